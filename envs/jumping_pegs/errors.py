@@ -1,0 +1,35 @@
+"""The errors that bad input and limits raise. Each message is one line that names the cause."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class PegsError(ValueError):
+    """Input that cannot be used."""
+
+
+class TooLargeError(PegsError):
+    """A request past a size or memory limit. It says nothing about solvability."""
+
+
+def quoted(value: object, limit: int = 40) -> str:
+    """Show a user's value inside a one-line message."""
+    text = repr(value)
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """Name the choice nearest to a misspelt word, or all choices if none is near."""
+    choices = list(choices)
+    near = difflib.get_close_matches(word[:80].lower(), choices, n=1)
+    return f"did you mean {near[0]}?" if near else "choose from " + ", ".join(choices)
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """Return `value` as an int, or refuse it under the given name."""
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise PegsError(f"{name} must be a whole number, not {quoted(value)}")
+    number: int = value.__index__()
+    if not low <= number <= high:
+        raise PegsError(f"{name} must be from {low:,} to {high:,}, not {quoted(number)}")
+    return number

@@ -1,0 +1,59 @@
+"""Read the text and TOML files that people write, whichever editor saved them."""
+
+import codecs
+import tomllib
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from jumping_pegs.errors import PegsError, TooLargeError
+
+MIB = 2**20
+
+
+def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
+    """Decode at most `limit` bytes of UTF-8, UTF-16 or Windows-1252, with any line ending."""
+    data = stream.read(limit + 1)
+    if len(data) > limit:
+        raise TooLargeError(f"{name} is past the limit of {limit // MIB} MiB")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise PegsError(f"{name} is not a text file; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit: int = MIB) -> str:
+    """Read a text file of at most `limit` bytes."""
+    try:
+        with path.expanduser().open("rb") as stream:
+            return read_stream(stream, str(path), limit)
+    except PegsError:
+        raise
+    except (OSError, ValueError, RuntimeError) as error:
+        raise PegsError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Read a TOML file. `Max-Jump` and `max_jump` are the same key."""
+    text = read_text(path).replace("\u00a0", " ")
+    try:
+        return _fold_keys(tomllib.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise PegsError(f"{path} is not valid TOML: {error}") from None
+
+
+def _fold_keys(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_fold_keys(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    folded: dict[str, Any] = {}
+    for key, item in value.items():
+        name = key.strip().lower().replace("-", "_")
+        if name in folded:
+            raise ValueError(f"{name} is given twice")
+        folded[name] = _fold_keys(item)
+    return folded

@@ -1,0 +1,114 @@
+"""Turn boards, sizes and names, as people type them, into canonical board text."""
+
+import re
+import unicodedata
+
+from jumping_pegs.errors import PegsError, TooLargeError, quoted, suggestion
+
+HOLE, NO_CELL, ROW_END = "_", "#", "/"
+MAX_CELLS = 4096
+MAX_COLOURS = 36
+
+
+def _square(side: int) -> str:
+    half = side // 2
+    middles = "W" * half + HOLE + "B" * half
+    return ROW_END.join("W" * half + middle + "B" * half for middle in middles)
+
+
+NAMED_BOARDS = {
+    "fore-and-aft": "WWW##/WWW##/WW_BB/##BBB/##BBB",
+    "square-3": _square(3),
+    "square-5": _square(5),
+    "square-7": _square(7),
+}
+
+_DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
+_INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x200E, 0x200F, 0x2060])
+_QUOTES = dict.fromkeys([0x2018, 0x2019, 0x201C, 0x201D], "'")
+_SIZE = re.compile(r"[(\[]? ?(-?[0-9]+)(?:(?: ?[-,] ?| )(-?[0-9]+))? ?[)\]]?")
+_AMBIGUOUS = re.compile(r"[0-9]+ ?[x\u00d7] ?[0-9]+|([0-9]+)[.*]\1")
+
+
+def plain_text(text: str) -> str:
+    """Undo what word processors and input methods do to dashes, quotes and spaces."""
+    return unicodedata.normalize("NFKC", text).translate(_DASHES | _INVISIBLE | _QUOTES).strip()
+
+
+def colour_names(text: str) -> str:
+    """Fold letter case, keeping one character for each peg."""
+    return "".join(c.upper() if len(c.upper()) == 1 else c for c in text)
+
+
+def row_board(white: int, black: int) -> str:
+    """The classic row: white pegs, a hole, black pegs."""
+    if white < 1 or black < 1:
+        raise PegsError("a size needs at least one peg of each colour, as in 4-3")
+    if white + black + 1 > MAX_CELLS:
+        raise TooLargeError(f"that row is past the limit of {MAX_CELLS:,} cells")
+    return "W" * white + HOLE + "B" * black
+
+
+def read_board(text: str) -> str:
+    """Read a size (`4-3`), a name (`square-3`) or a board, and return canonical board text."""
+    if not isinstance(text, str):
+        raise PegsError(f"a board must be text such as 'WW_BB', not {quoted(text)}")
+    if len(text) > 16 * MAX_CELLS:
+        raise TooLargeError(f"that board is past the limit of {MAX_CELLS:,} cells")
+    text = plain_text(text)
+    words = " ".join(text.lower().split())
+    if size := _SIZE.fullmatch(words):
+        # Ten digits are already past the limit, and int() refuses thousands of them.
+        white, black = (int(n.lstrip("0")[:10] or 0) for n in (size[1], size[2] or size[1]))
+        return row_board(white, black)
+    if _AMBIGUOUS.fullmatch(words):
+        raise PegsError(f"{quoted(text)} is ambiguous: write a row as 3-3 and a grid as square-3")
+    name = re.sub(r"[ _-]", "", words)
+    for known, board in NAMED_BOARDS.items():
+        if name == known.replace("-", ""):
+            return board
+    if re.fullmatch(r"[a-z]{4,}(-[a-z0-9]+)*", words) and len(set(words)) > 3:
+        hint = suggestion(words, NAMED_BOARDS)
+        raise PegsError(f"{quoted(text)} is no puzzle's name, nor a board with a hole; {hint}")
+    return _read_rows(text)
+
+
+def _read_rows(text: str) -> str:
+    lines = re.split(r"/|\]\s*,?\s*\[", ROW_END.join(text.splitlines()))
+    rows = [row for line in lines if (row := _read_row(line))]
+    if not rows:
+        raise PegsError("the board is empty; give a size such as 4-3 or a board such as WW_BB")
+    for number, row in enumerate(rows, 1):
+        if len(row) != len(rows[0]):
+            raise PegsError(
+                f"ragged rows: row 1 is {len(rows[0])} wide and row {number} is {len(row)}; "
+                "fill the gaps with #"
+            )
+    if len(rows) * len(rows[0]) > MAX_CELLS:
+        raise TooLargeError(f"that board is past the limit of {MAX_CELLS:,} cells")
+    board = ROW_END.join(rows)
+    if HOLE not in board:
+        raise PegsError(f"the board {quoted(board)} has no hole; mark one with _")
+    return board
+
+
+def _read_row(line: str) -> str:
+    line = colour_names(line).replace(".", HOLE).replace("*", HOLE)
+    groups = re.sub(r"""[\[\]()'",|]""", " ", line).split()
+    row = "".join(groups)
+    for symbol in row:
+        if not symbol.isalnum() and symbol not in (HOLE, NO_CELL):
+            raise PegsError(
+                f"cannot read {symbol!r} in {quoted(line.strip())}: a size looks like 4-3, and "
+                "a board has letters or digits for pegs, _ for a hole and # for no cell"
+            )
+    digits = [len(group) for group in groups if group.isdigit()]
+    if digits.count(1) > 1 and 2 in digits:
+        raise PegsError(f"{quoted(line.strip())} is ambiguous: a peg is one letter or digit")
+    even = len(groups) > 2 and len({len(group) for group in groups}) == 1
+    if even and any(HOLE in group and group.strip(HOLE) for group in groups):
+        raise PegsError(
+            f"{quoted(line.strip())} is ambiguous: end each row of a grid with /, "
+            "or write one row without gaps"
+        )
+    return row

@@ -1,0 +1,1 @@
+"""Exact breadth-first search. Numba loads only once a puzzle is large enough to need it."""
