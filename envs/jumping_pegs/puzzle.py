@@ -191,7 +191,7 @@ class Puzzle:
         allowed = peg & ((np.array(forward_for)[:, None] == side) | (not self.forward_only))
         may_cross = peg & ((side[:, None] != side) | (not self.opposite_only))
         crossed = np.array(self.geometry.crossed_slots, np.uint8)
-        return MoveTable(self.geometry.sources(), crossed, allowed, may_cross)
+        return MoveTable(self.geometry.sources, crossed, allowed, may_cross)
 
     def _fitted(self, text: str, what: str) -> str:
         try:

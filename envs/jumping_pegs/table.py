@@ -4,7 +4,7 @@ A *slot* is a place relative to a hole. On a row with `max_jump=1` the slots are
 -2, -1, +1, +2. A grid has those along its row and then the same along its column.
 """
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +55,7 @@ class Geometry:
         ]
         self.forward_for = [int(dy + dx > 0) for dy, dx in self.offsets]
         self.routes = [self._routes_into(cell) for cell in range(len(self.places))]
+        self._windows: dict[int, np.ndarray] = {}
 
     def _neighbour(self, cell: int, dy: int, dx: int) -> int:
         y, x = self.places[cell]
@@ -69,6 +70,7 @@ class Geometry:
                 routes.append(Route(slot, path[0], tuple(path[1:]), self.forward_for[slot]))
         return tuple(routes)
 
+    @cached_property
     def sources(self) -> np.ndarray:
         """`[cell, slot]`: the cell that can move in from each slot, or -1."""
         source = np.full((len(self.places), len(self.offsets)), -1, np.int16)
@@ -79,10 +81,12 @@ class Geometry:
 
     def windows(self, radius: int) -> np.ndarray:
         """`[cell, k]`: the cells within `radius` of each cell in reading order, -1 if absent."""
-        span = range(-radius, radius + 1)
-        offsets = [(dy, dx) for dy in (span if self.height > 1 else [0]) for dx in span if dy or dx]
-        cells = range(len(self.places))
-        return np.array([[self._neighbour(c, *to) for to in offsets] for c in cells], np.int16)
+        if radius not in self._windows:
+            span, cells = range(-radius, radius + 1), range(len(self.places))
+            offsets = [(y, x) for y in (span if self.height > 1 else [0]) for x in span if y or x]
+            around = [[self._neighbour(cell, *offset) for offset in offsets] for cell in cells]
+            self._windows[radius] = np.array(around, np.int16)
+        return self._windows[radius]
 
     def symmetries(self) -> list[np.ndarray]:
         """The reflections and turns that map the shape onto itself, as orders of its cells."""

@@ -38,7 +38,9 @@ class Layers:
         self._puzzle, self._states = puzzle, state_count(puzzle)
         table = puzzle.backward_table if backward else puzzle.table
         self.ranking: Ranking = (
-            words.WordRanking(puzzle, table) if words.fits(puzzle) else GeneralRanking(puzzle, table)
+            words.WordRanking(puzzle, table)
+            if words.fits(puzzle)
+            else GeneralRanking(puzzle, table)
         )
         self.marks = Marks(self._states, bits)
         self.depth, self.visited = 0, 1
@@ -110,7 +112,11 @@ class Layers:
             self._check_room(8 * size)
             if progress:
                 progress(self.visited + size, self._states)
-        self._frontier, self.visited, self.depth = layer, self.visited + size, self.depth + (size > 0)
+        self._frontier, self.visited, self.depth = (
+            layer,
+            self.visited + size,
+            self.depth + (size > 0),
+        )
         if self.marks.bits > 2 and self.depth >= self.marks.period:
             raise TooLargeError(f"too large to search: deeper than {self.depth - 1:,} moves")
         return size > 0

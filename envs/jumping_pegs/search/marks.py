@@ -32,7 +32,9 @@ def _atomic_or(_typing: Any, words: Any, index: Any, bits: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, args[0])
-        return builder.atomic_rmw("or", cgutils.gep(builder, array.data, args[1]), args[2], "monotonic")
+        return builder.atomic_rmw(
+            "or", cgutils.gep(builder, array.data, args[1]), args[2], "monotonic"
+        )
 
     return types.uint32(words, types.int64, types.uint32), generate
 
