@@ -1,0 +1,8 @@
+"""Learners and baselines behind one interface.
+
+Public: `Agent`, and `pegs_agents.sb3_env.PegsVecEnv` for use with Stable-Baselines3.
+"""
+
+from pegs_agents.agent import Agent
+
+__all__ = ["Agent"]

@@ -1,0 +1,56 @@
+"""The floor and the ceiling: a random legal player and the exact player. Neither learns."""
+
+import random
+
+import numpy as np
+
+from jumping_pegs.moves import find_moves
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.rules import Game
+from jumping_pegs.search.distances import Distances
+from jumping_pegs.search.solver import solve
+from pegs_agents.agent import Agent, Chooser
+
+
+class RandomAgent(Agent):
+    """Picks a legal action uniformly."""
+
+    deterministic = False
+    score_name = "probability"
+
+    def __init__(self, seed: int = 0) -> None:
+        self._seed, self._rng = seed, np.random.default_rng(seed)
+
+    def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        return legal / np.maximum(legal.sum(axis=1, keepdims=True), 1)
+
+    def act(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        return np.where(legal, self._rng.random(legal.shape), -1).argmax(axis=1)
+
+    def chooser(self, game: Game) -> Chooser:
+        pick = random.Random(self._seed).choice
+        return lambda moves: pick(list(moves))
+
+
+class ExactAgent(Agent):
+    """Follows a shortest solution, from search or from the construction."""
+
+    score_name = "-distance"
+
+    def __init__(self) -> None:
+        self._distances: Distances | None = None
+
+    def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        if self._distances is None or self._distances.puzzle != puzzle:
+            self._distances = Distances(puzzle)
+        rows, actions, after = find_moves(puzzle, boards).successors()
+        distance, scores = self._distances.of_batch(after), np.zeros(legal.shape)
+        scores[rows, actions] = np.where(distance < 0, -np.inf, -1 - distance)
+        return scores
+
+    def chooser(self, game: Game) -> Chooser:
+        solution = solve(game.puzzle).solution if game.board == game.puzzle.start else None
+        if solution is None:
+            return super().chooser(game)
+        plan = iter(solution)
+        return lambda moves: list(moves)[list(moves.values()).index(next(plan))]
