@@ -1,0 +1,3 @@
+from pegs_experiments.cli import main
+
+main()

@@ -1,0 +1,60 @@
+"""Options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+PUZZLE_HELP = "A size (4-3), a board (WW_BB), a name (see `pegs puzzles`) or a .toml file."
+
+OnePuzzle = Annotated[str, Argument(metavar="PUZZLE", help=PUZZLE_HELP)]
+Puzzles = Annotated[list[str] | None, Argument(metavar="PUZZLE", help=PUZZLE_HELP)]
+Player = Annotated[
+    str, Argument(metavar="RUN", help="A run folder, or `pretrained`, `random` or `exact`.")
+]
+UpTo = Annotated[int | None, Option(metavar="K", help="Every m-n with 1 <= m, n <= K.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Beam = Annotated[int | None, Option(metavar="W", help="Let a value agent search with this width.")]
+Weights = Annotated[str, Option(help="Which of the run's weights: best or last.")]
+Seed = Annotated[int, Option(min=0, help="Seeds samples and the random player.")]
+
+Rules = dict[str, Any]
+Command = Callable[..., None]
+
+_RULES = {
+    "goal": (str, "The board to reach. By default the start read backwards."),
+    "max_jump": (int, "The most pegs that one jump may cross. By default 1."),
+    "ring": (bool, "The ends of the row are adjacent."),
+    "forward_only": (bool, "The first side moves only right or down, the second left or up."),
+    "opposite_only": (bool, "A peg may jump only pegs of another side."),
+    "sides": (str, "Which colours form each side, as in 123,456."),
+}
+
+
+def with_flags(
+    name: str, flags: dict[str, tuple[type, str]], panel: Callable[[str], str]
+) -> Callable[[Command], Command]:
+    """Add flags to a command, which receives those that were given as one dict called `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathering(**arguments: Any) -> None:
+            given = {key: arguments.pop(key) for key in flags}
+            command(**arguments, **{name: {k: v for k, v in given.items() if v is not None}})
+
+        parameters = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        for key, (kind, text) in flags.items():
+            option = Option(help=text, rich_help_panel=panel(key), show_default=False)
+            annotation: Any = Annotated[kind | None, option]
+            keyword = inspect.Parameter.KEYWORD_ONLY
+            parameters.append(inspect.Parameter(key, keyword, default=None, annotation=annotation))
+        vars(gathering)["__signature__"] = inspect.Signature(parameters)
+        gathering.__annotations__ = {p.name: p.annotation for p in parameters}
+        return gathering
+
+    return decorate
+
+
+with_rules = with_flags("rules", _RULES, lambda _: "Rules")

@@ -1,0 +1,87 @@
+"""`pegs play`."""
+
+from jumping_pegs.errors import PegsError
+from jumping_pegs.formulas import formula
+from jumping_pegs.loading import load_puzzle
+from jumping_pegs.move_lists import read_moves
+from jumping_pegs.rules import Game, Move
+from jumping_pegs.search.solver import solve
+from pegs_experiments.cli.options import OnePuzzle, Rules, with_rules
+from pegs_experiments.cli.output import arrow
+from pegs_experiments.reference import distances, reference
+
+_HELP = "Type a peg's cell, or 'from to'. u: undo, h: hint, q: quit."
+
+
+@with_rules
+def play(puzzle: OnePuzzle, *, rules: Rules) -> None:
+    """Play a puzzle yourself, with undo and hints."""
+    from rich.console import Console
+
+    from pegs_experiments.cli.boards import board_text  # Loads Pillow.
+
+    game, console = Game(load_puzzle(puzzle, **rules)), Console(highlight=False)
+    history: list[Move] = []
+    print(f"Reach {game.puzzle.goal}. {_HELP}\n")
+    console.print(board_text(game))
+    while not game.solved:
+        try:
+            typed = input(f"move {len(history) + 1}> ").strip().lower()
+        except EOFError:
+            typed = "q"
+        if typed in ("q", "quit", "exit"):
+            print(f"Stopped after {len(history)} moves.")
+            return
+        try:
+            if _obey(typed, game, history):
+                console.print(board_text(game))
+                if not game.solved and not game.legal_moves():
+                    print("Dead end: no move is legal. Undo to go back.")
+        except PegsError as error:
+            print(error)
+    optimum = reference(game.puzzle).optimum
+    fewest = "" if optimum is None else f" The fewest possible is {optimum}."
+    print(f"Solved in {len(history)} moves.{fewest}")
+
+
+def _obey(typed: str, game: Game, history: list[Move]) -> bool:
+    """Carry out one line, and say whether the board changed."""
+    if typed in ("h", "hint"):
+        print(_hint(game, history))
+        return False
+    if typed in ("u", "undo"):
+        if not history:
+            raise PegsError("There is nothing to undo.")
+        game.shift(*reversed(history.pop()))
+        return True
+    move = _read_move(typed, game)
+    game.play(move)
+    history.append(move)
+    return True
+
+
+def _read_move(typed: str, game: Game) -> Move:
+    if typed.isdecimal() and len(typed) < 9:
+        source = int(typed)
+        moves = {move for move in game.legal_moves().values() if move[0] == source}
+        if len(moves) > 1:
+            raise PegsError(f"That peg has several moves: {', '.join(map(arrow, sorted(moves)))}")
+        return moves.pop() if moves else (source, game.holes[0])
+    try:
+        ((source, target, _),) = read_moves(typed)
+    except ValueError:
+        raise PegsError(_HELP) from None
+    return source, target
+
+
+def _hint(game: Game, history: list[Move]) -> str:
+    if exact := distances(game.puzzle):
+        if moves := exact.optimal_moves(game.board):
+            return (
+                f"Hint: {' or '.join(map(arrow, moves))}, with {exact.distance(game.board)} to go."
+            )
+        return "The goal cannot be reached from here."
+    plan = solve(game.puzzle, method="construction").solution if formula(game.puzzle) else None
+    if plan and plan[: len(history)] == history:
+        return f"Hint: {arrow(plan[len(history)])}, with {len(plan) - len(history)} to go."
+    return "No hint: this puzzle is too large to search from here."

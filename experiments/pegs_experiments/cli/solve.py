@@ -1,0 +1,79 @@
+"""`pegs solve` and `pegs puzzles`."""
+
+import math
+from typing import Annotated
+
+from typer import Option
+
+import jumping_pegs
+from jumping_pegs.errors import PegsError
+from jumping_pegs.notation import NAMED_BOARDS
+from jumping_pegs.search.limits import GIB, state_count
+from pegs_experiments.cli.options import Json, OnePuzzle, Rules, with_rules
+from pegs_experiments.cli.output import print_json, print_solution, progress_bar
+from pegs_experiments.tables import text_table
+
+_METHODS = {"bfs": "by breadth-first search", "construction": "by direct construction, not search"}
+
+
+@with_rules
+def solve(
+    puzzle: OnePuzzle,
+    count: Annotated[bool, Option("--count", help="Count the shortest solutions.")] = False,
+    all_states: Annotated[
+        bool, Option("--all-states", help="Visit every board reachable from the start.")
+    ] = False,
+    method: Annotated[str, Option(help="auto, bfs, or construction (classic rows).")] = "auto",
+    max_memory: Annotated[
+        float | None,
+        Option(metavar="GIB", help="The search's memory. By default all that is free."),
+    ] = None,
+    threads: Annotated[int | None, Option(min=1, max=256, help="By default one a core.")] = None,
+    json: Json = False,
+    *,
+    rules: Rules,
+) -> None:
+    """Find a shortest solution, or prove that there is none."""
+    loaded = jumping_pegs.load_puzzle(puzzle, **rules)
+    if max_memory is not None and not 0 < max_memory < math.inf:
+        raise PegsError(f"--max-memory must be a positive number of GiB, not {max_memory}")
+    with progress_bar("Searching", delay=2) as show:
+        answer = jumping_pegs.solve(
+            loaded,
+            count=count,
+            all_states=all_states,
+            method=method,
+            max_memory=None if max_memory is None else int(max_memory * GIB),
+            threads=threads,
+            progress=lambda done, most: show(done / most, f"{done:,} of at most {most:,} states"),
+        )
+    if json:
+        unasked = ["optimal_solutions"] * (not count) + ["states", "max_distance"] * (
+            not all_states
+        )
+        fields = {key: value for key, value in vars(answer).items() if key not in unasked}
+        print_json({"puzzle": str(loaded), **fields})
+        return
+    if answer.solution is None:
+        print(f"{loaded} is unsolvable: no sequence of moves reaches the goal.")
+    else:
+        print_solution(loaded, answer.solution)
+        print(f"{loaded}: {answer.moves:,} moves, {_METHODS[answer.method]}.")
+    if answer.formula is not None:
+        print(f"Formula mn + m + n: {answer.formula:,}")
+    if count:
+        print(f"Shortest solutions: {answer.optimal_solutions:,}")
+    if all_states:
+        print(f"Reachable states: {answer.states:,}, the farthest {answer.max_distance} moves away")
+
+
+def puzzles(json: Json = False) -> None:
+    """List the named puzzles."""
+    rows = [
+        {"name": name, "start": board, "states": state_count(jumping_pegs.Puzzle(board))}
+        for name, board in NAMED_BOARDS.items()
+    ]
+    if json:
+        print_json({"puzzles": rows})
+    else:
+        print(text_table(rows))

@@ -1,0 +1,113 @@
+"""`pegs watch`."""
+
+import io
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from jumping_pegs.errors import PegsError, TooLargeError
+from jumping_pegs.loading import load_puzzle
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.rules import Game, Move
+from pegs_agents.agent import Agent, Attempt, as_batch
+from pegs_experiments.cli import options
+from pegs_experiments.cli.output import arrow
+from pegs_experiments.evaluation import require_readable
+from pegs_experiments.players import load_agent
+from pegs_experiments.playing import play
+from pegs_experiments.reference import distances, reference
+from pegs_experiments.storage import write_bytes
+from pegs_experiments.tables import text_table
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+_MOST_CELLS = 128
+
+
+@options.with_rules
+def watch(
+    run: options.Player,
+    puzzle: Annotated[str | None, Argument(metavar="PUZZLE", help=options.PUZZLE_HELP)] = None,
+    out: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Save the solution as a .gif or a .png.")
+    ] = None,
+    delay: Annotated[float, Option(min=0, max=60, help="Seconds between moves.")] = 0.4,
+    weights: options.Weights = "best",
+    seed: options.Seed = 0,
+    *,
+    rules: options.Rules,
+) -> None:
+    """Animate an agent, with its preferences beside the optimal moves."""
+    from rich.console import Console
+    from rich.live import Live
+
+    for path in out or ():
+        if path.suffix.lower() not in (".gif", ".png"):
+            raise PegsError(f"--out must end in .gif or .png, not {path.name}")
+    agent = load_agent(run, weights=weights, seed=seed)
+    largest = max(agent.trained_on, key=lambda each: each.cells, default=Puzzle("3-3"))
+    loaded = load_puzzle(largest if puzzle is None else puzzle, **rules)
+    require_readable(agent, [loaded])
+    if loaded.cells > _MOST_CELLS:
+        raise TooLargeError(f"watch shows up to {_MOST_CELLS} cells; use evaluate for {loaded}")
+    attempt = play(agent, loaded)
+    for path in out or ():
+        _save(path, loaded, attempt.moves, delay)
+    console = Console(highlight=False)
+    if console.is_terminal:
+        with Live(console=console, auto_refresh=False) as live:
+            for frame in _frames(agent, loaded, attempt):
+                live.update(frame, refresh=True)
+                time.sleep(delay)
+    else:
+        for frame in _frames(agent, loaded, attempt):
+            print(frame.plain, end="\n\n")
+    for path in out or ():
+        print(f"Saved {path}")
+
+
+def _frames(agent: Agent, puzzle: Puzzle, attempt: Attempt) -> Iterator["Text"]:
+    from pegs_experiments.cli.boards import board_text  # Loads Pillow.
+
+    game, exact = Game(puzzle), distances(puzzle)
+    for number, played in enumerate(attempt.moves, 1):
+        moves = game.legal_moves()
+        optimal = exact.optimal_moves(game.board) if exact else None
+        try:
+            scores = agent.scores(puzzle, *as_batch(game, moves))[0].tolist()
+        except TooLargeError:  # The exact player follows the construction, and has no distances.
+            scores = [None] * puzzle.actions
+        rows = [
+            {
+                "move": arrow(move),
+                agent.score_name: scores[action],
+                "optimal": "unknown" if optimal is None else "yes" * (move in optimal),
+                "played": "<" * (move == played),
+            }
+            for action, move in moves.items()
+        ]
+        yield board_text(game).append(f"\nMove {number}\n{text_table(rows)}")
+        game.play(played)
+    optimum, count = reference(puzzle).optimum, len(attempt.moves)
+    ending = f"Failed ({attempt.failure}) after" if attempt.failure else "Solved in"
+    fewest = "" if optimum is None else f" The fewest possible is {optimum}."
+    yield board_text(game).append(f"\n{ending} {count} moves.{fewest}")
+
+
+def _save(path: Path, puzzle: Puzzle, moves: list[Move], delay: float) -> None:
+    from jumping_pegs.drawing import solution_frames, solution_sheet
+
+    data = io.BytesIO()
+    if path.suffix.lower() == ".png":
+        solution_sheet(puzzle, moves).save(data, "PNG")
+    else:
+        first, *rest = solution_frames(puzzle, moves)
+        pauses = [max(20, 1000 * delay)] * len(rest) + [2000]
+        first.save(
+            data, "GIF", save_all=True, append_images=rest, duration=pauses if rest else 0, loop=0
+        )
+    write_bytes(path, data.getvalue())

@@ -1,0 +1,1 @@
+"""Compare saved runs. Nothing here trains or writes to a run."""

@@ -1,0 +1,130 @@
+"""Read runs and sweeps, play their saved weights, and group the seeds of each experiment."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from jumping_pegs.errors import PegsError
+from jumping_pegs.loading import load_puzzles
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.agent import Agent, Estimator
+from pegs_experiments.config import Config, validate
+from pegs_experiments.evaluation import Result, default_puzzles, evaluate
+from pegs_experiments.metrics import Row, read_metrics
+from pegs_experiments.players import open_run
+from pegs_experiments.reference import distances
+from pegs_experiments.runs import METRICS, RECORD, Run
+from pegs_experiments.starts import Starts
+from pegs_experiments.sweep.runner import SWEEP_RECORD, read_entries
+
+STARTS = 2000
+_FURTHER_SIZES = ("10-10", "20-20", "50-50")
+_MOST_CELLS = 201
+_INCIDENTAL = {"seed", "device", "threads", "checkpoint_seconds"}
+
+
+@dataclass
+class Seed:
+    """One run. If it could not be read or played, `agent` is None and `status` says why."""
+
+    folder: str
+    config: Config
+    status: str
+    agent: Agent | None = None
+    curves: list[Row] = field(default_factory=list)
+    results: dict[Puzzle, Result] = field(default_factory=dict)
+    scrambled: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def first_optimal(self) -> Row | None:
+        """The first scoring at which every training puzzle was optimal."""
+        return next((row for row in self.curves if row.get("eval/optimal_rate") == 1), None)
+
+    @property
+    def largest(self) -> Puzzle:
+        return max(self.config.training_puzzles, key=lambda puzzle: puzzle.cells)
+
+
+@dataclass
+class Experiment:
+    """Runs that differ only in their seed."""
+
+    label: str
+    seeds: list[Seed]
+
+
+def collect(sources: Sequence[str], beam: int | None) -> list[Experiment]:
+    found = {Path(seed.folder).resolve(): seed for source in sources for seed in _read(source)}
+    groups: dict[str, list[Seed]] = {}
+    for seed in found.values():
+        _play(seed, beam)
+        groups.setdefault(json.dumps(seed.config.model_dump(exclude=_INCIDENTAL)), []).append(seed)
+    for seeds in groups.values():
+        seeds.sort(key=lambda seed: seed.config.seed)
+    labels = _labels([seeds[0].config for seeds in groups.values()])
+    return [Experiment(*pair) for pair in zip(labels, groups.values(), strict=True)]
+
+
+def _read(source: str) -> Iterator[Seed]:
+    """A run, a sweep, or a folder of either."""
+    folder, planned = Path(source).expanduser(), set()
+    if (folder / SWEEP_RECORD).exists():
+        for entry in read_entries(folder):
+            path = folder / entry["name"]
+            planned.add(path)
+            try:
+                seed = _open(Run(path), str(path))
+            except PegsError as error:
+                status = f"failed: {error}" if entry["status"] == "done" else entry["status"]
+                seed = Seed(str(path), validate(entry["config"]), status)
+            if entry["error"]:
+                seed.status = f"failed: {entry['error']}"
+            yield seed
+    inner = {path.parent for name in (RECORD, SWEEP_RECORD) for path in folder.glob(f"*/{name}")}
+    if (folder / RECORD).exists() or not (inner or planned):
+        yield _open(open_run(source), source)
+    for path in sorted(inner - planned):
+        yield from _read(str(path))
+
+
+def _open(run: Run, name: str) -> Seed:
+    status = run.progress().stopped or "unfinished"
+    return Seed(name, run.config, status, run.agent(), read_metrics(run.folder / METRICS))
+
+
+def _play(seed: Seed, beam: int | None) -> None:
+    if (agent := seed.agent) is None:
+        return
+    usual = [puzzle for puzzle in default_puzzles(agent) if puzzle.cells <= _MOST_CELLS]
+    if not all(map(agent.has_trained_on, usual)):
+        usual += load_puzzles(_FURTHER_SIZES)
+    puzzles = sorted(dict.fromkeys([*agent.trained_on, *usual]), key=lambda puzzle: puzzle.cells)
+    results = evaluate(agent, puzzles, beam=beam if isinstance(agent, Estimator) else None)
+    seed.results = dict(zip(puzzles, results, strict=True))
+    if distances(seed.largest):
+        starts = Starts(seed.largest, STARTS)
+        seed.scrambled = starts.rates(starts.play(agent))
+
+
+def _labels(configs: list[Config]) -> list[str]:
+    """Each experiment's name, with the settings that tell it from its namesakes."""
+    names = [config.name or f"{config.algo} on {_puzzles(config)}" for config in configs]
+    settings = [config.model_dump(exclude=_INCIDENTAL | {"puzzles", "name"}) for config in configs]
+    labels, used = [], Counter[str]()
+    for name, own in zip(names, settings, strict=True):
+        namesakes = [other for same, other in zip(names, settings, strict=True) if same == name]
+        keys = [
+            key for key in own if any(other.get(key, own[key]) != own[key] for other in namesakes)
+        ]
+        label = " ".join([name, *(f"{key}={own[key]}" for key in keys)])
+        used[label] += 1
+        labels.append(label if used[label] == 1 else f"{label} ({used[label]})")
+    return labels
+
+
+def _puzzles(config: Config) -> str:
+    first, *others = sorted(config.training_puzzles, key=lambda puzzle: -puzzle.cells)
+    return f"{first} and {len(others)} more" if others else str(first)
