@@ -1,6 +1,6 @@
 """From settings to a learner, and from saved weights to an agent. Torch loads only if needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from jumping_pegs.observations import Observer
@@ -23,7 +23,11 @@ _LEARNERS = {
     QTableSettings: ("q_table", "QTableLearner"),
     ValueSettings: ("value", "ValueLearner"),
 }
-_AGENTS = {PPOSettings: ActorAgent, DQNSettings: QNetworkAgent, QTableSettings: TableAgent}
+_AGENTS: dict[type, Callable[..., Agent]] = {
+    PPOSettings: ActorAgent,
+    DQNSettings: QNetworkAgent,
+    QTableSettings: TableAgent,
+}
 
 
 def make_learner(settings: Settings, puzzles: Sequence[Puzzle]) -> Learner:

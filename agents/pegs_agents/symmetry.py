@@ -11,7 +11,7 @@ class Symmetries:
 
     def __init__(self, puzzle: Puzzle) -> None:
         goal, table = puzzle.batch(puzzle.goal)[0], puzzle.table
-        colours = np.arange(len(puzzle.colours) + 1)
+        colours = range(len(puzzle.colours) + 1)
         targets, slots = np.nonzero(table.source >= 0)
         moves = np.stack([table.source[targets, slots], targets], axis=1)
 

@@ -47,6 +47,9 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
     """
 
     metadata = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 4}  # noqa: RUF012
+    _moves: dict[int, Move]
+    _encoded: np.ndarray
+    _steps_left: int
 
     def __init__(
         self,
@@ -139,7 +142,7 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
             self._windows = observer.windows(self.puzzle).astype(np.intp)
             self._patterns = list(observer.pattern)
         self._game = Game(self.puzzle, board)
-        self._moves: dict[int, Move] = self._game.legal_moves()
+        self._moves = self._game.legal_moves()
         self._steps_left = self._task.limits[index]
         codes = observer.padded(np.frombuffer(self._game.codes, np.uint8)[None])[0]
         self._encoded = observer.pattern.take(codes, axis=0)

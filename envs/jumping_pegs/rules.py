@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.table import Route
 
 Move = tuple[int, int]
 """`(from, to)`, with cells counted from 0 in reading order."""
@@ -46,6 +45,15 @@ class Game:
             first += self._slots
         return moves
 
+    def undoable_moves(self) -> list[Move]:
+        """The legal moves that could have led to this board."""
+        return [
+            (hole, source)
+            for hole in self.holes
+            for slot, source, crossed, forward_for in self._routes[hole]
+            if self._obstacle((slot, source, crossed, 1 - forward_for)) is None
+        ]
+
     def why_illegal(self, move: Move) -> str | None:
         """The rule that a move breaks, or None if it is legal."""
         source, target = move
@@ -76,7 +84,7 @@ class Game:
         self.holes.remove(target)
         insort(self.holes, source)
 
-    def _obstacle(self, route: Route) -> str | None:
+    def _obstacle(self, route: tuple[int, int, tuple[int, ...], int]) -> str | None:
         _, source, crossed, forward_for = route
         codes, side = self.codes, self._side
         peg = codes[source]

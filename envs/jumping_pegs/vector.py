@@ -63,7 +63,7 @@ class JumpingPegsVectorEnv(VectorEnv):
         if seed is not None:
             if len(seed) != self.num_envs:
                 raise PegsError(f"expected one seed or {self.num_envs}, not {len(seed)}")
-            for row in rows:
+            for row in rows.tolist():
                 if seed[row] is not None:
                     self._batch.seed(row, np.random.default_rng(seed[row]))
         self._batch.reset(rows, start)

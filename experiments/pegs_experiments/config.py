@@ -117,7 +117,9 @@ def validate(keys: dict[str, Any]) -> Config:
             known = [*kind.model_fields, "up_to", *RULE_KEYS]
             raise PegsError(f"unknown key {quoted(key)}; {suggestion(key, known)}")
     try:
-        return kind(**{key: _tidy(value) for key, value in keys.items()} | {"algo": algo})
+        return kind.model_validate(
+            {key: _tidy(value) for key, value in keys.items()} | {"algo": algo}
+        )
     except ValidationError as error:
         first = error.errors()[0]
         reason = first["msg"].removeprefix("Value error, ").replace("Input should", "must")

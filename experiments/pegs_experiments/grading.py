@@ -57,7 +57,7 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
 def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
     """The first legal move that leaves every shortest path, if the puzzle can be searched."""
     exact = distances(puzzle) if moves else None
-    shortest = exact and exact.distance(puzzle.start)
+    shortest = exact.distance(puzzle.start) if exact else None
     if exact is None or shortest is None:
         return None
     game = Game(puzzle)

@@ -34,7 +34,8 @@ class Walkers:
         so that news from the goal travels many moves in one round.
         """
         settings, each = self._settings, np.arange(len(self.boards))
-        met, targets, move_costs, followed = [], [], [], []
+        met: list[np.ndarray] = []
+        targets, move_costs, followed = [], [], []
         for _ in range(settings.n_steps):
             boards, moves = self.boards, find_moves(self._lenient, self.boards)
             rows, actions, after = moves.successors()

@@ -4,7 +4,7 @@ import numpy as np
 
 from jumping_pegs.loading import PuzzleLike, load_puzzle
 from jumping_pegs.rules import Game, Move
-from jumping_pegs.search.limits import Progress
+from jumping_pegs.search.limits import Progress, spare_memory
 
 _CHUNK = 2**16
 
@@ -19,11 +19,13 @@ class Distances:
         self, puzzle: PuzzleLike, *, max_memory: int | None = None, progress: Progress | None = None
     ) -> None:
         from jumping_pegs.search.layers import Layers  # Loads Numba.
+        from jumping_pegs.search.sweep import FrontierSweep
 
         self.puzzle = load_puzzle(puzzle)
-        layers = Layers(self.puzzle, backward=True, max_memory=max_memory)
+        spare = spare_memory(self.puzzle, max_memory, backward=True)
+        self._sweep = FrontierSweep(self.puzzle, spare, backward=True)
+        layers = Layers(self.puzzle, spare, self._sweep)
         layers.search(stop_at_goal=False, progress=progress)
-        self._ranking, self._marks = layers.ranking, layers.marks
         self.solvable: int = layers.visited
         """How many boards can reach the goal, the goal included."""
 
@@ -44,8 +46,7 @@ class Distances:
 
     def of_batch(self, boards: np.ndarray) -> np.ndarray:
         """The distances of coded boards; -1 where the goal is out of reach."""
-        parts = np.array_split(boards, boards.size // (16 * _CHUNK) + 1)
-        return np.concatenate([self._marks.depths(self._ranking.ranks(part)) for part in parts])
+        return self._sweep.depths(boards)
 
     def sample(self, count: int | None = None, seed: int = 0) -> np.ndarray:
         """`count` different solvable boards, coded and drawn uniformly; by default all."""
@@ -53,10 +54,10 @@ class Distances:
             wanted = np.arange(self.solvable)
         else:
             wanted = np.sort(np.random.default_rng(seed).choice(self.solvable, count, False))
-        fields, boards, passed = self._marks.words.view(np.uint16), [], 0
+        fields, boards, passed = self._sweep.marks.words.view(np.uint16), [], 0
         for first in range(0, len(fields), _CHUNK):
             ranks = np.flatnonzero(fields[first : first + _CHUNK] != 0) + first
             low, high = np.searchsorted(wanted, [passed, passed + len(ranks)])
-            boards.append(self._ranking.boards(ranks[wanted[low:high] - passed]))
+            boards.append(self._sweep.ranking.boards(ranks[wanted[low:high] - passed]))
             passed += len(ranks)
         return np.concatenate(boards)

@@ -41,16 +41,30 @@ def available_memory() -> int:
         return free
 
 
-def frontier_allowance(puzzle: Puzzle, mark_bits: int, max_memory: int | None) -> int:
-    """The bytes left for the frontier, or `TooLargeError` if the search is not expected to fit.
+def is_plain_row(puzzle: Puzzle) -> bool:
+    """Whether `RowSweep` applies. A very uneven row would leave its bit lines nearly empty."""
+    rules = (puzzle.max_jump, puzzle.ring, puzzle.forward_only, puzzle.opposite_only)
+    straight = puzzle.geometry.height == 1 and puzzle.geometry.width == puzzle.cells
+    return (
+        straight
+        and (rules, len(puzzle.colours), puzzle.holes) == ((1, False, False, False), 2, 1)
+        and puzzle.cells >= 4
+        and state_count(puzzle) >= 2 ** (puzzle.cells - 4)
+    )
 
-    A state takes `mark_bits`, and 8 bytes more while it is on the frontier. The classic row is
-    deep, so its frontier is thin; other puzzles are allowed a third of their states.
+
+def spare_memory(puzzle: Puzzle, max_memory: int | None, *, backward: bool = False) -> int:
+    """The bytes left beside a search's marks, or `TooLargeError` if it is not expected to fit.
+
+    On a plain row a state takes half a byte. Elsewhere it takes `mark_bits`, and 8 bytes more
+    while it is on the frontier, which is expected to hold a third of the states.
     """
     states = state_count(puzzle)
-    deep = puzzle.size is not None and puzzle.max_jump == 1 and not puzzle.ring
-    marks = states * mark_bits // 8
-    estimate = marks + 8 * states // (puzzle.cells if deep else 3)
+    if is_plain_row(puzzle) and not backward:
+        estimate = marks = states // 2 + 16 * puzzle.cells * 2 ** (puzzle.cells // 2)
+    else:
+        marks = states * mark_bits(puzzle, backward) // 8
+        estimate = marks + 8 * states // 3
     budget = available_memory() if max_memory is None else max_memory
     if estimate > budget or states > MAX_STATES:
         raise TooLargeError(
@@ -58,6 +72,22 @@ def frontier_allowance(puzzle: Puzzle, mark_bits: int, max_memory: int | None) -
             f"{Decimal(estimate) / GIB:.3g} GiB of memory, and {budget / GIB:.3g} GiB is available"
         )
     return budget - marks
+
+
+def mark_bits(puzzle: Puzzle, backward: bool) -> int:
+    """Where every move can be undone, neighbours' depths differ by at most one, so depths modulo
+    3 are enough to retrace a path. Forward-only rules need whole depths, and so does a backward
+    search, which exists to be asked about any board.
+    """
+    return 16 if backward or puzzle.forward_only else 2
+
+
+def require_room(needed: int, spare: int) -> None:
+    """Stop a search that has outgrown its estimate, before the system does."""
+    if needed > spare:
+        raise TooLargeError(
+            f"too large to search: one layer outgrew the {spare / GIB:.3g} GiB left for it"
+        )
 
 
 def _figure(number: int) -> str:

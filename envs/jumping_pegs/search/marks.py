@@ -1,11 +1,8 @@
 """A few bits for each state, which several threads can set at once."""
 
-from typing import Any
-
 import numpy as np
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 
+from jumping_pegs.intrinsics import atomic_or
 from jumping_pegs.jit import compiled
 
 
@@ -26,19 +23,6 @@ class Marks:
         return keys[: _claim(self.words, self.bits, depth % self.period + 1, keys, ranks)].copy()
 
 
-@intrinsic
-def _atomic_or(_typing: Any, words: Any, index: Any, bits: Any) -> Any:
-    """`words[index] |= bits` as one indivisible step, returning the earlier value."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, args[0])
-        return builder.atomic_rmw(
-            "or", cgutils.gep(builder, array.data, args[1]), args[2], "monotonic"
-        )
-
-    return types.uint32(words, types.int64, types.uint32), generate
-
-
 @compiled
 def _claim(words: np.ndarray, bits: int, mark: int, keys: np.ndarray, ranks: np.ndarray) -> int:
     # The first pass only reads and has no branch, so its cache misses overlap.
@@ -49,7 +33,7 @@ def _claim(words: np.ndarray, bits: int, mark: int, keys: np.ndarray, ranks: np.
         unseen += words[np.uint64(at >> 5)] >> (at & 31) & field == 0
     for i in range(unseen):
         at = ranks[i]
-        earlier = _atomic_or(words, at >> 5, np.uint32(mark << (at & 31)))
+        earlier = atomic_or(words, at >> 5, np.uint32(mark << (at & 31)))
         keys[np.uint64(claimed)] = keys[i]
         claimed += earlier >> (at & 31) & field == 0
     return claimed

@@ -9,7 +9,7 @@ from jumping_pegs.formulas import formula
 from jumping_pegs.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.rules import Move, replay
-from jumping_pegs.search.limits import Progress, frontier_allowance, state_count
+from jumping_pegs.search.limits import Progress, spare_memory, state_count
 from jumping_pegs.search.plain import PlainLayers
 
 if TYPE_CHECKING:
@@ -73,10 +73,10 @@ def solve(
     if state_count(puzzle) <= PLAIN_UP_TO:
         layers = PlainLayers(puzzle)
     else:
-        frontier_allowance(puzzle, 2, max_memory)  # Refuse before Numba loads.
+        spare = spare_memory(puzzle, max_memory)  # Refuses before Numba loads.
         from jumping_pegs.search import layers as compiled
 
-        layers = compiled.Layers(puzzle, max_memory=max_memory)
+        layers = compiled.Layers(puzzle, spare)
         layers.search(stop_at_goal=not all_states, threads=threads, progress=progress)
     solvable = layers.goal_depth is not None
     answer = _checked(puzzle, layers.path_to_goal() if solvable else None, "bfs")
@@ -89,7 +89,7 @@ def solve(
 
 def _worth_searching(puzzle: Puzzle, max_memory: int | None) -> bool:
     try:
-        frontier_allowance(puzzle, 16 if puzzle.forward_only else 2, max_memory)
+        spare_memory(puzzle, max_memory)
     except TooLargeError:
         return False
     return state_count(puzzle) * puzzle.cells <= CONSTRUCT_ABOVE

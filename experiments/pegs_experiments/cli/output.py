@@ -53,7 +53,7 @@ def progress_bar(title: str, delay: float = 0.0) -> Iterator[Callable[[float, st
     """
     due = time.monotonic() + delay
     with ExitStack() as stack:
-        bars = []
+        bars: list[Any] = []
 
         def show(share: float, note: str) -> None:
             nonlocal due

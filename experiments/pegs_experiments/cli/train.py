@@ -28,7 +28,7 @@ _ENDINGS = {
 
 def _setting_flags() -> dict[str, tuple[type, str]]:
     """Each config key's type, and its description followed by each learner's default."""
-    flags = {}
+    flags: dict[str, tuple[type, str]] = {}
     for key in dict.fromkeys(key for kind in CONFIGS.values() for key in kind.model_fields):
         if key == "puzzles":
             continue

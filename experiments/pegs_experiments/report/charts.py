@@ -1,6 +1,8 @@
 """One experiment's three charts."""
 
 import io
+from collections.abc import Sequence
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -18,8 +20,7 @@ _MOST_SEEDS_NAMED = 10
 
 def chart(seeds: list[Seed], form: str) -> bytes:
     """The charts side by side, as `svg` or `png`."""
-    style = {"font.size": 9, "svg.hashsalt": "pegs", "text.parse_math": False}
-    with rc_context(style):
+    with rc_context({"font.size": 9, "svg.hashsalt": "pegs", "text.parse_math": False}):
         figure = Figure(figsize=(12, 3.7), layout="constrained")
         panels = zip(figure.subplots(1, 3), (_sizes, _curves, _distances), strict=True)
         for axes, draw in panels:
@@ -39,7 +40,7 @@ def _sizes(axes: Axes, seeds: list[Seed]) -> None:
     failed = [puzzle.cells for puzzle, result in played if not result.solved]
     played = balanced or played
 
-    def points(pairs: list[tuple[int, int | None]], label: str, **style: object) -> None:
+    def points(pairs: Sequence[tuple[int, int | None]], label: str, **style: Any) -> None:
         if known := sorted({(cells, moves) for cells, moves in pairs if moves}):
             axes.plot(*zip(*known, strict=True), label=label, **{"linestyle": "none", **style})
 
@@ -49,14 +50,14 @@ def _sizes(axes: Axes, seeds: list[Seed]) -> None:
         points(formula if balanced else [(p.cells, r.formula) for p, r in played], "formula",
                linestyle="-", color=_GREY, linewidth=1, marker="" if balanced else "_")  # fmt: skip
         tried = [(sum(map(int, s.split("-"))) + 1, n) for s, some in ATTEMPTS.items() for n in some]
-        points([*tried], "the paper's students", marker="_", color="#2b8a3e", markersize=11)
+        points(tried, "the paper's students", marker="_", color="#2b8a3e", markersize=11)
     points([(p.cells, r.bfs) for p, r in played], "BFS", marker="s", color="k", mfc="none", ms=8)
     points([(p.cells, r.lower_bound) for p, r in played], "lower bound", marker="^", color=_GREY)
     for trained, label, colour in ((True, "trained on", _BLUE), (False, "held out", "#f08c00")):
         learned = [(p.cells, r.moves) for p, r in played if r.trained_on == trained]
         points(learned, f"learned, {label}", marker="o" if trained else "D", color=colour, ms=4)
     if failed:
-        top = {"transform": axes.get_xaxis_transform(), "clip_on": False}
+        top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False}
         axes.plot(failed, [1] * len(failed), "x", color=ACCENT, label="unsolved", **top)
     axes.set(title="Moves against board size", xlabel="cells", ylabel="moves")
     if len({puzzle.cells for puzzle, _ in played}) > 1:

@@ -35,7 +35,7 @@ def summary_rows(experiments: list[Experiment]) -> Rows:
     rows = []
     for experiment in experiments:
         seeds = experiment.seeds
-        reached = [row for seed in seeds if (row := seed.first_optimal)]
+        reached = [first for seed in seeds if (first := seed.first_optimal)]
         curves = [seed.curves[0] for seed in seeds if seed.curves]
         known = not curves or "eval/optimal_rate" in curves[0]
         row: dict[str, Any] = {

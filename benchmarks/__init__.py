@@ -1,0 +1,1 @@
+"""Speed beside a peer, measured in one run. `make bench` runs it."""

@@ -1,0 +1,14 @@
+"""`python -m benchmarks [envs] [search] [training] [scaling]`; by default all four."""
+
+import os
+import sys
+import tempfile
+from importlib import import_module
+
+from pegs_experiments.tables import text_table
+
+with tempfile.TemporaryDirectory() as cache:
+    # An empty cache makes each first call compile, so that compile time can be shown.
+    os.environ.update(NUMBA_CACHE_DIR=cache, OMP_NUM_THREADS="1")
+    for part in sys.argv[1:] or ("envs", "search", "training", "scaling"):
+        print(text_table(list(import_module(f"benchmarks.{part}").rows())), end="\n\n", flush=True)
