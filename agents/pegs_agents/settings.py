@@ -52,14 +52,14 @@ class EnvSettings(Settings):
 class PPOSettings(EnvSettings):
     n_envs: Envs = 128
     n_steps: Rollout = 32
-    batch_size: BatchSize = 512
+    batch_size: BatchSize = 1024
     epochs: Epochs = 4
-    learning_rate: Rate = 2e-3
+    learning_rate: Rate = 3e-3
     gamma: Gamma = 0.98
     trace: Trace = 0.95
-    ent_coef: float = Field(0.01, ge=0, le=10, description="The weight of the entropy bonus.")
+    ent_coef: float = Field(0.03, ge=0, le=10, description="The weight of the entropy bonus.")
     reward_scale: Scale = 0.05
-    width: Width = 64
+    width: Width = 32
     layers: Layers = 2
     masks: bool = Field(True, description="Hide illegal actions during training.")
 
@@ -117,8 +117,8 @@ class ValueSettings(Settings):
     walk_length: int = Field(12, ge=1, description="A walker's mean steps before it restarts.")
     shuffled: float = Field(0.6, ge=0, le=1, description="The share of restarts from a shuffle.")
     from_start: float = Field(0.05, ge=0, le=1, description="The share from the standard start.")
-    detour_cost: float = Field(
-        3.0, ge=0, le=1000, description="In training, the price of breaking an -only rule."
+    detour_cost: float | None = Field(
+        None, ge=0, le=1000, description="In training, the price of breaking an -only rule."
     )
     symmetry: bool = Field(True, description="Treat mirror images of a board as one.")
     bfloat16: bool = Field(True, description="Train in bfloat16 where the hardware is fast at it.")

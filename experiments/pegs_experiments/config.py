@@ -71,7 +71,7 @@ class QTableConfig(QTableSettings, Config):
 
 
 class ValueConfig(ValueSettings, Config):
-    default_steps = 8_000_000
+    default_steps = 5_000_000
     eval_every: EvalEvery = 262_144
     eval_starts: Starts = 256
 

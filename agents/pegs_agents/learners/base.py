@@ -1,12 +1,14 @@
 """The interface of everything that learns, and what several learners share."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jumping_pegs.batch import Batch
 from pegs_agents.agent import Weights
+
+if TYPE_CHECKING:
+    from jumping_pegs.batch import Batch
 
 State = dict[str, Any]
 """A tree of dicts, lists, arrays, numbers and strings, which can be saved without pickle."""
@@ -52,7 +54,7 @@ def exploration_metrics(legal: np.ndarray, epsilon: float) -> dict[str, float]:
     return {"exploration": epsilon, "entropy": float(entropy.mean())}
 
 
-def restore_games(batch: Batch, saved: list[np.ndarray]) -> None:
+def restore_games(batch: "Batch", saved: list[np.ndarray]) -> None:
     """Put back games that were saved as `list(batch.games)`."""
     for array, values in zip(batch.games, saved, strict=True):
         array[...] = values

@@ -18,7 +18,7 @@ from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
 from pegs_agents.devices import find_device
 from pegs_agents.learners.base import State, exploration_metrics, explore
-from pegs_agents.learners.sb3 import FUSED_ADAM, SB3Learner
+from pegs_agents.learners.sb3 import FUSED_ADAM, SB3Learner, make_env
 from pegs_agents.learners.tensors import layer_weights
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_agents.settings import DQNSettings
@@ -83,12 +83,7 @@ class DQNLearner(SB3Learner):
 
     def __init__(self, settings: DQNSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
-        env = PegsVecEnv(
-            settings.n_envs,
-            puzzle=puzzles,
-            reward_scale=settings.reward_scale,
-            **settings.env_options(),
-        )
+        env = make_env(settings, puzzles, kept=2 * settings.buffer_size)
         model = _MaskedDQN(
             _MaskedPolicy,
             _WithMasks(env),

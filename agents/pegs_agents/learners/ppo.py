@@ -10,9 +10,8 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
 from pegs_agents.devices import find_device
-from pegs_agents.learners.sb3 import FUSED_ADAM, SB3Learner
+from pegs_agents.learners.sb3 import FUSED_ADAM, SB3Learner, make_env
 from pegs_agents.learners.tensors import layer_weights
-from pegs_agents.sb3_env import PegsVecEnv
 from pegs_agents.settings import PPOSettings
 
 
@@ -67,12 +66,7 @@ class PPOLearner(SB3Learner):
 
     def __init__(self, settings: PPOSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
-        env = PegsVecEnv(
-            settings.n_envs,
-            puzzle=puzzles,
-            reward_scale=settings.reward_scale,
-            **settings.env_options(),
-        )
+        env = make_env(settings, puzzles, kept=8 * settings.n_envs * settings.n_steps)
         arguments = ppo_arguments(settings)
         arguments["policy_kwargs"] |= FUSED_ADAM
         super().__init__(MaskablePPO(LeanPolicy, env, **arguments), env)

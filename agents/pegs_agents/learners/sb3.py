@@ -1,5 +1,6 @@
 """What the two Stable-Baselines3 learners share: rounds of `learn`, and state without pickle."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,24 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
+from jumping_pegs.memory import require_memory
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.task import Task
 from pegs_agents.learners.base import Learner, State, restore_games
 from pegs_agents.learners.tensors import network_state, restore_network
 from pegs_agents.sb3_env import PegsVecEnv
+from pegs_agents.settings import DQNSettings, PPOSettings
 
 FUSED_ADAM: dict[str, Any] = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+
+
+def make_env(
+    settings: PPOSettings | DQNSettings, puzzles: Sequence[Puzzle], kept: int
+) -> PegsVecEnv:
+    """The training env, if there is room to keep `kept` bytes for each number observed."""
+    options: dict[str, Any] = {"puzzle": puzzles, **settings.env_options()}
+    require_memory("the training samples", kept * Task(**options).observer.size)
+    return PegsVecEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
 
 
 class SB3Learner(Learner):

@@ -14,7 +14,9 @@ class Walkers:
     """Games of one puzzle, which restart often and from all over its boards.
 
     Forward-only and opposite-only rules leave most boards unsolvable, and a flat "never" shows
-    no way forward. So a walker may break those two rules, at `detour_cost` a time.
+    no way forward. So a walker may break those two rules, at `detour_cost` a time. A high price
+    keeps the estimates exact and a low one makes them easy to learn, so by default it falls as
+    the board grows.
     """
 
     def __init__(
@@ -23,6 +25,8 @@ class Walkers:
         self.puzzle, self._settings, self._rng = puzzle, settings, rng
         self._lenient = load_puzzle(puzzle, forward_only=False, opposite_only=False)
         self._start, self._goal = puzzle.batch(puzzle.start), np.void(puzzle.encode(puzzle.goal))
+        price = settings.detour_cost
+        self._detour_cost = max(3, 100 / puzzle.cells) if price is None else price
         self.boards = self._restarts(count)
         self.legal = find_moves(self._lenient, self.boards).legal
 
@@ -40,7 +44,7 @@ class Walkers:
             boards, moves = self.boards, find_moves(self._lenient, self.boards)
             rows, actions, after = moves.successors()
             self.legal = moves.legal
-            cost = 1 + settings.detour_cost * ~find_moves(self.puzzle, boards).legal
+            cost = 1 + self._detour_cost * ~find_moves(self.puzzle, boards).legal
             total = np.full(cost.shape, np.inf)
             total[rows, actions] = cost[rows, actions] + agent.cost_to_go(self.puzzle, after)
             chosen = explore(-total, self.legal, settings.epsilon, self._rng)

@@ -4,14 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from pathlib import Path
-
-import psutil
 
 from jumping_pegs.errors import TooLargeError
+from jumping_pegs.memory import GIB, available_memory
 from jumping_pegs.puzzle import Puzzle
 
-GIB = 2**30
 MAX_STATES = 2**40
 
 Progress = Callable[[int, int], None]
@@ -30,15 +27,6 @@ def arrangements(counts: Iterable[int]) -> int:
 def state_count(puzzle: Puzzle) -> int:
     """How many boards hold the puzzle's pegs, reachable or not."""
     return arrangements(Counter(puzzle.encode(puzzle.start)).values())
-
-
-def available_memory() -> int:
-    """Bytes free for this process, heeding a container's limit."""
-    free: int = psutil.virtual_memory().available
-    try:
-        return min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    except (OSError, ValueError):
-        return free
 
 
 def is_plain_row(puzzle: Puzzle) -> bool:

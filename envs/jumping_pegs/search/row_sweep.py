@@ -22,6 +22,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.search.sweep import Mapper
 
 _WORDS_PER_BLOCK = 2**18
+_STRETCHES = 64
 _at = np.uint64  # An unsigned index spares Numba's test for a negative one.
 
 
@@ -94,7 +95,7 @@ def _lay_out(cells: np.ndarray, total: int) -> _Layout:
         missing = total - ones[: 1 << length - 1]
         widths += [(counts[1 - half, missing] * (missing >= 0) + 63) // 64] * length
     first_line = np.array([0, cells[0] << cells[0] - 1])
-    stretch = (int(counts.max() - 1) // 64**2).bit_length()
+    stretch = (int(counts.max() - 1) // (64 * _STRETCHES)).bit_length()
     offset = np.cumsum(np.concatenate(widths))
     return _Layout(cells, first_line, offset, bit_of, words, first_word, total, stretch)
 

@@ -35,7 +35,9 @@ def read_plan(path: Path) -> dict[str, Config]:
         keys = overlay(overlay(base, variant), cell)
         unnamed = {} if "name" in variant else variant
         words = [_word(key, value) for key, value in (unnamed | cell).items() if key != "seed"]
-        name = " ".join([str(keys["name"])] * ("name" in keys and "name" not in cell) + words)
+        if "name" in keys and "name" not in cell:
+            words.insert(0, str(keys["name"]))
+        name = " ".join(words)
         try:
             config = make_config(**keys | {"name": name or None})
         except PegsError as error:

@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+import torch
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+
+from jumping_pegs import Distances, Puzzle
+from jumping_pegs.batch import Batch
+from jumping_pegs.moves import find_moves
+from pegs_agents.algorithms import make_agent, make_learner
+from pegs_agents.learners.muon import Muon
+from pegs_agents.symmetry import Symmetries
+from pegs_experiments import evaluate, train
+from pegs_experiments.config import CONFIGS, make_config
+from pegs_experiments.storage import load_tree, save_tree
+from support import KINDS
+
+SMALL = {
+    "ppo": {"n_envs": 16, "batch_size": 128},
+    "dqn": {"warm_up": 128, "exploration_steps": 5000, "buffer_size": 3000, "width": 32},
+    "q-table": {},
+    "value": {"n_envs": 32, "batch_size": 128, "width": 32, "blocks": 1, "eval_every": 4096},
+}
+
+
+def learner_for(algo, **keys):
+    config = make_config(algo=algo, **{"up_to": 2, **SMALL[algo], **keys})
+    return make_learner(config, config.training_puzzles), config
+
+
+def advanced(learner, rounds):
+    for _ in range(rounds):
+        learner.advance(0.5)
+    return {name: array.tobytes() for name, array in learner.weights().items()}
+
+
+@pytest.mark.parametrize("algo", CONFIGS)
+def test_each_agent_learns_a_small_puzzle(algo, tmp_path):
+    keys = {"algo": algo, "puzzles": "2-2", **SMALL[algo]}
+    trained = train(out=tmp_path / "run", steps=300_000, early_stop=True, **keys)
+    assert trained.stopped == "optimal"
+    assert evaluate(trained.run, "2-2")[0].moves == 8
+    assert not evaluate(train(out=tmp_path / "untrained", steps=0, **keys).run, "2-2")[0].solved
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("algo", CONFIGS)
+def test_each_agent_trains_and_plays_on_each_kind_of_puzzle(algo, kind, tmp_path):
+    run = train(out=tmp_path, algo=algo, puzzles=KINDS[kind], steps=1, **SMALL[algo]).run
+    (result,) = evaluate(run, KINDS[kind], starts=20)
+    assert result.trained_on
+    assert result.illegal_actions == 0
+    assert result.solved != bool(result.failure)
+
+
+@pytest.mark.parametrize("algo", CONFIGS)
+def test_the_same_seed_gives_the_same_weights(algo):
+    first, again, other = (advanced(learner_for(algo, seed=seed)[0], 2) for seed in (1, 1, 2))
+    assert first == again != other
+
+
+@pytest.mark.parametrize("algo", CONFIGS)
+def test_a_restored_learner_goes_on_exactly(algo, tmp_path):
+    learner, _ = learner_for(algo)
+    advanced(learner, 3)
+    save_tree(tmp_path / "state.npz", {"state": learner.state()})
+    expected = advanced(learner, 2)
+    restored, _ = learner_for(algo)
+    restored.restore(load_tree(tmp_path / "state.npz", "state")["state"])
+    assert advanced(restored, 2) == expected
+    assert restored.steps == learner.steps
+
+
+@pytest.mark.parametrize(
+    ("algo", "keys", "any_illegal"),
+    [
+        ("ppo", {}, False),
+        ("dqn", {}, False),
+        ("q-table", {}, False),
+        ("ppo", {"masks": False}, True),
+    ],
+)
+def test_masked_learners_never_try_an_illegal_action(algo, keys, any_illegal, monkeypatch):
+    step, illegal = Batch.step, []
+
+    def watched(self, actions):
+        outcome = step(self, actions)
+        illegal.append(outcome.illegal.any())
+        return outcome
+
+    monkeypatch.setattr(Batch, "step", watched)
+    advanced(learner_for(algo, forward_only=True, opposite_only=True, **keys)[0], 4)
+    assert len(illegal) > 50
+    assert any(illegal) == any_illegal
+
+
+def test_the_dqn_target_ignores_illegal_actions_and_stays_finite():
+    learner, _ = learner_for("dqn", forward_only=True, opposite_only=True)
+    advanced(learner, 2)
+    batch = learner.model.replay_buffer.sample(512)
+    legal = batch.next_observations[:, -4:].bool()
+    values = learner.model.q_net_target(batch.next_observations)
+    alive = legal.any(dim=1)
+    assert legal[alive].gather(1, values[alive].argmax(1, True)).all()
+    assert values.isfinite().all()
+    assert (~alive).any()
+    assert batch.dones[~alive].all()
+
+
+def test_the_lean_policy_and_the_numpy_agent_equal_the_stock_policy():
+    learner, config = learner_for("ppo")
+    advanced(learner, 2)
+    policy, masks = learner.model.policy, learner.env.action_masks()
+    observations = torch.tensor(learner.env.batch.observe())
+    actions, values, log_probs = policy(observations, action_masks=masks)
+    stock = MaskableActorCriticPolicy.evaluate_actions(policy, observations, actions, masks)
+    torch.testing.assert_close(policy.evaluate_actions(observations, actions, masks), stock)
+    torch.testing.assert_close((values, log_probs), stock[:2])
+    agent = make_agent(config, config.training_puzzles, learner.weights())
+    expected = policy.get_distribution(observations, masks).distribution.probs.detach()
+    np.testing.assert_allclose(agent.rate(observations.numpy(), masks), expected, atol=1e-6)
+
+
+def test_muon_equals_torchs():
+    start, gradients = (
+        torch.ones(24, 8),
+        torch.randn(3, 24, 8, generator=torch.Generator().manual_seed(0)),
+    )
+    ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    optimisers = (
+        Muon([ours], 0.1, 0.01, torch.float32),
+        torch.optim.Muon([theirs], 0.1, weight_decay=0.01, momentum=0.9, ns_steps=3),
+    )
+    for gradient in gradients:
+        ours.grad, theirs.grad = gradient.clone(), gradient.clone()
+        for optimiser in optimisers:
+            optimiser.step()
+    torch.testing.assert_close(ours, theirs, atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "count"),
+    [
+        (Puzzle("3-3"), 2),
+        (Puzzle("3-2"), 1),
+        (Puzzle("square-3", forward_only=True, opposite_only=True), 2),
+        (Puzzle("WW#/W_B/#BB"), 4),
+        (Puzzle("WB_BW", "BW_WB", forward_only=True), 1),
+        (KINDS["ring"], 2),
+    ],
+    ids=str,
+)
+def test_symmetries_keep_every_distance(puzzle, count):
+    exact, symmetries = Distances(puzzle), Symmetries(puzzle)
+    boards = find_moves(puzzle, exact.sample()).successors()[2]
+    assert len(symmetries) == count
+    assert (exact.of_batch(symmetries.canonical(boards)) == exact.of_batch(boards)).all()

@@ -1,0 +1,59 @@
+import io
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from pegs_experiments import cli, train
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def refused(self, cause):
+        assert (self.status, self.out) == (2, "")
+        assert self.err.count("\n") == 1
+        assert cause in self.err
+        return True
+
+
+@pytest.fixture
+def pegs(capsys, monkeypatch, tmp_path):
+    """Run the command in this process, from an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
+        capsys.readouterr()
+        status = cli.run([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def default_run(tmp_path_factory):
+    return train(out=tmp_path_factory.mktemp("default")).run
+
+
+@pytest.fixture(scope="session")
+def value_run(tmp_path_factory):
+    small = {"n_envs": 64, "batch_size": 256, "width": 64, "blocks": 1, "eval_every": 16384}
+    out = tmp_path_factory.mktemp("value")
+    return train(out=out, algo="value", puzzles="3-3", steps=150_000, **small).run

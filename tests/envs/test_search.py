@@ -1,0 +1,177 @@
+import itertools
+import json
+import math
+
+import pytest
+from hypothesis import given, settings
+
+from jumping_pegs import Distances, Puzzle, TooLargeError, formula, paper_a, paper_b, solve
+from jumping_pegs.bounds import lower_bound
+from jumping_pegs.puzzle import KEYS
+from jumping_pegs.rules import replay
+from jumping_pegs.search import layers, row_sweep, solver, sweep, words
+from support import DATA, plain_moves, plain_search, puzzles, python
+
+KNOWN = json.loads((DATA / "known-answers.json").read_text())
+
+
+def solve_by(engine, puzzle, **options):
+    """Force one of the search's implementations, wherever it can be used."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(solver, "PLAIN_UP_TO", math.inf if engine == "plain" else 0)
+        if engine in ("words", "general"):
+            patch.setattr(layers, "is_plain_row", lambda _: False)
+        if engine == "general":
+            patch.setattr(words, "fits", lambda _: False)
+        return solve(puzzle, count=True, all_states=True, **options)
+
+
+def figures(answer):
+    return answer.moves, answer.optimal_solutions, answer.states, answer.max_distance
+
+
+@pytest.mark.parametrize("entry", KNOWN, ids=lambda entry: entry["name"])
+def test_known_answers(entry):
+    puzzle = Puzzle(**{key: entry[key] for key in KEYS if key in entry})
+    answers = [solve(puzzle, count=True)]
+    if "optimal_solutions" in entry:
+        answers.append(solve_by("general", puzzle))
+    for answer in answers:
+        assert answer.moves == entry["moves"] >= lower_bound(puzzle)
+        assert answer.optimal_solutions == entry.get("optimal_solutions", answer.optimal_solutions)
+        assert answer.formula in (None, entry["moves"])
+        assert replay(puzzle, answer.solution).solved
+
+
+def test_search_formula_and_construction_agree_up_to_eight():
+    for m, n in itertools.product(range(1, 9), repeat=2):
+        searched, built = (solve(f"{m}-{n}", method=way) for way in ("bfs", "construction"))
+        assert searched.moves == built.moves == searched.formula == m * n + m + n
+        assert (searched.method, built.method) == ("bfs", "construction")
+        assert replay(
+            Puzzle(f"{m}-{n}", forward_only=True, opposite_only=True), built.solution
+        ).solved
+    for n in range(1, 8):
+        assert (paper_a(n), paper_b(n)) == (solve((n, n)).moves, solve((n + 1, n)).moves)
+
+
+@settings(max_examples=150)
+@given(puzzles())
+def test_every_engine_equals_a_reference_search(puzzle):
+    depth, paths = plain_search(puzzle, puzzle.start)
+    expected = (depth.get(puzzle.goal), paths[puzzle.goal], len(depth), max(depth.values()))
+    for engine in ("plain", "fastest", "words", "general"):
+        answer = solve_by(engine, puzzle)
+        assert figures(answer) == expected
+        assert answer.status == ("unsolvable" if answer.moves is None else "solved")
+    if puzzle.goal in depth:
+        assert lower_bound(puzzle) <= depth[puzzle.goal]
+
+
+@pytest.mark.parametrize(
+    "puzzle",
+    [
+        Puzzle("8-8"),
+        Puzzle("9-6"),
+        Puzzle("_WBWWBBWBWBBW", "WWWBBB_BBBWWW"),
+        Puzzle("BWBWBBWWBWBW_", "_WWWBBBBBBWWW"),
+    ],
+    ids=str,
+)
+def test_the_row_sweep_equals_the_general_search_on_threads(puzzle, monkeypatch):
+    expected = figures(solve_by("general", puzzle, threads=1))
+    monkeypatch.setattr(row_sweep, "_WORDS_PER_BLOCK", 512)
+    monkeypatch.setattr(sweep, "_BLOCK", 2048)
+    for engine in ("fastest", "words"):
+        assert figures(solve_by(engine, puzzle, threads=2)) == expected
+
+
+def test_a_row_whose_stretches_span_several_words(monkeypatch):
+    expected = figures(solve_by("words", "10-10"))
+    monkeypatch.setattr(row_sweep, "_STRETCHES", 2)
+    assert figures(solve_by("fastest", "10-10")) == expected == (120, 2, 3_879_876, 124)
+
+
+@settings(max_examples=60)
+@given(puzzles())
+def test_distances_and_optimal_moves_of_any_board(puzzle):
+    exact = Distances(puzzle)
+    solvable = {puzzle.decode(codes) for codes in exact.sample()}
+    assert len(solvable) == exact.solvable
+    assert exact.distance(puzzle.start) == plain_search(puzzle, puzzle.start)[0].get(puzzle.goal)
+    for board in sorted(solvable)[:20]:
+        onward = {move: exact.distance(after) for move, after in plain_moves(puzzle, board).items()}
+        least = min((d for d in onward.values() if d is not None), default=None)
+        assert exact.distance(board) == (0 if board == puzzle.goal else least + 1)
+        best = [] if board == puzzle.goal else [move for move, d in onward.items() if d == least]
+        assert exact.optimal_moves(board) == sorted(best)
+
+
+def test_a_sample_is_seeded_and_has_no_repeats():
+    exact = Distances("4-4")
+    first, again, other = (exact.sample(50, seed).tolist() for seed in (1, 1, 2))
+    assert first == again != other
+    assert len(set(map(tuple, first))) == 50
+
+
+def test_distances_pass_one_byte():
+    assert Distances("150-1").distance("150-1") == solve("150-1", method="bfs").moves == 301
+
+
+def test_counts_pass_sixty_four_bits():
+    fibonacci = [1, 1]
+    while len(fibonacci) < 152:
+        fibonacci.append(fibonacci[-1] + fibonacci[-2])
+    assert solve("150-1", count=True).optimal_solutions == fibonacci[-1] > 2**64
+
+
+def test_a_formula_is_given_only_where_it_holds():
+    for ring, forward, opposite, max_jump, sides in itertools.product(
+        *[(False, True)] * 3, (0, 1, 2), ("W,B", "B,W", "WB")
+    ):
+        rules = {"ring": ring, "forward_only": forward, "opposite_only": opposite}
+        puzzle = Puzzle("3-2", max_jump=max_jump, sides=sides, **rules)
+        assert formula(puzzle) in (None, solve(puzzle, method="bfs").moves)
+    assert formula(Puzzle("RRR_GG", forward_only=True, opposite_only=True)) == 11
+    for board in ("WW__BB", "WW_WW", "_BBB", "WB_WB", "square-3"):
+        assert formula(Puzzle(board)) is None
+
+
+def test_too_large_is_not_unsolvable():
+    assert solve(Puzzle("2-2", max_jump=0)).status == "unsolvable"
+    with pytest.raises(TooLargeError, match=r"1\.6e\+15 states need about .* GiB"):
+        solve("square-7")
+    with pytest.raises(TooLargeError, match="67,603,900 states"):
+        solve("square-5", max_memory=2**20)
+    with pytest.raises(TooLargeError, match="too large"):
+        solve("1000-1000", count=True)
+    assert solve("100-100").method == "construction"
+
+
+def test_a_search_reports_progress_and_can_be_stopped():
+    seen = []
+
+    def progress(visited, most):
+        seen.append((visited, most))
+        if visited > 1000:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        solve("fore-and-aft", progress=progress)
+    assert seen == sorted(seen)
+    assert seen[-1][0] < seen[-1][1] == 218_790
+
+
+def test_small_puzzles_need_no_compiler():
+    code = (
+        "import sys, jumping_pegs; print(jumping_pegs.solve('3-3').moves, 'numba' in sys.modules)"
+    )
+    assert python(code).split() == ["15", "False"]
+
+
+def test_kernels_compile_where_no_cache_can_be_written():
+    code = """
+import numba.core.caching, jumping_pegs
+numba.core.caching.CacheImpl._locator_classes = []
+print(jumping_pegs.solve('fore-and-aft').moves)"""
+    assert python(code).strip() == "46"

@@ -1,0 +1,164 @@
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+
+from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, load_puzzle
+from jumping_pegs.loading import sizes_up_to
+from jumping_pegs.rules import replay
+from pegs_agents.agent import Agent
+from pegs_agents.policies import ObservingAgent
+from pegs_experiments import evaluate, load_agent, train
+from pegs_experiments.paper import PAPER_SIZES
+from pegs_experiments.playing import play
+from pegs_experiments.starts import Starts
+from support import KINDS, ROOT
+
+
+def first_legal(observation, mask):
+    return mask.argmax()
+
+
+def test_the_default_agent_is_optimal_far_beyond_its_training(default_run, pegs):
+    results = pegs("evaluate", default_run, "--json", "--require-optimal").json["results"]
+    assert [r["puzzle"] for r in results] == [*PAPER_SIZES, "10-10", "100-100", "1000-1000"]
+    assert [r["puzzle"] for r in results if not r["trained_on"]][:2] == ["6-6", "6-5"]
+    assert all(r["moves"] == r["bfs"] == r["formula"] for r in results[:-2])
+    expected = {"moves": 1_002_000, "bfs": None, "formula": 1_002_000, "excess": 0, "failure": None}
+    assert expected.items() <= results[-1].items()
+
+
+def test_the_shipped_agent_is_optimal():
+    assert all(result.optimal for result in evaluate("pretrained", [*sizes_up_to(7), "50-37"]))
+
+
+def test_an_untrained_agent_fails(pegs):
+    pegs("train", "--steps", 0, "--out", "run", "--json")
+    outcome = pegs("evaluate", "run", "5-5", "1000-1000", "--json", "--require-optimal")
+    assert outcome.status == 1
+    for result in outcome.json["results"]:
+        assert (result["solved"], result["moves"], result["excess"]) == (False, None, None)
+        assert result["failure"] == "loop"
+
+
+@pytest.mark.parametrize("puzzle", [None, *(KINDS[k] for k in ("holes", "ring", "gaps"))], ids=str)
+def test_cached_play_equals_asking_at_each_move(puzzle, tmp_path, monkeypatch):
+    run = "pretrained"
+    games = [(Puzzle(size), None) for size in ("1-1", "3-7", "30-30")]
+    if puzzle:
+        run = train(out=tmp_path, puzzles=puzzle, observation="window", radius=1, steps=1).run
+    puzzle = puzzle or Puzzle("4-4")
+    games = games * (run == "pretrained") + [
+        (puzzle, puzzle.decode(b)) for b in Starts(puzzle, 60).boards
+    ]
+    agent = load_agent(run)
+    cached = [play(agent, *game) for game in games]
+    monkeypatch.setattr(ObservingAgent, "chooser", Agent.chooser)
+    assert [play(agent, *game) for game in games] == cached
+
+
+def test_any_callable_is_evaluated_like_a_run():
+    agent = load_agent("pretrained")
+
+    def policy(observation, mask):
+        return np.array(agent.rate(observation[None], mask[None]).argmax())
+
+    ours, theirs = evaluate(policy, "6-4", observation="window"), evaluate(agent, "6-4")
+    assert ours[0].solution == theirs[0].solution
+    assert ours[0].moves == 34
+
+
+def test_a_callable_sees_what_the_env_shows_and_may_keep_state():
+    env, actions = JumpingPegsEnv("1-1"), iter([1, 2, 1, 3, 1])
+    shown = [env.reset()[0]]
+
+    def policy(observation, mask):
+        assert (observation == shown[-1]).all()
+        assert (mask == env.action_masks()).all()
+        shown.append(env.step(action := next(actions))[0])
+        return action
+
+    (result,) = evaluate(policy, "1-1")
+    assert (result.moves, result.excess, result.optimal) == (5, 2, False)
+
+
+def test_each_failure_has_its_name():
+    assert evaluate(first_legal, "3-3")[0].failure == "loop"
+    assert evaluate(first_legal, KINDS["strict"])[0].failure == "dead end"
+    assert evaluate("random", "6-6")[0].failure == "step limit"
+    assert evaluate(lambda *_: 0, "1-1")[0].illegal_actions > 0
+    with pytest.raises(PegsError, match="action must be from 0 to 3"):
+        evaluate(lambda *_: 9, "1-1")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_exact_player_is_the_ceiling_and_random_the_floor(kind):
+    exact, floor = (evaluate(who, KINDS[kind], starts="all")[0] for who in ("exact", "random"))
+    assert exact.optimal
+    assert (exact.details["mean_excess"], exact.details["optimal_actions"]) == (0, 1)
+    assert floor.details["optimal_rate"] < 0.9
+    assert floor.illegal_actions == 0
+
+
+@pytest.mark.parametrize("puzzle", [Puzzle("4-3"), Puzzle("3-3", forward_only=True)], ids=str)
+def test_batched_starts_equal_games_played_one_by_one(puzzle):
+    agent, starts = load_agent("pretrained"), Starts(puzzle, None)
+    attempts = [play(agent, puzzle, puzzle.decode(board)) for board in starts.boards]
+    singly, batched = starts.replay(attempts), starts.play(agent)
+    assert (batched.moves == singly.moves).all()
+    assert (batched.second_boards == singly.second_boards).all()
+    rates = starts.rates(batched)
+    assert rates["optimal_rate"] == np.mean(singly.moves == starts.distance) < 1
+    assert sum(layer["starts"] for layer in rates["by_distance"]) == rates["starts"]
+
+
+def test_a_beam_is_reported_beside_an_untrained_one(value_run, pegs):
+    def run(width):
+        return pegs("evaluate", value_run, "--beam", width, "--starts", "all", "--json").json[
+            "results"
+        ][0]
+
+    narrow, wide = run(1), run(200)
+    assert (narrow["moves"], narrow["greedy_moves"], narrow["nodes_expanded"]) == (15, 15, 15)
+    assert narrow["optimal_rate"] > 0.95 > 0.5 > narrow["untrained_optimal_rate"]
+    assert (wide["beam"], wide["untrained_moves"], wide["untrained_optimal_rate"]) == (200, 15, 1)
+    assert "untrained beam" in pegs("evaluate", value_run, "--beam", 2).out
+    assert pegs("evaluate", "pretrained", "--beam", 2).refused("needs a value agent")
+
+
+def test_a_lower_bound_stands_in_for_an_exact_answer(pegs):
+    (result,) = pegs("evaluate", "random", "square-7", "--starts", 3, "--json").json["results"]
+    assert (result["bfs"], result["lower_bound"], result["optimal_rate"]) == (None, 96, None)
+    assert "no exact answer" in pegs("evaluate", "random", "square-7").out
+    assert pegs("evaluate", "random", "square-7", "--starts", "all").refused("too large")
+
+
+def test_an_agent_refuses_puzzles_that_it_cannot_read(pegs):
+    pegs("train", "2-2", "--observation", "board", "--steps", 0, "--out", "run", "--json")
+    assert pegs("evaluate", "run", "3-1").refused("cannot play 3-1")
+    assert pegs("evaluate", "run", "2-2", "--ring").refused("cannot play")
+    assert pegs("evaluate", "run", "rr_gg", "--json").json["results"][0]["trained_on"]
+    assert pegs("evaluate", "pretrained", "square-3").refused("grid")
+    assert pegs("evaluate", "pretrained", "WW__BB").refused("holes")
+
+
+def test_table_json_and_csv_agree(pegs):
+    arguments = ("evaluate", "pretrained", "2-1", "7-7")
+    assert "7-7 63 63 63 0 held out" in " ".join(pegs(*arguments).out.split())
+    rows = list(csv.DictReader(io.StringIO(pegs(*arguments, "--csv", "-").out)))
+    results = pegs(*arguments, "--json", "--solutions").json["results"]
+    assert [int(row["moves"]) for row in rows] == [len(r["solution"]) for r in results] == [5, 63]
+
+
+@pytest.mark.parametrize(
+    ("name", "most"), [("value-square-7", 116), ("value-square-7-strict", 119)]
+)
+def test_the_kept_square_7_solutions_replay(name, most):
+    kept = json.loads((ROOT / "experiments" / "solutions" / f"{name}.json").read_text())
+    strict = name.endswith("strict")
+    puzzle = Puzzle("square-7", forward_only=strict, opposite_only=strict)
+    assert load_puzzle(kept["puzzle"]) == puzzle
+    assert replay(puzzle, kept["solution"]).solved
+    assert len(kept["solution"]) == kept["moves"] <= most

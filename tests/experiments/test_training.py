@@ -1,0 +1,196 @@
+import json
+import pickle
+import re
+import shutil
+import subprocess
+import sys
+import urllib.request
+
+import pytest
+import torch
+
+from jumping_pegs.loading import load_puzzles, sizes_up_to
+from pegs_experiments import evaluate, resume, scoring, train
+from pegs_experiments.config import CONFIGS
+from pegs_experiments.metrics import read_metrics
+from pegs_experiments.runs import Run
+from pegs_experiments.storage import load_tree
+from pegs_experiments.sweep.plan import read_plan
+from support import DATA, ROOT, wait_until
+
+
+def weights(run):
+    return {k: v.tobytes() for k, v in load_tree(run / "last.npz", "weights")["weights"].items()}
+
+
+def test_a_default_run_and_its_folder(default_run):
+    record = json.loads((default_run / "run.json").read_text())
+    assert (record["format"], record["seed"], record["config"]["observation"]) == (1, 0, "window")
+    assert record["versions"]["torch"] == torch.__version__
+    assert str(default_run) not in json.dumps(record)
+    run, rows = Run(default_run), read_metrics(default_run / "metrics.csv")
+    assert run.config.training_puzzles == load_puzzles(sizes_up_to(5))
+    assert (rows[0]["step"], rows[-1]["step"]) == (0, run.progress().steps)
+    assert rows[0]["eval/solve_rate"] < 1 == rows[-1]["eval/solve_rate"]
+    assert rows[-1]["eval/learned_moves"] == rows[-1]["eval/optimal_moves"] == 15
+    assert run.progress().stopped == "optimal"
+
+
+def test_the_real_tensorboard_serves_the_curves(default_run, tmp_path):
+    command = [sys.executable, "-m", "tensorboard.main", "--logdir", default_run]
+    command += ["--host", "127.0.0.1", "--port", "0", "--load_fast", "false"]
+    log, opener = tmp_path / "log", urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with log.open("w") as stream, subprocess.Popen(command, stderr=stream) as server:
+        try:
+            url = wait_until(lambda: re.search(r"http://127.0.0.1:\d+/", log.read_text()))[0]
+
+            def fetch(path):
+                return json.load(opener.open(f"{url}data/plugin/{path}"))
+
+            wait_until(lambda: "train/entropy" in fetch("scalars/tags").get("tensorboard", ()))
+            rows = read_metrics(default_run / "metrics.csv")
+            path = "scalars/scalars?run=tensorboard&tag=eval/solve_rate"
+            curve = wait_until(lambda: len(points := fetch(path)) == len(rows) and points)
+            assert [point[1] for point in curve] == [row["step"] for row in rows]
+            assert curve[-1][2] == 1
+            assert set(fetch("scalars/tags")["tensorboard"]) == set(rows[-1]) - {"step", "seconds"}
+            assert "solution" in fetch("images/tags")["tensorboard"]
+            assert fetch("text/tags")["tensorboard"] == ["settings/text_summary"]
+        finally:
+            server.kill()
+
+
+def test_scoring_changes_no_weight_and_sees_no_held_out_board(tmp_path, monkeypatch):
+    play, seen = scoring.play, set()
+    monkeypatch.setattr(scoring, "play", lambda agent, p: seen.add(str(p)) or play(agent, p))
+    often = train(out=tmp_path / "a", up_to=2, steps=16384, eval_every=1, eval_starts=9).run
+    seldom = train(out=tmp_path / "b", up_to=2, steps=16384, eval_every=10**6).run
+    assert weights(often) == weights(seldom)
+    assert seen == set(sizes_up_to(2))
+    assert "starts/optimal_rate" in read_metrics(often / "metrics.csv")[0]
+
+
+def test_steps_turn_early_stopping_off_and_minutes_end_a_run(tmp_path):
+    keys = {"algo": "q-table", "puzzles": "1-1", "eval_every": 2048}
+    assert train(out=tmp_path / "a", **keys).steps == 3 * 2048
+    assert train(out=tmp_path / "b", steps=20480, **keys).steps == 20480
+    assert train(out=tmp_path / "c", minutes=0.001, early_stop=False, **keys).stopped == "minutes"
+
+
+def test_the_command_ends_with_the_comparison_and_next_steps(pegs, tmp_path):
+    outcome = pegs("train", "2-2", "--algo", "q-table")
+    (folder,) = (tmp_path / "runs").iterdir()
+    assert "2-2 8 8 8 0 trained on" in " ".join(outcome.out.split())
+    assert f"tensorboard --logdir runs/{folder.name}" in outcome.out
+
+
+def test_flags_beat_the_file_and_a_moved_run_needs_neither(pegs, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/p.toml").write_text('start = "WW__BB"')
+    (tmp_path / "in/c.toml").write_text(
+        '\ufeffalgo = "q-table"\r\npuzzles = ["p.toml"]\r\nseed = 1\r\nsteps = 2e3\r\ngamma = 1'
+    )
+    assert (
+        pegs("train", "--config", "in/c.toml", "--seed", 2, "--out", "a", "--json").json["run"]
+        == "a"
+    )
+    shutil.rmtree("in")
+    config = Run((tmp_path / "a").rename("b")).config
+    assert (config.seed, config.steps, config.puzzles) == (2, 2000, [{"start": "WW__BB"}])
+    assert pegs("evaluate", "b", "--json").json["results"][0]["bfs"] == 10
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--algo", "pop"], "unknown algo"),
+        (["--learning-rate", "-1"], "learning_rate must be greater than 0"),
+        (["--learning-rate", "nan"], "learning_rate"),
+        (["--steps", "many"], "--steps"),
+        (["--seed", "-1"], "seed"),
+        (["--up-to", "0"], "up_to"),
+        (["--epsilon", "0.1"], "not of ppo"),
+        (["--n-envs", "3", "--n-steps", "3", "--batch-size", "4"], "minibatch of one"),
+        (
+            ["--n-envs", "16384", "--n-steps", "1024", "1000-1000", "--observation", "board"],
+            "memory",
+        ),
+        (["--algo", "dqn", "1000-1000", "--buffer-size", "10000000"], "memory"),
+        (["--device", "abacus"], "device"),
+        (["3-3", "square-3"], "cannot share"),
+        (["2-2", "--max-jump", "0"], "unsolvable"),
+        (["--config", "absent.toml"], "absent.toml"),
+        (["--resume", "absent"], "not a run"),
+    ],
+)
+def test_bad_settings_get_one_line_and_leave_nothing(pegs, tmp_path, arguments, cause):
+    assert pegs("train", *arguments).refused(cause)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("lerning_rate = 1", "did you mean learning_rate"),
+        ('seed = "1"', "seed"),
+        ("seed =", "TOML"),
+    ],
+)
+def test_bad_config_files(pegs, tmp_path, text, cause):
+    (tmp_path / "c.toml").write_text(text)
+    assert pegs("train", "--config", "c.toml").refused(cause)
+
+
+def test_nothing_is_overwritten(pegs, tmp_path, default_run):
+    before = weights(default_run)
+    assert pegs("train", "--out", default_run).refused("already holds a run")
+    assert weights(default_run) == before
+    (tmp_path / "notes.txt").touch()
+    assert pegs("train", "--out", ".").refused("not an empty folder")
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "cause"),
+    [
+        ("run.json", None, "no run.json"),
+        ("run.json", lambda data: data[:40], "damaged"),
+        ("run.json", lambda data: b"[]", "damaged"),
+        ("run.json", lambda data: data.replace(b'"format": 1', b'"format": 2'), "upgrade"),
+        ("run.json", lambda data: data.replace(b'"radius": 3', b'"radius": 2'), "does not fit"),
+        ("best.npz", None, "missing"),
+        ("best.npz", lambda data: b"", "damaged"),
+        ("best.npz", lambda data: data[:-200], "damaged"),
+        ("best.npz", lambda data: data[:2000] + bytes(50) + data[2050:], "damaged"),
+        ("best.npz", lambda data: pickle.dumps({}), "damaged"),
+    ],
+)
+def test_a_damaged_run_gets_one_line(pegs, tmp_path, default_run, name, damage, cause):
+    path = shutil.copytree(default_run, tmp_path / "run") / name
+    path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
+    assert pegs("evaluate", "run", "1-1").refused(cause)
+
+
+@pytest.mark.parametrize("algo", CONFIGS)
+def test_a_format_1_run_plays_and_resumes_with_unpickling_disabled(algo, tmp_path, monkeypatch):
+    run = shutil.copytree(DATA / "format-1" / algo, tmp_path / "run")
+    config = Run(run).config
+    # Numba keeps compiled kernels as pickles, so load those before forbidding them.
+    evaluate(train(out=tmp_path / "warm", **config.model_dump() | {"steps": 1}).run, "2-1")
+    for module, name in (
+        (pickle, "load"),
+        (pickle, "loads"),
+        (pickle, "Unpickler"),
+        (torch, "load"),
+    ):
+        monkeypatch.setattr(module, name, None)
+    assert evaluate(run, "2-1")[0].moves == 5
+    before = read_metrics(run / "metrics.csv")
+    assert resume(run, steps=int(before[-1]["step"]) + 1).steps > before[-1]["step"]
+    assert read_metrics(run / "metrics.csv")[:-1] == before
+
+
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("experiments/configs/*.toml")), ids=lambda p: p.stem
+)
+def test_published_configs_load(path):
+    assert all(config.training_puzzles for config in read_plan(path).values())

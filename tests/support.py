@@ -1,0 +1,106 @@
+"""What several test files share, including rules written without the move table."""
+
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from hypothesis import strategies as st
+
+from jumping_pegs import Puzzle
+
+DATA = Path(__file__).parent / "data"
+ROOT = Path(__file__).parent.parent
+PEGS = [sys.executable, "-m", "pegs_experiments"]
+ENV_ID = "jumping_pegs:JumpingPegs-v0"
+
+KINDS = {
+    "row": Puzzle("3-2"),
+    "colours": Puzzle("_1234", "_4321"),
+    "holes": Puzzle("WW__BB"),
+    "long jumps": Puzzle("3-3", max_jump=2),
+    "ring": Puzzle("12_34", ring=True, forward_only=True, opposite_only=True, sides="12,34"),
+    "strict": Puzzle("2-2", forward_only=True, opposite_only=True),
+    "square": Puzzle("square-3"),
+    "gaps": Puzzle("WW#/W_B/#BB"),
+}
+
+
+def python(code, **options):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def plain_moves(puzzle, board):
+    """Each legal (from, to) and the board after it, found by walking out from every peg."""
+    rows = board.split("/")
+    places = [(y, x) for y, row in enumerate(rows) for x, mark in enumerate(row) if mark != "#"]
+    at = {(y, x): rows[y][x] for y, x in places}
+    side = {colour: i for i, colours in enumerate(puzzle.sides) for colour in colours}
+    moves = {}
+    for (y, x), peg in at.items():
+        for dy, dx in () if peg == "_" else ((0, 1), (1, 0), (0, -1), (-1, 0)):
+            if puzzle.forward_only and side[peg] != (dy + dx < 0):
+                continue
+            for far in range(1, puzzle.max_jump + 2):
+                to = (y + far * dy, (x + far * dx) % len(rows[0]) if puzzle.ring else x + far * dx)
+                if to not in at or to == (y, x):
+                    break
+                if at[to] == "_":
+                    after = [list(row) for row in rows]
+                    after[y][x], after[to[0]][to[1]] = "_", peg
+                    moves[places.index((y, x)), places.index(to)] = "/".join(map("".join, after))
+                    break
+                if puzzle.opposite_only and side[at[to]] == side[peg]:
+                    break
+    return moves
+
+
+def plain_search(puzzle, start):
+    """Each reachable board's distance, and how many shortest paths lead to it."""
+    depth, paths, layer = {start: 0}, Counter([start]), [start]
+    for board in layer:
+        for after in plain_moves(puzzle, board).values():
+            if after not in depth:
+                depth[after] = depth[board] + 1
+                layer.append(after)
+            if depth[after] == depth[board] + 1:
+                paths[after] += paths[board]
+    return depth, paths
+
+
+@st.composite
+def puzzles(draw):
+    height, width = draw(st.sampled_from([(1, 2), (1, 3), (1, 5), (1, 7), (2, 3), (3, 3), (4, 1)]))
+    size = height * width
+    pool = draw(st.sampled_from(["WB", "WB", "WB_", "WB#", "WBG_#"]))
+    rest = draw(st.lists(st.sampled_from(pool), min_size=size - 2, max_size=size - 2))
+    marks = draw(st.permutations(["W", "_", *rest]))
+    shuffled = iter(draw(st.permutations([mark for mark in marks if mark != "#"])))
+    start, goal = (
+        "/".join("".join(cells[i : i + width]) for i in range(0, size, width))
+        for cells in (marks, [mark if mark == "#" else next(shuffled) for mark in marks])
+    )
+    colours = "".join(draw(st.permutations(sorted(set(marks) - set("_#")))))
+    cut = draw(st.integers(0, len(colours)))
+    sides = [side for side in (colours[:cut], colours[cut:]) if side]
+    forward_only = draw(st.booleans())
+    return Puzzle(
+        start,
+        goal,
+        max_jump=draw(st.sampled_from([1, 1, 2, 3, 0])),
+        ring=height == 1 and draw(st.booleans()),
+        forward_only=forward_only,
+        opposite_only=draw(st.booleans()),
+        sides=sides if forward_only or draw(st.booleans()) else None,
+    )
