@@ -26,7 +26,7 @@ _LEARNERS = {
 _AGENTS: dict[type, Callable[..., Agent]] = {
     PPOSettings: ActorAgent,
     DQNSettings: QNetworkAgent,
-    QTableSettings: TableAgent,
+    QTableSettings: TableAgent.load,
 }
 
 

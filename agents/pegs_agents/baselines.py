@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 
+from jumping_pegs.memory import GIB
 from jumping_pegs.moves import find_moves
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.rules import Game
@@ -42,7 +43,7 @@ class ExactAgent(Agent):
 
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         if self._distances is None or self._distances.puzzle != puzzle:
-            self._distances = Distances(puzzle)
+            self._distances = Distances(puzzle, max_memory=GIB)
         rows, actions, after = find_moves(puzzle, boards).successors()
         distance, scores = self._distances.of_batch(after), np.zeros(legal.shape)
         scores[rows, actions] = np.where(distance < 0, -np.inf, -1 - distance)

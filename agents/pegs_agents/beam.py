@@ -3,6 +3,7 @@
 import numpy as np
 
 from jumping_pegs.errors import whole_number
+from jumping_pegs.memory import require_memory
 from jumping_pegs.moves import as_keys, find_moves
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.rules import Move
@@ -30,6 +31,8 @@ class BeamSearch:
             if len(trail) == depth:
                 return Attempt([], "step limit", nodes_expanded=expanded)
             expanded += len(boards)
+            if len(kept) > _REMEMBERED:
+                require_memory("the beam's next step", 256 * boards.size)
             moves = find_moves(self._puzzle, boards)
             rows, actions, after = moves.successors()
             fresh = {key: i for i, key in enumerate(as_keys(after).tolist()) if key not in kept}

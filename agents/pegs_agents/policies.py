@@ -95,20 +95,38 @@ class QNetworkAgent(NetworkAgent):
 
 
 class TableAgent(ObservingAgent):
-    """A table of action values, with a row in `keys` and `values` for each observation met."""
+    """A table with a row of action values for each observation met. Others count as all zeros."""
 
     score_name = "Q-value"
 
-    def __init__(self, puzzles: Sequence[Puzzle], observer: Observer, weights: Weights) -> None:
+    def __init__(
+        self,
+        puzzles: Sequence[Puzzle],
+        observer: Observer,
+        rows: dict[bytes, int],
+        values: np.ndarray,
+    ) -> None:
         super().__init__(puzzles, observer)
-        self._rows = {key.tobytes(): row for row, key in enumerate(weights["keys"])}
-        self._values = np.pad(weights["values"], [(0, 1), (0, 0)])
-        widths = (weights["keys"].shape[1], self._values.shape[1])
-        if widths != ((observer.size + 7) // 8, puzzles[0].actions):
+        self._rows, self._values = rows, values
+
+    @classmethod
+    def load(cls, puzzles: Sequence[Puzzle], observer: Observer, weights: Weights) -> "TableAgent":
+        keys, values = weights["keys"], weights["values"]
+        if (keys.shape[1], values.shape) != (
+            (observer.size + 7) // 8,
+            (len(keys), puzzles[0].actions),
+        ):
             raise ValueError("the table has the wrong shape")
+        return cls(puzzles, observer, table_rows(keys), values)
 
     def rate(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return self._values[[self._rows.get(key, -1) for key in table_keys(observations)]]
+        rows = np.array([self._rows.get(key, -1) for key in table_keys(observations)])
+        return np.where(rows[:, None] < 0, 0.0, self._values[rows])
+
+
+def table_rows(keys: np.ndarray) -> dict[bytes, int]:
+    """The row of each saved key."""
+    return {key.tobytes(): row for row, key in enumerate(keys)}
 
 
 def table_keys(observations: np.ndarray) -> list[bytes]:

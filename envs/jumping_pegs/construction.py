@@ -24,3 +24,8 @@ def construct(m: int, n: int) -> list[Move]:
             hole = cell
     moves.append((n, hole))
     return moves
+
+
+def both_solutions(m: int, n: int) -> list[list[Move]]:
+    """White first and black first. For m, n >= 2 there is no other shortest solution."""
+    return [construct(m, n), [(m + n - a, m + n - b) for a, b in construct(n, m)]]

@@ -14,6 +14,8 @@ _BETWEEN = r"(?: ?(?:-{1,2} ?>|=>|[-,;>\u2192]|to) ?| )"
 _NUMBERING = r"(?:(?:move |step )?[0-9]{1,9}[.):] |[-*\u2022] )?"
 _PLAIN = re.compile(rf"{_NUMBERING}(?:([^\W\d_]):? )?(-?[0-9]{{1,9}}){_BETWEEN}(-?[0-9]{{1,9}})\.?")
 _HEADING = re.compile(rf"from{_BETWEEN}to")
+# Comments, but not a spreadsheet's #N/A or #REF!; code fences; and the .0 of a whole number.
+_PASSED_OVER = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|//).*|```\w*|(?<=[0-9])\.0+(?![0-9.])")
 _FORMS = "write each move as 'from to', 'from->to', [from, to] or ['R', from, to]"
 
 
@@ -25,14 +27,17 @@ class WrittenMove(NamedTuple):
 
 
 def read_moves(text: str) -> list[WrittenMove]:
-    """The moves in `text`. Comments after `#` and Markdown code fences are passed over."""
+    """The moves in `text`. Comments after `#` or `//` and Markdown code fences are passed over."""
     text = plain_text(text)
     if text.startswith("{"):
         text = _solution_in(text)
-    lines = [re.sub(r"#.*|```\w*", "", line) for line in text.splitlines()]
+    lines = [_PASSED_OVER.sub("", line) for line in text.splitlines()]
     if any("[" in line or "(" in line for line in lines):
         return _read_brackets("\n".join(lines))
-    return [move for number, line in enumerate(lines, 1) for move in _read_line(line, number)]
+    moves = [move for number, line in enumerate(lines, 1) for move in _read_line(line, number)]
+    if not moves:
+        raise PegsError(f"there are no moves; {_FORMS}")
+    return moves
 
 
 def _solution_in(text: str) -> str:

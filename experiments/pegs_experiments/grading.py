@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from jumping_pegs.move_lists import WrittenMove
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.rules import Game, Move
-from pegs_experiments.reference import distances, reference
+from pegs_experiments.reference import optimal_choices, reference
 
 
 @dataclass(frozen=True)
@@ -55,14 +53,11 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
 
 
 def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
-    """The first legal move that leaves every shortest path, if the puzzle can be searched."""
-    exact = distances(puzzle) if moves else None
-    shortest = exact.distance(puzzle.start) if exact else None
-    if exact is None or shortest is None:
-        return None
-    game = Game(puzzle)
-    for number, move in enumerate(moves, 1):
-        game.play(move)
-        if number > shortest or exact.of_batch(np.array([game.codes]))[0] != shortest - number:
-            return number
+    """The first of these legal moves that is known to leave every shortest path."""
+    if moves and reference(puzzle).solvable:
+        for number, (move, optimal) in enumerate(
+            zip(moves, optimal_choices(puzzle, moves), strict=False), 1
+        ):
+            if optimal is None or move not in optimal:
+                return None if optimal is None else number
     return None

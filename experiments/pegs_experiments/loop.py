@@ -9,7 +9,7 @@ import torch
 
 from jumping_pegs.drawing import solution_sheet
 from jumping_pegs.rules import Move
-from pegs_agents.algorithms import make_agent, make_learner
+from pegs_agents.algorithms import make_learner
 from pegs_experiments.config import Config
 from pegs_experiments.events import EventFile
 from pegs_experiments.metrics import MetricsFile, Row
@@ -17,6 +17,7 @@ from pegs_experiments.runs import EVENTS, LAST, METRICS, Progress, Run, fitting
 from pegs_experiments.scoring import Scorer
 
 _PICTURE_MOVES = 150
+_PICTURE_CELLS = 8000
 _PICTURE_SECONDS = 2.0
 
 
@@ -98,10 +99,7 @@ class TrainingLoop:
 
     def _score(self, losses: Row) -> bool:
         """Log the current weights, keep them if they are the best, and say if they are optimal."""
-        config, progress, weights = self._config, self._progress, self._learner.weights()
-        score = self._scorer.score(
-            make_agent(config, config.training_puzzles, weights, config.device)
-        )
+        progress, score = self._progress, self._scorer.score(self._learner.agent())
         steps, seconds = self._last_scored
         self._last_scored = (progress.steps, progress.seconds)
         speed = (progress.steps - steps) / max(progress.seconds - seconds, 1e-9)
@@ -114,10 +112,18 @@ class TrainingLoop:
         }
         self._metrics.append(self._curves)
         self._events.scalars(self._curves)
-        if self._best is None or score.rank >= self._best:
+        # A tie goes to the later weights where that matters. Saving every tie would write a
+        # large table that solves nothing at each scoring.
+        later_wins = score.optimal or self._budget_spent() == 1
+        if (
+            self._best is None
+            or score.rank > self._best
+            or (score.rank == self._best and later_wins)
+        ):
             self._best = score.rank
-            self._run.save_best(weights, progress.steps, score.rank)
-        self._showcase = score.showcase.moves[:_PICTURE_MOVES]
+            self._run.save_best(self._learner.weights(), progress.steps, score.rank)
+        shown = min(_PICTURE_MOVES, _PICTURE_CELLS // self._scorer.showcase.cells)
+        self._showcase = score.showcase.moves[:shown]
         if progress.seconds - self._pictured_at >= _PICTURE_SECONDS:
             self._draw()
         return score.optimal

@@ -1,16 +1,20 @@
 """The exact answers that agents are scored against."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from jumping_pegs.construction import both_solutions
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.formulas import formula
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.rules import Game, Move
 from jumping_pegs.search.distances import Distances
 from jumping_pegs.search.limits import state_count
 from jumping_pegs.search.solver import solve
 
 MAX_SEARCH_STATES = 10**8
+_MAX_SEARCH_CELLS = 4 * 10**9
 _FORMULA_CHECK = 2 * 10**9
 """A row that has a formula is searched as well while states * cells**2 is at most this."""
 
@@ -32,8 +36,8 @@ class Reference:
 @lru_cache(maxsize=2**14)
 def reference(puzzle: Puzzle) -> Reference:
     """Search where that is quick, and fall back on the formula or else a lower bound."""
-    known, states = formula(puzzle), state_count(puzzle)
-    if states <= (MAX_SEARCH_STATES if known is None else _FORMULA_CHECK // puzzle.cells**2):
+    known = formula(puzzle)
+    if state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK if known else _searchable(puzzle):
         try:
             moves = solve(puzzle, method="bfs").moves
             return Reference(bfs=moves, formula=known, solvable=moves is not None)
@@ -51,6 +55,28 @@ def reference(puzzle: Puzzle) -> Reference:
 def distances(puzzle: Puzzle) -> Distances | None:
     """Every board's true distance, or None if the puzzle is too large for that."""
     try:
-        return Distances(puzzle) if state_count(puzzle) <= MAX_SEARCH_STATES else None
+        return Distances(puzzle) if _searchable(puzzle) else None
     except TooLargeError:
         return None
+
+
+def optimal_choices(puzzle: Puzzle, moves: Sequence[Move]) -> Iterator[list[Move] | None]:
+    """The optimal moves at the start and after each of `moves`; None where they are not known.
+
+    A row too large to search is known along its two shortest solutions.
+    """
+    exact, game = distances(puzzle), Game(puzzle)
+    size = puzzle.size if exact is None and formula(puzzle) else None
+    plans = both_solutions(*size) if size and min(size) > 1 else []
+    for number in range(len(moves) + 1):
+        if number:
+            game.play(moves[number - 1])
+            plans = [plan for plan in plans if plan[number - 1 : number] == [moves[number - 1]]]
+        if exact:
+            yield exact.optimal_moves(game.board)
+        else:
+            yield [move for plan in plans for move in plan[number : number + 1]] if plans else None
+
+
+def _searchable(puzzle: Puzzle) -> bool:
+    return state_count(puzzle) <= min(MAX_SEARCH_STATES, _MAX_SEARCH_CELLS // puzzle.cells)

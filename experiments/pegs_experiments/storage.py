@@ -34,8 +34,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
+    path = path.expanduser()
+    if path.exists() and not path.is_file():  # A device or a pipe is written to, not replaced.
+        path.write_bytes(data)
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as stream:
+    with replacing(path.resolve() if path.is_symlink() else path) as stream:
         stream.write(data)
 
 

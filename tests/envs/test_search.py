@@ -7,6 +7,7 @@ from hypothesis import given, settings
 
 from jumping_pegs import Distances, Puzzle, TooLargeError, formula, paper_a, paper_b, solve
 from jumping_pegs.bounds import lower_bound
+from jumping_pegs.construction import both_solutions
 from jumping_pegs.puzzle import KEYS
 from jumping_pegs.rules import replay
 from jumping_pegs.search import layers, row_sweep, solver, sweep, words
@@ -53,6 +54,15 @@ def test_search_formula_and_construction_agree_up_to_eight():
         ).solved
     for n in range(1, 8):
         assert (paper_a(n), paper_b(n)) == (solve((n, n)).moves, solve((n + 1, n)).moves)
+
+
+def test_rows_from_two_two_up_have_just_the_two_constructed_solutions():
+    for m, n in itertools.product(range(2, 11), repeat=2):
+        first, second = both_solutions(m, n)
+        assert first != second
+        assert len(first) == len(second)
+        assert replay(Puzzle(f"{m}-{n}"), second).solved
+        assert solve((m, n), count=True).optimal_solutions == 2
 
 
 @settings(max_examples=150)

@@ -1,3 +1,4 @@
+import os
 import re
 import signal
 import subprocess
@@ -165,9 +166,22 @@ def test_watch_shows_preferences_and_saves_pictures(pegs, tmp_path):
 
 def test_play_with_a_slip_an_undo_and_a_hint(pegs):
     out = pegs("play", "1-1", typed="u\nwhat\n0 2\n2\nundo\n0\nh\n2->0\n1 2\n").out
-    for words in ("nothing to undo", "not a hole", "Hint: 2->0, with 2 to go", "Solved in 3 moves"):
+    for words in ("nothing to undo", "not a hole", "Hint: 2->0\n", "Solved in 3 moves"):
         assert words in out
-    assert "Stopped after 1 moves" in pegs("play", "50-50", typed="49\nh\n").out
+    assert "Hint: 51->49\n" in pegs("play", "50-50", typed="49\nh\n").out
+
+
+def test_a_wasted_move_is_found_on_a_row_too_large_to_search(pegs):
+    graded = pegs("check", "20-20", "--json", typed="21 20\n19 21\n20 19").json
+    assert (graded["legal"], graded["first_wasted_move"]) == (True, 3)
+
+
+def test_output_to_a_pipe_does_not_replace_it(pegs, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    pegs("evaluate", "exact", "1-1", "--csv", "pipe")
+    assert os.read(reader, 6) == b"puzzle"
+    os.close(reader)
 
 
 def python_examples():

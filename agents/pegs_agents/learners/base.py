@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pegs_agents.agent import Weights
+from pegs_agents.agent import Agent, Weights
 
 if TYPE_CHECKING:
     from jumping_pegs.batch import Batch
@@ -23,6 +23,10 @@ class Learner(ABC):
     @abstractmethod
     def advance(self, progress: float) -> dict[str, float]:
         """Train for one round and return its metrics. `progress` is the share of budget spent."""
+
+    @abstractmethod
+    def agent(self) -> Agent:
+        """The agent as it plays now. It holds only until the next round."""
 
     @abstractmethod
     def weights(self) -> Weights:

@@ -20,6 +20,7 @@ from pegs_agents.devices import find_device
 from pegs_agents.learners.base import State, exploration_metrics, explore
 from pegs_agents.learners.sb3 import FUSED_ADAM, SB3Learner, make_env
 from pegs_agents.learners.tensors import layer_weights
+from pegs_agents.policies import QNetworkAgent
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_agents.settings import DQNSettings
 
@@ -114,6 +115,10 @@ class DQNLearner(SB3Learner):
         if "train/loss" in logged:
             metrics |= {"loss": logged["train/loss"], "value_loss": logged["train/loss"]}
         return metrics | {"learning_rate": self._settings.learning_rate}
+
+    def agent(self) -> QNetworkAgent:
+        task = self.env.batch.task
+        return QNetworkAgent(task.puzzles, task.observer, self.weights())
 
     def weights(self) -> Weights:
         return layer_weights(self.model.q_net.q_net)

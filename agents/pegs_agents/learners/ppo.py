@@ -12,6 +12,7 @@ from pegs_agents.agent import Weights
 from pegs_agents.devices import find_device
 from pegs_agents.learners.sb3 import FUSED_ADAM, SB3Learner, make_env
 from pegs_agents.learners.tensors import layer_weights
+from pegs_agents.policies import ActorAgent
 from pegs_agents.settings import PPOSettings
 
 
@@ -80,6 +81,10 @@ class PPOLearner(SB3Learner):
             "entropy": -logged["train/entropy_loss"],
             "learning_rate": logged["train/learning_rate"],
         }
+
+    def agent(self) -> ActorAgent:
+        task = self.env.batch.task
+        return ActorAgent(task.puzzles, task.observer, self.weights())
 
     def weights(self) -> Weights:
         policy = self.model.policy

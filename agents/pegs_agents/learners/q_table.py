@@ -11,7 +11,7 @@ from jumping_pegs.task import Task
 from pegs_agents.agent import Weights
 from pegs_agents.devices import find_device
 from pegs_agents.learners.base import Learner, State, exploration_metrics, explore, restore_games
-from pegs_agents.policies import table_keys
+from pegs_agents.policies import TableAgent, table_keys, table_rows
 from pegs_agents.settings import QTableSettings
 
 _ROUND = 2048
@@ -61,6 +61,10 @@ class QTableLearner(Learner):
             self._values = np.pad(self._values, [(0, len(known)), (0, 0)])
         return np.array(rows)
 
+    def agent(self) -> TableAgent:
+        task = self._batch.task
+        return TableAgent(task.puzzles, task.observer, self._rows, self._values)
+
     def weights(self) -> Weights:
         keys = np.frombuffer(b"".join(self._rows), np.uint8).reshape(len(self._rows), -1)
         return {"keys": keys, "values": self._values[: len(keys)].copy()}
@@ -75,6 +79,6 @@ class QTableLearner(Learner):
 
     def restore(self, state: State) -> None:
         self.steps, self._values = state["steps"], state["table"]["values"]
-        self._rows = {key.tobytes(): row for row, key in enumerate(state["table"]["keys"])}
+        self._rows = table_rows(state["table"]["keys"])
         restore_games(self._batch, state["games"])
         self._rng.bit_generator.state = state["rng"]

@@ -81,6 +81,10 @@ class ValueLearner(Learner):
             optimiser.step()
         return loss.item()
 
+    def agent(self) -> ValueAgent:
+        settings = self._settings  # A copy, so that play is in float32 whatever training uses.
+        return ValueAgent(settings, self._agent.trained_on, self.weights(), settings.device)
+
     def weights(self) -> Weights:
         return to_arrays(self._agent.network.state_dict())
 

@@ -1,14 +1,12 @@
 """`pegs play`."""
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.formulas import formula
 from jumping_pegs.loading import load_puzzle
 from jumping_pegs.move_lists import read_moves
 from jumping_pegs.rules import Game, Move
-from jumping_pegs.search.solver import solve
 from pegs_experiments.cli.options import OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import arrow
-from pegs_experiments.reference import distances, reference
+from pegs_experiments.reference import optimal_choices, reference
 
 _HELP = "Type a peg's cell, or 'from to'. u: undo, h: hint, q: quit."
 
@@ -75,13 +73,9 @@ def _read_move(typed: str, game: Game) -> Move:
 
 
 def _hint(game: Game, history: list[Move]) -> str:
-    if exact := distances(game.puzzle):
-        if moves := exact.optimal_moves(game.board):
-            return (
-                f"Hint: {' or '.join(map(arrow, moves))}, with {exact.distance(game.board)} to go."
-            )
+    *_, moves = optimal_choices(game.puzzle, history)
+    if moves is None:
+        return "No hint: this puzzle is too large to search from here."
+    if not moves:
         return "The goal cannot be reached from here."
-    plan = solve(game.puzzle, method="construction").solution if formula(game.puzzle) else None
-    if plan and plan[: len(history)] == history:
-        return f"Hint: {arrow(plan[len(history)])}, with {len(plan) - len(history)} to go."
-    return "No hint: this puzzle is too large to search from here."
+    return f"Hint: {' or '.join(map(arrow, moves))}"

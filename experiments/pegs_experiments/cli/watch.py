@@ -18,7 +18,7 @@ from pegs_experiments.cli.output import arrow
 from pegs_experiments.evaluation import require_readable
 from pegs_experiments.players import load_agent
 from pegs_experiments.playing import play
-from pegs_experiments.reference import distances, reference
+from pegs_experiments.reference import optimal_choices, reference
 from pegs_experiments.storage import write_bytes
 from pegs_experiments.tables import text_table
 
@@ -73,10 +73,9 @@ def watch(
 def _frames(agent: Agent, puzzle: Puzzle, attempt: Attempt) -> Iterator["Text"]:
     from pegs_experiments.cli.boards import board_text  # Loads Pillow.
 
-    game, exact = Game(puzzle), distances(puzzle)
+    game, choices = Game(puzzle), optimal_choices(puzzle, attempt.moves)
     for number, played in enumerate(attempt.moves, 1):
-        moves = game.legal_moves()
-        optimal = exact.optimal_moves(game.board) if exact else None
+        moves, optimal = game.legal_moves(), next(choices)
         try:
             scores = agent.scores(puzzle, *as_batch(game, moves))[0].tolist()
         except TooLargeError:  # The exact player follows the construction, and has no distances.
