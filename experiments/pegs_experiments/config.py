@@ -130,7 +130,9 @@ def validate(keys: dict[str, Any]) -> Config:
 
 def read_config(path: Path) -> dict[str, Any]:
     """The keys in a TOML file. Puzzle files that it names are found beside it."""
-    return _anchored(read_toml(path), path.expanduser().parent)
+    if not (keys := read_toml(path)):
+        raise PegsError(f"{path} has no settings")
+    return _anchored(keys, path.expanduser().parent)
 
 
 def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

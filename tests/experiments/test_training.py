@@ -134,6 +134,7 @@ def test_bad_settings_get_one_line_and_leave_nothing(pegs, tmp_path, arguments, 
         ("lerning_rate = 1", "did you mean learning_rate"),
         ('seed = "1"', "seed"),
         ("seed =", "TOML"),
+        ("", "no settings"),
     ],
 )
 def test_bad_config_files(pegs, tmp_path, text, cause):
