@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import median
 
 import gymnasium
+import numpy as np
 import torch
 from gymnasium.wrappers import TransformReward
 from sb3_contrib import MaskablePPO
@@ -44,9 +45,10 @@ def stock(seed: int) -> tuple[float, int]:
         return TransformReward(env, lambda reward: config.reward_scale * float(reward))
 
     began = time.perf_counter()
-    model = MaskablePPO(
-        "MlpPolicy", DummyVecEnv([make_env] * config.n_envs), **ppo_arguments(config)
-    )
+    envs = DummyVecEnv([make_env] * config.n_envs)
+    model = MaskablePPO("MlpPolicy", envs, **ppo_arguments(config))
+    # The same games as ours, so that luck differs as little as it can.
+    envs._seeds = np.random.SeedSequence(seed).generate_state(config.n_envs).tolist()
     while True:
         model.learn(config.eval_every, reset_num_timesteps=False)
         weights = layer_weights([*model.policy.mlp_extractor.policy_net, model.policy.action_net])

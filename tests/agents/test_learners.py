@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 import torch
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from sb3_contrib import MaskablePPO
 
 from jumping_pegs import Distances, Puzzle
 from jumping_pegs.batch import Batch
 from jumping_pegs.moves import find_moves
-from pegs_agents.algorithms import make_agent, make_learner
+from pegs_agents.algorithms import make_learner
 from pegs_agents.learners.muon import Muon
+from pegs_agents.learners.ppo import ppo_arguments
+from pegs_agents.sb3_env import PegsVecEnv
 from pegs_agents.symmetry import Symmetries
 from pegs_experiments import evaluate, train
 from pegs_experiments.config import CONFIGS, make_config
@@ -106,18 +108,26 @@ def test_the_dqn_target_ignores_illegal_actions_and_stays_finite():
     assert batch.dones[~alive].all()
 
 
-def test_the_lean_policy_and_the_numpy_agent_equal_the_stock_policy():
-    learner, config = learner_for("ppo")
+@pytest.mark.parametrize("masks", [True, False])
+def test_lean_ppo_and_its_numpy_agent_equal_stock_maskable_ppo(masks):
+    learner, config = learner_for("ppo", masks=masks)
     advanced(learner, 2)
-    policy, masks = learner.model.policy, learner.env.action_masks()
-    observations = torch.tensor(learner.env.batch.observe())
-    actions, values, log_probs = policy(observations, action_masks=masks)
-    stock = MaskableActorCriticPolicy.evaluate_actions(policy, observations, actions, masks)
-    torch.testing.assert_close(policy.evaluate_actions(observations, actions, masks), stock)
-    torch.testing.assert_close((values, log_probs), stock[:2])
-    agent = make_agent(config, config.training_puzzles, learner.weights())
-    expected = policy.get_distribution(observations, masks).distribution.probs.detach()
-    np.testing.assert_allclose(agent.rate(observations.numpy(), masks), expected, atol=1e-6)
+    options = {"puzzle": config.training_puzzles, **config.env_options()}
+    env = PegsVecEnv(config.n_envs, reward_scale=config.reward_scale, **options)
+    stock = MaskablePPO("MlpPolicy", env, **ppo_arguments(config)).learn(
+        learner.steps, use_masking=masks
+    )
+    for name in ("actions", "rewards", "returns", "advantages", "log_probs", "action_masks"):
+        ours, theirs = (getattr(model.rollout_buffer, name) for model in (learner.model, stock))
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
+    torch.testing.assert_close(
+        learner.model.policy.state_dict(), stock.policy.state_dict(), atol=1e-4, rtol=0
+    )
+    observations, legal = env.batch.observe(), env.action_masks()
+    expected = stock.policy.get_distribution(torch.tensor(observations), legal).distribution.probs
+    np.testing.assert_allclose(
+        learner.agent().rate(observations, legal), expected.detach(), atol=1e-4
+    )
 
 
 def test_muon_equals_torchs():

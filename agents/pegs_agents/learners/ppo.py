@@ -3,45 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import torch
-from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
 from pegs_agents.devices import find_device
+from pegs_agents.learners.lean_ppo import LeanPolicy, LeanPPO
 from pegs_agents.learners.sb3 import FUSED_ADAM, SB3Learner, make_env
 from pegs_agents.learners.tensors import layer_weights
 from pegs_agents.policies import ActorAgent
 from pegs_agents.settings import PPOSettings
-
-
-class LeanPolicy(MaskableActorCriticPolicy):
-    """The stock policy's network and results, without its distribution objects.
-
-    On a network this small, building and validating those costs more than the arithmetic.
-    """
-
-    def _heads(self, obs: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        actor, critic = self.mlp_extractor(obs)
-        logits = self.action_net(actor)
-        if masks is not None:
-            logits = torch.where(torch.as_tensor(masks, device=obs.device).bool(), logits, -1e8)
-        return logits.log_softmax(dim=1), self.value_net(critic)
-
-    def forward(
-        self, obs: Any, deterministic: bool = False, action_masks: Any = None
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        log_probs, values = self._heads(obs, action_masks)
-        actions = log_probs.argmax(1, True) if deterministic else log_probs.exp().multinomial(1)
-        return actions[:, 0], values, log_probs.gather(1, actions)[:, 0]
-
-    def evaluate_actions(
-        self, obs: Any, actions: torch.Tensor, action_masks: Any = None
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        log_probs, values = self._heads(obs, action_masks)
-        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
-        return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
 
 
 def ppo_arguments(settings: PPOSettings) -> dict[str, Any]:
@@ -63,14 +32,14 @@ def ppo_arguments(settings: PPOSettings) -> dict[str, Any]:
 class PPOLearner(SB3Learner):
     """One round is one rollout and its update."""
 
-    model: MaskablePPO
+    model: LeanPPO
 
     def __init__(self, settings: PPOSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
         env = make_env(settings, puzzles, kept=8 * settings.n_envs * settings.n_steps)
         arguments = ppo_arguments(settings)
         arguments["policy_kwargs"] |= FUSED_ADAM
-        super().__init__(MaskablePPO(LeanPolicy, env, **arguments), env)
+        super().__init__(LeanPPO(LeanPolicy, env, **arguments), env)
 
     def advance(self, progress: float) -> dict[str, float]:
         logged = self._learn(1, use_masking=self._settings.masks)

@@ -1,0 +1,86 @@
+"""MaskablePPO with the same results and less overhead. The update itself is SB3's, untouched.
+
+On a network this small, distribution objects and loops over envs cost more than the arithmetic.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+
+
+class LeanPolicy(MaskableActorCriticPolicy):
+    """The stock network, for flat observations and discrete actions."""
+
+    def parameters(self, recurse: bool = True) -> Iterator[torch.nn.Parameter]:
+        if hasattr(self, "optimizer"):  # Each gradient step asks, and walking the modules is slow.
+            return iter(self.optimizer.param_groups[0]["params"])
+        return super().parameters(recurse)
+
+    def log_probabilities(self, obs: torch.Tensor, masks: Any) -> torch.Tensor:
+        logits = self.action_net(self.mlp_extractor.policy_net(obs))
+        legal = torch.as_tensor(masks, dtype=torch.bool, device=obs.device)
+        return torch.where(legal, logits, -1e8).log_softmax(dim=1)
+
+    def evaluate_actions(
+        self, obs: Any, actions: torch.Tensor, action_masks: Any = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        log_probs = self.log_probabilities(obs, action_masks)
+        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
+        values = self.value_net(self.mlp_extractor.value_net(obs))
+        return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
+
+
+class LeanPPO(MaskablePPO):
+    """Needs a `PegsVecEnv`, and calls no callback."""
+
+    policy: LeanPolicy
+
+    @torch.no_grad()
+    def collect_rollouts(
+        self,
+        env: Any,
+        callback: Any,
+        rollout_buffer: Any,
+        n_rollout_steps: int,
+        use_masking: bool = True,
+    ) -> bool:
+        """Fill the buffer as the stock method does, but run the critic once, at the end."""
+        buffer, cut_short, last_seen = rollout_buffer, [], []
+        buffer.reset()
+        for step in range(n_rollout_steps):
+            buffer.observations[step], buffer.episode_starts[step] = (
+                self._last_obs,
+                self._last_episode_starts,
+            )
+            buffer.action_masks[step] = masks = env.action_masks() | (not use_masking)
+            log_probs = self.policy.log_probabilities(self._tensor(self._last_obs), masks)
+            chosen = log_probs.exp().multinomial(1)
+            buffer.log_probs[step] = log_probs.gather(1, chosen).cpu().numpy()[:, 0]
+            buffer.actions[step] = actions = chosen.cpu().numpy()
+            self._last_obs, buffer.rewards[step], dones, infos = env.step(actions[:, 0])
+            self._last_episode_starts = dones
+            for game in dones.nonzero()[0]:
+                if infos[game]["TimeLimit.truncated"]:
+                    cut_short.append((step, game))
+                    last_seen.append(infos[game]["terminal_observation"])
+        self.num_timesteps += n_rollout_steps * env.num_envs
+        buffer.pos, buffer.full = n_rollout_steps, True
+        buffer.values[:] = self._values(np.concatenate(buffer.observations)).reshape(
+            buffer.values.shape
+        )
+        if cut_short:
+            buffer.rewards[*np.transpose(cut_short)] += self.gamma * self._values(
+                np.array(last_seen)
+            )
+        buffer.compute_returns_and_advantage(torch.tensor(self._values(self._last_obs)), dones)
+        return True
+
+    def _tensor(self, observations: Any) -> torch.Tensor:
+        return torch.as_tensor(observations, device=self.device)
+
+    def _values(self, observations: Any) -> np.ndarray:
+        return self.policy.predict_values(self._tensor(observations)).cpu().numpy()[:, 0]
