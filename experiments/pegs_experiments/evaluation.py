@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from jumping_pegs.errors import PegsError, whole_number
+from jumping_pegs.formulas import formula
 from jumping_pegs.loading import PuzzleLike, load_puzzles
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.rules import Move, replay
@@ -90,11 +91,15 @@ def evaluate(
 
 def default_puzzles(agent: Agent, small: bool = False) -> list[Puzzle]:
     """The puzzles to play when none are named. With `small`, only those trained on, if any."""
-    rows = load_puzzles([*PAPER_SIZES, *(() if small else LARGE_SIZES)])
-    knows_rows = all(reference(puzzle).formula for puzzle in agent.trained_on)
-    if (small and agent.trained_on) or not knows_rows or any(map(agent.why_unreadable, rows)):
+    if (small and agent.trained_on) or not plays_any_row(agent, agent.trained_on):
         return list(agent.trained_on)
-    return rows
+    return load_puzzles([*PAPER_SIZES, *(() if small else LARGE_SIZES)])
+
+
+def plays_any_row(agent: Agent, usual: Sequence[Puzzle]) -> bool:
+    """Whether the agent's usual puzzles are classic rows, and it can read other sizes too."""
+    sizes = load_puzzles([*PAPER_SIZES, *LARGE_SIZES])
+    return all(map(formula, usual)) and not any(map(agent.why_unreadable, sizes))
 
 
 def require_readable(agent: Agent, puzzles: Sequence[Puzzle]) -> None:

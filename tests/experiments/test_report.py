@@ -96,5 +96,14 @@ def test_the_page_works_in_a_browser(runs, pegs, tmp_path):
     assert grid["slider"] == 2
 
 
+def test_baselines_play_the_puzzles_of_the_runs(runs, pegs):
+    summary = pegs("report", runs / "a0", "exact", "random", "--out", "r.html", "--json").json[
+        "summary"
+    ]
+    assert [row["experiment"] for row in summary[1:]] == ["random on square-3", "exact on square-3"]
+    assert summary[1]["scrambled_optimal"] < 0.1 < summary[2]["scrambled_optimal"] == 1
+    assert summary[2]["reached_optimum"] is None
+
+
 def test_a_folder_without_runs_is_refused(pegs):
     assert pegs("report", ".", "--out", "r.html").refused("not a run")

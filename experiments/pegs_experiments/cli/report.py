@@ -13,7 +13,8 @@ from pegs_experiments.tables import text_table, write_csv
 
 def report(
     runs: Annotated[
-        list[str], Argument(metavar="RUN_OR_SWEEP", help="Runs, sweeps, or folders of them.")
+        list[str],
+        Argument(metavar="RUN_OR_SWEEP", help="Runs, sweeps, folders of them, or baselines."),
     ],
     out: Annotated[Path | None, Option(metavar="FILE.html", help="Write the page here.")] = None,
     csv: Annotated[
@@ -43,7 +44,7 @@ def report(
         return
     print(text_table(numbers.readable_summary(tables["summary"])))
     for row in tables["runs"]:
-        if row["status"] not in ("optimal", "steps", "minutes"):
+        if row["status"] not in ("optimal", "steps", "minutes", collect.BASELINE):
             print(f"{row['run']}: {row['status']}")
     if out:
         print(f"Wrote {out}")

@@ -7,22 +7,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.loading import load_puzzles
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Agent, Estimator
-from pegs_experiments.config import Config, validate
-from pegs_experiments.evaluation import Result, default_puzzles, evaluate
+from pegs_experiments.config import Config, make_config, validate
+from pegs_experiments.evaluation import Result, evaluate, plays_any_row
 from pegs_experiments.metrics import Row, read_metrics
-from pegs_experiments.players import open_run
+from pegs_experiments.paper import PAPER_SIZES
+from pegs_experiments.players import BASELINES, load_agent, open_run
 from pegs_experiments.reference import distances
 from pegs_experiments.runs import METRICS, RECORD, Run
 from pegs_experiments.starts import Starts
 from pegs_experiments.sweep.runner import SWEEP_RECORD, read_entries
 
 STARTS = 2000
-_FURTHER_SIZES = ("10-10", "20-20", "50-50")
-_MOST_CELLS = 201
+BASELINE = "baseline"
+_FURTHER_SIZES = ("10-10", "20-20", "50-50", "100-100")
 _INCIDENTAL = {"seed", "device", "threads", "checkpoint_seconds"}
 
 
@@ -57,9 +58,11 @@ class Experiment:
 
 
 def collect(sources: Sequence[str], beam: int | None) -> list[Experiment]:
-    found = {Path(seed.folder).resolve(): seed for source in sources for seed in _read(source)}
+    saved = [seed for source in sources if source not in BASELINES for seed in _read(source)]
+    found = list({Path(seed.folder).resolve(): seed for seed in saved}.values())
+    found += _baselines([name for name in BASELINES if name in sources], found)
     groups: dict[str, list[Seed]] = {}
-    for seed in found.values():
+    for seed in found:
         _play(seed, beam)
         groups.setdefault(json.dumps(seed.config.model_dump(exclude=_INCIDENTAL)), []).append(seed)
     for seeds in groups.values():
@@ -90,6 +93,16 @@ def _read(source: str) -> Iterator[Seed]:
         yield from _read(str(path))
 
 
+def _baselines(names: list[str], saved: list[Seed]) -> list[Seed]:
+    """Each named baseline on each set of puzzles that the runs were trained on."""
+    seeds = []
+    for config in {str(s.config.puzzles): s.config for s in saved}.values() or [make_config()]:
+        for name in names:
+            own = make_config(name=f"{name} on {_puzzles(config)}", puzzles=config.puzzles)
+            seeds.append(Seed(name, own, BASELINE, load_agent(name)))
+    return seeds
+
+
 def _open(run: Run, name: str) -> Seed:
     status = run.progress().stopped or "unfinished"
     return Seed(name, run.config, status, run.agent(), read_metrics(run.folder / METRICS))
@@ -98,11 +111,14 @@ def _open(run: Run, name: str) -> Seed:
 def _play(seed: Seed, beam: int | None) -> None:
     if (agent := seed.agent) is None:
         return
-    usual = [puzzle for puzzle in default_puzzles(agent) if puzzle.cells <= _MOST_CELLS]
-    if not all(map(agent.has_trained_on, usual)):
-        usual += load_puzzles(_FURTHER_SIZES)
-    puzzles = sorted(dict.fromkeys([*agent.trained_on, *usual]), key=lambda puzzle: puzzle.cells)
-    results = evaluate(agent, puzzles, beam=beam if isinstance(agent, Estimator) else None)
+    own, rows = seed.config.training_puzzles, load_puzzles([*PAPER_SIZES, *_FURTHER_SIZES])
+    further = rows if plays_any_row(agent, own) else []
+    puzzles = sorted(dict.fromkeys(own + further), key=lambda puzzle: puzzle.cells)
+    try:
+        results = evaluate(agent, puzzles, beam=beam if isinstance(agent, Estimator) else None)
+    except TooLargeError as error:
+        seed.agent, seed.status = None, f"failed: {error}"
+        return
     seed.results = dict(zip(puzzles, results, strict=True))
     if distances(seed.largest):
         starts = Starts(seed.largest, STARTS)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from pegs_experiments.report.collect import Experiment, Seed
-from pegs_experiments.tables import cell, percent
+from pegs_experiments.report.collect import BASELINE, Experiment, Seed
+from pegs_experiments.tables import percent
 
 Rows = list[dict[str, Any]]
 
@@ -37,7 +37,7 @@ def summary_rows(experiments: list[Experiment]) -> Rows:
         seeds = experiment.seeds
         reached = [first for seed in seeds if (first := seed.first_optimal)]
         curves = [seed.curves[0] for seed in seeds if seed.curves]
-        known = not curves or "eval/optimal_rate" in curves[0]
+        known = "eval/optimal_rate" in curves[0] if curves else seeds[0].status != BASELINE
         row: dict[str, Any] = {
             "experiment": experiment.label,
             "seeds": len(seeds),
@@ -65,6 +65,10 @@ def _final_rates(seeds: list[Seed]) -> dict[str, list[float]]:
 
 
 def readable_summary(summary: Rows) -> Rows:
+    def reached(row: dict[str, Any]) -> str | None:
+        count = row["reached_optimum"]
+        return None if count is None else f"{count} of {row['seeds']}"
+
     def interval(row: dict[str, Any], name: str, form: str) -> str | None:
         middle, low, high = (row[f"{name}_{part}"] for part in ("iqm", "low", "high"))
         if middle is None:
@@ -74,7 +78,7 @@ def readable_summary(summary: Rows) -> Rows:
     return [
         {
             "experiment": row["experiment"],
-            "reached optimum": f"{cell(row['reached_optimum'])} of {row['seeds']}",
+            "reached optimum": reached(row),
             "steps to it": interval(row, "steps", ",.0f"),
             "seconds to it": interval(row, "seconds", ",.1f"),
             "optimal: trained": percent(row["trained_optimal"]),
