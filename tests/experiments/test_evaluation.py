@@ -153,7 +153,7 @@ def test_table_json_and_csv_agree(pegs):
 
 
 @pytest.mark.parametrize(
-    ("name", "most"), [("value-square-7", 116), ("value-square-7-strict", 119)]
+    ("name", "most"), [("value-square-7", 115), ("value-square-7-strict", 117)]
 )
 def test_the_kept_square_7_solutions_replay(name, most):
     kept = json.loads((ROOT / "experiments" / "solutions" / f"{name}.json").read_text())
