@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from benchmarks.timing import Row, Work, compare
+from benchmarks.timing import Row, Work, compare, seconds
 
 ID = "jumping_pegs:JumpingPegs-v0"
 ENVS = 4096
@@ -49,12 +49,20 @@ def single_play(name: str, **options: Any) -> Work:
     return work
 
 
+def one_step(size: int) -> None:
+    env = gymnasium.make_vec(ID, size, puzzle="8-8")
+    env.reset()
+    env.step(np.zeros(size, int))
+
+
 def rows() -> Iterator[Row]:
+    compiling = seconds(lambda: one_step(1))
     for puzzle, target in (("8-8", 200), ("fore-and-aft", 100)):
         name = f"4,096 envs, {puzzle} / SyncVectorEnv"
         yield compare(
             name, batched_play(puzzle, ENVS), batched_play(puzzle, ENVS, "sync"), target, repeats=3
-        )
+        ) | {"compile s": compiling}
+        compiling = 0.0
     lake = single_play("FrozenLake-v1")
     window = single_play(ID, puzzle="8-8", observation="window")
     yield compare("step, 8-8 board / FrozenLake", single_play(ID, puzzle="8-8"), lake, 1)

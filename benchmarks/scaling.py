@@ -4,10 +4,7 @@ import tracemalloc
 from collections.abc import Callable, Iterator
 from statistics import median
 
-import gymnasium
-import numpy as np
-
-from benchmarks.envs import ID, batched_play
+from benchmarks.envs import batched_play, one_step
 from benchmarks.search import all_states
 from benchmarks.timing import Row, Work, seconds
 from jumping_pegs import Puzzle
@@ -40,15 +37,9 @@ def _each(function: Callable[..., object], *sizes: object) -> list[Work]:
     return [lambda size=size: function(size) for size in sizes]  # type: ignore[misc]
 
 
-def _one_step(size: int) -> None:
-    env = gymnasium.make_vec(ID, size, puzzle="8-8")
-    env.reset()
-    env.step(np.zeros(size, int))
-
-
 def rows() -> Iterator[Row]:
     timed = [batched_play("8-8", size) for size in (4096, 40960)]
-    yield _growth("envs, 4,096 to 40,960", 10.0, timed, _each(_one_step, 4096, 40960))
+    yield _growth("envs, 4,096 to 40,960", 10.0, timed, _each(one_step, 4096, 40960))
     small, large = Puzzle("11-11"), Puzzle("13-12")
     searches = _each(all_states, small, large)
     work = state_count(large) / state_count(small)

@@ -11,9 +11,11 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
+_EXACT_BITS = 24  # A float32 holds this many one-hot entries exactly.
+
 
 class LeanPolicy(MaskableActorCriticPolicy):
-    """The stock network, for flat observations and discrete actions."""
+    """The stock network, for flat one-hot observations and discrete actions."""
 
     def parameters(self, recurse: bool = True) -> Iterator[torch.nn.Parameter]:
         if hasattr(self, "optimizer"):  # Each gradient step asks, and walking the modules is slow.
@@ -21,17 +23,33 @@ class LeanPolicy(MaskableActorCriticPolicy):
         return super().parameters(recurse)
 
     def log_probabilities(self, obs: torch.Tensor, masks: Any) -> torch.Tensor:
-        logits = self.action_net(self.mlp_extractor.policy_net(obs))
-        legal = torch.as_tensor(masks, dtype=torch.bool, device=obs.device)
-        return torch.where(legal, logits, -1e8).log_softmax(dim=1)
+        return _masked(self.action_net(self.mlp_extractor.policy_net(obs)), masks).contiguous()
 
     def evaluate_actions(
         self, obs: Any, actions: torch.Tensor, action_masks: Any = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        log_probs = self.log_probabilities(obs, action_masks)
+        distinct, rows = _distinct(obs)
+        logits = self.action_net(self.mlp_extractor.policy_net(distinct)).index_select(0, rows)
+        values = self.value_net(self.mlp_extractor.value_net(distinct)).index_select(0, rows)
+        log_probs = _masked(logits, action_masks)
         entropy = -(log_probs.exp() * log_probs).sum(dim=1)
-        values = self.value_net(self.mlp_extractor.value_net(obs))
         return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
+
+
+def _masked(logits: torch.Tensor, masks: Any) -> torch.Tensor:
+    """The log-probability of each action."""
+    legal = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
+    # Transposed, because a softmax is much quicker across rows than along very short ones.
+    return torch.where(legal, logits, -1e8).T.log_softmax(dim=0).T
+
+
+def _distinct(obs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The different observations, and which one each row is. A minibatch repeats a few windows."""
+    if obs.shape[1] > _EXACT_BITS or obs.device.type != "cpu":
+        return obs, torch.arange(len(obs), device=obs.device)
+    keys = (obs.numpy() @ 2 ** np.arange(obs.shape[1], dtype=np.float32)).astype(np.int32)
+    _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
+    return torch.from_numpy(obs.numpy()[first]), torch.from_numpy(rows)
 
 
 class LeanPPO(MaskablePPO):
