@@ -1,3 +1,4 @@
+import functools
 import os
 import re
 import signal
@@ -67,6 +68,8 @@ def test_rule_flags_reach_every_command(pegs, arguments, moves):
         ("solve 3 --rng", "--ring"),
         ("solv", "solv"),
         ("solve square-3 --method construction", "classic row"),
+        ("solve 3 --max-memory 1e308", "--max-memory"),
+        ("watch exact --delay nan", "--delay"),
         ("check 3 absent.txt", "absent.txt"),
         ("evaluate absent", "not a run"),
         ("evaluate exact --starts few", "--starts"),
@@ -90,7 +93,9 @@ def test_a_long_search_shows_progress_and_stops_on_ctrl_c():
         "1",
         "--json",
     ]
-    with subprocess.Popen(command, stdout=-1, stderr=-1, text=True) as process:
+    # A shell's background job inherits an ignored SIGINT.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=-1, stderr=-1, text=True, preexec_fn=heed) as process:
         assert "states" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         out, err = process.communicate()

@@ -1,6 +1,5 @@
 """`pegs solve` and `pegs puzzles`."""
 
-import math
 from typing import Annotated
 
 from typer import Option
@@ -36,8 +35,8 @@ def solve(
 ) -> None:
     """Find a shortest solution, or prove that there is none."""
     loaded = jumping_pegs.load_puzzle(puzzle, **rules)
-    if max_memory is not None and not 0 < max_memory < math.inf:
-        raise PegsError(f"--max-memory must be a positive number of GiB, not {max_memory}")
+    if max_memory is not None and not 0 < max_memory <= 2**20:
+        raise PegsError(f"--max-memory must be above 0 and at most 1,048,576 GiB, not {max_memory}")
     with progress_bar("Searching", delay=2) as show:
         answer = jumping_pegs.solve(
             loaded,

@@ -42,6 +42,8 @@ def sweep(
         print_json({"runs": runs})
     else:
         print(", ".join(f"{count} {status}" for status, count in counts.items()))
+        if counts["done"] < len(entries):
+            print("Run the same command again to do the rest.")
         print(f"Next:\n  pegs report {shlex.quote(str(out))} --out report.html")
     if counts["done"] < len(entries):
         raise Exit(1)

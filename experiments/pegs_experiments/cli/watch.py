@@ -35,7 +35,7 @@ def watch(
     out: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Save the solution as a .gif or a .png.")
     ] = None,
-    delay: Annotated[float, Option(min=0, max=60, help="Seconds between moves.")] = 0.4,
+    delay: Annotated[float, Option(help="Seconds between moves.")] = 0.4,
     weights: options.Weights = "best",
     seed: options.Seed = 0,
     *,
@@ -45,6 +45,8 @@ def watch(
     from rich.console import Console
     from rich.live import Live
 
+    if not 0 <= delay <= 60:
+        raise PegsError(f"--delay must be from 0 to 60 seconds, not {delay}")
     for path in out or ():
         if path.suffix.lower() not in (".gif", ".png"):
             raise PegsError(f"--out must end in .gif or .png, not {path.name}")
