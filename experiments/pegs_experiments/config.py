@@ -57,6 +57,10 @@ class Config(Settings):
     def training_puzzles(self) -> list[Puzzle]:
         return load_puzzles(self.puzzles)
 
+    @property
+    def largest_puzzle(self) -> Puzzle:
+        return max(self.training_puzzles, key=lambda puzzle: puzzle.cells)
+
 
 class PPOConfig(PPOSettings, Config):
     default_steps = 1_000_000

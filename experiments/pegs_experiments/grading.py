@@ -54,10 +54,13 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
 
 def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
     """The first of these legal moves that is known to leave every shortest path."""
-    if moves and reference(puzzle).solvable:
-        for number, (move, optimal) in enumerate(
-            zip(moves, optimal_choices(puzzle, moves), strict=False), 1
-        ):
-            if optimal is None or move not in optimal:
-                return None if optimal is None else number
+    if not moves or not reference(puzzle).solvable:
+        return None
+    choices = optimal_choices(puzzle, moves)
+    for number, move in enumerate(moves, 1):
+        optimal = next(choices)
+        if optimal is None:
+            return None
+        if move not in optimal:
+            return number
     return None

@@ -36,7 +36,7 @@ class Scorer:
 
     def __init__(self, config: Config) -> None:
         self._puzzles = config.training_puzzles
-        self.showcase = max(self._puzzles, key=lambda puzzle: puzzle.cells)
+        self.showcase = config.largest_puzzle
         for puzzle in self._puzzles:
             if reference(puzzle).solvable is False:
                 raise PegsError(f"{puzzle} is unsolvable, so there is nothing to learn")

@@ -95,7 +95,7 @@ def _distances(axes: Axes, seeds: list[Seed]) -> None:
         axes.plot([layer["distance"] for layer in layers], rates, marker=".", linewidth=1.2)
     if not any(seed.scrambled for seed in seeds):
         axes.text(0.5, 0.5, "no true distances", ha="center", transform=axes.transAxes)
-    title = f"Greedy from scrambled boards of {str(seeds[0].largest).split()[0][:16]}"
+    title = f"Greedy from scrambled boards of {str(seeds[0].config.largest_puzzle).split()[0][:16]}"
     _as_shares(axes, title=title, xlabel="true distance", ylabel="solved in the fewest moves")
 
 

@@ -44,10 +44,6 @@ class Seed:
         """The first scoring at which every training puzzle was optimal."""
         return next((row for row in self.curves if row.get("eval/optimal_rate") == 1), None)
 
-    @property
-    def largest(self) -> Puzzle:
-        return max(self.config.training_puzzles, key=lambda puzzle: puzzle.cells)
-
 
 @dataclass
 class Experiment:
@@ -120,8 +116,8 @@ def _play(seed: Seed, beam: int | None) -> None:
         seed.agent, seed.status = None, f"failed: {error}"
         return
     seed.results = dict(zip(puzzles, results, strict=True))
-    if distances(seed.largest):
-        starts = Starts(seed.largest, STARTS)
+    if distances(seed.config.largest_puzzle):
+        starts = Starts(seed.config.largest_puzzle, STARTS)
         seed.scrambled = starts.rates(starts.play(agent))
 
 
@@ -142,5 +138,5 @@ def _labels(configs: list[Config]) -> list[str]:
 
 
 def _puzzles(config: Config) -> str:
-    first, *others = sorted(config.training_puzzles, key=lambda puzzle: -puzzle.cells)
-    return f"{first} and {len(others)} more" if others else str(first)
+    largest, others = config.largest_puzzle, len(config.puzzles) - 1
+    return f"{largest} and {others} more" if others else str(largest)

@@ -120,7 +120,7 @@ def board_rows(experiments: list[Experiment]) -> Rows:
 
 def distance_rows(experiments: list[Experiment]) -> Rows:
     return [
-        _who(experiment, seed) | {"puzzle": str(seed.largest)} | layer
+        _who(experiment, seed) | {"puzzle": str(seed.config.largest_puzzle)} | layer
         for experiment in experiments
         for seed in experiment.seeds
         for layer in seed.scrambled.get("by_distance", ())

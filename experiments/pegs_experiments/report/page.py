@@ -63,7 +63,7 @@ def _own(rows: Rows, experiment: Experiment) -> Rows:
 def _replays(experiment: Experiment) -> list[dict[str, Any]]:
     """The lowest seed on its largest training puzzle, and the first game that was not optimal."""
     seeds = [seed for seed in experiment.seeds if seed.agent]
-    games = [(seed, seed.largest) for seed in seeds[:1]]
+    games = [(seed, seed.config.largest_puzzle) for seed in seeds[:1]]
     flawed = [(s, p) for s in seeds for p, r in s.results.items() if not r.solved or r.excess]
     if games and games[0] not in flawed:
         games += flawed[:1]
