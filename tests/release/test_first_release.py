@@ -1,0 +1,220 @@
+"""Programs and files made with the first release keep working.
+
+`data/release-1.json` is what `python tests/release/test_first_release.py` printed on that release.
+It is never regenerated.
+"""
+
+import ast
+import hashlib
+import inspect
+import io
+import json
+import shutil
+import sys
+import tempfile
+from contextlib import redirect_stdout
+from importlib import import_module
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+import typer
+
+from pegs_agents.sb3_env import PegsVecEnv
+from pegs_experiments import cli, evaluate, load_agent, resume
+
+DATA = Path(__file__).parent.parent / "data"
+RUNS = DATA / "format-1"
+ENV_ID = "jumping_pegs:JumpingPegs-v0"
+ALGOS = ("ppo", "dqn", "q-table", "value")
+COMMANDS = (
+    "solve 2-2 --count --all-states",
+    "puzzles",
+    "paper",
+    "check square-3 {data}/format-1/square-3-moves.json",
+    "evaluate pretrained 3-3 --starts 20 --solutions",
+    "evaluate {data}/format-1/value --starts all --beam 2",
+    "train 1-1 --algo q-table --out {scratch}/run",
+    "sweep {data}/format-1/sweep.toml --out {scratch}/sweep",
+    "report {data}/format-1/sweep {data}/format-1/value exact --beam 2",
+)
+EPISODES = (
+    {},
+    {"up_to": 3, "scramble": 9, "observation": "window"},
+    {"puzzle": "square-3", "scramble": 20, "max_steps": 7},
+    {"puzzle": ["WW__BB", "W__BB"], "forward_only": True, "opposite_only": True},
+    {"puzzle": "3-2", "ring": True, "max_jump": 2, "observation": "window", "radius": 2},
+)
+
+
+def defined_names(path):
+    names = []
+    for node in ast.parse(path.read_text()).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names.append(node.name)
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            names += [each.id for each in ast.walk(target) if isinstance(each, ast.Name)]
+    return [name for name in names if not name.startswith("_")]
+
+
+def parameters(thing):
+    """The names of a function's or a class's parameters, in order."""
+    if "pegs" not in str(getattr(thing, "__module__", "")) or not callable(thing):
+        return []
+    try:
+        found = inspect.signature(thing).parameters.values()
+    except ValueError:
+        return []
+    return [p.name for p in found if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+
+
+def members(thing):
+    own = [kind for kind in getattr(thing, "__mro__", ()) if "pegs" in kind.__module__]
+    names = {name for kind in own for name in vars(kind)}
+    return sorted(name for name in names if not name.startswith(("_", "model_")))
+
+
+def surface():
+    found = {}
+    for package in ("jumping_pegs", "pegs_agents", "pegs_experiments"):
+        root = Path(import_module(package).__file__).parent
+        for path in sorted(set(root.rglob("*.py")) - {root / "__main__.py"}):
+            parts = path.relative_to(root.parent).with_suffix("").parts
+            module = import_module(".".join(parts).removesuffix(".__init__"))
+            found[module.__name__] = {
+                name: " ".join([*parameters(thing), "|", *members(thing)]).strip(" ")
+                for name in [*defined_names(path), *getattr(module, "__all__", ())]
+                for thing in [getattr(module, name)]
+            }
+    return found
+
+
+def flags():
+    commands = typer.main.get_command(cli.app).commands
+    return {
+        name: " ".join(flag for p in command.params for flag in [*p.opts, *p.secondary_opts])
+        for name, command in commands.items()
+    }
+
+
+def fields(value, path=""):
+    if isinstance(value, list):
+        return {field for item in value for field in fields(item, path)}
+    if isinstance(value, dict):
+        return {f for k, v in value.items() for f in [f"{path}.{k}", *fields(v, f"{path}.{k}")]}
+    return set()
+
+
+def json_fields(command, scratch):
+    with redirect_stdout(io.StringIO()) as out:
+        words = [word.format(data=DATA, scratch=scratch) for word in command.split()]
+        assert cli.run([*words, "--json"]) == 0
+    return " ".join(sorted(fields(json.loads(out.getvalue()))))
+
+
+def episodes(options):
+    """A digest of seeded random play in each of the three environments."""
+    rng, digest = np.random.default_rng(0), hashlib.sha256()
+
+    def note(*arrays):
+        for array in arrays:
+            digest.update(np.asarray(array, np.float32).tobytes())
+
+    env = gymnasium.make(ENV_ID, **options)
+    note(env.reset(seed=1)[0])
+    for action in rng.integers(env.action_space.n, size=300):
+        *step, info = env.step(action)
+        note(*step, info["action_mask"], info["puzzle_index"])
+        if step[2] or step[3]:
+            note(env.reset()[0])
+    batch, sb3 = gymnasium.make_vec(ENV_ID, 4, **options), PegsVecEnv(4, **options)
+    sb3.seed(2)
+    note(batch.reset(seed=3)[0], sb3.reset())
+    for actions in rng.integers(env.action_space.n, size=(200, 4)):
+        note(*batch.step(actions)[:4], *sb3.step(actions)[:3])
+    return digest.hexdigest()[:16]
+
+
+def scores(algo):
+    results = [
+        evaluate(load_agent(RUNS / algo, weights=weights), starts="all")[0].to_dict(True)
+        for weights in ("best", "last")
+    ]
+    return json.loads(json.dumps(results))
+
+
+def resumed_table(scratch):
+    run = shutil.copytree(RUNS / "q-table", scratch / "q-table")
+    resume(run, steps=20_000)
+    with np.load(run / "last.npz") as saved:
+        return hashlib.sha256(saved["a0"].tobytes() + saved["a1"].tobytes()).hexdigest()[:16]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        recorded = {
+            "modules": surface(),
+            "flags": flags(),
+            "fields": {command: json_fields(command, folder) for command in COMMANDS},
+            "episodes": list(map(episodes, EPISODES)),
+            "scores": {algo: scores(algo) for algo in ALGOS},
+            "resumed_table": resumed_table(Path(folder)),
+        }
+    json.dump(recorded, sys.stdout, indent=1)
+    sys.exit()
+
+RELEASED = json.loads((DATA / "release-1.json").read_text())
+
+
+@pytest.mark.parametrize("path", RELEASED["modules"])
+def test_each_module_imports_and_offers_its_names(path):
+    module = import_module(path)
+    for name, shape in RELEASED["modules"][path].items():
+        thing, (arguments, attributes) = getattr(module, name), shape.split("|")
+        assert set(arguments.split()) <= set(parameters(thing)), name
+        for attribute in attributes.split():
+            assert hasattr(thing, attribute) or attribute in parameters(thing), (name, attribute)
+
+
+def test_each_flag_is_still_there():
+    now = flags()
+    for command, released in RELEASED["flags"].items():
+        assert set(released.split()) <= set(now[command].split()), command
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
+def test_each_json_field_is_still_there(command, tmp_path):
+    assert set(RELEASED["fields"][command].split()) <= set(json_fields(command, tmp_path).split())
+
+
+def test_seeded_episodes_are_unchanged():
+    assert list(map(episodes, EPISODES)) == RELEASED["episodes"]
+
+
+@pytest.mark.parametrize("algo", ALGOS)
+def test_saved_runs_score_the_same(algo):
+    for released, now in zip(RELEASED["scores"][algo], scores(algo), strict=True):
+        assert {key: now[key] for key in released} == released
+
+
+def test_a_saved_run_resumes_to_the_same_weights(tmp_path):
+    assert resumed_table(tmp_path) == RELEASED["resumed_table"]
+
+
+def test_a_saved_sweep_is_already_done(pegs, tmp_path):
+    shutil.copytree(RUNS / "sweep", tmp_path / "sweep")
+    outcome = pegs("sweep", RUNS / "sweep.toml", "--out", "sweep", "--json")
+    assert (outcome.status, outcome.err) == (0, "")
+    assert [run["status"] for run in outcome.json["runs"]] == ["done", "done"]
+
+
+def test_a_saved_env_spec_still_builds():
+    spec = gymnasium.envs.registration.EnvSpec(
+        "JumpingPegs-v0",
+        entry_point="jumping_pegs.env:JumpingPegsEnv",
+        vector_entry_point="jumping_pegs.vector:JumpingPegsVectorEnv",
+    )
+    assert gymnasium.make(spec).reset()[0].shape == (21,)
+    assert gymnasium.make_vec(spec, 2).reset()[0].shape == (2, 21)
