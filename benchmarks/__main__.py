@@ -5,7 +5,7 @@ import sys
 import tempfile
 from importlib import import_module
 
-from pegs_experiments.tables import text_table
+from pegs_experiments.formatting import text_table
 
 with tempfile.TemporaryDirectory() as cache:
     # An empty cache makes each first call compile, so that compile time can be shown.

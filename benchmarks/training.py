@@ -16,11 +16,11 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from benchmarks.envs import ID
 from benchmarks.timing import Row, ratio_row, seconds
 from pegs_agents.algorithms import make_agent
-from pegs_agents.learners.ppo import ppo_arguments
-from pegs_agents.learners.tensors import layer_weights
+from pegs_agents.algorithms.ppo.learner import ppo_arguments
+from pegs_agents.algorithms.shared.tensors import layer_weights
 from pegs_experiments import train
-from pegs_experiments.config import PPOConfig, make_config
-from pegs_experiments.scoring import Scorer
+from pegs_experiments.runs.config import PPOConfig, make_config
+from pegs_experiments.training.curves import Scorer
 
 SEEDS = range(5)
 

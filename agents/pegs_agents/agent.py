@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.rules import Game, Move
+from jumping_pegs.puzzle.rules import Game, Move
 
 Weights = dict[str, np.ndarray]
 Chooser = Callable[[dict[int, Move]], int]

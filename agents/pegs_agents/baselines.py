@@ -4,12 +4,12 @@ import random
 
 import numpy as np
 
-from jumping_pegs.memory import GIB
-from jumping_pegs.moves import find_moves
+from jumping_pegs._support.memory import GIB
+from jumping_pegs.exact.distances import Distances
+from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.rules import Game
-from jumping_pegs.search.distances import Distances
-from jumping_pegs.search.solver import solve
+from jumping_pegs.puzzle.compiled_rules import find_moves
+from jumping_pegs.puzzle.rules import Game
 from pegs_agents.agent import Agent, Chooser
 
 

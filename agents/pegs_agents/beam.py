@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from jumping_pegs._support.memory import require_memory
 from jumping_pegs.errors import whole_number
-from jumping_pegs.memory import require_memory
-from jumping_pegs.moves import as_keys, find_moves
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.rules import Move
+from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves
+from jumping_pegs.puzzle.rules import Move
 from pegs_agents.agent import Attempt, Estimator
 
 MAX_WIDTH = 2**16

@@ -6,10 +6,10 @@ from operator import itemgetter
 
 import numpy as np
 
+from jumping_pegs.env.observations import Observer, difference_in_kind
 from jumping_pegs.errors import whole_number
-from jumping_pegs.observations import Observer, difference_in_kind
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.rules import Game, Move
+from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.agent import Agent, Chooser, Weights
 
 Policy = Callable[[np.ndarray, np.ndarray], int]

@@ -7,10 +7,10 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from jumping_pegs.batch import Batch
 from jumping_pegs.drawing import render
-from jumping_pegs.env import checked_render_mode
-from jumping_pegs.task import Task
+from jumping_pegs.env.batch import Batch
+from jumping_pegs.env.single import checked_render_mode
+from jumping_pegs.env.task import Task
 
 
 class PegsVecEnv(VecEnv):

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from jumping_pegs.observations import MAX_RADIUS
-from jumping_pegs.task import MAX_SCRAMBLE
+from jumping_pegs.env.observations import MAX_RADIUS
+from jumping_pegs.env.task import MAX_SCRAMBLE
 
 Observation = Annotated[
     Literal["board", "window"] | None,

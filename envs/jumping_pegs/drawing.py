@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from jumping_pegs.errors import TooLargeError
-from jumping_pegs.notation import ROW_END
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.rules import Game, Move
+from jumping_pegs.puzzle.notation import ROW_END
+from jumping_pegs.puzzle.rules import Game, Move
 
 BACKGROUND, HOLE_FILL, OUTLINE, ACCENT = "#efe6d5", "#d3c5a9", "#4a4238", "#d9480f"
 MAX_PIXELS = 2**26

@@ -3,8 +3,11 @@
 The names in `__all__` are the public interface. Importing them loads no torch.
 """
 
-from pegs_experiments.evaluation import Result, evaluate
-from pegs_experiments.players import load_agent
-from pegs_experiments.training import Trained, resume, train
+from jumping_pegs._support import aliases
+from pegs_experiments.evaluation.harness import Result, evaluate
+from pegs_experiments.evaluation.lookup import load_agent
+from pegs_experiments.training.launch import Trained, resume, train
 
 __all__ = ["Result", "Trained", "evaluate", "load_agent", "resume", "train"]
+
+aliases.offer_released_paths(__name__)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any
 
-from jumping_pegs.formulas import paper_a, paper_b
+from jumping_pegs.exact.distances import Distances
+from jumping_pegs.exact.formulas import paper_a, paper_b
+from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.rules import Game, Move, boards_along
-from jumping_pegs.search.distances import Distances
-from jumping_pegs.search.solver import solve
+from jumping_pegs.puzzle.rules import Game, Move, boards_along
 
 # The students' five attempts at each board, and the minimum that they report. A star marks a
 # figure restored from context, because the surviving copy of the essay has lost every digit 2.

@@ -4,16 +4,16 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from jumping_pegs import Distances, Puzzle
-from jumping_pegs.batch import Batch
-from jumping_pegs.moves import find_moves
+from jumping_pegs.env.batch import Batch
+from jumping_pegs.puzzle.compiled_rules import find_moves
 from pegs_agents.algorithms import make_learner
-from pegs_agents.learners.muon import Muon
-from pegs_agents.learners.ppo import ppo_arguments
+from pegs_agents.algorithms.ppo.learner import ppo_arguments
+from pegs_agents.algorithms.value.muon import Muon
+from pegs_agents.algorithms.value.symmetry import Symmetries
 from pegs_agents.sb3_env import PegsVecEnv
-from pegs_agents.symmetry import Symmetries
 from pegs_experiments import evaluate, train
-from pegs_experiments.config import CONFIGS, make_config
-from pegs_experiments.storage import load_tree, save_tree
+from pegs_experiments.runs.config import CONFIGS, make_config
+from pegs_experiments.runs.storage import load_tree, save_tree
 from support import KINDS
 
 SMALL = {

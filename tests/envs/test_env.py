@@ -7,7 +7,7 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
 
 from jumping_pegs import Distances, JumpingPegsEnv, PegsError, Puzzle, solve
-from jumping_pegs.rules import Game
+from jumping_pegs.puzzle.rules import Game
 from support import ENV_ID, KINDS
 
 OPTIONS = {kind: {"puzzle": puzzle} for kind, puzzle in KINDS.items()}

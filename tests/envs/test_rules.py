@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 
 from jumping_pegs import PegsError, Puzzle, boards_along
-from jumping_pegs.moves import find_moves, walk_back
-from jumping_pegs.rules import Game
+from jumping_pegs.puzzle.compiled_rules import find_moves, walk_back
+from jumping_pegs.puzzle.rules import Game
 from support import plain_moves, puzzles
 
 

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given, settings
 
 from jumping_pegs import Distances, Puzzle, TooLargeError, formula, paper_a, paper_b, solve
-from jumping_pegs.bounds import lower_bound
-from jumping_pegs.construction import both_solutions
-from jumping_pegs.puzzle import KEYS
-from jumping_pegs.rules import replay
-from jumping_pegs.search import layers, row_sweep, solver, sweep, words
+from jumping_pegs.exact import solver
+from jumping_pegs.exact.bounds import lower_bound
+from jumping_pegs.exact.construction import both_solutions
+from jumping_pegs.exact.search import layers, row_sweep, sweep, words
+from jumping_pegs.puzzle.definition import KEYS
+from jumping_pegs.puzzle.rules import replay
 from support import DATA, plain_moves, plain_search, puzzles, python
 
 KNOWN = json.loads((DATA / "known-answers.json").read_text())

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jumping_pegs import PegsError
-from jumping_pegs.task import Task
+from jumping_pegs.env.task import Task
 from support import ENV_ID, puzzles
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, load_puzzle
-from jumping_pegs.loading import sizes_up_to
-from jumping_pegs.rules import replay
+from jumping_pegs.puzzle.loading import sizes_up_to
+from jumping_pegs.puzzle.rules import replay
 from pegs_agents.agent import Agent
 from pegs_agents.policies import ObservingAgent
 from pegs_experiments import evaluate, load_agent, train
+from pegs_experiments.evaluation.games import play
+from pegs_experiments.evaluation.samples import Starts
 from pegs_experiments.paper import PAPER_SIZES
-from pegs_experiments.playing import play
-from pegs_experiments.starts import Starts
 from support import KINDS, ROOT
 
 

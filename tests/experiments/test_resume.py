@@ -9,9 +9,9 @@ import pytest
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
 from pegs_experiments import evaluate, resume, train
-from pegs_experiments.metrics import read_metrics
-from pegs_experiments.runs import Run
-from pegs_experiments.storage import load_tree
+from pegs_experiments.runs.folder import Run
+from pegs_experiments.runs.metrics import read_metrics
+from pegs_experiments.runs.storage import load_tree
 from support import PEGS, wait_until
 
 ENDLESS = ["3-3", "--steps", 10**9, "--eval-every", 1, "--json"]

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from jumping_pegs import PegsError
-from pegs_experiments.metrics import read_metrics
-from pegs_experiments.storage import load_tree
+from pegs_experiments.runs.metrics import read_metrics
+from pegs_experiments.runs.storage import load_tree
 from pegs_experiments.sweep import backends, job
 from pegs_experiments.sweep.plan import read_plan
 from support import wait_until

@@ -9,13 +9,14 @@ import urllib.request
 import pytest
 import torch
 
-from jumping_pegs.loading import load_puzzles, sizes_up_to
-from pegs_experiments import evaluate, resume, scoring, train
-from pegs_experiments.config import CONFIGS
-from pegs_experiments.metrics import read_metrics
-from pegs_experiments.runs import Run
-from pegs_experiments.storage import load_tree
+from jumping_pegs.puzzle.loading import load_puzzles, sizes_up_to
+from pegs_experiments import evaluate, resume, train
+from pegs_experiments.runs.config import CONFIGS
+from pegs_experiments.runs.folder import Run
+from pegs_experiments.runs.metrics import read_metrics
+from pegs_experiments.runs.storage import load_tree
 from pegs_experiments.sweep.plan import read_plan
+from pegs_experiments.training import curves
 from support import DATA, ROOT, wait_until
 
 
@@ -61,8 +62,8 @@ def test_the_real_tensorboard_serves_the_curves(default_run, tmp_path):
 
 
 def test_scoring_changes_no_weight_and_sees_no_held_out_board(tmp_path, monkeypatch):
-    play, seen = scoring.play, set()
-    monkeypatch.setattr(scoring, "play", lambda agent, p: seen.add(str(p)) or play(agent, p))
+    play, seen = curves.play, set()
+    monkeypatch.setattr(curves, "play", lambda agent, p: seen.add(str(p)) or play(agent, p))
     often = train(out=tmp_path / "a", up_to=2, steps=16384, eval_every=1, eval_starts=9).run
     seldom = train(out=tmp_path / "b", up_to=2, steps=16384, eval_every=10**6).run
     assert weights(often) == weights(seldom)

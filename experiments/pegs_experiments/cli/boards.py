@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from jumping_pegs.drawing import palette
-from jumping_pegs.rules import Game
+from jumping_pegs.puzzle.rules import Game
 
 
 def board_text(game: Game) -> Text:

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from jumping_pegs.files import MIB, read_stream, read_text
-from jumping_pegs.loading import load_puzzle
-from jumping_pegs.move_lists import read_moves
+from jumping_pegs._support.files import MIB, read_stream, read_text
+from jumping_pegs.puzzle.loading import load_puzzle
+from jumping_pegs.puzzle.move_lists import read_moves
 from pegs_experiments.cli.options import Json, OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import arrow, print_json
-from pegs_experiments.grading import grade
+from pegs_experiments.evaluation.grading import grade
 
 _LIMIT = 64 * MIB
 

@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 from typer import Exit, Option
 
 from jumping_pegs.errors import PegsError, quoted
-from jumping_pegs.loading import load_puzzles, sizes_up_to
-from pegs_experiments import evaluation
+from jumping_pegs.puzzle.loading import load_puzzles, sizes_up_to
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import print_json, print_solution, progress_bar
-from pegs_experiments.evaluation import Result
-from pegs_experiments.players import load_agent
-from pegs_experiments.tables import csv_text, percent, text_table, write_csv
+from pegs_experiments.evaluation import harness
+from pegs_experiments.evaluation.harness import Result
+from pegs_experiments.evaluation.lookup import load_agent
+from pegs_experiments.formatting import csv_text, percent, text_table, write_csv
 
 
 @options.with_rules
@@ -43,13 +43,13 @@ def evaluate(
         raise PegsError("--json and --csv - both want standard output; give --csv a file")
     named = [*(puzzles or ()), *(() if up_to is None else sizes_up_to(up_to))]
     agent = load_agent(run, weights=weights, device=device, seed=seed)
-    chosen = load_puzzles(named or evaluation.default_puzzles(agent, bool(count)), **rules)
-    evaluation.require_readable(agent, chosen)
+    chosen = load_puzzles(named or harness.default_puzzles(agent, bool(count)), **rules)
+    harness.require_readable(agent, chosen)
     results: list[Result] = []
     with progress_bar("Evaluating", delay=5) as show:
         for puzzle in chosen:
             show(len(results) / len(chosen), str(puzzle))
-            results += evaluation.evaluate(agent, puzzle, starts=count, beam=beam, seed=seed)
+            results += harness.evaluate(agent, puzzle, starts=count, beam=beam, seed=seed)
 
     rows = [result.to_dict(solutions) for result in results]
     flat = [{key: value for key, value in row.items() if key != "by_distance"} for row in rows]

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from jumping_pegs.notation import ROW_END
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.rules import Move, boards_along
+from jumping_pegs.puzzle.notation import ROW_END
+from jumping_pegs.puzzle.rules import Move, boards_along
 
 _MOST_CELLS_PRINTED = 2 * 10**6
 _LINE_SECONDS = 10.0

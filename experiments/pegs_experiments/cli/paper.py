@@ -2,8 +2,8 @@
 
 from pegs_experiments.cli.options import Json
 from pegs_experiments.cli.output import print_json
+from pegs_experiments.formatting import text_table
 from pegs_experiments.paper import recompute
-from pegs_experiments.tables import text_table
 
 _TITLES = {1: "N-N boards, A(n) = n(n + 2)", 2: "M-N boards, B(n) = n^2 + 3n + 1"}
 

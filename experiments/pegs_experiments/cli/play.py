@@ -1,12 +1,12 @@
 """`pegs play`."""
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.loading import load_puzzle
-from jumping_pegs.move_lists import read_moves
-from jumping_pegs.rules import Game, Move
+from jumping_pegs.puzzle.loading import load_puzzle
+from jumping_pegs.puzzle.move_lists import read_moves
+from jumping_pegs.puzzle.rules import Game, Move
 from pegs_experiments.cli.options import OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import arrow
-from pegs_experiments.reference import optimal_choices, reference
+from pegs_experiments.evaluation.reference import optimal_choices, reference
 
 _HELP = "Type a peg's cell, or 'from to'. u: undo, h: hint, q: quit."
 

@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from pegs_experiments.cli.options import Beam, Json
 from pegs_experiments.cli.output import print_json
-from pegs_experiments.storage import write_bytes
-from pegs_experiments.tables import text_table, write_csv
+from pegs_experiments.formatting import text_table, write_csv
+from pegs_experiments.runs.storage import write_bytes
 
 
 def report(

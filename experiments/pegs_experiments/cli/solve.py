@@ -5,13 +5,13 @@ from typing import Annotated
 from typer import Option
 
 import jumping_pegs
+from jumping_pegs._support.memory import GIB
 from jumping_pegs.errors import PegsError
-from jumping_pegs.memory import GIB
-from jumping_pegs.notation import NAMED_BOARDS
-from jumping_pegs.search.limits import state_count
+from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.puzzle.notation import NAMED_BOARDS
 from pegs_experiments.cli.options import Json, OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import print_json, print_solution, progress_bar
-from pegs_experiments.tables import text_table
+from pegs_experiments.formatting import text_table
 
 _METHODS = {"bfs": "by breadth-first search", "construction": "by direct construction, not search"}
 

@@ -9,14 +9,14 @@ from typing import Annotated, Any, get_args
 from typer import Option
 
 from jumping_pegs.errors import PegsError
-from pegs_experiments import training
 from pegs_experiments.cli.evaluate import print_results
 from pegs_experiments.cli.options import Json, Puzzles, Rules, UpTo, with_flags, with_rules
 from pegs_experiments.cli.output import print_json, progress_bar
-from pegs_experiments.config import CONFIGS, Config
-from pegs_experiments.evaluation import evaluate
-from pegs_experiments.metrics import Row
-from pegs_experiments.runs import Progress, Run
+from pegs_experiments.evaluation.harness import evaluate
+from pegs_experiments.runs.config import CONFIGS, Config
+from pegs_experiments.runs.folder import Progress, Run
+from pegs_experiments.runs.metrics import Row
+from pegs_experiments.training import launch
 
 _ENDINGS = {
     "optimal": "Optimal on every training puzzle",
@@ -74,9 +74,9 @@ def train(
             show(progress.schedule, f"{progress.steps:,} steps{known}")
 
         if resume:
-            trained = training.go_on(resume, settings, watcher)
+            trained = launch.go_on(resume, settings, watcher)
         else:
-            trained = training.start(training.gather_config(config, settings), out, watcher)
+            trained = launch.start(launch.gather_config(config, settings), out, watcher)
     if json:
         print_json(vars(trained) | {"run": str(trained.run)})
         return

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from jumping_pegs.errors import PegsError, TooLargeError
-from jumping_pegs.loading import load_puzzle
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.rules import Game, Move
+from jumping_pegs.puzzle.loading import load_puzzle
+from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.agent import Agent, Attempt, as_batch
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import arrow
-from pegs_experiments.evaluation import require_readable
-from pegs_experiments.players import load_agent
-from pegs_experiments.playing import play
-from pegs_experiments.reference import optimal_choices, reference
-from pegs_experiments.storage import write_bytes
-from pegs_experiments.tables import text_table
+from pegs_experiments.evaluation.games import play
+from pegs_experiments.evaluation.harness import require_readable
+from pegs_experiments.evaluation.lookup import load_agent
+from pegs_experiments.evaluation.reference import optimal_choices, reference
+from pegs_experiments.formatting import text_table
+from pegs_experiments.runs.storage import write_bytes
 
 if TYPE_CHECKING:
     from rich.text import Text

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from jumping_pegs.drawing import ACCENT
-from jumping_pegs.formulas import row_minimum
+from jumping_pegs.exact.formulas import row_minimum
 from pegs_experiments.paper import ATTEMPTS
 from pegs_experiments.report.collect import Seed
 

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from jumping_pegs.errors import PegsError, TooLargeError
-from jumping_pegs.loading import load_puzzles
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_agents.agent import Agent, Estimator
-from pegs_experiments.config import Config, make_config, validate
-from pegs_experiments.evaluation import Result, evaluate, plays_any_row
-from pegs_experiments.metrics import Row, read_metrics
+from pegs_experiments.evaluation.harness import Result, evaluate, plays_any_row
+from pegs_experiments.evaluation.lookup import BASELINES, load_agent, open_run
+from pegs_experiments.evaluation.reference import distances
+from pegs_experiments.evaluation.samples import Starts
 from pegs_experiments.paper import PAPER_SIZES
-from pegs_experiments.players import BASELINES, load_agent, open_run
-from pegs_experiments.reference import distances
-from pegs_experiments.runs import METRICS, RECORD, Run
-from pegs_experiments.starts import Starts
+from pegs_experiments.runs.config import Config, make_config, validate
+from pegs_experiments.runs.folder import METRICS, RECORD, Run
+from pegs_experiments.runs.metrics import Row, read_metrics
 from pegs_experiments.sweep.runner import SWEEP_RECORD, read_entries
 
 STARTS = 2000

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from pegs_experiments.formatting import percent
 from pegs_experiments.report.collect import BASELINE, Experiment, Seed
-from pegs_experiments.tables import percent
 
 Rows = list[dict[str, Any]]
 

@@ -6,15 +6,15 @@ from typing import Any
 import jinja2
 
 from jumping_pegs.drawing import centres, extent, palette
+from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.search.solver import solve
-from pegs_experiments.grading import first_wasted_move
-from pegs_experiments.playing import play
-from pegs_experiments.reference import reference
+from pegs_experiments.evaluation.games import play
+from pegs_experiments.evaluation.grading import first_wasted_move
+from pegs_experiments.evaluation.reference import reference
+from pegs_experiments.formatting import cell, csv_text
 from pegs_experiments.report.charts import chart
 from pegs_experiments.report.collect import STARTS, Experiment, Seed
 from pegs_experiments.report.numbers import Rows, readable_summary
-from pegs_experiments.tables import cell, csv_text
 
 _MOST_MOVES = 5000
 

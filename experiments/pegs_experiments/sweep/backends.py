@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jumping_pegs.errors import PegsError
-from pegs_experiments.runs import locked
+from pegs_experiments.runs.folder import locked
 from pegs_experiments.sweep.job import pack, run_job, run_job_elsewhere, unpack
 
 Endings = Iterator[tuple[str, str | None]]

@@ -10,10 +10,10 @@ import threading
 from pathlib import Path
 
 from jumping_pegs.errors import PegsError
-from pegs_experiments import training
-from pegs_experiments.config import validate
-from pegs_experiments.runs import LAST, LOCK, RECORD
-from pegs_experiments.storage import write_bytes
+from pegs_experiments.runs.config import validate
+from pegs_experiments.runs.folder import LAST, LOCK, RECORD
+from pegs_experiments.runs.storage import write_bytes
+from pegs_experiments.training import launch
 
 Files = dict[str, bytes]
 _TRIES = 3
@@ -85,7 +85,7 @@ def _main(folder: Path) -> int | str:
     threading.Thread(target=_stop_when_orphaned, daemon=True).start()
     try:
         begun = (folder / RECORD).exists()
-        trained = training.go_on(folder, {}) if begun else training.start(config, folder)
+        trained = launch.go_on(folder, {}) if begun else launch.start(config, folder)
     except (PegsError, OSError) as error:
         return str(error)
     return _CUT_SHORT if trained.stopped == "interrupted" else 0

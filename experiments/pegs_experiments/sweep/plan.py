@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jumping_pegs.errors import PegsError, TooLargeError
-from pegs_experiments.config import Config, make_config, overlay, read_config
+from pegs_experiments.runs.config import Config, make_config, overlay, read_config
 
 MAX_RUNS = 10_000
 

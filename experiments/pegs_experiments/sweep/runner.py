@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError
-from jumping_pegs.files import MIB, read_text
-from pegs_experiments.config import Config
-from pegs_experiments.interrupts import stop_requests
-from pegs_experiments.runs import FORMAT, RECORD, Run, locked, require_unused
-from pegs_experiments.storage import write_json
+from pegs_experiments.runs.config import Config
+from pegs_experiments.runs.folder import FORMAT, RECORD, Run, locked, require_unused
+from pegs_experiments.runs.storage import write_json
 from pegs_experiments.sweep.backends import run_locally, run_on_cluster
+from pegs_experiments.training.interrupts import stop_requests
 
 SWEEP_RECORD = "sweep.json"
 Entry = dict[str, Any]

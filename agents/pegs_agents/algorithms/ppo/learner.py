@@ -1,0 +1,60 @@
+"""SB3's MaskablePPO on the batched environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.agent import Weights
+from pegs_agents.algorithms.ppo.lean import LeanPolicy, LeanPPO
+from pegs_agents.algorithms.shared.devices import find_device
+from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
+from pegs_agents.algorithms.shared.tensors import layer_weights
+from pegs_agents.policies import ActorAgent
+from pegs_agents.settings import PPOSettings
+
+
+def ppo_arguments(settings: PPOSettings) -> dict[str, Any]:
+    """The settings under MaskablePPO's names."""
+    return {
+        "n_steps": settings.n_steps,
+        "batch_size": settings.batch_size,
+        "n_epochs": settings.epochs,
+        "learning_rate": settings.learning_rate,
+        "gamma": settings.gamma,
+        "gae_lambda": settings.trace,
+        "ent_coef": settings.ent_coef,
+        "policy_kwargs": {"net_arch": [settings.width] * settings.layers},
+        "seed": settings.seed,
+        "device": find_device(settings.device),
+    }
+
+
+class PPOLearner(SB3Learner):
+    """One round is one rollout and its update."""
+
+    model: LeanPPO
+
+    def __init__(self, settings: PPOSettings, puzzles: Sequence[Puzzle]) -> None:
+        self._settings = settings
+        env = make_env(settings, puzzles, kept=8 * settings.n_envs * settings.n_steps)
+        arguments = ppo_arguments(settings)
+        arguments["policy_kwargs"] |= FUSED_ADAM
+        super().__init__(LeanPPO(LeanPolicy, env, **arguments), env)
+
+    def advance(self, progress: float) -> dict[str, float]:
+        logged = self._learn(1, use_masking=self._settings.masks)
+        return {
+            "loss": logged["train/loss"],
+            "value_loss": logged["train/value_loss"],
+            "policy_loss": logged["train/policy_gradient_loss"],
+            "entropy": -logged["train/entropy_loss"],
+            "learning_rate": logged["train/learning_rate"],
+        }
+
+    def agent(self) -> ActorAgent:
+        task = self.env.batch.task
+        return ActorAgent(task.puzzles, task.observer, self.weights())
+
+    def weights(self) -> Weights:
+        policy = self.model.policy
+        return layer_weights([*policy.mlp_extractor.policy_net, policy.action_net])

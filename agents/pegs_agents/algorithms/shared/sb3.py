@@ -1,0 +1,69 @@
+"""What the two Stable-Baselines3 learners share: rounds of `learn`, and state without pickle."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.logger import Logger
+
+from jumping_pegs._support.memory import require_memory
+from jumping_pegs.env.task import Task
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.algorithm import Learner, State, restore_games
+from pegs_agents.algorithms.shared.tensors import network_state, restore_network
+from pegs_agents.sb3_env import PegsVecEnv
+from pegs_agents.settings import DQNSettings, PPOSettings
+
+FUSED_ADAM: dict[str, Any] = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+
+
+def make_env(
+    settings: PPOSettings | DQNSettings, puzzles: Sequence[Puzzle], kept: int
+) -> PegsVecEnv:
+    """The training env, if there is room to keep `kept` bytes for each number observed."""
+    options: dict[str, Any] = {"puzzle": puzzles, **settings.env_options()}
+    require_memory("the training samples", kept * Task(**options).observer.size)
+    return PegsVecEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
+
+
+class SB3Learner(Learner):
+    """SB3 draws from NumPy's and torch's global generators, so those are part of the state."""
+
+    def __init__(self, model: BaseAlgorithm, env: PegsVecEnv) -> None:
+        self.model, self.env = model, env
+        model.set_logger(Logger(None, []))
+        self._learn(0)  # Resets the games, so that there is a state to save at step 0.
+
+    def _learn(self, steps: int, **options: Any) -> dict[str, float]:
+        self.model.learn(steps, log_interval=2**62, reset_num_timesteps=False, **options)
+        self.steps = self.model.num_timesteps
+        return self.model.logger.name_to_value
+
+    def state(self) -> State:
+        model, device = self.model, self.model.device
+        generators = [torch.get_rng_state()]
+        if device.type == "cuda":
+            generators.append(torch.cuda.get_rng_state(device))
+        return {
+            "steps": self.steps,
+            "network": network_state(model.policy, model.policy.optimizer),
+            "games": list(self.env.batch.games),
+            "observations": model._last_obs,
+            "episode_starts": model._last_episode_starts,
+            "numpy_rng": np.random.get_state(legacy=False),
+            "torch_rng": [generator.numpy() for generator in generators],
+        }
+
+    def restore(self, state: State) -> None:
+        model = self.model
+        self.steps = model.num_timesteps = state["steps"]
+        restore_network(state["network"], model.policy, model.policy.optimizer)
+        restore_games(self.env.batch, state["games"])
+        model._last_obs, model._last_episode_starts = state["observations"], state["episode_starts"]
+        np.random.set_state(state["numpy_rng"])
+        on_cpu, *on_cuda = map(torch.tensor, state["torch_rng"])
+        torch.set_rng_state(on_cpu)
+        if on_cuda and model.device.type == "cuda":
+            torch.cuda.set_rng_state(on_cuda[0], model.device)

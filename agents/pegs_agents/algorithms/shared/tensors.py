@@ -1,0 +1,39 @@
+"""Move torch's state to and from plain arrays."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import nn
+
+from pegs_agents.agent import Weights
+from pegs_agents.algorithm import State
+
+
+def to_arrays(tensors: dict[str, torch.Tensor]) -> Weights:
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+
+
+def to_tensors(arrays: Weights) -> dict[str, torch.Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}
+
+
+def layer_weights(modules: Iterable[nn.Module]) -> Weights:
+    """The linear layers among `modules`, named as `NetworkAgent` reads them."""
+    return to_arrays(nn.ModuleList(m for m in modules if isinstance(m, nn.Linear)).state_dict())
+
+
+def network_state(network: nn.Module, *optimisers: torch.optim.Optimizer) -> State:
+    """A network's parameters and its optimisers' moments."""
+    moments = [optimiser.state_dict()["state"] for optimiser in optimisers]
+    return {
+        "parameters": to_arrays(network.state_dict()),
+        "moments": [{str(i): to_arrays(each) for i, each in some.items()} for some in moments],
+    }
+
+
+def restore_network(state: State, network: nn.Module, *optimisers: torch.optim.Optimizer) -> None:
+    """Undo `network_state`."""
+    network.load_state_dict(to_tensors(state["parameters"]))
+    for optimiser, saved in zip(optimisers, state["moments"], strict=True):
+        moments = {int(i): to_tensors(each) for i, each in saved.items()}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

@@ -1,0 +1,105 @@
+"""Approximate value iteration, after DeepCubeA (Agostinelli and others, 2019)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn.functional import smooth_l1_loss
+
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.agent import Weights
+from pegs_agents.algorithm import Learner, State, exploration_metrics
+from pegs_agents.algorithms.shared.devices import has_fast_bfloat16
+from pegs_agents.algorithms.shared.tensors import network_state, restore_network, to_arrays
+from pegs_agents.algorithms.value.agent import ValueAgent
+from pegs_agents.algorithms.value.muon import Muon
+from pegs_agents.algorithms.value.walkers import Walkers
+from pegs_agents.settings import ValueSettings
+
+_WARM_UP_ROUNDS = 8
+
+
+class ValueLearner(Learner):
+    """Each round makes targets with the network held still, then fits the recent targets.
+
+    A target is never recomputed, so the buffer does the work of a target network. The step size
+    warms up, holds for a fifth of the budget, then falls linearly to 1%.
+    """
+
+    def __init__(self, settings: ValueSettings, puzzles: Sequence[Puzzle]) -> None:
+        self._settings, self._rng = settings, np.random.default_rng(settings.seed)
+        self._agent = agent = ValueAgent(settings, puzzles, None, settings.device)
+        if settings.bfloat16 and has_fast_bfloat16(agent.device):
+            agent.dtype = torch.bfloat16
+        matrices: list[torch.Tensor] = []
+        others: list[torch.Tensor] = []
+        for name, tensor in agent.network.named_parameters():
+            (matrices if tensor.ndim == 2 and name != "last.weight" else others).append(tensor)
+        decay = settings.weight_decay
+        self._optimisers = (
+            torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=decay, fused=True),
+            Muon(matrices, settings.muon_rate, decay, agent.dtype),
+        )
+        count = -(-settings.n_envs // len(puzzles))
+        self._walkers = [Walkers(puzzle, count, settings, self._rng) for puzzle in puzzles]
+        self._round = count * len(puzzles) * settings.n_steps
+        self._boards = np.empty((0, agent.observer.cells), np.uint8)
+        self._targets = np.empty(0, np.float32)
+
+    def advance(self, progress: float) -> dict[str, float]:
+        settings, agent = self._settings, self._agent
+        boards, targets = [self._boards], [self._targets]
+        for walkers in self._walkers:
+            met, costs = walkers.walk(agent)
+            boards.append(agent.prepare(walkers.puzzle, met))
+            targets.append(costs.astype(np.float32))
+        # Early targets go stale fast, so the buffer starts at one round and grows.
+        keep = max(self._round, min(settings.buffer_size, self.steps // 32))
+        self._boards, self._targets = (
+            np.concatenate(boards)[-keep:],
+            np.concatenate(targets)[-keep:],
+        )
+        self.steps += self._round
+
+        warmth = min(1, self.steps / self._round / _WARM_UP_ROUNDS)
+        pace = warmth * min(1, max(0.01, 1.25 * (1 - progress)))
+        rates = (settings.learning_rate, settings.muon_rate)
+        for optimiser, rate in zip(self._optimisers, rates, strict=True):
+            optimiser.param_groups[0]["lr"] = rate * pace
+        updates = max(1, settings.epochs * self._round // settings.batch_size)
+        loss = float(np.mean([self._fit() for _ in range(updates)]))
+        metrics = {"loss": loss, "value_loss": loss, "learning_rate": rates[0] * pace}
+        return metrics | exploration_metrics(self._walkers[0].legal, settings.epsilon)
+
+    def _fit(self) -> float:
+        chosen = self._rng.integers(len(self._targets), size=self._settings.batch_size)
+        targets = torch.from_numpy(self._targets[chosen]).to(self._agent.device)
+        loss = smooth_l1_loss(self._agent.estimate(self._boards[chosen]), targets)
+        self._agent.network.zero_grad()
+        loss.backward()
+        for optimiser in self._optimisers:
+            optimiser.step()
+        return loss.item()
+
+    def agent(self) -> ValueAgent:
+        settings = self._settings  # A copy, so that play is in float32 whatever training uses.
+        return ValueAgent(settings, self._agent.trained_on, self.weights(), settings.device)
+
+    def weights(self) -> Weights:
+        return to_arrays(self._agent.network.state_dict())
+
+    def state(self) -> State:
+        return {
+            "steps": self.steps,
+            "network": network_state(self._agent.network, *self._optimisers),
+            "walkers": [walkers.boards for walkers in self._walkers],
+            "replay": [self._boards, self._targets],
+            "rng": self._rng.bit_generator.state,
+        }
+
+    def restore(self, state: State) -> None:
+        self.steps, (self._boards, self._targets) = state["steps"], state["replay"]
+        restore_network(state["network"], self._agent.network, *self._optimisers)
+        for walkers, boards in zip(self._walkers, state["walkers"], strict=True):
+            walkers.boards = boards
+        self._rng.bit_generator.state = state["rng"]

@@ -1,1 +1,0 @@
-"""The learning algorithms. They see the rules, and never a distance or a formula."""

@@ -1,0 +1,1 @@
+"""Helpers for Numba, memory, files and released import paths."""

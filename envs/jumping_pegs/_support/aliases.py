@@ -1,0 +1,145 @@
+"""Keep the import paths of earlier releases working. Nothing in this project imports by them."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+# Each released module, and the modules of its package that now hold its names.
+# `Old=home:New` is a name that has changed.
+MOVED = {
+    "jumping_pegs.batch": "env.batch",
+    "jumping_pegs.bounds": "exact.bounds",
+    "jumping_pegs.construction": "exact.construction",
+    "jumping_pegs.env": "env.single",
+    "jumping_pegs.files": "_support.files",
+    "jumping_pegs.formulas": "exact.formulas",
+    "jumping_pegs.intrinsics": "_support.intrinsics",
+    "jumping_pegs.jit": "_support.jit",
+    "jumping_pegs.loading": "puzzle.loading",
+    "jumping_pegs.memory": "_support.memory",
+    "jumping_pegs.move_lists": "puzzle.move_lists",
+    "jumping_pegs.moves": "puzzle.compiled_rules",
+    "jumping_pegs.notation": "puzzle.notation",
+    "jumping_pegs.observations": "env.observations",
+    "jumping_pegs.puzzle": "puzzle.definition",
+    "jumping_pegs.rules": "puzzle.rules",
+    "jumping_pegs.search": "exact.search",
+    "jumping_pegs.search.distances": "exact.distances",
+    "jumping_pegs.search.layers": "exact.search.layers",
+    "jumping_pegs.search.limits": "exact.search.limits",
+    "jumping_pegs.search.marks": "exact.search.marks",
+    "jumping_pegs.search.plain": "exact.search.plain",
+    "jumping_pegs.search.ranking": "exact.search.ranking",
+    "jumping_pegs.search.row_sweep": "exact.search.row_sweep",
+    "jumping_pegs.search.solver": "exact.solver",
+    "jumping_pegs.search.sweep": "exact.search.sweep",
+    "jumping_pegs.search.words": "exact.search.words",
+    "jumping_pegs.table": "puzzle.geometry",
+    "jumping_pegs.task": "env.task",
+    "jumping_pegs.vector": "env.vector",
+    "pegs_agents.cost_to_go": "algorithms.value.agent",
+    "pegs_agents.devices": "algorithms.shared.devices",
+    "pegs_agents.learners": "algorithms.shared",
+    "pegs_agents.learners.base": "algorithm",
+    "pegs_agents.learners.dqn": "algorithms.dqn.learner",
+    "pegs_agents.learners.lean_ppo": "algorithms.ppo.lean",
+    "pegs_agents.learners.muon": "algorithms.value.muon",
+    "pegs_agents.learners.ppo": "algorithms.ppo.learner",
+    "pegs_agents.learners.q_table": "algorithms.q_table.learner",
+    "pegs_agents.learners.sb3": "algorithms.shared.sb3",
+    "pegs_agents.learners.tensors": "algorithms.shared.tensors",
+    "pegs_agents.learners.value": "algorithms.value.learner",
+    "pegs_agents.learners.walkers": "algorithms.value.walkers",
+    "pegs_agents.symmetry": "algorithms.value.symmetry",
+    "pegs_experiments.beams": "evaluation.control",
+    "pegs_experiments.config": "runs.config",
+    "pegs_experiments.evaluation": "evaluation.harness",
+    "pegs_experiments.events": "runs.events",
+    "pegs_experiments.grading": "evaluation.grading",
+    "pegs_experiments.interrupts": "training.interrupts",
+    "pegs_experiments.loop": "training.loop",
+    "pegs_experiments.metrics": "runs.metrics",
+    "pegs_experiments.players": "evaluation.lookup",
+    "pegs_experiments.playing": "evaluation.games",
+    "pegs_experiments.reference": "evaluation.reference",
+    "pegs_experiments.runs": "runs.folder",
+    "pegs_experiments.scoring": "training.curves",
+    "pegs_experiments.starts": "evaluation.samples",
+    "pegs_experiments.storage": "runs.storage",
+    "pegs_experiments.tables": "formatting",
+    "pegs_experiments.training": "training.launch",
+}
+
+
+def _homes(path: str) -> list[ModuleType]:
+    package = path.partition(".")[0]
+    return [import_module(f"{package}.{home}") for home in MOVED[path].split() if "=" not in home]
+
+
+def _look_up(path: str, name: str) -> Any:
+    """A name that the module at `path` used to offer."""
+    if f"{path}.{name}" in MOVED:
+        return import_module(f"{path}.{name}")
+    if path in MOVED and not name.startswith("__"):
+        for old, _, new in (entry.partition("=") for entry in MOVED[path].split()):
+            if old == name and new:
+                home, _, renamed = new.partition(":")
+                return getattr(import_module(f"{path.partition('.')[0]}.{home}"), renamed)
+        for module in _homes(path):
+            if name in vars(module):
+                return vars(module)[name]
+    raise AttributeError(f"module {path!r} has no attribute {name!r}")
+
+
+class _Importer:
+    """Loads a released path. Its `real` spec is that of the file still there, if there is one."""
+
+    def __init__(self, real: ModuleSpec | None = None) -> None:
+        self._loader: Any = real and real.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)  # Tools ask a loader for its source and resources.
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Python's own kind of module will do."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        path = module.__name__
+        if self._loader:
+            self._loader.exec_module(module)
+        elif " " not in MOVED[path] and not hasattr(module, "__path__"):
+            (sys.modules[path],) = _homes(path)
+            return
+        else:
+            renamed = [entry.partition("=")[0] for entry in MOVED[path].split() if "=" in entry]
+            names = [name for home in _homes(path) for name in vars(home) if name[0] != "_"]
+            vars(module)["__all__"] = names + renamed
+        vars(module)["__getattr__"] = partial(_look_up, path)
+
+
+class _Finder:
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name not in MOVED:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        # An upgraded checkout may keep an old folder for its __pycache__ alone.
+        if spec is None or spec.loader is None:
+            folder = any(other.startswith(f"{name}.") for other in MOVED)
+            spec = ModuleSpec(name, None, is_package=folder)
+        spec.loader = _Importer(spec)  # type: ignore[assignment]
+        return spec
+
+
+def offer_released_paths(package: str) -> None:
+    """Let a package's released modules be reached as its attributes."""
+    vars(sys.modules[package])["__getattr__"] = partial(_look_up, package)
+
+
+sys.meta_path.insert(0, _Finder)

@@ -1,0 +1,5 @@
+"""The environments: a task, played one game at a time or in a compiled batch."""
+
+from jumping_pegs.env.single import JumpingPegsEnv
+
+__all__ = ["JumpingPegsEnv"]

@@ -1,0 +1,177 @@
+"""The Gymnasium environment."""
+
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+
+from jumping_pegs.env.task import Task
+from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.puzzle.loading import PuzzleLike
+from jumping_pegs.puzzle.rules import Game, Move
+
+if TYPE_CHECKING:
+    from jumping_pegs.env.batch import Batch
+
+
+class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
+    """Slide and jump pegs into the holes until the board is the goal.
+
+    **Actions** name a move relative to a hole. On the classic row, actions 0 to 3 move the peg
+    at offset -2, -1, +1, +2 into the hole. A grid adds the same offsets along the column, and
+    each further hole, in reading order, adds another such group.
+
+    **Observations** are flat one-hot float32 vectors. `"board"` shows every cell. `"window"`
+    shows the cells near each hole and has one shape for every size, but it is not Markov.
+
+    **Rewards** are -1 for each step. An illegal action changes nothing and costs the same. A
+    dead end, where no move is legal, costs the step limit as well, so it never beats solving.
+
+    An episode **terminates** when solved or at a dead end, and is **truncated** at the step limit.
+
+    **Info** holds `action_mask`, `illegal`, `is_success`, `dead_end` and `puzzle_index`.
+
+    Args:
+        puzzle: a puzzle, or a list from which each episode draws one. The default is 3-3.
+        observation: `"board"` or `"window"`.
+        render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which prints to the terminal.
+        up_to: add every m-n with 1 <= m, n <= `up_to` to the puzzles.
+        radius: how far the window reaches from a hole. The default is 3.
+        scramble: if not 0, start 1 to `scramble` random moves back from the goal.
+        max_steps: the step limit. The default is 3 * cells**2 // 4 + 4.
+        goal, max_jump, ring, forward_only, opposite_only, sides: as for `Puzzle`.
+
+    `reset(options={"board": "W_WBB"})` starts from a chosen board.
+    """
+
+    metadata = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 4}  # noqa: RUF012
+    _moves: dict[int, Move]
+    _encoded: np.ndarray
+    _steps_left: int
+
+    def __init__(
+        self,
+        puzzle: PuzzleLike | Sequence[PuzzleLike] | None = None,
+        observation: str = "board",
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        self._task = Task(puzzle, observation, **options)
+        self._observer = self._task.observer
+        self.observation_space = self._observer.space()
+        self.action_space = gymnasium.spaces.Discrete(self._task.actions)
+        self._dealer: Batch | None = None
+        self._dealer_rng: np.random.Generator | None = None
+        self._index = -1
+        self._begin(0, None)
+
+    @property
+    def board(self) -> str:
+        """The current board as text."""
+        return self._game.board
+
+    def action_masks(self) -> np.ndarray:
+        """Which actions are legal."""
+        return self._mask().view(bool)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._begin(*(self._task.chosen_start(options) or self._deal()))
+        if self.render_mode == "human":
+            self.render()
+        return self._observe(), self._info(False, False, False)
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        try:
+            number = operator.index(action)
+        except TypeError:
+            number = -1
+        if not 0 <= number < self._task.actions:
+            raise PegsError(f"action {quoted(action)} is not in {self.action_space}")
+        game, move = self._game, self._moves.get(number)
+        if move:
+            source, target = move
+            game.shift(source, target)
+            self._encoded[target] = self._patterns[game.codes[target]]
+            self._encoded[source] = self._patterns[0]
+            self._moves = game.legal_moves()
+        self._steps_left -= 1
+        solved = game.solved
+        dead_end = not solved and not self._moves
+        terminated = solved or dead_end
+        reward = -1.0 - self._task.limits[self._index] if dead_end else -1.0
+        truncated = self._steps_left <= 0 and not terminated
+        if self.render_mode == "human":
+            self.render()
+        return (
+            self._observe(),
+            reward,
+            terminated,
+            truncated,
+            self._info(not move, solved, dead_end),
+        )
+
+    def render(self) -> Any:
+        from jumping_pegs.drawing import render  # Loads Pillow.
+
+        return render(self.render_mode, self.puzzle, self._game.codes, self._task.puzzles)
+
+    def _deal(self) -> tuple[int, bytes | None]:
+        """Draw a start with the batched environment's code, so that equal seeds agree."""
+        if len(self._task.puzzles) == 1 and not self._task.scramble:
+            return 0, None
+        if self._dealer is None:
+            from jumping_pegs.env.batch import Batch  # Loads Numba.
+
+            self._dealer = Batch(self._task, 1)
+        if self._dealer_rng is not self.np_random:
+            self._dealer_rng = self.np_random
+            self._dealer.seed(0, self.np_random)
+        self._dealer.reset()
+        return self._dealer.position(0)
+
+    def _begin(self, index: int, board: bytes | None) -> None:
+        observer = self._observer
+        if index != self._index:
+            self._index, self.puzzle = index, self._task.puzzles[index]
+            self._windows = observer.windows(self.puzzle).astype(np.intp)
+            self._patterns = list(observer.pattern)
+        self._game = Game(self.puzzle, board)
+        self._moves = self._game.legal_moves()
+        self._steps_left = self._task.limits[index]
+        codes = observer.padded(np.frombuffer(self._game.codes, np.uint8)[None])[0]
+        self._encoded = observer.pattern.take(codes, axis=0)
+
+    def _observe(self) -> np.ndarray:
+        if not self._observer.windowed:
+            return self._encoded[:-1].flatten()
+        holes = self._game.holes
+        cells = self._windows[holes[0]] if len(holes) == 1 else self._windows[holes]
+        return self._encoded.take(cells, 0).ravel()
+
+    def _mask(self) -> np.ndarray:
+        mask = np.zeros(self._task.actions, np.int8)
+        for action in self._moves:
+            mask[action] = 1
+        return mask
+
+    def _info(self, illegal: bool, solved: bool, dead_end: bool) -> dict[str, Any]:
+        return {
+            "action_mask": self._mask(),
+            "illegal": illegal,
+            "is_success": solved,
+            "dead_end": dead_end,
+            "puzzle_index": self._index,
+        }
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    """Return a render mode, or refuse it."""
+    if mode is not None and mode not in ("ansi", "rgb_array", "human"):
+        raise PegsError(f"render_mode must be ansi, rgb_array or human, not {quoted(mode)}")
+    return mode

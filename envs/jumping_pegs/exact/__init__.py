@@ -1,0 +1,1 @@
+"""All that knows an answer. No environment or algorithm may import it."""

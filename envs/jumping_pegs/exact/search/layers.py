@@ -1,0 +1,85 @@
+"""Compiled breadth-first search: run a sweep, then read solutions from its marks."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+
+from jumping_pegs.exact.search.limits import Progress, is_plain_row, require_room, state_count
+from jumping_pegs.exact.search.row_sweep import RowSweep
+from jumping_pegs.exact.search.sweep import FrontierSweep, Sweep
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves
+from jumping_pegs.puzzle.rules import Game, Move
+
+_MAX_THREADS = 8
+
+
+class Layers:
+    """The boards at each depth of a sweep, which by default goes forward from the start."""
+
+    def __init__(self, puzzle: Puzzle, spare: int, sweep: Sweep | None = None) -> None:
+        self._puzzle, self._spare = puzzle, spare
+        self._sweep = sweep or (
+            RowSweep(puzzle) if is_plain_row(puzzle) else FrontierSweep(puzzle, spare)
+        )
+        self._goal = puzzle.batch(puzzle.goal)
+        self.depth, self.visited = 0, 1
+        self.goal_depth: int | None = None
+
+    def search(
+        self, *, stop_at_goal: bool, threads: int | None = None, progress: Progress | None = None
+    ) -> None:
+        """Visit layer after layer. Blocks are short, so Ctrl-C is heard at once."""
+        threads, states = threads or min(_usable_cores(), _MAX_THREADS), state_count(self._puzzle)
+        pool = ThreadPoolExecutor(threads)
+        try:
+            while True:
+                if self.goal_depth is None and self._sweep.depths(self._goal)[0] >= 0:
+                    self.goal_depth = self.depth
+                    if stop_at_goal:
+                        return
+                before = self.visited
+                for found in self._sweep.advance(self.depth + 1, pool.map if threads > 1 else map):
+                    self.visited += found
+                    if progress:
+                        progress(self.visited, states)
+                if self.visited == before:
+                    return
+                self.depth += 1
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def path_to_goal(self) -> list[Move]:
+        """One shortest solution, after a forward search has met the goal."""
+        game, path = Game(self._puzzle, self._puzzle.goal), []
+        for depth in reversed(range(self.goal_depth or 0)):
+            moves, earlier = game.undoable_moves(), bytearray()
+            for source, target in moves:
+                game.shift(target, source)
+                earlier += game.codes
+                game.shift(source, target)
+            marks = self._sweep.depths(np.frombuffer(earlier, np.uint8).reshape(len(moves), -1))
+            path.append(moves[marks.tolist().index(depth % self._sweep.period)])
+            game.shift(*reversed(path[-1]))
+        return path[::-1]
+
+    def count_paths(self) -> int:
+        """The number of shortest solutions, in Python integers, which cannot overflow."""
+        puzzle, boards, counts = self._puzzle, self._goal, np.ones(1, object)
+        for depth in reversed(range(self.goal_depth or 0)):
+            require_room(len(boards) * puzzle.actions * (puzzle.cells + 40), self._spare)
+            rows, _, earlier = find_moves(puzzle, boards, backward=True).successors()
+            keep = self._sweep.depths(earlier) == depth % self._sweep.period
+            rows, earlier = rows[keep], earlier[keep]
+            _, first, merged = np.unique(as_keys(earlier), return_index=True, return_inverse=True)
+            # Two routes of a small ring can be the same move, which counts once.
+            rows, merged = np.divmod(np.unique(rows * len(first) + merged), len(first))
+            boards, later, counts = earlier[first], counts, np.zeros(len(first), object)
+            np.add.at(counts, merged, later[rows])
+        return int(counts[0])
+
+
+def _usable_cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()

@@ -1,0 +1,105 @@
+"""Solve a puzzle exactly, by the cheapest method that can answer the question."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
+from jumping_pegs.errors import PegsError, TooLargeError, quoted
+from jumping_pegs.exact.construction import construct
+from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.search.limits import Progress, spare_memory, state_count
+from jumping_pegs.exact.search.plain import PlainLayers
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
+from jumping_pegs.puzzle.rules import Move, replay
+
+if TYPE_CHECKING:
+    from jumping_pegs.exact.search.layers import Layers
+
+PLAIN_UP_TO = 15_000
+CONSTRUCT_ABOVE = 2 * 10**9
+"""States times cells. Past this, a row with a formula is not searched unless that is asked."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    """An exact answer. Fields that were not asked for or do not apply are None."""
+
+    status: Literal["solved", "unsolvable"]
+    moves: int | None
+    solution: list[Move] | None
+    formula: int | None
+    method: Literal["bfs", "construction"]
+    optimal_solutions: int | None = None
+    states: int | None = None
+    max_distance: int | None = None
+
+
+def solve(
+    puzzle: PuzzleLike,
+    *,
+    count: bool = False,
+    all_states: bool = False,
+    method: str = "auto",
+    max_memory: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Solution:
+    """Find a shortest solution, or prove that there is none.
+
+    Args:
+        count: also count the shortest solutions.
+        all_states: also count the boards reachable from the start, and the farthest's distance.
+        method: `"bfs"`, `"construction"` (the classic row only) or `"auto"`.
+        max_memory: bytes that the search may use; by default all that is free.
+        threads: by default one for each core, up to 8.
+        progress: called with the states visited and the most there can be.
+
+    Raises:
+        TooLargeError: the search would not fit in memory.
+    """
+    puzzle = load_puzzle(puzzle)
+    if method not in ("auto", "bfs", "construction"):
+        raise PegsError(f"method must be auto, bfs or construction, not {quoted(method)}")
+    constructible = formula(puzzle) is not None and not count and not all_states
+    if method == "construction" and not constructible:
+        raise PegsError("the construction solves only the classic row, and counts nothing")
+    if method == "construction" or (
+        method == "auto" and constructible and not _worth_searching(puzzle, max_memory)
+    ):
+        assert puzzle.size
+        return _checked(puzzle, construct(*puzzle.size), "construction")
+
+    layers: Layers | PlainLayers
+    if state_count(puzzle) <= PLAIN_UP_TO:
+        layers = PlainLayers(puzzle)
+    else:
+        spare = spare_memory(puzzle, max_memory)  # Refuses before Numba loads.
+        from jumping_pegs.exact.search import layers as compiled
+
+        layers = compiled.Layers(puzzle, spare)
+        layers.search(stop_at_goal=not all_states, threads=threads, progress=progress)
+    solvable = layers.goal_depth is not None
+    answer = _checked(puzzle, layers.path_to_goal() if solvable else None, "bfs")
+    if count:
+        answer = replace(answer, optimal_solutions=layers.count_paths() if solvable else 0)
+    if all_states:
+        answer = replace(answer, states=layers.visited, max_distance=layers.depth)
+    return answer
+
+
+def _worth_searching(puzzle: Puzzle, max_memory: int | None) -> bool:
+    try:
+        spare_memory(puzzle, max_memory)
+    except TooLargeError:
+        return False
+    return state_count(puzzle) * puzzle.cells <= CONSTRUCT_ABOVE
+
+
+def _checked(
+    puzzle: Puzzle, moves: list[Move] | None, method: Literal["bfs", "construction"]
+) -> Solution:
+    if moves is None:
+        return Solution("unsolvable", None, None, None, method)
+    if not replay(puzzle, moves).solved:
+        raise AssertionError(f"the {method} solution of {puzzle} does not reach the goal")
+    return Solution("solved", len(moves), moves, formula(puzzle), method)

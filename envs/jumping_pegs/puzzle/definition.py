@@ -1,0 +1,233 @@
+"""A puzzle: a start, a goal and the rules."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from jumping_pegs.errors import PegsError, TooLargeError, quoted, whole_number
+from jumping_pegs.puzzle.geometry import Geometry, MoveTable, geometry_of
+from jumping_pegs.puzzle.notation import (
+    HOLE,
+    MAX_COLOURS,
+    NAMED_BOARDS,
+    NO_CELL,
+    ROW_END,
+    colour_names,
+    plain_text,
+    read_board,
+)
+
+MAX_JUMP = 16
+SWITCHES = ("ring", "forward_only", "opposite_only")
+KEYS = ("start", "goal", "max_jump", *SWITCHES, "sides")
+
+
+@dataclass(frozen=True, init=False)
+class Puzzle:
+    """An immutable, validated puzzle. Anything unusable raises `PegsError`.
+
+    Args:
+        start: a board (`"WW_BB"`), a size (`"4-3"`) or a name (`"fore-and-aft"`).
+        goal: the board to reach; by default the start read backwards.
+        max_jump: the most pegs that one jump may cross.
+        ring: whether the ends of the row are adjacent.
+        forward_only: the first side moves only right or down, the second only left or up.
+        opposite_only: every crossed peg must be of another side.
+        sides: the colours of each side, as `["12", "34"]` or `"12,34"`; by default each
+            colour alone, in order of appearance.
+    """
+
+    start: str
+    goal: str
+    max_jump: int
+    ring: bool
+    forward_only: bool
+    opposite_only: bool
+    sides: tuple[str, ...]
+
+    def __init__(
+        self,
+        start: str,
+        goal: str | None = None,
+        *,
+        max_jump: int = 1,
+        ring: bool = False,
+        forward_only: bool = False,
+        opposite_only: bool = False,
+        sides: str | Sequence[str] | None = None,
+    ) -> None:
+        fields = vars(self)
+        fields["start"] = read_board(start)
+        fields["max_jump"] = whole_number("max_jump", max_jump, 0, MAX_JUMP)
+        for key, value in zip(SWITCHES, (ring, forward_only, opposite_only), strict=True):
+            if not isinstance(value, bool | np.bool_):
+                raise PegsError(f"{key} must be true or false, not {quoted(value)}")
+            fields[key] = bool(value)
+        if not self.colours:
+            raise PegsError("the board has no pegs")
+        if len(self.colours) > MAX_COLOURS:
+            raise TooLargeError(f"the board is past the limit of {MAX_COLOURS} colours")
+        if ring and ROW_END in self.start:
+            raise PegsError("a ring has one row, and this board has several")
+        if goal is None and self._shape != self._shape[::-1]:
+            raise PegsError("the start read backwards has another shape, so give a goal")
+        fields["goal"] = self.start[::-1] if goal is None else self._fitted(goal, "the goal")
+        fields["sides"] = _read_sides(sides, self.colours)
+        if forward_only and len(self.sides) > 2:
+            raise PegsError(
+                f"forward_only allows two sides and this puzzle has {len(self.sides)}; "
+                "group the colours with sides"
+            )
+
+    def __str__(self) -> str:
+        """The puzzle as it would be typed on the command line."""
+        words = [self._short_start()]
+        for key, value in self.to_dict().items():
+            flag = "--" + key.replace("_", "-")
+            if value is True:
+                words.append(flag)
+            elif key != "start":
+                words += [flag, ",".join(value) if key == "sides" else str(value)]
+        return " ".join(words)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_dict, (self.to_dict(),)  # Copies leave the cached tables behind.
+
+    def to_dict(self) -> dict[str, Any]:
+        """The puzzle-file keys that differ from their defaults; `Puzzle(**keys)` reads them."""
+        defaults = {"goal": self.start[::-1], "max_jump": 1, "sides": tuple(self.colours)}
+        values = {key: getattr(self, key) for key in KEYS}
+        return {
+            key: list(value) if key == "sides" else value
+            for key, value in values.items()
+            if value != defaults.get(key, False)
+        }
+
+    @cached_property
+    def colours(self) -> str:
+        """The colours in order of appearance. Coded boards number them from 1; 0 is a hole."""
+        return "".join(dict.fromkeys(c for c in self.start if c not in HOLE + NO_CELL + ROW_END))
+
+    @cached_property
+    def cells(self) -> int:
+        """How many cells the board has."""
+        return self._shape.count(HOLE)
+
+    @cached_property
+    def holes(self) -> int:
+        """How many cells are empty."""
+        return self.start.count(HOLE)
+
+    @cached_property
+    def size(self) -> tuple[int, int] | None:
+        """`(m, n)` if the boards are those of the classic row, whatever the rules; else None."""
+        row = re.fullmatch(r"(([^_#/])\2*)_(([^_#/])\4*)", self.start)
+        if row and row[2] != row[4] and self.goal == self.start[::-1]:
+            return len(row[1]), len(row[3])
+        return None
+
+    @property
+    def actions(self) -> int:
+        """How many actions the environment has: one for each hole and slot."""
+        return self.holes * len(self.geometry.offsets)
+
+    @property
+    def step_limit(self) -> int:
+        """The steps after which an episode is cut off. It depends on the cell count alone."""
+        return 3 * self.cells**2 // 4 + 4
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return geometry_of(self._shape, self.ring, self.max_jump)
+
+    @cached_property
+    def side_of(self) -> tuple[int, ...]:
+        """The side of each colour code; -1 for the hole."""
+        side = {colour: i for i, colours in enumerate(self.sides) for colour in colours}
+        return (-1, *(side[colour] for colour in self.colours))
+
+    @cached_property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for two puzzles that differ at most in the names of their colours."""
+        rules = (self.max_jump, self.ring, self.forward_only, self.opposite_only, self.side_of)
+        return (self._shape, self.encode(self.start), self.encode(self.goal), *rules)
+
+    @cached_property
+    def table(self) -> MoveTable:
+        return self._compile(self.geometry.forward_for)
+
+    @cached_property
+    def backward_table(self) -> MoveTable:
+        """The table whose moves undo those of `table`."""
+        return self._compile([1 - side for side in self.geometry.forward_for])
+
+    def encode(self, board: str) -> bytes:
+        """Read a board of this puzzle as one colour code for each cell."""
+        if board not in (self.start, self.goal):
+            board = self._fitted(board, "the board")
+        symbols = HOLE + self.colours
+        return bytes(symbols.index(c) for c in board if c in symbols)
+
+    def decode(self, codes: bytes | bytearray | np.ndarray) -> str:
+        """Write colour codes as board text."""
+        symbols, remaining = HOLE + self.colours, iter(codes)
+        return "".join(symbols[next(remaining)] if c == HOLE else c for c in self._shape)
+
+    def batch(self, *boards: str) -> np.ndarray:
+        """Encode boards as the rows of an array."""
+        return np.array([list(self.encode(board)) for board in boards], np.uint8)
+
+    @cached_property
+    def _shape(self) -> str:
+        return _shape_of(self.start)
+
+    def _compile(self, forward_for: list[int]) -> MoveTable:
+        side = np.array(self.side_of)
+        peg = side >= 0
+        allowed = peg & ((np.array(forward_for)[:, None] == side) | (not self.forward_only))
+        may_cross = peg & ((side[:, None] != side) | (not self.opposite_only))
+        crossed = np.array(self.geometry.crossed_slots, np.uint8)
+        return MoveTable(self.geometry.sources, crossed, allowed, may_cross)
+
+    def _fitted(self, text: str, what: str) -> str:
+        try:
+            board = read_board(text)
+        except PegsError as error:
+            raise type(error)(f"cannot use {what}: {error}") from None
+        if _shape_of(board) != self._shape:
+            raise PegsError(f"{what} {quoted(board)} has another shape than the start")
+        if sorted(board) != sorted(self.start):
+            raise PegsError(f"{what} {quoted(board)} has other pegs than the start")
+        return board
+
+    def _short_start(self) -> str:
+        if row := re.fullmatch("(W+)_(B+)", self.start):
+            return f"{len(row[1])}-{len(row[2])}"
+        return {board: name for name, board in NAMED_BOARDS.items()}.get(self.start, self.start)
+
+
+def _from_dict(keys: dict[str, Any]) -> Puzzle:
+    return Puzzle(**keys)
+
+
+def _shape_of(board: str) -> str:
+    return re.sub("[^#/]", HOLE, board)
+
+
+def _read_sides(sides: str | Sequence[str] | None, colours: str) -> tuple[str, ...]:
+    if sides is None:
+        return tuple(colours)
+    if isinstance(sides, str):
+        sides = plain_text(sides).split(",")
+    if not isinstance(sides, Sequence) or not all(type(s) in (str, int) for s in sides):
+        raise PegsError(f'sides must look like "12,34" or ["12", "34"], not {quoted(sides)}')
+    groups = ["".join(colour_names(plain_text(str(side))).split()) for side in sides]
+    if not all(groups) or sorted("".join(groups)) != sorted(colours):
+        raise PegsError(
+            f"sides {quoted(','.join(groups))} must name each of the colours {colours} once"
+        )
+    return tuple("".join(sorted(group, key=colours.index)) for group in groups)

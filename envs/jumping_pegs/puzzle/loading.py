@@ -1,0 +1,67 @@
+"""Make puzzles from whatever stands for one: a size, a board, a name, a file or its keys."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jumping_pegs._support.files import read_toml
+from jumping_pegs.errors import PegsError, quoted, suggestion, whole_number
+from jumping_pegs.puzzle.definition import KEYS, Puzzle
+
+PuzzleLike = Puzzle | str | int | tuple[int, int] | Path | Mapping[str, Any]
+MAX_UP_TO = 100
+
+
+def load_puzzle(puzzle: PuzzleLike, **rules: Any) -> Puzzle:
+    """Return the puzzle meant. Keyword arguments that are not None replace its keys."""
+    rules = {key: value for key, value in rules.items() if value is not None}
+    if isinstance(puzzle, Puzzle):
+        return _from_keys(puzzle.to_dict() | rules) if rules else puzzle
+    if isinstance(puzzle, Mapping):
+        return _from_keys({**puzzle, **rules})
+    if not is_puzzle_file(puzzle):
+        return _from_keys({"start": puzzle, **rules})
+    path = Path(str(puzzle).strip())
+    keys = read_toml(path)
+    try:
+        return _from_keys(keys | rules)
+    except PegsError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def load_puzzles(puzzles: PuzzleLike | Sequence[PuzzleLike], **rules: Any) -> list[Puzzle]:
+    """Load one puzzle or a list of them."""
+    several: Any = puzzles
+    if not isinstance(puzzles, list | tuple) or _is_pair(puzzles):
+        several = [puzzles]
+    return [load_puzzle(puzzle, **rules) for puzzle in several]
+
+
+def sizes_up_to(largest: int) -> list[str]:
+    """Every size m-n with 1 <= m, n <= `largest`."""
+    counts = range(1, whole_number("up_to", largest, 1, MAX_UP_TO) + 1)
+    return [f"{white}-{black}" for white in counts for black in counts]
+
+
+def is_puzzle_file(puzzle: object) -> bool:
+    """Whether this stands for a file and not for a board."""
+    return isinstance(puzzle, Path) or (
+        isinstance(puzzle, str) and puzzle.strip().lower().endswith(".toml")
+    )
+
+
+def _is_pair(value: object) -> bool:
+    return isinstance(value, tuple) and [type(item) for item in value] == [int, int]
+
+
+def _from_keys(keys: dict[str, Any]) -> Puzzle:
+    for key in keys:
+        if key not in KEYS:
+            raise PegsError(f"unknown key {quoted(key)}; {suggestion(str(key), KEYS)}")
+    if "start" not in keys:
+        raise PegsError("the key start is missing")
+    for key in ("start", "goal"):
+        board = keys.get(key)
+        if type(board) is int or _is_pair(board):
+            keys[key] = str(board)
+    return Puzzle(**keys)

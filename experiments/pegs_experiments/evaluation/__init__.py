@@ -1,0 +1,1 @@
+"""Play games, and compare them with the exact answers."""

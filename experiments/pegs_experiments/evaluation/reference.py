@@ -1,0 +1,82 @@
+"""The exact answers that agents are scored against."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from jumping_pegs.errors import TooLargeError
+from jumping_pegs.exact.construction import both_solutions
+from jumping_pegs.exact.distances import Distances
+from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.exact.solver import solve
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.rules import Game, Move
+
+MAX_SEARCH_STATES = 10**8
+_MAX_SEARCH_CELLS = 4 * 10**9
+_FORMULA_CHECK = 2 * 10**9
+"""A row that has a formula is searched as well while states * cells**2 is at most this."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What is known of a puzzle's fewest moves. None means not known."""
+
+    bfs: int | None = None
+    formula: int | None = None
+    lower_bound: int | None = None
+    solvable: bool | None = None
+
+    @property
+    def optimum(self) -> int | None:
+        return self.formula if self.bfs is None else self.bfs
+
+
+@lru_cache(maxsize=2**14)
+def reference(puzzle: Puzzle) -> Reference:
+    """Search where that is quick, and fall back on the formula or else a lower bound."""
+    known = formula(puzzle)
+    if state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK if known else _searchable(puzzle):
+        try:
+            moves = solve(puzzle, method="bfs").moves
+            return Reference(bfs=moves, formula=known, solvable=moves is not None)
+        except TooLargeError:
+            pass
+    if known is not None:
+        return Reference(formula=known, solvable=True)
+    from jumping_pegs.exact.bounds import lower_bound  # Loads SciPy.
+
+    bound = lower_bound(puzzle)
+    return Reference(lower_bound=bound, solvable=False if bound is None else None)
+
+
+@lru_cache(maxsize=2)
+def distances(puzzle: Puzzle) -> Distances | None:
+    """Every board's true distance, or None if the puzzle is too large for that."""
+    try:
+        return Distances(puzzle) if _searchable(puzzle) else None
+    except TooLargeError:
+        return None
+
+
+def optimal_choices(puzzle: Puzzle, moves: Sequence[Move]) -> Iterator[list[Move] | None]:
+    """The optimal moves at the start and after each of `moves`; None where they are not known.
+
+    A row too large to search is known along its two shortest solutions.
+    """
+    exact, game = distances(puzzle), Game(puzzle)
+    size = puzzle.size if exact is None and formula(puzzle) else None
+    plans = both_solutions(*size) if size and min(size) > 1 else []
+    for number in range(len(moves) + 1):
+        if number:
+            game.play(moves[number - 1])
+            plans = [plan for plan in plans if plan[number - 1 : number] == [moves[number - 1]]]
+        if exact:
+            yield exact.optimal_moves(game.board)
+        else:
+            yield [move for plan in plans for move in plan[number : number + 1]] if plans else None
+
+
+def _searchable(puzzle: Puzzle) -> bool:
+    return state_count(puzzle) <= min(MAX_SEARCH_STATES, _MAX_SEARCH_CELLS // puzzle.cells)

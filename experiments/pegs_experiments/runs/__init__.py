@@ -1,0 +1,1 @@
+"""The run folder: its config, weights, curves and saved scores."""
