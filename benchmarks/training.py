@@ -15,11 +15,11 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from benchmarks.envs import ID
 from benchmarks.timing import Row, ratio_row, seconds
-from pegs_agents.algorithms import make_agent
 from pegs_agents.algorithms.ppo.learner import ppo_arguments
+from pegs_agents.algorithms.ppo.settings import PPOSettings
 from pegs_agents.algorithms.shared.tensors import layer_weights
 from pegs_experiments import train
-from pegs_experiments.runs.config import PPOConfig, make_config
+from pegs_experiments.runs.config import make_config
 from pegs_experiments.training.curves import Scorer
 
 SEEDS = range(5)
@@ -37,7 +37,7 @@ def ours(seed: int) -> tuple[float, int]:
 def stock(seed: int) -> tuple[float, int]:
     """The same scoring at the same interval, with nothing logged or saved."""
     config = make_config(seed=seed)
-    assert isinstance(config, PPOConfig)
+    assert isinstance(config, PPOSettings)
     puzzles, scorer = config.training_puzzles, Scorer(config)
 
     def make_env() -> gymnasium.Env:
@@ -52,7 +52,7 @@ def stock(seed: int) -> tuple[float, int]:
     while True:
         model.learn(config.eval_every, reset_num_timesteps=False)
         weights = layer_weights([*model.policy.mlp_extractor.policy_net, model.policy.action_net])
-        if scorer.score(make_agent(config, puzzles, weights)).optimal:
+        if scorer.score(config.algorithm.agent(config, puzzles, weights)).optimal:
             return time.perf_counter() - began, model.num_timesteps
         assert model.num_timesteps < config.default_steps, f"stock seed {seed} failed"
 

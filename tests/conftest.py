@@ -37,6 +37,7 @@ class Outcome:
 def pegs(capsys, monkeypatch, tmp_path):
     """Run the command in this process, from an empty folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
 
     def run(*arguments, typed=""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
@@ -44,7 +45,9 @@ def pegs(capsys, monkeypatch, tmp_path):
         status = cli.run([str(argument) for argument in arguments])
         return Outcome(status, *capsys.readouterr())
 
-    return run
+    yield run
+    for path in tmp_path.rglob("*.py"):  # The next test may write another module of that name.
+        sys.modules.pop(path.stem, None)
 
 
 @pytest.fixture(scope="session")

@@ -9,11 +9,14 @@ from pathlib import Path
 from hypothesis import strategies as st
 
 from jumping_pegs import Puzzle
+from pegs_experiments.runs.metrics import read_metrics
+from pegs_experiments.runs.storage import load_tree
 
 DATA = Path(__file__).parent / "data"
 ROOT = Path(__file__).parent.parent
 PEGS = [sys.executable, "-m", "pegs_experiments"]
 ENV_ID = "jumping_pegs:JumpingPegs-v0"
+TIMINGS = ("seconds", "time/steps_per_second")
 
 KINDS = {
     "row": Puzzle("3-2"),
@@ -104,3 +107,15 @@ def puzzles(draw):
         opposite_only=draw(st.booleans()),
         sides=sides if forward_only or draw(st.booleans()) else None,
     )
+
+
+def weights_of(run, name="last.npz"):
+    return {k: v.tobytes() for k, v in load_tree(run / name, "weights")["weights"].items()}
+
+
+def untimed(run):
+    """A run's logged rows, without what depends on the clock."""
+    return [
+        {tag: value for tag, value in row.items() if tag not in TIMINGS}
+        for row in read_metrics(run / "metrics.csv")
+    ]

@@ -3,13 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from operator import itemgetter
+from typing import Any, Literal
 
 import numpy as np
 
+from jumping_pegs.env.observations import Encoder
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.notation import MAX_CELLS
 from jumping_pegs.puzzle.rules import Game, Move
 
+Failure = Literal["loop", "dead end", "step limit"]
 Weights = dict[str, np.ndarray]
 Chooser = Callable[[dict[int, Move]], int]
 """Picks an action, given the legal moves by action number."""
@@ -20,9 +26,15 @@ class Attempt:
     """The moves of one game, and why it did not reach the goal if it did not."""
 
     moves: list[Move]
-    failure: Literal["loop", "dead end", "step limit"] | None
+    failure: Failure | None
     illegal_actions: int = 0
     nodes_expanded: int = 0
+    first_action_legal: bool = True
+
+    @property
+    def steps(self) -> int:
+        """The actions taken. An illegal one costs a step, as in the environment."""
+        return len(self.moves) + self.illegal_actions
 
 
 class Agent(ABC):
@@ -30,8 +42,33 @@ class Agent(ABC):
 
     deterministic = True
     """Whether one board always gets one action, so that meeting a board twice is a loop."""
-    score_name = "score"
+    learned = True
+    """False for the baselines, which have neither training puzzles nor held-out ones."""
+    score_name: str | None = "score"
+    """What `scores` gives, or None if the scores say nothing but the choice."""
     trained_on: Sequence[Puzzle] = ()
+    encoder: Encoder | None = None
+    default_cells = MAX_CELLS
+    """The largest row that it is given when no puzzle is named."""
+
+    def __repr__(self) -> str:
+        sees = f", sees {self.encoder.kind}" if self.encoder else ""
+        return (
+            f"<{type(self).__name__} trained on {self._training_names() or 'nothing known'}{sees}>"
+        )
+
+    @cached_property
+    def stateful(self) -> bool:
+        """Whether it remembers the game so far, and so must play one game at a time."""
+        return type(self).reset is not Agent.reset
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether its action depends on the board alone."""
+        return self.deterministic and not self.stateful
+
+    def reset(self) -> None:  # noqa: B027
+        """Called before each game. An agent that defines this is taken to keep state."""
 
     @abstractmethod
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
@@ -39,12 +76,37 @@ class Agent(ABC):
 
     def act(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """One action for each board."""
-        scores = np.nan_to_num(self.scores(puzzle, boards, legal))
-        return np.where(legal, scores, -np.inf).argmax(axis=1)
+        return _best(self.scores(puzzle, boards, legal), legal)
 
     def chooser(self, game: Game) -> Chooser:
         """A function that picks each action of one game, as that game goes on."""
         return lambda moves: int(self.act(game.puzzle, *as_batch(game, moves))[0])
+
+    def predict(
+        self,
+        observation: np.ndarray,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+        action_masks: Any = None,
+    ) -> tuple[np.ndarray, None]:
+        """Act on one observation or a batch of them, as a Stable-Baselines3 model does.
+
+        With `deterministic=False`, an agent that has probabilities draws from them.
+        """
+        if self.encoder is None:
+            raise PegsError("this agent reads boards and not observations; call its act method")
+        shape, actions = self.encoder.shape, self.encoder.puzzles[0].actions
+        observation = np.asarray(observation, np.float32)
+        batch = observation.shape[: observation.ndim - len(shape)]
+        observations = observation.reshape(-1, *observation.shape[len(batch) :])
+        legal = np.ones((len(observations), actions), bool)
+        if action_masks is not None:
+            legal = np.asarray(action_masks, bool).reshape(legal.shape)
+        scores = self._rate_observations(observations, legal)
+        if not deterministic and self.score_name == "probability":
+            scores = scores / np.random.exponential(size=scores.shape)
+        return _best(scores, legal).reshape(batch), None
 
     def has_trained_on(self, puzzle: Puzzle) -> bool:
         """Whether this is a training puzzle, whatever its colours are called."""
@@ -52,10 +114,81 @@ class Agent(ABC):
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         """Why the agent cannot play a puzzle, or None if it can."""
-        if not self.trained_on or self.has_trained_on(puzzle):
+        encoder = self.encoder
+        if encoder and (encoder.windowed or encoder.shows_goal):
+            return encoder.why_unreadable(puzzle)
+        if (encoder and encoder.match(puzzle)[0]) or self.has_trained_on(puzzle):
             return None
-        names = ", ".join(map(str, self.trained_on[:3])) + ", ..." * (len(self.trained_on) > 3)
+        names = self._training_names()
+        if not names:
+            return None
         return f"it sees whole boards, so it reads only its training puzzles ({names})"
+
+    def _training_names(self) -> str:
+        return ", ".join(map(str, self.trained_on[:3])) + ", ..." * (len(self.trained_on) > 3)
+
+    def _rate_observations(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        from jumping_pegs.puzzle.compiled_rules import find_moves  # Loads Numba.
+
+        assert self.encoder
+        scores = np.empty(legal.shape)
+        for row, (puzzle, board) in enumerate(map(self.encoder.decode, observations)):
+            allowed = find_moves(puzzle, board[None]).legal
+            scores[row] = np.where(allowed, self.scores(puzzle, board[None], allowed), -np.inf)[0]
+        return scores
+
+
+class ObservingAgent(Agent):
+    """An agent whose choice depends on the observation and the mask alone. Define `rate`."""
+
+    encoder: Encoder
+
+    def __init__(self, puzzles: Sequence[Puzzle], observer: Encoder) -> None:
+        self.trained_on = puzzles
+        self.encoder = self.observer = observer
+
+    @abstractmethod
+    def rate(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """`[observation, action]`: higher is better."""
+
+    def encoder_for(self, puzzle: Puzzle) -> Encoder:
+        return self.encoder
+
+    def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        return self.rate(self.encoder_for(puzzle).encode(puzzle, boards), legal)
+
+    def chooser(self, game: Game) -> Chooser:
+        """Ask once for each window and mask, which makes a million moves take seconds."""
+        ask, encoder = super().chooser(game), self.encoder_for(game.puzzle)
+        if not encoder.windowed or not self.repeatable:
+            return ask
+        windows = encoder.windows(game.puzzle).tolist()
+        cells = [itemgetter(*[cell for cell in window if cell >= 0] or [0]) for window in windows]
+        edges = [bytes(cell < 0 for cell in window) for window in windows]
+        known = self._choices.setdefault(encoder.match(game.puzzle)[1].tobytes(), {})
+
+        def choose(moves: dict[int, Move]) -> int:
+            seen: tuple[object, ...] = tuple(moves)
+            for hole in game.holes:
+                seen += (edges[hole], cells[hole](game.codes))
+            action = known.get(seen)
+            if action is None:
+                action = known[seen] = ask(moves)
+            return action
+
+        return choose
+
+    @cached_property
+    def _choices(self) -> dict[bytes, dict[tuple[object, ...], int]]:
+        return {}
+
+    def _rate_observations(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        if observations.shape[1:] != self.encoder.shape:
+            raise PegsError(
+                f"this agent sees the {self.encoder.kind} observation of shape "
+                f"{self.encoder.shape}, not {observations.shape[1:]}"
+            )
+        return self.rate(observations, legal)
 
 
 class Estimator(Agent):
@@ -75,3 +208,7 @@ def as_batch(game: Game, moves: dict[int, Move]) -> tuple[np.ndarray, np.ndarray
     legal = np.zeros((1, game.puzzle.actions), bool)
     legal[0, list(moves)] = True
     return np.array(game.codes, np.uint8)[None], legal
+
+
+def _best(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    return np.where(legal, np.nan_to_num(scores), -np.inf).argmax(axis=1)

@@ -1,14 +1,14 @@
-"""The interface of everything that learns, and what several learners share."""
+"""The interface of everything that learns. The built-in algorithms use nothing more."""
 
+import pkgutil
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
+from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Agent, Weights
-
-if TYPE_CHECKING:
-    from jumping_pegs.env.batch import Batch
+from pegs_agents.settings import Settings
 
 State = dict[str, Any]
 """A tree of dicts, lists, arrays, numbers and strings, which can be saved without pickle."""
@@ -24,9 +24,9 @@ class Learner(ABC):
     def advance(self, progress: float) -> dict[str, float]:
         """Train for one round and return its metrics. `progress` is the share of budget spent."""
 
-    @abstractmethod
-    def agent(self) -> Agent:
-        """The agent as it plays now. It holds only until the next round."""
+    def agent(self) -> Agent | None:
+        """A shortcut: the agent as it plays until the next round, without copying its weights."""
+        return None
 
     @abstractmethod
     def weights(self) -> Weights:
@@ -41,24 +41,25 @@ class Learner(ABC):
         """Take up a saved `state`."""
 
 
-def explore(
-    values: np.ndarray, legal: np.ndarray, epsilon: float, rng: np.random.Generator
-) -> np.ndarray:
-    """The best legal action in each row or, with chance `epsilon`, a random legal one."""
-    at_random = rng.random((len(legal), 1)) < epsilon
-    return np.where(legal, np.where(at_random, rng.random(legal.shape), values), -np.inf).argmax(1)
+@dataclass(frozen=True)
+class Algorithm:
+    """All that `pegs train`, `sweep`, `evaluate` and `report` need to know of a method."""
+
+    name: str
+    settings: type[Settings]
+    learner: Callable[[Any, Sequence[Puzzle]], Learner]
+    """`(settings, training puzzles)`"""
+    agent: Callable[[Any, Sequence[Puzzle], Weights], Agent]
+    """`(settings, training puzzles, weights)`"""
+    steps: int = 1_000_000
+    """The budget of a run that is given none."""
+    eval_every: int = 8192
+    """The default steps between scorings."""
+
+    def __repr__(self) -> str:
+        return f"Algorithm({self.name!r}, settings={self.settings.__name__})"
 
 
-def exploration_metrics(legal: np.ndarray, epsilon: float) -> dict[str, float]:
-    """The exploration rate, and the mean entropy of `explore` on these masks."""
-    options = np.maximum(legal.sum(axis=1), 1)
-    other = max(epsilon, 1e-12) / options
-    best = 1 - other * (options - 1)
-    entropy = -best * np.log(best) - (options - 1) * other * np.log(other)
-    return {"exploration": epsilon, "entropy": float(entropy.mean())}
-
-
-def restore_games(batch: "Batch", saved: list[np.ndarray]) -> None:
-    """Put back games that were saved as `list(batch.games)`."""
-    for array, values in zip(batch.games, saved, strict=True):
-        array[...] = values
+def deferred(target: str) -> Callable[..., Any]:
+    """Call `MODULE:NAME`, importing it only then. Reading settings should not load torch."""
+    return lambda *arguments: pkgutil.resolve_name(target)(*arguments)

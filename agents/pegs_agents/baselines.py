@@ -1,10 +1,11 @@
 """The floor and the ceiling: a random legal player and the exact player. Neither learns."""
 
 import random
+from typing import Any
 
 import numpy as np
 
-from jumping_pegs._support.memory import GIB
+from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
@@ -17,6 +18,7 @@ class RandomAgent(Agent):
     """Picks a legal action uniformly."""
 
     deterministic = False
+    learned = False
     score_name = "probability"
 
     def __init__(self, seed: int = 0) -> None:
@@ -32,10 +34,24 @@ class RandomAgent(Agent):
         pick = random.Random(self._seed).choice
         return lambda moves: pick(list(moves))
 
+    def predict(
+        self,
+        observation: np.ndarray,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+        action_masks: Any = None,
+    ) -> tuple[np.ndarray, None]:
+        if action_masks is None:
+            raise PegsError("the random player needs action_masks")
+        legal = np.asarray(action_masks, bool)
+        return np.asarray(np.where(legal, self._rng.random(legal.shape), -1).argmax(-1)), None
+
 
 class ExactAgent(Agent):
     """Follows a shortest solution, from search or from the construction."""
 
+    learned = False
     score_name = "-distance"
 
     def __init__(self) -> None:
@@ -43,15 +59,18 @@ class ExactAgent(Agent):
 
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         if self._distances is None or self._distances.puzzle != puzzle:
-            self._distances = Distances(puzzle, max_memory=GIB)
+            self._distances = Distances(puzzle)
         rows, actions, after = find_moves(puzzle, boards).successors()
         distance, scores = self._distances.of_batch(after), np.zeros(legal.shape)
         scores[rows, actions] = np.where(distance < 0, -np.inf, -1 - distance)
         return scores
 
     def chooser(self, game: Game) -> Chooser:
-        solution = solve(game.puzzle).solution if game.board == game.puzzle.start else None
-        if solution is None:
+        known = self._distances is not None and self._distances.puzzle == game.puzzle
+        if known and game.board != game.puzzle.start:
             return super().chooser(game)
+        solution = solve(game.puzzle.starting_from(game.board)).solution
+        if solution is None:
+            return min
         plan = iter(solution)
         return lambda moves: list(moves)[list(moves.values()).index(next(plan))]

@@ -29,10 +29,10 @@ class PegsVecEnv(VecEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.batch = Batch(Task(**options), num_envs)
+        self.task = task = Task(**options)
+        self.batch = Batch(task, num_envs)
         self.reward_scale, self.render_mode = reward_scale, checked_render_mode(render_mode)
-        task = self.batch.task
-        super().__init__(num_envs, task.observer.space(), gymnasium.spaces.Discrete(task.actions))
+        super().__init__(num_envs, task.encoder.space(), gymnasium.spaces.Discrete(task.actions))
 
     def action_masks(self) -> np.ndarray:
         """`[env, action]`: whether the action is legal."""

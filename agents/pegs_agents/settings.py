@@ -1,11 +1,13 @@
-"""Each learner's settings, with their defaults and limits. Nothing here loads torch."""
+"""What an algorithm's settings are made of. Each field becomes a flag and a config key."""
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
-from jumping_pegs.env.observations import MAX_RADIUS
+from jumping_pegs.env.observations import DEFAULT_RADIUS, MAX_RADIUS, Encoder
 from jumping_pegs.env.task import MAX_SCRAMBLE
+from jumping_pegs.puzzle import Puzzle
 
 Observation = Annotated[
     Literal["board", "window"] | None,
@@ -37,88 +39,34 @@ class Settings(BaseModel):
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same weights.")
     device: str = Field("cpu", description="The torch device, such as cpu, cuda or auto.")
 
+    def env_options(self) -> dict[str, Any]:
+        """The arguments, apart from `puzzle`, of the environment that the agent is made for."""
+        return {}
+
+    def encoder(self, puzzles: Sequence[Puzzle]) -> Encoder:
+        """What that environment shows."""
+        options = self.env_options()
+        kind, radius = options.get("observation", "board"), options.get("radius", DEFAULT_RADIUS)
+        return Encoder(puzzles, kind, radius)
+
+    def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
+        """Values for the settings that depend on the puzzles. Those given by the user win."""
+        return {}
+
 
 class EnvSettings(Settings):
     """What the learners that play the environment take."""
 
     observation: Observation = None
-    radius: int = Field(3, ge=1, le=MAX_RADIUS, description="How far the window reaches.")
+    radius: int = Field(
+        DEFAULT_RADIUS, ge=1, le=MAX_RADIUS, description="How far the window reaches."
+    )
     scramble: Scramble = 0
 
     def env_options(self) -> dict[str, Any]:
         return self.model_dump(include={"observation", "radius", "scramble"})
 
-
-class PPOSettings(EnvSettings):
-    n_envs: Envs = 128
-    n_steps: Rollout = 32
-    batch_size: BatchSize = 1024
-    epochs: Epochs = 4
-    learning_rate: Rate = 3e-3
-    gamma: Gamma = 0.98
-    trace: Trace = 0.95
-    ent_coef: float = Field(0.03, ge=0, le=10, description="The weight of the entropy bonus.")
-    reward_scale: Scale = 0.05
-    width: Width = 32
-    layers: Layers = 2
-    masks: bool = Field(True, description="Hide illegal actions during training.")
-
-    @model_validator(mode="after")
-    def _no_minibatch_of_one(self) -> Self:
-        rollout = self.n_envs * self.n_steps
-        if rollout % self.batch_size == 1:
-            raise ValueError(
-                f"batch_size {self.batch_size} leaves a last minibatch of one sample from the "
-                f"{rollout} of n_envs * n_steps, whose advantage cannot be normalised"
-            )
-        return self
-
-
-class DQNSettings(EnvSettings):
-    observation: Observation = "board"
-    n_envs: Envs = 64
-    n_steps: Rollout = 2
-    batch_size: BatchSize = 256
-    learning_rate: Rate = 1e-3
-    gamma: Gamma = 0.98
-    epsilon: Epsilon = 0.05
-    exploration_steps: int = Field(100_000, ge=1, description="Steps for exploration to fall.")
-    warm_up: int = Field(2048, ge=0, description="Random steps before the first update.")
-    buffer_size: Buffer = 50_000
-    target_every: int = Field(2048, ge=1, description="Steps between target network copies.")
-    lookahead: int = Field(1, ge=1, le=64, description="Rewards summed in each target.")
-    reward_scale: Scale = 0.05
-    width: Width = 128
-    layers: Layers = 2
-
-
-class QTableSettings(EnvSettings):
-    observation: Observation = "board"
-    n_envs: Envs = 32
-    learning_rate: Rate = 1.0
-    gamma: Gamma = 1.0
-    epsilon: Epsilon = 0.1
-    max_rows: int = Field(5 * 10**6, ge=1, le=10**8, description="The most rows in the table.")
-
-
-class ValueSettings(Settings):
-    n_envs: Envs = 512
-    n_steps: Rollout = 16
-    batch_size: BatchSize = 1024
-    epochs: Epochs = 2
-    learning_rate: Rate = 2e-3
-    epsilon: Epsilon = 0.1
-    trace: Trace = 0.9
-    buffer_size: Buffer = 65_536
-    width: Width = 192
-    blocks: int = Field(3, ge=0, le=16, description="Residual blocks of two layers.")
-    muon_rate: float = Field(0.01, gt=0, le=1, description="The hidden matrices' step size.")
-    weight_decay: float = Field(0.01, ge=0, le=1, description="Decoupled weight decay.")
-    walk_length: int = Field(12, ge=1, description="A walker's mean steps before it restarts.")
-    shuffled: float = Field(0.6, ge=0, le=1, description="The share of restarts from a shuffle.")
-    from_start: float = Field(0.05, ge=0, le=1, description="The share from the standard start.")
-    detour_cost: float | None = Field(
-        None, ge=0, le=1000, description="In training, the price of breaking an -only rule."
-    )
-    symmetry: bool = Field(True, description="Treat mirror images of a board as one.")
-    bfloat16: bool = Field(True, description="Train in bfloat16 where the hardware is fast at it.")
+    def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
+        rows = all(puzzle.size and not puzzle.ring for puzzle in puzzles)
+        observation = self.observation or ("window" if rows else "board")
+        return {"observation": observation, "eval_starts": 256 if self.scramble else 0}

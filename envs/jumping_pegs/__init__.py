@@ -6,6 +6,7 @@ The names in `__all__` and the id `JumpingPegs-v0` are the public interface.
 import gymnasium
 
 from jumping_pegs._support import aliases
+from jumping_pegs.env.observations import Encoder
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.exact.distances import Distances
@@ -17,6 +18,7 @@ from jumping_pegs.puzzle.rules import boards_along
 
 __all__ = [
     "Distances",
+    "Encoder",
     "JumpingPegsEnv",
     "PegsError",
     "Puzzle",

@@ -1,6 +1,7 @@
-"""Rows of results as text and as CSV."""
+"""Rows of results as text, HTML and CSV."""
 
 import csv
+import html
 import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -37,6 +38,13 @@ def text_table(rows: Sequence[Mapping[str, Any]]) -> str:
         pad = str.rjust if numeric else str.ljust
         columns.append([pad(text, width) for text in [key, "-" * width, *cells]])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def html_table(rows: Sequence[Mapping[str, Any]]) -> str:
+    keys = _keys(rows)
+    lines = [[f"<th>{html.escape(key)}</th>" for key in keys]]
+    lines += [[f"<td>{html.escape(cell(row.get(key)))}</td>" for key in keys] for row in rows]
+    return "<table><tr>" + "</tr><tr>".join(map("".join, lines)) + "</tr></table>"
 
 
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:

@@ -3,16 +3,19 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO
 
-from jumping_pegs import Distances, Puzzle
+from jumping_pegs import Distances, JumpingPegsEnv, Puzzle, boards_along, solve
 from jumping_pegs.env.batch import Batch
 from jumping_pegs.puzzle.compiled_rules import find_moves
-from pegs_agents.algorithms import make_learner
+from pegs_agents.agent import Estimator
+from pegs_agents.algorithms import BUILT_IN
 from pegs_agents.algorithms.ppo.learner import ppo_arguments
 from pegs_agents.algorithms.value.muon import Muon
 from pegs_agents.algorithms.value.symmetry import Symmetries
+from pegs_agents.algorithms.value.walkers import Walkers
 from pegs_agents.sb3_env import PegsVecEnv
-from pegs_experiments import evaluate, train
-from pegs_experiments.runs.config import CONFIGS, make_config
+from pegs_experiments import evaluate, load_agent, train
+from pegs_experiments.evaluation.games import play
+from pegs_experiments.runs.config import make_config
 from pegs_experiments.runs.storage import load_tree, save_tree
 from support import KINDS
 
@@ -26,7 +29,7 @@ SMALL = {
 
 def learner_for(algo, **keys):
     config = make_config(algo=algo, **{"up_to": 2, **SMALL[algo], **keys})
-    return make_learner(config, config.training_puzzles), config
+    return config.algorithm.learner(config, config.training_puzzles), config
 
 
 def advanced(learner, rounds):
@@ -35,7 +38,7 @@ def advanced(learner, rounds):
     return {name: array.tobytes() for name, array in learner.weights().items()}
 
 
-@pytest.mark.parametrize("algo", CONFIGS)
+@pytest.mark.parametrize("algo", BUILT_IN)
 def test_each_agent_learns_a_small_puzzle(algo, tmp_path):
     keys = {"algo": algo, "puzzles": "2-2", **SMALL[algo]}
     trained = train(out=tmp_path / "run", steps=300_000, early_stop=True, **keys)
@@ -45,22 +48,31 @@ def test_each_agent_learns_a_small_puzzle(algo, tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("algo", CONFIGS)
+@pytest.mark.parametrize("algo", BUILT_IN)
 def test_each_agent_trains_and_plays_on_each_kind_of_puzzle(algo, kind, tmp_path):
     run = train(out=tmp_path, algo=algo, puzzles=KINDS[kind], steps=1, **SMALL[algo]).run
     (result,) = evaluate(run, KINDS[kind], starts=20)
-    assert result.trained_on
-    assert result.illegal_actions == 0
-    assert result.solved != bool(result.failure)
+    assert (result.trained_on, result.bfs) == (True, solve(KINDS[kind]).moves)
+    # The env is the judge: the same weights, asked through `predict`, play the same game there.
+    agent = load_agent(run)
+    env = JumpingPegsEnv(KINDS[kind], agent.encoder.kind)
+    observation, boards, over = env.reset()[0], [env.board], [False]
+    while not any(over):
+        action, _ = agent.predict(observation, action_masks=env.action_masks())
+        observation, _, *over, info = env.step(action)
+        boards.append(env.board)
+    moves = play(agent, KINDS[kind]).moves
+    assert list(boards_along(KINDS[kind], moves)) == boards[: len(moves) + 1]
+    assert result.moves == (len(boards) - 1 if info["is_success"] else None)
 
 
-@pytest.mark.parametrize("algo", CONFIGS)
+@pytest.mark.parametrize("algo", BUILT_IN)
 def test_the_same_seed_gives_the_same_weights(algo):
     first, again, other = (advanced(learner_for(algo, seed=seed)[0], 2) for seed in (1, 1, 2))
     assert first == again != other
 
 
-@pytest.mark.parametrize("algo", CONFIGS)
+@pytest.mark.parametrize("algo", BUILT_IN)
 def test_a_restored_learner_goes_on_exactly(algo, tmp_path):
     learner, _ = learner_for(algo)
     advanced(learner, 3)
@@ -130,6 +142,45 @@ def test_lean_ppo_and_its_numpy_agent_equal_stock_maskable_ppo(masks):
     )
 
 
+def test_dqn_sums_as_many_rewards_as_it_looks_ahead():
+    def longest(lookahead):
+        learner, _ = learner_for("dqn", lookahead=lookahead, gamma=0.5, reward_scale=1)
+        advanced(learner, 1)
+        return float(learner.model.replay_buffer.sample(256).rewards.min())
+
+    assert (longest(1), longest(3)) == (-1, -1.75)
+
+
+class Flat(Estimator):
+    """Estimates one move for every board but the goal."""
+
+    scores = untrained = None
+
+    def cost_to_go(self, puzzle, boards):
+        return (boards != puzzle.batch(puzzle.goal)).any(axis=1).astype(float)
+
+
+def targets_along(puzzle, board, **keys):
+    keys = {"n_steps": 3, "epsilon": 0, "walk_length": 10**9, **keys}
+    config = make_config(algo="value", puzzles=puzzle, **keys)
+    walkers = Walkers(puzzle, 1, config, np.random.default_rng(0))
+    walkers.boards = puzzle.batch(board)
+    boards, targets = walkers.walk(Flat())
+    return list(map(puzzle.decode, boards)), targets.tolist()
+
+
+def test_a_trace_carries_the_goal_back_along_the_best_moves():
+    for trace, targets in ((0, [2, 2, 2]), (0.5, [2.75, 2.5, 2]), (1, [4, 3, 2])):
+        assert targets_along(Puzzle("4-3"), "WWWBBBW_", trace=trace)[1] == targets
+    assert targets_along(Puzzle("1-1"), "BW_", n_steps=1) == (["BW_"], [1])
+
+
+def test_breaking_a_rule_costs_the_detour():
+    strict = Puzzle("2-2", forward_only=True, opposite_only=True)
+    assert targets_along(strict, "_WWBB", n_steps=1, detour_cost=5)[1] == [1 + 5 + 1]
+    assert targets_along(strict, "W_WBB", n_steps=1, detour_cost=5)[1] == [1 + 1]
+
+
 def test_muon_equals_torchs():
     start, gradients = (
         torch.ones(24, 8),
@@ -137,8 +188,8 @@ def test_muon_equals_torchs():
     )
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
     optimisers = (
-        Muon([ours], 0.1, 0.01, torch.float32),
-        torch.optim.Muon([theirs], 0.1, weight_decay=0.01, momentum=0.9, ns_steps=3),
+        Muon([ours], 0.1, 0.5, torch.float32),
+        torch.optim.Muon([theirs], 0.1, weight_decay=0.5, momentum=0.9, ns_steps=3),
     )
     for gradient in gradients:
         ours.grad, theirs.grad = gradient.clone(), gradient.clone()

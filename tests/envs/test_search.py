@@ -9,7 +9,9 @@ from jumping_pegs import Distances, Puzzle, TooLargeError, formula, paper_a, pap
 from jumping_pegs.exact import solver
 from jumping_pegs.exact.bounds import lower_bound
 from jumping_pegs.exact.construction import both_solutions
+from jumping_pegs.exact.formulas import always_solvable
 from jumping_pegs.exact.search import layers, row_sweep, sweep, words
+from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle.definition import KEYS
 from jumping_pegs.puzzle.rules import replay
 from support import DATA, plain_moves, plain_search, puzzles, python
@@ -40,7 +42,8 @@ def test_known_answers(entry):
         answers.append(solve_by("general", puzzle))
     for answer in answers:
         assert answer.moves == entry["moves"] >= lower_bound(puzzle)
-        assert answer.optimal_solutions == entry.get("optimal_solutions", answer.optimal_solutions)
+        if "optimal_solutions" in entry:
+            assert answer.optimal_solutions == entry["optimal_solutions"]
         assert answer.formula in (None, entry["moves"])
         assert replay(puzzle, answer.solution).solved
 
@@ -146,6 +149,12 @@ def test_a_formula_is_given_only_where_it_holds():
     assert formula(Puzzle("RRR_GG", forward_only=True, opposite_only=True)) == 11
     for board in ("WW__BB", "WW_WW", "_BBB", "WB_WB", "square-3"):
         assert formula(Puzzle(board)) is None
+
+
+@settings(max_examples=200)
+@given(puzzles())
+def test_puzzles_said_to_be_always_solvable_are(puzzle):
+    assert not always_solvable(puzzle) or Distances(puzzle).solvable == state_count(puzzle)
 
 
 def test_too_large_is_not_unsolvable():

@@ -55,6 +55,10 @@ def test_rule_flags_reach_every_command(pegs, arguments, moves):
         pegs("evaluate", "exact", *arguments.split(), "--json").json["results"][0]["moves"] == moves
     )
     assert f"Solved in {moves} moves" in pegs("watch", "exact", *arguments.split()).out
+    typed = "".join(f"{source} {target}\n" for source, target in solved.json["solution"])
+    assert f"fewest possible is {moves}." in pegs("play", *arguments.split(), typed=typed).out
+    pegs("train", *arguments.split(), "--algo", "q-table", "--steps", 0, "--out", "run", "--json")
+    assert pegs("evaluate", "run", "--json").json["results"][0]["bfs"] == moves
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,10 @@ import pytest
 from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, load_puzzle
 from jumping_pegs.puzzle.loading import sizes_up_to
 from jumping_pegs.puzzle.rules import replay
-from pegs_agents.agent import Agent
-from pegs_agents.policies import ObservingAgent
+from pegs_agents import Agent, ObservingAgent
 from pegs_experiments import evaluate, load_agent, train
-from pegs_experiments.evaluation.games import play
-from pegs_experiments.evaluation.samples import Starts
+from pegs_experiments.evaluation.games import play, play_games, replayed
+from pegs_experiments.evaluation.samples import Sample
 from pegs_experiments.paper import PAPER_SIZES
 from support import KINDS, ROOT
 
@@ -51,7 +50,7 @@ def test_cached_play_equals_asking_at_each_move(puzzle, tmp_path, monkeypatch):
         run = train(out=tmp_path, puzzles=puzzle, observation="window", radius=1, steps=1).run
     puzzle = puzzle or Puzzle("4-4")
     games = games * (run == "pretrained") + [
-        (puzzle, puzzle.decode(b)) for b in Starts(puzzle, 60).boards
+        (puzzle, puzzle.decode(b)) for b in Sample(puzzle, 60).boards
     ]
     agent = load_agent(run)
     cached = [play(agent, *game) for game in games]
@@ -104,12 +103,16 @@ def test_the_exact_player_is_the_ceiling_and_random_the_floor(kind):
 
 @pytest.mark.parametrize("puzzle", [Puzzle("4-3"), Puzzle("3-3", forward_only=True)], ids=str)
 def test_batched_starts_equal_games_played_one_by_one(puzzle):
-    agent, starts = load_agent("pretrained"), Starts(puzzle, None)
+    agent, starts = load_agent("pretrained"), Sample(puzzle, "all")
     attempts = [play(agent, puzzle, puzzle.decode(board)) for board in starts.boards]
-    singly, batched = starts.replay(attempts), starts.play(agent)
+    singly, batched = (
+        replayed(puzzle, starts.boards, attempts, True),
+        play_games(agent, puzzle, starts.boards, True),
+    )
     assert (batched.moves == singly.moves).all()
     assert (batched.second_boards == singly.second_boards).all()
-    rates = starts.rates(batched)
+    assert batched.solutions == singly.solutions
+    rates = starts.score(batched).to_dict()
     assert rates["optimal_rate"] == np.mean(singly.moves == starts.distance) < 1
     assert sum(layer["starts"] for layer in rates["by_distance"]) == rates["starts"]
 

@@ -11,8 +11,7 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 from pegs_experiments import evaluate, resume, train
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import read_metrics
-from pegs_experiments.runs.storage import load_tree
-from support import PEGS, wait_until
+from support import PEGS, wait_until, weights_of
 
 ENDLESS = ["3-3", "--steps", 10**9, "--eval-every", 1, "--json"]
 
@@ -40,10 +39,6 @@ def logged_steps(run):
     return steps
 
 
-def saved(run, name):
-    return {k: v.tobytes() for k, v in load_tree(run / name, "weights")["weights"].items()}
-
-
 @pytest.mark.parametrize(
     ("number", "algo"),
     [(signal.SIGINT, "ppo"), (signal.SIGTERM, "q-table"), (signal.SIGKILL, "dqn")],
@@ -66,8 +61,8 @@ def test_a_signalled_run_resumes_as_if_nothing_had_happened(number, algo, tmp_pa
         out=tmp_path / "straight", algo=algo, puzzles="3-3", steps=total, eval_every=1
     ).run
     assert logged_steps(run) == logged_steps(straight) == sorted(set(logged_steps(run)))
-    assert saved(run, "last.npz") == saved(straight, "last.npz")
-    assert saved(run, "best.npz") == saved(straight, "best.npz")
+    assert weights_of(run, "last.npz") == weights_of(straight, "last.npz")
+    assert weights_of(run, "best.npz") == weights_of(straight, "best.npz")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's file size")

@@ -10,23 +10,18 @@ import pytest
 import torch
 
 from jumping_pegs.puzzle.loading import load_puzzles, sizes_up_to
+from pegs_agents.algorithms import BUILT_IN
 from pegs_experiments import evaluate, resume, train
-from pegs_experiments.runs.config import CONFIGS
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import read_metrics
-from pegs_experiments.runs.storage import load_tree
 from pegs_experiments.sweep.plan import read_plan
 from pegs_experiments.training import curves
-from support import DATA, ROOT, wait_until
-
-
-def weights(run):
-    return {k: v.tobytes() for k, v in load_tree(run / "last.npz", "weights")["weights"].items()}
+from support import DATA, ROOT, wait_until, weights_of
 
 
 def test_a_default_run_and_its_folder(default_run):
     record = json.loads((default_run / "run.json").read_text())
-    assert (record["format"], record["seed"], record["config"]["observation"]) == (1, 0, "window")
+    assert (record["format"], record["seed"], record["config"]["observation"]) == (2, 0, "window")
     assert record["versions"]["torch"] == torch.__version__
     assert str(default_run) not in json.dumps(record)
     run, rows = Run(default_run), read_metrics(default_run / "metrics.csv")
@@ -66,7 +61,7 @@ def test_scoring_changes_no_weight_and_sees_no_held_out_board(tmp_path, monkeypa
     monkeypatch.setattr(curves, "play", lambda agent, p: seen.add(str(p)) or play(agent, p))
     often = train(out=tmp_path / "a", up_to=2, steps=16384, eval_every=1, eval_starts=9).run
     seldom = train(out=tmp_path / "b", up_to=2, steps=16384, eval_every=10**6).run
-    assert weights(often) == weights(seldom)
+    assert weights_of(often) == weights_of(seldom)
     assert seen == set(sizes_up_to(2))
     assert "starts/optimal_rate" in read_metrics(often / "metrics.csv")[0]
 
@@ -144,9 +139,9 @@ def test_bad_config_files(pegs, tmp_path, text, cause):
 
 
 def test_nothing_is_overwritten(pegs, tmp_path, default_run):
-    before = weights(default_run)
+    before = weights_of(default_run)
     assert pegs("train", "--out", default_run).refused("already holds a run")
-    assert weights(default_run) == before
+    assert weights_of(default_run) == before
     (tmp_path / "notes.txt").touch()
     assert pegs("train", "--out", ".").refused("not an empty folder")
 
@@ -157,7 +152,7 @@ def test_nothing_is_overwritten(pegs, tmp_path, default_run):
         ("run.json", None, "no run.json"),
         ("run.json", lambda data: data[:40], "damaged"),
         ("run.json", lambda data: b"[]", "damaged"),
-        ("run.json", lambda data: data.replace(b'"format": 1', b'"format": 2'), "upgrade"),
+        ("run.json", lambda data: data.replace(b'"format": 2', b'"format": 3'), "upgrade"),
         ("run.json", lambda data: data.replace(b'"radius": 3', b'"radius": 2'), "does not fit"),
         ("best.npz", None, "missing"),
         ("best.npz", lambda data: b"", "damaged"),
@@ -172,9 +167,9 @@ def test_a_damaged_run_gets_one_line(pegs, tmp_path, default_run, name, damage, 
     assert pegs("evaluate", "run", "1-1").refused(cause)
 
 
-@pytest.mark.parametrize("algo", CONFIGS)
-def test_a_format_1_run_plays_and_resumes_with_unpickling_disabled(algo, tmp_path, monkeypatch):
-    run = shutil.copytree(DATA / "format-1" / algo, tmp_path / "run")
+@pytest.mark.parametrize("saved", [f"format-1/{algo}" for algo in BUILT_IN])
+def test_a_saved_run_plays_and_resumes_with_unpickling_disabled(saved, tmp_path, monkeypatch):
+    run = shutil.copytree(DATA / saved, tmp_path / "run")
     config = Run(run).config
     # Numba keeps compiled kernels as pickles, so load those before forbidding them.
     evaluate(train(out=tmp_path / "warm", **config.model_dump() | {"steps": 1}).run, "2-1")

@@ -1,50 +1,42 @@
-"""From settings to a learner, and from saved weights to an agent. Torch loads only if needed."""
+"""The registry: find the algorithm that a name stands for."""
 
-from collections.abc import Callable, Sequence
-from importlib import import_module
+from importlib import metadata
 
-from jumping_pegs.env.observations import Observer
-from jumping_pegs.puzzle import Puzzle
-from pegs_agents.agent import Agent, Weights
-from pegs_agents.algorithm import Learner
-from pegs_agents.policies import ActorAgent, QNetworkAgent, TableAgent
-from pegs_agents.settings import (
-    DQNSettings,
-    EnvSettings,
-    PPOSettings,
-    QTableSettings,
-    Settings,
-    ValueSettings,
-)
+from jumping_pegs.errors import PegsError, quoted, suggestion
+from pegs_agents.algorithm import Algorithm
+from pegs_agents.algorithms import dqn, ppo, q_table, value
+from pegs_agents.user_code import is_reference, load_reference, note_user_module
 
-_LEARNERS = {
-    PPOSettings: ("ppo", "PPOLearner"),
-    DQNSettings: ("dqn", "DQNLearner"),
-    QTableSettings: ("q_table", "QTableLearner"),
-    ValueSettings: ("value", "ValueLearner"),
-}
-_AGENTS: dict[type, Callable[..., Agent]] = {
-    PPOSettings: ActorAgent,
-    DQNSettings: QNetworkAgent,
-    QTableSettings: TableAgent.load,
-}
+BUILT_IN = {each.ALGORITHM.name: each.ALGORITHM for each in (ppo, dqn, q_table, value)}
+ENTRY_POINTS = "jumping_pegs.algorithms"
 
 
-def make_learner(settings: Settings, puzzles: Sequence[Puzzle]) -> Learner:
-    module, name = next(where for kind, where in _LEARNERS.items() if isinstance(settings, kind))
-    learner: Learner = getattr(import_module(f"pegs_agents.algorithms.{module}.learner"), name)(
-        settings, puzzles
-    )
-    return learner
+def installed_names() -> list[str]:
+    """The names that need no `MODULE:`. Listing them imports nothing."""
+    return list(dict.fromkeys([*BUILT_IN, *_entry_points().names]))
 
 
-def make_agent(
-    settings: Settings, puzzles: Sequence[Puzzle], weights: Weights, device: str = "cpu"
-) -> Agent:
-    if isinstance(settings, ValueSettings):
-        from pegs_agents.algorithms.value.agent import ValueAgent
+def find_algorithm(algo: object) -> Algorithm:
+    """The algorithm meant by a built-in name, an entry point's name, `MODULE:NAME` or itself."""
+    if isinstance(algo, str) and (folded := algo.strip().lower().replace("_", "-")) in BUILT_IN:
+        return BUILT_IN[folded]
+    if isinstance(algo, Algorithm):
+        found: object = algo
+    elif isinstance(algo, str) and is_reference(algo):
+        found = load_reference(algo)
+    elif isinstance(algo, str) and algo in _entry_points().names:
+        point = _entry_points()[algo]
+        note_user_module(point.module)
+        found = point.load()
+    else:
+        hint = suggestion(str(algo), installed_names())
+        raise PegsError(f"unknown algo {quoted(algo)}; {hint} (or give MODULE:NAME)")
+    if not isinstance(found, Algorithm):
+        raise PegsError(f"{algo} is a {type(found).__name__}, not a pegs_agents.Algorithm")
+    if BUILT_IN.get(found.name, found) is not found:
+        raise PegsError(f"{found.name} is the name of a built-in algorithm; choose another")
+    return found
 
-        return ValueAgent(settings, puzzles, weights, device)
-    assert isinstance(settings, EnvSettings)
-    agent = next(agent for kind, agent in _AGENTS.items() if isinstance(settings, kind))
-    return agent(puzzles, Observer(puzzles, str(settings.observation), settings.radius), weights)
+
+def _entry_points() -> metadata.EntryPoints:
+    return metadata.entry_points(group=ENTRY_POINTS)

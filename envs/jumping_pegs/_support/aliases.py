@@ -24,13 +24,15 @@ MOVED = {
     "jumping_pegs.move_lists": "puzzle.move_lists",
     "jumping_pegs.moves": "puzzle.compiled_rules",
     "jumping_pegs.notation": "puzzle.notation",
-    "jumping_pegs.observations": "env.observations",
+    "jumping_pegs.observations": "env.observations Observer=env.observations:Encoder",
     "jumping_pegs.puzzle": "puzzle.definition",
     "jumping_pegs.rules": "puzzle.rules",
     "jumping_pegs.search": "exact.search",
     "jumping_pegs.search.distances": "exact.distances",
     "jumping_pegs.search.layers": "exact.search.layers",
-    "jumping_pegs.search.limits": "exact.search.limits",
+    "jumping_pegs.search.limits": (
+        "exact.search.limits Progress=exact.search.limits:SearchWatcher"
+    ),
     "jumping_pegs.search.marks": "exact.search.marks",
     "jumping_pegs.search.plain": "exact.search.plain",
     "jumping_pegs.search.ranking": "exact.search.ranking",
@@ -41,10 +43,13 @@ MOVED = {
     "jumping_pegs.table": "puzzle.geometry",
     "jumping_pegs.task": "env.task",
     "jumping_pegs.vector": "env.vector",
+    "pegs_agents.algorithms": (
+        "make_learner=_released:make_learner make_agent=_released:make_agent"
+    ),
     "pegs_agents.cost_to_go": "algorithms.value.agent",
     "pegs_agents.devices": "algorithms.shared.devices",
     "pegs_agents.learners": "algorithms.shared",
-    "pegs_agents.learners.base": "algorithm",
+    "pegs_agents.learners.base": "algorithm algorithms.shared.rollouts",
     "pegs_agents.learners.dqn": "algorithms.dqn.learner",
     "pegs_agents.learners.lean_ppo": "algorithms.ppo.lean",
     "pegs_agents.learners.muon": "algorithms.value.muon",
@@ -54,9 +59,24 @@ MOVED = {
     "pegs_agents.learners.tensors": "algorithms.shared.tensors",
     "pegs_agents.learners.value": "algorithms.value.learner",
     "pegs_agents.learners.walkers": "algorithms.value.walkers",
+    "pegs_agents.policies": (
+        "agent networks wrapping algorithms.ppo.agent algorithms.dqn.agent algorithms.q_table.agent"
+    ),
+    "pegs_agents.settings": (
+        "algorithms.ppo.settings algorithms.dqn.settings algorithms.q_table.settings "
+        "algorithms.value.settings"
+    ),
     "pegs_agents.symmetry": "algorithms.value.symmetry",
-    "pegs_experiments.beams": "evaluation.control",
-    "pegs_experiments.config": "runs.config",
+    "pegs_experiments.beams": "BeamTrial=_released:BeamTrial",
+    "pegs_experiments.cli": "app=_released:app",
+    "pegs_experiments.cli.output": "cli.progress",
+    "pegs_experiments.cli.solve": "cli.puzzles",
+    "pegs_experiments.cli.train": "train=_released:train",
+    "pegs_experiments.config": (
+        "runs.config Starts=runs.config:EvalStarts CONFIGS=_released:CONFIGS "
+        "PPOConfig=_released:PPOConfig DQNConfig=_released:DQNConfig "
+        "QTableConfig=_released:QTableConfig ValueConfig=_released:ValueConfig"
+    ),
     "pegs_experiments.evaluation": "evaluation.harness",
     "pegs_experiments.events": "runs.events",
     "pegs_experiments.grading": "evaluation.grading",
@@ -66,9 +86,12 @@ MOVED = {
     "pegs_experiments.players": "evaluation.lookup",
     "pegs_experiments.playing": "evaluation.games",
     "pegs_experiments.reference": "evaluation.reference",
+    "pegs_experiments.report.collect": "evaluation.scorecard",
     "pegs_experiments.runs": "runs.folder",
     "pegs_experiments.scoring": "training.curves",
-    "pegs_experiments.starts": "evaluation.samples",
+    "pegs_experiments.starts": (
+        "evaluation.samples Played=evaluation.games:Games Starts=_released:Starts"
+    ),
     "pegs_experiments.storage": "runs.storage",
     "pegs_experiments.tables": "formatting",
     "pegs_experiments.training": "training.launch",
@@ -111,7 +134,7 @@ class _Importer:
         path = module.__name__
         if self._loader:
             self._loader.exec_module(module)
-        elif " " not in MOVED[path] and not hasattr(module, "__path__"):
+        elif not {" ", "="} & set(MOVED[path]) and not hasattr(module, "__path__"):
             (sys.modules[path],) = _homes(path)
             return
         else:

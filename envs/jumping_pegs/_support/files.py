@@ -10,6 +10,14 @@ from jumping_pegs.errors import PegsError, TooLargeError
 MIB = 2**20
 
 
+def user_path(path: str | Path) -> Path:
+    """A path as typed. `~` is a home folder where there is one, and else part of the name."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        return Path(path)
+
+
 def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
     """Decode at most `limit` bytes of UTF-8, UTF-16 or Windows-1252, with any line ending."""
     data = stream.read(limit + 1)
@@ -28,7 +36,7 @@ def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
 def read_text(path: Path, limit: int = MIB) -> str:
     """Read a text file of at most `limit` bytes."""
     try:
-        with path.expanduser().open("rb") as stream:
+        with user_path(path).open("rb") as stream:
             return read_stream(stream, str(path), limit)
     except PegsError:
         raise

@@ -56,12 +56,12 @@ class Batch:
 
     def __init__(self, task: Task, size: int) -> None:
         self.task, self.size = task, whole_number("num_envs", size, 1, MAX_ENVS)
-        observer, puzzles = task.observer, task.puzzles
-        if size * (observer.size + observer.cells + task.actions) > _MAX_NUMBERS:
+        encoder, puzzles = task.encoder, task.puzzles
+        if size * (encoder.size + encoder.cells + task.actions) > _MAX_NUMBERS:
             raise TooLargeError(f"{size:,} of these games would take over 1 GiB for each step")
         source = np.concatenate([puzzle.geometry.sources for puzzle in puzzles])
-        self._windows = np.concatenate([observer.windows(puzzle) for puzzle in puzzles])
-        ends = np.stack([observer.padded(p.batch(p.start, p.goal)) for p in puzzles], axis=1)
+        self._windows = np.concatenate([encoder.windows(puzzle) for puzzle in puzzles])
+        ends = np.stack([encoder.padded(p.batch(p.start, p.goal)) for p in puzzles], axis=1)
         self._puzzles = _Puzzles(
             puzzles[0].table._replace(source=source),
             puzzles[0].backward_table._replace(source=source),
@@ -73,7 +73,7 @@ class Batch:
         )
         self.games = Games(
             puzzle=np.zeros(size, np.int64),
-            boards=np.zeros((size, observer.cells + 1), np.uint8),
+            boards=np.zeros((size, encoder.cells + 1), np.uint8),
             holes=np.zeros((size, puzzles[0].holes), np.int16),
             sources=np.zeros((size, task.actions), np.int16),
             misplaced=np.zeros(size, np.int32),
@@ -93,7 +93,7 @@ class Batch:
         if start is not None:
             self.games.puzzle[rows] = start[0]
             board = np.frombuffer(start[1], np.uint8)[None]
-            self.games.boards[rows] = self.task.observer.padded(board)
+            self.games.boards[rows] = self.task.encoder.padded(board)
         _reset(self._puzzles, self.games, rows, start is None)
 
     def step(self, actions: Any, skip: np.ndarray | None = None) -> Outcome:
@@ -114,9 +114,9 @@ class Batch:
 
     def observe(self, rows: np.ndarray | None = None) -> np.ndarray:
         """The observations of some rows or all."""
-        rows, observer = self._all if rows is None else rows, self.task.observer
-        out = np.zeros((len(rows), observer.size), np.float32)
-        _observe(self.games, self._puzzles.first_row, self._windows, observer.channel, rows, out)
+        rows, encoder = self._all if rows is None else rows, self.task.encoder
+        out = np.zeros((len(rows), encoder.size), np.float32)
+        _observe(self.games, self._puzzles.first_row, self._windows, encoder.channel, rows, out)
         return out
 
     def masks(self) -> np.ndarray:

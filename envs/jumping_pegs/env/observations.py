@@ -1,14 +1,18 @@
 """What an agent sees."""
 
+import math
 from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
-from jumping_pegs.errors import PegsError, quoted, whole_number
-from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.errors import PegsError, quoted, suggestion, whole_number
+from jumping_pegs.puzzle.definition import Puzzle
+from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 
 MAX_RADIUS = 16
+DEFAULT_RADIUS = 3
 
 
 def difference_in_kind(first: Puzzle, other: Puzzle) -> str | None:
@@ -22,30 +26,85 @@ def difference_in_kind(first: Puzzle, other: Puzzle) -> str | None:
     return next((why for why, read in differences.items() if read(first) != read(other)), None)
 
 
-class Observer:
-    """Encodes the boards of some puzzles as flat float32 vectors of one length.
+class Encoder:
+    """Turns coded boards into what an environment of these puzzles shows.
 
-    Each cell shown has one channel for each colour and one more. On the whole board, the last
-    channel marks a hole and padding is all zeros. In a window, the last channel marks a place
-    off the board and a hole is all zeros.
+    `Encoder(puzzles, kind)` makes the subclass for that kind of observation. All are one-hot
+    float32, with a channel for each colour and one more.
     """
 
-    def __init__(self, puzzles: Sequence[Puzzle], kind: str, radius: int) -> None:
-        if kind not in ("board", "window"):
-            raise PegsError(f"observation must be 'board' or 'window', not {quoted(kind)}")
-        self.windowed = kind == "window"
+    kind: ClassVar[str]
+    shape: tuple[int, ...]
+    windowed = False
+    shows_goal = False
+
+    def __new__(cls, puzzles: Any = (), kind: str = "board", radius: int = DEFAULT_RADIUS) -> Any:
+        kinds = {each.kind: each for each in (BoardEncoder, WindowEncoder)}
+        if not isinstance(kind, str) or kind not in kinds:
+            raise PegsError(f"unknown observation {quoted(kind)}; {suggestion(str(kind), kinds)}")
+        return super().__new__(kinds[kind] if cls is Encoder else cls)
+
+    def __init__(
+        self,
+        puzzles: PuzzleLike | Sequence[PuzzleLike],
+        kind: str = "board",
+        radius: int = DEFAULT_RADIUS,
+    ) -> None:
+        self.puzzles = load_puzzles(puzzles)
         self.radius = whole_number("radius", radius, 1, MAX_RADIUS)
-        self.cells = max(puzzle.cells for puzzle in puzzles)
-        colours = len(puzzles[0].colours)
-        self.off_board = colours + 1
+        self.cells = max(puzzle.cells for puzzle in self.puzzles)
+        self.channels = self.off_board = len(self.puzzles[0].colours) + 1
+        colours = self.channels - 1
         hole, off_board = (-1, colours) if self.windowed else (colours, -1)
         self.channel = np.array([hole, *range(colours), off_board], np.int8)
-        self.pattern = (self.channel[:, None] == np.arange(colours + 1)).astype(np.float32)
-        shown = self.windows(puzzles[0]).shape[1] * puzzles[0].holes or self.cells
-        self.size: int = shown * (colours + 1)
+        """`[code]`: the channel that it lights, or -1. The last code stands for no cell."""
+        self.pattern = (self.channel[:, None] == np.arange(self.channels)).astype(np.float32)
+        self._lay_out()
+        self.size = math.prod(self.shape)
+        self._matches: dict[Puzzle, tuple[Puzzle | None, np.ndarray]] = {}
+
+    def __repr__(self) -> str:
+        return f"Encoder({self.kind!r}, shape={self.shape})"
 
     def space(self) -> spaces.Box:
-        return spaces.Box(0.0, 1.0, (self.size,), np.float32)
+        """The Gymnasium space of one observation."""
+        return spaces.Box(0.0, 1.0, self.shape, np.float32)
+
+    def encode(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        """The observation of each coded board."""
+        return self.pattern.take(self.shown(puzzle, boards), axis=0).reshape(-1, *self.shape)
+
+    observe = encode
+
+    def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        """The codes of the cells that each observation shows."""
+        raise NotImplementedError
+
+    def decode(self, observation: np.ndarray) -> tuple[Puzzle, np.ndarray]:
+        """The puzzle and the coded board that one observation shows."""
+        raise PegsError(f"a {self.kind} observation does not show the whole board")
+
+    def why_unreadable(self, puzzle: Puzzle) -> str | None:
+        """Why a puzzle's boards cannot be shown, or None if they can."""
+        why = difference_in_kind(self.puzzles[0], puzzle)
+        return why and f"it was trained on {self.puzzles[0]}, and {why}"
+
+    def match(self, puzzle: Puzzle) -> tuple[Puzzle | None, np.ndarray]:
+        """Our puzzle with this goal and these rules, if there is one, and each code's code there.
+
+        Codes follow the start board, so one colour can have different codes in two puzzles with
+        the same goal. Matching the colours by the goal keeps their meaning.
+        """
+        if puzzle not in self._matches:
+            ours = [each for each in self.puzzles if each.cells == puzzle.cells]
+            twins = [each for each in ours if each.identity == puzzle.identity] or [
+                each for each in ours if each.destination == puzzle.destination
+            ]
+            codes = np.arange(self.channels + 1, dtype=np.uint8)
+            if len(puzzle.goal_order) == self.channels:
+                codes[puzzle.goal_order] = (twins or self.puzzles)[0].goal_order
+            self._matches[puzzle] = (twins[0] if twins else None, codes)
+        return self._matches[puzzle]
 
     def windows(self, puzzle: Puzzle) -> np.ndarray:
         """`[hole, k]`: the cells of each window; no columns when the whole board is shown."""
@@ -59,12 +118,51 @@ class Observer:
         wide[:, : boards.shape[1]] = boards
         return wide
 
-    def observe(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        """The observation of each coded board."""
-        shown = self.padded(boards)
-        if self.windowed:
-            cells = self.windows(puzzle)[np.nonzero(boards == 0)[1]].reshape(len(boards), -1)
-            shown = np.take_along_axis(shown, cells, axis=1)
-        else:
-            shown = shown[:, :-1]
-        return self.pattern.take(shown, axis=0).reshape(len(boards), self.size)
+    def _lay_out(self) -> None:
+        """Set `shape`."""
+        raise NotImplementedError
+
+    def _codes(self, channels: np.ndarray) -> np.ndarray:
+        """Undo `pattern`, whose channels lie along the last axis."""
+        return (channels[..., None, :] == self.pattern).all(axis=-1).argmax(axis=-1)
+
+
+class BoardEncoder(Encoder):
+    """Every cell in reading order. The last channel marks a hole, and padding is all zeros."""
+
+    kind = "board"
+
+    def _lay_out(self) -> None:
+        self.shape = (self.cells * self.channels,)
+
+    def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        return self.padded(self.match(puzzle)[1].take(boards))[:, :-1]
+
+    def decode(self, observation: np.ndarray) -> tuple[Puzzle, np.ndarray]:
+        codes = self._codes(observation.reshape(-1, self.channels))
+        board = codes[codes != self.off_board].astype(np.uint8)
+        for puzzle in self.puzzles:
+            if sorted(puzzle.encode(puzzle.start)) == sorted(board.tolist()):
+                return puzzle, board
+        raise PegsError("the observation shows none of the agent's training puzzles")
+
+    def why_unreadable(self, puzzle: Puzzle) -> str | None:
+        if puzzle.cells > self.cells:
+            return f"it sees whole boards of up to {self.cells} cells"
+        return super().why_unreadable(puzzle)
+
+
+class WindowEncoder(Encoder):
+    """The cells near each hole. The last channel marks a place off the board; a hole is zeros."""
+
+    kind = "window"
+    windowed = True
+
+    def _lay_out(self) -> None:
+        first = self.puzzles[0]
+        self.shape = (self.windows(first).shape[1] * first.holes * self.channels,)
+
+    def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        cells = self.windows(puzzle)[np.nonzero(boards == 0)[1]].reshape(len(boards), -1)
+        seen = self.padded(boards)[np.arange(len(boards))[:, None], cells]
+        return self.match(puzzle)[1].take(seen)

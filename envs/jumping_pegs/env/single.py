@@ -59,10 +59,10 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
         **options: Any,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self._task = Task(puzzle, observation, **options)
-        self._observer = self._task.observer
-        self.observation_space = self._observer.space()
-        self.action_space = gymnasium.spaces.Discrete(self._task.actions)
+        self.task = Task(puzzle, observation, **options)
+        self._encoder = self.task.encoder
+        self.observation_space = self._encoder.space()
+        self.action_space = gymnasium.spaces.Discrete(self.task.actions)
         self._dealer: Batch | None = None
         self._dealer_rng: np.random.Generator | None = None
         self._index = -1
@@ -81,7 +81,7 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        self._begin(*(self._task.chosen_start(options) or self._deal()))
+        self._begin(*(self.task.chosen_start(options) or self._deal()))
         if self.render_mode == "human":
             self.render()
         return self._observe(), self._info(False, False, False)
@@ -91,7 +91,7 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
             number = operator.index(action)
         except TypeError:
             number = -1
-        if not 0 <= number < self._task.actions:
+        if not 0 <= number < self.task.actions:
             raise PegsError(f"action {quoted(action)} is not in {self.action_space}")
         game, move = self._game, self._moves.get(number)
         if move:
@@ -104,7 +104,7 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
         solved = game.solved
         dead_end = not solved and not self._moves
         terminated = solved or dead_end
-        reward = -1.0 - self._task.limits[self._index] if dead_end else -1.0
+        reward = -1.0 - self.task.limits[self._index] if dead_end else -1.0
         truncated = self._steps_left <= 0 and not terminated
         if self.render_mode == "human":
             self.render()
@@ -119,16 +119,16 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
     def render(self) -> Any:
         from jumping_pegs.drawing import render  # Loads Pillow.
 
-        return render(self.render_mode, self.puzzle, self._game.codes, self._task.puzzles)
+        return render(self.render_mode, self.puzzle, self._game.codes, self.task.puzzles)
 
     def _deal(self) -> tuple[int, bytes | None]:
         """Draw a start with the batched environment's code, so that equal seeds agree."""
-        if len(self._task.puzzles) == 1 and not self._task.scramble:
+        if len(self.task.puzzles) == 1 and not self.task.scramble:
             return 0, None
         if self._dealer is None:
             from jumping_pegs.env.batch import Batch  # Loads Numba.
 
-            self._dealer = Batch(self._task, 1)
+            self._dealer = Batch(self.task, 1)
         if self._dealer_rng is not self.np_random:
             self._dealer_rng = self.np_random
             self._dealer.seed(0, self.np_random)
@@ -136,26 +136,26 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
         return self._dealer.position(0)
 
     def _begin(self, index: int, board: bytes | None) -> None:
-        observer = self._observer
+        encoder = self._encoder
         if index != self._index:
-            self._index, self.puzzle = index, self._task.puzzles[index]
-            self._windows = observer.windows(self.puzzle).astype(np.intp)
-            self._patterns = list(observer.pattern)
+            self._index, self.puzzle = index, self.task.puzzles[index]
+            self._windows = encoder.windows(self.puzzle).astype(np.intp)
+            self._patterns = list(encoder.pattern)
         self._game = Game(self.puzzle, board)
         self._moves = self._game.legal_moves()
-        self._steps_left = self._task.limits[index]
-        codes = observer.padded(np.frombuffer(self._game.codes, np.uint8)[None])[0]
-        self._encoded = observer.pattern.take(codes, axis=0)
+        self._steps_left = self.task.limits[index]
+        codes = encoder.padded(np.frombuffer(self._game.codes, np.uint8)[None])[0]
+        self._encoded = encoder.pattern.take(codes, axis=0)
 
     def _observe(self) -> np.ndarray:
-        if not self._observer.windowed:
+        if not self._encoder.windowed:
             return self._encoded[:-1].flatten()
         holes = self._game.holes
         cells = self._windows[holes[0]] if len(holes) == 1 else self._windows[holes]
         return self._encoded.take(cells, 0).ravel()
 
     def _mask(self) -> np.ndarray:
-        mask = np.zeros(self._task.actions, np.int8)
+        mask = np.zeros(self.task.actions, np.int8)
         for action in self._moves:
             mask[action] = 1
         return mask

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jumping_pegs.env.observations import Observer, difference_in_kind
+from jumping_pegs.env.observations import Encoder, difference_in_kind
 from jumping_pegs.errors import PegsError, quoted, whole_number
+from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles, sizes_up_to
 
 MAX_SCRAMBLE = 10**6
@@ -45,12 +46,18 @@ class Task:
                 why = "their rules differ"
             if why:
                 raise PegsError(f"{first} and {other} cannot share an environment: {why}")
-        self.observer = Observer(self.puzzles, observation, radius)
+        self.encoder = self.observer = Encoder(self.puzzles, observation, radius)
+        _require_goals_told_apart(self.encoder)
         self.actions = first.actions
         self.scramble = whole_number("scramble", scramble, 0, MAX_SCRAMBLE)
         if max_steps is not None:
             max_steps = whole_number("max_steps", max_steps, 1, 10**12)
         self.limits = [max_steps or puzzle.step_limit for puzzle in self.puzzles]
+
+    def options(self) -> dict[str, Any]:
+        """The arguments, apart from the puzzles, that make this task."""
+        encoder = self.encoder
+        return {"observation": encoder.kind, "radius": encoder.radius, "scramble": self.scramble}
 
     def chosen_start(self, options: Mapping[str, Any] | None) -> tuple[int, bytes] | None:
         """The puzzle and the coded board that `reset` options ask for, if they do."""
@@ -66,3 +73,17 @@ class Task:
                 if len(self.puzzles) == 1:
                     raise
         raise PegsError(f"the board {quoted(options['board'])} fits none of the puzzles")
+
+
+def _require_goals_told_apart(encoder: Encoder) -> None:
+    """Refuse two puzzles whose boards look the same and must be taken to different goals."""
+    seen: dict[object, Puzzle] = {}
+    for puzzle in () if encoder.shows_goal else encoder.puzzles:
+        goal = puzzle.encode(puzzle.goal)
+        look = (bytes(sorted(goal)), encoder.windows(puzzle).tobytes())
+        first = seen.setdefault(look, puzzle)
+        if first.encode(first.goal) != goal:
+            raise PegsError(
+                f"{first} and {puzzle} cannot share an environment: their goals differ, and the "
+                f"{encoder.kind} observation does not show the goal; planes does"
+            )

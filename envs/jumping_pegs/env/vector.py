@@ -32,13 +32,14 @@ class JumpingPegsVectorEnv(VectorEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self._batch = Batch(Task(**options), num_envs)
+        self.task = Task(**options)
+        self._batch = Batch(self.task, num_envs)
         self._mode, self._time_limit = AutoresetMode(autoreset_mode), max_episode_steps
         self._ended = np.zeros(num_envs, bool)
         self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
         self.metadata = self.metadata | {"autoreset_mode": self._mode}
-        self.single_observation_space = self._batch.task.observer.space()
-        self.single_action_space = Discrete(self._batch.task.actions)
+        self.single_observation_space = self.task.encoder.space()
+        self.single_action_space = Discrete(self.task.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
@@ -56,7 +57,7 @@ class JumpingPegsVectorEnv(VectorEnv):
         chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise PegsError(f"reset_mask must hold {self.num_envs} booleans")
-        start, rows = self._batch.task.chosen_start(options), np.flatnonzero(chosen)
+        start, rows = self.task.chosen_start(options), np.flatnonzero(chosen)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = range(seed, seed + self.num_envs)
@@ -94,7 +95,7 @@ class JumpingPegsVectorEnv(VectorEnv):
     def render(self) -> Any:
         from jumping_pegs.drawing import render  # Loads Pillow.
 
-        puzzles = self._batch.task.puzzles
+        puzzles = self.task.puzzles
         positions = map(self._batch.position, range(self.num_envs))
         return tuple(render(self.render_mode, puzzles[i], codes, puzzles) for i, codes in positions)
 

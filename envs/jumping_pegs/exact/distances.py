@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jumping_pegs.exact.search.limits import Progress, spare_memory
+from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 
@@ -16,7 +16,11 @@ class Distances:
     """
 
     def __init__(
-        self, puzzle: PuzzleLike, *, max_memory: int | None = None, progress: Progress | None = None
+        self,
+        puzzle: PuzzleLike,
+        *,
+        max_memory: int | None = None,
+        progress: SearchWatcher | None = None,
     ) -> None:
         from jumping_pegs.exact.search.layers import Layers  # Loads Numba.
         from jumping_pegs.exact.search.sweep import FrontierSweep

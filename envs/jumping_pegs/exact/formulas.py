@@ -1,4 +1,4 @@
-"""Closed forms for the fewest moves on the classic row."""
+"""What is known without search: the fewest moves on the classic row, and solvability."""
 
 from jumping_pegs.puzzle import Puzzle
 
@@ -24,7 +24,7 @@ def formula(puzzle: Puzzle) -> int | None:
     The shortest solutions of the classic row include some that go only forward and jump only
     the other colour, so those two restrictions leave the minimum as it is.
     """
-    if puzzle.size is None or puzzle.ring or puzzle.max_jump != 1:
+    if puzzle.size is None or puzzle.rules.keys() - {"forward_only", "opposite_only", "sides"}:
         return None
     _, left, right = puzzle.side_of
     if (puzzle.forward_only and (left, right) != (0, 1)) or (
@@ -32,3 +32,16 @@ def formula(puzzle: Puzzle) -> int | None:
     ):
         return None
     return row_minimum(*puzzle.size)
+
+
+def always_solvable(puzzle: Puzzle) -> bool:
+    """Whether every arrangement of the pegs is known to reach the goal.
+
+    On a row, slides put the holes anywhere and a jump swaps any two neighbouring pegs. On a full
+    grid the moves form a 2-connected graph with triangles, and Wilson's theorem on sliding puzzles
+    (1974) gives every permutation.
+    """
+    height, width = puzzle.geometry.height, puzzle.geometry.width
+    full = puzzle.cells == height * width and max(height, width) >= 3
+    harmless = {"ring", "max_jump"} | ({"opposite_only"} if height == 1 else set())
+    return full and puzzle.max_jump > 0 and puzzle.rules.keys() <= harmless

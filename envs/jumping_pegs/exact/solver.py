@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from jumping_pegs.errors import PegsError, TooLargeError, quoted
 from jumping_pegs.exact.construction import construct
 from jumping_pegs.exact.formulas import formula
-from jumping_pegs.exact.search.limits import Progress, spare_memory, state_count
+from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory, state_count
 from jumping_pegs.exact.search.plain import PlainLayers
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
@@ -42,7 +42,7 @@ def solve(
     method: str = "auto",
     max_memory: int | None = None,
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: SearchWatcher | None = None,
 ) -> Solution:
     """Find a shortest solution, or prove that there is none.
 

@@ -85,7 +85,7 @@ class Puzzle:
 
     def __str__(self) -> str:
         """The puzzle as it would be typed on the command line."""
-        words = [self._short_start()]
+        words = [self.short_name]
         for key, value in self.to_dict().items():
             flag = "--" + key.replace("_", "-")
             if value is True:
@@ -130,6 +130,16 @@ class Puzzle:
             return len(row[1]), len(row[3])
         return None
 
+    @cached_property
+    def rules(self) -> dict[str, Any]:
+        """The rule keys that differ from the classic rules."""
+        return {key: value for key, value in self.to_dict().items() if key not in ("start", "goal")}
+
+    @property
+    def classic(self) -> bool:
+        """Whether this is the m-n row under the classic rules."""
+        return self.size is not None and not self.rules
+
     @property
     def actions(self) -> int:
         """How many actions the environment has: one for each hole and slot."""
@@ -157,6 +167,19 @@ class Puzzle:
         return (self._shape, self.encode(self.start), self.encode(self.goal), *rules)
 
     @cached_property
+    def goal_order(self) -> list[int]:
+        """The hole's code, then the colours' codes in the order in which the goal shows them."""
+        return list(dict.fromkeys(b"\0" + self.encode(self.goal)))
+
+    @cached_property
+    def destination(self) -> tuple[object, ...]:
+        """Equal for two puzzles that differ at most in their starts and their colours' names."""
+        order, table = self.goal_order, self.table
+        arrays = (table.source, table.allowed[:, order], table.may_cross[np.ix_(order, order)])
+        goal = bytes(map(order.index, self.encode(self.goal)))
+        return (self._shape, goal, *(array.tobytes() for array in arrays))
+
+    @cached_property
     def table(self) -> MoveTable:
         return self._compile(self.geometry.forward_for)
 
@@ -165,12 +188,24 @@ class Puzzle:
         """The table whose moves undo those of `table`."""
         return self._compile([1 - side for side in self.geometry.forward_for])
 
+    def starting_from(self, board: str | None) -> "Puzzle":
+        """The same colours, sides, goal and rules, with another start if one is given."""
+        if board is None:
+            return self
+        keys: dict[str, Any] = {"start": self._fitted(board, "the board"), "goal": self.goal}
+        if self.forward_only:  # Only then does the order of the sides matter.
+            keys["sides"] = self.sides
+        return Puzzle(**self.to_dict() | keys)
+
     def encode(self, board: str) -> bytes:
         """Read a board of this puzzle as one colour code for each cell."""
-        if board not in (self.start, self.goal):
+        if not isinstance(board, str) or board not in (self.start, self.goal):
             board = self._fitted(board, "the board")
-        symbols = HOLE + self.colours
-        return bytes(symbols.index(c) for c in board if c in symbols)
+        return self.codes_of(board)
+
+    def codes_of(self, board: str) -> bytes:
+        """`encode`, for canonical text that is known to fit."""
+        return board.translate(self._coding).encode("latin-1")
 
     def decode(self, codes: bytes | bytearray | np.ndarray) -> str:
         """Write colour codes as board text."""
@@ -179,11 +214,17 @@ class Puzzle:
 
     def batch(self, *boards: str) -> np.ndarray:
         """Encode boards as the rows of an array."""
-        return np.array([list(self.encode(board)) for board in boards], np.uint8)
+        codes = bytearray().join(map(self.encode, boards))
+        return np.frombuffer(codes, np.uint8).reshape(len(boards), self.cells)
+
+    @cached_property
+    def _coding(self) -> dict[int, int | None]:
+        codes = {ord(symbol): code for code, symbol in enumerate(HOLE + self.colours)}
+        return {ord(NO_CELL): None, ord(ROW_END): None, **codes}
 
     @cached_property
     def _shape(self) -> str:
-        return _shape_of(self.start)
+        return shape_of(self.start)
 
     def _compile(self, forward_for: list[int]) -> MoveTable:
         side = np.array(self.side_of)
@@ -198,13 +239,15 @@ class Puzzle:
             board = read_board(text)
         except PegsError as error:
             raise type(error)(f"cannot use {what}: {error}") from None
-        if _shape_of(board) != self._shape:
+        if shape_of(board) != self._shape:
             raise PegsError(f"{what} {quoted(board)} has another shape than the start")
         if sorted(board) != sorted(self.start):
             raise PegsError(f"{what} {quoted(board)} has other pegs than the start")
         return board
 
-    def _short_start(self) -> str:
+    @cached_property
+    def short_name(self) -> str:
+        """The start, as a size or a name if it has one."""
         if row := re.fullmatch("(W+)_(B+)", self.start):
             return f"{len(row[1])}-{len(row[2])}"
         return {board: name for name, board in NAMED_BOARDS.items()}.get(self.start, self.start)
@@ -214,7 +257,7 @@ def _from_dict(keys: dict[str, Any]) -> Puzzle:
     return Puzzle(**keys)
 
 
-def _shape_of(board: str) -> str:
+def shape_of(board: str) -> str:
     return re.sub("[^#/]", HOLE, board)
 
 

@@ -1,12 +1,13 @@
 """Make puzzles from whatever stands for one: a size, a board, a name, a file or its keys."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from jumping_pegs._support.files import read_toml
 from jumping_pegs.errors import PegsError, quoted, suggestion, whole_number
-from jumping_pegs.puzzle.definition import KEYS, Puzzle
+from jumping_pegs.puzzle.definition import KEYS, Puzzle, shape_of
+from jumping_pegs.puzzle.notation import read_board
 
 PuzzleLike = Puzzle | str | int | tuple[int, int] | Path | Mapping[str, Any]
 MAX_UP_TO = 100
@@ -41,6 +42,34 @@ def sizes_up_to(largest: int) -> list[str]:
     """Every size m-n with 1 <= m, n <= `largest`."""
     counts = range(1, whole_number("up_to", largest, 1, MAX_UP_TO) + 1)
     return [f"{white}-{black}" for white in counts for black in counts]
+
+
+def deal_boards(puzzles: Sequence[Puzzle], boards: Iterable[str]) -> list[tuple[int, bytes]]:
+    """For each board and each puzzle that it fits: that puzzle's index, and the coded board.
+
+    A board that fits no puzzle is refused, and so is an empty list.
+    """
+    owners: dict[tuple[str, str], list[int]] = {}
+    for index, puzzle in enumerate(puzzles):
+        owners.setdefault(_inventory(puzzle.start), []).append(index)
+    dealt = []
+    for text in boards:
+        try:
+            board = read_board(text)
+        except PegsError as error:
+            raise type(error)(f"cannot use the board: {error}") from None
+        if not (indices := owners.get(_inventory(board))):
+            if len(puzzles) == 1:
+                puzzles[0].encode(board)  # Says what is wrong with it.
+            raise PegsError(f"the board {quoted(str(text))} fits none of the puzzles")
+        dealt += [(index, puzzles[index].codes_of(board)) for index in indices]
+    if not dealt:
+        raise PegsError("the list of start boards is empty")
+    return dealt
+
+
+def _inventory(board: str) -> tuple[str, str]:
+    return shape_of(board), "".join(sorted(board))
 
 
 def is_puzzle_file(puzzle: object) -> bool:

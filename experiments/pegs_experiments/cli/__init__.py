@@ -1,48 +1,77 @@
-"""The `pegs` command. Each subcommand imports what is heavy only when it runs."""
+"""The `pegs` command. Only the subcommand that runs is imported."""
 
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated
 
-import typer
+if TYPE_CHECKING:
+    import typer
 
-from jumping_pegs.errors import PegsError
-from pegs_experiments.cli import check, evaluate, paper, play, report, solve, sweep, train, watch
-
-app = typer.Typer(
-    help="Reinforcement learning against a known optimum: the jumping-pegs puzzle.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
-    context_settings={"help_option_names": ["-h", "--help"]},
+COMMANDS = (
+    "solve",
+    "puzzles",
+    "train",
+    "evaluate",
+    "watch",
+    "play",
+    "check",
+    "sweep",
+    "report",
+    "paper",
 )
-for command in (
-    solve.solve,
-    solve.puzzles,
-    train.train,
-    evaluate.evaluate,
-    watch.watch,
-    play.play,
-    check.check,
-    sweep.sweep,
-    report.report,
-    paper.paper,
-):
-    app.command()(command)
+
+
+def make_app(arguments: Sequence[str] = ()) -> "typer.Typer":
+    """The app for these arguments: their subcommand if they begin with one, or else all."""
+    import typer
+
+    app = typer.Typer(
+        help="Reinforcement learning against a known optimum: the jumping-pegs puzzle.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+    def show_version(asked: bool) -> None:
+        if asked:
+            print("pegs", import_module("importlib.metadata").version("jumping-pegs"))
+            raise typer.Exit
+
+    version = typer.Option("--version", help="Print the version.", callback=show_version)
+
+    @app.callback()
+    def pegs(_: Annotated[bool, version] = False) -> None:
+        """Makes `pegs` a group, however few commands it has."""
+
+    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+        module = import_module(f"{__name__}.{name}")
+        adapt = getattr(module, "for_arguments", None)
+        app.command(name)(adapt(arguments[1:]) if adapt else getattr(module, name))
+    return app
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command and return its exit status. Bad input gets one line and status 2."""
+    from typer import TyperException
+
+    from jumping_pegs.errors import PegsError
+
+    arguments = list(arguments) or ["--help"]
     try:
-        return app(list(arguments) or ["--help"], prog_name="pegs", standalone_mode=False) or 0
-    except PegsError as error:
-        message = str(error)
-    except typer.TyperException as error:
+        return make_app(arguments)(arguments, prog_name="pegs", standalone_mode=False) or 0
+    except TyperException as error:
         message = error.format_message()
-    except OSError as error:
-        message = f"{error.filename or 'cannot write'}: {error.strerror or error}"
-    except MemoryError:
-        message = "out of memory"
+    except (PegsError, OSError, MemoryError) as error:
+        from pegs_agents.user_code import is_users_error
+
+        if is_users_error(error):
+            raise
+        message = "out of memory" if isinstance(error, MemoryError) else str(error)
+        if isinstance(error, OSError):
+            message = f"{error.filename or 'cannot write'}: {error.strerror or error}"
     print("pegs:", " ".join(message.split()), file=sys.stderr)
     return 2
 

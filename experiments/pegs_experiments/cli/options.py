@@ -12,13 +12,21 @@ PUZZLE_HELP = "A size (4-3), a board (WW_BB), a name (see `pegs puzzles`) or a .
 OnePuzzle = Annotated[str, Argument(metavar="PUZZLE", help=PUZZLE_HELP)]
 Puzzles = Annotated[list[str] | None, Argument(metavar="PUZZLE", help=PUZZLE_HELP)]
 Player = Annotated[
-    str, Argument(metavar="RUN", help="A run folder, or `pretrained`, `random` or `exact`.")
+    str,
+    Argument(
+        metavar="RUN",
+        help="A run folder, `pretrained`, `random`, `exact`, or your own agent as MODULE:NAME.",
+    ),
 ]
 UpTo = Annotated[int | None, Option(metavar="K", help="Every m-n with 1 <= m, n <= K.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Beam = Annotated[int | None, Option(metavar="W", help="Let a value agent search with this width.")]
 Weights = Annotated[str, Option(help="Which of the run's weights: best or last.")]
 Seed = Annotated[int, Option(min=0, help="Seeds samples and the random player.")]
+From = Annotated[
+    str | None,
+    Option("--from", metavar="BOARD", help="Start from this board, with the same goal and rules."),
+]
 
 Rules = dict[str, Any]
 Command = Callable[..., None]
@@ -34,12 +42,12 @@ _RULES = {
 
 
 def with_flags(
-    name: str, flags: dict[str, tuple[type, str]], panel: Callable[[str], str]
+    name: str, flags: dict[str, tuple[Any, str]], panel: Callable[[str], str]
 ) -> Callable[[Command], Command]:
     """Add flags to a command, which receives those that were given as one dict called `name`."""
 
     def decorate(command: Command) -> Command:
-        @functools.wraps(command)
+        @functools.wraps(command, updated=())
         def gathering(**arguments: Any) -> None:
             given = {key: arguments.pop(key) for key in flags}
             command(**arguments, **{name: {k: v for k, v in given.items() if v is not None}})
@@ -58,3 +66,11 @@ def with_flags(
 
 
 with_rules = with_flags("rules", _RULES, lambda _: "Rules")
+
+_OWN_CODE = {
+    "algo": (str, "A run's algorithm as MODULE:NAME, if it is not installed."),
+    "observation": (str, "What a function or a model is shown. By default the board."),
+    "radius": (int, "How far its window reaches. By default 3."),
+    "batched": (bool, "The function takes a batch of observations and masks."),
+}
+with_own_code = with_flags("code", _OWN_CODE, lambda _: "Your own code")

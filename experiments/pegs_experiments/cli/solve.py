@@ -1,4 +1,4 @@
-"""`pegs solve` and `pegs puzzles`."""
+"""`pegs solve`."""
 
 from typing import Annotated
 
@@ -7,11 +7,9 @@ from typer import Option
 import jumping_pegs
 from jumping_pegs._support.memory import GIB
 from jumping_pegs.errors import PegsError
-from jumping_pegs.exact.search.limits import state_count
-from jumping_pegs.puzzle.notation import NAMED_BOARDS
 from pegs_experiments.cli.options import Json, OnePuzzle, Rules, with_rules
-from pegs_experiments.cli.output import print_json, print_solution, progress_bar
-from pegs_experiments.formatting import text_table
+from pegs_experiments.cli.output import print_json, print_solution
+from pegs_experiments.cli.progress import working
 
 _METHODS = {"bfs": "by breadth-first search", "construction": "by direct construction, not search"}
 
@@ -37,7 +35,7 @@ def solve(
     loaded = jumping_pegs.load_puzzle(puzzle, **rules)
     if max_memory is not None and not 0 < max_memory <= 2**20:
         raise PegsError(f"--max-memory must be above 0 and at most 1,048,576 GiB, not {max_memory}")
-    with progress_bar("Searching", delay=2) as show:
+    with working() as say:
         answer = jumping_pegs.solve(
             loaded,
             count=count,
@@ -45,7 +43,9 @@ def solve(
             method=method,
             max_memory=None if max_memory is None else int(max_memory * GIB),
             threads=threads,
-            progress=lambda done, most: show(done / most, f"{done:,} of at most {most:,} states"),
+            progress=lambda done, most: say(
+                done / most, f"Searching: {done:,} of at most {most:,} states"
+            ),
         )
     if json:
         unasked = ["optimal_solutions"] * (not count) + ["states", "max_distance"] * (
@@ -65,15 +65,3 @@ def solve(
         print(f"Shortest solutions: {answer.optimal_solutions:,}")
     if all_states:
         print(f"Reachable states: {answer.states:,}, the farthest {answer.max_distance} moves away")
-
-
-def puzzles(json: Json = False) -> None:
-    """List the named puzzles."""
-    rows = [
-        {"name": name, "start": board, "states": state_count(jumping_pegs.Puzzle(board))}
-        for name, board in NAMED_BOARDS.items()
-    ]
-    if json:
-        print_json({"puzzles": rows})
-    else:
-        print(text_table(rows))

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
 from pegs_experiments.cli.options import Json
 from pegs_experiments.cli.output import print_json
@@ -34,7 +35,7 @@ def sweep(
         why = f": {entry['error']}" if entry["error"] else ""
         print(f"{entry['name']} {entry['status']}{why}", file=sys.stderr, flush=True)
 
-    out = out.expanduser()
+    out = user_path(out)
     entries = run_sweep(read_plan(config), out, workers, scheduler, announce)
     counts = Counter(entry["status"] for entry in entries)
     if json:

@@ -4,7 +4,7 @@ import io
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -18,7 +18,7 @@ from pegs_experiments.cli.output import arrow
 from pegs_experiments.evaluation.games import play
 from pegs_experiments.evaluation.harness import require_readable
 from pegs_experiments.evaluation.lookup import load_agent
-from pegs_experiments.evaluation.reference import optimal_choices, reference
+from pegs_experiments.evaluation.reference import distances, optimal_choices, reference
 from pegs_experiments.formatting import text_table
 from pegs_experiments.runs.storage import write_bytes
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _MOST_CELLS = 128
 
 
+@options.with_own_code
 @options.with_rules
 def watch(
     run: options.Player,
@@ -40,6 +41,7 @@ def watch(
     seed: options.Seed = 0,
     *,
     rules: options.Rules,
+    code: dict[str, Any],
 ) -> None:
     """Animate an agent, with its preferences beside the optimal moves."""
     from rich.console import Console
@@ -50,7 +52,7 @@ def watch(
     for path in out or ():
         if path.suffix.lower() not in (".gif", ".png"):
             raise PegsError(f"--out must end in .gif or .png, not {path.name}")
-    agent = load_agent(run, weights=weights, seed=seed)
+    agent = load_agent(run, weights=weights, seed=seed, **code)
     largest = max(agent.trained_on, key=lambda each: each.cells, default=Puzzle("3-3"))
     loaded = load_puzzle(largest if puzzle is None else puzzle, **rules)
     require_readable(agent, [loaded])
@@ -76,16 +78,15 @@ def _frames(agent: Agent, puzzle: Puzzle, attempt: Attempt) -> Iterator["Text"]:
     from pegs_experiments.cli.boards import board_text  # Loads Pillow.
 
     game, choices = Game(puzzle), optimal_choices(puzzle, attempt.moves)
+    # Asking an agent with state would disturb it, and the exact player's scores are distances.
+    rated = agent.score_name and not agent.stateful and (agent.learned or distances(puzzle))
     for number, played in enumerate(attempt.moves, 1):
         moves, optimal = game.legal_moves(), next(choices)
-        try:
-            scores = agent.scores(puzzle, *as_batch(game, moves))[0].tolist()
-        except TooLargeError:  # The exact player follows the construction, and has no distances.
-            scores = [None] * puzzle.actions
+        scores = agent.scores(puzzle, *as_batch(game, moves))[0].tolist() if rated else []
         rows = [
             {
                 "move": arrow(move),
-                agent.score_name: scores[action],
+                **({str(agent.score_name): scores[action]} if rated else {}),
                 "optimal": "unknown" if optimal is None else "yes" * (move in optimal),
                 "played": "<" * (move == played),
             }

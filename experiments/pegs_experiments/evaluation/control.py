@@ -1,17 +1,19 @@
 """Run a beam search beside its control: the same beam with an untrained network."""
 
-from typing import Any
+from dataclasses import replace
+from statistics import fmean
 
-import numpy as np
-
+from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Agent, Attempt, Estimator
 from pegs_agents.beam import BeamSearch
-from pegs_experiments.evaluation.samples import Starts
+from pegs_experiments.evaluation.games import replayed
+from pegs_experiments.evaluation.results import Beam, Scrambled
+from pegs_experiments.evaluation.samples import Sample
 
 
-class BeamTrial:
+class ControlledBeam:
     """On a small puzzle a wide beam is just BFS. The control shows what learning added."""
 
     def __init__(self, agent: Agent, puzzle: Puzzle, width: int) -> None:
@@ -27,13 +29,17 @@ class BeamTrial:
         depth = self._limit if trained.failure else min(self._limit, 2 * len(trained.moves))
         return trained, self._control.run(board, depth)
 
-    def rates(self, starts: Starts) -> dict[str, Any]:
-        """The trained beam's rates from these starts, and the control's as `untrained_*`."""
-        pairs = [self.search(bytes(board)) for board in starts.boards]
-        trained, control = (
-            starts.rates(starts.replay(attempts))
-            | {"mean_nodes_expanded": float(np.mean([each.nodes_expanded for each in attempts]))}
-            for attempts in ([pair[0] for pair in pairs], [pair[1] for pair in pairs])
+    def search_from(self, sample: Sample, beam: Beam) -> tuple[Scrambled, Beam]:
+        """The trained beam's rates from these starts, and `beam` with the control's added."""
+        pairs = []
+        for number, board in enumerate(sample.boards):
+            activity.report("Searching with the beam", number / len(sample.boards))
+            pairs.append(self.search(bytes(board)))
+        trained, control = zip(*pairs, strict=True)
+        games = replayed(sample.puzzle, sample.boards, trained, sample.sampling == "given")
+        return sample.score(games, bound=True), replace(
+            beam,
+            mean_nodes_expanded=fmean(each.nodes_expanded for each in trained),
+            untrained_scrambled=sample.score(replayed(sample.puzzle, sample.boards, control)),
+            untrained_mean_nodes_expanded=fmean(each.nodes_expanded for each in control),
         )
-        compared = ("solved_rate", "optimal_rate", "mean_nodes_expanded")
-        return trained | {f"untrained_{key}": control[key] for key in compared}

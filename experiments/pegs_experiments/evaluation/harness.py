@@ -1,99 +1,88 @@
 """Compare an agent's moves with the exact answers."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.exact.formulas import formula
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
-from jumping_pegs.puzzle.rules import Move, replay
+from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, load_puzzles
+from jumping_pegs.puzzle.rules import replay
 from pegs_agents.agent import Agent, Attempt
-from pegs_agents.policies import CallableAgent, Policy
-from pegs_experiments.evaluation.games import play
-from pegs_experiments.evaluation.lookup import load_agent
+from pegs_agents.wrapping import as_agent
+from pegs_experiments.evaluation.games import play, play_games
+from pegs_experiments.evaluation.lookup import load_agent, names_code
 from pegs_experiments.evaluation.reference import reference
+from pegs_experiments.evaluation.results import Beam, Result, Results
 from pegs_experiments.paper import PAPER_SIZES
 
 LARGE_SIZES = ("10-10", "100-100", "1000-1000")
 
 
-@dataclass(frozen=True)
-class Result:
-    """How an agent did on one puzzle. docs/evaluation.md describes the fields."""
-
-    puzzle: str
-    trained_on: bool
-    solved: bool
-    moves: int | None
-    bfs: int | None
-    formula: int | None
-    excess: int | None
-    failure: str | None
-    lower_bound: int | None
-    solvable: bool | None
-    illegal_actions: int
-    solution: list[Move] | None = field(repr=False)
-    details: dict[str, Any] = field(repr=False)
-    """The fields that `starts` and `beam` add."""
-
-    @property
-    def optimal(self) -> bool:
-        """Whether every game played is known to have taken the fewest moves."""
-        every_start = self.details.get("optimal_rate", 1) == 1
-        from_start = self.excess == 0 and not self.illegal_actions
-        return bool(from_start and every_start)
-
-    def to_dict(self, solutions: bool = False) -> dict[str, Any]:
-        """The result as `pegs evaluate --json` gives it."""
-        fields = vars(self) | self.details
-        return {
-            k: v for k, v in fields.items() if k != "details" and (solutions or k != "solution")
-        }
-
-
 def evaluate(
-    agent: Agent | Policy | str | Path,
+    agent: Any,
     puzzles: PuzzleLike | Sequence[PuzzleLike] | None = None,
     *,
-    observation: str = "board",
-    radius: int = 3,
-    starts: int | Literal["all"] | None = None,
+    observation: str | None = None,
+    radius: int | None = None,
+    starts: int | str | Sequence[str] | None = None,
     beam: int | None = None,
     seed: int = 0,
-) -> list[Result]:
+    board: str | None = None,
+    env: Any = None,
+    trained_on: PuzzleLike | Sequence[PuzzleLike] | None = None,
+    batched: bool = False,
+) -> Results:
     """Play each puzzle and score the result.
 
     Args:
-        agent: an `Agent`, anything that `load_agent` takes, or a function
-            `(observation, mask) -> action`.
+        agent: anything that `load_agent` or `as_agent` takes: a run, an `Agent`, a
+            Stable-Baselines3 model or a function `(observation, mask) -> action`.
         puzzles: by default the paper's boards and three large ones, or the training puzzles if
             the agent was not trained on such rows or cannot read them.
-        observation, radius: what a function is shown, as in the environment.
-        starts: also play from this many solvable boards, or from `"all"`.
+        starts: also play from this many solvable boards, from `"all"`, or from a list of boards.
         beam: let a value agent search with this width.
         seed: seeds the sample of starts.
+        board: play from this board, in place of the puzzle's start.
+        observation, radius, env, trained_on, batched: for a function or a model; see `as_agent`.
     """
-    if isinstance(agent, str | Path):
-        agent = load_agent(agent, seed=seed)
-    elif not isinstance(agent, Agent):
-        agent = CallableAgent(agent, observation, radius)
-    chosen = default_puzzles(agent, bool(starts)) if puzzles is None else load_puzzles(puzzles)
+    options: dict[str, Any] = {"env": env, "trained_on": trained_on, "batched": batched}
+    is_name = isinstance(agent, str | Path)
+    if names_code(agent) or not (is_name or isinstance(agent, Agent)):
+        options |= {"observation": observation, "radius": radius}
+    agent = load_agent(agent, seed=seed, **options) if is_name else as_agent(agent, **options)
+    chosen = choose_puzzles(agent, starts, board) if puzzles is None else load_puzzles(puzzles)
+    wanted = _starts_for_each(chosen, starts)
     require_readable(agent, chosen)
-    if starts is not None and starts != "all":
-        from pegs_experiments.evaluation.samples import MAX_STARTS  # Loads Numba.
+    results = Results()
+    for puzzle in chosen:
+        activity.report(f"Evaluating {puzzle.short_name}", len(results) / len(chosen))
+        results.append(_evaluate(agent, puzzle, board, wanted[puzzle], beam, seed))
+    return results
 
-        whole_number("starts", starts, 1, MAX_STARTS)
-    return [_evaluate(agent, puzzle, starts, beam, seed) for puzzle in chosen]
+
+def choose_puzzles(
+    agent: Agent, starts: Any, board: str | None, rules: Mapping[str, Any] | None = None
+) -> list[Puzzle]:
+    """The default puzzles under these rules. Given boards narrow them to those that they fit."""
+    usual = default_puzzles(agent, starts is not None or board is not None)
+    puzzles = load_puzzles(usual, **rules or {})
+    if board is not None:
+        return [puzzles[index] for index, _ in deal_boards(puzzles, [board])]
+    wanted = _starts_for_each(puzzles, starts)
+    return [puzzle for puzzle in puzzles if wanted[puzzle] != []]
 
 
 def default_puzzles(agent: Agent, small: bool = False) -> list[Puzzle]:
     """The puzzles to play when none are named. With `small`, only those trained on, if any."""
-    if (small and agent.trained_on) or not plays_any_row(agent, agent.trained_on):
+    if agent.trained_on and (small or not plays_any_row(agent, agent.trained_on)):
         return list(agent.trained_on)
-    return load_puzzles([*PAPER_SIZES, *(() if small else LARGE_SIZES)])
+    rows = load_puzzles([*PAPER_SIZES, *(() if small else LARGE_SIZES)])
+    rows = [row for row in rows if row.cells <= agent.default_cells]
+    return [row for row in rows if not agent.why_unreadable(row)] or rows
 
 
 def plays_any_row(agent: Agent, usual: Sequence[Puzzle]) -> bool:
@@ -108,41 +97,57 @@ def require_readable(agent: Agent, puzzles: Sequence[Puzzle]) -> None:
             raise PegsError(f"this agent cannot play {puzzle}: {why}")
 
 
+def _starts_for_each(puzzles: Sequence[Puzzle], starts: Any) -> dict[Puzzle, Any]:
+    """The number of starts, or those of the given boards that fit each puzzle."""
+    if starts is None or (isinstance(starts, str) and starts == "all"):
+        return dict.fromkeys(puzzles, starts)
+    if isinstance(starts, str) or not hasattr(starts, "__len__"):
+        from pegs_experiments.evaluation.samples import MAX_STARTS  # Loads Numba.
+
+        return dict.fromkeys(puzzles, whole_number("starts", starts, 1, MAX_STARTS))
+    boards: dict[Puzzle, list[str]] = {puzzle: [] for puzzle in puzzles}
+    unique = list(boards)
+    for index, codes in deal_boards(unique, starts):
+        boards[unique[index]].append(unique[index].decode(codes))
+    return boards
+
+
 def _evaluate(
-    agent: Agent, puzzle: Puzzle, starts: int | str | None, beam: int | None, seed: int
+    agent: Agent, puzzle: Puzzle, board: str | None, starts: Any, width: int | None, seed: int
 ) -> Result:
-    details: dict[str, Any] = {}
-    if beam is not None:
-        from pegs_experiments.evaluation.control import BeamTrial  # Loads Numba.
+    posed, sample, scrambled, beam = puzzle.starting_from(board), None, None, None
+    if starts:
+        from pegs_experiments.evaluation.samples import Sample  # Loads Numba.
 
-        trial = BeamTrial(agent, puzzle, beam)
-    if starts is not None:
-        from pegs_experiments.evaluation.samples import Starts
+        sample = Sample(puzzle, starts, seed)
+    if width is None:
+        attempt = play(agent, puzzle, posed.start)
+        if sample:
+            games = play_games(agent, puzzle, sample.boards, sample.sampling == "given")
+            scrambled = sample.score(games, bound=True)
+    else:
+        from pegs_experiments.evaluation.control import ControlledBeam  # Loads Numba.
 
-        sample = Starts(puzzle, None if starts == "all" else int(starts), seed)
-    attempt = play(agent, puzzle)
-    if beam is not None:
-        details["greedy_moves"] = _replayed_length(puzzle, attempt)
-        attempt, untrained = trial.search(puzzle.encode(puzzle.start))
-        details |= {
-            "beam": beam,
-            "nodes_expanded": attempt.nodes_expanded,
-            "untrained_moves": _replayed_length(puzzle, untrained),
-            "untrained_nodes_expanded": untrained.nodes_expanded,
-        }
-    if starts is not None:
-        details |= sample.rates(sample.play(agent)) if beam is None else trial.rates(sample)
-    known, moves = reference(puzzle), _replayed_length(puzzle, attempt)
+        trial = ControlledBeam(agent, puzzle, width)
+        greedy = _replayed_length(posed, play(agent, puzzle, posed.start))
+        attempt, control = trial.search(puzzle.encode(posed.start))
+        untrained = _replayed_length(posed, control)
+        beam = Beam(width, greedy, attempt.nodes_expanded, untrained, control.nodes_expanded)
+        if sample:
+            scrambled, beam = trial.search_from(sample, beam)
+    known, moves = reference(posed), _replayed_length(posed, attempt)
     return Result(
         puzzle=str(puzzle),
-        trained_on=agent.has_trained_on(puzzle),
+        trained_on=None if agent.learned and not agent.trained_on else agent.has_trained_on(puzzle),
         solved=moves is not None,
         moves=moves,
         excess=None if moves is None or known.optimum is None else moves - known.optimum,
         failure=attempt.failure,
         illegal_actions=attempt.illegal_actions,
         solution=None if moves is None else attempt.moves,
-        details=details,
+        start=board and posed.start,
+        scrambled=scrambled,
+        beam=beam,
         **asdict(known),
     )
 

@@ -1,128 +1,108 @@
-"""Score an agent from many start boards at once."""
+"""Choose the boards to start from, and score games from them against their true distances."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
 from jumping_pegs.errors import TooLargeError
+from jumping_pegs.exact.formulas import always_solvable
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves, walk_back
-from jumping_pegs.puzzle.rules import replay
-from pegs_agents.agent import Agent, Attempt
+from jumping_pegs.puzzle.compiled_rules import walk_back
+from pegs_experiments.evaluation.games import Games
 from pegs_experiments.evaluation.reference import MAX_SEARCH_STATES, distances
+from pegs_experiments.evaluation.results import Rates, Scrambled
 
 MAX_STARTS = 5 * 10**6
 MAX_WALKED_CELLS = 128
-_CELLS_PER_BATCH = 2**18
+_MAX_CELLS_IN_ALL = 2**29
+
+Wanted = int | Literal["all"] | Sequence[str]
 
 
-@dataclass(frozen=True)
-class Played:
-    """For each start: the moves taken, or -1 if unsolved, and the board after the first action."""
+class Sample:
+    """Start boards of one puzzle: a seeded number of them, all the solvable ones, or given ones.
 
-    moves: np.ndarray
-    second_boards: np.ndarray
-
-
-class Starts:
-    """A seeded sample of a puzzle's solvable boards, or all of them if `count` is None.
-
-    The sample is uniform if the puzzle can be searched. If not, it comes from long random walks
-    back from the goal, and only the share solved can be measured.
+    A sample is uniform if the puzzle can be searched or if every arrangement is solvable.
+    Otherwise it comes from long random walks back from the goal.
     """
 
-    def __init__(self, puzzle: Puzzle, count: int | None, seed: int = 0) -> None:
+    def __init__(self, puzzle: Puzzle, wanted: Wanted, seed: int = 0) -> None:
         self.puzzle, self._exact = puzzle, distances(puzzle)
-        self.distance: np.ndarray | None = None
-        if self._exact is not None:
-            if min(count or self._exact.solvable, self._exact.solvable) > MAX_STARTS:
+        if not isinstance(wanted, int | str):
+            self.boards, self.sampling = puzzle.batch(*wanted), "given"
+        else:
+            count = wanted if isinstance(wanted, int) else None
+            self.boards, self.sampling = self._draw(count, seed)
+        self.distance = None if self._exact is None else self._exact.of_batch(self.boards)
+
+    def score(self, games: Games, bound: bool = False) -> Scrambled:
+        """With `bound`, a lower bound stands in for distances that are not known."""
+        steps, solved = games.moves, games.moves >= 0
+        if self._exact is None or self.distance is None:
+            return Scrambled(
+                *(len(steps), _mean(solved), None, None, None, _mean(steps[solved])),
+                sampling=self.sampling,
+                mean_lower_bound=self._lower_bound(solved) if bound else None,
+                solutions=games.solutions,
+            )
+        distance, excess = self.distance, steps - self.distance
+        closer = self._exact.of_batch(games.second_boards) == distance - 1
+
+        def among(chosen: np.ndarray) -> Rates:
+            return Rates(
+                starts=int(chosen.sum()),
+                solved_rate=_mean(solved[chosen]),
+                optimal_rate=_mean(excess[chosen] == 0),
+                mean_excess=_mean(excess[chosen & solved]),
+                optimal_actions=_mean(closer[chosen & (distance > 0)]),
+            )
+
+        return Scrambled(
+            **vars(among(distance >= 0)),
+            mean_moves=_mean(steps[solved]),
+            sampling=self.sampling,
+            unsolvable_starts=int((distance < 0).sum()),
+            by_distance={int(d): among(distance == d) for d in np.unique(distance) if d >= 0},
+            solutions=games.solutions,
+        )
+
+    def _draw(self, count: int | None, seed: int) -> tuple[np.ndarray, str]:
+        puzzle, exact, rng = self.puzzle, self._exact, np.random.default_rng(seed)
+        if exact is not None:
+            if min(count or exact.solvable, exact.solvable) > MAX_STARTS:
                 raise TooLargeError(
-                    f"{puzzle} has {self._exact.solvable:,} solvable boards, past the limit of "
+                    f"{puzzle} has {exact.solvable:,} solvable boards, past the limit of "
                     f"{MAX_STARTS:,} starts; ask for a sample"
                 )
-            self.boards = self._exact.sample(count, seed)
-            self.distance = self._exact.of_batch(self.boards)
-        elif count is None or puzzle.cells > MAX_WALKED_CELLS:
+            boards = exact.sample(count, seed)
+            return boards, "all" if len(boards) == exact.solvable else "uniform"
+        if count is None or not can_sample(puzzle):
             raise TooLargeError(
-                f"{puzzle} is too large to list its boards (over {MAX_SEARCH_STATES:,} states); "
-                f"a sample of starts works up to {MAX_WALKED_CELLS} cells"
+                f"{puzzle} is too large to list its boards (over {MAX_SEARCH_STATES:,} states)"
+                + (
+                    f", or to walk back from its goal (over {MAX_WALKED_CELLS} cells)"
+                    if count
+                    else ""
+                )
             )
-        else:
-            lengths = np.full(count, 4 * puzzle.cells**2)
-            self.boards = walk_back(puzzle, puzzle.goal, lengths, np.random.default_rng(seed))
+        if count * puzzle.cells > _MAX_CELLS_IN_ALL:
+            most = _MAX_CELLS_IN_ALL // puzzle.cells
+            raise TooLargeError(f"{puzzle} has a limit of {most:,} starts")
+        if always_solvable(puzzle):
+            return rng.permuted(np.repeat(puzzle.batch(puzzle.goal), count, 0), axis=1), "uniform"
+        lengths = np.full(count, 4 * puzzle.cells**2)
+        return walk_back(puzzle, puzzle.goal, lengths, rng), "random walks"
 
-    def play(self, agent: Agent) -> Played:
-        """Play greedily from every start. Games that meet on one board go on as one."""
-        puzzle, boards = self.puzzle, self.boards
-        goal = as_keys(puzzle.batch(puzzle.goal))[0]
-        taken, second_boards = np.full(len(boards), -1), boards
-        starts = game_of = np.arange(len(boards))
-        landmark, going = as_keys(boards), np.ones(len(boards), bool)
-        for step in range(puzzle.step_limit + 1):
-            solved = as_keys(boards) == goal
-            taken[starts[solved[game_of]]] = step
-            going &= ~solved
-            kept = np.flatnonzero(going)
-            merged = np.arange(len(kept))
-            if agent.deterministic:
-                _, first, merged = np.unique(as_keys(boards[kept]), True, True)
-                kept = kept[first]
-            still = going[game_of]
-            starts, game_of = starts[still], merged[np.cumsum(going)[game_of[still]] - 1]
-            if not len(kept) or step == puzzle.step_limit:
-                break
-            # Brent's method: a game that returns to its landmark is in a loop.
-            landmark = as_keys(boards[kept]) if step.bit_count() <= 1 else landmark[kept]
-            boards, going = self._step(agent, boards[kept])
-            if agent.deterministic:
-                going &= as_keys(boards) != landmark
-            if step == 0:
-                second_boards = self.boards.copy()
-                second_boards[starts] = boards[game_of]
-        return Played(taken, second_boards)
+    def _lower_bound(self, chosen: np.ndarray) -> float | None:
+        from jumping_pegs.exact.bounds import lower_bounds  # Loads SciPy.
 
-    def replay(self, attempts: list[Attempt]) -> Played:
-        """Take one attempt for each start, and check it against the plain rules."""
-        taken, second_boards = np.full(len(attempts), -1), self.boards.copy()
-        for i, (attempt, board) in enumerate(zip(attempts, map(bytes, self.boards), strict=True)):
-            second_boards[i] = replay(self.puzzle, attempt.moves[:1], board).codes
-            if replay(self.puzzle, attempt.moves, board).solved:
-                taken[i] = len(attempt.moves)
-        return Played(taken, second_boards)
+        return _mean(lower_bounds(self.puzzle, self.boards[chosen]))
 
-    def rates(self, played: Played) -> dict[str, Any]:
-        """The rates over all starts, and under `by_distance` those for each true distance."""
-        solved = played.moves >= 0
-        if self._exact is None or self.distance is None:
-            unknown = dict.fromkeys(("optimal_rate", "mean_excess", "optimal_actions"))
-            return {"starts": len(solved), "solved_rate": _mean(solved), **unknown}
-        distance, excess = self.distance, played.moves - self.distance
-        closer = self._exact.of_batch(played.second_boards) == distance - 1
 
-        def among(chosen: np.ndarray) -> dict[str, Any]:
-            return {
-                "starts": int(chosen.sum()),
-                "solved_rate": _mean(solved[chosen]),
-                "optimal_rate": _mean(excess[chosen] == 0),
-                "mean_excess": _mean(excess[chosen & solved]),
-                "optimal_actions": _mean(closer[chosen & (distance > 0)]),
-            }
-
-        by_distance = [{"distance": int(d), **among(distance == d)} for d in np.unique(distance)]
-        return among(distance >= 0) | {"by_distance": by_distance}
-
-    def _step(self, agent: Agent, boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Act in each game, in place. Also say which games had a legal move."""
-        alive, size = np.zeros(len(boards), bool), _CELLS_PER_BATCH // self.puzzle.cells
-        for first in range(0, len(boards), size):
-            moves = find_moves(self.puzzle, boards[first : first + size])
-            legal = moves.legal
-            if len(rows := np.flatnonzero(legal.any(axis=1))):
-                actions = agent.act(self.puzzle, moves.boards[rows], legal[rows])
-                alive[first + rows], done = True, legal[rows, actions]
-                boards[first + rows[done]] = moves.after(rows[done], actions[done])
-        return boards, alive
+def can_sample(puzzle: Puzzle) -> bool:
+    """Whether there is a way to find solvable boards of this puzzle, however large it is."""
+    return puzzle.cells <= MAX_WALKED_CELLS or always_solvable(puzzle)
 
 
 def _mean(values: np.ndarray) -> float | None:

@@ -7,21 +7,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_agents.agent import Agent, Estimator
 from pegs_experiments.evaluation.harness import Result, evaluate, plays_any_row
 from pegs_experiments.evaluation.lookup import BASELINES, load_agent, open_run
-from pegs_experiments.evaluation.reference import distances
-from pegs_experiments.evaluation.samples import Starts
+from pegs_experiments.evaluation.scorecard import STARTS, Scorecard, score_agent
 from pegs_experiments.paper import PAPER_SIZES
-from pegs_experiments.runs.config import Config, make_config, validate
-from pegs_experiments.runs.folder import METRICS, RECORD, Run
+from pegs_experiments.runs.config import Config, make_config, saved_config
+from pegs_experiments.runs.folder import METRICS, RECORD, SCORES, Run
 from pegs_experiments.runs.metrics import Row, read_metrics
 from pegs_experiments.sweep.runner import SWEEP_RECORD, read_entries
 
-STARTS = 2000
 BASELINE = "baseline"
 _FURTHER_SIZES = ("10-10", "20-20", "50-50", "100-100")
 _INCIDENTAL = {"seed", "device", "threads", "checkpoint_seconds"}
@@ -69,7 +68,7 @@ def collect(sources: Sequence[str], beam: int | None) -> list[Experiment]:
 
 def _read(source: str) -> Iterator[Seed]:
     """A run, a sweep, or a folder of either."""
-    folder, planned = Path(source).expanduser(), set()
+    folder, planned = user_path(source), set()
     if (folder / SWEEP_RECORD).exists():
         for entry in read_entries(folder):
             path = folder / entry["name"]
@@ -78,7 +77,7 @@ def _read(source: str) -> Iterator[Seed]:
                 seed = _open(Run(path), str(path))
             except PegsError as error:
                 status = f"failed: {error}" if entry["status"] == "done" else entry["status"]
-                seed = Seed(str(path), validate(entry["config"]), status)
+                seed = Seed(str(path), saved_config(entry["config"]), status)
             if entry["error"]:
                 seed.status = f"failed: {entry['error']}"
             yield seed
@@ -101,7 +100,13 @@ def _baselines(names: list[str], saved: list[Seed]) -> list[Seed]:
 
 def _open(run: Run, name: str) -> Seed:
     status = run.progress().stopped or "unfinished"
-    return Seed(name, run.config, status, run.agent(), read_metrics(run.folder / METRICS))
+    seed = Seed(name, run.config, status, curves=read_metrics(run.folder / METRICS))
+    if run.playable:
+        seed.agent = run.agent()
+    elif (run.folder / SCORES).exists():
+        seed.results = Scorecard.load(run.folder / SCORES).results
+        seed.scrambled = seed.results[run.config.largest_puzzle].details
+    return seed
 
 
 def _play(seed: Seed, beam: int | None) -> None:
@@ -116,9 +121,8 @@ def _play(seed: Seed, beam: int | None) -> None:
         seed.agent, seed.status = None, f"failed: {error}"
         return
     seed.results = dict(zip(puzzles, results, strict=True))
-    if distances(seed.config.largest_puzzle):
-        starts = Starts(seed.config.largest_puzzle, STARTS)
-        seed.scrambled = starts.rates(starts.play(agent))
+    largest = seed.config.largest_puzzle
+    seed.scrambled = score_agent(agent, [largest], [largest], STARTS).results[largest].details
 
 
 def _labels(configs: list[Config]) -> list[str]:

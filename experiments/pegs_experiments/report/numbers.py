@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -41,7 +42,7 @@ def summary_rows(experiments: list[Experiment]) -> Rows:
         row: dict[str, Any] = {
             "experiment": experiment.label,
             "seeds": len(seeds),
-            "failed_runs": sum(s.agent is None or s.status.startswith("failed") for s in seeds),
+            "failed_runs": sum(not s.results or s.status.startswith("failed") for s in seeds),
             "reached_optimum": len(reached) if known else None,
             "reached_share": len(reached) / len(seeds) if known else None,
         }
@@ -111,7 +112,7 @@ def run_rows(experiments: list[Experiment]) -> Rows:
 
 def board_rows(experiments: list[Experiment]) -> Rows:
     return [
-        _who(experiment, seed) | result.to_dict()
+        _who(experiment, seed) | replace(result, details={}, scrambled=None).to_dict()
         for experiment in experiments
         for seed in experiment.seeds
         for result in seed.results.values()

@@ -1,45 +1,47 @@
 """One typed config gives a training run's defaults, flags, TOML keys and saved record."""
 
-from functools import cached_property
+import json
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, create_model
+from pydantic_core import to_jsonable_python
 
-from jumping_pegs._support.files import read_toml
+from jumping_pegs._support.files import read_toml, user_path
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, quoted, suggestion
-from jumping_pegs.puzzle.definition import KEYS, Puzzle
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.definition import KEYS
 from jumping_pegs.puzzle.loading import is_puzzle_file, load_puzzles, sizes_up_to
-from pegs_agents.settings import (
-    DQNSettings,
-    EnvSettings,
-    PPOSettings,
-    QTableSettings,
-    Settings,
-    ValueSettings,
-)
+from pegs_agents.algorithm import Algorithm
+from pegs_agents.algorithms import BUILT_IN, find_algorithm
+from pegs_agents.settings import Settings
 
 RULE_KEYS = tuple(key for key in KEYS if key != "start")
 PUZZLE_KEYS = ("puzzles", "up_to")
 DEFAULT_UP_TO = 5
+_COMMAND_KEYS = ("config", "out", "resume", "json", "help", "rules", "settings", "run")
 
 EvalEvery = Annotated[int, Field(ge=1, description="Environment steps between scorings.")]
 Patience = Annotated[
     int, Field(ge=1, description="Optimal scorings in a row that end training early.")
 ]
-Starts = Annotated[
+EvalStarts = Annotated[
     int | None,
     Field(ge=0, le=10**5, description="Scrambled boards scored for each training puzzle."),
 ]
 
 
 class Config(Settings):
-    """The settings of the run itself. Each algorithm's subclass adds those of its learner."""
+    """The settings of the run itself. `config_class` adds those of an algorithm."""
 
+    algorithm: ClassVar[Algorithm]
     default_steps: ClassVar[int]
 
-    algo: str = Field("ppo", description="The learner: ppo, dqn, q-table or value.")
+    algo: str = Field(
+        "ppo", description=f"{', '.join(BUILT_IN)}, an installed algorithm, or MODULE:NAME."
+    )
     name: str | None = Field(None, description="What reports call this run.")
     puzzles: list[dict[str, Any]]
     steps: int | None = Field(
@@ -49,7 +51,7 @@ class Config(Settings):
     early_stop: bool = Field(True, description="Stop once the training puzzles are optimal.")
     patience: Patience = 3
     eval_every: EvalEvery = 8192
-    eval_starts: Starts = None
+    eval_starts: EvalStarts = None
     checkpoint_seconds: float = Field(5.0, ge=0, description="Seconds between checkpoints.")
     threads: int = Field(1, ge=1, le=256, description="Threads for torch.")
 
@@ -62,81 +64,86 @@ class Config(Settings):
         return max(self.training_puzzles, key=lambda puzzle: puzzle.cells)
 
 
-class PPOConfig(PPOSettings, Config):
-    default_steps = 1_000_000
+class ForeignConfig(Config):
+    """The config of a run whose code is not at hand. Its own settings are kept as they come."""
+
+    model_config = ConfigDict(extra="allow")
 
 
-class DQNConfig(DQNSettings, Config):
-    default_steps = 2_000_000
-
-
-class QTableConfig(QTableSettings, Config):
-    default_steps = 10_000_000
-
-
-class ValueConfig(ValueSettings, Config):
-    default_steps = 5_000_000
-    eval_every: EvalEvery = 262_144
-    eval_starts: Starts = 256
-
-
-CONFIGS: dict[str, type[Config]] = {
-    "ppo": PPOConfig,
-    "dqn": DQNConfig,
-    "q-table": QTableConfig,
-    "value": ValueConfig,
-}
+@cache
+def config_class(algorithm: Algorithm) -> type[Config]:
+    """The run's settings and the algorithm's, as one flat class."""
+    taken = {*dir(Config), *Config.model_fields, *PUZZLE_KEYS, *RULE_KEYS, *_COMMAND_KEYS}
+    for key in algorithm.settings.model_fields:
+        if key in taken and key not in Settings.model_fields:
+            raise PegsError(f"{algorithm.name} has a setting called {key}, which every run has")
+    kind: Any = create_model(
+        algorithm.settings.__name__.removesuffix("Settings") + "Config",
+        __base__=(Config,) if algorithm.settings is Settings else (algorithm.settings, Config),
+        eval_every=(EvalEvery, algorithm.eval_every),
+    )
+    kind.algorithm, kind.default_steps = algorithm, algorithm.steps
+    return kind
 
 
 def make_config(**keys: Any) -> Config:
     """Check a run's keys and fill in all that depends on other keys. None means not given."""
     keys = {key: value for key, value in keys.items() if value is not None}
-    puzzles = _take_puzzles(keys)
+    puzzles = take_puzzles(keys)
     keys["puzzles"] = [puzzle.to_dict() for puzzle in puzzles]
     keys.setdefault("early_stop", "steps" not in keys)
     config = validate(keys)
-    resolved = config.model_dump()
-    if config.steps is None and config.minutes is None:
-        resolved["steps"] = config.default_steps
-    if isinstance(config, EnvSettings):
-        classic = all(puzzle.size and not puzzle.ring for puzzle in puzzles)
-        resolved["observation"] = config.observation or ("window" if classic else "board")
-        if config.eval_starts is None:
-            resolved["eval_starts"] = 256 if config.scramble else 0
-    return validate(resolved)
+    automatic = {"eval_starts": 0} | config.automatic(puzzles)
+    if config.minutes is None:
+        automatic["steps"] = config.default_steps
+    config = checked(type(config), automatic | keys | {"algo": config.algo})
+    Task(puzzles, **config.env_options())
+    return config
 
 
 def validate(keys: dict[str, Any]) -> Config:
-    """Make the config that has exactly these keys, or refuse it in one line."""
+    """Make the config that has exactly these keys. It imports the algorithm that they name."""
     algo = keys.get("algo", "ppo")
-    if isinstance(algo, str):
-        algo = algo.strip().lower().replace("_", "-")
-    if not isinstance(algo, str) or algo not in CONFIGS:
-        raise PegsError(f"unknown algo {quoted(algo)}; {suggestion(str(algo), CONFIGS)}")
-    kind = CONFIGS[algo]
+    algorithm = find_algorithm(algo)
+    if not isinstance(algo, str) or algorithm.name in BUILT_IN:
+        algo = algorithm.name
+    kind = config_class(algorithm)
     for key in keys:
         if key not in kind.model_fields:
-            if owners := [name for name, other in CONFIGS.items() if key in other.model_fields]:
+            if owners := [a for a, other in BUILT_IN.items() if key in other.settings.model_fields]:
                 raise PegsError(f"{key} is a setting of {', '.join(owners)}, not of {algo}")
-            known = [*kind.model_fields, "up_to", *RULE_KEYS]
+            known = [*kind.model_fields, *PUZZLE_KEYS, *RULE_KEYS]
             raise PegsError(f"unknown key {quoted(key)}; {suggestion(key, known)}")
+    return checked(kind, keys | {"algo": algo})
+
+
+def saved_config(keys: dict[str, Any]) -> Config:
+    """A config from a run's or a sweep's record. It imports nothing, whatever the record names."""
+    return validate(keys) if keys["algo"] in BUILT_IN else checked(ForeignConfig, keys)
+
+
+def checked(kind: type[Config], keys: dict[str, Any]) -> Config:
+    """Make a config of this class, or refuse it in one line."""
     try:
-        return kind.model_validate(
-            {key: _tidy(value) for key, value in keys.items()} | {"algo": algo}
+        # Through JSON, so that a list gives a tuple and text an enum, as when a run is read back.
+        return kind.model_validate_json(
+            json.dumps({k: _tidy(v) for k, v in keys.items()}, default=_plain), strict=True
         )
     except ValidationError as error:
         first = error.errors()[0]
         reason = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
-        if first["loc"]:
+        if first["type"] == "missing":
+            reason = f"{first['loc'][0]} must be given"
+        elif first["loc"]:
             reason = f"{first['loc'][0]} {reason}, not {quoted(first['input'])}"
         raise PegsError(reason) from None
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """The keys in a TOML file. Puzzle files that it names are found beside it."""
+    """The keys in a TOML file. Files that it names are found beside it."""
     if not (keys := read_toml(path)):
         raise PegsError(f"{path} has no settings")
-    return _anchored(keys, path.expanduser().parent)
+    return _anchored(keys, user_path(path).parent)
 
 
 def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -147,18 +154,25 @@ def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return base | changes
 
 
-def _take_puzzles(keys: dict[str, Any]) -> list[Puzzle]:
+def take_puzzles(keys: dict[str, Any]) -> list[Puzzle]:
+    """Remove the keys that name puzzles and rules, and return the puzzles."""
     rules = {key: keys.pop(key) for key in RULE_KEYS if key in keys}
     up_to = keys.pop("up_to", None if "puzzles" in keys else DEFAULT_UP_TO)
     puzzles = load_puzzles(keys.pop("puzzles", []), **rules)
     if up_to is not None:
         puzzles += load_puzzles(sizes_up_to(up_to), **rules)
-    return Task(list(dict.fromkeys(puzzles))).puzzles
+    if not puzzles:
+        raise PegsError("the list of puzzles is empty")
+    return list(dict.fromkeys(puzzles))
 
 
 def _tidy(value: Any) -> Any:
     """`steps = 1e6` is a float to TOML, and plainly means a whole number."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else to_jsonable_python(value, fallback=repr)
 
 
 def _anchored(value: Any, folder: Path, key: str = "") -> Any:
@@ -167,5 +181,7 @@ def _anchored(value: Any, folder: Path, key: str = "") -> Any:
     if isinstance(value, list):
         return [_anchored(item, folder, key) for item in value]
     if key == "puzzles" and is_puzzle_file(value):
-        return folder / Path(value.strip()).expanduser()
+        return folder / user_path(value.strip())
+    if key == "algo" and isinstance(value, str) and ".py:" in value:
+        return str(folder / user_path(value))
     return value

@@ -45,10 +45,10 @@ class EventFile:
         # This tells a TensorBoard that is already running to forget the steps cut off above.
         self._write(step=first_step, session_log=SessionLog(status=SessionLog.START))
 
-    def settings(self, config: dict[str, Any]) -> None:
+    def settings(self, config: dict[str, Any], step: int = 0) -> None:
         lines = (f"    {key} = {json.dumps(value)}" for key, value in config.items())
-        self._write(summary=summary.text("settings", "\n".join(lines)))
-        self._write(summary=summary.custom_scalars(_LAYOUT))
+        self._write(step=step, summary=summary.text("settings", "\n".join(lines)))
+        self._write(step=step, summary=summary.custom_scalars(_LAYOUT))
 
     def scalars(self, row: Row) -> None:
         values = [Summary.Value(tag=tag, simple_value=row[tag]) for tag in row if "/" in tag]

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import secrets
 import time
 from collections.abc import Iterator
@@ -16,13 +17,16 @@ import filelock
 from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError, quoted
 from pegs_agents.agent import Agent, Weights
-from pegs_agents.algorithms import make_agent
-from pegs_experiments.runs.config import Config, validate
+from pegs_agents.algorithms import find_algorithm, installed_names
+from pegs_agents.user_code import is_users_error
+from pegs_experiments.runs.config import Config, saved_config, validate
+from pegs_experiments.runs.migrations import FORMAT, NewerFormatError, migrated
 from pegs_experiments.runs.storage import load_tree, save_tree, write_json
 
-FORMAT = 1
 RECORD, BEST, LAST, LOCK = "run.json", "best.npz", "last.npz", ".lock"
-METRICS, EVENTS = "metrics.csv", "tensorboard"
+METRICS, EVENTS, SCORES = "metrics.csv", "tensorboard", "scores.json"
+TRACKED = "tracked"
+"""The `algo` of a run that somebody's own loop made."""
 _PACKAGES = "jumping-pegs gymnasium stable-baselines3 sb3-contrib torch tensorboard numpy numba"
 
 
@@ -37,9 +41,11 @@ class Progress:
     streak: int = 0
     """Scorings in a row that were optimal."""
     stopped: str | None = None
-    """`optimal`, `steps`, `minutes`, `interrupted`, or None in mid-run."""
+    """`optimal`, `steps`, `minutes`, `finished` (a tracked run), `interrupted`, or None."""
     event_files: dict[str, int] = field(default_factory=dict)
     """The length of each TensorBoard file."""
+    unlogged: dict[str, float] = field(default_factory=dict)
+    """The learner's latest metrics since the last scoring."""
 
     @property
     def finished(self) -> bool:
@@ -47,7 +53,7 @@ class Progress:
 
 
 class Run:
-    """A saved run. It holds no path, so it can be moved or copied."""
+    """A saved run, which can be moved or copied. Opening one imports no code."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -55,19 +61,21 @@ class Run:
             why = f"it has no {RECORD}" if folder.exists() else "there is no such folder"
             raise PegsError(f"{folder} is not a run: {why}")
         try:
-            self._record = json.loads(read_text(folder / RECORD, 16 * MIB))
-            version = self._record["format"]
-            if version == FORMAT:
-                self.config = validate(self._record["config"])
-                if not self.config.training_puzzles:
-                    raise PegsError("it lists no puzzles")
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            self._record = migrated(json.loads(read_text(folder / RECORD, 16 * MIB)), folder)
+            self.config = saved_config(self._record["config"])
+            self.algorithm_name: str | None = self._record["algorithm"]
+            """None for a tracked run."""
+            self.error: str | None = self._record["error"]
+            """What ended training, if an error did."""
+            if not self.config.training_puzzles:
+                raise PegsError("it lists no puzzles")
+        except NewerFormatError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise PegsError(f"{folder / RECORD} is damaged: {error}") from None
-        if version != FORMAT:
-            raise PegsError(
-                f"{folder} has run format {quoted(version)} and this release reads {FORMAT}; "
-                "upgrade jumping-pegs"
-            )
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r}, algo={self.config.algo!r}, seed={self.config.seed})"
 
     @classmethod
     def create(cls, folder: Path, config: Config) -> "Run":
@@ -79,24 +87,53 @@ class Run:
             "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
             "seed": config.seed,
             "versions": {"python": platform.python_version(), **versions},
-            "config": config.model_dump(),
+            "algorithm": None if config.algo == TRACKED else config.algorithm.name,
+            "error": None,
+            "config": config.model_dump(mode="json"),
         }
         write_json(folder / RECORD, record)
         return cls(folder)
 
-    def reconfigure(self, config: Config) -> None:
-        if config.model_dump() != self.config.model_dump():
-            self.config, self._record["config"] = config, config.model_dump()
-            write_json(self.folder / RECORD, self._record)
+    def reconfigure(self, config: Config, error: str | None = None) -> None:
+        """Record changed settings, and the error that ended training or that there is none."""
+        record = self._record | {"error": error, "config": config.model_dump(mode="json")}
+        if record != self._record:
+            write_json(self.folder / RECORD, record)
+        self._record, self.config, self.error = record, config, error
 
-    def agent(self, weights: str = "best", device: str = "cpu") -> Agent:
+    @property
+    def playable(self) -> bool:
+        """Whether its code is built in or installed, so that nobody needs to name it."""
+        return self.algorithm_name is not None and self.config.algo in installed_names()
+
+    def with_code(self, algo: object = None, **changes: Any) -> Config:
+        """The config with its algorithm. Code that is not installed must be named as `algo`."""
+        if self.algorithm_name is None:
+            raise PegsError(
+                f"{self.folder} is a tracked run, with no weights; pegs report shows its scores"
+            )
+        if algo is None and not self.playable:
+            raise PegsError(
+                f"{self.folder} needs code that is not installed, and a run never imports any; "
+                f"if you trust it, give --algo {self.config.algo}"
+            )
+        algo = self.config.algo if algo is None else algo
+        if (name := find_algorithm(algo).name) != self.algorithm_name:
+            raise PegsError(f"{self.folder} keeps its algo: {self.algorithm_name}, not {name}")
+        keys = self.config.model_dump(mode="json") | changes
+        return validate(keys | {"algo": algo}).model_copy(update={"algo": self.config.algo})
+
+    def agent(self, weights: str = "best", device: str = "cpu", algo: object = None) -> Agent:
         """The agent with the `best` or the `last` weights."""
         if weights not in ("best", "last"):
             raise PegsError(f"weights must be best or last, not {quoted(weights)}")
+        config = self.with_code(algo, device=device)
         path = self.folder / (BEST if weights == "best" else LAST)
-        saved = load_tree(path, "weights")["weights"]
+        saved, puzzles = load_tree(path, "weights")["weights"], self.config.training_puzzles
         with fitting(path):
-            return make_agent(self.config, self.config.training_puzzles, saved, device)
+            agent = config.algorithm.agent(config, puzzles, saved)
+        agent.trained_on = puzzles
+        return agent
 
     def progress(self) -> Progress:
         """The progress at the last checkpoint, or at the very start if there is none yet."""
@@ -123,7 +160,8 @@ class Run:
 def fresh_folder(config: Config) -> Path:
     """A folder name under `runs/` that no parallel run will choose."""
     stamp = time.strftime("%Y%m%d-%H%M%S")
-    return Path("runs") / f"{config.algo}-seed{config.seed}-{stamp}-{secrets.token_hex(2)}"
+    algo = re.sub(r"\W+", "-", config.algorithm.name)
+    return Path("runs") / f"{algo}-seed{config.seed}-{stamp}-{secrets.token_hex(2)}"
 
 
 def require_unused(folder: Path) -> None:
@@ -154,5 +192,7 @@ def fitting(path: Path) -> Iterator[None]:
         yield
     except PegsError:
         raise
-    except (KeyError, IndexError, ValueError, TypeError, RuntimeError):
+    except (KeyError, IndexError, ValueError, TypeError, RuntimeError) as error:
+        if is_users_error(error):
+            raise
         raise PegsError(f"{path} is damaged: it does not fit the config in {RECORD}") from None

@@ -29,6 +29,7 @@ COLUMNS = (
     "train/learning_rate",
     "time/steps_per_second",
 )
+"""Every file has these. Other metrics add columns after them."""
 
 Row = dict[str, float]
 
@@ -42,7 +43,10 @@ def read_metrics(path: Path) -> list[Row]:
         raise PegsError(f"{path} is damaged: {error}") from None
     if not all("step" in row and "seconds" in row for row in rows):
         raise PegsError(f"{path} is damaged: a row has no step or no seconds")
-    return rows
+    merged: dict[float, Row] = {}
+    for row in rows:  # A tracker may be told about one step in several calls.
+        merged.setdefault(row["step"], {}).update(row)
+    return list(merged.values())
 
 
 class MetricsFile:
@@ -51,24 +55,32 @@ class MetricsFile:
     def __init__(self, path: Path, first_step: int) -> None:
         self._path = path
         earlier = read_metrics(path) if first_step and path.exists() else []
-        kept = [row for row in earlier if row["step"] < first_step]
-        self.last_step = int(kept[-1]["step"]) if kept else -1
-        write_bytes(path, (",".join(COLUMNS) + "\n").encode() + _lines(kept))
+        self._rewrite([row for row in earlier if row["step"] < first_step])
 
     def append(self, row: Row) -> None:
+        if not row.keys() <= self._columns.keys():
+            self._rewrite([*read_metrics(self._path), row])
+            return
         with self._path.open("ab") as stream:
-            stream.write(_lines([row]))
+            stream.write(self._lines([row]))
         self.last_step = int(row["step"])
 
     def sync(self) -> None:
         with self._path.open("ab") as stream:
             os.fsync(stream.fileno())
 
+    def _rewrite(self, rows: list[Row]) -> None:
+        self._columns = dict.fromkeys([*COLUMNS, *(tag for row in rows for tag in row)])
+        self.last_step = int(rows[-1]["step"]) if rows else -1
+        write_bytes(self._path, self._lines(rows, header=True))
 
-def _lines(rows: list[Row]) -> bytes:
-    text = io.StringIO()
-    csv.DictWriter(text, COLUMNS, lineterminator="\n", extrasaction="ignore").writerows(
-        {key: f"{value:.6g}" for key, value in row.items()} | {"step": int(row["step"])}
-        for row in rows
-    )
-    return text.getvalue().encode()
+    def _lines(self, rows: list[Row], header: bool = False) -> bytes:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, self._columns, lineterminator="\n")
+        if header:
+            writer.writeheader()
+        writer.writerows(
+            {key: f"{value:.6g}" for key, value in row.items()} | {"step": int(row["step"])}
+            for row in rows
+        )
+        return text.getvalue().encode()

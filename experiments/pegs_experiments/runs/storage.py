@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
 
 _ARRAY = "__array__"
@@ -34,7 +35,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    path = path.expanduser()
+    path = user_path(path)
     if path.exists() and not path.is_file():  # A device or a pipe is written to, not replaced.
         path.write_bytes(data)
         return

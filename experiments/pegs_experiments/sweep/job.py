@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 
 from jumping_pegs.errors import PegsError
+from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import validate
 from pegs_experiments.runs.folder import LAST, LOCK, RECORD
 from pegs_experiments.runs.storage import write_bytes
@@ -85,8 +86,12 @@ def _main(folder: Path) -> int | str:
     threading.Thread(target=_stop_when_orphaned, daemon=True).start()
     try:
         begun = (folder / RECORD).exists()
-        trained = launch.go_on(folder, {}) if begun else launch.start(config, folder)
+        trained = (
+            launch.go_on(folder, {"algo": config.algo}) if begun else launch.start(config, folder)
+        )
     except (PegsError, OSError) as error:
+        if is_users_error(error):
+            raise
         return str(error)
     return _CUT_SHORT if trained.stopped == "interrupted" else 0
 

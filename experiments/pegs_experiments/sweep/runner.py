@@ -9,7 +9,8 @@ from typing import Any
 from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError
 from pegs_experiments.runs.config import Config
-from pegs_experiments.runs.folder import FORMAT, RECORD, Run, locked, require_unused
+from pegs_experiments.runs.folder import RECORD, Run, locked, require_unused
+from pegs_experiments.runs.migrations import FORMAT
 from pegs_experiments.runs.storage import write_json
 from pegs_experiments.sweep.backends import run_locally, run_on_cluster
 from pegs_experiments.training.interrupts import stop_requests
@@ -35,7 +36,7 @@ def run_sweep(
                 "name": name,
                 "status": "done" if _finished(out / name, config) else "pending",
                 "error": None,
-                "config": config.model_dump(),
+                "config": config.model_dump(mode="json"),
             }
             for name, config in plan.items()
         }
@@ -72,7 +73,7 @@ def _finished(folder: Path, config: Config) -> bool:
         finished = run.progress().finished
     except PegsError:
         return False  # Its job will fail with the same message, and that is recorded.
-    wanted, saved = config.model_dump(), run.config.model_dump()
+    wanted, saved = config.model_dump(mode="json"), run.config.model_dump(mode="json")
     if changed := [key for key in wanted if wanted[key] != saved.get(key)]:
         raise PegsError(f"{folder} was trained with another {changed[0]}; choose another --out")
     return finished

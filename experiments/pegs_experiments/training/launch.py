@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
-from pegs_experiments.runs.config import Config, make_config, overlay, read_config, validate
+from pegs_experiments.runs.config import Config, make_config, overlay, read_config
 from pegs_experiments.runs.folder import Progress, Run, fresh_folder, locked, require_unused
 from pegs_experiments.runs.metrics import Row
 from pegs_experiments.training.interrupts import stop_requests
@@ -42,7 +43,10 @@ def train(
 
 
 def resume(run: str | Path, **settings: Any) -> Trained:
-    """Go on from a run's last checkpoint. `steps` or `minutes` gives it a new total budget."""
+    """Go on from a run's last checkpoint. `steps` or `minutes` gives it a new total budget.
+
+    A run whose algorithm is not installed needs it again, as `algo`.
+    """
     return go_on(Path(run), settings)
 
 
@@ -51,7 +55,7 @@ def gather_config(file: str | Path | None, settings: dict[str, Any]) -> Config:
 
 
 def start(config: Config, out: str | Path | None, watcher: Watcher | None = None) -> Trained:
-    folder = Path(out).expanduser() if out else fresh_folder(config)
+    folder = user_path(out) if out else fresh_folder(config)
     require_unused(folder)
     with stop_requests() as stop:
         from pegs_experiments.training.loop import TrainingLoop  # Loads torch.
@@ -62,8 +66,9 @@ def start(config: Config, out: str | Path | None, watcher: Watcher | None = None
 
 
 def go_on(folder: Path, settings: dict[str, Any], watcher: Watcher | None = None) -> Trained:
-    folder = folder.expanduser()
+    folder = user_path(folder)
     changes = {key: value for key, value in settings.items() if value is not None}
+    algo = changes.pop("algo", None)
     if refused := [key for key in changes if key not in RESUME_KEYS]:
         raise PegsError(
             f"a resumed run keeps its {refused[0]}; only {', '.join(RESUME_KEYS)} may change"
@@ -75,7 +80,7 @@ def go_on(folder: Path, settings: dict[str, Any], watcher: Watcher | None = None
     Run(folder)  # Refuses a folder that is no run, before a lock file is left in it.
     with stop_requests() as stop, locked(folder):
         run = Run(folder)
-        config, done = validate(run.config.model_dump() | changes), run.progress().steps
+        config, done = run.with_code(algo, **changes), run.progress().steps
         if config.steps is not None and config.steps < done and config.steps != run.config.steps:
             raise PegsError(f"steps is the run's total, and it has already taken {done:,}")
         from pegs_experiments.training.loop import TrainingLoop

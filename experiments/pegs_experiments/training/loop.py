@@ -1,4 +1,4 @@
-"""The training loop that every learner shares: advance, score, log, save."""
+"""The training loop that every algorithm shares: advance, score, log, save."""
 
 import threading
 import time
@@ -7,18 +7,14 @@ from contextlib import contextmanager
 
 import torch
 
-from jumping_pegs.drawing import solution_sheet
-from jumping_pegs.puzzle.rules import Move
-from pegs_agents.algorithms import make_learner
+from jumping_pegs.errors import PegsError
+from pegs_agents.algorithms import BUILT_IN
+from pegs_experiments.evaluation.scorecard import score_agent, usual_boards
 from pegs_experiments.runs.config import Config
-from pegs_experiments.runs.events import EventFile
-from pegs_experiments.runs.folder import EVENTS, LAST, METRICS, Progress, Run, fitting
-from pegs_experiments.runs.metrics import MetricsFile, Row
-from pegs_experiments.training.curves import Scorer
-
-_PICTURE_MOVES = 150
-_PICTURE_CELLS = 8000
-_PICTURE_SECONDS = 2.0
+from pegs_experiments.runs.folder import LAST, SCORES, Progress, Run, fitting
+from pegs_experiments.runs.metrics import Row
+from pegs_experiments.training.curves import Scorer, undisturbed_randomness
+from pegs_experiments.training.recorder import Recorder, recording_failure, tagged
 
 
 class TrainingLoop:
@@ -28,40 +24,31 @@ class TrainingLoop:
         self._config = config
         self._scorer = Scorer(config)
         with _torch_threads(config.threads):
-            self._learner = make_learner(config, config.training_puzzles)
+            self._learner = config.algorithm.learner(config, config.training_puzzles)
         self._curves: Row = {}
-        self._pictured: list[Move] | None = None
-        self._pictured_at = float("-inf")
 
     def run(
         self, run: Run, stop: threading.Event, watcher: Callable[[Progress, Row], None] | None
     ) -> Progress:
         """Train into a locked run, from its last checkpoint if it has one."""
-        config, learner = self._config, self._learner
+        config = self._config
         self._open(run)
         progress = self._progress
         began, saved_at = time.monotonic() - progress.seconds, progress.seconds
-        losses: Row = {}
-        with _torch_threads(config.threads):
+        with _torch_threads(config.threads), recording_failure(run):
             if not (run.folder / LAST).exists():
-                self._score(losses)
+                self._score()
                 self._save()
             while not (reason := self._reason_to_stop(stop)):
-                losses = learner.advance(progress.schedule)
-                due = learner.steps // config.eval_every > progress.steps // config.eval_every
-                progress.steps, progress.seconds = learner.steps, time.monotonic() - began
-                progress.schedule = max(progress.schedule, self._budget_spent())
-                if due:
-                    progress.streak = progress.streak + 1 if self._score(losses) else 0
+                self._advance(began)
                 if progress.seconds - saved_at >= config.checkpoint_seconds:
                     self._save()
                     saved_at = time.monotonic() - began
                 if watcher:
                     watcher(progress, self._curves)
+            if reason != "interrupted":  # An unbroken run would not have been scored here.
+                self._finish()
             progress.stopped = reason
-            if self._metrics.last_step != progress.steps:
-                self._score(losses)
-            self._draw()
             self._save()
         return progress
 
@@ -72,15 +59,33 @@ class TrainingLoop:
         if (run.folder / LAST).exists():
             with fitting(run.folder / LAST):
                 self._learner.restore(run.learner_state())
+            self._learner.steps = progress.steps
             first_step, progress.stopped = progress.steps + 1, None
         run.reconfigure(self._config)
-        self._metrics = MetricsFile(run.folder / METRICS, first_step)
-        self._events = EventFile(run.folder / EVENTS, first_step, progress.event_files)
-        if not first_step:
-            puzzles = list(map(str, self._config.training_puzzles))
-            self._events.settings(self._config.model_dump() | {"puzzles": puzzles})
-        self._last_scored = (progress.steps, progress.seconds)
-        self._showcase: list[Move] | None = None
+        (run.folder / SCORES).unlink(missing_ok=True)
+        self._recorder = Recorder(run, progress, first_step)
+
+    def _advance(self, began: float) -> None:
+        learner, progress, every = self._learner, self._progress, self._config.eval_every
+        progress.unlogged |= tagged(learner.advance(progress.schedule) or {})
+        if learner.steps <= progress.steps:
+            raise PegsError(f"a round of {self._config.algo} did not add to its learner's steps")
+        due = learner.steps // every > progress.steps // every
+        progress.steps, progress.seconds = int(learner.steps), time.monotonic() - began
+        progress.schedule = max(progress.schedule, self._budget_spent())
+        if due:
+            progress.streak = progress.streak + 1 if self._score() else 0
+
+    def _finish(self) -> None:
+        config = self._config
+        if self._recorder.last_step != self._progress.steps:
+            self._score()
+        self._recorder.draw()
+        if config.algo not in BUILT_IN:  # So that it can be reported where its code is absent.
+            self._save()
+            agent, own = self._run.agent(algo=config.algorithm), config.training_puzzles
+            card = score_agent(agent, usual_boards(agent, own), [config.largest_puzzle])
+            card.save(self._run.folder / SCORES)
 
     def _budget_spent(self) -> float:
         steps, minutes, progress = self._config.steps, self._config.minutes, self._progress
@@ -97,21 +102,15 @@ class TrainingLoop:
             return "minutes"
         return "interrupted" if stop.is_set() else None
 
-    def _score(self, losses: Row) -> bool:
+    def _score(self) -> bool:
         """Log the current weights, keep them if they are the best, and say if they are optimal."""
-        progress, score = self._progress, self._scorer.score(self._learner.agent())
-        steps, seconds = self._last_scored
-        self._last_scored = (progress.steps, progress.seconds)
-        speed = (progress.steps - steps) / max(progress.seconds - seconds, 1e-9)
-        self._curves = {
-            "step": progress.steps,
-            "seconds": progress.seconds,
-            **score.curves,
-            **{f"train/{name}": value for name, value in losses.items()},
-            "time/steps_per_second": speed,
-        }
-        self._metrics.append(self._curves)
-        self._events.scalars(self._curves)
+        config, learner, progress = self._config, self._learner, self._progress
+        with undisturbed_randomness():
+            agent = learner.agent() or config.algorithm.agent(
+                config, config.training_puzzles, learner.weights()
+            )
+            score = self._scorer.score(agent)
+        self._curves, progress.unlogged = self._recorder.log(progress.unlogged, score), {}
         # A tie goes to the later weights where that matters. Saving every tie would write a
         # large table that solves nothing at each scoring.
         later_wins = score.optimal or self._budget_spent() == 1
@@ -121,22 +120,11 @@ class TrainingLoop:
             or (score.rank == self._best and later_wins)
         ):
             self._best = score.rank
-            self._run.save_best(self._learner.weights(), progress.steps, score.rank)
-        shown = min(_PICTURE_MOVES, _PICTURE_CELLS // self._scorer.showcase.cells)
-        self._showcase = score.showcase.moves[:shown]
-        if progress.seconds - self._pictured_at >= _PICTURE_SECONDS:
-            self._draw()
+            self._run.save_best(learner.weights(), progress.steps, score.rank)
         return score.optimal
 
-    def _draw(self) -> None:
-        if self._showcase is not None and self._showcase != self._pictured:
-            self._pictured, self._pictured_at = self._showcase, self._progress.seconds
-            picture = solution_sheet(self._scorer.showcase, self._showcase, cell=16)
-            self._events.picture("solution", picture, self._progress.steps)
-
     def _save(self) -> None:
-        self._metrics.sync()
-        self._progress.event_files = self._events.sync()
+        self._recorder.sync()
         self._run.save_last(self._learner.weights(), self._progress, self._learner.state())
 
 

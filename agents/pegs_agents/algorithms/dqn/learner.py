@@ -16,13 +16,14 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
-from pegs_agents.algorithm import State, exploration_metrics, explore
+from pegs_agents.algorithm import State
+from pegs_agents.algorithms.dqn.agent import QNetworkAgent
+from pegs_agents.algorithms.dqn.settings import DQNSettings
 from pegs_agents.algorithms.shared.devices import find_device
+from pegs_agents.algorithms.shared.rollouts import exploration_metrics, explore
 from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
 from pegs_agents.algorithms.shared.tensors import layer_weights
-from pegs_agents.policies import QNetworkAgent
 from pegs_agents.sb3_env import PegsVecEnv
-from pegs_agents.settings import DQNSettings
 
 _ILLEGAL = -1e6  # Finite, because a dead end's maximum is multiplied by zero.
 _ROUND = 2048
@@ -36,7 +37,7 @@ class _WithMasks(VecEnvWrapper):
 
     def __init__(self, env: PegsVecEnv) -> None:
         task = env.batch.task
-        super().__init__(env, spaces.Box(0, 1, (task.observer.size + task.actions,), np.int8))
+        super().__init__(env, spaces.Box(0, 1, (task.encoder.size + task.actions,), np.int8))
 
     def reset(self) -> np.ndarray:
         return _joined(self.venv.reset(), self.venv.action_masks())
@@ -118,7 +119,7 @@ class DQNLearner(SB3Learner):
 
     def agent(self) -> QNetworkAgent:
         task = self.env.batch.task
-        return QNetworkAgent(task.puzzles, task.observer, self.weights())
+        return QNetworkAgent(task.puzzles, task.encoder, self.weights())
 
     def weights(self) -> Weights:
         return layer_weights(self.model.q_net.q_net)

@@ -5,12 +5,12 @@ from typing import Any
 
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
+from pegs_agents.algorithms.ppo.agent import ActorAgent
 from pegs_agents.algorithms.ppo.lean import LeanPolicy, LeanPPO
+from pegs_agents.algorithms.ppo.settings import PPOSettings
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
 from pegs_agents.algorithms.shared.tensors import layer_weights
-from pegs_agents.policies import ActorAgent
-from pegs_agents.settings import PPOSettings
 
 
 def ppo_arguments(settings: PPOSettings) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class PPOLearner(SB3Learner):
 
     def agent(self) -> ActorAgent:
         task = self.env.batch.task
-        return ActorAgent(task.puzzles, task.observer, self.weights())
+        return ActorAgent(task.puzzles, task.encoder, self.weights())
 
     def weights(self) -> Weights:
         policy = self.model.policy

@@ -9,10 +9,11 @@ from jumping_pegs.env.task import Task
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
-from pegs_agents.algorithm import Learner, State, exploration_metrics, explore, restore_games
+from pegs_agents.algorithm import Learner, State
+from pegs_agents.algorithms.q_table.agent import TableAgent, table_keys, table_rows
+from pegs_agents.algorithms.q_table.settings import QTableSettings
 from pegs_agents.algorithms.shared.devices import find_device
-from pegs_agents.policies import TableAgent, table_keys, table_rows
-from pegs_agents.settings import QTableSettings
+from pegs_agents.algorithms.shared.rollouts import exploration_metrics, explore, restore_games
 
 _ROUND = 2048
 
@@ -63,7 +64,7 @@ class QTableLearner(Learner):
 
     def agent(self) -> TableAgent:
         task = self._batch.task
-        return TableAgent(task.puzzles, task.observer, self._rows, self._values)
+        return TableAgent(task.puzzles, task.encoder, self._rows, self._values)
 
     def weights(self) -> Weights:
         keys = np.frombuffer(b"".join(self._rows), np.uint8).reshape(len(self._rows), -1)

@@ -9,22 +9,22 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
 from jumping_pegs._support.memory import require_memory
-from jumping_pegs.env.task import Task
 from jumping_pegs.puzzle import Puzzle
-from pegs_agents.algorithm import Learner, State, restore_games
+from pegs_agents.algorithm import Learner, State
+from pegs_agents.algorithms.shared.rollouts import restore_games
 from pegs_agents.algorithms.shared.tensors import network_state, restore_network
 from pegs_agents.sb3_env import PegsVecEnv
-from pegs_agents.settings import DQNSettings, PPOSettings
 
 FUSED_ADAM: dict[str, Any] = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
 
 
-def make_env(
-    settings: PPOSettings | DQNSettings, puzzles: Sequence[Puzzle], kept: int
-) -> PegsVecEnv:
-    """The training env, if there is room to keep `kept` bytes for each number observed."""
+def make_env(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> PegsVecEnv:
+    """The training env, if there is room to keep `kept` bytes for each number observed.
+
+    `settings` are `EnvSettings` with `n_envs` and `reward_scale`.
+    """
+    require_memory("the training samples", kept * settings.encoder(puzzles).size)
     options: dict[str, Any] = {"puzzle": puzzles, **settings.env_options()}
-    require_memory("the training samples", kept * Task(**options).observer.size)
     return PegsVecEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
 
 

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from jumping_pegs.env.observations import Observer
+from jumping_pegs.env.observations import Encoder
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves
 from pegs_agents.agent import Estimator, Weights
 from pegs_agents.algorithms.shared.devices import find_device
+from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.symmetry import Symmetries
-from pegs_agents.settings import ValueSettings
 
 _BATCH = 1024
 _OUTPUT_SCALE = 4.0
@@ -44,20 +44,22 @@ class ValueAgent(Estimator):
     """Plays the move whose next board has the lowest estimate."""
 
     score_name = "-cost"
+    encoder: Encoder
 
     def __init__(
         self,
         settings: ValueSettings,
         puzzles: Sequence[Puzzle],
         weights: Weights | None,
-        device: str,
+        device: str | None = None,
     ) -> None:
-        self._settings, self.trained_on, self.device = settings, puzzles, find_device(device)
-        self.observer, self.dtype = Observer(puzzles, "board", 1), torch.float32
-        self._pattern = self.observer.pattern.astype(np.uint8)
+        self._settings, self.trained_on = settings, puzzles
+        self.device = find_device(device or settings.device)
+        self.encoder, self.dtype = settings.encoder(puzzles), torch.float32
+        self._pattern = self.encoder.pattern.astype(np.uint8)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(settings.seed)
-            self.network = CostNetwork(self.observer.size, settings.width, settings.blocks)
+            self.network = CostNetwork(self.encoder.size, settings.width, settings.blocks)
         if weights is not None:
             self.network.load_state_dict({k: torch.tensor(v) for k, v in weights.items()})
         self.network.to(self.device)
@@ -67,9 +69,11 @@ class ValueAgent(Estimator):
 
     def prepare(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
         """Boards in the form that `estimate` takes: canonical, and all of one width."""
+        twin, codes = self.encoder.match(puzzle)
+        puzzle, boards = twin or puzzle, codes.take(boards)
         if self._settings.symmetry:
             boards = _symmetries(puzzle).canonical(boards)
-        return self.observer.padded(boards)[:, :-1]
+        return self.encoder.padded(boards)[:, :-1]
 
     def estimate(self, prepared: np.ndarray) -> torch.Tensor:
         """The network's raw output."""

@@ -1,4 +1,4 @@
-"""Approximate value iteration, after DeepCubeA (Agostinelli and others, 2019)."""
+"""Fit a network to the targets that its own walkers make."""
 
 from collections.abc import Sequence
 
@@ -8,13 +8,14 @@ from torch.nn.functional import smooth_l1_loss
 
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
-from pegs_agents.algorithm import Learner, State, exploration_metrics
+from pegs_agents.algorithm import Learner, State
 from pegs_agents.algorithms.shared.devices import has_fast_bfloat16
+from pegs_agents.algorithms.shared.rollouts import exploration_metrics
 from pegs_agents.algorithms.shared.tensors import network_state, restore_network, to_arrays
 from pegs_agents.algorithms.value.agent import ValueAgent
 from pegs_agents.algorithms.value.muon import Muon
+from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.walkers import Walkers
-from pegs_agents.settings import ValueSettings
 
 _WARM_UP_ROUNDS = 8
 
@@ -43,7 +44,7 @@ class ValueLearner(Learner):
         count = -(-settings.n_envs // len(puzzles))
         self._walkers = [Walkers(puzzle, count, settings, self._rng) for puzzle in puzzles]
         self._round = count * len(puzzles) * settings.n_steps
-        self._boards = np.empty((0, agent.observer.cells), np.uint8)
+        self._boards = np.empty((0, agent.encoder.cells), np.uint8)
         self._targets = np.empty(0, np.float32)
 
     def advance(self, progress: float) -> dict[str, float]:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import psutil
 
-from jumping_pegs.exact.search.limits import Progress, is_plain_row, require_room, state_count
+from jumping_pegs.exact.search.limits import SearchWatcher, is_plain_row, require_room, state_count
 from jumping_pegs.exact.search.row_sweep import RowSweep
 from jumping_pegs.exact.search.sweep import FrontierSweep, Sweep
 from jumping_pegs.puzzle import Puzzle
@@ -28,7 +28,11 @@ class Layers:
         self.goal_depth: int | None = None
 
     def search(
-        self, *, stop_at_goal: bool, threads: int | None = None, progress: Progress | None = None
+        self,
+        *,
+        stop_at_goal: bool,
+        threads: int | None = None,
+        progress: SearchWatcher | None = None,
     ) -> None:
         """Visit layer after layer. Blocks are short, so Ctrl-C is heard at once."""
         threads, states = threads or min(_usable_cores(), _MAX_THREADS), state_count(self._puzzle)

@@ -11,7 +11,7 @@ from jumping_pegs.puzzle import Puzzle
 
 MAX_STATES = 2**40
 
-Progress = Callable[[int, int], None]
+SearchWatcher = Callable[[int, int], None]
 """Called now and then with the states visited so far and the most there can be."""
 
 
@@ -31,11 +31,11 @@ def state_count(puzzle: Puzzle) -> int:
 
 def is_plain_row(puzzle: Puzzle) -> bool:
     """Whether `RowSweep` applies. A very uneven row would leave its bit lines nearly empty."""
-    rules = (puzzle.max_jump, puzzle.ring, puzzle.forward_only, puzzle.opposite_only)
     straight = puzzle.geometry.height == 1 and puzzle.geometry.width == puzzle.cells
     return (
         straight
-        and (rules, len(puzzle.colours), puzzle.holes) == ((1, False, False, False), 2, 1)
+        and not puzzle.rules
+        and (len(puzzle.colours), puzzle.holes) == (2, 1)
         and puzzle.cells >= 4
         and state_count(puzzle) >= 2 ** (puzzle.cells - 4)
     )

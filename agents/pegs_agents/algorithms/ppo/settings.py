@@ -1,0 +1,44 @@
+"""The settings of `ppo`, with their defaults and limits."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from pegs_agents.settings import (
+    BatchSize,
+    Envs,
+    EnvSettings,
+    Epochs,
+    Gamma,
+    Layers,
+    Rate,
+    Rollout,
+    Scale,
+    Trace,
+    Width,
+)
+
+
+class PPOSettings(EnvSettings):
+    n_envs: Envs = 128
+    n_steps: Rollout = 32
+    batch_size: BatchSize = 1024
+    epochs: Epochs = 4
+    learning_rate: Rate = 3e-3
+    gamma: Gamma = 0.98
+    trace: Trace = 0.95
+    ent_coef: float = Field(0.03, ge=0, le=10, description="The weight of the entropy bonus.")
+    reward_scale: Scale = 0.05
+    width: Width = 32
+    layers: Layers = 2
+    masks: bool = Field(True, description="Hide illegal actions during training.")
+
+    @model_validator(mode="after")
+    def _no_minibatch_of_one(self) -> Self:
+        rollout = self.n_envs * self.n_steps
+        if rollout % self.batch_size == 1:
+            raise ValueError(
+                f"batch_size {self.batch_size} leaves a last minibatch of one sample from the "
+                f"{rollout} of n_envs * n_steps, whose advantage cannot be normalised"
+            )
+        return self

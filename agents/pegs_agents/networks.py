@@ -1,0 +1,26 @@
+"""Small networks that play on NumPy alone, so that evaluating them loads no torch."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from jumping_pegs.env.observations import Encoder
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.agent import ObservingAgent, Weights
+
+
+class NetworkAgent(ObservingAgent):
+    """A multilayer perceptron with weights `0.weight`, `0.bias`, `1.weight` and so on."""
+
+    def __init__(self, puzzles: Sequence[Puzzle], observer: Encoder, weights: Weights) -> None:
+        super().__init__(puzzles, observer)
+        depth = len(weights) // 2
+        self._layers = [(weights[f"{i}.weight"].T, weights[f"{i}.bias"]) for i in range(depth)]
+        if self.forward(np.zeros((1, observer.size)), np.tanh).shape[1] != puzzles[0].actions:
+            raise ValueError("the network has the wrong number of actions")
+
+    def forward(self, x: np.ndarray, activation: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        x = x.reshape(len(x), -1)
+        for weight, bias in self._layers[:-1]:
+            x = activation(x @ weight + bias)
+        return x @ self._layers[-1][0] + self._layers[-1][1]

@@ -1,0 +1,32 @@
+"""Read the records of earlier formats. docs/runs.md lists what each format added."""
+
+from collections.abc import Callable
+from typing import Any
+
+from jumping_pegs.errors import PegsError, quoted
+
+FORMAT = 2
+Record = dict[str, Any]
+
+
+def _from_1(record: Record) -> Record:
+    return record | {"algorithm": record["config"]["algo"], "error": None}
+
+
+_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_1}
+
+
+class NewerFormatError(PegsError):
+    """A record that a later release wrote."""
+
+
+def migrated(record: Record, name: object) -> Record:
+    """A run's record in the current format. Nothing is written."""
+    while (version := record["format"]) != FORMAT:
+        if version not in _STEPS:
+            raise NewerFormatError(
+                f"{name} has run format {quoted(version)} and this release reads 1 to {FORMAT}; "
+                "upgrade jumping-pegs"
+            )
+        record = _STEPS[version](record) | {"format": version + 1}
+    return record
