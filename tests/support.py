@@ -9,6 +9,7 @@ from pathlib import Path
 from hypothesis import strategies as st
 
 from jumping_pegs import Puzzle
+from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.runs.storage import load_tree
 
@@ -28,6 +29,15 @@ KINDS = {
     "square": Puzzle("square-3"),
     "gaps": Puzzle("WW#/W_B/#BB"),
 }
+
+
+STARTS = ("standard", "shuffled", "scrambled", "listed")
+
+
+def start_options(kind, puzzle):
+    if kind == "listed":
+        return {"starts": [board for p in load_puzzles(puzzle) for board in (p.start, p.goal)]}
+    return {"scramble": 5} if kind == "scrambled" else {"starts": kind}
 
 
 def python(code, **options):

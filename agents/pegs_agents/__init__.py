@@ -4,20 +4,22 @@ The names in `__all__` are the public interface, with `pegs_agents.sb3_env.PegsV
 Stable-Baselines3. Importing them loads no torch.
 """
 
-from jumping_pegs._support import aliases
-from pegs_agents.agent import Agent, ObservingAgent
-from pegs_agents.algorithm import Algorithm, Learner
-from pegs_agents.settings import EnvSettings, Settings
-from pegs_agents.wrapping import as_agent
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Agent",
-    "Algorithm",
-    "EnvSettings",
-    "Learner",
-    "ObservingAgent",
-    "Settings",
-    "as_agent",
-]
+from jumping_pegs._support.exports import export_lazily
 
-aliases.offer_released_paths(__name__)
+if TYPE_CHECKING:
+    from pegs_agents.agent import Agent, ObservingAgent
+    from pegs_agents.algorithm import Algorithm, Learner
+    from pegs_agents.settings import EnvSettings, Settings
+    from pegs_agents.wrapping import as_agent
+
+__all__ = export_lazily(
+    __name__,
+    {
+        "agent": "Agent ObservingAgent",
+        "algorithm": "Algorithm Learner",
+        "settings": "EnvSettings Settings",
+        "wrapping": "as_agent",
+    },
+)

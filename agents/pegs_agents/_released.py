@@ -1,6 +1,7 @@
 """Names of earlier releases that nothing here uses any more."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Agent, Weights
@@ -22,3 +23,7 @@ def make_agent(
 
 def _algorithm(settings: Settings) -> Algorithm:
     return next(each for each in BUILT_IN.values() if isinstance(settings, each.settings))
+
+
+def restore_games(batch: Any, saved: Sequence[Any]) -> None:
+    batch.restore(saved)

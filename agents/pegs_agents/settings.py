@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from jumping_pegs.env.observations import DEFAULT_RADIUS, MAX_RADIUS, Encoder
-from jumping_pegs.env.task import MAX_SCRAMBLE
+from jumping_pegs.env.starts import MAX_SCRAMBLE
 from jumping_pegs.puzzle import Puzzle
 
 Observation = Annotated[
-    Literal["board", "window"] | None,
-    Field(description="What the agent sees: board or window. auto: window on classic rows."),
+    Literal["board", "window", "planes"] | None,
+    Field(
+        description="What the agent sees: board, window or planes. auto: window on classic rows."
+    ),
 ]
 Envs = Annotated[int, Field(ge=1, le=2**14, description="Games played side by side.")]
 Rate = Annotated[float, Field(gt=0, le=1, description="The optimiser's step size.")]
@@ -62,11 +64,22 @@ class EnvSettings(Settings):
         DEFAULT_RADIUS, ge=1, le=MAX_RADIUS, description="How far the window reaches."
     )
     scramble: Scramble = 0
+    starts: str | list[str] = Field(
+        "standard", description="Where episodes begin: standard, shuffled, or a file of boards."
+    )
+    reward: Literal["cost", "sparse"] = Field(
+        "cost", description="cost: -1 for each step. sparse: 1 at the goal."
+    )
+    max_steps: int | None = Field(None, ge=1, le=10**12, description="An episode's step limit.")
 
     def env_options(self) -> dict[str, Any]:
-        return self.model_dump(include={"observation", "radius", "scramble"})
+        return self.model_dump(include=set(EnvSettings.model_fields.keys() - Settings.model_fields))
 
     def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
         rows = all(puzzle.size and not puzzle.ring for puzzle in puzzles)
         observation = self.observation or ("window" if rows else "board")
-        return {"observation": observation, "eval_starts": 256 if self.scramble else 0}
+        scrambled = self.scramble or self.starts != "standard"
+        values = {"observation": observation, "eval_starts": 256 if scrambled else 0}
+        if self.reward == "sparse" and "reward_scale" in type(self).model_fields:
+            values["reward_scale"] = 1.0  # A sparse return is at most 1 already.
+        return values

@@ -1,16 +1,21 @@
 """Pictures of boards and solutions. None of this needs a display."""
 
+import base64
 import colorsys
+import html
+import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from jumping_pegs.errors import TooLargeError
+from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.notation import ROW_END
 from jumping_pegs.puzzle.rules import Game, Move
 
@@ -18,6 +23,7 @@ BACKGROUND, HOLE_FILL, OUTLINE, ACCENT = "#efe6d5", "#d3c5a9", "#4a4238", "#d948
 MAX_PIXELS = 2**26
 _NAMED = {"W": "#ffffff", "B": "#23262b", "R": "#d64545", "G": "#3f9b58", "Y": "#f2cf4a"}
 _SMOOTHING = 3
+_NOTEBOOK_CELLS = 8000
 
 
 def palette(puzzle: Puzzle) -> list[tuple[str, str]]:
@@ -92,6 +98,69 @@ def solution_sheet(puzzle: Puzzle, moves: Sequence[Move], cell: int = 24) -> Ima
     for index, frame in enumerate(frames):
         sheet.paste(frame, (index // rows * width, index % rows * height))
     return sheet
+
+
+def solution_picture(puzzle: PuzzleLike, moves: Iterable[Move]) -> Image.Image:
+    """Every board of a game in one Pillow image, numbered, with each move marked."""
+    return solution_sheet(load_puzzle(puzzle), _pairs(moves))
+
+
+class Gif(bytes):
+    """The bytes of an animation, which a notebook plays."""
+
+    def __repr__(self) -> str:
+        return f"<Gif of {len(self):,} bytes>"
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_bytes(self)
+
+    def _repr_html_(self) -> str:
+        return _image_tag(self, "gif", "The game, move by move")
+
+
+def solution_gif(puzzle: PuzzleLike, moves: Iterable[Move], delay: float = 0.4) -> Gif:
+    """A game as an animation, with `delay` seconds between its moves."""
+    first, *rest = solution_frames(load_puzzle(puzzle), _pairs(moves))
+    pauses, data = [max(20, 1000 * delay)] * len(rest) + [2000], io.BytesIO()
+    first.save(
+        data, "GIF", save_all=True, append_images=rest, duration=pauses if rest else 0, loop=0
+    )
+    return Gif(data.getvalue())
+
+
+def png(image: Image.Image) -> bytes:
+    image.save(data := io.BytesIO(), "PNG")
+    return data.getvalue()
+
+
+def puzzle_html(puzzle: Puzzle) -> str:
+    """The start and the goal, for a notebook."""
+    room = np.array(extent(puzzle))
+    start, goal = (
+        _image_tag(
+            png(_draw_board(puzzle, puzzle.encode(b), None, _scale(room, 32), room)), "png", b
+        )
+        for b in (puzzle.start, puzzle.goal)
+    )
+    return f"<p>{html.escape(str(puzzle))}</p><p>{start} &rarr; {goal}</p>"
+
+
+def game_html(puzzle: Puzzle, moves: Sequence[Move], caption: str) -> str:
+    """A caption and, unless the game is very long, its picture, for a notebook."""
+    small = len(moves) * puzzle.cells <= _NOTEBOOK_CELLS
+    picture = _image_tag(png(solution_sheet(puzzle, moves)), "png", caption) if small else ""
+    return f"<p>{html.escape(caption)}</p>{picture}"
+
+
+def _image_tag(data: bytes, kind: str, text: str) -> str:
+    source = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    return f'<img src="{source}" alt="{html.escape(text)}" style="vertical-align: middle">'
+
+
+def _pairs(moves: Iterable[Move] | None) -> list[Move]:
+    if moves is None:
+        raise PegsError("there are no moves to draw: the puzzle was not solved")
+    return [(source, target) for source, target in moves]
 
 
 def _scale(room: np.ndarray, cell: int) -> int:

@@ -12,9 +12,20 @@ class TooLargeError(PegsError):
     """A request past a size or memory limit. It says nothing about solvability."""
 
 
+class UnknownOptionError(PegsError, TypeError):
+    """A keyword argument that does not exist. Libraries that probe for one expect a `TypeError`."""
+
+
+class FixedOptionError(PegsError, AttributeError):
+    """An attribute of an environment that cannot be set."""
+
+
 def quoted(value: object, limit: int = 40) -> str:
     """Show a user's value inside a one-line message."""
-    text = repr(value)
+    try:
+        text = " ".join(repr(value).splitlines())
+    except ValueError:  # Python refuses to print a number of thousands of digits.
+        text = "a huge number"
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
@@ -23,6 +34,13 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     near = difflib.get_close_matches(word[:80].lower(), choices, n=1)
     return f"did you mean {near[0]}?" if near else "choose from " + ", ".join(choices)
+
+
+def one_of(name: str, value: object, choices: Iterable[str]) -> str:
+    """Return `value` if it is among the choices, or refuse it under the given name."""
+    if not isinstance(value, str) or value not in choices:
+        raise PegsError(f"unknown {name} {quoted(value)}; {suggestion(str(value), choices)}")
+    return value
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:

@@ -17,14 +17,14 @@ from pegs_experiments import Tracker
 ENVS, ROLLOUT, GAMMA = 256, 8, 0.95
 
 
-def main(out: str, updates: int = 300, up_to: int = 4, seed: int = 0) -> Tracker:
+def main(out: str, updates: int = 300, up_to: int = 3, seed: int = 0) -> Tracker:
     torch.manual_seed(seed)
     task: dict[str, Any] = {"up_to": up_to, "observation": "window"}
     envs = gymnasium.make_vec(
         "jumping_pegs:JumpingPegs-v0", ENVS, autoreset_mode="SameStep", **task
     )
     network = nn.Sequential(nn.Linear(18, 64), nn.Tanh(), nn.Linear(64, 4 + 1))
-    optimiser = torch.optim.Adam(network.parameters(), 1e-2)
+    optimiser = torch.optim.Adam(network.parameters(), 2e-2)
 
     def logits_and_value(observations: np.ndarray, masks: np.ndarray) -> list[torch.Tensor]:
         output = network(torch.as_tensor(observations))
@@ -53,7 +53,7 @@ def main(out: str, updates: int = 300, up_to: int = 4, seed: int = 0) -> Tracker
             for log_prob, entropy, value, reward, going in reversed(rollout):
                 target = reward + GAMMA * going * target
                 advantage = target - value
-                loss += (advantage**2 - log_prob * advantage.detach() - 0.005 * entropy).mean()
+                loss += (advantage**2 - log_prob * advantage.detach() - 0.01 * entropy).mean()
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

@@ -4,13 +4,24 @@ The names in `__all__` are the public interface, with `pegs_experiments.sb3.Trac
 Importing them loads no torch.
 """
 
-from jumping_pegs._support import aliases
-from pegs_experiments.evaluation.harness import evaluate
-from pegs_experiments.evaluation.lookup import load_agent
-from pegs_experiments.evaluation.results import Result
-from pegs_experiments.training.launch import Trained, resume, train
-from pegs_experiments.training.tracker import Tracker
+from typing import TYPE_CHECKING
 
-__all__ = ["Result", "Tracker", "Trained", "evaluate", "load_agent", "resume", "train"]
+from jumping_pegs._support.exports import export_lazily
 
-aliases.offer_released_paths(__name__)
+if TYPE_CHECKING:
+    from pegs_experiments.evaluation.harness import evaluate
+    from pegs_experiments.evaluation.lookup import load_agent
+    from pegs_experiments.evaluation.results import Result
+    from pegs_experiments.training.launch import Trained, resume, train
+    from pegs_experiments.training.tracker import Tracker
+
+__all__ = export_lazily(
+    __name__,
+    {
+        "evaluation.harness": "evaluate",
+        "evaluation.lookup": "load_agent",
+        "evaluation.results": "Result",
+        "training.launch": "Trained resume train",
+        "training.tracker": "Tracker",
+    },
+)

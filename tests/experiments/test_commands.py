@@ -3,8 +3,11 @@ import os
 import re
 import signal
 import subprocess
+from importlib import metadata
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 from PIL import Image
 
 from pegs_experiments.paper import shortest_solutions
@@ -203,7 +206,27 @@ def python_examples():
 @pytest.mark.parametrize("code", list(python_examples()))
 def test_examples_in_the_docs_print_what_they_say(code, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     exec(code, {})
     promised = re.findall(r"^print\(.*\)  # (.*)$", code, re.M)
     assert promised
     assert capsys.readouterr().out.splitlines() == promised
+
+
+def test_the_notebook_runs_and_shows_pictures_and_tables(tmp_path):
+    notebook = nbformat.read(ROOT / "experiments/examples/classroom.ipynb", 4)
+    NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
+    shown = [cell.outputs[-1].data["text/html"] for cell in notebook.cells if "outputs" in cell]
+    kinds = [re.search("image/png|image/gif|<table>", html)[0] for html in shown]
+    assert kinds == ["image/png"] * 2 + ["<table>", "image/gif"] + ["<table>"] * 2
+    assert "<td>960</td>" in shown[4]
+
+
+def test_the_version(pegs):
+    assert pegs("--version").out == f"pegs {metadata.version('jumping-pegs')}\n"
+
+
+@pytest.mark.parametrize("order", ["gymnasium, jumping_pegs", "jumping_pegs, gymnasium"])
+def test_the_env_is_registered_in_either_order_of_import(order):
+    code = f"import {order}; print(gymnasium.make('JumpingPegs-v0').unwrapped.board)"
+    assert python(code).strip() == "WWW_BBB"

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, load_puzzle
+from jumping_pegs import Distances, JumpingPegsEnv, PegsError, Puzzle, load_puzzle
 from jumping_pegs.puzzle.loading import sizes_up_to
 from jumping_pegs.puzzle.rules import replay
 from pegs_agents import Agent, ObservingAgent
@@ -13,7 +13,7 @@ from pegs_experiments import evaluate, load_agent, train
 from pegs_experiments.evaluation.games import play, play_games, replayed
 from pegs_experiments.evaluation.samples import Sample
 from pegs_experiments.paper import PAPER_SIZES
-from support import KINDS, ROOT
+from support import DATA, KINDS, ROOT
 
 
 def first_legal(observation, mask):
@@ -165,3 +165,44 @@ def test_the_kept_square_7_solutions_replay(name, most):
     assert load_puzzle(kept["puzzle"]) == puzzle
     assert replay(puzzle, kept["solution"]).solved
     assert len(kept["solution"]) == kept["moves"] <= most
+
+
+def test_a_board_that_begins_with_black_keeps_the_meaning_of_the_colours(pegs):
+    for arguments in ("BBW_W --goal BB_WW", "2-2 --from BBW_W", "--from BBW_W"):
+        (result,) = pegs("evaluate", "pretrained", *arguments.split(), "--json").json["results"]
+        assert (result["moves"], result["bfs"]) == (1, 1)
+    assert evaluate("pretrained", "BBB_WW")[0].moves == 11
+    assert evaluate(DATA / "format-1" / "value", Puzzle("BW_W", "B_WW"))[0].moves == 1
+
+
+def test_from_keeps_the_goal_and_the_sides_in_every_command(pegs):
+    posed = ("2-2", "--forward-only", "--from", "BW_WB")
+    solved = pegs("solve", *posed, "--json")
+    assert solved.json["moves"] == Distances(Puzzle("2-2", forward_only=True)).distance("BW_WB")
+    moves = solved.json["moves"]
+    assert pegs("check", *posed, "--json", typed=solved.out).json["excess"] == 0
+    assert (
+        f"Solved in {moves} moves. The fewest possible is {moves}"
+        in pegs("watch", "exact", *posed).out
+    )
+    assert "Reach BB_WW" in pegs("play", *posed).out
+    assert pegs("solve", "2-2", "--from", "WWW_B").refused("other pegs")
+
+
+def test_given_starts_are_scored_with_their_solutions(pegs, tmp_path):
+    (tmp_path / "test.csv").write_text("\ufeffid;Board\r\n1;bb.ww\r\n\r\n2;W_WBB\r\n3;_WB\r\n")
+    found = pegs("evaluate", "pretrained", "--starts", "test.csv", "--solutions", "--json").json
+    small, large = found["results"]
+    assert (small["puzzle"], small["starts"], small["sampling"]) == ("1-1", 1, "given")
+    assert (large["mean_moves"], list(map(len, large["solutions"]))) == (3.5, [0, 7])
+    assert replay(Puzzle("2-2"), large["solutions"][1], "W_WBB").solved
+    assert pegs("evaluate", "exact", "2-2", "--starts", "test.csv").refused("'_WB'")
+    (result,) = evaluate("exact", KINDS["strict"], starts=["_WWBB", "W_WBB"])
+    assert (result.scrambled.unsolvable_starts, result.scrambled.optimal_rate) == (1, 1)
+
+
+def test_large_boards_are_sampled_uniformly_where_all_are_solvable():
+    (row,) = evaluate("pretrained", "20-20", starts=30)
+    assert (row.scrambled.sampling, row.scrambled.optimal_rate) == ("uniform", None)
+    assert 17 < (Sample(Puzzle("20-20"), 400).boards == 0).argmax(axis=1).mean() < 23
+    assert Sample(Puzzle("square-7", forward_only=True), 3).sampling == "random walks"

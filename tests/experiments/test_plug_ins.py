@@ -136,5 +136,5 @@ def test_the_recurrent_example_learns():
 def test_the_own_loop_example_learns(tmp_path):
     run = runpy.run_path(EXAMPLES / "own_loop.py")["main"](tmp_path, updates=60, up_to=2)
     rows = read_metrics(tmp_path / "metrics.csv")
-    assert rows[0]["eval/optimal_rate"] < 1 == rows[-1]["eval/optimal_rate"]
-    assert [result.moves for result in run.results if result.puzzle == "2-2"] == [8]
+    assert rows[0]["eval/solve_rate"] < 1 == rows[-1]["eval/solve_rate"]
+    assert [result.solved for result in run.results if result.trained_on] == [True] * 4

@@ -191,3 +191,14 @@ def test_a_saved_run_plays_and_resumes_with_unpickling_disabled(saved, tmp_path,
 )
 def test_published_configs_load(path):
     assert all(config.training_puzzles for config in read_plan(path).values())
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn", "q-table"])
+def test_training_takes_the_environments_options(algo, pegs, tmp_path):
+    (tmp_path / "train.txt").write_text("# my split\nBBW_W\nB_BWW\n")
+    options = "--starts train.txt --reward sparse --observation planes --max-steps 9 --steps 30000"
+    assert pegs("train", "2-2", "--algo", algo, *options.split(), "--out", "run").status == 0
+    assert Run(tmp_path / "run").config.starts == ["BBW_W", "B_BWW"]
+    assert read_metrics(tmp_path / "run/metrics.csv")[-1]["starts/optimal_rate"] == 1
+    assert pegs("train", "--starts", "absent.txt").refused("absent.txt")
+    assert pegs("train", "--algo", "value", "--reward", "sparse").refused("not of value")

@@ -41,7 +41,7 @@ MOVED = {
     "jumping_pegs.search.sweep": "exact.search.sweep",
     "jumping_pegs.search.words": "exact.search.words",
     "jumping_pegs.table": "puzzle.geometry",
-    "jumping_pegs.task": "env.task",
+    "jumping_pegs.task": "env.task env.starts",
     "jumping_pegs.vector": "env.vector",
     "pegs_agents.algorithms": (
         "make_learner=_released:make_learner make_agent=_released:make_agent"
@@ -49,7 +49,9 @@ MOVED = {
     "pegs_agents.cost_to_go": "algorithms.value.agent",
     "pegs_agents.devices": "algorithms.shared.devices",
     "pegs_agents.learners": "algorithms.shared",
-    "pegs_agents.learners.base": "algorithm algorithms.shared.rollouts",
+    "pegs_agents.learners.base": (
+        "algorithm algorithms.shared.exploration restore_games=_released:restore_games"
+    ),
     "pegs_agents.learners.dqn": "algorithms.dqn.learner",
     "pegs_agents.learners.lean_ppo": "algorithms.ppo.lean",
     "pegs_agents.learners.muon": "algorithms.value.muon",
@@ -87,7 +89,7 @@ MOVED = {
     "pegs_experiments.playing": "evaluation.games",
     "pegs_experiments.reference": "evaluation.reference",
     "pegs_experiments.report.collect": "evaluation.scorecard",
-    "pegs_experiments.runs": "runs.folder",
+    "pegs_experiments.runs": "runs.folder runs.layout",
     "pegs_experiments.scoring": "training.curves",
     "pegs_experiments.starts": (
         "evaluation.samples Played=evaluation.games:Games Starts=_released:Starts"
@@ -103,7 +105,7 @@ def _homes(path: str) -> list[ModuleType]:
     return [import_module(f"{package}.{home}") for home in MOVED[path].split() if "=" not in home]
 
 
-def _look_up(path: str, name: str) -> Any:
+def look_up(path: str, name: str) -> Any:
     """A name that the module at `path` used to offer."""
     if f"{path}.{name}" in MOVED:
         return import_module(f"{path}.{name}")
@@ -141,7 +143,7 @@ class _Importer:
             renamed = [entry.partition("=")[0] for entry in MOVED[path].split() if "=" in entry]
             names = [name for home in _homes(path) for name in vars(home) if name[0] != "_"]
             vars(module)["__all__"] = names + renamed
-        vars(module)["__getattr__"] = partial(_look_up, path)
+        vars(module)["__getattr__"] = partial(look_up, path)
 
 
 class _Finder:
@@ -158,11 +160,6 @@ class _Finder:
             spec = ModuleSpec(name, None, is_package=folder)
         spec.loader = _Importer(spec)  # type: ignore[assignment]
         return spec
-
-
-def offer_released_paths(package: str) -> None:
-    """Let a package's released modules be reached as its attributes."""
-    vars(sys.modules[package])["__getattr__"] = partial(_look_up, package)
 
 
 sys.meta_path.insert(0, _Finder)

@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from jumping_pegs.errors import PegsError, quoted, suggestion, whole_number
+from jumping_pegs.errors import PegsError, one_of, whole_number
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
+from jumping_pegs.puzzle.notation import HOLE, NO_CELL, ROW_END
 
 MAX_RADIUS = 16
 DEFAULT_RADIUS = 3
@@ -39,10 +40,8 @@ class Encoder:
     shows_goal = False
 
     def __new__(cls, puzzles: Any = (), kind: str = "board", radius: int = DEFAULT_RADIUS) -> Any:
-        kinds = {each.kind: each for each in (BoardEncoder, WindowEncoder)}
-        if not isinstance(kind, str) or kind not in kinds:
-            raise PegsError(f"unknown observation {quoted(kind)}; {suggestion(str(kind), kinds)}")
-        return super().__new__(kinds[kind] if cls is Encoder else cls)
+        kinds = {each.kind: each for each in (BoardEncoder, WindowEncoder, PlanesEncoder)}
+        return super().__new__(kinds[one_of("observation", kind, kinds)] if cls is Encoder else cls)
 
     def __init__(
         self,
@@ -166,3 +165,69 @@ class WindowEncoder(Encoder):
         cells = self.windows(puzzle)[np.nonzero(boards == 0)[1]].reshape(len(boards), -1)
         seen = self.padded(boards)[np.arange(len(boards))[:, None], cells]
         return self.match(puzzle)[1].take(seen)
+
+
+class PlanesEncoder(Encoder):
+    """`(channels, height, width)`: the board, the goal, and a last plane for the cells that exist.
+
+    The board and the goal each have a plane for each colour and then one for the holes. Smaller
+    boards lie in the top left corner.
+    """
+
+    kind = "planes"
+    shows_goal = True
+
+    def _lay_out(self) -> None:
+        geometries = [puzzle.geometry for puzzle in self.puzzles]
+        self.height, self.width = (
+            max(g.height for g in geometries),
+            max(g.width for g in geometries),
+        )
+        self.shape = (2 * self.channels + 1, self.height, self.width)
+
+    def places(self, puzzle: Puzzle) -> np.ndarray:
+        """`[cell]`: its place in a flattened plane."""
+        return np.array(puzzle.geometry.places) @ [self.width, 1]
+
+    def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        """`[board, 2, height, width]`: the codes of the board and of the goal."""
+        codes, places = self.match(puzzle)[1], self.places(puzzle)
+        laid = np.full((len(boards), 2, self.height * self.width), self.off_board, np.uint8)
+        laid[:, 0, places], laid[:, 1, places] = codes[boards], codes[puzzle.batch(puzzle.goal)]
+        return laid.reshape(-1, 2, self.height, self.width)
+
+    def encode(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        laid, planes = self.shown(puzzle, boards), np.empty((len(boards), *self.shape), np.float32)
+        lit = self.channel[laid][:, :, None] == np.arange(self.channels)[:, None, None]
+        planes[:, :-1] = lit.reshape(len(boards), -1, self.height, self.width)
+        planes[:, -1] = laid[:, 1] != self.off_board
+        return planes
+
+    observe = encode
+
+    def decode(self, observation: np.ndarray) -> tuple[Puzzle, np.ndarray]:
+        """The planes may be of any size. The rules are taken to be those of training."""
+        if observation.ndim != 3 or len(observation) != self.shape[0] or not observation[-1].any():
+            raise PegsError(f"expected {self.shape[0]} planes, not the shape {observation.shape}")
+        height, width = (np.flatnonzero(observation[-1].any(axis))[-1] + 1 for axis in (1, 0))
+        halves = observation[:-1, :height, :width].reshape(2, -1, height, width)
+        first = self.puzzles[0]
+        symbols = np.array(list(HOLE + first.colours + NO_CELL))
+        board, goal = (
+            ROW_END.join(map("".join, symbols[codes]))
+            for codes in self._codes(halves.transpose(0, 2, 3, 1))
+        )
+        known = (
+            each for each in self.puzzles if each.goal == goal and each.colours == first.colours
+        )
+        rules: dict[str, Any] = first.rules | {"sides": first.sides}
+        puzzle = next(known, None) or Puzzle(goal, goal, **rules)
+        return puzzle, puzzle.batch(board)[0]
+
+    def why_unreadable(self, puzzle: Puzzle) -> str | None:
+        if puzzle.geometry.height > self.height or puzzle.geometry.width > self.width:
+            return (
+                super().why_unreadable(puzzle)
+                or f"it sees up to {self.height} by {self.width} cells"
+            )
+        return super().why_unreadable(puzzle)

@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import numpy as np
 
-from jumping_pegs.env.task import Task
+from jumping_pegs.env.attributes import TaskAttributes
+from jumping_pegs.env.rewards import REWARDS
+from jumping_pegs.env.task import Task, require_settable
 from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike
 from jumping_pegs.puzzle.rules import Game, Move
 
@@ -16,18 +19,20 @@ if TYPE_CHECKING:
     from jumping_pegs.env.batch import Batch
 
 
-class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
+class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]):
     """Slide and jump pegs into the holes until the board is the goal.
 
     **Actions** name a move relative to a hole. On the classic row, actions 0 to 3 move the peg
     at offset -2, -1, +1, +2 into the hole. A grid adds the same offsets along the column, and
     each further hole, in reading order, adds another such group.
 
-    **Observations** are flat one-hot float32 vectors. `"board"` shows every cell. `"window"`
+    **Observations** are one-hot float32. `"board"` shows every cell, in a flat vector. `"window"`
     shows the cells near each hole and has one shape for every size, but it is not Markov.
+    `"planes"` is `(channels, height, width)`, and shows the goal too.
 
     **Rewards** are -1 for each step. An illegal action changes nothing and costs the same. A
     dead end, where no move is legal, costs the step limit as well, so it never beats solving.
+    With `reward="sparse"`, the goal earns 1 and every other step 0.
 
     An episode **terminates** when solved or at a dead end, and is **truncated** at the step limit.
 
@@ -35,15 +40,19 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
 
     Args:
         puzzle: a puzzle, or a list from which each episode draws one. The default is 3-3.
-        observation: `"board"` or `"window"`.
+        observation: `"board"`, `"window"` or `"planes"`.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which prints to the terminal.
         up_to: add every m-n with 1 <= m, n <= `up_to` to the puzzles.
+        family: let `up_to` add this family's members in place of those rows.
         radius: how far the window reaches from a hole. The default is 3.
+        starts: `"standard"`, `"shuffled"`, or a list of boards to draw from.
+        reward: `"cost"` or `"sparse"`.
         scramble: if not 0, start 1 to `scramble` random moves back from the goal.
         max_steps: the step limit. The default is 3 * cells**2 // 4 + 4.
         goal, max_jump, ring, forward_only, opposite_only, sides: as for `Puzzle`.
 
-    `reset(options={"board": "W_WBB"})` starts from a chosen board.
+    `reset(options={"board": "W_WBB"})` starts from a chosen board. `starts`, `scramble` and
+    `max_steps` are also attributes, which take effect at the next reset.
     """
 
     metadata = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 4}  # noqa: RUF012
@@ -65,13 +74,33 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
         self.action_space = gymnasium.spaces.Discrete(self.task.actions)
         self._dealer: Batch | None = None
         self._dealer_rng: np.random.Generator | None = None
-        self._index = -1
+        self._index, self._reward = -1, REWARDS[self.task.reward]
         self._begin(0, None)
+
+    def __repr__(self) -> str:
+        return f"JumpingPegsEnv({self.task!r})"
 
     @property
     def board(self) -> str:
         """The current board as text."""
         return self._game.board
+
+    @board.setter
+    def board(self, _: object) -> None:
+        require_settable("board")
+
+    @property
+    def puzzle(self) -> Puzzle:
+        """The current episode's puzzle."""
+        return self._game.puzzle
+
+    @puzzle.setter
+    def puzzle(self, _: object) -> None:
+        require_settable("puzzle")
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        require_settable(name)
+        return super().set_wrapper_attr(name, value, force=force)
 
     def action_masks(self) -> np.ndarray:
         """Which actions are legal."""
@@ -80,8 +109,9 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        chosen = self.task.chosen_start(options)
         super().reset(seed=seed)
-        self._begin(*(self.task.chosen_start(options) or self._deal()))
+        self._begin(*(chosen or self._deal()))
         if self.render_mode == "human":
             self.render()
         return self._observe(), self._info(False, False, False)
@@ -104,7 +134,9 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
         solved = game.solved
         dead_end = not solved and not self._moves
         terminated = solved or dead_end
-        reward = -1.0 - self.task.limits[self._index] if dead_end else -1.0
+        reward = self._reward.step
+        if terminated:
+            reward += self._reward.goal if solved else self._reward.dead_end * self._limit
         truncated = self._steps_left <= 0 and not terminated
         if self.render_mode == "human":
             self.render()
@@ -121,9 +153,14 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
 
         return render(self.render_mode, self.puzzle, self._game.codes, self.task.puzzles)
 
+    def _change(self, name: str, value: Any) -> None:
+        self.task = self.task.changed(name, value)
+        if self._dealer:
+            self._dealer.follow([self.task])
+
     def _deal(self) -> tuple[int, bytes | None]:
         """Draw a start with the batched environment's code, so that equal seeds agree."""
-        if len(self.task.puzzles) == 1 and not self.task.scramble:
+        if not self.task.varies:
             return 0, None
         if self._dealer is None:
             from jumping_pegs.env.batch import Batch  # Loads Numba.
@@ -136,18 +173,20 @@ class JumpingPegsEnv(gymnasium.Env[np.ndarray, int | np.integer]):
         return self._dealer.position(0)
 
     def _begin(self, index: int, board: bytes | None) -> None:
-        encoder = self._encoder
+        encoder, puzzle = self._encoder, self.task.puzzles[index]
         if index != self._index:
-            self._index, self.puzzle = index, self.task.puzzles[index]
-            self._windows = encoder.windows(self.puzzle).astype(np.intp)
+            self._index = index
+            self._windows = encoder.windows(puzzle).astype(np.intp)
             self._patterns = list(encoder.pattern)
-        self._game = Game(self.puzzle, board)
+        self._game = Game(puzzle, board)
         self._moves = self._game.legal_moves()
-        self._steps_left = self.task.limits[index]
+        self._steps_left = self._limit = self.task.limits[index]
         codes = encoder.padded(np.frombuffer(self._game.codes, np.uint8)[None])[0]
         self._encoded = encoder.pattern.take(codes, axis=0)
 
     def _observe(self) -> np.ndarray:
+        if self._encoder.shows_goal:
+            return self._encoder.encode(self.puzzle, np.array(self._game.codes, np.uint8)[None])[0]
         if not self._encoder.windowed:
             return self._encoded[:-1].flatten()
         holes = self._game.holes

@@ -8,17 +8,18 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from jumping_pegs.env.batch import Batch, Outcome
-from jumping_pegs.env.single import JumpingPegsEnv, checked_render_mode
-from jumping_pegs.env.task import Task
-from jumping_pegs.errors import PegsError
+from jumping_pegs.env.batched import BatchedEnv
+from jumping_pegs.env.kernels import Outcome
+from jumping_pegs.env.single import JumpingPegsEnv
+from jumping_pegs.errors import PegsError, whole_number
 
 
-class JumpingPegsVectorEnv(VectorEnv):
+class JumpingPegsVectorEnv(BatchedEnv, VectorEnv):
     """What `gymnasium.make_vec` returns. It matches `SyncVectorEnv` step for step.
 
     It takes the arguments of `JumpingPegsEnv`, and `autoreset_mode`. `max_episode_steps` acts
-    like the `TimeLimit` wrapper, on top of the puzzle's own step limit.
+    like the `TimeLimit` wrapper, on top of the puzzle's own step limit. There is no checker for
+    `disable_env_checker` to turn off.
     """
 
     metadata = JumpingPegsEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -30,22 +31,41 @@ class JumpingPegsVectorEnv(VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
+        disable_env_checker: bool | None = None,
         **options: Any,
     ) -> None:
-        self.task = Task(**options)
-        self._batch = Batch(self.task, num_envs)
-        self._mode, self._time_limit = AutoresetMode(autoreset_mode), max_episode_steps
+        self._make_batch(num_envs, render_mode, options)
+        self.num_envs, self.autoreset_mode = num_envs, AutoresetMode(autoreset_mode)
+        self._time_limit = None
+        if max_episode_steps not in (None, -1):
+            self._time_limit = whole_number("max_episode_steps", max_episode_steps, 1, 10**18)
         self._ended = np.zeros(num_envs, bool)
-        self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
-        self.metadata = self.metadata | {"autoreset_mode": self._mode}
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_observation_space = self.task.encoder.space()
         self.single_action_space = Discrete(self.task.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def action_masks(self) -> np.ndarray:
-        """`[env, action]`: whether the action is legal."""
-        return self._batch.masks()
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Each game's result of a method, or value of an attribute."""
+        if name == "set_wrapper_attr":
+            return (self.set_wrapper_attr(*args, **kwargs),) * self.num_envs
+        return tuple(game.call(name, *args, **kwargs) for game in self._games())
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set one value for all games, or a list of one for each.
+
+        A list of boards that is not as long as the batch is taken as every game's `starts`.
+        """
+        if isinstance(values, list | tuple) and len(values) == self.num_envs:
+            self._set_each(name, dict(enumerate(values)))
+        elif isinstance(values, list | tuple) and name != "starts":
+            raise PegsError(f"expected one {name} or {self.num_envs}, not {len(values)}")
+        else:
+            self.set_wrapper_attr(name, values)
 
     def reset(
         self,
@@ -57,7 +77,7 @@ class JumpingPegsVectorEnv(VectorEnv):
         chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise PegsError(f"reset_mask must hold {self.num_envs} booleans")
-        start, rows = self.task.chosen_start(options), np.flatnonzero(chosen)
+        starts, rows = self._chosen_starts(options), np.flatnonzero(chosen)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = range(seed, seed + self.num_envs)
@@ -66,16 +86,14 @@ class JumpingPegsVectorEnv(VectorEnv):
                 raise PegsError(f"expected one seed or {self.num_envs}, not {len(seed)}")
             for row in rows.tolist():
                 if seed[row] is not None:
-                    self._batch.seed(row, np.random.default_rng(seed[row]))
-        self._batch.reset(rows, start)
+                    self.batch.seed(row, np.random.default_rng(seed[row]))
+        self._reset_games(rows, starts)
         self._ended[rows] = False
-        if self.render_mode == "human":
-            self.render()
-        return self._batch.observe(), self._info(self._batch.no_outcome(), chosen)
+        return self.batch.observe(), self._info(self.batch.no_outcome(), chosen)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        batch, final = self._batch, {}
-        if self._mode is AutoresetMode.DISABLED and self._ended.any():
+        batch, final = self.batch, {}
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise PegsError("autoreset is disabled, so reset the finished envs before stepping")
         outcome = batch.step(actions, skip=self._ended)
         if self._ended.any():
@@ -83,39 +101,34 @@ class JumpingPegsVectorEnv(VectorEnv):
         if self._time_limit:
             outcome.truncated[batch.games.steps >= self._time_limit] = True
         ended = outcome.terminated | outcome.truncated
-        if self._mode is not AutoresetMode.SAME_STEP:
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
             self._ended = ended
         elif ended.any():
             final = self._restart(outcome, ended)
-        if self.render_mode == "human":
-            self.render()
+        self._render_for_people()
         info = self._info(outcome) | final
         return batch.observe(), outcome.reward, outcome.terminated, outcome.truncated, info
 
     def render(self) -> Any:
-        from jumping_pegs.drawing import render  # Loads Pillow.
-
-        puzzles = self.task.puzzles
-        positions = map(self._batch.position, range(self.num_envs))
-        return tuple(render(self.render_mode, puzzles[i], codes, puzzles) for i, codes in positions)
+        return self.call("render")
 
     def _restart(self, outcome: Outcome, ended: np.ndarray) -> dict[str, Any]:
         """Reset the ended games, and move their last observation and flags to `final_*`."""
         rows, last = np.flatnonzero(ended), np.full(self.num_envs, None)
-        for row, observation in zip(rows, self._batch.observe(rows), strict=True):
+        for row, observation in zip(rows, self.batch.observe(rows), strict=True):
             last[row] = observation
         final = {"final_obs": last, "final_info": self._info(outcome, ended)}
-        self._batch.reset(rows)
+        self.batch.reset(rows)
         outcome.illegal[rows] = outcome.solved[rows] = outcome.dead_end[rows] = False
         return final | {f"_{key}": ended.copy() for key in final}
 
     def _info(self, outcome: Outcome, present: np.ndarray | None = None) -> dict[str, Any]:
         info = {
-            "action_mask": self._batch.masks().view(np.int8),
+            "action_mask": self.batch.masks().view(np.int8),
             "illegal": outcome.illegal.copy(),
             "is_success": outcome.solved.copy(),
             "dead_end": outcome.dead_end.copy(),
-            "puzzle_index": self._batch.games.puzzle.copy(),
+            "puzzle_index": self.batch.games.puzzle.copy(),
         }
         if present is None:
             present = np.ones(self.num_envs, bool)

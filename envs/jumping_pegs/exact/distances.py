@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from jumping_pegs.errors import whole_number
 from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
@@ -33,9 +34,12 @@ class Distances:
         self.solvable: int = layers.visited
         """How many boards can reach the goal, the goal included."""
 
+    def __repr__(self) -> str:
+        return f"Distances({self.puzzle!r}, solvable={self.solvable:,})"
+
     def distance(self, board: str) -> int | None:
         """The fewest moves from a board to the goal, or None if it cannot get there."""
-        moves = int(self.of_batch(self.puzzle.batch(board))[0])
+        moves = int(self._sweep.depths(self.puzzle.batch(board))[0])
         return moves if moves >= 0 else None
 
     def optimal_moves(self, board: str) -> list[Move]:
@@ -49,19 +53,20 @@ class Distances:
         return moves
 
     def of_batch(self, boards: np.ndarray) -> np.ndarray:
-        """The distances of coded boards; -1 where the goal is out of reach."""
-        return self._sweep.depths(boards)
+        """The distances of boards, coded or as text; -1 where the goal is out of reach."""
+        return self._sweep.depths(self.puzzle.checked(boards))
 
     def sample(self, count: int | None = None, seed: int = 0) -> np.ndarray:
-        """`count` different solvable boards, coded and drawn uniformly; by default all."""
-        if count is None or count >= self.solvable:
+        """`count` different solvable boards, coded, uniform and in random order; by default all."""
+        rng = np.random.default_rng(whole_number("seed", seed, 0, 2**128))
+        if count is None or whole_number("count", count, 0, 2**63) >= self.solvable:
             wanted = np.arange(self.solvable)
         else:
-            wanted = np.sort(np.random.default_rng(seed).choice(self.solvable, count, False))
+            wanted = np.sort(rng.choice(self.solvable, count, False))
         fields, boards, passed = self._sweep.marks.words.view(np.uint16), [], 0
         for first in range(0, len(fields), _CHUNK):
             ranks = np.flatnonzero(fields[first : first + _CHUNK] != 0) + first
             low, high = np.searchsorted(wanted, [passed, passed + len(ranks)])
             boards.append(self._sweep.ranking.boards(ranks[wanted[low:high] - passed]))
             passed += len(ranks)
-        return np.concatenate(boards)
+        return np.concatenate(boards)[rng.permutation(len(wanted))]

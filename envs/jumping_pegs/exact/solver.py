@@ -1,7 +1,7 @@
 """Solve a puzzle exactly, by the cheapest method that can answer the question."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 from jumping_pegs.errors import PegsError, TooLargeError, quoted
 from jumping_pegs.exact.construction import construct
@@ -20,7 +20,7 @@ CONSTRUCT_ABOVE = 2 * 10**9
 """States times cells. Past this, a row with a formula is not searched unless that is asked."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Solution:
     """An exact answer. Fields that were not asked for or do not apply are None."""
 
@@ -32,6 +32,22 @@ class Solution:
     optimal_solutions: int | None = None
     states: int | None = None
     max_distance: int | None = None
+    puzzle_keys: dict[str, Any] | None = field(default=None, compare=False)
+    """The puzzle, as `Puzzle.to_dict` gives it."""
+
+    def __repr__(self) -> str:
+        known = {key: value for key, value in vars(self).items() if value is not None}
+        known = {k: quoted(v, 60) for k, v in known.items() if k != "puzzle_keys"}
+        return f"Solution({', '.join(f'{key}={value}' for key, value in known.items())})"
+
+    def _repr_html_(self) -> str | None:
+        from jumping_pegs.drawing import game_html  # Loads Pillow.
+
+        if self.puzzle_keys is None:
+            return None
+        puzzle = Puzzle(**self.puzzle_keys)
+        outcome = "unsolvable" if self.moves is None else f"{self.moves:,} moves, by {self.method}"
+        return game_html(puzzle, self.solution or [], f"{puzzle}: {outcome}")
 
 
 def solve(
@@ -99,7 +115,9 @@ def _checked(
     puzzle: Puzzle, moves: list[Move] | None, method: Literal["bfs", "construction"]
 ) -> Solution:
     if moves is None:
-        return Solution("unsolvable", None, None, None, method)
+        return Solution("unsolvable", None, None, None, method, puzzle_keys=puzzle.to_dict())
     if not replay(puzzle, moves).solved:
         raise AssertionError(f"the {method} solution of {puzzle} does not reach the goal")
-    return Solution("solved", len(moves), moves, formula(puzzle), method)
+    return Solution(
+        "solved", len(moves), moves, formula(puzzle), method, puzzle_keys=puzzle.to_dict()
+    )

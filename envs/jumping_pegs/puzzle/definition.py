@@ -23,10 +23,11 @@ from jumping_pegs.puzzle.notation import (
 
 MAX_JUMP = 16
 SWITCHES = ("ring", "forward_only", "opposite_only")
-KEYS = ("start", "goal", "max_jump", *SWITCHES, "sides")
+RULE_KEYS = ("goal", "max_jump", *SWITCHES, "sides")
+KEYS = ("start", *RULE_KEYS)
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class Puzzle:
     """An immutable, validated puzzle. Anything unusable raises `PegsError`.
 
@@ -93,6 +94,16 @@ class Puzzle:
             elif key != "start":
                 words += [flag, ",".join(value) if key == "sides" else str(value)]
         return " ".join(words)
+
+    def __repr__(self) -> str:
+        keys = self.to_dict() | {"start": self.short_name}
+        words = [repr(keys.pop("start")), *(f"{key}={value!r}" for key, value in keys.items())]
+        return f"Puzzle({', '.join(words)})"
+
+    def _repr_html_(self) -> str:
+        from jumping_pegs.drawing import puzzle_html  # Loads Pillow.
+
+        return puzzle_html(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_dict, (self.to_dict(),)  # Copies leave the cached tables behind.
@@ -211,6 +222,29 @@ class Puzzle:
         """Write colour codes as board text."""
         symbols, remaining = HOLE + self.colours, iter(codes)
         return "".join(symbols[next(remaining)] if c == HOLE else c for c in self._shape)
+
+    def texts(self, boards: np.ndarray) -> np.ndarray:
+        """`decode` for the rows of an array."""
+        letters = np.tile(np.array(list(self._shape)), (len(boards), 1))
+        cells = [place for place, mark in enumerate(self._shape) if mark == HOLE]
+        letters[:, cells] = np.array(list(HOLE + self.colours))[boards]
+        return letters.view(f"U{len(self._shape)}")[:, 0]
+
+    def checked(self, boards: Any) -> np.ndarray:
+        """Boards, as text or coded, as the rows of an array. Any that do not fit are refused."""
+        array = np.asarray([boards] if isinstance(boards, str) else boards)
+        if array.dtype.kind in "UO" or array.shape == (0,):
+            return self.batch(*array.ravel().tolist())
+        if array.dtype.kind not in "iu" or array.shape[1:] != (self.cells,):
+            raise PegsError(f"coded boards of {self} are rows of {self.cells} whole numbers")
+        pegs = np.sort(self.batch(self.start))
+        for first in range(0, len(array), 2**14):
+            some = array[first : first + 2**14]
+            if (wrong := (np.sort(some, kind="stable") != pegs).any(axis=1)).any():
+                raise PegsError(
+                    f"the board {quoted(some[wrong][0].tolist())} has other pegs than {self}"
+                )
+        return array.astype(np.uint8, copy=False)
 
     def batch(self, *boards: str) -> np.ndarray:
         """Encode boards as the rows of an array."""

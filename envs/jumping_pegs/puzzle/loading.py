@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from jumping_pegs._support.files import read_toml
 from jumping_pegs.errors import PegsError, quoted, suggestion, whole_number
 from jumping_pegs.puzzle.definition import KEYS, Puzzle, shape_of
+from jumping_pegs.puzzle.family import MAX_UP_TO, ROWS, Family
 from jumping_pegs.puzzle.notation import read_board
 
 PuzzleLike = Puzzle | str | int | tuple[int, int] | Path | Mapping[str, Any]
-MAX_UP_TO = 100
 
 
 def load_puzzle(puzzle: PuzzleLike, **rules: Any) -> Puzzle:
@@ -38,13 +40,31 @@ def load_puzzles(puzzles: PuzzleLike | Sequence[PuzzleLike], **rules: Any) -> li
     return [load_puzzle(puzzle, **rules) for puzzle in several]
 
 
+def gather_puzzles(
+    puzzles: PuzzleLike | Sequence[PuzzleLike] | None,
+    family: str | None,
+    up_to: int | None,
+    **rules: Any,
+) -> list[Puzzle]:
+    """The puzzles named, then a family's members up to a size. By default that is the m-n rows."""
+    if family is not None and up_to is None:
+        raise PegsError("a family needs up_to, the size of its largest members")
+    gathered = [] if puzzles is None else load_puzzles(puzzles, **rules)
+    if up_to is not None:
+        members = Family(ROWS if family is None else family).members(up_to)
+        gathered += load_puzzles(list(members.values()), **rules)
+    if not gathered:
+        raise PegsError("the list of puzzles is empty")
+    return gathered
+
+
 def sizes_up_to(largest: int) -> list[str]:
     """Every size m-n with 1 <= m, n <= `largest`."""
     counts = range(1, whole_number("up_to", largest, 1, MAX_UP_TO) + 1)
     return [f"{white}-{black}" for white in counts for black in counts]
 
 
-def deal_boards(puzzles: Sequence[Puzzle], boards: Iterable[str]) -> list[tuple[int, bytes]]:
+def deal_boards(puzzles: Sequence[Puzzle], boards: Iterable[Any]) -> list[tuple[int, bytes]]:
     """For each board and each puzzle that it fits: that puzzle's index, and the coded board.
 
     A board that fits no puzzle is refused, and so is an empty list.
@@ -54,6 +74,9 @@ def deal_boards(puzzles: Sequence[Puzzle], boards: Iterable[str]) -> list[tuple[
         owners.setdefault(_inventory(puzzle.start), []).append(index)
     dealt = []
     for text in boards:
+        if isinstance(text, np.ndarray) and text.ndim == 1 and text.dtype.kind in "iu":
+            dealt += _deal_coded(puzzles, text)
+            continue
         try:
             board = read_board(text)
         except PegsError as error:
@@ -66,6 +89,15 @@ def deal_boards(puzzles: Sequence[Puzzle], boards: Iterable[str]) -> list[tuple[
     if not dealt:
         raise PegsError("the list of start boards is empty")
     return dealt
+
+
+def _deal_coded(puzzles: Sequence[Puzzle], row: np.ndarray) -> list[tuple[int, bytes]]:
+    """A row of a batched env's `boards` ends in padding if its puzzle is not the largest."""
+    codes = row[row != len(puzzles[0].colours) + 1].tolist()
+    fitting = [i for i, p in enumerate(puzzles) if sorted(p.encode(p.start)) == sorted(codes)]
+    if not fitting:
+        raise PegsError(f"the board {quoted(codes)} fits none of the puzzles")
+    return [(index, bytes(codes)) for index in fitting]
 
 
 def _inventory(board: str) -> tuple[str, str]:

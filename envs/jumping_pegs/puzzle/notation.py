@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
 from jumping_pegs.errors import PegsError, TooLargeError, quoted, suggestion
 
@@ -10,7 +11,12 @@ MAX_CELLS = 4096
 MAX_COLOURS = 36
 
 
-def _square(side: int) -> str:
+def square(side: int) -> str:
+    """Rouse Ball's square of an odd side: white in its left half and above the hole."""
+    if side**2 > MAX_CELLS:
+        raise TooLargeError(f"square-{side} is past the limit of {MAX_CELLS:,} cells")
+    if side < 3 or side % 2 == 0:
+        raise PegsError(f"a square has an odd side of at least 3, not {side}")
     half = side // 2
     middles = "W" * half + HOLE + "B" * half
     return ROW_END.join("W" * half + middle + "B" * half for middle in middles)
@@ -18,11 +24,13 @@ def _square(side: int) -> str:
 
 NAMED_BOARDS = {
     "fore-and-aft": "WWW##/WWW##/WW_BB/##BBB/##BBB",
-    "square-3": _square(3),
-    "square-5": _square(5),
-    "square-7": _square(7),
+    "square-3": square(3),
+    "square-5": square(5),
+    "square-7": square(7),
 }
 
+REPEAT = re.compile(r"\{([^{}]*)\}")
+_TERM = re.compile(r"([+-]?)(?:([0-9]{1,9})\*?)?([mn]?)")
 _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 _INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x200E, 0x200F, 0x2060])
 _QUOTES = dict.fromkeys([0x2018, 0x2019, 0x201C, 0x201D], "'")
@@ -49,6 +57,32 @@ def row_board(white: int, black: int) -> str:
     return "W" * white + HOLE + "B" * black
 
 
+def expand_repeats(text: str, sizes: Mapping[str, int] | None = None) -> str:
+    """Write out each `{count}`, which repeats the cell before it. Only a family has `sizes`."""
+    written, *parts = REPEAT.split(text)
+    for count, after in zip(parts[::2], parts[1::2], strict=True):
+        written, times = written.rstrip(" "), _count(count, sizes)
+        if not written or written[-1] in ROW_END + "\n":
+            raise PegsError(f"{{{count}}} has no cell before it to repeat")
+        if len(written) + times > 2 * MAX_CELLS:
+            raise TooLargeError(f"that board is past the limit of {MAX_CELLS:,} cells")
+        written = written[:-1] + written[-1] * times + after
+    return written
+
+
+def _count(text: str, sizes: Mapping[str, int] | None) -> int:
+    total, words = 0, re.split("(?<=.)(?=[+-])", "".join(text.lower().split()))
+    for term in map(_TERM.fullmatch, words):
+        if not term or not (term[2] or term[3]):
+            raise PegsError(f"cannot read the count {quoted(text)}: write it as 12, n or 2n+1")
+        if term[3] and sizes is None:
+            raise PegsError(f"a board with {{{text}}} is a family: give it as one, with up_to")
+        total += int(term[1] + (term[2] or "1")) * (sizes[term[3]] if sizes and term[3] else 1)
+    if total < 0:
+        raise PegsError(f"the count {quoted(text)} comes to {total}")
+    return total
+
+
 def read_board(text: str) -> str:
     """Read a size (`4-3`), a name (`square-3`) or a board, and return canonical board text."""
     if not isinstance(text, str):
@@ -67,10 +101,12 @@ def read_board(text: str) -> str:
     for known, board in NAMED_BOARDS.items():
         if name == known.replace("-", ""):
             return board
+    if side := re.fullmatch("square([0-9]{1,9})", name):
+        return square(int(side[1]))
     if re.fullmatch(r"[a-z]{4,}(-[a-z0-9]+)*", words) and len(set(words)) > 3:
         hint = suggestion(words, NAMED_BOARDS)
         raise PegsError(f"{quoted(text)} is no puzzle's name, nor a board with a hole; {hint}")
-    return _read_rows(text)
+    return _read_rows(expand_repeats(text))
 
 
 def _read_rows(text: str) -> str:

@@ -17,6 +17,7 @@ COMMANDS = (
     "watch",
     "play",
     "check",
+    "dataset",
     "sweep",
     "report",
     "paper",

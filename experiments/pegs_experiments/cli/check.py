@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 from jumping_pegs._support.files import MIB, read_stream, read_text
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.move_lists import read_moves
-from pegs_experiments.cli.options import Json, OnePuzzle, Rules, with_rules
+from pegs_experiments.cli.options import From, Json, OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import arrow, print_json
 from pegs_experiments.evaluation.grading import grade
 
@@ -20,6 +20,7 @@ _LIMIT = 64 * MIB
 def check(
     puzzle: OnePuzzle,
     moves: Annotated[str, Argument(metavar="MOVES", help="A file, or - for standard input.")] = "-",
+    board: From = None,
     require_optimal: Annotated[
         bool, Option("--require-optimal", help="Exit with 1 unless the solution is a shortest.")
     ] = False,
@@ -28,7 +29,7 @@ def check(
     rules: Rules,
 ) -> None:
     """Grade a solution. Exits with 1 if it is illegal or does not reach the goal."""
-    loaded = load_puzzle(puzzle, **rules)
+    loaded = load_puzzle(puzzle, **rules).starting_from(board)
     if moves == "-":
         written = read_moves(read_stream(sys.stdin.buffer, "standard input", _LIMIT))
     else:

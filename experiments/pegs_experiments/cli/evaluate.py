@@ -9,14 +9,14 @@ from typer import Exit, Option
 from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.board_lists import read_boards
-from jumping_pegs.puzzle.loading import load_puzzles, sizes_up_to
+from jumping_pegs.puzzle.loading import gather_puzzles
 from pegs_experiments.cli import options
-from pegs_experiments.cli.output import arrow, print_json, print_solution
+from pegs_experiments.cli.output import Outputs, arrow, print_json, print_solution
 from pegs_experiments.cli.progress import working
 from pegs_experiments.evaluation import harness
 from pegs_experiments.evaluation.lookup import load_agent
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
-from pegs_experiments.formatting import csv_text, percent, text_table, write_csv
+from pegs_experiments.formatting import csv_text, percent, text_table
 
 
 @options.with_own_code
@@ -25,6 +25,7 @@ def evaluate(
     run: options.Player,
     puzzles: options.Puzzles = None,
     up_to: options.UpTo = None,
+    family: options.FamilyOption = None,
     solutions: Annotated[bool, Option("--solutions", help="Show the moves too.")] = False,
     starts: Annotated[
         str | None,
@@ -47,22 +48,19 @@ def evaluate(
     code: dict[str, Any],
 ) -> None:
     """Compare an agent's move counts with BFS and the formulas."""
-    wanted, csv_only = _read_starts(starts), csv == Path("-")
-    if csv_only and json:
-        raise PegsError("--json and --csv - both want standard output; give --csv a file")
-    named = [*(puzzles or ()), *(() if up_to is None else sizes_up_to(up_to))]
+    wanted, outputs = _read_starts(starts), Outputs([csv], [starts], stdout_taken=json)
+    named = puzzles or up_to is not None or family
+    chosen = gather_puzzles(puzzles, family, up_to, **rules) if named else None
     with working():
         agent = load_agent(run, weights=weights, device=device, seed=seed, **code)
-        chosen = load_puzzles(named, **rules) or harness.choose_puzzles(agent, wanted, board, rules)
+        chosen = chosen or harness.choose_puzzles(agent, wanted, board, rules)
         results = harness.evaluate(agent, chosen, starts=wanted, beam=beam, seed=seed, board=board)
 
     rows = [result.to_dict(solutions) for result in results]
     flat = [{key: value for key, value in row.items() if key != "by_distance"} for row in rows]
-    if csv_only:
-        print(csv_text(flat), end="")
-    elif json:
+    if json:
         print_json({"run": run, "results": rows})
-    else:
+    elif not outputs.printing:
         for puzzle, result in zip(chosen, results, strict=True):
             if solutions and result.solution is not None:
                 print(puzzle)
@@ -71,8 +69,8 @@ def evaluate(
             for moves in (solutions and result.scrambled and result.scrambled.solutions) or ():
                 print("not solved" if moves is None else " ".join(map(arrow, moves)) or "solved")
         print_results(results)
-    if csv and not csv_only:
-        write_csv(csv, flat)
+    if csv:
+        outputs.write(csv, csv_text(flat).encode())
     if require_optimal and not all(result.optimal for result in results):
         raise Exit(1)
 

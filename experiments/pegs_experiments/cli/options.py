@@ -19,6 +19,10 @@ Player = Annotated[
     ),
 ]
 UpTo = Annotated[int | None, Option(metavar="K", help="Every m-n with 1 <= m, n <= K.")]
+FamilyOption = Annotated[
+    str | None,
+    Option("--family", metavar="F", help="Let --up-to take this family: W{n}__B{n}, square."),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Beam = Annotated[int | None, Option(metavar="W", help="Let a value agent search with this width.")]
 Weights = Annotated[str, Option(help="Which of the run's weights: best or last.")]

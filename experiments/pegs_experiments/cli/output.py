@@ -1,14 +1,57 @@
 """What the commands print."""
 
 import json
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
+from jumping_pegs._support.files import user_path
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.notation import ROW_END
 from jumping_pegs.puzzle.rules import Move, boards_along
+from pegs_experiments.runs.layout import require_not_a_runs
+from pegs_experiments.runs.storage import write_bytes
 
+STDOUT = Path("-")
 _MOST_CELLS_PRINTED = 2 * 10**6
+
+
+class Outputs:
+    """The files that a command will write, checked before its work begins. `-` is standard output.
+
+    None may be an input of the command, or a file of a run or a sweep.
+    """
+
+    def __init__(
+        self,
+        paths: Iterable[Path | None],
+        inputs: Iterable[Path | str | None] = (),
+        stdout_taken: bool = False,
+    ) -> None:
+        wanted = [path for path in paths if path is not None]
+        if wanted.count(STDOUT) + stdout_taken > 1:
+            raise PegsError("--json and - both want standard output; give a file")
+        self.printing, self._quiet = STDOUT in wanted, stdout_taken or STDOUT in wanted
+        taken = {user_path(path).resolve() for path in inputs if path}
+        for path in (path for path in wanted if path != STDOUT):
+            real = user_path(path).resolve()
+            if real in taken:
+                raise PegsError(f"{path} is given twice; it would be written over")
+            if real.is_dir():
+                raise PegsError(f"{path} is a folder; name a file")
+            require_not_a_runs(path)
+            taken.add(real)
+
+    def write(self, path: Path, data: bytes) -> None:
+        """Write one of them, and name it."""
+        if path == STDOUT:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(data)
+            return
+        write_bytes(path, data)
+        print(f"Wrote {path}", file=sys.stderr if self._quiet else sys.stdout)
 
 
 def print_json(value: dict[str, Any]) -> None:

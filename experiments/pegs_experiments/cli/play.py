@@ -4,7 +4,7 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.move_lists import read_moves
 from jumping_pegs.puzzle.rules import Game, Move
-from pegs_experiments.cli.options import OnePuzzle, Rules, with_rules
+from pegs_experiments.cli.options import From, OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import arrow
 from pegs_experiments.evaluation.reference import optimal_choices, reference
 
@@ -12,13 +12,14 @@ _HELP = "Type a peg's cell, or 'from to'. u: undo, h: hint, q: quit."
 
 
 @with_rules
-def play(puzzle: OnePuzzle, *, rules: Rules) -> None:
+def play(puzzle: OnePuzzle, board: From = None, *, rules: Rules) -> None:
     """Play a puzzle yourself, with undo and hints."""
     from rich.console import Console
 
     from pegs_experiments.cli.boards import board_text  # Loads Pillow.
 
-    game, console = Game(load_puzzle(puzzle, **rules)), Console(highlight=False)
+    game = Game(load_puzzle(puzzle, **rules).starting_from(board))
+    console = Console(highlight=False)
     history: list[Move] = []
     print(f"Reach {game.puzzle.goal}. {_HELP}\n")
     console.print(board_text(game))

@@ -7,7 +7,7 @@ from typer import Option
 import jumping_pegs
 from jumping_pegs._support.memory import GIB
 from jumping_pegs.errors import PegsError
-from pegs_experiments.cli.options import Json, OnePuzzle, Rules, with_rules
+from pegs_experiments.cli.options import From, Json, OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import print_json, print_solution
 from pegs_experiments.cli.progress import working
 
@@ -17,6 +17,7 @@ _METHODS = {"bfs": "by breadth-first search", "construction": "by direct constru
 @with_rules
 def solve(
     puzzle: OnePuzzle,
+    board: From = None,
     count: Annotated[bool, Option("--count", help="Count the shortest solutions.")] = False,
     all_states: Annotated[
         bool, Option("--all-states", help="Visit every board reachable from the start.")
@@ -32,7 +33,7 @@ def solve(
     rules: Rules,
 ) -> None:
     """Find a shortest solution, or prove that there is none."""
-    loaded = jumping_pegs.load_puzzle(puzzle, **rules)
+    loaded = jumping_pegs.load_puzzle(puzzle, **rules).starting_from(board)
     if max_memory is not None and not 0 < max_memory <= 2**20:
         raise PegsError(f"--max-memory must be above 0 and at most 1,048,576 GiB, not {max_memory}")
     with working() as say:
@@ -51,7 +52,11 @@ def solve(
         unasked = ["optimal_solutions"] * (not count) + ["states", "max_distance"] * (
             not all_states
         )
-        fields = {key: value for key, value in vars(answer).items() if key not in unasked}
+        fields = {
+            key: value
+            for key, value in vars(answer).items()
+            if key not in [*unasked, "puzzle_keys"]
+        }
         print_json({"puzzle": str(loaded), **fields})
         return
     if answer.solution is None:

@@ -23,7 +23,8 @@ from pegs_experiments.cli.progress import working
 from pegs_experiments.evaluation.harness import evaluate
 from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.runs.config import Config, config_class, read_config
-from pegs_experiments.runs.folder import SCORES, Progress, Run
+from pegs_experiments.runs.folder import Progress, Run
+from pegs_experiments.runs.layout import SCORES
 from pegs_experiments.runs.metrics import Row
 from pegs_experiments.training import launch
 

@@ -1,6 +1,5 @@
 """`pegs watch`."""
 
-import io
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,13 +13,13 @@ from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.agent import Agent, Attempt, as_batch
 from pegs_experiments.cli import options
-from pegs_experiments.cli.output import arrow
+from pegs_experiments.cli.output import Outputs, arrow
+from pegs_experiments.cli.progress import working
 from pegs_experiments.evaluation.games import play
-from pegs_experiments.evaluation.harness import require_readable
+from pegs_experiments.evaluation.harness import choose_puzzles, require_readable
 from pegs_experiments.evaluation.lookup import load_agent
 from pegs_experiments.evaluation.reference import distances, optimal_choices, reference
 from pegs_experiments.formatting import text_table
-from pegs_experiments.runs.storage import write_bytes
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -36,6 +35,7 @@ def watch(
     out: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Save the solution as a .gif or a .png.")
     ] = None,
+    board: options.From = None,
     delay: Annotated[float, Option(help="Seconds between moves.")] = 0.4,
     weights: options.Weights = "best",
     seed: options.Seed = 0,
@@ -52,34 +52,39 @@ def watch(
     for path in out or ():
         if path.suffix.lower() not in (".gif", ".png"):
             raise PegsError(f"--out must end in .gif or .png, not {path.name}")
-    agent = load_agent(run, weights=weights, seed=seed, **code)
+    outputs = Outputs(out or ())
+    with working():
+        agent = load_agent(run, weights=weights, seed=seed, **code)
     largest = max(agent.trained_on, key=lambda each: each.cells, default=Puzzle("3-3"))
+    if puzzle is None and board is not None:
+        largest = choose_puzzles(agent, None, board, rules)[0]
     loaded = load_puzzle(largest if puzzle is None else puzzle, **rules)
     require_readable(agent, [loaded])
     if loaded.cells > _MOST_CELLS:
         raise TooLargeError(f"watch shows up to {_MOST_CELLS} cells; use evaluate for {loaded}")
-    attempt = play(agent, loaded)
-    for path in out or ():
-        _save(path, loaded, attempt.moves, delay)
+    posed = loaded.starting_from(board)
+    with working():
+        attempt = play(agent, loaded, posed.start)
+        distances(posed)
+        for path in out or ():
+            outputs.write(path, _drawn(path, posed, attempt.moves, delay))
     console = Console(highlight=False)
     if console.is_terminal:
         with Live(console=console, auto_refresh=False) as live:
-            for frame in _frames(agent, loaded, attempt):
+            for frame in _frames(agent, loaded, posed, attempt):
                 live.update(frame, refresh=True)
                 time.sleep(delay)
     else:
-        for frame in _frames(agent, loaded, attempt):
+        for frame in _frames(agent, loaded, posed, attempt):
             print(frame.plain, end="\n\n")
-    for path in out or ():
-        print(f"Saved {path}")
 
 
-def _frames(agent: Agent, puzzle: Puzzle, attempt: Attempt) -> Iterator["Text"]:
+def _frames(agent: Agent, puzzle: Puzzle, posed: Puzzle, attempt: Attempt) -> Iterator["Text"]:
     from pegs_experiments.cli.boards import board_text  # Loads Pillow.
 
-    game, choices = Game(puzzle), optimal_choices(puzzle, attempt.moves)
+    game, choices = Game(puzzle, posed.start), optimal_choices(posed, attempt.moves)
     # Asking an agent with state would disturb it, and the exact player's scores are distances.
-    rated = agent.score_name and not agent.stateful and (agent.learned or distances(puzzle))
+    rated = agent.score_name and not agent.stateful and (agent.learned or distances(posed))
     for number, played in enumerate(attempt.moves, 1):
         moves, optimal = game.legal_moves(), next(choices)
         scores = agent.scores(puzzle, *as_batch(game, moves))[0].tolist() if rated else []
@@ -94,22 +99,15 @@ def _frames(agent: Agent, puzzle: Puzzle, attempt: Attempt) -> Iterator["Text"]:
         ]
         yield board_text(game).append(f"\nMove {number}\n{text_table(rows)}")
         game.play(played)
-    optimum, count = reference(puzzle).optimum, len(attempt.moves)
+    optimum, count = reference(posed).optimum, len(attempt.moves)
     ending = f"Failed ({attempt.failure}) after" if attempt.failure else "Solved in"
     fewest = "" if optimum is None else f" The fewest possible is {optimum}."
     yield board_text(game).append(f"\n{ending} {count} moves.{fewest}")
 
 
-def _save(path: Path, puzzle: Puzzle, moves: list[Move], delay: float) -> None:
-    from jumping_pegs.drawing import solution_frames, solution_sheet
+def _drawn(path: Path, puzzle: Puzzle, moves: list[Move], delay: float) -> bytes:
+    from jumping_pegs.drawing import png, solution_gif, solution_picture  # Loads Pillow.
 
-    data = io.BytesIO()
     if path.suffix.lower() == ".png":
-        solution_sheet(puzzle, moves).save(data, "PNG")
-    else:
-        first, *rest = solution_frames(puzzle, moves)
-        pauses = [max(20, 1000 * delay)] * len(rest) + [2000]
-        first.save(
-            data, "GIF", save_all=True, append_images=rest, duration=pauses if rest else 0, loop=0
-        )
-    write_bytes(path, data.getvalue())
+        return png(solution_picture(puzzle, moves))
+    return solution_gif(puzzle, moves, delay)

@@ -17,7 +17,8 @@ from pegs_experiments.evaluation.lookup import BASELINES, load_agent, open_run
 from pegs_experiments.evaluation.scorecard import STARTS, Scorecard, score_agent
 from pegs_experiments.paper import PAPER_SIZES
 from pegs_experiments.runs.config import Config, make_config, saved_config
-from pegs_experiments.runs.folder import METRICS, RECORD, SCORES, Run
+from pegs_experiments.runs.folder import Run
+from pegs_experiments.runs.layout import METRICS, RECORD, SCORES
 from pegs_experiments.runs.metrics import Row, read_metrics
 from pegs_experiments.sweep.runner import SWEEP_RECORD, read_entries
 

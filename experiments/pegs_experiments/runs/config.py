@@ -1,25 +1,28 @@
 """One typed config gives a training run's defaults, flags, TOML keys and saved record."""
 
 import json
+import os
+import re
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeGuard
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
 from jumping_pegs._support.files import read_toml, user_path
+from jumping_pegs.env.starts import KINDS
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, quoted, suggestion
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.definition import KEYS
-from jumping_pegs.puzzle.loading import is_puzzle_file, load_puzzles, sizes_up_to
+from jumping_pegs.puzzle.board_lists import read_boards
+from jumping_pegs.puzzle.definition import RULE_KEYS
+from jumping_pegs.puzzle.loading import gather_puzzles, is_puzzle_file, load_puzzles
 from pegs_agents.algorithm import Algorithm
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_agents.settings import Settings
 
-RULE_KEYS = tuple(key for key in KEYS if key != "start")
-PUZZLE_KEYS = ("puzzles", "up_to")
+PUZZLE_KEYS = ("puzzles", "up_to", "family")
 DEFAULT_UP_TO = 5
 _COMMAND_KEYS = ("config", "out", "resume", "json", "help", "rules", "settings", "run")
 
@@ -44,6 +47,9 @@ class Config(Settings):
     )
     name: str | None = Field(None, description="What reports call this run.")
     puzzles: list[dict[str, Any]]
+    family: str | None = Field(
+        None, description="Let --up-to take this family: W{n}__B{n}, square."
+    )
     steps: int | None = Field(
         None, ge=0, le=10**15, description="The run's total steps. Turns early stopping off."
     )
@@ -91,6 +97,8 @@ def make_config(**keys: Any) -> Config:
     keys = {key: value for key, value in keys.items() if value is not None}
     puzzles = take_puzzles(keys)
     keys["puzzles"] = [puzzle.to_dict() for puzzle in puzzles]
+    if _names_boards(starts := keys.get("starts")):
+        keys["starts"] = read_boards(Path(starts))
     keys.setdefault("early_stop", "steps" not in keys)
     config = validate(keys)
     automatic = {"eval_starts": 0} | config.automatic(puzzles)
@@ -150,20 +158,27 @@ def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """`base` with the changes that are not None. Naming any puzzles replaces all of base's."""
     changes = {key: value for key, value in changes.items() if value is not None}
     if any(key in changes for key in PUZZLE_KEYS):
-        base = {key: value for key, value in base.items() if key not in PUZZLE_KEYS}
+        # A family and its size each need the other.
+        kept = () if "puzzles" in changes else ("family", "up_to")
+        base = {key: value for key, value in base.items() if key in kept or key not in PUZZLE_KEYS}
     return base | changes
 
 
 def take_puzzles(keys: dict[str, Any]) -> list[Puzzle]:
     """Remove the keys that name puzzles and rules, and return the puzzles."""
     rules = {key: keys.pop(key) for key in RULE_KEYS if key in keys}
-    up_to = keys.pop("up_to", None if "puzzles" in keys else DEFAULT_UP_TO)
-    puzzles = load_puzzles(keys.pop("puzzles", []), **rules)
-    if up_to is not None:
-        puzzles += load_puzzles(sizes_up_to(up_to), **rules)
-    if not puzzles:
-        raise PegsError("the list of puzzles is empty")
-    return list(dict.fromkeys(puzzles))
+    named, family = keys.pop("puzzles", None), keys.get("family")
+    up_to = keys.pop("up_to", DEFAULT_UP_TO if named is None and family is None else None)
+    if named is not None and up_to is None:
+        family = None  # A saved config lists the members, and keeps the family for its larger ones.
+    return list(dict.fromkeys(gather_puzzles(named, family, up_to, **rules)))
+
+
+def _names_boards(starts: Any) -> TypeGuard[str | Path]:
+    """Whether `starts` is a file, and neither a kind of start nor a board."""
+    if not isinstance(starts, str):
+        return isinstance(starts, Path)
+    return starts not in KINDS and bool(re.search(r"\.\w{2,}$", starts) or os.path.isfile(starts))  # noqa: PTH113
 
 
 def _tidy(value: Any) -> Any:
@@ -180,7 +195,8 @@ def _anchored(value: Any, folder: Path, key: str = "") -> Any:
         return {name: _anchored(item, folder, name) for name, item in value.items()}
     if isinstance(value, list):
         return [_anchored(item, folder, key) for item in value]
-    if key == "puzzles" and is_puzzle_file(value):
+    beside = key == "starts" and isinstance(value, str) and _names_boards(str(folder / value))
+    if (key == "puzzles" and is_puzzle_file(value)) or beside:
         return folder / user_path(value.strip())
     if key == "algo" and isinstance(value, str) and ".py:" in value:
         return str(folder / user_path(value))

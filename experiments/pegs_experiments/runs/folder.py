@@ -20,11 +20,10 @@ from pegs_agents.agent import Agent, Weights
 from pegs_agents.algorithms import find_algorithm, installed_names
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import Config, saved_config, validate
+from pegs_experiments.runs.layout import BEST, LAST, LOCK, RECORD
 from pegs_experiments.runs.migrations import FORMAT, NewerFormatError, migrated
 from pegs_experiments.runs.storage import load_tree, save_tree, write_json
 
-RECORD, BEST, LAST, LOCK = "run.json", "best.npz", "last.npz", ".lock"
-METRICS, EVENTS, SCORES = "metrics.csv", "tensorboard", "scores.json"
 TRACKED = "tracked"
 """The `algo` of a run that somebody's own loop made."""
 _PACKAGES = "jumping-pegs gymnasium stable-baselines3 sb3-contrib torch tensorboard numpy numba"

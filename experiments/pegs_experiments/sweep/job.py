@@ -12,7 +12,7 @@ from pathlib import Path
 from jumping_pegs.errors import PegsError
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import validate
-from pegs_experiments.runs.folder import LAST, LOCK, RECORD
+from pegs_experiments.runs.layout import LAST, LOCK, RECORD
 from pegs_experiments.runs.storage import write_bytes
 from pegs_experiments.training import launch
 

@@ -9,13 +9,13 @@ from typing import Any
 from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError
 from pegs_experiments.runs.config import Config
-from pegs_experiments.runs.folder import RECORD, Run, locked, require_unused
+from pegs_experiments.runs.folder import Run, locked, require_unused
+from pegs_experiments.runs.layout import RECORD, SWEEP_RECORD
 from pegs_experiments.runs.migrations import FORMAT
 from pegs_experiments.runs.storage import write_json
 from pegs_experiments.sweep.backends import run_locally, run_on_cluster
 from pegs_experiments.training.interrupts import stop_requests
 
-SWEEP_RECORD = "sweep.json"
 Entry = dict[str, Any]
 """One run: its folder's `name`, `status` (done, failed or pending), `error` and `config`."""
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError
+from jumping_pegs.puzzle.loading import deal_boards
 from pegs_agents.agent import Agent, Attempt
 from pegs_experiments.evaluation.games import play, play_games
 from pegs_experiments.evaluation.reference import reference
@@ -43,6 +44,9 @@ class Scorer:
         self.showcase = config.largest_puzzle
         self._optima, self._samples = [], []
         self._starts = config.eval_starts or 0
+        # Boards that a list leaves out may be somebody's test set, so they must choose nothing.
+        starts = getattr(config, "starts", None)
+        listed = deal_boards(self._puzzles, starts) if isinstance(starts, list) else []
         for number, puzzle in enumerate(self._puzzles):
             activity.report("Finding the exact answers", number / len(self._puzzles))
             if reference(puzzle).solvable is False:
@@ -51,7 +55,12 @@ class Scorer:
                 raise PegsError(f"{puzzle} starts solved, so there is nothing to learn")
             self._optima.append(reference(puzzle).optimum)
             if self._starts and can_sample(puzzle):
-                self._samples.append(Sample(puzzle, self._starts))
+                boards = [puzzle.decode(codes) for index, codes in listed if index == number]
+                if boards or not listed:
+                    self._samples.append(Sample(puzzle, boards[: self._starts] or self._starts))
+        self._sampled_all = len(self._samples) == (
+            len({i for i, _ in listed}) or len(self._puzzles)
+        )
 
     def score(self, agent: Agent) -> Score:
         """An unsolved puzzle counts as its step limit, so the curves exist from step 0."""
@@ -71,7 +80,7 @@ class Scorer:
             for sample in self._samples
         ]
         # A mean over only some of the puzzles would pass for one over all.
-        complete = len(rates) == len(moves) and all(r.optimal_rate is not None for r in rates)
+        complete = self._sampled_all and all(r.optimal_rate is not None for r in rates)
         for key in ("solved_rate", *("optimal_rate", "mean_excess", "optimal_actions") * complete):
             if known := [value for each in rates if (value := getattr(each, key)) is not None]:
                 curves[f"starts/{key}"] = fmean(known)

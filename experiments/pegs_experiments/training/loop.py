@@ -11,7 +11,8 @@ from jumping_pegs.errors import PegsError
 from pegs_agents.algorithms import BUILT_IN
 from pegs_experiments.evaluation.scorecard import score_agent, usual_boards
 from pegs_experiments.runs.config import Config
-from pegs_experiments.runs.folder import LAST, SCORES, Progress, Run, fitting
+from pegs_experiments.runs.folder import Progress, Run, fitting
+from pegs_experiments.runs.layout import LAST, SCORES
 from pegs_experiments.runs.metrics import Row
 from pegs_experiments.training.curves import Scorer, undisturbed_randomness
 from pegs_experiments.training.recorder import Recorder, recording_failure, tagged

@@ -9,7 +9,8 @@ from jumping_pegs.drawing import solution_sheet
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.rules import Move
 from pegs_experiments.runs.events import EventFile
-from pegs_experiments.runs.folder import EVENTS, METRICS, Progress, Run
+from pegs_experiments.runs.folder import Progress, Run
+from pegs_experiments.runs.layout import EVENTS, METRICS
 from pegs_experiments.runs.metrics import COLUMNS, MetricsFile, Row
 from pegs_experiments.training.curves import Score
 

@@ -18,7 +18,8 @@ from pegs_experiments.evaluation.harness import require_readable
 from pegs_experiments.evaluation.results import Results
 from pegs_experiments.evaluation.scorecard import STARTS, score_agent, usual_boards
 from pegs_experiments.runs.config import ForeignConfig, checked
-from pegs_experiments.runs.folder import SCORES, TRACKED, Progress, Run, locked, require_unused
+from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
+from pegs_experiments.runs.layout import SCORES
 
 
 class Tracker:

@@ -20,7 +20,7 @@ from pegs_agents.algorithm import State
 from pegs_agents.algorithms.dqn.agent import QNetworkAgent
 from pegs_agents.algorithms.dqn.settings import DQNSettings
 from pegs_agents.algorithms.shared.devices import find_device
-from pegs_agents.algorithms.shared.rollouts import exploration_metrics, explore
+from pegs_agents.algorithms.shared.exploration import exploration_metrics, explore
 from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
 from pegs_agents.algorithms.shared.tensors import layer_weights
 from pegs_agents.sb3_env import PegsVecEnv
@@ -51,7 +51,8 @@ class _WithMasks(VecEnvWrapper):
 
 
 def _joined(observations: Any, masks: np.ndarray) -> np.ndarray:
-    return np.concatenate([observations, masks], axis=-1).astype(np.int8)
+    flat = observations.reshape(*masks.shape[:-1], -1)
+    return np.concatenate([flat, masks], axis=-1).astype(np.int8)
 
 
 class _MaskedQNetwork(QNetwork):

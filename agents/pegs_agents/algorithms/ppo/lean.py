@@ -15,7 +15,7 @@ _EXACT_BITS = 24  # A float32 holds this many one-hot entries exactly.
 
 
 class LeanPolicy(MaskableActorCriticPolicy):
-    """The stock network, for flat one-hot observations and discrete actions."""
+    """The stock network, for one-hot observations and discrete actions."""
 
     def parameters(self, recurse: bool = True) -> Iterator[torch.nn.Parameter]:
         if hasattr(self, "optimizer"):  # Each gradient step asks, and walking the modules is slow.
@@ -23,12 +23,14 @@ class LeanPolicy(MaskableActorCriticPolicy):
         return super().parameters(recurse)
 
     def log_probabilities(self, obs: torch.Tensor, masks: Any) -> torch.Tensor:
-        return _masked(self.action_net(self.mlp_extractor.policy_net(obs)), masks).contiguous()
+        return _masked(
+            self.action_net(self.mlp_extractor.policy_net(obs.flatten(1))), masks
+        ).contiguous()
 
     def evaluate_actions(
         self, obs: Any, actions: torch.Tensor, action_masks: Any = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        distinct, rows = _distinct(obs)
+        distinct, rows = _distinct(obs.flatten(1))
         logits = self.action_net(self.mlp_extractor.policy_net(distinct)).index_select(0, rows)
         values = self.value_net(self.mlp_extractor.value_net(distinct)).index_select(0, rows)
         log_probs = _masked(logits, action_masks)

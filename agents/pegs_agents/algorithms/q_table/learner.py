@@ -13,7 +13,7 @@ from pegs_agents.algorithm import Learner, State
 from pegs_agents.algorithms.q_table.agent import TableAgent, table_keys, table_rows
 from pegs_agents.algorithms.q_table.settings import QTableSettings
 from pegs_agents.algorithms.shared.devices import find_device
-from pegs_agents.algorithms.shared.rollouts import exploration_metrics, explore, restore_games
+from pegs_agents.algorithms.shared.exploration import exploration_metrics, explore
 
 _ROUND = 2048
 
@@ -81,5 +81,5 @@ class QTableLearner(Learner):
     def restore(self, state: State) -> None:
         self.steps, self._values = state["steps"], state["table"]["values"]
         self._rows = table_rows(state["table"]["keys"])
-        restore_games(self._batch, state["games"])
+        self._batch.restore(state["games"])
         self._rng.bit_generator.state = state["rng"]

@@ -1,7 +1,11 @@
 """The settings of `q-table`, with their defaults and limits."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from pydantic import Field
 
+from jumping_pegs.puzzle import Puzzle
 from pegs_agents.settings import Envs, EnvSettings, Epsilon, Gamma, Observation, Rate
 
 
@@ -12,3 +16,7 @@ class QTableSettings(EnvSettings):
     gamma: Gamma = 1.0
     epsilon: Epsilon = 0.1
     max_rows: int = Field(5 * 10**6, ge=1, le=10**8, description="The most rows in the table.")
+
+    def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
+        """Without a discount, a sparse reward makes a long solution as good as a short one."""
+        return super().automatic(puzzles) | ({"gamma": 0.98} if self.reward == "sparse" else {})

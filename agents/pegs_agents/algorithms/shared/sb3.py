@@ -11,7 +11,6 @@ from stable_baselines3.common.logger import Logger
 from jumping_pegs._support.memory import require_memory
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.algorithm import Learner, State
-from pegs_agents.algorithms.shared.rollouts import restore_games
 from pegs_agents.algorithms.shared.tensors import network_state, restore_network
 from pegs_agents.sb3_env import PegsVecEnv
 
@@ -25,7 +24,9 @@ def make_env(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> PegsVecEnv:
     """
     require_memory("the training samples", kept * settings.encoder(puzzles).size)
     options: dict[str, Any] = {"puzzle": puzzles, **settings.env_options()}
-    return PegsVecEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
+    env = PegsVecEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
+    env.inform_each_step = False
+    return env
 
 
 class SB3Learner(Learner):
@@ -60,7 +61,7 @@ class SB3Learner(Learner):
         model = self.model
         self.steps = model.num_timesteps = state["steps"]
         restore_network(state["network"], model.policy, model.policy.optimizer)
-        restore_games(self.env.batch, state["games"])
+        self.env.batch.restore(state["games"])
         model._last_obs, model._last_episode_starts = state["observations"], state["episode_starts"]
         np.random.set_state(state["numpy_rng"])
         on_cpu, *on_cuda = map(torch.tensor, state["torch_rng"])

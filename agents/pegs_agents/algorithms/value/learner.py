@@ -10,7 +10,7 @@ from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
 from pegs_agents.algorithm import Learner, State
 from pegs_agents.algorithms.shared.devices import has_fast_bfloat16
-from pegs_agents.algorithms.shared.rollouts import exploration_metrics
+from pegs_agents.algorithms.shared.exploration import exploration_metrics
 from pegs_agents.algorithms.shared.tensors import network_state, restore_network, to_arrays
 from pegs_agents.algorithms.value.agent import ValueAgent
 from pegs_agents.algorithms.value.muon import Muon

@@ -6,7 +6,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves, walk_back
 from jumping_pegs.puzzle.loading import load_puzzle
 from pegs_agents.agent import Estimator
-from pegs_agents.algorithms.shared.rollouts import explore
+from pegs_agents.algorithms.shared.exploration import explore
 from pegs_agents.algorithms.value.settings import ValueSettings
 
 

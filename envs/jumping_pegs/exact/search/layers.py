@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import psutil
 
+from jumping_pegs._support import activity
 from jumping_pegs.exact.search.limits import SearchWatcher, is_plain_row, require_room, state_count
 from jumping_pegs.exact.search.row_sweep import RowSweep
 from jumping_pegs.exact.search.sweep import FrontierSweep, Sweep
@@ -46,6 +47,7 @@ class Layers:
                 before = self.visited
                 for found in self._sweep.advance(self.depth + 1, pool.map if threads > 1 else map):
                     self.visited += found
+                    activity.report(f"Searching: {self.visited:,} states", self.visited / states)
                     if progress:
                         progress(self.visited, states)
                 if self.visited == before:

@@ -1,8 +1,6 @@
-"""Exploration, and saved games, for learners that step a batch themselves."""
+"""Epsilon-greedy exploration among the legal actions."""
 
 import numpy as np
-
-from jumping_pegs.env.batch import Batch
 
 
 def explore(
@@ -20,9 +18,3 @@ def exploration_metrics(legal: np.ndarray, epsilon: float) -> dict[str, float]:
     best = 1 - other * (options - 1)
     entropy = -best * np.log(best) - (options - 1) * other * np.log(other)
     return {"exploration": epsilon, "entropy": float(entropy.mean())}
-
-
-def restore_games(batch: Batch, saved: list[np.ndarray]) -> None:
-    """Put back games that were saved as `list(batch.games)`."""
-    for array, values in zip(batch.games, saved, strict=True):
-        array[...] = values

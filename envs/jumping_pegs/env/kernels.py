@@ -1,0 +1,206 @@
+"""The compiled loops that reset, step and observe a batch of games."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from jumping_pegs._support.jit import compiled, inlined
+from jumping_pegs.env.rewards import Reward
+from jumping_pegs.puzzle.compiled_rules import draw, find_holes, mover, wander
+from jumping_pegs.puzzle.geometry import MoveTable
+
+
+class Puzzles(NamedTuple):
+    """A task's puzzles. Their tables are stacked, each beginning at its `first_row`."""
+
+    table: MoveTable
+    backward: MoveTable
+    first_row: np.ndarray
+    starts: np.ndarray
+    goals: np.ndarray
+
+
+class Plans(NamedTuple):
+    """How episodes begin. Games that have been set differently follow different plans."""
+
+    of_game: np.ndarray
+    limits: np.ndarray
+    """`[plan, puzzle]`: the step limit."""
+    scramble: np.ndarray
+    shuffled: np.ndarray
+    first_listed: np.ndarray
+    """`[plan]`: where its listed boards begin, and so where those of the plan before it end."""
+    listed_puzzles: np.ndarray
+    listed_boards: np.ndarray
+
+
+class Games(NamedTuple):
+    """The whole state of a batch, one row for each game."""
+
+    puzzle: np.ndarray
+    boards: np.ndarray
+    holes: np.ndarray
+    sources: np.ndarray
+    """`[game, action]`: the cell that the action would move, or -1 if it is illegal."""
+    misplaced: np.ndarray
+    """How many cells differ from the goal."""
+    steps: np.ndarray
+    streams: np.ndarray
+
+
+class Outcome(NamedTuple):
+    """What one step did to each game."""
+
+    reward: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    illegal: np.ndarray
+    solved: np.ndarray
+    dead_end: np.ndarray
+
+
+@inlined
+def _survey(puzzles: Puzzles, games: Games, i: int) -> bool:
+    """Put a game's holes in order, find its legal moves, and say whether there are any."""
+    holes, slots = games.holes[i], puzzles.table.source.shape[1]
+    for which in range(1, len(holes)):
+        while which and holes[which - 1] > holes[which]:
+            holes[which - 1], holes[which] = holes[which], holes[which - 1]
+            which -= 1
+    highest = -1
+    for which in range(len(holes)):
+        row = puzzles.first_row[games.puzzle[i]] + holes[which]
+        for slot in range(slots):
+            source = mover(puzzles.table, games.boards[i], row, slot)
+            games.sources[i, which * slots + slot] = source
+            highest = max(highest, source)
+    return highest >= 0
+
+
+@inlined
+def _misplaced(board: np.ndarray, goal: np.ndarray) -> int:
+    count = 0
+    for cell in range(len(board)):
+        count += board[cell] != goal[cell]
+    return count
+
+
+@inlined
+def _shuffle(board: np.ndarray, goal: np.ndarray, cells: int, streams: np.ndarray, i: int) -> None:
+    differs = False
+    while not differs:
+        for cell in range(1, cells):
+            other = draw(streams, i, cell + 1)
+            board[cell], board[other] = board[other], board[cell]
+        differs = _misplaced(board, goal) > 0
+
+
+@inlined
+def _deal(puzzles: Puzzles, plans: Plans, games: Games, i: int) -> None:
+    """Draw a game's puzzle and board. A scramble or a shuffle is never the goal."""
+    board, holes, plan = games.boards[i], games.holes[i], plans.of_game[i]
+    first, scramble = plans.first_listed[plan], plans.scramble[plan]
+    if first < plans.first_listed[plan + 1]:
+        chosen = first + draw(games.streams, i, plans.first_listed[plan + 1] - first)
+        games.puzzle[i], source = plans.listed_puzzles[chosen], plans.listed_boards[chosen]
+    else:
+        if len(puzzles.goals) > 1 or scramble:
+            games.puzzle[i] = draw(games.streams, i, len(puzzles.goals))
+        source = (puzzles.goals if scramble else puzzles.starts)[games.puzzle[i]]
+    for cell in range(len(board)):
+        board[cell] = source[cell]
+    row, goal = puzzles.first_row[games.puzzle[i]], puzzles.goals[games.puzzle[i]]
+    if scramble:
+        find_holes(board, holes)
+        length = 1 + draw(games.streams, i, scramble)
+        wander(puzzles.backward, row, board, holes, length, games.streams, i)
+        if _misplaced(board, goal) == 0:
+            wander(puzzles.backward, row, board, holes, 1, games.streams, i)
+    if plans.shuffled[plan]:
+        _shuffle(board, goal, puzzles.first_row[games.puzzle[i] + 1] - row, games.streams, i)
+
+
+@compiled
+def reset(
+    puzzles: Puzzles, plans: Plans, games: Games, limits: np.ndarray, rows: np.ndarray, deal: bool
+) -> None:
+    for i in rows:
+        if deal:
+            _deal(puzzles, plans, games, i)
+        find_holes(games.boards[i], games.holes[i])
+        games.misplaced[i] = _misplaced(games.boards[i], puzzles.goals[games.puzzle[i]])
+        games.steps[i], limits[i] = 0, plans.limits[plans.of_game[i], games.puzzle[i]]
+        _survey(puzzles, games, i)
+
+
+@compiled
+def step(
+    puzzles: Puzzles,
+    games: Games,
+    limits: np.ndarray,
+    reward: Reward,
+    actions: np.ndarray,
+    skip: np.ndarray,
+    out: Outcome,
+) -> None:
+    slots = puzzles.table.source.shape[1]
+    for i in range(len(actions)):
+        if skip[i]:
+            continue
+        board, goal = games.boards[i], puzzles.goals[games.puzzle[i]]
+        source = games.sources[i, actions[i]]
+        if source >= 0:
+            which = actions[i] // slots if actions[i] >= slots else 0
+            target, peg = games.holes[i, which], board[source]
+            board[target], board[source], games.holes[i, which] = peg, 0, source
+            games.misplaced[i] += (goal[source] == peg) + (goal[target] == 0)
+            games.misplaced[i] -= (goal[target] == peg) + (goal[source] == 0)
+        can_move = _survey(puzzles, games, i)
+        games.steps[i] += 1
+        solved, limit = games.misplaced[i] == 0, limits[i]
+        dead_end = not solved and not can_move
+        out.reward[i] = reward.step + reward.goal * solved + reward.dead_end * limit * dead_end
+        out.terminated[i] = solved or dead_end
+        out.truncated[i] = games.steps[i] >= limit and not (solved or dead_end)
+        out.illegal[i], out.solved[i], out.dead_end[i] = source < 0, solved, dead_end
+
+
+@compiled
+def observe(
+    games: Games,
+    first_row: np.ndarray,
+    windows: np.ndarray,
+    channel: np.ndarray,
+    rows: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    width = len(channel) - 1
+    for n in range(len(rows)):
+        i, at = rows[n], 0
+        board = games.boards[i]
+        if windows.shape[1] == 0:
+            for cell in range(len(board) - 1):
+                on = channel[board[cell]]
+                out[n, np.uint64(cell * width + max(on, 0))] = on >= 0
+            continue
+        for hole in games.holes[i]:
+            for cell in windows[first_row[games.puzzle[i]] + hole]:
+                on = channel[board[cell]]
+                out[n, np.uint64(at + max(on, 0))] = on >= 0
+                at += width
+
+
+@compiled
+def observe_planes(
+    games: Games,
+    first_row: np.ndarray,
+    places: np.ndarray,
+    channel: np.ndarray,
+    rows: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Add the boards to `out[n, plane, place]`, which shows the goals already."""
+    for n in range(len(rows)):
+        board, puzzle = games.boards[rows[n]], games.puzzle[rows[n]]
+        for cell in range(first_row[puzzle + 1] - first_row[puzzle]):
+            out[n, channel[board[cell]], places[first_row[puzzle] + cell]] = 1

@@ -1,0 +1,47 @@
+"""`pegs dataset`."""
+
+import io
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import jumping_pegs
+from jumping_pegs.env.observations import DEFAULT_RADIUS
+from jumping_pegs.puzzle.board_lists import read_boards
+from pegs_experiments.cli import options
+from pegs_experiments.cli.output import Outputs, print_json
+from pegs_experiments.cli.progress import working
+
+
+@options.with_rules
+def dataset(
+    puzzle: options.OnePuzzle,
+    out: Annotated[Path, Option(metavar="FILE.npz", help="Write the arrays here.")],
+    count: Annotated[
+        int | None, Option(metavar="N", help="A uniform sample. By default every solvable board.")
+    ] = None,
+    starts: Annotated[
+        Path | None, Option(metavar="FILE", help="Label these boards, one a line.")
+    ] = None,
+    observation: Annotated[str, Option(help="board, window or planes.")] = "board",
+    radius: Annotated[int, Option(help="How far the window reaches.")] = DEFAULT_RADIUS,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+    *,
+    rules: options.Rules,
+) -> None:
+    """Save boards with their observations, masks, exact distances and optimal actions."""
+    outputs = Outputs([out], inputs=[starts], stdout_taken=json)
+    loaded, boards = jumping_pegs.load_puzzle(puzzle, **rules), starts and read_boards(starts)
+    with working() as say:
+        labelled = jumping_pegs.dataset(
+            loaded, boards, count=count, seed=seed, observation=observation, radius=radius
+        )
+        say(None, "Compressing")
+        labelled.save(data := io.BytesIO())
+    if json:
+        print_json({"puzzle": str(loaded), "boards": len(labelled), "out": str(out)})
+    elif not outputs.printing:
+        print(f"{len(labelled):,} boards of {loaded}")
+    outputs.write(out, data.getvalue())

@@ -1,0 +1,21 @@
+"""The names of the files in a run and in a sweep."""
+
+from pathlib import Path
+
+from jumping_pegs._support.files import user_path
+from jumping_pegs.errors import PegsError
+
+RECORD, BEST, LAST, LOCK = "run.json", "best.npz", "last.npz", ".lock"
+METRICS, EVENTS, SCORES = "metrics.csv", "tensorboard", "scores.json"
+SWEEP_RECORD = "sweep.json"
+RUN_FILES = (RECORD, BEST, LAST, LOCK, METRICS, EVENTS, SCORES)
+
+
+def require_not_a_runs(path: Path) -> None:
+    """Refuse to write where a run or a sweep keeps one of its own files, by any route."""
+    real = user_path(path).resolve()
+    for own in (real, real.parent):
+        name, folder = own.name.lower(), own.parent
+        in_run = name in RUN_FILES and any((folder / mark).exists() for mark in (RECORD, LAST))
+        if in_run or (name in (SWEEP_RECORD, LOCK) and (folder / SWEEP_RECORD).exists()):
+            raise PegsError(f"{path} belongs to the run or sweep in {folder}; choose another name")
