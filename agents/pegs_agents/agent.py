@@ -47,6 +47,8 @@ class Agent(ABC):
     score_name: str | None = "score"
     """What `scores` gives, or None if the scores say nothing but the choice."""
     trained_on: Sequence[Puzzle] = ()
+    family: str | None = None
+    """The template of its training puzzles, whose larger members are its held-out ones."""
     encoder: Encoder | None = None
     default_cells = MAX_CELLS
     """The largest row that it is given when no puzzle is named."""
@@ -61,6 +63,11 @@ class Agent(ABC):
     def stateful(self) -> bool:
         """Whether it remembers the game so far, and so must play one game at a time."""
         return type(self).reset is not Agent.reset
+
+    @property
+    def remembers(self) -> bool:
+        """Whether it is known to keep state. A plain function only might."""
+        return self.stateful
 
     @property
     def repeatable(self) -> bool:

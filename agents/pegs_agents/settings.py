@@ -79,7 +79,10 @@ class EnvSettings(Settings):
         rows = all(puzzle.size and not puzzle.ring for puzzle in puzzles)
         observation = self.observation or ("window" if rows else "board")
         scrambled = self.scramble or self.starts != "standard"
-        values = {"observation": observation, "eval_starts": 256 if scrambled else 0}
+        values: dict[str, Any] = {
+            "observation": observation,
+            "eval_starts": 256 if scrambled else 0,
+        }
         if self.reward == "sparse" and "reward_scale" in type(self).model_fields:
             values["reward_scale"] = 1.0  # A sparse return is at most 1 already.
         return values

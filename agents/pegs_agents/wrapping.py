@@ -63,7 +63,7 @@ def as_agent(
     agent = (ModelAgent if is_model else CallableAgent)(
         policy, observation or "board", DEFAULT_RADIUS if radius is None else radius, view, batched
     )
-    agent.trained_on = load_puzzles(trained_on)
+    agent.trained_on, agent.family = load_puzzles(trained_on), view.task.family if view else None
     return agent
 
 
@@ -96,6 +96,10 @@ class CallableAgent(ObservingAgent):
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         return self.encoder.why_unreadable(puzzle) if self._view else None
+
+    @property
+    def remembers(self) -> bool:
+        return hasattr(self._policy, "reset")
 
     def reset(self) -> None:
         if hasattr(self._policy, "reset"):
@@ -135,6 +139,10 @@ class ModelAgent(CallableAgent):
         blank = np.zeros((1, *shape), np.float32)
         self.stateful = self._policy.predict(blank, deterministic=True)[1] is not None
         self.deterministic, self._state = not self.stateful, None
+
+    @property
+    def remembers(self) -> bool:
+        return self.stateful
 
     def reset(self) -> None:
         self._state = None

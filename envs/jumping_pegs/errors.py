@@ -11,6 +11,9 @@ class PegsError(ValueError):
 class TooLargeError(PegsError):
     """A request past a size or memory limit. It says nothing about solvability."""
 
+    lower_bound: int | None = None
+    """If a search was stopped: the moves that it had proved to be needed."""
+
 
 class UnknownOptionError(PegsError, TypeError):
     """A keyword argument that does not exist. Libraries that probe for one expect a `TypeError`."""

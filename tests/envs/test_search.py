@@ -4,16 +4,19 @@ import math
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from jumping_pegs import Distances, Puzzle, TooLargeError, formula, paper_a, paper_b, solve
+from jumping_pegs._support.memory import size_text
 from jumping_pegs.exact import solver
 from jumping_pegs.exact.bounds import lower_bound
 from jumping_pegs.exact.construction import both_solutions
 from jumping_pegs.exact.formulas import always_solvable
-from jumping_pegs.exact.search import layers, row_sweep, sweep, words
+from jumping_pegs.exact.search import layers, row_sweep, sorted_sweep, sweep, words
 from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle.definition import KEYS
 from jumping_pegs.puzzle.rules import replay
+from pegs_experiments.evaluation.reference import reference
 from support import DATA, plain_moves, plain_search, puzzles, python
 
 KNOWN = json.loads((DATA / "known-answers.json").read_text())
@@ -25,9 +28,11 @@ def solve_by(engine, puzzle, **options):
         patch.setattr(solver, "PLAIN_UP_TO", math.inf if engine == "plain" else 0)
         if engine in ("words", "general"):
             patch.setattr(layers, "is_plain_row", lambda _: False)
+        if engine == "sorted":
+            patch.setattr(solver, "_few_boards_matter", lambda *_, **__: True)
         if engine == "general":
             patch.setattr(words, "fits", lambda _: False)
-        return solve(puzzle, count=True, all_states=True, **options)
+        return solve(puzzle, **{"count": True, "all_states": True} | options)
 
 
 def figures(answer):
@@ -74,10 +79,12 @@ def test_rows_from_two_two_up_have_just_the_two_constructed_solutions():
 def test_every_engine_equals_a_reference_search(puzzle):
     depth, paths = plain_search(puzzle, puzzle.start)
     expected = (depth.get(puzzle.goal), paths[puzzle.goal], len(depth), max(depth.values()))
-    for engine in ("plain", "fastest", "words", "general"):
+    for engine in ("plain", "fastest", "words", "general", "sorted"):
         answer = solve_by(engine, puzzle)
         assert figures(answer) == expected
         assert answer.status == ("unsolvable" if answer.moves is None else "solved")
+    assert solve_by("sorted", puzzle, count=False, all_states=False).moves == expected[0]
+    assert figures(solve_by("sorted", puzzle, all_states=False))[:2] == expected[:2]
     if puzzle.goal in depth:
         assert lower_bound(puzzle) <= depth[puzzle.goal]
 
@@ -98,6 +105,56 @@ def test_the_row_sweep_equals_the_general_search_on_threads(puzzle, monkeypatch)
     monkeypatch.setattr(sweep, "_BLOCK", 2048)
     for engine in ("fastest", "words"):
         assert figures(solve_by(engine, puzzle, threads=2)) == expected
+
+
+@st.composite
+def long_puzzles(draw):
+    """Few pegs on boards so long that a key has several words, or tight rows that jam."""
+    cells = draw(
+        st.sampled_from(["WB" + "_" * 40, "WWWBBB__", "WWWWBBB___", "WWBBGG_", "WWWBBBG__"])
+    )
+    start, goal = ("".join(draw(st.permutations(cells))) for _ in range(2))
+    if draw(st.booleans()):
+        start, goal = ("".join(sorted(cells, key=order.index)) for order in ("W_BG", "GB_W"))
+    return Puzzle(
+        start,
+        goal,
+        max_jump=draw(st.integers(1, 3)),
+        ring=draw(st.booleans()),
+        forward_only=draw(st.sampled_from([True, True, False])),
+        opposite_only=draw(st.booleans()),
+        sides=["W", "BG" if "G" in cells else "B"],
+    )
+
+
+@settings(max_examples=50)
+@given(long_puzzles())
+def test_pruned_searches_in_small_blocks_equal_a_reference_search(puzzle):
+    depth, paths = plain_search(puzzle, puzzle.start)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sorted_sweep, "_BLOCK", 2048)
+        two_way = solve_by("sorted", puzzle, count=False, all_states=False, threads=2)
+        counted = solve_by("sorted", puzzle, all_states=False, threads=1)
+    assert two_way.moves == counted.moves == depth.get(puzzle.goal)
+    assert counted.optimal_solutions == paths[puzzle.goal]
+
+
+def test_the_search_follows_the_boards_that_it_meets():
+    strict = {"forward_only": True, "opposite_only": True}
+    frogs = Puzzle("123456_789ABC", "C789AB_234561", ring=True, sides="123456,789ABC", **strict)
+    assert solve(frogs, max_memory=2**24).moves == reference(frogs).bfs == 118
+    assert solve(frogs, all_states=True, max_memory=2**24).states == 56_925
+    assert solve(Puzzle("W{13}__B{13}", **strict), max_memory=2**26).moves == 13 * 13 + 4 * 13
+
+
+def test_a_search_that_fills_its_memory_gives_the_bound_that_it_proved():
+    ring = Puzzle("_123456789ABC", "_CBA987654321", ring=True)
+    with pytest.raises(TooLargeError, match=r"filled its 1 MiB .* at least \d+ moves") as stopped:
+        solve(ring, max_memory=2**20, patient=True)
+    assert lower_bound(ring) <= stopped.value.lower_bound < 44
+    assert [size_text(size) for size in (1470 * 2**30, 999 * 2**20, 1000 * 2**20, 12)] == [
+        *("1.4 TiB", "999 MiB", "1 GiB", "12 bytes")
+    ]
 
 
 def test_a_row_whose_stretches_span_several_words(monkeypatch):
@@ -159,7 +216,7 @@ def test_puzzles_said_to_be_always_solvable_are(puzzle):
 
 def test_too_large_is_not_unsolvable():
     assert solve(Puzzle("2-2", max_jump=0)).status == "unsolvable"
-    with pytest.raises(TooLargeError, match=r"1\.6e\+15 states need about .* GiB"):
+    with pytest.raises(TooLargeError, match=r"1\.6e\+15 states need about 4\.1 PiB"):
         solve("square-7")
     with pytest.raises(TooLargeError, match="67,603,900 states"):
         solve("square-5", max_memory=2**20)

@@ -79,7 +79,7 @@ MOVED = {
         "PPOConfig=_released:PPOConfig DQNConfig=_released:DQNConfig "
         "QTableConfig=_released:QTableConfig ValueConfig=_released:ValueConfig"
     ),
-    "pegs_experiments.evaluation": "evaluation.harness",
+    "pegs_experiments.evaluation": "evaluation.harness evaluation.held_out",
     "pegs_experiments.events": "runs.events",
     "pegs_experiments.grading": "evaluation.grading",
     "pegs_experiments.interrupts": "training.interrupts",

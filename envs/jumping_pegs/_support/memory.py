@@ -1,5 +1,6 @@
-"""How much memory there is, so that what cannot fit is refused before it is allocated."""
+"""What this process may use, so that what cannot fit is refused before it is allocated."""
 
+from decimal import Decimal
 from pathlib import Path
 
 import psutil
@@ -7,6 +8,7 @@ import psutil
 from jumping_pegs.errors import TooLargeError
 
 GIB = 2**30
+_UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
 
 
 def available_memory() -> int:
@@ -21,5 +23,21 @@ def available_memory() -> int:
 def require_memory(what: str, needed: int) -> None:
     if needed > (free := available_memory()):
         raise TooLargeError(
-            f"{what} would need {needed / GIB:.3g} GiB of memory, and {free / GIB:.3g} GiB is free"
+            f"{what} would need {size_text(needed)} of memory, and {size_text(free)} is free"
         )
+
+
+def size_text(size: int) -> str:
+    """Bytes as people write them: 1.4 TiB."""
+    power = min(max(0, (max(size, 1) * 1024 // 1000).bit_length() - 1) // 10, len(_UNITS) - 1)
+    amount = Decimal(size) / 1024**power
+    if amount >= 1000:
+        return f"10^{Decimal(size).adjusted()} bytes"
+    figure = f"{amount:.1f}".removesuffix(".0") if amount < 10 else f"{amount:.0f}"
+    return f"{figure} {_UNITS[power]}"
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on."""
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()

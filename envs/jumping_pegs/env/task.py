@@ -20,7 +20,8 @@ from jumping_pegs.errors import (
     whole_number,
 )
 from jumping_pegs.puzzle.definition import RULE_KEYS, Puzzle
-from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, gather_puzzles
+from jumping_pegs.puzzle.family import Family
+from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, gather_puzzles, split_family
 
 CHANGEABLE = ("starts", "scramble", "max_steps")
 
@@ -50,6 +51,8 @@ class Task:
             raise UnknownOptionError(f"unexpected keyword argument {quoted(key)}; {hint}")
         default = "3-3" if puzzle is None and up_to is None else puzzle
         self.puzzles = gather_puzzles(default, family, up_to, **rules)
+        family = split_family(puzzle, family)[1]
+        self.family = family and str(Family(family).with_goal(rules.get("goal")))
         _require_one_kind(self.puzzles)
         self.encoder = self.observer = Encoder(self.puzzles, observation, radius)
         _require_goals_told_apart(self.encoder)
@@ -77,7 +80,7 @@ class Task:
     def options(self) -> dict[str, Any]:
         """The arguments, apart from the puzzles, that make this task."""
         shown = {"observation": self.encoder.kind, "radius": self.encoder.radius}
-        return shown | {name: getattr(self, name) for name in ("reward", *CHANGEABLE)}
+        return shown | {name: getattr(self, name) for name in ("family", "reward", *CHANGEABLE)}
 
     def changed(self, name: str, value: Any) -> "Task":
         """This task with one of `CHANGEABLE` replaced. `starts` and `scramble` end each other."""

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
+from jumping_pegs._support.memory import available_memory
 from jumping_pegs.errors import PegsError, TooLargeError, quoted
 from jumping_pegs.exact.construction import construct
-from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.formulas import always_solvable, formula
 from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory, state_count
 from jumping_pegs.exact.search.plain import PlainLayers
 from jumping_pegs.puzzle import Puzzle
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from jumping_pegs.exact.search.layers import Layers
 
 PLAIN_UP_TO = 15_000
+MARKS_UP_TO = 10**8
 CONSTRUCT_ABOVE = 2 * 10**9
 """States times cells. Past this, a row with a formula is not searched unless that is asked."""
 
@@ -59,6 +61,7 @@ def solve(
     max_memory: int | None = None,
     threads: int | None = None,
     progress: SearchWatcher | None = None,
+    patient: bool = False,
 ) -> Solution:
     """Find a shortest solution, or prove that there is none.
 
@@ -69,9 +72,10 @@ def solve(
         max_memory: bytes that the search may use; by default all that is free.
         threads: by default one for each core, up to 8.
         progress: called with the states visited and the most there can be.
+        patient: search until the memory is full, even if that looks hopeless.
 
     Raises:
-        TooLargeError: the search would not fit in memory.
+        TooLargeError: the search does not fit in memory. Its `lower_bound` is what was proved.
     """
     puzzle = load_puzzle(puzzle)
     if method not in ("auto", "bfs", "construction"):
@@ -89,11 +93,29 @@ def solve(
     if state_count(puzzle) <= PLAIN_UP_TO:
         layers = PlainLayers(puzzle)
     else:
-        spare = spare_memory(puzzle, max_memory)  # Refuses before Numba loads.
-        from jumping_pegs.exact.search import layers as compiled
+        try:
+            spare, refusal = spare_memory(puzzle, max_memory), None
+        except TooLargeError as error:
+            # A classic row's goal lies past nearly all of its boards.
+            if puzzle.classic or (all_states and always_solvable(puzzle)):
+                raise _with_bound(puzzle, str(error), 0) from None
+            spare, refusal = 0, error
+        from jumping_pegs.exact.search import layers as compiled  # Loads Numba.
 
-        layers = compiled.Layers(puzzle, spare)
-        layers.search(stop_at_goal=not all_states, threads=threads, progress=progress)
+        sweep = None
+        if refusal or _few_boards_matter(puzzle, one_way=count or all_states):
+            from jumping_pegs.exact.search.sorted_sweep import SortedSweep
+
+            spare = available_memory() * 3 // 4 if max_memory is None else max_memory
+            if not count and not all_states:
+                return _from_both_ends(puzzle, spare, threads, progress, patient, refusal)
+            sweep = SortedSweep(puzzle, spare, aimed=not all_states)
+        layers = compiled.Layers(puzzle, spare, sweep)
+        try:
+            layers.search(stop_at_goal=not all_states, threads=threads, progress=progress)
+        except TooLargeError as error:
+            proved = layers.depth + 1 if layers.goal_depth is None else layers.goal_depth
+            raise _with_bound(puzzle, str(refusal or error), proved) from None
     solvable = layers.goal_depth is not None
     answer = _checked(puzzle, layers.path_to_goal() if solvable else None, "bfs")
     if count:
@@ -101,6 +123,45 @@ def solve(
     if all_states:
         answer = replace(answer, states=layers.visited, max_distance=layers.depth)
     return answer
+
+
+def _few_boards_matter(puzzle: Puzzle, one_way: bool) -> bool:
+    """Whether a search of the boards met is likely to beat one with a mark for every board.
+
+    Forward-only rules leave most boards out of reach. With many colours, two shallow searches meet
+    long before one deep search would end.
+    """
+    promising = puzzle.forward_only or (len(puzzle.colours) > 3 and not one_way)
+    return promising and state_count(puzzle) > MARKS_UP_TO
+
+
+def _from_both_ends(
+    puzzle: Puzzle,
+    budget: int,
+    threads: int | None,
+    progress: SearchWatcher | None,
+    patient: bool,
+    refusal: TooLargeError | None,
+) -> Solution:
+    from jumping_pegs.exact.search.two_way import TwoWaySearch
+
+    try:
+        moves = TwoWaySearch(budget, threads, progress, patient).solve(puzzle)
+    except TooLargeError as error:
+        cause = f"{refusal}; {error}" if refusal else f"too large to search: {error}"
+        raise _with_bound(puzzle, cause, error.lower_bound or 0) from None
+    return _checked(puzzle, moves, "bfs")
+
+
+def _with_bound(puzzle: Puzzle, cause: str, proved: int) -> TooLargeError:
+    """A refusal that says how many moves are known to be needed."""
+    if (bound := formula(puzzle)) is None:
+        from jumping_pegs.exact.bounds import lower_bound  # Loads SciPy.
+
+        bound = max(proved, lower_bound(puzzle) or 0)
+    error = TooLargeError(f"{cause}. Lower bound: at least {bound:,} moves are needed")
+    error.lower_bound = bound
+    return error
 
 
 def _worth_searching(puzzle: Puzzle, max_memory: int | None) -> bool:

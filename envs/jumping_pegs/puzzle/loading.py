@@ -9,7 +9,7 @@ import numpy as np
 from jumping_pegs._support.files import read_toml
 from jumping_pegs.errors import PegsError, quoted, suggestion, whole_number
 from jumping_pegs.puzzle.definition import KEYS, Puzzle, shape_of
-from jumping_pegs.puzzle.family import MAX_UP_TO, ROWS, Family
+from jumping_pegs.puzzle.family import MAX_UP_TO, ROWS, Family, is_template
 from jumping_pegs.puzzle.notation import read_board
 
 PuzzleLike = Puzzle | str | int | tuple[int, int] | Path | Mapping[str, Any]
@@ -47,15 +47,26 @@ def gather_puzzles(
     **rules: Any,
 ) -> list[Puzzle]:
     """The puzzles named, then a family's members up to a size. By default that is the m-n rows."""
+    puzzles, family = split_family(puzzles, family)
     if family is not None and up_to is None:
         raise PegsError("a family needs up_to, the size of its largest members")
     gathered = [] if puzzles is None else load_puzzles(puzzles, **rules)
     if up_to is not None:
-        members = Family(ROWS if family is None else family).members(up_to)
-        gathered += load_puzzles(list(members.values()), **rules)
+        gathered += Family(ROWS if family is None else family).members(up_to, **rules).values()
     if not gathered:
         raise PegsError("the list of puzzles is empty")
     return gathered
+
+
+def split_family(puzzles: Any, family: str | Family | None) -> tuple[Any, str | None]:
+    """A template among the puzzles is taken as the family."""
+    listed = list(puzzles) if isinstance(puzzles, list) else [puzzles]
+    templates = [*filter(is_template, listed), *([] if family is None else [family])]
+    if len(templates) > 1:
+        raise PegsError(f"give one family, not both {templates[0]} and {templates[1]}")
+    if not any(map(is_template, listed)):
+        return puzzles, str(family) if isinstance(family, Family) else family
+    return [each for each in listed if not is_template(each)] or None, str(templates[0])
 
 
 def sizes_up_to(largest: int) -> list[str]:

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
 COMMANDS = (
     "solve",
     "puzzles",
+    "table",
     "train",
     "evaluate",
+    "prove",
     "watch",
     "play",
     "check",

@@ -9,11 +9,13 @@ from typer import Exit, Option
 from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.board_lists import read_boards
-from jumping_pegs.puzzle.loading import gather_puzzles
+from jumping_pegs.puzzle.family import Family
+from jumping_pegs.puzzle.loading import split_family
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, print_json, print_solution
 from pegs_experiments.cli.progress import working
 from pegs_experiments.evaluation import harness
+from pegs_experiments.evaluation.held_out import named_puzzles
 from pegs_experiments.evaluation.lookup import load_agent
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.formatting import csv_text, percent, text_table
@@ -49,12 +51,15 @@ def evaluate(
 ) -> None:
     """Compare an agent's move counts with BFS and the formulas."""
     wanted, outputs = _read_starts(starts), Outputs([csv], [starts], stdout_taken=json)
-    named = puzzles or up_to is not None or family
-    chosen = gather_puzzles(puzzles, family, up_to, **rules) if named else None
+    puzzles, family = split_family(puzzles or None, family)
     with working():
         agent = load_agent(run, weights=weights, device=device, seed=seed, **code)
-        chosen = chosen or harness.choose_puzzles(agent, wanted, board, rules)
-        results = harness.evaluate(agent, chosen, starts=wanted, beam=beam, seed=seed, board=board)
+        if puzzles or up_to is not None or family:
+            chosen = named_puzzles(agent, puzzles, family, up_to, rules)
+        else:
+            chosen = harness.choose_puzzles(agent, wanted, board, rules)
+        family = family and str(Family(family).with_goal(rules.get("goal")))
+        results = harness.play_and_score(agent, chosen, wanted, beam, seed, board, family)
 
     rows = [result.to_dict(solutions) for result in results]
     flat = [{key: value for key, value in row.items() if key != "by_distance"} for row in rows]

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from jumping_pegs.errors import PegsError
+
 PUZZLE_HELP = "A size (4-3), a board (WW_BB), a name (see `pegs puzzles`) or a .toml file."
 
 OnePuzzle = Annotated[str, Argument(metavar="PUZZLE", help=PUZZLE_HELP)]
@@ -27,6 +29,10 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing 
 Beam = Annotated[int | None, Option(metavar="W", help="Let a value agent search with this width.")]
 Weights = Annotated[str, Option(help="Which of the run's weights: best or last.")]
 Seed = Annotated[int, Option(min=0, help="Seeds samples and the random player.")]
+MaxMemory = Annotated[
+    float | None,
+    Option(metavar="GIB", help="Search until this much is full. By default, what is free."),
+]
 From = Annotated[
     str | None,
     Option("--from", metavar="BOARD", help="Start from this board, with the same goal and rules."),
@@ -43,6 +49,12 @@ _RULES = {
     "opposite_only": (bool, "A peg may jump only pegs of another side."),
     "sides": (str, "Which colours form each side, as in 123,456."),
 }
+
+
+def bytes_of(max_memory: float | None) -> int | None:
+    if max_memory is not None and not 0 < max_memory <= 2**20:
+        raise PegsError(f"--max-memory must be above 0 and at most 1,048,576 GiB, not {max_memory}")
+    return None if max_memory is None else max(1, int(max_memory * 2**30))
 
 
 def with_flags(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jumping_pegs._support.files import user_path
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.notation import ROW_END
 from jumping_pegs.puzzle.rules import Move, boards_along
@@ -52,6 +52,11 @@ class Outputs:
             return
         write_bytes(path, data)
         print(f"Wrote {path}", file=sys.stderr if self._quiet else sys.stdout)
+
+
+def picture_format(path: Path) -> str:
+    """The format of a chart, by its file's ending. Without one it is PNG."""
+    return one_of("picture format", path.suffix.lower()[1:] or "png", ("png", "svg", "pdf"))
 
 
 def print_json(value: dict[str, Any]) -> None:

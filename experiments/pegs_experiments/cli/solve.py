@@ -5,9 +5,15 @@ from typing import Annotated
 from typer import Option
 
 import jumping_pegs
-from jumping_pegs._support.memory import GIB
-from jumping_pegs.errors import PegsError
-from pegs_experiments.cli.options import From, Json, OnePuzzle, Rules, with_rules
+from pegs_experiments.cli.options import (
+    From,
+    Json,
+    MaxMemory,
+    OnePuzzle,
+    Rules,
+    bytes_of,
+    with_rules,
+)
 from pegs_experiments.cli.output import print_json, print_solution
 from pegs_experiments.cli.progress import working
 
@@ -23,10 +29,7 @@ def solve(
         bool, Option("--all-states", help="Visit every board reachable from the start.")
     ] = False,
     method: Annotated[str, Option(help="auto, bfs, or construction (classic rows).")] = "auto",
-    max_memory: Annotated[
-        float | None,
-        Option(metavar="GIB", help="The search's memory. By default all that is free."),
-    ] = None,
+    max_memory: MaxMemory = None,
     threads: Annotated[int | None, Option(min=1, max=256, help="By default one a core.")] = None,
     json: Json = False,
     *,
@@ -34,19 +37,15 @@ def solve(
 ) -> None:
     """Find a shortest solution, or prove that there is none."""
     loaded = jumping_pegs.load_puzzle(puzzle, **rules).starting_from(board)
-    if max_memory is not None and not 0 < max_memory <= 2**20:
-        raise PegsError(f"--max-memory must be above 0 and at most 1,048,576 GiB, not {max_memory}")
-    with working() as say:
+    with working():
         answer = jumping_pegs.solve(
             loaded,
             count=count,
             all_states=all_states,
             method=method,
-            max_memory=None if max_memory is None else int(max_memory * GIB),
+            max_memory=bytes_of(max_memory),
             threads=threads,
-            progress=lambda done, most: say(
-                done / most, f"Searching: {done:,} of at most {most:,} states"
-            ),
+            patient=max_memory is not None,
         )
     if json:
         unasked = ["optimal_solutions"] * (not count) + ["states", "max_distance"] * (

@@ -1,25 +1,23 @@
 """Compare an agent's moves with the exact answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError, whole_number
-from jumping_pegs.exact.formulas import formula
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, load_puzzles
+from jumping_pegs.puzzle.family import Family
+from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, load_puzzles, split_family
 from jumping_pegs.puzzle.rules import replay
 from pegs_agents.agent import Agent, Attempt
 from pegs_agents.wrapping import as_agent
 from pegs_experiments.evaluation.games import play, play_games
+from pegs_experiments.evaluation.held_out import conjectured, default_puzzles, named_puzzles
 from pegs_experiments.evaluation.lookup import load_agent, names_code
 from pegs_experiments.evaluation.reference import reference
 from pegs_experiments.evaluation.results import Beam, Result, Results
-from pegs_experiments.paper import PAPER_SIZES
-
-LARGE_SIZES = ("10-10", "100-100", "1000-1000")
 
 
 def evaluate(
@@ -32,6 +30,8 @@ def evaluate(
     beam: int | None = None,
     seed: int = 0,
     board: str | None = None,
+    family: str | None = None,
+    up_to: int | None = None,
     env: Any = None,
     trained_on: PuzzleLike | Sequence[PuzzleLike] | None = None,
     batched: bool = False,
@@ -47,6 +47,8 @@ def evaluate(
         beam: let a value agent search with this width.
         seed: seeds the sample of starts.
         board: play from this board, in place of the puzzle's start.
+        family, up_to: add a family's members up to that size. The family is by default the
+            agent's own, or else the m-n rows. Its results say what is `conjectured`.
         observation, radius, env, trained_on, batched: for a function or a model; see `as_agent`.
     """
     options: dict[str, Any] = {"env": env, "trained_on": trained_on, "batched": batched}
@@ -54,13 +56,35 @@ def evaluate(
     if names_code(agent) or not (is_name or isinstance(agent, Agent)):
         options |= {"observation": observation, "radius": radius}
     agent = load_agent(agent, seed=seed, **options) if is_name else as_agent(agent, **options)
-    chosen = choose_puzzles(agent, starts, board) if puzzles is None else load_puzzles(puzzles)
+    puzzles, family = split_family(puzzles, family)
+    if up_to is not None or family is not None:
+        chosen = named_puzzles(agent, puzzles, family, up_to, {})
+    else:
+        chosen = choose_puzzles(agent, starts, board) if puzzles is None else load_puzzles(puzzles)
+    return play_and_score(agent, chosen, starts, beam, seed, board, family)
+
+
+def play_and_score(
+    agent: Agent,
+    chosen: Sequence[Puzzle],
+    starts: Any = None,
+    beam: int | None = None,
+    seed: int = 0,
+    board: str | None = None,
+    family: str | None = None,
+) -> Results:
+    """`evaluate`, once the agent and its puzzles are settled."""
     wanted = _starts_for_each(chosen, starts)
     require_readable(agent, chosen)
     results = Results()
     for puzzle in chosen:
         activity.report(f"Evaluating {puzzle.short_name}", len(results) / len(chosen))
         results.append(_evaluate(agent, puzzle, board, wanted[puzzle], beam, seed))
+    if (family := family or agent.family) and results and board is None:
+        guesses = conjectured(Family(family), chosen)
+        for index, puzzle in enumerate(chosen):
+            if puzzle in guesses:
+                results[index] = replace(results[index], family=family, conjectured=guesses[puzzle])
     return results
 
 
@@ -74,21 +98,6 @@ def choose_puzzles(
         return [puzzles[index] for index, _ in deal_boards(puzzles, [board])]
     wanted = _starts_for_each(puzzles, starts)
     return [puzzle for puzzle in puzzles if wanted[puzzle] != []]
-
-
-def default_puzzles(agent: Agent, small: bool = False) -> list[Puzzle]:
-    """The puzzles to play when none are named. With `small`, only those trained on, if any."""
-    if agent.trained_on and (small or not plays_any_row(agent, agent.trained_on)):
-        return list(agent.trained_on)
-    rows = load_puzzles([*PAPER_SIZES, *(() if small else LARGE_SIZES)])
-    rows = [row for row in rows if row.cells <= agent.default_cells]
-    return [row for row in rows if not agent.why_unreadable(row)] or rows
-
-
-def plays_any_row(agent: Agent, usual: Sequence[Puzzle]) -> bool:
-    """Whether the agent's usual puzzles are classic rows, and it can read other sizes too."""
-    sizes = load_puzzles([*PAPER_SIZES, *LARGE_SIZES])
-    return all(map(formula, usual)) and not any(map(agent.why_unreadable, sizes))
 
 
 def require_readable(agent: Agent, puzzles: Sequence[Puzzle]) -> None:

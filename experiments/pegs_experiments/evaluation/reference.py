@@ -7,7 +7,7 @@ from functools import lru_cache
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.construction import both_solutions
 from jumping_pegs.exact.distances import Distances
-from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.formulas import always_solvable, formula
 from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
@@ -15,6 +15,7 @@ from jumping_pegs.puzzle.rules import Game, Move
 
 MAX_SEARCH_STATES = 10**8
 _MAX_SEARCH_CELLS = 4 * 10**9
+_TWO_WAY_BYTES = 2**28
 _FORMULA_CHECK = 2 * 10**9
 """A row that has a formula is searched as well while states * cells**2 is at most this."""
 
@@ -36,19 +37,21 @@ class Reference:
 @lru_cache(maxsize=2**14)
 def reference(puzzle: Puzzle) -> Reference:
     """Search where that is quick, and fall back on the formula or else a lower bound."""
-    known = formula(puzzle)
-    if state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK if known else _searchable(puzzle):
+    known, proved = formula(puzzle), 0
+    if known is None or state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK:
+        budget = None if known or _searchable(puzzle) else _TWO_WAY_BYTES
         try:
-            moves = solve(puzzle, method="bfs").moves
+            moves = solve(puzzle, method="bfs", max_memory=budget).moves
             return Reference(bfs=moves, formula=known, solvable=moves is not None)
-        except TooLargeError:
-            pass
+        except TooLargeError as error:
+            proved = error.lower_bound or 0
     if known is not None:
         return Reference(formula=known, solvable=True)
     from jumping_pegs.exact.bounds import lower_bound  # Loads SciPy.
 
-    bound = lower_bound(puzzle)
-    return Reference(lower_bound=bound, solvable=False if bound is None else None)
+    if (bound := lower_bound(puzzle)) is None:
+        return Reference(solvable=False)
+    return Reference(lower_bound=max(bound, proved), solvable=always_solvable(puzzle) or None)
 
 
 @lru_cache(maxsize=2)

@@ -83,6 +83,9 @@ class Result:
     """The fields of `beam` and `scrambled`, flat, as the JSON has them."""
     start: str | None = None
     """The board played from, if it was not the puzzle's own start."""
+    family: str | None = None
+    conjectured: int | None = None
+    """For a member of `family`: the minimum that its table suggests. It is never proved."""
     scrambled: Scrambled | None = None
     beam: Beam | None = None
 
@@ -103,6 +106,7 @@ class Result:
     def to_dict(self, solutions: bool = False) -> dict[str, Any]:
         """The result as `pegs evaluate --json` gives it."""
         hidden = {"details", "scrambled", "beam"} | ({"start"} if self.start is None else set())
+        hidden |= {"family", "conjectured"} if self.family is None else set()
         flat = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in hidden}
         flat |= self.details
         return {k: v for k, v in flat.items() if solutions or k not in ("solution", "solutions")}
@@ -127,6 +131,7 @@ class Result:
         return row | {
             "BFS": "unsolvable" if self.solvable is False else exact,
             "formula": self.formula,
+            **({"conjecture": self.conjectured} if self.family else {}),
             "excess": self.excess,
             "board": {True: "trained on", False: "held out", None: "unknown"}[self.trained_on],
             "failure": ", ".join(filter(None, (self.failure, illegal))),

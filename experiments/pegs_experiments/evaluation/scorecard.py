@@ -16,7 +16,8 @@ from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.puzzle.rules import Move, replay
 from pegs_agents.agent import Agent
 from pegs_experiments.evaluation.games import play
-from pegs_experiments.evaluation.harness import default_puzzles, evaluate, plays_any_row
+from pegs_experiments.evaluation.harness import evaluate
+from pegs_experiments.evaluation.held_out import default_puzzles, plays_any_row
 from pegs_experiments.evaluation.reference import distances
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.runs.storage import write_bytes

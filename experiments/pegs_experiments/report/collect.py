@@ -12,7 +12,8 @@ from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_agents.agent import Agent, Estimator
-from pegs_experiments.evaluation.harness import Result, evaluate, plays_any_row
+from pegs_experiments.evaluation.harness import Result, evaluate
+from pegs_experiments.evaluation.held_out import plays_any_row
 from pegs_experiments.evaluation.lookup import BASELINES, load_agent, open_run
 from pegs_experiments.evaluation.scorecard import STARTS, Scorecard, score_agent
 from pegs_experiments.paper import PAPER_SIZES

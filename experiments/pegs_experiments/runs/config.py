@@ -17,7 +17,8 @@ from jumping_pegs.errors import PegsError, quoted, suggestion
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.board_lists import read_boards
 from jumping_pegs.puzzle.definition import RULE_KEYS
-from jumping_pegs.puzzle.loading import gather_puzzles, is_puzzle_file, load_puzzles
+from jumping_pegs.puzzle.family import Family
+from jumping_pegs.puzzle.loading import gather_puzzles, is_puzzle_file, load_puzzles, split_family
 from pegs_agents.algorithm import Algorithm
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_agents.settings import Settings
@@ -167,8 +168,10 @@ def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 def take_puzzles(keys: dict[str, Any]) -> list[Puzzle]:
     """Remove the keys that name puzzles and rules, and return the puzzles."""
     rules = {key: keys.pop(key) for key in RULE_KEYS if key in keys}
-    named, family = keys.pop("puzzles", None), keys.get("family")
+    named, family = split_family(keys.pop("puzzles", None), keys.pop("family", None))
     up_to = keys.pop("up_to", DEFAULT_UP_TO if named is None and family is None else None)
+    if family is not None:
+        keys["family"] = str(Family(family).with_goal(rules.get("goal")))
     if named is not None and up_to is None:
         family = None  # A saved config lists the members, and keeps the family for its larger ones.
     return list(dict.fromkeys(gather_puzzles(named, family, up_to, **rules)))

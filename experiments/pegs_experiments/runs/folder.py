@@ -131,7 +131,7 @@ class Run:
         saved, puzzles = load_tree(path, "weights")["weights"], self.config.training_puzzles
         with fitting(path):
             agent = config.algorithm.agent(config, puzzles, saved)
-        agent.trained_on = puzzles
+        agent.trained_on, agent.family = puzzles, config.family
         return agent
 
     def progress(self) -> Progress:

@@ -49,7 +49,7 @@ def read_plan(path: Path) -> dict[str, Config]:
 
 
 def _word(key: str, value: Any) -> str:
-    if key in ("algo", "name", "puzzles"):
+    if key in ("algo", "name", "puzzles", "family"):
         items = value if isinstance(value, list) else [value]
         return "+".join(item.stem if isinstance(item, Path) else str(item) for item in items)
     return f"{key}={str(value).lower()}"

@@ -132,6 +132,7 @@ class Tracker:
         own = self._config.training_puzzles
         if isinstance(policy, Agent):
             policy.trained_on = policy.trained_on or own
+            policy.family = policy.family or self._config.family
             agent = as_agent(policy)
         else:
             agent = as_agent(policy, env=self._env, trained_on=own, batched=self._batched)

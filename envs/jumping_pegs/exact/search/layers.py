@@ -3,9 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import psutil
 
 from jumping_pegs._support import activity
+from jumping_pegs._support.memory import usable_cores
 from jumping_pegs.exact.search.limits import SearchWatcher, is_plain_row, require_room, state_count
 from jumping_pegs.exact.search.row_sweep import RowSweep
 from jumping_pegs.exact.search.sweep import FrontierSweep, Sweep
@@ -36,7 +36,7 @@ class Layers:
         progress: SearchWatcher | None = None,
     ) -> None:
         """Visit layer after layer. Blocks are short, so Ctrl-C is heard at once."""
-        threads, states = threads or min(_usable_cores(), _MAX_THREADS), state_count(self._puzzle)
+        threads, states = thread_count(threads), state_count(self._puzzle)
         pool = ThreadPoolExecutor(threads)
         try:
             while True:
@@ -86,6 +86,5 @@ class Layers:
         return int(counts[0])
 
 
-def _usable_cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+def thread_count(wanted: int | None) -> int:
+    return wanted or min(usable_cores(), _MAX_THREADS)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 
-from jumping_pegs._support.memory import GIB, available_memory
+from jumping_pegs._support.memory import available_memory, size_text
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.puzzle import Puzzle
 
@@ -57,7 +57,7 @@ def spare_memory(puzzle: Puzzle, max_memory: int | None, *, backward: bool = Fal
     if estimate > budget or states > MAX_STATES:
         raise TooLargeError(
             f"too large to search: {_figure(states)} states need about "
-            f"{Decimal(estimate) / GIB:.3g} GiB of memory, and {budget / GIB:.3g} GiB is available"
+            f"{size_text(estimate)} of memory, and {size_text(budget)} is available"
         )
     return budget - marks
 
@@ -74,7 +74,7 @@ def require_room(needed: int, spare: int) -> None:
     """Stop a search that has outgrown its estimate, before the system does."""
     if needed > spare:
         raise TooLargeError(
-            f"too large to search: one layer outgrew the {spare / GIB:.3g} GiB left for it"
+            f"too large to search: one layer outgrew the {size_text(spare)} left for it"
         )
 
 
