@@ -47,6 +47,8 @@ class Agent(ABC):
     score_name: str | None = "score"
     """What `scores` gives, or None if the scores say nothing but the choice."""
     trained_on: Sequence[Puzzle] = ()
+    trained_before: Sequence[Puzzle] = ()
+    """The training puzzles of the run from whose weights it began."""
     family: str | None = None
     """The template of its training puzzles, whose larger members are its held-out ones."""
     encoder: Encoder | None = None
@@ -117,14 +119,16 @@ class Agent(ABC):
 
     def has_trained_on(self, puzzle: Puzzle) -> bool:
         """Whether this is a training puzzle, whatever its colours are called."""
-        return any(puzzle.identity == known.identity for known in self.trained_on)
+        return any(
+            puzzle.identity == known.identity for known in (*self.trained_on, *self.trained_before)
+        )
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         """Why the agent cannot play a puzzle, or None if it can."""
         encoder = self.encoder
         if encoder and (encoder.windowed or encoder.shows_goal):
             return encoder.why_unreadable(puzzle)
-        if (encoder and encoder.match(puzzle)[0]) or self.has_trained_on(puzzle):
+        if encoder.match(puzzle)[0] if encoder else self.has_trained_on(puzzle):
             return None
         names = self._training_names()
         if not names:

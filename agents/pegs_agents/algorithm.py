@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Agent, Weights
 from pegs_agents.settings import Settings
@@ -31,6 +32,10 @@ class Learner(ABC):
     @abstractmethod
     def weights(self) -> Weights:
         """A copy of what the agent needs in order to play."""
+
+    def load_weights(self, weights: Weights) -> None:
+        """Begin from another run's `weights`, for `--init`."""
+        raise PegsError("this algorithm cannot begin from another run's weights")
 
     @abstractmethod
     def state(self) -> State:

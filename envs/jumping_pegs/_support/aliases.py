@@ -46,7 +46,7 @@ MOVED = {
     "pegs_agents.algorithms": (
         "make_learner=_released:make_learner make_agent=_released:make_agent"
     ),
-    "pegs_agents.cost_to_go": "algorithms.value.agent",
+    "pegs_agents.cost_to_go": "algorithms.value.agent algorithms.value.mlp",
     "pegs_agents.devices": "algorithms.shared.devices",
     "pegs_agents.learners": "algorithms.shared",
     "pegs_agents.learners.base": (

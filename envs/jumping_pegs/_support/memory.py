@@ -20,8 +20,8 @@ def available_memory() -> int:
         return free
 
 
-def require_memory(what: str, needed: int) -> None:
-    if needed > (free := available_memory()):
+def require_memory(what: str, needed: int, free: int | None = None) -> None:
+    if needed > (free := available_memory() if free is None else free):
         raise TooLargeError(
             f"{what} would need {size_text(needed)} of memory, and {size_text(free)} is free"
         )

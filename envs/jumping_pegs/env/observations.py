@@ -187,19 +187,23 @@ class PlanesEncoder(Encoder):
 
     def places(self, puzzle: Puzzle) -> np.ndarray:
         """`[cell]`: its place in a flattened plane."""
-        return np.array(puzzle.geometry.places) @ [self.width, 1]
+        return puzzle.geometry.coordinates @ [max(self.width, puzzle.geometry.width), 1]
 
     def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        """`[board, 2, height, width]`: the codes of the board and of the goal."""
-        codes, places = self.match(puzzle)[1], self.places(puzzle)
-        laid = np.full((len(boards), 2, self.height * self.width), self.off_board, np.uint8)
-        laid[:, 0, places], laid[:, 1, places] = codes[boards], codes[puzzle.batch(puzzle.goal)]
-        return laid.reshape(-1, 2, self.height, self.width)
+        """`[board, 2, height, width]`: the codes of the board and the goal. The size may grow."""
+        codes, places, geometry = self.match(puzzle)[1], self.places(puzzle), puzzle.geometry
+        height, width = max(self.height, geometry.height), max(self.width, geometry.width)
+        blank = np.full((2, height * width), self.off_board, np.uint8)
+        blank[1, places] = codes[puzzle.batch(puzzle.goal)[0]]
+        laid = np.repeat(blank[None], len(boards), axis=0)
+        laid[:, 0, places] = codes.take(boards)
+        return laid.reshape(-1, 2, height, width)
 
     def encode(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        laid, planes = self.shown(puzzle, boards), np.empty((len(boards), *self.shape), np.float32)
+        laid = self.shown(puzzle, boards)
+        planes = np.empty((len(boards), self.shape[0], *laid.shape[2:]), np.float32)
         lit = self.channel[laid][:, :, None] == np.arange(self.channels)[:, None, None]
-        planes[:, :-1] = lit.reshape(len(boards), -1, self.height, self.width)
+        planes[:, :-1] = lit.reshape(planes[:, :-1].shape)
         planes[:, -1] = laid[:, 1] != self.off_board
         return planes
 

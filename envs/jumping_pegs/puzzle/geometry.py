@@ -71,6 +71,11 @@ class Geometry:
         return tuple(routes)
 
     @cached_property
+    def coordinates(self) -> np.ndarray:
+        """`places` as an array."""
+        return np.array(self.places)
+
+    @cached_property
     def sources(self) -> np.ndarray:
         """`[cell, slot]`: the cell that can move in from each slot, or -1."""
         source = np.full((len(self.places), len(self.offsets)), -1, np.int16)

@@ -60,7 +60,7 @@ def _setting_flags(configs: dict[str, type[Config]]) -> dict[str, tuple[Any, str
     """Each config key's type, and its description followed by each algorithm's default."""
     flags = {}
     for key in dict.fromkeys(key for kind in configs.values() for key in kind.model_fields):
-        if key == "puzzles":
+        if key in ("puzzles", "trained_before"):
             continue
         fields = {a: k.model_fields[key] for a, k in configs.items() if key in k.model_fields}
         defaults = {a: "required" if f.is_required() else f.default for a, f in fields.items()}
@@ -137,7 +137,9 @@ def _train(
     with working():
         saved = run.folder / SCORES
         results = (
-            Scorecard.load(saved).results.values() if saved.exists() else evaluate(run.agent())
+            Scorecard.load(saved).results.values()
+            if saved.exists()
+            else evaluate(run.agent(device=run.config.device))
         )
     print_results([replace(result, scrambled=None) for result in results])
     print(f"\nNext:\n  {_program('tensorboard')} --logdir {folder}")

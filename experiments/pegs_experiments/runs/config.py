@@ -51,6 +51,9 @@ class Config(Settings):
     family: str | None = Field(
         None, description="Let --up-to take this family: W{n}__B{n}, square."
     )
+    init: str | None = Field(None, description="Begin from this run's best weights and settings.")
+    trained_before: list[dict[str, Any]] = Field(default_factory=list)
+    """The puzzles on which those weights were trained. They are never called held out."""
     steps: int | None = Field(
         None, ge=0, le=10**15, description="The run's total steps. Turns early stopping off."
     )
@@ -100,11 +103,12 @@ def make_config(**keys: Any) -> Config:
     keys["puzzles"] = [puzzle.to_dict() for puzzle in puzzles]
     if _names_boards(starts := keys.get("starts")):
         keys["starts"] = read_boards(Path(starts))
-    keys.setdefault("early_stop", "steps" not in keys)
     config = validate(keys)
-    automatic = {"eval_starts": 0} | config.automatic(puzzles)
-    if config.minutes is None:
-        automatic["steps"] = config.default_steps
+    automatic = {"eval_starts": 0, "steps": config.default_steps} | config.automatic(puzzles)
+    if "steps" in keys:
+        automatic["early_stop"] = False
+    if "minutes" in keys:
+        del automatic["steps"]
     config = checked(type(config), automatic | keys | {"algo": config.algo})
     Task(puzzles, **config.env_options())
     return config
@@ -201,6 +205,8 @@ def _anchored(value: Any, folder: Path, key: str = "") -> Any:
     beside = key == "starts" and isinstance(value, str) and _names_boards(str(folder / value))
     if (key == "puzzles" and is_puzzle_file(value)) or beside:
         return folder / user_path(value.strip())
+    if key == "init" and isinstance(value, str) and (folder / user_path(value)).is_dir():
+        return str(folder / user_path(value))
     if key == "algo" and isinstance(value, str) and ".py:" in value:
         return str(folder / user_path(value))
     return value

@@ -16,6 +16,7 @@ import filelock
 
 from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_agents.agent import Agent, Weights
 from pegs_agents.algorithms import find_algorithm, installed_names
 from pegs_agents.user_code import is_users_error
@@ -132,6 +133,7 @@ class Run:
         with fitting(path):
             agent = config.algorithm.agent(config, puzzles, saved)
         agent.trained_on, agent.family = puzzles, config.family
+        agent.trained_before = load_puzzles(config.trained_before)
         return agent
 
     def progress(self) -> Progress:

@@ -8,6 +8,7 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, TooLargeError
 from pegs_experiments.runs.config import Config, make_config, overlay, read_config
+from pegs_experiments.training.warm_start import inherited
 
 MAX_RUNS = 10_000
 
@@ -39,7 +40,7 @@ def read_plan(path: Path) -> dict[str, Config]:
             words.insert(0, str(keys["name"]))
         name = " ".join(words)
         try:
-            config = make_config(**keys | {"name": name or None})
+            config = make_config(**inherited(keys | {"name": name or None}))
         except PegsError as error:
             raise type(error)(f"{path}: {name + ': ' if name else ''}{error}") from None
         if config.model_dump_json() not in seen:

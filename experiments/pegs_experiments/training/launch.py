@@ -9,8 +9,10 @@ from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
 from pegs_experiments.runs.config import Config, make_config, overlay, read_config
 from pegs_experiments.runs.folder import Progress, Run, fresh_folder, locked, require_unused
+from pegs_experiments.runs.layout import LAST
 from pegs_experiments.runs.metrics import Row
 from pegs_experiments.training.interrupts import stop_requests
+from pegs_experiments.training.warm_start import inherited
 
 RESUME_KEYS = ("steps", "minutes", "early_stop", "device", "threads", "checkpoint_seconds")
 
@@ -51,7 +53,7 @@ def resume(run: str | Path, **settings: Any) -> Trained:
 
 
 def gather_config(file: str | Path | None, settings: dict[str, Any]) -> Config:
-    return make_config(**overlay(read_config(Path(file)) if file else {}, settings))
+    return make_config(**inherited(overlay(read_config(Path(file)) if file else {}, settings)))
 
 
 def start(config: Config, out: str | Path | None, watcher: Watcher | None = None) -> Trained:
@@ -85,7 +87,9 @@ def go_on(folder: Path, settings: dict[str, Any], watcher: Watcher | None = None
             raise PegsError(f"steps is the run's total, and it has already taken {done:,}")
         from pegs_experiments.training.loop import TrainingLoop
 
-        return _summary(folder, TrainingLoop(config).run(run, stop, watcher))
+        return _summary(
+            folder, TrainingLoop(config, fresh=not (folder / LAST).exists()).run(run, stop, watcher)
+        )
 
 
 def _summary(folder: Path, progress: Progress) -> Trained:

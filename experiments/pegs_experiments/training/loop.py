@@ -1,5 +1,6 @@
 """The training loop that every algorithm shares: advance, score, log, save."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -16,16 +17,19 @@ from pegs_experiments.runs.layout import LAST, SCORES
 from pegs_experiments.runs.metrics import Row
 from pegs_experiments.training.curves import Scorer, undisturbed_randomness
 from pegs_experiments.training.recorder import Recorder, recording_failure, tagged
+from pegs_experiments.training.warm_start import load_initial_weights
 
 
 class TrainingLoop:
     """Trains one config. Making it checks everything that can be checked without a folder."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, fresh: bool = True) -> None:
         self._config = config
-        self._scorer = Scorer(config)
         with _torch_threads(config.threads):
             self._learner = config.algorithm.learner(config, config.training_puzzles)
+        if fresh and config.init:
+            load_initial_weights(self._learner, config.init)
+        self._scorer = Scorer(config)
         self._curves: Row = {}
 
     def run(
@@ -69,6 +73,10 @@ class TrainingLoop:
     def _advance(self, began: float) -> None:
         learner, progress, every = self._learner, self._progress, self._config.eval_every
         progress.unlogged |= tagged(learner.advance(progress.schedule) or {})
+        if not math.isfinite(progress.unlogged.get("train/loss", 0)):
+            raise PegsError(
+                f"the loss diverged at step {learner.steps:,}; try a lower learning_rate"
+            )
         if learner.steps <= progress.steps:
             raise PegsError(f"a round of {self._config.algo} did not add to its learner's steps")
         due = learner.steps // every > progress.steps // every

@@ -22,7 +22,7 @@ from pegs_agents.algorithms.dqn.settings import DQNSettings
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.exploration import exploration_metrics, explore
 from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
-from pegs_agents.algorithms.shared.tensors import layer_weights
+from pegs_agents.algorithms.shared.tensors import layer_weights, load_layers
 from pegs_agents.sb3_env import PegsVecEnv
 
 _ILLEGAL = -1e6  # Finite, because a dead end's maximum is multiplied by zero.
@@ -124,6 +124,10 @@ class DQNLearner(SB3Learner):
 
     def weights(self) -> Weights:
         return layer_weights(self.model.q_net.q_net)
+
+    def load_weights(self, weights: Weights) -> None:
+        for network in (self.model.q_net, self.model.q_net_target):
+            load_layers(network.q_net, weights)
 
     def state(self) -> State:
         buffer: Any = self.model.replay_buffer

@@ -10,7 +10,7 @@ from pegs_agents.algorithms.ppo.lean import LeanPolicy, LeanPPO
 from pegs_agents.algorithms.ppo.settings import PPOSettings
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
-from pegs_agents.algorithms.shared.tensors import layer_weights
+from pegs_agents.algorithms.shared.tensors import layer_weights, load_layers
 
 
 def ppo_arguments(settings: PPOSettings) -> dict[str, Any]:
@@ -58,3 +58,8 @@ class PPOLearner(SB3Learner):
     def weights(self) -> Weights:
         policy = self.model.policy
         return layer_weights([*policy.mlp_extractor.policy_net, policy.action_net])
+
+    def load_weights(self, weights: Weights) -> None:
+        """The critic is not among the weights, so it begins afresh."""
+        policy = self.model.policy
+        load_layers([*policy.mlp_extractor.policy_net, policy.action_net], weights)

@@ -70,6 +70,10 @@ class QTableLearner(Learner):
         keys = np.frombuffer(b"".join(self._rows), np.uint8).reshape(len(self._rows), -1)
         return {"keys": keys, "values": self._values[: len(keys)].copy()}
 
+    def load_weights(self, weights: Weights) -> None:
+        TableAgent.load(self._batch.task.puzzles, self._batch.task.encoder, weights)  # Checks them.
+        self._rows, self._values = table_rows(weights["keys"]), weights["values"]
+
     def state(self) -> State:
         return {
             "steps": self.steps,

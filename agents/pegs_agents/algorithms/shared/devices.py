@@ -4,6 +4,7 @@ import warnings
 
 import torch
 
+from jumping_pegs._support.memory import require_memory
 from jumping_pegs.errors import PegsError, quoted
 
 
@@ -20,8 +21,19 @@ def find_device(name: str) -> torch.device:
     return device
 
 
+def require_device_memory(device: torch.device, what: str, needed: int) -> None:
+    require_memory(
+        what, needed, torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else None
+    )
+
+
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 matrices natively. Emulation is very slow."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        with torch.cuda.device(device):
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+    # Before it had a public way to ask, torch had a private one for x86 alone.
+    features: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
+    older = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)
+    native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16")) or older()
+    return device.type == "cpu" and native

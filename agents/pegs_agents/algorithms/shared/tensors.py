@@ -19,7 +19,16 @@ def to_tensors(arrays: Weights) -> dict[str, torch.Tensor]:
 
 def layer_weights(modules: Iterable[nn.Module]) -> Weights:
     """The linear layers among `modules`, named as `NetworkAgent` reads them."""
-    return to_arrays(nn.ModuleList(m for m in modules if isinstance(m, nn.Linear)).state_dict())
+    return to_arrays(_linear(modules).state_dict())
+
+
+def load_layers(modules: Iterable[nn.Module], weights: Weights) -> None:
+    """Undo `layer_weights`."""
+    _linear(modules).load_state_dict(to_tensors(weights))
+
+
+def _linear(modules: Iterable[nn.Module]) -> nn.ModuleList:
+    return nn.ModuleList(module for module in modules if isinstance(module, nn.Linear))
 
 
 def network_state(network: nn.Module, *optimisers: torch.optim.Optimizer) -> State:

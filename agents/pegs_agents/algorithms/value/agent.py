@@ -5,39 +5,36 @@ from functools import lru_cache
 
 import numpy as np
 import torch
-from torch import nn
 
-from jumping_pegs.env.observations import Encoder
+from jumping_pegs._support.memory import require_memory
+from jumping_pegs.env.observations import Encoder, difference_in_kind
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves
 from pegs_agents.agent import Estimator, Weights
 from pegs_agents.algorithms.shared.devices import find_device
+from pegs_agents.algorithms.shared.tensors import to_tensors
+from pegs_agents.algorithms.value.conv import ConvNetwork
+from pegs_agents.algorithms.value.mlp import CostNetwork
 from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.symmetry import Symmetries
 
 _BATCH = 1024
-_OUTPUT_SCALE = 4.0
+_CONV_NUMBERS = {"cpu": 2**17, "cuda": 2**26}
+"""Hidden numbers in one batch of the convolutional network. On a CPU they should stay in cache."""
+_CONV_CELLS = 101
 _symmetries = lru_cache(maxsize=256)(Symmetries)
 
 
-class CostNetwork(nn.Module):
-    """A residual multilayer perceptron. Its last layer always runs in float32."""
+def build_network(settings: ValueSettings, encoder: Encoder) -> CostNetwork | ConvNetwork:
+    if settings.network == "conv":
+        return ConvNetwork(encoder, settings.width, settings.blocks, settings.counts)
+    return CostNetwork(encoder.size, settings.width, settings.blocks)
 
-    def __init__(self, inputs: int, width: int, blocks: int) -> None:
-        super().__init__()
-        self.first = nn.Linear(inputs, width)
-        self.blocks = nn.ModuleList(
-            nn.Sequential(nn.Linear(width, width), nn.ReLU(inplace=True), nn.Linear(width, width))
-            for _ in range(blocks)
-        )
-        self.last = nn.Linear(width, 1)
 
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        with torch.autocast(x.device.type, torch.bfloat16, enabled=x.dtype == torch.bfloat16):
-            hidden = self.first(x).relu_()
-            for block in self.blocks:
-                hidden = block(hidden).add_(hidden).relu_()
-        return self.last(hidden.float())[:, 0] * _OUTPUT_SCALE
+def network_bytes(settings: ValueSettings, encoder: Encoder) -> int:
+    """The size of the weights, found without making them."""
+    with torch.device("meta"):
+        return sum(4 * tensor.numel() for tensor in build_network(settings, encoder).parameters())
 
 
 class ValueAgent(Estimator):
@@ -54,41 +51,55 @@ class ValueAgent(Estimator):
         device: str | None = None,
     ) -> None:
         self._settings, self.trained_on = settings, puzzles
-        self.device = find_device(device or settings.device)
-        self.encoder, self.dtype = settings.encoder(puzzles), torch.float32
-        self._pattern = self.encoder.pattern.astype(np.uint8)
+        self.device, self.dtype = find_device(device or settings.device), torch.float32
+        self.encoder, self._any_size = settings.encoder(puzzles), settings.network == "conv"
+        if self._any_size:
+            self.default_cells = _CONV_CELLS  # Each move costs a pass over the whole board.
+        require_memory("the network", 2 * network_bytes(settings, self.encoder))
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(settings.seed)
-            self.network = CostNetwork(self.encoder.size, settings.width, settings.blocks)
+            self.network = build_network(settings, self.encoder)
         if weights is not None:
-            self.network.load_state_dict({k: torch.tensor(v) for k, v in weights.items()})
+            self.network.load_state_dict(to_tensors(weights))
         self.network.to(self.device)
 
     def untrained(self) -> "ValueAgent":
         return ValueAgent(self._settings, self.trained_on, None, str(self.device))
 
+    def why_unreadable(self, puzzle: Puzzle) -> str | None:
+        if not self._any_size:
+            return super().why_unreadable(puzzle)
+        first = self.trained_on[0]
+        why = (
+            "only one is a ring" if first.ring != puzzle.ring else difference_in_kind(first, puzzle)
+        )
+        return why and f"it was trained on {first}, and {why}"
+
     def prepare(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        """Boards in the form that `estimate` takes: canonical, and all of one width."""
-        twin, codes = self.encoder.match(puzzle)
-        puzzle, boards = twin or puzzle, codes.take(boards)
+        """Boards as `estimate` takes them. Those of the training puzzles have one shape."""
         if self._settings.symmetry:
+            twin, codes = self.encoder.match(puzzle)
+            if twin and twin != puzzle:
+                puzzle, boards = twin, codes.take(boards)
             boards = _symmetries(puzzle).canonical(boards)
-        return self.encoder.padded(boards)[:, :-1]
+        return self.encoder.shown(puzzle, boards)
 
     def estimate(self, prepared: np.ndarray) -> torch.Tensor:
         """The network's raw output."""
-        one_hot = self._pattern.take(prepared, axis=0).reshape(len(prepared), -1)
-        return self.network(torch.from_numpy(one_hot).to(self.device, self.dtype))
+        return self.network.estimate(self.encoder, prepared, self.dtype)
 
     def cost_to_go(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        prepared, costs = self.prepare(puzzle, boards), np.empty(len(boards), np.float32)
-        if self.dtype != torch.float32:
+        prepared, costs, size = self.prepare(puzzle, boards), np.empty(len(boards), "f"), _BATCH
+        if self._any_size:
+            numbers = _CONV_NUMBERS.get(self.device.type, _CONV_NUMBERS["cpu"])
+            size = max(1, numbers // (puzzle.cells * self._settings.width))
+        elif self.dtype != torch.float32:
             # The CPU's bfloat16 kernels are compiled for each batch size, so use only a few.
             prepared = np.pad(prepared, [(0, -len(boards) % 128), (0, 0)])
         with torch.no_grad():
-            for first in range(0, len(boards), _BATCH):
-                estimates = self.estimate(prepared[first : first + _BATCH]).cpu().numpy()
-                costs[first : first + _BATCH] = estimates[: len(boards) - first]
+            for first in range(0, len(boards), size):
+                estimates = self.estimate(prepared[first : first + size]).cpu().numpy()
+                costs[first : first + size] = estimates[: len(boards) - first]
         solved = as_keys(boards) == np.void(puzzle.encode(puzzle.goal))
         return np.where(solved, 0, np.maximum(costs, 1))
 

@@ -6,18 +6,33 @@ import numpy as np
 import torch
 from torch.nn.functional import smooth_l1_loss
 
+from jumping_pegs._support.memory import require_memory
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
 from pegs_agents.algorithm import Learner, State
-from pegs_agents.algorithms.shared.devices import has_fast_bfloat16
+from pegs_agents.algorithms.shared.devices import (
+    find_device,
+    has_fast_bfloat16,
+    require_device_memory,
+)
 from pegs_agents.algorithms.shared.exploration import exploration_metrics
-from pegs_agents.algorithms.shared.tensors import network_state, restore_network, to_arrays
-from pegs_agents.algorithms.value.agent import ValueAgent
+from pegs_agents.algorithms.shared.tensors import (
+    network_state,
+    restore_network,
+    to_arrays,
+    to_tensors,
+)
+from pegs_agents.algorithms.value.agent import ValueAgent, network_bytes
+from pegs_agents.algorithms.value.conv import input_count
 from pegs_agents.algorithms.value.muon import Muon
 from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.walkers import Walkers
 
 _WARM_UP_ROUNDS = 8
+_QUICK = 10
+_COPIES = 10
+"""Of the weights: gradients, moments, the optimiser's work, the scored agent and a checkpoint."""
 
 
 class ValueLearner(Learner):
@@ -29,28 +44,36 @@ class ValueLearner(Learner):
 
     def __init__(self, settings: ValueSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings, self._rng = settings, np.random.default_rng(settings.seed)
+        _require_room(settings, puzzles)
         self._agent = agent = ValueAgent(settings, puzzles, None, settings.device)
         if settings.bfloat16 and has_fast_bfloat16(agent.device):
             agent.dtype = torch.bfloat16
         matrices: list[torch.Tensor] = []
         others: list[torch.Tensor] = []
+        quick: list[torch.Tensor] = []
         for name, tensor in agent.network.named_parameters():
-            (matrices if tensor.ndim == 2 and name != "last.weight" else others).append(tensor)
+            hidden = tensor.ndim == 2 and name != "last.weight"
+            (matrices if hidden else quick if name == "counted" else others).append(tensor)
         decay = settings.weight_decay
-        self._optimisers = (
+        self._optimisers: tuple[torch.optim.Optimizer, ...] = (
             torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=decay, fused=True),
             Muon(matrices, settings.muon_rate, decay, agent.dtype),
         )
-        count = -(-settings.n_envs // len(puzzles))
+        self._rates = [settings.learning_rate, settings.muon_rate]
+        if quick:  # A few weights that must grow to about 1, and must not decay.
+            self._optimisers += (torch.optim.AdamW(quick, betas=(0.9, 0.99), weight_decay=0),)
+            self._rates.append(_QUICK * settings.learning_rate)
+        self._mix = min(settings.mix or len(puzzles), len(puzzles))
+        count = -(-settings.n_envs // self._mix)
         self._walkers = [Walkers(puzzle, count, settings, self._rng) for puzzle in puzzles]
-        self._round = count * len(puzzles) * settings.n_steps
-        self._boards = np.empty((0, agent.encoder.cells), np.uint8)
+        self._round = count * self._mix * settings.n_steps
+        self._boards = agent.prepare(puzzles[0], puzzles[0].batch(puzzles[0].goal))[:0]
         self._targets = np.empty(0, np.float32)
 
     def advance(self, progress: float) -> dict[str, float]:
         settings, agent = self._settings, self._agent
         boards, targets = [self._boards], [self._targets]
-        for walkers in self._walkers:
+        for walkers in self._chosen():
             met, costs = walkers.walk(agent)
             boards.append(agent.prepare(walkers.puzzle, met))
             targets.append(costs.astype(np.float32))
@@ -64,13 +87,20 @@ class ValueLearner(Learner):
 
         warmth = min(1, self.steps / self._round / _WARM_UP_ROUNDS)
         pace = warmth * min(1, max(0.01, 1.25 * (1 - progress)))
-        rates = (settings.learning_rate, settings.muon_rate)
-        for optimiser, rate in zip(self._optimisers, rates, strict=True):
+        for optimiser, rate in zip(self._optimisers, self._rates, strict=True):
             optimiser.param_groups[0]["lr"] = rate * pace
         updates = max(1, settings.epochs * self._round // settings.batch_size)
         loss = float(np.mean([self._fit() for _ in range(updates)]))
-        metrics = {"loss": loss, "value_loss": loss, "learning_rate": rates[0] * pace}
-        return metrics | exploration_metrics(self._walkers[0].legal, settings.epsilon)
+        metrics = {"loss": loss, "value_loss": loss, "learning_rate": self._rates[0] * pace}
+        return metrics | exploration_metrics(walkers.legal, settings.epsilon)
+
+    def _chosen(self) -> list[Walkers]:
+        """This round's puzzles. Large ones have more to teach, and are drawn more often."""
+        if self._mix == len(self._walkers):
+            return self._walkers
+        odds = np.array([walkers.puzzle.cells**2 for walkers in self._walkers])
+        drawn = self._rng.choice(len(odds), self._mix, replace=False, p=odds / odds.sum())
+        return [self._walkers[index] for index in drawn]
 
     def _fit(self) -> float:
         chosen = self._rng.integers(len(self._targets), size=self._settings.batch_size)
@@ -89,6 +119,9 @@ class ValueLearner(Learner):
     def weights(self) -> Weights:
         return to_arrays(self._agent.network.state_dict())
 
+    def load_weights(self, weights: Weights) -> None:
+        self._agent.network.load_state_dict(to_tensors(weights))
+
     def state(self) -> State:
         return {
             "steps": self.steps,
@@ -104,3 +137,19 @@ class ValueLearner(Learner):
         for walkers, boards in zip(self._walkers, state["walkers"], strict=True):
             walkers.boards = boards
         self._rng.bit_generator.state = state["rng"]
+
+
+def _require_room(settings: ValueSettings, puzzles: Sequence[Puzzle]) -> None:
+    """Refuse what would not fit, before any of it is built."""
+    encoder = settings.encoder(puzzles)
+    numbers = encoder.size + 4 * settings.width * (settings.blocks + 1)
+    if settings.network == "conv":
+        if len({puzzle.ring for puzzle in puzzles}) > 1:
+            raise PegsError("the conv network cannot train on rings and straight rows together")
+        numbers = encoder.cells * (
+            3 * input_count(encoder) + 16 * settings.width * (settings.blocks + 1)
+        )
+    needed = _COPIES * network_bytes(settings, encoder) + 4 * settings.batch_size * numbers
+    require_device_memory(find_device(settings.device), "training this network", needed)
+    kept = settings.buffer_size + settings.n_envs * (settings.n_steps + puzzles[0].actions)
+    require_memory("the training samples", 6 * kept * encoder.cells)

@@ -1,9 +1,9 @@
 """The settings of `value`, with their defaults and limits."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.settings import (
@@ -19,8 +19,31 @@ from pegs_agents.settings import (
     Width,
 )
 
+_CONV = {
+    "width": 32,
+    "blocks": 4,
+    "n_steps": 8,
+    "batch_size": 256,
+    "epochs": 1,
+    "learning_rate": 3e-3,
+    "trace": 0.8,
+    "buffer_size": 32_768,
+    "mix": 8,
+    "symmetry": False,
+    "bfloat16": False,
+    "steps": 2_500_000,
+    "early_stop": False,
+    "eval_starts": 16,
+}
+"""The defaults that differ for the convolutional network."""
+
 
 class ValueSettings(Settings):
+    network: Literal["mlp", "conv"] = Field(
+        "mlp", description="mlp, or conv, which reads any size and has its own defaults."
+    )
+    counts: bool = Field(True, description="Give conv the running counts of board minus goal.")
+    mix: int | None = Field(None, ge=1, description="Puzzles walked in each round. auto: all.")
     n_envs: Envs = 512
     n_steps: Rollout = 16
     batch_size: BatchSize = 1024
@@ -42,5 +65,14 @@ class ValueSettings(Settings):
     symmetry: bool = Field(True, description="Treat mirror images of a board as one.")
     bfloat16: bool = Field(True, description="Train in bfloat16 where the hardware is fast at it.")
 
+    @model_validator(mode="after")
+    def _counts_need_conv(self) -> Self:
+        if not self.counts and self.network != "conv":
+            raise ValueError("counts is a setting of the conv network")
+        return self
+
+    def env_options(self) -> dict[str, Any]:
+        return {"observation": "planes" if self.network == "conv" else "board"}
+
     def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
-        return {"eval_starts": 256}
+        return _CONV if self.network == "conv" else {"eval_starts": 256}
