@@ -1,5 +1,7 @@
 """Names of earlier releases that nothing here uses any more."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from jumping_pegs.puzzle import Puzzle
@@ -11,7 +13,13 @@ from pegs_experiments.evaluation.control import ControlledBeam
 from pegs_experiments.evaluation.games import Games, play_games, replayed
 from pegs_experiments.evaluation.results import Beam
 from pegs_experiments.evaluation.samples import Sample
+from pegs_experiments.formatting import csv_text
+from pegs_experiments.report.charts import sheet
+from pegs_experiments.report.comparison import methods
+from pegs_experiments.report.grouping import Experiment, description
+from pegs_experiments.report.sources import Seed
 from pegs_experiments.runs.config import config_class
+from pegs_experiments.runs.storage import write_bytes
 
 CONFIGS = {name: config_class(algorithm) for name, algorithm in BUILT_IN.items()}
 PPOConfig, DQNConfig, QTableConfig, ValueConfig = map(
@@ -40,4 +48,12 @@ class BeamTrial(ControlledBeam):
         return scrambled.to_dict() | means
 
 
-app, train = make_app(), for_arguments(())
+app, train = make_app([]), for_arguments(())
+
+
+def chart(seeds: list[Seed], form: str) -> bytes:
+    return sheet(methods([Experiment(description(seeds[0].config), seeds)]), form)
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    write_bytes(path, csv_text(rows).encode())

@@ -4,10 +4,7 @@ import csv
 import html
 import io
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
-
-from pegs_experiments.runs.storage import write_bytes
 
 
 def percent(share: float | None) -> str:
@@ -54,10 +51,6 @@ def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     writer.writeheader()
     writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
     return text.getvalue()
-
-
-def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
-    write_bytes(path, csv_text(rows).encode())
 
 
 def _keys(rows: Sequence[Mapping[str, Any]]) -> list[str]:

@@ -1,47 +1,55 @@
 import csv
-import html
 import json
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
+from playwright.sync_api import sync_playwright
 
-from pegs_experiments import train
+from jumping_pegs import Distances, PegsError, Puzzle
+from pegs_experiments import Tracker, evaluate, load_agent, resume, train
+from pegs_experiments.evaluation.lookup import PRETRAINED
 from pegs_experiments.report.numbers import interquartile_mean
-from support import KINDS
+from support import DATA, KINDS
 
-HOSTILE = "=1+1 </script><img src=x onerror=\"errors.push('run')\"> $x^$ '"
-DRIVER = """<script>
-const found = [];
-for (const box of document.querySelectorAll(".replay")) {
-  const slider = box.querySelector("input"), notes = [];
-  for (let step = 0; step < slider.max; step++) {
-    box.querySelector(".next").click();
-    if (box.querySelector("output.wasted")) notes.push(step + 1);
-  }
-  const boards = [...box.querySelectorAll("figure")].map((figure) => figure.dataset.board);
-  box.querySelector(".play").click();
-  found.push({ title: box.querySelector("h3").textContent, boards, notes, slider });
-}
-setTimeout(() => {
-  const replays = found.map((each) => ({ ...each, slider: each.slider.valueAsNumber }));
-  const headings = [...document.querySelectorAll("h2")].map((h) => h.textContent);
-  const drawn = [...document.images].map((image) => image.naturalWidth > 0);
-  document.body.textContent = JSON.stringify({ replays, headings, drawn, errors });
-}, 1000);
-</script>"""
+HOSTILE = "=1+1 </script><img src=x onerror=\"throw 'run'\"> $x^$ ' 白"
 
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("runs")
+    folder, table = tmp_path_factory.mktemp("runs"), {"algo": "q-table"}
     for seed in range(3):
-        train(out=folder / f"a{seed}", algo="q-table", puzzles="square-3", seed=seed, name=HOSTILE)
-    train(out=folder / "b", algo="q-table", puzzles=KINDS["ring"])
-    train(out=folder / "c", algo="q-table", puzzles="3-3", steps=0)
+        train(out=folder / f"a{seed}", puzzles="square-3", seed=seed, name=HOSTILE, **table)
+    train(out=folder / "b", puzzles=KINDS["ring"], **table)
+    train(out=folder / "c", puzzles="3-3", steps=0, **table)
+    with pytest.raises(PegsError):
+        train(out=folder / "d", puzzles="5-5", max_rows=50, **table)
+    (train(out=folder / "e", puzzles="1-1", **table).run / "best.npz").unlink()
+    agent = load_agent("pretrained")
+
+    class Dawdler:
+        """Optimal, but for one move there and back."""
+
+        def reset(self):
+            self.detour = [1, 2]
+
+        def __call__(self, observation, mask):
+            return (
+                self.detour.pop(0)
+                if self.detour
+                else agent.predict(observation, action_masks=mask)[0]
+            )
+
+    with Tracker(
+        folder / "f", "3-3", name="dawdler", observation="window", held_out="80-80"
+    ) as run:
+        run.log(0, Dawdler())
     return folder
+
+
+def by_label(rows):
+    return {row["experiment"]: row for row in rows}
 
 
 def test_the_interquartile_mean_ignores_outliers_and_repeats():
@@ -53,57 +61,170 @@ def test_the_interquartile_mean_ignores_outliers_and_repeats():
     assert interquartile_mean([]) == (None, None, None)
 
 
-def test_seeds_are_grouped_failures_stay_and_runs_are_only_read(runs, pegs, tmp_path):
+def test_every_run_has_a_true_state_and_runs_are_only_read(runs, pegs, tmp_path):
     before = {path: path.stat().st_mtime_ns for path in runs.rglob("*")}
-    outcome = pegs("report", runs, "pretrained", "--out", "r.html", "--csv", "r.csv")
+    outcome = pegs("report", runs, "--out", "r.html", "--csv", "r.csv", "--plot", "p.svg")
     assert {path: path.stat().st_mtime_ns for path in runs.rglob("*")} == before
-    assert re.findall(r"\d of \d", outcome.out) == ["3 of 3", "1 of 1", "0 of 1", "1 of 1"]
     tables = {
         p.stem: list(csv.DictReader(p.read_text().splitlines())) for p in tmp_path.glob("*.csv")
     }
     assert set(tables) == {"r", "r-runs", "r-boards", "r-distances"}
+    assert outcome.out.count("Wrote") == 6
     assert {rows[0]["experiment"] for rows in tables.values()} == {"'" + HOSTILE}
-    assert tables["r"][2]["steps_iqm"] == ""
-    assert tables["r-boards"][-1]["moves"] == tables["r-boards"][-1]["formula"] == "10200"
+    states = ["optimal"] * 4 + ["did not solve", "failed", "damaged", "solved with waste"]
+    assert [row["state"] for row in tables["r-runs"]] == states
+    assert "outgrown max_rows" in tables["r-runs"][5]["status"]
+    assert "Seed 0: did not solve." in tables["r"][2]["answer"]
+    assert [row["outcome"] for row in tables["r-boards"]].count("cannot read it") > 10
+    assert b"<svg" in (tmp_path / "p.svg").read_bytes()[:400]
     links = re.findall(r'(?:src|href)="([^"]*)"', (tmp_path / "r.html").read_text())
     assert links
-    assert all(link.startswith("data:") for link in links)
+    assert all(link.startswith(("data:", "#")) for link in links)
 
 
-def test_the_page_works_in_a_browser(runs, pegs, tmp_path):
+def test_the_answer_has_the_boards_and_numbers_of_evaluate(pegs):
+    tables = pegs("report", "pretrained", "--json").json
+    boards = {row["puzzle"]: row for row in tables["boards"]}
+    for result in evaluate("pretrained"):
+        assert result.to_dict().items() <= boards[result.puzzle].items()
+    (summary,) = tables["summary"]
+    assert (
+        summary["scrambled_optimal"]
+        == evaluate("pretrained", "5-5", starts=2000)[0].scrambled.optimal_rate
+    )
+    assert "25 boards from 1-1 to 5-5 (trained on)" in summary["answer"]
+    assert "6-5 to 1000-1000 (held out" in summary["answer"]
+
+
+def test_everything_is_compared_on_the_same_boards(pegs):
+    train(out="table", algo="q-table", puzzles="4-4")
+    arguments = ("report", "table", "pretrained", "exact", "random", "--on", "4-4", "5-5")
+    tables = pegs(*arguments, "--json", "--out", "r.html").json
+    summary = by_label(tables["summary"])
+    assert list(summary)[2:] == ["exact", "random"]
+    assert {row["scrambled_on"] for row in summary.values()} == {"4-4"}
+    assert summary["random"]["scrambled_optimal"] < 0.1 < summary["exact"]["scrambled_optimal"] == 1
+    assert summary["exact"]["held_out_optimal"] is summary["exact"]["reached_optimum"] is None
+    assert not re.search("learned|held out", summary["exact"]["answer"].lower())
+    assert [row["puzzle"] for row in tables["boards"]] == ["4-4", "5-5"] * 4
+    assert tables["boards"][1]["outcome"] == "cannot read it"
+    assert pegs(*arguments, "--csv", "-").out.startswith("experiment,seeds,")
+    family = pegs("report", "exact", "--family", "W{n}__B{n}", "--up-to", 2, "--json").json
+    assert [row["moves"] for row in family["boards"]] == [5, 10]
+
+
+def test_greedy_the_beam_and_its_control_stand_apart(pegs, tmp_path):
+    train(out="run", algo="value", puzzles="3-3", steps=0, width=8)
+    (row,) = pegs("report", "run", "--beam", 200, "--json", "--out", "r.html").json["summary"]
+    assert (row["trained_optimal"], row["beam_optimal"], row["untrained_beam_optimal"]) == (0, 1, 1)
+    headings = re.findall('<th scope="col">(.*?)</th>', (tmp_path / "r.html").read_text())
+    assert [name.split(", ")[-1] for name in headings[2:4]] == ["beam 200", "untrained beam 200"]
+
+
+def test_a_seed_counts_once_and_a_resumed_one_stays_with_its_experiment(pegs):
+    for seed in range(2):
+        train(out=f"runs/{seed}", algo="q-table", puzzles="1-1", seed=seed)
+    resume("runs/1", steps=100_000)
+    shutil.copytree(PRETRAINED, "runs/copy")
+    summary = pegs("report", "runs", "pretrained", "--on", "1-1", "--json").json["summary"]
+    assert [row["seeds"] for row in summary] == [2, 1]
+    assert "counted once" in summary[1]["answer"]
+
+
+def test_runs_of_a_sweep_are_named_in_full(pegs):
+    for rows in (100, 200):
+        train(
+            out=f"runs/{rows}",
+            algo="q-table",
+            puzzles="1-1",
+            max_rows=rows,
+            name=f"max_rows={rows}",
+        )
+    labels = list(by_label(pegs("report", "runs", "--json").json["summary"]))
+    assert labels == ["q-table on 1-1 max_rows=100", "q-table on 1-1 max_rows=200"]
+
+
+def test_a_function_stands_beside_the_runs(pegs, tmp_path):
+    (tmp_path / "mine.py").write_text("def first(observation, mask):\n    return mask.argmax()")
+    tables = pegs(
+        "report", DATA / "format-1/dqn", "mine:first", "--on", "2-1", "--out", "r.html", "--json"
+    ).json
+    assert [(row["moves"], row["trained_on"]) for row in tables["boards"]][:1] == [(5, True)]
+    assert by_label(tables["boards"])["mine:first"]["trained_on"] is None
+
+
+def test_damage_and_odd_names_stop_no_report(pegs, tmp_path):
+    shutil.copytree(DATA / "format-1/ppo", os.fsdecode(b"runs/caf\xe9"))
+    (shutil.copytree(DATA / "format-1/dqn", tmp_path / "runs/cut") / "run.json").write_text("{")
+    rows = pegs("report", "runs", "--on", "2-1", "--out", "r.html", "--json").json["runs"]
+    assert [(row["run"], row["state"]) for row in rows] == [
+        ("runs/café", "optimal"),
+        ("runs/cut", "damaged"),
+    ]
+    assert pegs("report", ".", "--out", "r.html").refused("not a run")
+
+
+@pytest.fixture
+def page(runs, pegs, tmp_path):
     browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if not browser and not os.environ.get("CI"):
         pytest.skip("chromium is not installed")
-    pegs("report", runs, "--out", "r.html")
-    listener = "<head><script>const errors = []; onerror = (e) => errors.push(e);</script>"
-    page = (tmp_path / "r.html").read_text().replace("<head>", listener)
-    (tmp_path / "r.html").write_text(page.replace("</body>", DRIVER + "</body>"))
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync virtual-time-budget=5000 dump-dom"
-    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [browser, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path}/c"]
-    command += ["--host-resolver-rules=MAP * ~NOTFOUND", (tmp_path / "r.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    seen = json.loads(html.unescape(re.search(r"<body>(\{.*\})", dom)[1]))
-
-    assert (seen["errors"], seen["drawn"]) == ([], [True] * 3)
-    assert seen["headings"][0] == HOSTILE
-    grid, ring, failed = seen["replays"]
-    assert (grid["boards"], grid["notes"]) == (["BBWB_WBWW"] * 2, [])
-    assert ring["boards"] == ["43_21"] * 2
-    assert failed["boards"][0] != failed["boards"][1] == "BBB_WWW"
-    assert failed["notes"][0] == 1
-    assert grid["slider"] == 2
+    pegs("report", runs, "exact", "--out", "r.html")
+    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=browser, args=flags).new_page()
+        errors = []
+        tab.on("pageerror", errors.append)
+        tab.goto((tmp_path / "r.html").as_uri())
+        yield tab
+        assert not errors
 
 
-def test_baselines_play_the_puzzles_of_the_runs(runs, pegs):
-    summary = pegs("report", runs / "a0", "exact", "random", "--out", "r.html", "--json").json[
-        "summary"
+def boards(replay):
+    return [figure.get_attribute("data-board") for figure in replay.locator("figure").all()]
+
+
+def test_the_page_works_in_a_browser(page):
+    assert page.locator(".name").first.text_content() == HOSTILE
+    for width in (390, 1280):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        wider = "boxes => boxes.some(box => box.scrollWidth > box.clientWidth + 1)"
+        assert not page.locator("td, figure").evaluate_all(wider)
+        assert page.locator(".chart svg").first.bounding_box()["width"] > 330
+
+    grid = page.locator(".replay").first
+    for _ in range(11):
+        grid.locator(".next").click()
+    assert boards(grid) == ["BBWB_WBWW"]
+    grid.locator(".play").click()
+    page.wait_for_function("document.querySelector('.replay input').value === '2'")
+    grid.locator(".play").click()
+
+    page.locator(".to-waste").last.click()
+    replay = page.locator(":target")
+    assert boards(replay) == ["WW_WBBB"] * 2
+    ((source, target),) = Distances(Puzzle("3-3")).optimal_moves("WW_WBBB")
+    assert replay.locator("output").all_text_contents() == [
+        "Move 2, the first wasted move: 3 → 2",
+        f"Best from this board: {source} → {target}",
     ]
-    assert [row["experiment"] for row in summary[1:]] == ["random on square-3", "exact on square-3"]
-    assert summary[1]["scrambled_optimal"] < 0.1 < summary[2]["scrambled_optimal"] == 1
-    assert summary[2]["reached_optimum"] is None
+    assert replay.locator("figure").first.locator(".number").all_text_contents() == list("0123456")
+    page.keyboard.press("ArrowRight")
+    assert boards(replay) == ["WWW_BBB", "WWBW_BB"]
+
+    name = replay.get_attribute("id")
+    page.goto("about:blank")
+    page.go_back()
+    step = int(page.locator(f"#{name} input").input_value())
+    assert boards(page.locator(f"#{name}"))[1] == ["WWW_BBB", "WW_WBBB", "WWBW_BB"][step]
+
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
 
 
-def test_a_folder_without_runs_is_refused(pegs):
-    assert pegs("report", ".", "--out", "r.html").refused("not a run")
+def test_a_long_replay_is_whole(pegs, tmp_path):
+    pegs("report", "pretrained", "--on", "80-80", "--out", "r.html")
+    (replay,) = re.findall("data-replay='(.*?)'", (tmp_path / "r.html").read_text())
+    assert len(json.loads(replay)["sides"][0]["moves"]) == 6560

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import urllib.parse
 import urllib.request
 
 import pytest
@@ -32,8 +33,11 @@ def test_a_default_run_and_its_folder(default_run):
     assert run.progress().stopped == "optimal"
 
 
-def test_the_real_tensorboard_serves_the_curves(default_run, tmp_path):
-    command = [sys.executable, "-m", "tensorboard.main", "--logdir", default_run]
+def test_the_real_tensorboard_serves_the_curves_and_current_hparams(default_run, tmp_path):
+    logs = shutil.copytree(default_run, tmp_path / "logs")
+    resume(shutil.copytree(DATA / "format-1/q-table", logs / "old"), steps=40_960)
+    resume(train(out=logs / "new", algo="q-table", puzzles="1-1", steps=2048).run, steps=4096)
+    command = [sys.executable, "-m", "tensorboard.main", "--logdir", logs]
     command += ["--host", "127.0.0.1", "--port", "0", "--load_fast", "false"]
     log, opener = tmp_path / "log", urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with log.open("w") as stream, subprocess.Popen(command, stderr=stream) as server:
@@ -52,6 +56,23 @@ def test_the_real_tensorboard_serves_the_curves(default_run, tmp_path):
             assert set(fetch("scalars/tags")["tensorboard"]) == set(rows[-1]) - {"step", "seconds"}
             assert "solution" in fetch("images/tags")["tensorboard"]
             assert fetch("text/tags")["tensorboard"] == ["settings/text_summary"]
+            assert fetch("custom_scalars/layout")["category"][0]["title"] == "moves"
+
+            def table():
+                asked = {"sliceSize": 9, "allowedStatuses": ["STATUS_UNKNOWN"]}
+                query = urllib.parse.quote(json.dumps(asked))
+                groups = fetch(f"hparams/session_groups?request={query}")["sessionGroups"]
+                return {
+                    group["hparams"]["steps"]: (value["trainingStep"], value["value"])
+                    for group in groups
+                    for value in group["metricValues"]
+                    if value["name"]["tag"] == "eval/learned_moves"
+                }
+
+            expected = {4096: (4096, 3), 40_960: (40_960, 5), 10**6: (rows[-1]["step"], 15)}
+            wait_until(lambda: table() == expected, 20)
+            for text in fetch("text/text?run=new/tensorboard&tag=settings/text_summary"):
+                assert "steps = 4096" in text["text"]
         finally:
             server.kill()
 

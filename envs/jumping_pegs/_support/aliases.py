@@ -88,14 +88,16 @@ MOVED = {
     "pegs_experiments.players": "evaluation.lookup",
     "pegs_experiments.playing": "evaluation.games",
     "pegs_experiments.reference": "evaluation.reference",
-    "pegs_experiments.report.collect": "evaluation.scorecard",
+    "pegs_experiments.report.charts": "chart=_released:chart",
+    "pegs_experiments.report.collect": "evaluation.scorecard report.sources",
     "pegs_experiments.runs": "runs.folder runs.layout",
     "pegs_experiments.scoring": "training.curves",
     "pegs_experiments.starts": (
         "evaluation.samples Played=evaluation.games:Games Starts=_released:Starts"
     ),
     "pegs_experiments.storage": "runs.storage",
-    "pegs_experiments.tables": "formatting",
+    "pegs_experiments.sweep.runner": "sweep.record",
+    "pegs_experiments.tables": "formatting write_csv=_released:write_csv",
     "pegs_experiments.training": "training.launch",
 }
 

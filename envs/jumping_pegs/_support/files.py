@@ -18,6 +18,11 @@ def user_path(path: str | Path) -> Path:
         return Path(path)
 
 
+def printable(text: str) -> str:
+    """A file's name, with any bytes that are not UTF-8 read as Latin-1."""
+    return "".join(chr(ord(c) - 0xDC00) if "\udc80" <= c <= "\udcff" else c for c in text)
+
+
 def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
     """Decode at most `limit` bytes of UTF-8, UTF-16 or Windows-1252, with any line ending."""
     data = stream.read(limit + 1)

@@ -19,6 +19,7 @@ from jumping_pegs.puzzle.notation import (
     colour_names,
     plain_text,
     read_board,
+    square,
 )
 
 MAX_JUMP = 16
@@ -284,6 +285,14 @@ class Puzzle:
         """The start, as a size or a name if it has one."""
         if row := re.fullmatch("(W+)_(B+)", self.start):
             return f"{len(row[1])}-{len(row[2])}"
+        side = self.start.count(ROW_END) + 1
+        if (
+            side > 1
+            and side % 2
+            and len(self.start) == side * (side + 1) - 1
+            and self.start == square(side)
+        ):
+            return f"square-{side}"
         return {board: name for name, board in NAMED_BOARDS.items()}.get(self.start, self.start)
 
 

@@ -26,8 +26,11 @@ COMMANDS = (
 )
 
 
-def make_app(arguments: Sequence[str] = ()) -> "typer.Typer":
-    """The app for these arguments: their subcommand if they begin with one, or else all."""
+def make_app(arguments: list[str]) -> "typer.Typer":
+    """The app for these arguments: their subcommand if they begin with one, or else all.
+
+    A subcommand's `for_arguments`, if it has one, may fit its flags to them, or rewrite them.
+    """
     import typer
 
     app = typer.Typer(
@@ -52,7 +55,7 @@ def make_app(arguments: Sequence[str] = ()) -> "typer.Typer":
     for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
         module = import_module(f"{__name__}.{name}")
         adapt = getattr(module, "for_arguments", None)
-        app.command(name)(adapt(arguments[1:]) if adapt else getattr(module, name))
+        app.command(name)(adapt(arguments) if adapt else getattr(module, name))
     return app
 
 

@@ -1,20 +1,19 @@
 """Compare an agent's moves with the exact answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.family import Family
 from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, load_puzzles, split_family
 from jumping_pegs.puzzle.rules import replay
 from pegs_agents.agent import Agent, Attempt
 from pegs_agents.wrapping import as_agent
 from pegs_experiments.evaluation.games import play, play_games
-from pegs_experiments.evaluation.held_out import conjectured, default_puzzles, named_puzzles
+from pegs_experiments.evaluation.held_out import default_puzzles, named_puzzles, with_conjectures
 from pegs_experiments.evaluation.lookup import load_agent, names_code
 from pegs_experiments.evaluation.reference import reference
 from pegs_experiments.evaluation.results import Beam, Result, Results
@@ -76,16 +75,13 @@ def play_and_score(
     """`evaluate`, once the agent and its puzzles are settled."""
     wanted = _starts_for_each(chosen, starts)
     require_readable(agent, chosen)
-    results = Results()
-    for puzzle in chosen:
-        activity.report(f"Evaluating {puzzle.short_name}", len(results) / len(chosen))
-        results.append(_evaluate(agent, puzzle, board, wanted[puzzle], beam, seed))
-    if (family := family or agent.family) and results and board is None:
-        guesses = conjectured(Family(family), chosen)
-        for index, puzzle in enumerate(chosen):
-            if puzzle in guesses:
-                results[index] = replace(results[index], family=family, conjectured=guesses[puzzle])
-    return results
+    results: dict[Puzzle, Result] = {}
+    for puzzle in wanted:
+        activity.report(f"Evaluating {puzzle.short_name}", len(results) / len(wanted))
+        results[puzzle], _ = score_game(agent, puzzle, board, wanted[puzzle], beam, seed)
+    if board is None:
+        results = with_conjectures(results, family or agent.family)
+    return Results(results[puzzle] for puzzle in chosen)
 
 
 def choose_puzzles(
@@ -121,9 +117,15 @@ def _starts_for_each(puzzles: Sequence[Puzzle], starts: Any) -> dict[Puzzle, Any
     return boards
 
 
-def _evaluate(
-    agent: Agent, puzzle: Puzzle, board: str | None, starts: Any, width: int | None, seed: int
-) -> Result:
+def score_game(
+    agent: Agent,
+    puzzle: Puzzle,
+    board: str | None = None,
+    starts: Any = None,
+    width: int | None = None,
+    seed: int = 0,
+) -> tuple[Result, Attempt]:
+    """One puzzle's result, and the game from its start, solved or not."""
     posed, sample, scrambled, beam = puzzle.starting_from(board), None, None, None
     if starts:
         from pegs_experiments.evaluation.samples import Sample  # Loads Numba.
@@ -145,7 +147,7 @@ def _evaluate(
         if sample:
             scrambled, beam = trial.search_from(sample, beam)
     known, moves = reference(posed), _replayed_length(posed, attempt)
-    return Result(
+    result = Result(
         puzzle=str(puzzle),
         trained_on=None if agent.learned and not agent.trained_on else agent.has_trained_on(puzzle),
         solved=moves is not None,
@@ -159,6 +161,7 @@ def _evaluate(
         beam=beam,
         **asdict(known),
     )
+    return result, attempt
 
 
 def _replayed_length(puzzle: Puzzle, attempt: Attempt) -> int | None:

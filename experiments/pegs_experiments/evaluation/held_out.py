@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from jumping_pegs.errors import TooLargeError
@@ -13,6 +14,7 @@ from jumping_pegs.puzzle.family import MAX_UP_TO, Family, Sizes
 from jumping_pegs.puzzle.loading import gather_puzzles, load_puzzles
 from pegs_agents.agent import Agent
 from pegs_experiments.evaluation.reference import reference
+from pegs_experiments.evaluation.results import Result
 from pegs_experiments.paper import PAPER_SIZES
 
 LARGE_SIZES = ("10-10", "100-100", "1000-1000")
@@ -49,17 +51,19 @@ def named_puzzles(
     return gather_puzzles(puzzles, family, up_to, **rules)
 
 
-def conjectured(family: Family, puzzles: Sequence[Puzzle]) -> dict[Puzzle, int | None]:
-    """For each member among the puzzles: what the family's exactly known minima suggest."""
-    rules, longest = puzzles[-1].rules, max(puzzle.cells for puzzle in puzzles)
-    wanted, members = set(puzzles), {}
-    for sizes, puzzle in _members(family, rules, longest):
-        if puzzle in wanted:
-            members[sizes] = puzzle
+def with_conjectures(results: dict[Puzzle, Result], template: str | None) -> dict[Puzzle, Result]:
+    """Add to the results of a family's members what its exactly known minima suggest."""
+    if template is None or not results:
+        return results
+    family, longest = Family(template), max(puzzle.cells for puzzle in results)
+    members = {s: p for s, p in _members(family, list(results)[-1].rules, longest) if p in results}
     known = {sizes: reference(puzzle) for sizes, puzzle in members.items()}
-    exact = {s: each.optimum for s, each in known.items() if each.lower_bound is None}
+    exact = {sizes: each.optimum for sizes, each in known.items() if each.lower_bound is None}
     found = conjecture(exact, family.variables)
-    return {puzzle: found(*sizes) if found else None for sizes, puzzle in members.items()}
+    return results | {
+        puzzle: replace(results[puzzle], family=template, conjectured=found(*s) if found else None)
+        for s, puzzle in members.items()
+    }
 
 
 def _members(

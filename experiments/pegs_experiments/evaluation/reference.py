@@ -11,7 +11,7 @@ from jumping_pegs.exact.formulas import always_solvable, formula
 from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.puzzle.rules import Game, Move, replay
 
 MAX_SEARCH_STATES = 10**8
 _MAX_SEARCH_CELLS = 4 * 10**9
@@ -54,7 +54,7 @@ def reference(puzzle: Puzzle) -> Reference:
     return Reference(lower_bound=max(bound, proved), solvable=always_solvable(puzzle) or None)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=8)
 def distances(puzzle: Puzzle) -> Distances | None:
     """Every board's true distance, or None if the puzzle is too large for that."""
     try:
@@ -79,6 +79,19 @@ def optimal_choices(puzzle: Puzzle, moves: Sequence[Move]) -> Iterator[list[Move
             yield exact.optimal_moves(game.board)
         else:
             yield [move for plan in plans for move in plan[number : number + 1]] if plans else None
+
+
+def shortest_after(puzzle: Puzzle, moves: Sequence[Move]) -> list[Move] | None:
+    """A shortest solution that begins with these moves, if one is known."""
+    moves = list(moves)
+    if exact := distances(puzzle):
+        game = replay(puzzle, moves)
+        while best := exact.optimal_moves(game.board):
+            game.play(best[0])
+            moves.append(best[0])
+        return moves if game.solved else None
+    plans = both_solutions(*puzzle.size) if puzzle.size and formula(puzzle) else []
+    return next((plan for plan in plans if plan[: len(moves)] == moves), None)
 
 
 def _searchable(puzzle: Puzzle) -> bool:

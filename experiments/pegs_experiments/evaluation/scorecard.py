@@ -15,9 +15,8 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.puzzle.rules import Move, replay
 from pegs_agents.agent import Agent
-from pegs_experiments.evaluation.games import play
-from pegs_experiments.evaluation.harness import evaluate
-from pegs_experiments.evaluation.held_out import default_puzzles, plays_any_row
+from pegs_experiments.evaluation.harness import score_game
+from pegs_experiments.evaluation.held_out import default_puzzles, plays_any_row, with_conjectures
 from pegs_experiments.evaluation.reference import distances
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.runs.storage import write_bytes
@@ -36,6 +35,8 @@ class Scorecard:
     results: dict[Puzzle, Result] = field(default_factory=dict)
     moves: dict[Puzzle, list[Move]] = field(default_factory=dict)
     unreadable: dict[Puzzle, str] = field(default_factory=dict)
+    boards: list[Puzzle] = field(default_factory=list)
+    """The boards that a report wants of it, whether or not it has them."""
 
     def save(self, path: Path) -> None:
         entries: list[dict[str, Any]] = [
@@ -80,11 +81,11 @@ def score_agent(
         if why := agent.why_unreadable(puzzle):
             card.unreadable[puzzle] = why
             continue
-        sampled = starts and puzzle in scrambled_on and distances(puzzle)
-        (result,) = evaluate(agent, puzzle, starts=starts if sampled else None)
-        moves = play(agent, puzzle).moves if result.solution is None else result.solution
+        count = starts if starts and puzzle in scrambled_on and distances(puzzle) else None
+        result, attempt = score_game(agent, puzzle, starts=count)
         card.results[puzzle] = replace(result, solution=None)
-        card.moves[puzzle] = moves[:KEPT_MOVES]
+        card.moves[puzzle] = attempt.moves[:KEPT_MOVES]
+    card.results = with_conjectures(card.results, agent.family)
     return card
 
 

@@ -1,148 +1,94 @@
-"""Read runs and sweeps, play their saved weights, and group the seeds of each experiment."""
+"""Score everything in a report on the same boards."""
 
-import json
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from jumping_pegs._support.files import user_path
-from jumping_pegs.errors import PegsError, TooLargeError
+from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
-from pegs_agents.agent import Agent, Estimator
-from pegs_experiments.evaluation.harness import Result, evaluate
-from pegs_experiments.evaluation.held_out import plays_any_row
-from pegs_experiments.evaluation.lookup import BASELINES, load_agent, open_run
-from pegs_experiments.evaluation.scorecard import STARTS, Scorecard, score_agent
+from pegs_agents.agent import Estimator
+from pegs_agents.beam import MAX_WIDTH
+from pegs_agents.user_code import is_users_error
+from pegs_experiments.evaluation.harness import play_and_score
+from pegs_experiments.evaluation.scorecard import score_agent, usual_boards
 from pegs_experiments.paper import PAPER_SIZES
-from pegs_experiments.runs.config import Config, make_config, saved_config
-from pegs_experiments.runs.folder import Run
-from pegs_experiments.runs.layout import METRICS, RECORD, SCORES
-from pegs_experiments.runs.metrics import Row, read_metrics
-from pegs_experiments.sweep.runner import SWEEP_RECORD, read_entries
+from pegs_experiments.report.grouping import Experiment, group
+from pegs_experiments.report.sources import BASELINE, Seed, read_source
 
-BASELINE = "baseline"
-_FURTHER_SIZES = ("10-10", "20-20", "50-50", "100-100")
-_INCIDENTAL = {"seed", "device", "threads", "checkpoint_seconds"}
+_MOST_SCRAMBLED = 6
+_BEAM_CELLS = 32
+"""Unless boards are named, a beam plays its training puzzles and the others up to this size."""
 
 
-@dataclass
-class Seed:
-    """One run. If it could not be read or played, `agent` is None and `status` says why."""
-
-    folder: str
-    config: Config
-    status: str
-    agent: Agent | None = None
-    curves: list[Row] = field(default_factory=list)
-    results: dict[Puzzle, Result] = field(default_factory=dict)
-    scrambled: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def first_optimal(self) -> Row | None:
-        """The first scoring at which every training puzzle was optimal."""
-        return next((row for row in self.curves if row.get("eval/optimal_rate") == 1), None)
-
-
-@dataclass
-class Experiment:
-    """Runs that differ only in their seed."""
-
-    label: str
-    seeds: list[Seed]
-
-
-def collect(sources: Sequence[str], beam: int | None) -> list[Experiment]:
-    saved = [seed for source in sources if source not in BASELINES for seed in _read(source)]
-    found = list({Path(seed.folder).resolve(): seed for seed in saved}.values())
-    found += _baselines([name for name in BASELINES if name in sources], found)
-    groups: dict[str, list[Seed]] = {}
-    for seed in found:
-        _play(seed, beam)
-        groups.setdefault(json.dumps(seed.config.model_dump(exclude=_INCIDENTAL)), []).append(seed)
-    for seeds in groups.values():
-        seeds.sort(key=lambda seed: seed.config.seed)
-    labels = _labels([seeds[0].config for seeds in groups.values()])
-    return [Experiment(*pair) for pair in zip(labels, groups.values(), strict=True)]
+def collect(
+    sources: Sequence[str],
+    beam: int | None,
+    on: Sequence[Puzzle] | None = None,
+    code: dict[str, Any] | None = None,
+    say: Callable[[float, str], None] = lambda *_: None,
+) -> list[Experiment]:
+    """Read, group and score. The boards are `on`, or else those that `evaluate` gives any run."""
+    if beam is not None:
+        whole_number("beam", beam, 1, MAX_WIDTH)
+    experiments = group([seed for source in sources for seed in read_source(source, code or {})])
+    seeds = [seed for experiment in experiments for seed in experiment.seeds]
+    boards = list(dict.fromkeys(on)) if on else _usual_boards(seeds)
+    largest = [s.config.largest_puzzle for s in seeds if s.config.puzzles and s.status != BASELINE]
+    shared = _by_size(on or largest or load_puzzles("5-5"))[-_MOST_SCRAMBLED:]
+    for number, seed in enumerate(seeds):
+        say(number / len(seeds), f"Scoring {number + 1} of {len(seeds)}: {seed.folder}")
+        try:
+            _score(seed, boards, shared, beam, named=bool(on))
+        except PegsError as error:
+            if is_users_error(error):
+                raise
+            seed.status = f"failed: {error}"
+        seed.results = {p: seed.card.results[p] for p in boards if p in seed.card.results}
+        seed.card.boards = boards
+    _choose_scrambled(seeds)
+    return experiments
 
 
-def _read(source: str) -> Iterator[Seed]:
-    """A run, a sweep, or a folder of either."""
-    folder, planned = user_path(source), set()
-    if (folder / SWEEP_RECORD).exists():
-        for entry in read_entries(folder):
-            path = folder / entry["name"]
-            planned.add(path)
-            try:
-                seed = _open(Run(path), str(path))
-            except PegsError as error:
-                status = f"failed: {error}" if entry["status"] == "done" else entry["status"]
-                seed = Seed(str(path), saved_config(entry["config"]), status)
-            if entry["error"]:
-                seed.status = f"failed: {entry['error']}"
-            yield seed
-    inner = {path.parent for name in (RECORD, SWEEP_RECORD) for path in folder.glob(f"*/{name}")}
-    if (folder / RECORD).exists() or not (inner or planned):
-        yield _open(open_run(source), source)
-    for path in sorted(inner - planned):
-        yield from _read(str(path))
+def _by_size(puzzles: Iterable[Puzzle]) -> list[Puzzle]:
+    return sorted(dict.fromkeys(puzzles), key=lambda puzzle: puzzle.cells)
 
 
-def _baselines(names: list[str], saved: list[Seed]) -> list[Seed]:
-    """Each named baseline on each set of puzzles that the runs were trained on."""
-    seeds = []
-    for config in {str(s.config.puzzles): s.config for s in saved}.values() or [make_config()]:
-        for name in names:
-            own = make_config(name=f"{name} on {_puzzles(config)}", puzzles=config.puzzles)
-            seeds.append(Seed(name, own, BASELINE, load_agent(name)))
-    return seeds
+def _usual_boards(seeds: list[Seed]) -> list[Puzzle]:
+    boards: list[Puzzle] = []
+    for seed in seeds:
+        own = seed.config.training_puzzles
+        if seed.agent and seed.agent.learned:
+            boards += usual_boards(seed.agent, own)
+        boards += [*own, *seed.card.results]
+    return _by_size(boards or load_puzzles(PAPER_SIZES))
 
 
-def _open(run: Run, name: str) -> Seed:
-    status = run.progress().stopped or "unfinished"
-    seed = Seed(name, run.config, status, curves=read_metrics(run.folder / METRICS))
-    if run.playable:
-        seed.agent = run.agent()
-    elif (run.folder / SCORES).exists():
-        seed.results = Scorecard.load(run.folder / SCORES).results
-        seed.scrambled = seed.results[run.config.largest_puzzle].details
-    return seed
-
-
-def _play(seed: Seed, beam: int | None) -> None:
+def _score(
+    seed: Seed, boards: list[Puzzle], shared: list[Puzzle], beam: int | None, named: bool
+) -> None:
+    """Its training puzzles are always played, since its state rests on them."""
     if (agent := seed.agent) is None:
         return
-    own, rows = seed.config.training_puzzles, load_puzzles([*PAPER_SIZES, *_FURTHER_SIZES])
-    further = rows if plays_any_row(agent, own) else []
-    puzzles = sorted(dict.fromkeys(own + further), key=lambda puzzle: puzzle.cells)
-    try:
-        results = evaluate(agent, puzzles, beam=beam if isinstance(agent, Estimator) else None)
-    except TooLargeError as error:
-        seed.agent, seed.status = None, f"failed: {error}"
-        return
-    seed.results = dict(zip(puzzles, results, strict=True))
-    largest = seed.config.largest_puzzle
-    seed.scrambled = score_agent(agent, [largest], [largest], STARTS).results[largest].details
+    own = seed.config.training_puzzles
+    affordable = [puzzle for puzzle in boards if named or puzzle.cells <= agent.default_cells]
+    scrambled = shared + ([] if named else _by_size(own)[-1:])
+    seed.card = score_agent(agent, list(dict.fromkeys(affordable + own)), scrambled)
+    if beam is not None and isinstance(agent, Estimator):
+        readable = [puzzle for puzzle in boards if puzzle in seed.card.results]
+        chosen = [p for p in readable if named or p in own or p.cells <= _BEAM_CELLS]
+        results = play_and_score(agent, chosen, beam=beam)
+        seed.beams = {p: replace(r, solution=None) for p, r in zip(chosen, results, strict=True)}
 
 
-def _labels(configs: list[Config]) -> list[str]:
-    """Each experiment's name, with the settings that tell it from its namesakes."""
-    names = [config.name or f"{config.algo} on {_puzzles(config)}" for config in configs]
-    settings = [config.model_dump(exclude=_INCIDENTAL | {"puzzles", "name"}) for config in configs]
-    labels, used = [], Counter[str]()
-    for name, own in zip(names, settings, strict=True):
-        namesakes = [other for same, other in zip(names, settings, strict=True) if same == name]
-        keys = [
-            key for key in own if any(other.get(key, own[key]) != own[key] for other in namesakes)
-        ]
-        label = " ".join([name, *(f"{key}={own[key]}" for key in keys)])
-        used[label] += 1
-        labels.append(label if used[label] == 1 else f"{label} ({used[label]})")
-    return labels
-
-
-def _puzzles(config: Config) -> str:
-    largest, others = config.largest_puzzle, len(config.puzzles) - 1
-    return f"{largest} and {others} more" if others else str(largest)
+def _choose_scrambled(seeds: list[Seed]) -> None:
+    """The summary's rate is from one puzzle for all, if there is one, and else from each's own."""
+    sampled = [[p for p, result in seed.results.items() if result.scrambled] for seed in seeds]
+    known = [set(each) for each in sampled if each]
+    common = set.intersection(*known) if known else set()
+    for seed, puzzles in zip(seeds, sampled, strict=True):
+        own = [puzzle for puzzle in puzzles if puzzle in seed.config.training_puzzles]
+        if choices := [puzzle for puzzle in puzzles if puzzle in common] or own or puzzles:
+            rates = seed.results[choices[-1]].scrambled
+            assert rates
+            seed.scrambled = rates.to_dict() | {"puzzle": str(choices[-1])}

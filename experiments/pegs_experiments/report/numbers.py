@@ -1,16 +1,20 @@
 """The report's numbers, as rows for tables and CSV."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import MISSING, fields, replace
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
+from pegs_experiments.evaluation.results import Result
 from pegs_experiments.formatting import percent
-from pegs_experiments.report.collect import BASELINE, Experiment, Seed
+from pegs_experiments.report.grouping import Experiment
+from pegs_experiments.report.sources import Seed
+from pegs_experiments.report.verdicts import outcome, verdict
 
 Rows = list[dict[str, Any]]
 
@@ -37,12 +41,13 @@ def summary_rows(experiments: list[Experiment]) -> Rows:
     for experiment in experiments:
         seeds = experiment.seeds
         reached = [first for seed in seeds if (first := seed.first_optimal)]
-        curves = [seed.curves[0] for seed in seeds if seed.curves]
-        known = "eval/optimal_rate" in curves[0] if curves else seeds[0].status != BASELINE
+        scorings = [row for seed in seeds for row in seed.curves if "eval/solve_rate" in row]
+        known = "eval/optimal_rate" in scorings[0] if scorings else not experiment.scored
+        states = Counter(seed.state for seed in seeds)
         row: dict[str, Any] = {
             "experiment": experiment.label,
             "seeds": len(seeds),
-            "failed_runs": sum(not s.results or s.status.startswith("failed") for s in seeds),
+            "failed_runs": states["failed"] + states["damaged"],
             "reached_optimum": len(reached) if known else None,
             "reached_share": len(reached) / len(seeds) if known else None,
         }
@@ -51,17 +56,30 @@ def summary_rows(experiments: list[Experiment]) -> Rows:
             row |= dict(zip((f"{name}_iqm", f"{name}_low", f"{name}_high"), estimate, strict=True))
         for key, values in _final_rates(seeds).items():
             row[key] = fmean(values) if values else None
-        rows.append(row)
+        rows.append(
+            row
+            | {
+                "scrambled_on": next((s.scrambled["puzzle"] for s in seeds if s.scrambled), None),
+                "states": ", ".join(f"{count} {state}" for state, count in states.items()),
+                "answer": verdict(experiment),
+            }
+        )
     return rows
 
 
 def _final_rates(seeds: list[Seed]) -> dict[str, list[float]]:
+    """The shares are of greedy play, except the two that name the beam."""
     results = [result for seed in seeds for result in seed.results.values()]
     results = [result for result in results if result.lower_bound is None]
+    beams = [(r, r.beam) for s in seeds for r in s.beams.values() if r.beam and not r.lower_bound]
+    learned = bool(seeds[0].config.puzzles)
     return {
-        "trained_optimal": [r.excess == 0 for r in results if r.trained_on],
-        "held_out_optimal": [r.excess == 0 for r in results if not r.trained_on],
+        "trained_optimal": [r.optimal_from_start for r in results if r.trained_on],
+        "held_out_optimal": [r.optimal_from_start for r in results if learned and not r.trained_on],
         "scrambled_optimal": [seed.scrambled["optimal_rate"] for seed in seeds if seed.scrambled],
+        "greedy_optimal": [result.optimal_from_start for result in results],
+        "beam_optimal": [result.optimal_from_start for result, _ in beams],
+        "untrained_beam_optimal": [b.untrained_moves == (r.bfs or r.formula) for r, b in beams],
     }
 
 
@@ -76,16 +94,23 @@ def readable_summary(summary: Rows) -> Rows:
             return None
         return f"{middle:{form}}" + ("" if low is None else f" ({low:{form}} to {high:{form}})")
 
+    beams = any(row["beam_optimal"] is not None for row in summary)
     return [
         {
             "experiment": row["experiment"],
+            "runs": row["states"],
             "reached optimum": reached(row),
             "steps to it": interval(row, "steps", ",.0f"),
             "seconds to it": interval(row, "seconds", ",.1f"),
-            "optimal: trained": percent(row["trained_optimal"]),
+            "greedy optimal: trained": percent(row["trained_optimal"]),
             "held out": percent(row["held_out_optimal"]),
-            "scrambled": percent(row["scrambled_optimal"]),
-            "failed runs": row["failed_runs"],
+            "scrambled": f"{percent(row['scrambled_optimal'])} of {row['scrambled_on']}"
+            if row["scrambled_on"]
+            else None,
+            **{
+                name: percent(row[f"{name.replace(' ', '_')}_optimal"])
+                for name in ("beam", "untrained beam") * beams
+            },
         }
         for row in summary
     ]
@@ -105,26 +130,34 @@ def run_rows(experiments: list[Experiment]) -> Rows:
                     "seconds": last.get("seconds"),
                     "steps_to_optimum": int(first["step"]) if first else None,
                     "seconds_to_optimum": first.get("seconds"),
+                    "state": seed.state,
                 }
             )
     return rows
 
 
 def board_rows(experiments: list[Experiment]) -> Rows:
-    return [
-        _who(experiment, seed) | replace(result, details={}, scrambled=None).to_dict()
-        for experiment in experiments
-        for seed in experiment.seeds
-        for result in seed.results.values()
-    ]
+    """A row for every run and board. With a beam, a row is as `pegs evaluate --beam` gives it."""
+    blank = dict.fromkeys(field.name for field in fields(Result) if field.default is MISSING)
+    del blank["solution"], blank["details"]
+    rows = []
+    for experiment in experiments:
+        for seed in experiment.scored:
+            for puzzle in seed.card.boards:
+                row = blank | {"puzzle": str(puzzle)}
+                if result := seed.beams.get(puzzle) or seed.results.get(puzzle):
+                    row = replace(result, details={}, scrambled=None).to_dict()
+                rows.append(_who(experiment, seed) | row | {"outcome": outcome(seed, puzzle)})
+    return rows
 
 
 def distance_rows(experiments: list[Experiment]) -> Rows:
     return [
-        _who(experiment, seed) | {"puzzle": str(seed.config.largest_puzzle)} | layer
+        _who(experiment, seed) | {"puzzle": result.puzzle} | layer
         for experiment in experiments
         for seed in experiment.seeds
-        for layer in seed.scrambled.get("by_distance", ())
+        for result in seed.results.values()
+        for layer in result.details.get("by_distance", ())
     ]
 
 

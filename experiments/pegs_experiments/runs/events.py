@@ -7,20 +7,26 @@ disk, and would leave a checkpoint unsure of which events it covers.
 import io
 import json
 import os
+import re
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from PIL import Image
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.compat.proto.types_pb2 import DT_STRING
+from tensorboard.plugins.custom_scalar import layout_pb2
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
+from tensorboard.plugins.text.summary_v2 import text_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
-from torch.utils.tensorboard import summary
 
 from pegs_experiments.runs.metrics import Row
+from pegs_experiments.runs.storage import write_bytes
 
 _PREFIX = "events.out.tfevents."
-_LAYOUT = {"moves": {"learned and optimal": ["Multiline", ["eval/(learned|optimal)_moves"]]}}
+_OURS = re.compile(r"events\.out\.tfevents\.[0-9]+\.pegs")
+_SETTINGS = f"{_PREFIX}0.settings"
 
 
 class EventFile:
@@ -31,7 +37,7 @@ class EventFile:
 
     def __init__(self, folder: Path, first_step: int, lengths: dict[str, int]) -> None:
         folder.mkdir(exist_ok=True)
-        older = sorted(folder.glob(_PREFIX + "*.pegs"))
+        older = sorted(path for path in folder.iterdir() if _OURS.fullmatch(path.name))
         self._lengths = {path.name: lengths[path.name] for path in older if path.name in lengths}
         for path in older:
             if path.name in lengths:
@@ -46,9 +52,24 @@ class EventFile:
         self._write(step=first_step, session_log=SessionLog(status=SessionLog.START))
 
     def settings(self, config: dict[str, Any], step: int = 0) -> None:
-        lines = (f"    {key} = {json.dumps(value)}" for key, value in config.items())
-        self._write(step=step, summary=summary.text("settings", "\n".join(lines)))
-        self._write(step=step, summary=summary.custom_scalars(_LAYOUT))
+        """Record the settings, as text and as HParams.
+
+        TensorBoard keeps the first HParams that it reads. So they have a file of their own, which
+        sorts first and is replaced whenever a run goes on.
+        """
+        lines = "\n".join(f"    {key} = {json.dumps(value)}" for key, value in config.items())
+        text = text_pb("settings/text_summary", lines)
+        flat = {key: value for key, value in config.items() if value is not None}
+        flat = {
+            k: v if isinstance(v, bool | int | float | str) else _brief(v) for k, v in flat.items()
+        }
+        data = io.BytesIO()
+        _record(data, file_version="brain.Event:2")
+        for each in (hparams_pb(flat), text, _layout()):
+            _record(data, summary=each)
+        write_bytes(self._path.with_name(_SETTINGS), data.getvalue())
+        if step:  # A TensorBoard that is already running reads only the newest file.
+            self._write(step=step, summary=text)
 
     def scalars(self, row: Row) -> None:
         values = [Summary.Value(tag=tag, simple_value=row[tag]) for tag in row if "/" in tag]
@@ -73,4 +94,27 @@ class EventFile:
 
     def _write(self, **fields: Any) -> None:
         with self._path.open("ab") as stream:
-            RecordWriter(stream).write(Event(wall_time=time.time(), **fields).SerializeToString())
+            _record(stream, **fields)
+
+
+def _record(stream: BinaryIO, **fields: Any) -> None:
+    RecordWriter(stream).write(Event(wall_time=time.time(), **fields).SerializeToString())
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, list) and len(value) > 3:
+        return f"{value[0]} to {value[-1]} ({len(value)})"
+    return ", ".join(map(str, value)) if isinstance(value, list) else json.dumps(value)
+
+
+def _layout() -> Summary:
+    """For the Custom Scalars tab: learned and optimal moves in one chart."""
+    lines = layout_pb2.MultilineChartContent(tag=["eval/(learned|optimal)_moves"])
+    chart = layout_pb2.Chart(title="learned and optimal", multiline=lines)
+    layout = layout_pb2.Layout(category=[layout_pb2.Category(title="moves", chart=[chart])])
+    summary = Summary()
+    value = summary.value.add(tag="custom_scalars__config__")
+    value.metadata.plugin_data.plugin_name = "custom_scalars"
+    value.tensor.dtype = DT_STRING
+    value.tensor.string_val.append(layout.SerializeToString())
+    return summary

@@ -21,7 +21,8 @@ from pegs_agents.agent import Agent, Weights
 from pegs_agents.algorithms import find_algorithm, installed_names
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import Config, saved_config, validate
-from pegs_experiments.runs.layout import BEST, LAST, LOCK, RECORD
+from pegs_experiments.runs.layout import BEST, LAST, LOCK, METRICS, RECORD
+from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.runs.migrations import FORMAT, NewerFormatError, migrated
 from pegs_experiments.runs.storage import load_tree, save_tree, write_json
 
@@ -136,9 +137,17 @@ class Run:
         agent.trained_before = load_puzzles(config.trained_before)
         return agent
 
+    @property
+    def unborn(self) -> bool:
+        """Whether it stopped before its first checkpoint, so that starting again loses nothing."""
+        if (self.folder / LAST).exists():
+            return False
+        rows = read_metrics(self.folder / METRICS) if (self.folder / METRICS).exists() else []
+        return self.algorithm_name is None or not any(row["step"] for row in rows)
+
     def progress(self) -> Progress:
         """The progress at the last checkpoint, or at the very start if there is none yet."""
-        if not (self.folder / LAST).exists():
+        if self.unborn:
             return Progress()
         with fitting(self.folder / LAST):
             return Progress(**load_tree(self.folder / LAST, "progress")["progress"])

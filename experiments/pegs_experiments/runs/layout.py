@@ -7,7 +7,7 @@ from jumping_pegs.errors import PegsError
 
 RECORD, BEST, LAST, LOCK = "run.json", "best.npz", "last.npz", ".lock"
 METRICS, EVENTS, SCORES = "metrics.csv", "tensorboard", "scores.json"
-SWEEP_RECORD = "sweep.json"
+SWEEP_RECORD, SWEEP_JOURNAL = "sweep.json", "sweep-journal.jsonl"
 RUN_FILES = (RECORD, BEST, LAST, LOCK, METRICS, EVENTS, SCORES)
 
 
@@ -17,5 +17,7 @@ def require_not_a_runs(path: Path) -> None:
     for own in (real, real.parent):
         name, folder = own.name.lower(), own.parent
         in_run = name in RUN_FILES and any((folder / mark).exists() for mark in (RECORD, LAST))
-        if in_run or (name in (SWEEP_RECORD, LOCK) and (folder / SWEEP_RECORD).exists()):
+        if in_run or (
+            name in (SWEEP_RECORD, SWEEP_JOURNAL, LOCK) and (folder / SWEEP_RECORD).exists()
+        ):
             raise PegsError(f"{path} belongs to the run or sweep in {folder}; choose another name")

@@ -1,23 +1,17 @@
 """Do the runs of a plan that are not yet done, and keep the sweep's record."""
 
 import json
-import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from jumping_pegs._support.files import MIB, read_text
+from jumping_pegs._support.memory import usable_cores
 from jumping_pegs.errors import PegsError
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Run, locked, require_unused
 from pegs_experiments.runs.layout import RECORD, SWEEP_RECORD
-from pegs_experiments.runs.migrations import FORMAT
-from pegs_experiments.runs.storage import write_json
 from pegs_experiments.sweep.backends import run_locally, run_on_cluster
+from pegs_experiments.sweep.record import Entry, note_ending, write_entries
 from pegs_experiments.training.interrupts import stop_requests
-
-Entry = dict[str, Any]
-"""One run: its folder's `name`, `status` (done, failed or pending), `error` and `config`."""
 
 
 def run_sweep(
@@ -40,29 +34,20 @@ def run_sweep(
             }
             for name, config in plan.items()
         }
-        record = {"format": FORMAT, "runs": list(entries.values())}
-        write_json(out / SWEEP_RECORD, record)
+        write_entries(out, list(entries.values()))
         jobs = {n: json.dumps(e["config"]) for n, e in entries.items() if e["status"] != "done"}
         if scheduler and jobs:
             endings = run_on_cluster(jobs, out, scheduler, stop)
         else:
-            endings = run_locally(jobs, out, workers or os.cpu_count() or 1, stop)
+            endings = run_locally(jobs, out, workers or usable_cores(), stop)
         for name, error in endings:
             if error and stop.is_set():
                 continue
             entries[name].update(status="failed" if error else "done", error=error)
-            write_json(out / SWEEP_RECORD, record)
+            note_ending(out, entries[name])
             announce(entries[name])
+        write_entries(out, list(entries.values()))
     return list(entries.values())
-
-
-def read_entries(folder: Path) -> list[Entry]:
-    path = folder / SWEEP_RECORD
-    try:
-        runs = json.loads(read_text(path, 1024 * MIB))["runs"]
-        return [{key: run[key] for key in ("name", "status", "error", "config")} for run in runs]
-    except (ValueError, KeyError, TypeError) as error:
-        raise PegsError(f"{path} is damaged: {error}") from None
 
 
 def _finished(folder: Path, config: Config) -> bool:

@@ -27,7 +27,9 @@ class Recorder:
         self._metrics = MetricsFile(run.folder / METRICS, first_step)
         self._events = EventFile(run.folder / EVENTS, first_step, progress.event_files)
         puzzles = list(map(str, run.config.training_puzzles))
-        self._events.settings(run.config.model_dump(mode="json") | {"puzzles": puzzles}, first_step)
+        settings = run.config.model_dump(mode="json", exclude={"trained_before"})
+        own = settings.pop("settings", {})  # A tracked run's.
+        self._events.settings(settings | own | {"puzzles": puzzles}, first_step)
         self._last_logged = (progress.steps, progress.seconds)
         self._moves: list[Move] | None = None
         self._pictured: list[Move] | None = None

@@ -1,0 +1,112 @@
+"""Put the runs that differ only in their seed together, and name each such experiment."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from jumping_pegs.errors import PegsError
+from jumping_pegs.puzzle.definition import RULE_KEYS
+from jumping_pegs.puzzle.loading import load_puzzles
+from pegs_experiments.report.sources import BASELINE, Seed
+from pegs_experiments.runs.config import PUZZLE_KEYS, Config
+from pegs_experiments.runs.folder import TRACKED
+
+_INCIDENTAL = {"seed", "device", "threads", "checkpoint_seconds"}
+_BUDGET = {"steps", "minutes", "early_stop", "max_rows"}
+"""What a resumed run may have changed."""
+
+
+@dataclass
+class Experiment:
+    """Runs that differ only in their seed."""
+
+    label: str
+    seeds: list[Seed]
+
+    @property
+    def is_reference(self) -> bool:
+        return self.seeds[0].status == BASELINE
+
+    @cached_property
+    def scored(self) -> list[Seed]:
+        return [seed for seed in self.seeds if seed.results or seed.card.unreadable]
+
+
+def group(found: Sequence[Seed]) -> list[Experiment]:
+    """A budget tells experiments apart only where one seed was run under several."""
+    unique = {Path(seed.folder).resolve(): seed for seed in found}
+    loose = _by_settings(list(unique.values()), _INCIDENTAL | _BUDGET)
+    groups = []
+    for seeds in loose:
+        repeated = len({seed.config.seed for seed in seeds}) < len(seeds)
+        for part in _by_settings(seeds, _INCIDENTAL) if repeated else [seeds]:
+            groups += _one_run_a_seed(part)
+    groups.sort(key=lambda seeds: seeds[0].status == BASELINE)
+    labels = _labels([seeds[0].config for seeds in groups])
+    return [Experiment(*pair) for pair in zip(labels, groups, strict=True)]
+
+
+def description(config: Config) -> str:
+    """The algorithm and its training puzzles."""
+    if not config.puzzles:
+        return config.algo
+    largest, others = config.largest_puzzle, len(config.puzzles) - 1
+    return f"{config.algo} on {largest}" + f" and {others} more" * bool(others)
+
+
+def _by_settings(seeds: list[Seed], ignored: set[str]) -> list[list[Seed]]:
+    groups: dict[str, list[Seed]] = {}
+    for seed in seeds:
+        key = json.dumps(seed.config.model_dump(mode="json", exclude=ignored), sort_keys=True)
+        groups.setdefault(key, []).append(seed)
+    return list(groups.values())
+
+
+def _one_run_a_seed(seeds: list[Seed]) -> list[list[Seed]]:
+    """A repeated seed is a copy, unless it is tracked: its config does not say what was run."""
+    groups: list[dict[int, Seed]] = [{}]
+    for seed in sorted(seeds, key=lambda s: (s.config.seed, s.agent is None, -len(s.curves))):
+        number = seed.config.seed
+        if number in groups[0] and seed.config.algo != TRACKED:
+            groups[0][number].copies.append(seed.folder)
+            continue
+        if number in groups[-1]:
+            groups.append({})
+        next(each for each in groups if number not in each)[number] = seed
+    return [list(each.values()) for each in groups]
+
+
+def _labels(configs: list[Config]) -> list[str]:
+    """Each experiment's name, with the settings that tell it from its namesakes."""
+    names, labels, used = list(map(_name, configs)), [], Counter[str]()
+    hidden = _INCIDENTAL | {"puzzles", "name", "trained_before", "settings"}
+    settings = [c.model_dump(exclude=hidden) | getattr(c, "settings", {}) for c in configs]
+    for name, own in zip(names, settings, strict=True):
+        namesakes = [other for same, other in zip(names, settings, strict=True) if same == name]
+        keys = [k for k in own if any(other.get(k, own[k]) != own[k] for other in namesakes)]
+        label = " ".join([name, *(f"{key}={str(own[key])[:30]}" for key in keys)])
+        used[label] += 1
+        labels.append(label if used[label] == 1 else f"{label} ({used[label]})")
+    return labels
+
+
+def _name(config: Config) -> str:
+    """A sweep names a run by what varies alone. Such a name gets the algorithm and puzzles too."""
+    keys = {*config.model_dump(), *RULE_KEYS, *PUZZLE_KEYS}
+    words = (config.name or "").split()
+    varied = [word for word in words if "=" in word and word.partition("=")[0] in keys]
+    rest = [word for word in words if word not in (*varied, config.algo, config.family)]
+    if not config.puzzles or not all(_names_puzzles(word, config) for word in rest):
+        return config.name or config.algo
+    return " ".join([description(config), *varied])
+
+
+def _names_puzzles(word: str, config: Config) -> bool:
+    try:
+        named = [] if word.endswith(".toml") else load_puzzles(word.split("+"))
+    except PegsError:
+        return False
+    return [p.start for p in named] == [p.start for p in config.training_puzzles]

@@ -1,0 +1,133 @@
+"""Say in plain words how an experiment did."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from jumping_pegs.puzzle import Puzzle
+from pegs_experiments.formatting import percent
+from pegs_experiments.report.grouping import Experiment
+from pegs_experiments.report.sources import Seed
+
+UNREADABLE, UNSCORED, UNSOLVED = "cannot read it", "not scored", "not solved"
+_MOST_NAMED = 6
+_REFERENCES = {
+    "exact": "A reference, not a learner: it follows a shortest solution.",
+    "random": "A reference, not a learner: it plays legal moves at random.",
+}
+
+
+def outcome(seed: Seed, puzzle: Puzzle) -> str:
+    """One greedy game, in a word or two."""
+    if (result := seed.results.get(puzzle)) is None:
+        return UNREADABLE if puzzle in seed.card.unreadable else UNSCORED
+    if not result.solved:
+        return UNSOLVED
+    return (
+        "optimal"
+        if result.optimal_from_start
+        else "solved"
+        if result.excess is None
+        else "wasteful"
+    )
+
+
+def named(puzzles: Sequence[Puzzle]) -> str:
+    """A list of boards. A long one gives its ends."""
+    names = list(map(str, puzzles))
+    if len(names) > _MOST_NAMED:
+        return f"{len(names)} boards from {names[0]} to {names[-1]}"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def verdict(experiment: Experiment) -> str:
+    """Where it is optimal, whether it trained there, how it does scrambled, and what fell short."""
+    seeds = [seed for seed in experiment.seeds if seed.results]
+    sentences = [_REFERENCES[experiment.seeds[0].config.algo]] if experiment.is_reference else []
+    if seeds:
+        sentences += [
+            *_from_the_start(seeds, experiment.is_reference),
+            *_scrambled(seeds),
+            *_beams(seeds),
+        ]
+    elif experiment.scored:
+        sentences.append("It cannot read any of these boards.")
+    else:
+        sentences.append("There is nothing to score.")
+    return " ".join(sentences + ([] if experiment.is_reference else _shortfalls(experiment.seeds)))
+
+
+def _from_the_start(seeds: list[Seed], reference: bool) -> list[str]:
+    boards = [puzzle for puzzle in seeds[0].card.boards if any(puzzle in s.results for s in seeds)]
+    outcomes = {p: {outcome(s, p) for s in seeds if p in s.results} for p in boards}
+    trained = {p: next(s.results[p].trained_on for s in seeds if p in s.results) for p in boards}
+
+    def listed(puzzles: list[Puzzle]) -> str:
+        notes = {True: " (trained on)", False: " (held out: never seen in training)", None: ""}
+        parts = (
+            {} if reference else {key: [p for p in puzzles if trained[p] is key] for key in notes}
+        )
+        return ", and on ".join(
+            named(some) + notes[k] for k, some in parts.items() if some
+        ) or named(puzzles)
+
+    optimal = [puzzle for puzzle in boards if outcomes[puzzle] == {"optimal"}]
+    every = f", with all {len(seeds)} seeds," if len(seeds) > 1 else ""
+    where = listed(optimal) if optimal else "no board"
+    sentences = [f"Playing greedily from the standard start{every} it is optimal on {where}."]
+    rest = [puzzle for puzzle in boards if puzzle not in optimal]
+    for kind, verb in (
+        (UNSOLVED, "does not solve"),
+        ("wasteful", "wastes moves on"),
+        ("solved", "solves, with no optimum known,"),
+    ):
+        if some := [puzzle for puzzle in rest if kind in outcomes[puzzle]]:
+            who = "It" if all(outcomes[p] == {kind} for p in some) else "At least one seed"
+            sentences.append(f"{who} {verb} {listed(some).replace(', and on ', ', and ')}.")
+            rest = [puzzle for puzzle in rest if puzzle not in some]
+    return sentences
+
+
+def _scrambled(seeds: list[Seed]) -> list[str]:
+    if not (rates := [seed.scrambled for seed in seeds if seed.scrambled]):
+        return []
+    solved, optimal = (
+        _spread([each[key] for each in rates]) for key in ("solved_rate", "optimal_rate")
+    )
+    boards = f"{rates[0]['starts']:,} scrambled boards of {rates[0]['puzzle']}"
+    return [f"Of {boards} it solves {solved}, and {optimal} in the fewest moves."]
+
+
+def _beams(seeds: list[Seed]) -> list[str]:
+    games = [
+        (result, result.beam) for seed in seeds for result in seed.beams.values() if result.beam
+    ]
+    if not games:
+        return []
+    trained = fmean(result.optimal_from_start for result, _ in games)
+    control = fmean(b.untrained_moves == (r.bfs or r.formula or -1) for r, b in games)
+    return [
+        f"Helped by a beam of width {games[0][1].width:,}, {percent(trained)} of its games are "
+        f"known to be optimal; with the same beam and an untrained network, {percent(control)}."
+    ]
+
+
+def _shortfalls(seeds: list[Seed]) -> list[str]:
+    by_state: dict[str, list[str]] = {}
+    for seed in seeds:
+        state, _, error = seed.status.partition(": ")
+        if seed.state not in ("optimal", "solved, optimum unknown") and (
+            seed.config.puzzles or error
+        ):
+            key = f"{state} ({error.rstrip('.')})" if error else seed.state
+            by_state.setdefault(key, []).append(str(seed.config.seed))
+    sentences = [
+        f"Seed{'s' * (len(numbers) > 1)} {', '.join(numbers)}: {state}."
+        for state, numbers in by_state.items()
+    ]
+    copies = [f"{copy} repeats seed {seed.config.seed}" for seed in seeds for copy in seed.copies]
+    return sentences + [f"{copy}, which is counted once." for copy in copies]
+
+
+def _spread(shares: list[float]) -> str:
+    low, high = percent(min(shares)), percent(max(shares))
+    return low if low == high else f"{low} to {high}"
