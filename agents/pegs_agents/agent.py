@@ -12,7 +12,7 @@ import numpy as np
 from jumping_pegs.env.observations import Encoder
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.notation import MAX_CELLS
+from jumping_pegs.puzzle.cells import MAX_CELLS
 from jumping_pegs.puzzle.rules import Game, Move
 
 Failure = Literal["loop", "dead end", "step limit"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from jumping_pegs._support import activity
 from jumping_pegs._support.memory import require_memory
 from jumping_pegs.errors import whole_number
 from jumping_pegs.puzzle import Puzzle
@@ -31,6 +32,8 @@ class BeamSearch:
             if len(trail) == depth:
                 return Attempt([], "step limit", nodes_expanded=expanded)
             expanded += len(boards)
+            if expanded > _REMEMBERED // 10:
+                activity.report(f"The beam is {len(trail):,} moves deep")
             if len(kept) > _REMEMBERED:
                 require_memory("the beam's next step", 256 * boards.size)
             moves = find_moves(self._puzzle, boards)

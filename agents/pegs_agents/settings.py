@@ -1,7 +1,7 @@
 """What an algorithm's settings are made of. Each field becomes a flag and a config key."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -37,6 +37,9 @@ class Settings(BaseModel):
     """What every learner takes."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    resumable: ClassVar[tuple[str, ...]] = ()
+    """The settings that a resumed run may change, because they change no result."""
 
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same weights.")
     device: str = Field("cpu", description="The torch device, such as cpu, cuda or auto.")

@@ -15,8 +15,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.cells import ROW_END
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
-from jumping_pegs.puzzle.notation import ROW_END
 from jumping_pegs.puzzle.rules import Game, Move
 
 BACKGROUND, HOLE_FILL, OUTLINE, ACCENT = "#efe6d5", "#d3c5a9", "#4a4238", "#d9480f"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from jumping_pegs._support.exports import export_lazily
 
 if TYPE_CHECKING:
+    from pegs_experiments.evaluation.grading import Grade, check
     from pegs_experiments.evaluation.harness import evaluate
     from pegs_experiments.evaluation.lookup import load_agent
     from pegs_experiments.evaluation.results import Result
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = export_lazily(
     __name__,
     {
+        "evaluation.grading": "Grade check",
         "evaluation.harness": "evaluate",
         "evaluation.lookup": "load_agent",
         "evaluation.results": "Result",

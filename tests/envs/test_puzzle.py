@@ -30,9 +30,34 @@ def test_ways_to_type_a_grid(text):
     assert Puzzle(text) == Puzzle("square-3")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "WW-BB",
+            "ww-bb",
+            "WW0BB",
+            ">>.<<",
+            "@@_oo",
+            "\u2192 \u2192 _ \u2190 \u2190",
+            "W{2}_B{2}",
+        ),
+        *(
+            "\u26aa\ufe0f\u26aa\ufe0f_\u26ab\ufe0f\u26ab\ufe0f",
+            "XX\u25a1OO",
+            "\u2b1c\u2b1c_\u2b1b\u2b1b",
+        ),
+        "\U0001f438\U0001f438\u2b1c\U0001f422\U0001f422",
+    ],
+)
+def test_ways_to_draw_two_two(text):
+    assert Puzzle(text).identity == Puzzle("2-2").identity
+    assert Puzzle(**Puzzle(text).to_dict()) == Puzzle(text)
+
+
 def test_numbers_and_pairs_are_sizes():
     assert load_puzzle(3) == load_puzzle("3") == load_puzzle((3, 3)) == Puzzle("WWW_BBB")
-    assert Puzzle("12").size == (12, 12)
+    assert (Puzzle("12").size, Puzzle("100").size) == ((12, 12), (100, 100))
 
 
 @pytest.mark.parametrize(
@@ -48,7 +73,21 @@ def test_numbers_and_pairs_are_sizes():
         ({"start": ""}, "empty"),
         ({"start": "WWBB"}, "no hole"),
         ({"start": "___"}, "no pegs"),
-        ({"start": "WW-BB"}, "cannot read '-'"),
+        ({"start": "WW-_-BB"}, "two different hole marks"),
+        ({"start": "W-W-B-B"}, "ambiguous"),
+        ({"start": "3-3-3"}, "ambiguous"),
+        ({"start": "m-n"}, "ambiguous"),
+        ({"start": "sq-3"}, "no puzzle's name"),
+        ({"start": "WW_BB!"}, "cannot read '!'"),
+        ({"start": "WW_BB\u2192BB_WW"}, "cannot read"),
+        ({"start": "WW_BB to BB_WW"}, "two boards"),
+        ({"start": "red red _ blue blue"}, "one character"),
+        ({"start": "R1 _ B1"}, "one character"),
+        ({"start": "WB_wb"}, "letter case"),
+        ({"start": "AAa/A_a/Aaa"}, "letter case"),
+        ({"start": "\U0001f44d\U0001f3fd_\U0001f44d"}, "one character"),
+        ({"start": "\u2b1c\u2b1c\U0001f7eb\u2b1b\u2b1b"}, "no hole"),
+        ({"start": "1 1 0 2 2"}, "hole is written _"),
         ({"start": "fore-and-atf"}, "did you mean fore-and-aft"),
         ({"start": "W_/BBB"}, "ragged"),
         ({"start": "W_B", "goal": "W_W"}, "other pegs"),
@@ -77,7 +116,7 @@ def test_boards_past_the_limit_are_refused(text):
 
 
 @settings(max_examples=500)
-@given(st.text() | st.text("WBwb_#/.*-,x()[]' \n0123\u00df\u0130"))
+@given(st.text() | st.text("WBwb_#/.*-,x()[]' \n0123\u00df\u0130>{}\u7a7a\u2b1c\ufe0f"))
 def test_any_text_gives_a_puzzle_or_our_own_one_line_error(text):
     try:
         puzzle = Puzzle(text)
@@ -85,6 +124,7 @@ def test_any_text_gives_a_puzzle_or_our_own_one_line_error(text):
         assert "\n" not in str(error)
     else:
         assert puzzle.decode(puzzle.encode(puzzle.start)) == puzzle.start
+        assert Puzzle(**puzzle.to_dict()) == puzzle
         with contextlib.suppress(PegsError):
             assert Puzzle(text.swapcase()).identity == puzzle.identity or not text.isascii()
 

@@ -9,9 +9,13 @@ import pytest
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
 from pegs_experiments import evaluate, resume, train
+from pegs_experiments.runs.config import make_config
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import read_metrics
-from support import PEGS, wait_until, weights_of
+from pegs_experiments.training import launch
+from pegs_experiments.training.curves import Scorer
+from pegs_experiments.training.interrupts import stop_requests
+from support import PEGS, untimed, wait_until, weights_of
 
 ENDLESS = ["3-3", "--steps", 10**9, "--eval-every", 1, "--json"]
 
@@ -99,7 +103,91 @@ def test_what_resuming_keeps_and_refuses(tmp_path, pegs):
 
 
 def test_a_run_killed_before_its_first_checkpoint_starts_again(tmp_path):
-    train(out=tmp_path, algo="q-table", puzzles="1-1", steps=8192)
+    train(out=tmp_path, algo="q-table", puzzles="1-1", steps=0)
     (tmp_path / "last.npz").unlink()
-    assert resume(tmp_path).steps == 8192
+    assert resume(tmp_path, steps=8192).steps == 8192
     assert logged_steps(tmp_path) == [0, 8192]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_no_command_harms_a_run(tmp_path, pegs):
+    run = train(out=tmp_path / "d", algo="q-table", puzzles="1-1", steps=8192).run
+    (tmp_path / "link.csv").symlink_to("d/metrics.csv")
+    before = contents(run)
+    for command in (
+        "report d --csv d/metrics.csv",
+        "report d --out d/../d/run.json",
+        "report d --plot d/tensorboard/a.png",
+        "evaluate d --csv d/best.npz",
+        "evaluate d --csv link.csv",
+        "dataset 1-1 --out d/last.npz",
+        "table square --up-to 1 --csv d/run.json",
+        "train --out d/tensorboard/inner",
+    ):
+        assert pegs(*command.split()).refused("belongs to the run")
+    assert pegs("report", "d", "--out", "x.csv", "--csv", "x.csv").refused("twice")
+    del before[run / "last.npz"]
+    (run / "last.npz").unlink()
+    assert pegs("train", "--resume", "d").refused("last.npz is missing")
+    assert contents(run) == before
+
+
+def test_files_that_we_did_not_write_are_left_alone(tmp_path):
+    train(out=tmp_path, algo="q-table", puzzles="1-1", steps=2048)
+    events = "tensorboard/events.out.tfevents"
+    theirs = [f"{events}.9999999999 (1).pegs", f"{events}.1.pegs", "scores.json"]
+    for name in theirs:
+        (tmp_path / name).write_text("mine")
+    resume(tmp_path, steps=4096)
+    assert [(tmp_path / name).read_text() for name in theirs] == ["mine"] * 3
+
+
+@pytest.mark.parametrize("during", ["training", "scoring"])
+def test_an_interrupted_run_equals_an_unbroken_one_in_every_row(during, tmp_path, monkeypatch):
+    config, score, scorings = make_config(seed=4, steps=24_576), Scorer.score, []
+
+    def watcher(progress, _):
+        if during == "training" and progress.steps == 20_480:
+            signal.raise_signal(signal.SIGINT)
+
+    def interrupted(self, agent):
+        scorings.append(1)
+        if during == "scoring" and len(scorings) in (1, 4):
+            signal.raise_signal(signal.SIGINT)
+        return score(self, agent)
+
+    monkeypatch.setattr(Scorer, "score", interrupted)
+    stops = [launch.start(config, tmp_path / "cut", watcher).steps]
+    while (trained := resume(tmp_path / "cut")).stopped == "interrupted":
+        stops.append(trained.steps)
+    assert stops == {"training": [20_480], "scoring": [0, 16_384]}[during]
+    straight = launch.start(config, tmp_path / "straight").run
+    assert untimed(trained.run) == untimed(straight)
+    assert logged_steps(trained.run) == [0, 8192, 16_384, 24_576]
+    assert weights_of(trained.run, "best.npz") == weights_of(straight, "best.npz")
+
+
+def test_a_second_ctrl_c_does_not_wait():
+    with pytest.raises(KeyboardInterrupt), stop_requests() as stop:
+        signal.raise_signal(signal.SIGINT)
+        assert stop.is_set()
+        signal.raise_signal(signal.SIGINT)
+
+
+def test_a_table_that_outgrew_its_rows_goes_on_with_more(pegs, tmp_path):
+    pegs("train", "4-4", "--algo", "q-table", "--max-rows", 50, "--out", "run")
+    assert "outgrown" in Run(tmp_path / "run").error
+    assert (
+        pegs("train", "--resume", "run", "--max-rows", 5000, "--json").json["stopped"] == "optimal"
+    )
+    assert Run(tmp_path / "run").error is None
+
+
+def test_a_larger_budget_shows_its_true_share(tmp_path):
+    train(out=tmp_path, algo="q-table", puzzles="1-1", steps=2048)
+    shares = []
+    launch.go_on(tmp_path, {"steps": 8192}, lambda progress, _: shares.append(progress.spent))
+    assert shares == [0.5, 0.75, 1]

@@ -1,36 +1,31 @@
+import functools
 import json
 import os
+import re
+import signal
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
 
 from jumping_pegs import PegsError
-from pegs_experiments.runs.metrics import read_metrics
-from pegs_experiments.runs.storage import load_tree
-from pegs_experiments.sweep import backends, job
+from pegs_experiments import train
+from pegs_experiments.runs.folder import Run
+from pegs_experiments.sweep import backends, job, record, remote
 from pegs_experiments.sweep.plan import read_plan
-from support import wait_until
+from support import PEGS, untimed, wait_until, weights_of
 
-SWEEP = 'algo = "q-table"\npuzzles = "3-3"\nsteps = 400_000\n[grid]\nseed = [0, 1, 2]\n'
+SWEEP = 'algo = "q-table"\npuzzles = "3-3"\nsteps = {steps}\ncheckpoint_seconds = 0.3\n'
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
-def results(folder):
-    return {
-        run.parent.name: (
-            load_tree(run, "weights")["weights"]["values"].tobytes(),
-            [
-                (row["step"], row["eval/learned_moves"])
-                for row in read_metrics(run.parent / "metrics.csv")
-            ],
-        )
-        for run in folder.glob("*/last.npz")
-    }
+def assert_equals_an_unbroken_run(run):
+    straight = train(out=run.parent.parent / "straight", **Run(run).config.model_dump()).run
+    assert (untimed(run), weights_of(run)) == (untimed(straight), weights_of(straight))
 
 
 def test_variants_are_crossed_with_the_grid(tmp_path):
@@ -73,54 +68,94 @@ def test_a_failure_is_recorded_and_a_second_go_does_only_what_is_missing(pegs, t
     written = checkpoint.stat().st_mtime_ns
     (tmp_path / "s.toml").write_text(text.replace("[0, 1]", "[1, 2]"))
     second = pegs("sweep", "s.toml", "--out", "out", "--workers", 1)
-    assert (second.status, second.err) == (0, "max_jump-2-seed0 done\n")
+    assert (second.status, re.findall(r"\S+ done", second.err)) == (0, ["max_jump-2-seed0 done"])
     assert checkpoint.stat().st_mtime_ns == written
     (tmp_path / "s.toml").write_text("gamma = 0.5\n" + text)
     assert pegs("sweep", "s.toml", "--out", "out").refused("another gamma")
 
 
-def test_a_cluster_that_loses_a_worker_matches_a_local_sweep_that_loses_a_process(pegs, tmp_path):
-    (tmp_path / "s.toml").write_text(SWEEP)
+def jobs_under(process):
+    found = []
+    for child in psutil.Process(process.pid).children(recursive=True):
+        with suppress(psutil.Error):
+            found += [child] * (job.__name__ in child.cmdline())
+    return found
 
-    def kill_a_local_job():
-        wait_until(lambda: list(tmp_path.glob("local/*/last.npz")))
-        jobs = [p for p in psutil.Process().children() if job.__name__ in p.cmdline()]
-        jobs[0].kill()
+
+def test_a_local_job_that_is_killed_goes_on(pegs, tmp_path):
+    (tmp_path / "s.toml").write_text(SWEEP.format(steps=400_000))
+    with ThreadPoolExecutor() as background:
+        killing = background.submit(
+            lambda: (
+                wait_until(lambda: list(tmp_path.glob("out/*/last.npz")))
+                and jobs_under(psutil.Process())[0].kill()
+            )
+        )
+        assert pegs("sweep", "s.toml", "--out", "out").status == 0
+        killing.result()
+    assert_equals_an_unbroken_run(tmp_path / "out/q-table-seed0")
+
+
+def test_a_cluster_run_outlasts_its_worker_and_its_caller(tmp_path):
+    (tmp_path / "s.toml").write_text(SWEEP.format(steps=2_000_000))
+    run = tmp_path / "out/q-table-seed0"
+
+    def steps():
+        return Run(run).progress().steps if (run / "last.npz").exists() else 0
 
     with ExitStack() as stack:
-        background = stack.enter_context(ThreadPoolExecutor())
 
-        def dask(name, *arguments):
-            (tmp_path / name).mkdir()
-            options = {"cwd": tmp_path / name, "env": os.environ | {"TMPDIR": str(tmp_path / name)}}
-            command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
-            process = stack.enter_context(subprocess.Popen(command, **options))
-            stack.callback(process.kill)
+        def start(name, *command):
+            (tmp_path / name).mkdir(exist_ok=True)
+            environment = os.environ | {
+                "TMPDIR": str(tmp_path / name),
+                "MALLOC_TRIM_THRESHOLD_": "9",
+            }
+            heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+            process = subprocess.Popen(
+                command, cwd=tmp_path / name, env=environment, preexec_fn=heed
+            )
+            stack.callback(stack.enter_context(process).kill)
             return process
 
-        note = tmp_path / "scheduler.json"
-        dask("scheduler", "scheduler", "--port", "0", "--scheduler-file", note)
-        killing = background.submit(kill_a_local_job)
-        assert pegs("sweep", "s.toml", "--out", "local").status == 0
-        killing.result()
-
+        note, dask = tmp_path / "scheduler.json", (sys.executable, "-m", "dask")
+        start("scheduler", *dask, "scheduler", "--port", "0", "--scheduler-file", note, *LOOPBACK)
         address = json.loads(wait_until(lambda: note.exists() and note.read_text()))["address"]
-        doomed, _ = (
-            dask(name, "worker", address, "--nthreads", "1", "--no-nanny") for name in "ab"
-        )
-        killing = background.submit(
-            lambda: wait_until(lambda: list(tmp_path.glob("a/pegs-*/last.npz"))) and doomed.kill()
-        )
-        assert pegs("sweep", "s.toml", "--out", "cluster", "--scheduler", address).status == 0
-        killing.result()
-        assert doomed.wait() == -9
-    assert len(results(tmp_path / "local")) == 3
-    assert results(tmp_path / "cluster") == results(tmp_path / "local")
+        worker = (*dask, "worker", address, "--nthreads", "1", "--no-nanny", *LOOPBACK)
+        sweep = (*PEGS, "sweep", "s.toml", "--out", "out", "--scheduler", address)
+
+        doomed, caller = start("a", *worker), start(".", *sweep)
+        wait_until(steps)  # Checkpoints come back while the run goes on.
+        (training,) = jobs_under(doomed)
+        assert "MALLOC_TRIM_THRESHOLD_" not in training.environ()
+        doomed.kill()
+        training.kill()
+        survivor, reached = start("b", *worker), steps()
+        (taken_up,) = wait_until(lambda: list(tmp_path.glob("b/pegs-*/last.npz")))
+        assert Run(taken_up.parent).progress().steps >= reached
+
+        wait_until(lambda: len(list(taken_up.parent.glob("tensorboard/*.pegs"))) == 2)
+        caller.send_signal(signal.SIGINT)
+        assert caller.wait(60) == 1
+        assert not jobs_under(survivor)
+        assert Run(run).progress().stopped == "interrupted"
+        assert start(".", *sweep).wait(120) == 0
+    assert_equals_an_unbroken_run(run)
+
+
+def test_each_ending_adds_one_line_to_the_record(tmp_path):
+    entries = [{"name": str(n), "status": "pending", "error": None, "config": {}} for n in range(3)]
+    record.write_entries(tmp_path, entries)
+    written = (tmp_path / "sweep.json").read_bytes()
+    record.note_ending(tmp_path, entries[1] | {"status": "done"})
+    assert (tmp_path / "sweep.json").read_bytes() == written
+    statuses = [entry["status"] for entry in record.read_entries(tmp_path)]
+    assert statuses == ["pending", "done", "pending"]
 
 
 def test_an_absent_scheduler_gets_one_line(pegs, tmp_path, monkeypatch):
     monkeypatch.setattr(backends, "_CONNECT_SECONDS", 0.5)
-    (tmp_path / "s.toml").write_text(SWEEP)
+    (tmp_path / "s.toml").write_text(SWEEP.format(steps=1))
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
@@ -131,4 +166,4 @@ def test_an_absent_scheduler_gets_one_line(pegs, tmp_path, monkeypatch):
 
 def test_a_workers_files_stay_inside_their_run(tmp_path):
     with pytest.raises(PegsError, match="outside"):
-        job.unpack({"../escaped": b""}, tmp_path / "run")
+        remote.unpack({"../escaped": b""}, tmp_path / "run")

@@ -23,7 +23,7 @@ MOVED = {
     "jumping_pegs.memory": "_support.memory",
     "jumping_pegs.move_lists": "puzzle.move_lists",
     "jumping_pegs.moves": "puzzle.compiled_rules",
-    "jumping_pegs.notation": "puzzle.notation",
+    "jumping_pegs.notation": "puzzle.notation puzzle.cells",
     "jumping_pegs.observations": "env.observations Observer=env.observations:Encoder",
     "jumping_pegs.puzzle": "puzzle.definition",
     "jumping_pegs.rules": "puzzle.rules",
@@ -96,6 +96,7 @@ MOVED = {
         "evaluation.samples Played=evaluation.games:Games Starts=_released:Starts"
     ),
     "pegs_experiments.storage": "runs.storage",
+    "pegs_experiments.sweep.job": "sweep.remote",
     "pegs_experiments.sweep.runner": "sweep.record",
     "pegs_experiments.tables": "formatting write_csv=_released:write_csv",
     "pegs_experiments.training": "training.launch",

@@ -1,6 +1,7 @@
 """Read the text and TOML files that people write, whichever editor saved them."""
 
 import codecs
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,6 +9,10 @@ from typing import Any, BinaryIO
 from jumping_pegs.errors import PegsError, TooLargeError
 
 MIB = 2**20
+_BOARD_VALUES = re.compile(
+    r"(?im)(?:^|[{,])[ \t]*+(?:starts?|goal|puzzles)[ \t]*=[ \t]*(\[[^=]*|[0-9_]+)"
+)
+_QUOTED = r""""[^"\n]*"|'[^'\n]*'|#.*"""
 
 
 def user_path(path: str | Path) -> Path:
@@ -52,6 +57,11 @@ def read_text(path: Path, limit: int = MIB) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a TOML file. `Max-Jump` and `max_jump` are the same key."""
     text = read_text(path).replace("\u00a0", " ")
+    for value in _BOARD_VALUES.findall(text):
+        if number := re.search(r"[0-9]+(_[0-9]+)+", re.sub(_QUOTED, "", value)):
+            raise PegsError(
+                f"{path}: TOML reads {number[0][:40]} as a number, so this board needs quotes"
+            )
     try:
         return _fold_keys(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
@@ -61,6 +71,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 def _fold_keys(value: Any) -> Any:
     if isinstance(value, list):
         return [_fold_keys(item) for item in value]
+    if isinstance(value, int) and abs(value) >= 2**63:
+        raise ValueError("a number is too large")
     if not isinstance(value, dict):
         return value
     folded: dict[str, Any] = {}

@@ -2,8 +2,13 @@
 
 from typing import Any
 
-from numba.core import cgutils, types
+from numba.core import cgutils, config, types
 from numba.extending import intrinsic
+
+from jumping_pegs.errors import PegsError
+
+if config.DISABLE_JIT:
+    raise PegsError("this search needs compiled code; unset NUMBA_DISABLE_JIT")
 
 _UNARY = types.int64(types.int64)
 

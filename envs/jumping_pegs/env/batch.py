@@ -60,6 +60,7 @@ class Batch:
         self.tasks, plans = list(tasks), dict.fromkeys(tasks)
         number = {task: plan for plan, task in enumerate(plans)}
         listed = [position for task in plans for position in task.deal.listed]
+        self._resets_at_once = 2**23 // (1 + max(task.scramble for task in plans))
         self._plans = Plans(
             of_game=np.array([number[task] for task in tasks]),
             limits=np.array([task.limits for task in plans]),
@@ -79,7 +80,9 @@ class Batch:
         rows = self._all if rows is None else rows
         if start is not None:
             self.games.puzzle[rows], self.games.boards[rows] = start[0], self._padded([start[1]])
-        kernels.reset(self._puzzles, self._plans, self.games, self._limits, rows, start is None)
+        for first in range(0, len(rows), self._resets_at_once):  # So that Ctrl-C is heard.
+            some = rows[first : first + self._resets_at_once]
+            kernels.reset(self._puzzles, self._plans, self.games, self._limits, some, start is None)
 
     def restore(self, saved: Sequence[np.ndarray]) -> None:
         """Put back games that were saved as `list(games)`."""

@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium import spaces
 
 from jumping_pegs.errors import PegsError, one_of, whole_number
+from jumping_pegs.puzzle.cells import HOLE, NO_CELL, ROW_END
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
-from jumping_pegs.puzzle.notation import HOLE, NO_CELL, ROW_END
 
 MAX_RADIUS = 16
 DEFAULT_RADIUS = 3

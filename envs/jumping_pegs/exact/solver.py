@@ -1,5 +1,6 @@
 """Solve a puzzle exactly, by the cheapest method that can answer the question."""
 
+import os
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from jumping_pegs.exact.search.layers import Layers
 
 PLAIN_UP_TO = 15_000
+_UNCOMPILED_UP_TO = 10**6
 MARKS_UP_TO = 10**8
 CONSTRUCT_ABOVE = 2 * 10**9
 """States times cells. Past this, a row with a formula is not searched unless that is asked."""
@@ -90,7 +92,8 @@ def solve(
         return _checked(puzzle, construct(*puzzle.size), "construction")
 
     layers: Layers | PlainLayers
-    if state_count(puzzle) <= PLAIN_UP_TO:
+    uncompiled = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
+    if state_count(puzzle) <= (_UNCOMPILED_UP_TO if uncompiled else PLAIN_UP_TO):
         layers = PlainLayers(puzzle)
     else:
         try:

@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jumping_pegs._support import activity
 from jumping_pegs._support.jit import compiled, inlined
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.geometry import MoveTable
+
+_TRIES_AT_ONCE = 2**25
 
 
 @inlined
@@ -139,7 +142,12 @@ def walk_back(
     boards = np.repeat(puzzle.batch(board), len(lengths), axis=0)
     stream = rng.integers(2**63, size=1, dtype=np.uint64)
     holes = np.empty(puzzle.holes, np.int16)
-    _walk(puzzle.backward_table, boards, holes, lengths.astype(np.int64), stream)
+    lengths = lengths.astype(np.int64)
+    size = max(1, _TRIES_AT_ONCE // (puzzle.actions * int(lengths.max(initial=1))))
+    for first in range(0, len(boards), size):  # In short calls, so that Ctrl-C is heard.
+        if first:
+            activity.report("Walking back from the goal", first / len(boards))
+        _walk(puzzle.backward_table, boards[first:][:size], holes, lengths[first:], stream)
     return boards
 
 

@@ -9,18 +9,9 @@ from typing import Any
 import numpy as np
 
 from jumping_pegs.errors import PegsError, TooLargeError, quoted, whole_number
+from jumping_pegs.puzzle.cells import HOLE, NO_CELL, ROW_END, colour_names
 from jumping_pegs.puzzle.geometry import Geometry, MoveTable, geometry_of
-from jumping_pegs.puzzle.notation import (
-    HOLE,
-    MAX_COLOURS,
-    NAMED_BOARDS,
-    NO_CELL,
-    ROW_END,
-    colour_names,
-    plain_text,
-    read_board,
-    square,
-)
+from jumping_pegs.puzzle.notation import MAX_COLOURS, NAMED_BOARDS, plain_text, read_board, square
 
 MAX_JUMP = 16
 SWITCHES = ("ring", "forward_only", "opposite_only")

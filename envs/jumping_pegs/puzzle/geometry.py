@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumping_pegs.puzzle.notation import NO_CELL, ROW_END
+from jumping_pegs.puzzle.cells import NO_CELL, ROW_END
 
 
 class Route(NamedTuple):

@@ -1,22 +1,25 @@
-"""Read a list of moves as people and language models write one."""
+"""Read text that is a list of moves and nothing else."""
 
 import json
 import re
 from typing import NamedTuple
 
 from jumping_pegs.errors import PegsError, quoted
-from jumping_pegs.puzzle.notation import colour_names, plain_text
+from jumping_pegs.puzzle.cells import colour_names
+from jumping_pegs.puzzle.notation import plain_text
 
 _CELL = r"""['"]?(-?[0-9]{1,9})['"]?"""
-_COLOUR = r"""(?:['"]([^\W_])['"]|([^\W\d_]))"""
-_BRACKETED = re.compile(rf"[\[(]\s*(?:{_COLOUR}\s*,\s*)?{_CELL}\s*,\s*{_CELL}\s*(?:,\s*)?[\])]")
-_BETWEEN = r"(?: ?(?:-{1,2} ?>|=>|[-,;>\u2192]|to) ?| )"
+_COLOUR = r"""(?:['"] ?([^\s'"_])(?:[a-z]{2,8})? ?['"]|([^\W\d_]))"""
+BRACKETED = re.compile(
+    rf"[\[(]\s*+(?:{_COLOUR}\s*+,\s*+)?{_CELL}\s*+,\s*+{_CELL}\s*+(?:,\s*+)?[\])]"
+)
+BETWEEN = r"(?: ?(?:-{1,2} ?>|=>|[-,;>\u2192]|to) ?| )"
 _NUMBERING = r"(?:(?:move |step )?[0-9]{1,9}[.):] |[-*\u2022] )?"
-_PLAIN = re.compile(rf"{_NUMBERING}(?:([^\W\d_]):? )?(-?[0-9]{{1,9}}){_BETWEEN}(-?[0-9]{{1,9}})\.?")
-_HEADING = re.compile(rf"from{_BETWEEN}to")
+_PLAIN = re.compile(rf"{_NUMBERING}(?:([^\W\d_]):? )?(-?[0-9]{{1,9}}){BETWEEN}(-?[0-9]{{1,9}})\.?")
+_HEADING = re.compile(rf"from{BETWEEN}to")
 # Comments, but not a spreadsheet's #N/A or #REF!; code fences; and the .0 of a whole number.
-_PASSED_OVER = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|//).*|```\w*|(?<=[0-9])\.0+(?![0-9.])")
-_FORMS = "write each move as 'from to', 'from->to', [from, to] or ['R', from, to]"
+PASSED_OVER = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|//).*|```\w*|(?<=[0-9])\.0+(?![0-9.])")
+FORMS = "write each move as 'from to', 'from->to', [from, to] or ['R', from, to]"
 
 
 class WrittenMove(NamedTuple):
@@ -31,12 +34,12 @@ def read_moves(text: str) -> list[WrittenMove]:
     text = plain_text(text)
     if text.startswith("{"):
         text = _solution_in(text)
-    lines = [_PASSED_OVER.sub("", line) for line in text.splitlines()]
+    lines = [PASSED_OVER.sub("", line) for line in text.splitlines()]
     if any("[" in line or "(" in line for line in lines):
         return _read_brackets("\n".join(lines))
-    moves = [move for number, line in enumerate(lines, 1) for move in _read_line(line, number)]
+    moves = [move for number, line in enumerate(lines, 1) for move in read_line(line, number)]
     if not moves:
-        raise PegsError(f"there are no moves; {_FORMS}")
+        raise PegsError(f"there are no moves; {FORMS}")
     return moves
 
 
@@ -53,21 +56,24 @@ def _solution_in(text: str) -> str:
 
 
 def _read_brackets(text: str) -> list[WrittenMove]:
-    text = re.sub(r"\A(\s*)\w+\s*[=:]", r"\1", text)
-    rest = _BRACKETED.sub(lambda move: "\n" * move[0].count("\n"), text)
+    text = re.sub(r"\A(\s*+)\w++\s*+[=:]", r"\1", text)
+    rest = BRACKETED.sub(lambda move: "\n" * move[0].count("\n"), text)
     if stray := re.search(r"[^\s\[\](),;]", rest):
         number = rest.count("\n", 0, stray.start())
         line = text.split("\n")[number].strip()
-        raise PegsError(f"cannot read line {number + 1} of the moves, {quoted(line)}: {_FORMS}")
+        raise PegsError(f"cannot read line {number + 1} of the moves, {quoted(line)}: {FORMS}")
     if rest.count("[") != rest.count("]") or rest.count("(") != rest.count(")"):
         raise PegsError("the brackets around the moves do not match; is the list cut short?")
-    return [
-        WrittenMove(int(source), int(target), colour_names(in_quotes or bare) or None)
-        for in_quotes, bare, source, target in _BRACKETED.findall(text)
-    ]
+    return list(map(bracketed_move, BRACKETED.finditer(text)))
 
 
-def _read_line(line: str, number: int) -> list[WrittenMove]:
+def bracketed_move(found: re.Match[str]) -> WrittenMove:
+    in_quotes, bare, source, target = found.groups()
+    return WrittenMove(int(source), int(target), colour_names(in_quotes or bare or "") or None)
+
+
+def read_line(line: str, number: int) -> list[WrittenMove]:
+    """The moves on one line without brackets."""
     words = " ".join(line.lower().replace('"', "").split()).rstrip(",; ")
     if not words or _HEADING.fullmatch(words):
         return []
@@ -76,7 +82,7 @@ def _read_line(line: str, number: int) -> list[WrittenMove]:
     for part in parts:
         if not (move := _PLAIN.fullmatch(part.strip())):
             raise PegsError(
-                f"cannot read line {number} of the moves, {quoted(line.strip())}: {_FORMS}"
+                f"cannot read line {number} of the moves, {quoted(line.strip())}: {FORMS}"
             )
         moves.append(WrittenMove(int(move[2]), int(move[3]), colour_names(move[1] or "") or None))
     return moves

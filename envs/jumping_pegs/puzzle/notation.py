@@ -5,9 +5,8 @@ import unicodedata
 from collections.abc import Mapping
 
 from jumping_pegs.errors import PegsError, TooLargeError, quoted, suggestion
+from jumping_pegs.puzzle.cells import HOLE, MAX_CELLS, ROW_END, read_rows
 
-HOLE, NO_CELL, ROW_END = "_", "#", "/"
-MAX_CELLS = 4096
 MAX_COLOURS = 36
 
 
@@ -32,20 +31,15 @@ NAMED_BOARDS = {
 REPEAT = re.compile(r"\{([^{}]*)\}")
 _TERM = re.compile(r"([+-]?)(?:([0-9]{1,9})\*?)?([mn]?)")
 _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
-_INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x200E, 0x200F, 0x2060])
+_INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x200E, 0x200F, 0x2060, 0xFE0E, 0xFE0F])
 _QUOTES = dict.fromkeys([0x2018, 0x2019, 0x201C, 0x201D], "'")
 _SIZE = re.compile(r"[(\[]? ?(-?[0-9]+)(?:(?: ?[-,] ?| )(-?[0-9]+))? ?[)\]]?")
-_AMBIGUOUS = re.compile(r"[0-9]+ ?[x\u00d7] ?[0-9]+|([0-9]+)[.*]\1")
+_AMBIGUOUS = re.compile(r"[0-9]+ ?[x\u00d7] ?[0-9]+|([0-9]+)[.*]\1|[mn]-[mn]")
 
 
 def plain_text(text: str) -> str:
     """Undo what word processors and input methods do to dashes, quotes and spaces."""
     return unicodedata.normalize("NFKC", text).translate(_DASHES | _INVISIBLE | _QUOTES).strip()
-
-
-def colour_names(text: str) -> str:
-    """Fold letter case, keeping one character for each peg."""
-    return "".join(c.upper() if len(c.upper()) == 1 else c for c in text)
 
 
 def row_board(white: int, black: int) -> str:
@@ -94,6 +88,11 @@ def read_board(text: str) -> str:
     if size := _SIZE.fullmatch(words):
         # Ten digits are already past the limit, and int() refuses thousands of them.
         white, black = (int(n.lstrip("0")[:10] or 0) for n in (size[1], size[2] or size[1]))
+        if "0" in words.strip("0") and words.isdigit() and 2 * white >= MAX_CELLS:
+            raise TooLargeError(
+                f"as a size, {quoted(text)} is past the limit of {MAX_CELLS:,} cells; "
+                "in a board, a hole is written _"
+            )
         return row_board(white, black)
     if _AMBIGUOUS.fullmatch(words):
         raise PegsError(f"{quoted(text)} is ambiguous: write a row as 3-3 and a grid as square-3")
@@ -103,48 +102,11 @@ def read_board(text: str) -> str:
             return board
     if side := re.fullmatch("square([0-9]{1,9})", name):
         return square(int(side[1]))
-    if re.fullmatch(r"[a-z]{4,}(-[a-z0-9]+)*", words) and len(set(words)) > 3:
+    if (
+        re.fullmatch(r"[a-z]{4,}(-[a-z0-9]+)*|[a-z]+(-[a-z0-9]+)+", words)
+        and len(set(words)) > 3
+        and text != text.upper()
+    ):
         hint = suggestion(words, NAMED_BOARDS)
         raise PegsError(f"{quoted(text)} is no puzzle's name, nor a board with a hole; {hint}")
-    return _read_rows(expand_repeats(text))
-
-
-def _read_rows(text: str) -> str:
-    lines = re.split(r"/|\]\s*,?\s*\[", ROW_END.join(text.splitlines()))
-    rows = [row for line in lines if (row := _read_row(line))]
-    if not rows:
-        raise PegsError("the board is empty; give a size such as 4-3 or a board such as WW_BB")
-    for number, row in enumerate(rows, 1):
-        if len(row) != len(rows[0]):
-            raise PegsError(
-                f"ragged rows: row 1 is {len(rows[0])} wide and row {number} is {len(row)}; "
-                "fill the gaps with #"
-            )
-    if len(rows) * len(rows[0]) > MAX_CELLS:
-        raise TooLargeError(f"that board is past the limit of {MAX_CELLS:,} cells")
-    board = ROW_END.join(rows)
-    if HOLE not in board:
-        raise PegsError(f"the board {quoted(board)} has no hole; mark one with _")
-    return board
-
-
-def _read_row(line: str) -> str:
-    line = colour_names(line).replace(".", HOLE).replace("*", HOLE)
-    groups = re.sub(r"""[\[\]()'",|]""", " ", line).split()
-    row = "".join(groups)
-    for symbol in row:
-        if not symbol.isalnum() and symbol not in (HOLE, NO_CELL):
-            raise PegsError(
-                f"cannot read {symbol!r} in {quoted(line.strip())}: a size looks like 4-3, and "
-                "a board has letters or digits for pegs, _ for a hole and # for no cell"
-            )
-    digits = [len(group) for group in groups if group.isdigit()]
-    if digits.count(1) > 1 and 2 in digits:
-        raise PegsError(f"{quoted(line.strip())} is ambiguous: a peg is one letter or digit")
-    even = len(groups) > 2 and len({len(group) for group in groups}) == 1
-    if even and any(HOLE in group and group.strip(HOLE) for group in groups):
-        raise PegsError(
-            f"{quoted(line.strip())} is ambiguous: end each row of a grid with /, "
-            "or write one row without gaps"
-        )
-    return row
+    return read_rows(expand_repeats(text))

@@ -2,6 +2,7 @@
 
 from bisect import insort
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.definition import Puzzle
@@ -44,6 +45,18 @@ class Game:
                     moves[first + route[0]] = (route[1], hole)
             first += self._slots
         return moves
+
+    def distinct_moves(self) -> list[Move]:
+        """The legal moves, each once. They are found from the pegs if those are the fewer."""
+        if 2 * len(self.holes) <= len(self.codes):
+            return list(dict.fromkeys(self.legal_moves().values()))
+        moves = (
+            (cell, hole)
+            for cell in compress(range(len(self.codes)), self.codes)
+            for slot, hole, crossed, forward_for in self._routes[cell]
+            if not self.codes[hole] and not self._obstacle((slot, cell, crossed, 1 - forward_for))
+        )
+        return list(dict.fromkeys(moves))
 
     def undoable_moves(self) -> list[Move]:
         """The legal moves that could have led to this board."""

@@ -84,4 +84,13 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if (stream := getattr(sys, name)) is None:  # The shell closed it.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+        else:
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
+    sys.exit(status)

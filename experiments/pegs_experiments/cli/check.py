@@ -7,20 +7,40 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from jumping_pegs._support.files import MIB, read_stream, read_text
+from jumping_pegs.errors import PegsError, one_of
+from jumping_pegs.puzzle.answers import FORMS
 from jumping_pegs.puzzle.loading import load_puzzle
-from jumping_pegs.puzzle.move_lists import read_moves
-from pegs_experiments.cli.options import From, Json, OnePuzzle, Rules, with_rules
+from jumping_pegs.puzzle.move_lists import WrittenMove
+from pegs_experiments.cli.options import PUZZLE_HELP, From, Json, Rules, with_rules
 from pegs_experiments.cli.output import arrow, print_json
-from pegs_experiments.evaluation.grading import grade
+from pegs_experiments.cli.progress import working
+from pegs_experiments.evaluation.batches import check_lines
+from pegs_experiments.evaluation.grading import Grade, graded
+from pegs_experiments.formatting import text_table
 
-_LIMIT = 64 * MIB
+_LIMIT, _BATCH_LIMIT = 16 * MIB, 256 * MIB
+_FORM_NAMES = {
+    "pairs": "from-to pairs",
+    "boards": "one board after another",
+    "sources": "the cells moved from",
+    "pegs": "the pegs moved",
+}
 
 
 @with_rules
 def check(
-    puzzle: OnePuzzle,
+    puzzle: Annotated[str | None, Argument(metavar="PUZZLE", help=PUZZLE_HELP)] = None,
     moves: Annotated[str, Argument(metavar="MOVES", help="A file, or - for standard input.")] = "-",
     board: From = None,
+    batch: Annotated[
+        str | None, Option(metavar="FILE.jsonl", help="Grade lines that have puzzle and answer.")
+    ] = None,
+    moves_as: Annotated[
+        str, Option(help="pairs, boards, sources or pegs. auto takes one that solves the puzzle.")
+    ] = "auto",
+    one_based: Annotated[
+        bool, Option("--one-based", help="The answer counts cells from 1.")
+    ] = False,
     require_optimal: Annotated[
         bool, Option("--require-optimal", help="Exit with 1 unless the solution is a shortest.")
     ] = False,
@@ -28,34 +48,67 @@ def check(
     *,
     rules: Rules,
 ) -> None:
-    """Grade a solution. Exits with 1 if it is illegal or does not reach the goal."""
-    loaded = load_puzzle(puzzle, **rules).starting_from(board)
-    if moves == "-":
-        written = read_moves(read_stream(sys.stdin.buffer, "standard input", _LIMIT))
-    else:
-        written = read_moves(read_text(Path(moves), _LIMIT))
-    result = grade(loaded, written)
-
-    def named(number: int) -> str:
-        return f"Move {number:,} ({arrow(written[number - 1][:2])})"
-
-    if json:
-        print_json({"puzzle": str(loaded), **vars(result)})
-    else:
-        if result.first_illegal_move:
-            print(f"{named(result.first_illegal_move)} is illegal: {result.reason}.")
-        if result.solved:
-            print(f"Legal, and solved in {result.moves:,} moves.")
+    """Grade a solution, or many. Exits with 1 if any is illegal or does not reach the goal."""
+    one_of("form of moves", moves_as, ("auto", *FORMS))
+    if (puzzle is None) == (batch is None) or (batch and board):
+        raise PegsError("give either a PUZZLE, or --batch with the puzzles and boards in its lines")
+    if batch is not None:
+        lines = _read(batch, _BATCH_LIMIT).split("\n")
+        with working():
+            rows, summary = check_lines(lines, rules, moves_as, one_based)
+        if not rows:
+            raise PegsError(f"{batch} has no answers")
+        if json:
+            print_json({"results": rows, "summary": summary})
         else:
-            print(f"{'Legal, but not' if result.legal else 'Not'} solved: {result.final_board}")
-        if result.optimum is not None:
-            excess = "" if result.excess is None else f", so the excess is {result.excess:,}"
-            print(f"The fewest possible is {result.optimum:,}{excess}.")
-        elif result.lower_bound is not None:
-            print(f"There is no exact answer here; it needs at least {result.lower_bound:,}.")
+            errors = [f"Line {row['line']}: {row['error']}" for row in rows if "error" in row]
+            table = text_table(
+                [{k.replace("_", " "): v for k, v in row.items()} for row in summary]
+            )
+            print(*errors, table, sep="\n")
+    else:
+        loaded = load_puzzle(str(puzzle), **rules).starting_from(board)
+        text = _read(moves, _LIMIT)
+        with working() as say:
+            say(None, "Grading")
+            result, written = graded(loaded, text, moves_as, one_based)
+        rows = [{"puzzle": str(loaded), **vars(result)}]
+        if json:
+            print_json(rows[0])
         else:
-            print("The puzzle is unsolvable.")
-        if result.first_wasted_move:
-            print(f"{named(result.first_wasted_move)} is the first to leave a shortest path.")
-    if not result.solved or (require_optimal and result.excess != 0):
+            _print_grade(result, written)
+    if not all(row.get("solved") and (not require_optimal or row["excess"] == 0) for row in rows):
         raise Exit(1)
+
+
+def _read(name: str, limit: int) -> str:
+    if name == "-":
+        return read_stream(sys.stdin.buffer, "standard input", limit)
+    return read_text(Path(name), limit)
+
+
+def _print_grade(result: Grade, written: list[WrittenMove]) -> None:
+    def named(number: int) -> str:
+        source, target, _ = written[number - 1]
+        return f"Move {number:,}" + f" ({arrow((source, target))})" * (source >= 0)
+
+    first, last = result.lines or (1, 1)
+    lines = f"line {first}" if first == last else f"lines {first} to {last}"
+    print(f"Read {lines} as {_FORM_NAMES[result.read_as]}.")
+    if result.first_illegal_move:
+        print(f"{named(result.first_illegal_move)} is illegal: {result.reason}.")
+    if result.solved:
+        print(f"Legal, and solved in {result.moves:,} moves.")
+    else:
+        print(f"{'Legal, but not' if result.legal else 'Not'} solved: {result.final_board}")
+    if result.optimum is not None:
+        excess = "" if result.excess is None else f", so the excess is {result.excess:,}"
+        print(f"The fewest possible is {result.optimum:,}{excess}.")
+    elif result.lower_bound is not None:
+        print(f"There is no exact answer here; it needs at least {result.lower_bound:,}.")
+    else:
+        print("The puzzle is unsolvable.")
+    if result.first_wasted_move:
+        print(f"{named(result.first_wasted_move)} is the first to leave a shortest path.")
+    if result.hint:
+        print(f"Hint: {result.hint}.")

@@ -32,7 +32,7 @@ def dataset(
     rules: options.Rules,
 ) -> None:
     """Save boards with their observations, masks, exact distances and optimal actions."""
-    outputs = Outputs([out], inputs=[starts], stdout_taken=json)
+    outputs = Outputs([out], inputs=[starts, puzzle], stdout_taken=json)
     loaded, boards = jumping_pegs.load_puzzle(puzzle, **rules), starts and read_boards(starts)
     with working() as say:
         labelled = jumping_pegs.dataset(

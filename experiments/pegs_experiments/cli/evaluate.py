@@ -50,7 +50,10 @@ def evaluate(
     code: dict[str, Any],
 ) -> None:
     """Compare an agent's move counts with BFS and the formulas."""
-    wanted, outputs = _read_starts(starts), Outputs([csv], [starts], stdout_taken=json)
+    wanted, outputs = (
+        _read_starts(starts),
+        Outputs([csv], [starts, *(puzzles or ())], stdout_taken=json),
+    )
     puzzles, family = split_family(puzzles or None, family)
     with working():
         agent = load_agent(run, weights=weights, device=device, seed=seed, **code)

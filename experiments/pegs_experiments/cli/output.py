@@ -9,7 +9,7 @@ from typing import Any
 from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.notation import ROW_END
+from jumping_pegs.puzzle.cells import ROW_END
 from jumping_pegs.puzzle.rules import Move, boards_along
 from pegs_experiments.runs.layout import require_not_a_runs
 from pegs_experiments.runs.storage import write_bytes

@@ -6,6 +6,7 @@ from jumping_pegs.puzzle.move_lists import read_moves
 from jumping_pegs.puzzle.rules import Game, Move
 from pegs_experiments.cli.options import From, OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import arrow
+from pegs_experiments.cli.progress import working
 from pegs_experiments.evaluation.reference import optimal_choices, reference
 
 _HELP = "Type a peg's cell, or 'from to'. u: undo, h: hint, q: quit."
@@ -38,7 +39,8 @@ def play(puzzle: OnePuzzle, board: From = None, *, rules: Rules) -> None:
                     print("Dead end: no move is legal. Undo to go back.")
         except PegsError as error:
             print(error)
-    optimum = reference(game.puzzle).optimum
+    with working():
+        optimum = reference(game.puzzle).optimum
     fewest = "" if optimum is None else f" The fewest possible is {optimum}."
     print(f"Solved in {len(history)} moves.{fewest}")
 
@@ -74,7 +76,8 @@ def _read_move(typed: str, game: Game) -> Move:
 
 
 def _hint(game: Game, history: list[Move]) -> str:
-    *_, moves = optimal_choices(game.puzzle, history)
+    with working():
+        *_, moves = optimal_choices(game.puzzle, history)
     if moves is None:
         return "No hint: this puzzle is too large to search from here."
     if not moves:

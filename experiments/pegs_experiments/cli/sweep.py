@@ -12,6 +12,7 @@ from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
 from pegs_experiments.cli.options import Json
 from pegs_experiments.cli.output import print_json
+from pegs_experiments.cli.progress import working
 from pegs_experiments.sweep.plan import read_plan
 from pegs_experiments.sweep.runner import Entry, run_sweep
 
@@ -36,7 +37,8 @@ def sweep(
         print(f"{entry['name']} {entry['status']}{why}", file=sys.stderr, flush=True)
 
     out = user_path(out)
-    entries = run_sweep(read_plan(config), out, workers, scheduler, announce)
+    with working():
+        entries = run_sweep(read_plan(config), out, workers, scheduler, announce)
     counts = Counter(entry["status"] for entry in entries)
     if json:
         runs = [{"run": str(out / entry["name"]), **entry} for entry in entries]

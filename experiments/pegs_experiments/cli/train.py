@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -21,6 +21,7 @@ from pegs_experiments.cli.options import Command, Json, Puzzles, Rules, UpTo, wi
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import working
 from pegs_experiments.evaluation.harness import evaluate
+from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.runs.config import Config, config_class, read_config
 from pegs_experiments.runs.folder import Progress, Run
@@ -118,7 +119,7 @@ def _train(
         def watcher(progress: Progress, curves: Row) -> None:
             rates = {name: curves.get(f"eval/{name}_rate") for name in ("solve", "optimal")}
             known = "".join(f", {k} rate {v:.0%}" for k, v in rates.items() if v is not None)
-            say(progress.schedule, f"Training: {progress.steps:,} steps{known}")
+            say(progress.spent, f"Training: {progress.steps:,} steps{known}")
 
         if resume:
             trained = launch.go_on(resume, settings, watcher)
@@ -135,12 +136,10 @@ def _train(
         return
     print(f"Saved in {folder}\n", flush=True)
     with working():
-        saved = run.folder / SCORES
-        results = (
-            Scorecard.load(saved).results.values()
-            if saved.exists()
-            else evaluate(run.agent(device=run.config.device))
-        )
+        if run.config.algo in BUILT_IN:
+            results: Iterable[Result] = evaluate(run.agent(device=run.config.device))
+        else:
+            results = Scorecard.load(run.folder / SCORES).results.values()
     print_results([replace(result, scrambled=None) for result in results])
     print(f"\nNext:\n  {_program('tensorboard')} --logdir {folder}")
     for command in (

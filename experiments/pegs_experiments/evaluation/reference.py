@@ -1,8 +1,12 @@
 """The exact answers that agents are scored against."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
+
+import numpy as np
 
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.construction import both_solutions
@@ -63,14 +67,51 @@ def distances(puzzle: Puzzle) -> Distances | None:
         return None
 
 
+def minimum(puzzle: Puzzle) -> Reference:
+    """`reference` for a caller that may want `distances` too, so that one search serves both."""
+    if (known := formula(puzzle)) is not None:
+        return Reference(formula=known, solvable=True)
+    if exact := distances(puzzle):
+        moves = exact.distance(puzzle.start)
+        return Reference(bfs=moves, solvable=moves is not None)
+    return reference(puzzle)
+
+
+def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
+    """The first of these legal moves that is known to leave every shortest path."""
+    if not moves or (optimum := minimum(puzzle).optimum) is None:
+        return None
+    moves = moves[: optimum + 1]
+    if plans := _plans(puzzle):
+        followed = max(sum(takewhile(bool, map(operator.eq, plan, moves))) for plan in plans)
+    elif exact := distances(puzzle):
+        game, boards = Game(puzzle), bytearray()
+        for move in moves:
+            game.shift(*move)
+            boards += game.codes
+        left = exact.of_batch(np.frombuffer(boards, np.uint8).reshape(len(moves), -1))
+        followed = int(
+            ((left >= 0) & (left == optimum - 1 - np.arange(len(moves)))).cumprod().sum()
+        )
+    else:
+        return None
+    return followed + 1 if followed < len(moves) else None
+
+
+@lru_cache(maxsize=2)
+def _plans(puzzle: Puzzle) -> list[list[Move]]:
+    """All the shortest solutions of a classic row from 2-2 up, which need no search."""
+    size = puzzle.size if formula(puzzle) else None
+    return both_solutions(*size) if size and min(size) > 1 else []
+
+
 def optimal_choices(puzzle: Puzzle, moves: Sequence[Move]) -> Iterator[list[Move] | None]:
     """The optimal moves at the start and after each of `moves`; None where they are not known.
 
     A row too large to search is known along its two shortest solutions.
     """
     exact, game = distances(puzzle), Game(puzzle)
-    size = puzzle.size if exact is None and formula(puzzle) else None
-    plans = both_solutions(*size) if size and min(size) > 1 else []
+    plans = [] if exact else _plans(puzzle)
     for number in range(len(moves) + 1):
         if number:
             game.play(moves[number - 1])

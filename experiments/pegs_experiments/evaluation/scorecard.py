@@ -12,13 +12,14 @@ from pydantic import TypeAdapter
 from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.loading import load_puzzles
+from jumping_pegs.puzzle.loading import load_puzzles, sizes_up_to
 from jumping_pegs.puzzle.rules import Move, replay
 from pegs_agents.agent import Agent
 from pegs_experiments.evaluation.harness import score_game
 from pegs_experiments.evaluation.held_out import default_puzzles, plays_any_row, with_conjectures
 from pegs_experiments.evaluation.reference import distances
 from pegs_experiments.evaluation.results import Result
+from pegs_experiments.runs.config import DEFAULT_UP_TO
 from pegs_experiments.runs.storage import write_bytes
 
 STARTS = 2000
@@ -70,6 +71,12 @@ def usual_boards(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
     if not agent.repeatable:
         held_out = [puzzle for puzzle in held_out if puzzle.cells <= _SLOW_CELLS]
     return sorted(dict.fromkeys([*trained_on, *held_out]), key=lambda puzzle: puzzle.cells)
+
+
+def boards_to_keep(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
+    """For a run that will be reported without its code: also those of the default training."""
+    rows = sizes_up_to(DEFAULT_UP_TO) if plays_any_row(agent, trained_on) else []
+    return usual_boards(agent, [*trained_on, *load_puzzles(rows)])
 
 
 def score_agent(

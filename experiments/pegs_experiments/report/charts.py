@@ -90,7 +90,7 @@ def learning_curves(axes: Axes, methods: Sequence[Method]) -> None:
             steps = np.unique(np.concatenate([curve[0] for curve in curves]))
             steps = steps[np.unique(np.linspace(0, len(steps) - 1, _POINTS).astype(int))]
             _band(axes, steps, [[np.interp(x, *curve) for curve in curves] for x in steps], style)
-            ends.append(steps[-1])
+            ends += [steps[-1]] * bool(steps[-1])
     if ends and max(ends) > 20 * max(min(ends), 1000):
         axes.set_xscale("symlog", linthresh=10 ** int(np.log10(max(min(ends), 1000))))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

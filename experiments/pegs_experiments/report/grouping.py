@@ -15,8 +15,7 @@ from pegs_experiments.runs.config import PUZZLE_KEYS, Config
 from pegs_experiments.runs.folder import TRACKED
 
 _INCIDENTAL = {"seed", "device", "threads", "checkpoint_seconds"}
-_BUDGET = {"steps", "minutes", "early_stop", "max_rows"}
-"""What a resumed run may have changed."""
+_BUDGET = {"steps", "minutes", "early_stop"}
 
 
 @dataclass
@@ -38,7 +37,8 @@ class Experiment:
 def group(found: Sequence[Seed]) -> list[Experiment]:
     """A budget tells experiments apart only where one seed was run under several."""
     unique = {Path(seed.folder).resolve(): seed for seed in found}
-    loose = _by_settings(list(unique.values()), _INCIDENTAL | _BUDGET)
+    resumable = {key for seed in found for key in seed.config.resumable}
+    loose = _by_settings(list(unique.values()), _INCIDENTAL | _BUDGET | resumable)
     groups = []
     for seeds in loose:
         repeated = len({seed.config.seed for seed in seeds}) < len(seeds)

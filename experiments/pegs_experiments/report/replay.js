@@ -36,6 +36,7 @@ function drawSide(figure, replay, index) {
   const output = figure.querySelector("output");
   const { moves } = replay.sides[index];
   const { at, size } = layOut(replay, figure.clientWidth);
+  const place = (cell) => `translate(${at[cell][0]}px, ${at[cell][1]}px)`;
   svg.replaceChildren();
   svg.setAttribute("viewBox", `0 0 ${size[0]} ${size[1]}`);
   svg.setAttribute("width", size[0] * CELL);
@@ -43,10 +44,10 @@ function drawSide(figure, replay, index) {
     shape(svg, "circle", { cx: x, cy: y, r: 0.2, fill: replay.palette[0][0] });
     shape(svg, "text", { class: "number", x, y: y + 0.7 }, cell);
   });
-  const start = replay.start.map((code) => {
+  const start = replay.start.map((code, cell) => {
     if (!code) return null;
     const [fill, ink] = replay.palette[code];
-    const peg = shape(svg, "g", { class: "peg" });
+    const peg = shape(svg, "g", { class: "peg", style: `transform: ${place(cell)}` });
     shape(peg, "circle", { r: 0.41, fill, stroke: "#8a8070", "stroke-width": 0.03 });
     shape(peg, "text", { fill: ink, "font-size": 0.4, "text-anchor": "middle", y: 0.14 }, replay.names[code]);
     return peg;
@@ -55,7 +56,7 @@ function drawSide(figure, replay, index) {
   return (step) => {
     const pegs = [...start];
     for (const [from, to] of moves.slice(0, step)) [pegs[to], pegs[from]] = [pegs[from], null];
-    pegs.forEach((peg, cell) => peg?.style.setProperty("transform", `translate(${at[cell][0]}px, ${at[cell][1]}px)`));
+    pegs.forEach((peg, cell) => peg?.style.setProperty("transform", place(cell)));
     figure.dataset.board = pegs.map((peg) => peg?.textContent ?? "_").join("");
     const parting = step + 1 === replay.wasted;
     const coming = parting && index ? replay.best : moves.slice(step, step + 1);

@@ -122,8 +122,10 @@ def _read_run(folder: Path, name: str, entry: dict[str, Any] | None, code: dict[
         if (folder / LAST).exists() or (folder / METRICS).exists():
             seed.curves = read_metrics(folder / METRICS)
         if not run.unborn:
-            seed.status = run.progress().stopped or "unfinished"
-            _attach_player(seed, run, code.get("algo"))
+            progress = run.progress()
+            seed.status = progress.stopped or "unfinished"
+            if progress.steps or not progress.unscored:
+                _attach_player(seed, run, code.get("algo"))
     except PegsError as damage:
         seed.status = f"damaged: {printable(str(damage))}"
     if error:

@@ -53,7 +53,8 @@ def verdict(experiment: Experiment) -> str:
         sentences.append("It cannot read any of these boards.")
     else:
         sentences.append("There is nothing to score.")
-    return " ".join(sentences + ([] if experiment.is_reference else _shortfalls(experiment.seeds)))
+    sentences += [] if experiment.is_reference else _shortfalls(experiment.seeds)
+    return " ".join(sentences).replace("(held out)", "(held out: never seen in training)", 1)
 
 
 def _from_the_start(seeds: list[Seed], reference: bool) -> list[str]:
@@ -62,7 +63,7 @@ def _from_the_start(seeds: list[Seed], reference: bool) -> list[str]:
     trained = {p: next(s.results[p].trained_on for s in seeds if p in s.results) for p in boards}
 
     def listed(puzzles: list[Puzzle]) -> str:
-        notes = {True: " (trained on)", False: " (held out: never seen in training)", None: ""}
+        notes = {True: " (trained on)", False: " (held out)", None: ""}
         parts = (
             {} if reference else {key: [p for p in puzzles if trained[p] is key] for key in notes}
         )
@@ -73,7 +74,8 @@ def _from_the_start(seeds: list[Seed], reference: bool) -> list[str]:
     optimal = [puzzle for puzzle in boards if outcomes[puzzle] == {"optimal"}]
     every = f", with all {len(seeds)} seeds," if len(seeds) > 1 else ""
     where = listed(optimal) if optimal else "no board"
-    sentences = [f"Playing greedily from the standard start{every} it is optimal on {where}."]
+    how = "From" if reference else "Playing greedily from"
+    sentences = [f"{how} the standard start{every} it is optimal on {where}."]
     rest = [puzzle for puzzle in boards if puzzle not in optimal]
     for kind, verb in (
         (UNSOLVED, "does not solve"),

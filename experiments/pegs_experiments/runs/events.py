@@ -42,7 +42,7 @@ class EventFile:
         for path in older:
             if path.name in lengths:
                 os.truncate(path, min(lengths[path.name], path.stat().st_size))
-            else:
+            elif path.name > max(lengths, default=""):  # Ours, from after the checkpoint.
                 path.unlink()
         # TensorBoard reads files in order of name, and another machine's clock may be behind.
         stamp = max([int(time.time())] + [int(path.name.split(".")[3]) + 1 for path in older])

@@ -21,7 +21,7 @@ from pegs_agents.agent import Agent, Weights
 from pegs_agents.algorithms import find_algorithm, installed_names
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import Config, saved_config, validate
-from pegs_experiments.runs.layout import BEST, LAST, LOCK, METRICS, RECORD
+from pegs_experiments.runs.layout import BEST, LAST, LOCK, METRICS, RECORD, require_not_a_runs
 from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.runs.migrations import FORMAT, NewerFormatError, migrated
 from pegs_experiments.runs.storage import load_tree, save_tree, write_json
@@ -45,6 +45,10 @@ class Progress:
     """`optimal`, `steps`, `minutes`, `finished` (a tracked run), `interrupted`, or None."""
     event_files: dict[str, int] = field(default_factory=dict)
     """The length of each TensorBoard file."""
+    spent: float = 0.0
+    """The share of the present budget spent."""
+    unscored: bool = False
+    """Whether a scoring is due at this step, and was cut short."""
     unlogged: dict[str, float] = field(default_factory=dict)
     """The learner's latest metrics since the last scoring."""
 
@@ -149,6 +153,8 @@ class Run:
         """The progress at the last checkpoint, or at the very start if there is none yet."""
         if self.unborn:
             return Progress()
+        if not (self.folder / LAST).exists():
+            raise PegsError(f"{self.folder / LAST} is missing, so this run cannot go on")
         with fitting(self.folder / LAST):
             return Progress(**load_tree(self.folder / LAST, "progress")["progress"])
 
@@ -176,6 +182,7 @@ def fresh_folder(config: Config) -> Path:
 
 def require_unused(folder: Path) -> None:
     """Refuse a folder that holds anything but what a run killed at birth leaves."""
+    require_not_a_runs(folder)
     if (folder / RECORD).exists():
         raise PegsError(f"{folder} already holds a run; use --resume, or choose another folder")
     harmless = {LOCK, f".{RECORD}.partial"}

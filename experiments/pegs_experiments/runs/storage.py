@@ -2,10 +2,11 @@
 
 import json
 import os
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,6 +16,7 @@ from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
 
 _ARRAY = "__array__"
+_REPLACE_TRIES = 40
 
 
 @contextmanager
@@ -26,12 +28,22 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while a reader has the target open, so wait a little for that to end."""
+    for _ in range(_REPLACE_TRIES):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.05)
+    source.replace(target)
 
 
 def write_bytes(path: Path, data: bytes) -> None:

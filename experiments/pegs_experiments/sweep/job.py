@@ -7,94 +7,106 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from jumping_pegs.errors import PegsError
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import validate
-from pegs_experiments.runs.layout import LAST, LOCK, RECORD
-from pegs_experiments.runs.storage import write_bytes
+from pegs_experiments.runs.layout import RECORD
 from pegs_experiments.training import launch
 
-Files = dict[str, bytes]
+INTERRUPTED = "interrupted"
 _TRIES = 3
-_CUT_SHORT = 75
+_FAILED, _CUT_SHORT = 70, 75
+"""A job's own exit statuses. Any other means that it was killed, which has no sign on Windows."""
+_POLL_SECONDS = 0.1
 
 
-def run_job(config: str, folder: Path, stop: threading.Event | None = None) -> str | None:
+def run_job(
+    config: str,
+    folder: Path,
+    stop: threading.Event | None = None,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> str | None:
     """Train or finish one run, given its config as JSON. Return why it failed, if it did.
 
     A process that is killed is started again from its checkpoint.
     """
-    command = [sys.executable, "-P", "-m", __name__, str(folder.absolute())]
-    environment = {"OMP_NUM_THREADS": "1", **os.environ}
+    stop, said = stop or threading.Event(), ""
+    # Dask's workers set this, and it makes a learner return its memory to the system at each step.
+    inherited = {k: v for k, v in os.environ.items() if k != "MALLOC_TRIM_THRESHOLD_"}
+    environment = {"OMP_NUM_THREADS": "1", **inherited}
     for _ in range(_TRIES):
-        if stop and stop.is_set():
-            return "interrupted"
-        with tempfile.TemporaryFile() as log:
+        if stop.is_set():
+            return INTERRUPTED
+        with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
+            # The job runs for as long as its order exists. A pipe could deadlock it on Windows.
+            (order := Path(scratch, "order.json")).write_text(config)
+            command = [
+                sys.executable,
+                "-P",
+                "-m",
+                __name__,
+                folder.absolute(),
+                order,
+                str(os.getpid()),
+            ]
             with subprocess.Popen(
-                command, bufsize=0, stdin=subprocess.PIPE, stdout=log, stderr=log, env=environment
+                list(map(str, command)),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=environment,
             ) as process:
-                _supervise(process, config, stop or threading.Event())
+                try:
+                    while process.poll() is None and not stop.wait(_POLL_SECONDS):
+                        meanwhile()
+                finally:
+                    order.unlink()
             if process.returncode == 0:
                 return None
-            if process.returncode > 0 and process.returncode != _CUT_SHORT:
-                log.seek(0)
-                lines = log.read().decode(errors="replace").strip().splitlines()
-                return lines[-1] if lines else f"exit status {process.returncode}"
-    return f"its process was killed {_TRIES} times"
+            log.seek(0)
+            said = "".join(log.read().decode(errors="replace").strip().splitlines()[-1:])
+            if process.returncode == _FAILED:
+                return said
+    return (
+        INTERRUPTED if stop.is_set() else f"its process was killed {_TRIES} times. {said}".strip()
+    )
 
 
-def run_job_elsewhere(config: str, files: Files) -> tuple[str | None, Files]:
-    """`run_job` on a worker that shares no disk: the run's files arrive and leave in memory."""
-    with tempfile.TemporaryDirectory(prefix="pegs-") as scratch:
-        unpack(files, Path(scratch))
-        return run_job(config, Path(scratch)), pack(Path(scratch))
-
-
-def pack(folder: Path) -> Files:
-    paths = [path for path in folder.rglob("*") if path.is_file() and path.name != LOCK]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-
-
-def unpack(files: Files, folder: Path) -> None:
-    """The record goes first and the checkpoint last, so half a run never looks finished."""
-    for name in sorted(files, key=lambda name: (name != RECORD, name == LAST)):
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
-            raise PegsError(f"a worker sent a file outside its run: {name}")
-        write_bytes(folder / name, files[name])
-
-
-def _supervise(process: "subprocess.Popen[bytes]", config: str, stop: threading.Event) -> None:
-    """Send the config, then keep the pipe open until the run ends or should stop."""
-    assert process.stdin
-    try:
-        process.stdin.write(config.encode() + b"\n")
-    except BrokenPipeError:
-        return
-    while process.poll() is None and not stop.wait(0.1):
-        pass
-
-
-def _stop_when_orphaned() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _stop_when_unwanted(order: Path, parent: psutil.Process) -> None:
+    with suppress(psutil.Error):
+        while order.exists() and parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_POLL_SECONDS)
     signal.raise_signal(signal.SIGTERM)
 
 
-def _main(folder: Path) -> int | str:
-    config = validate(json.loads(sys.stdin.buffer.readline()))
-    threading.Thread(target=_stop_when_orphaned, daemon=True).start()
+def _main(folder: Path, order: Path, parent: int) -> int:
     try:
-        begun = (folder / RECORD).exists()
-        trained = (
-            launch.go_on(folder, {"algo": config.algo}) if begun else launch.start(config, folder)
-        )
-    except (PegsError, OSError) as error:
-        if is_users_error(error):
-            raise
-        return str(error)
-    return _CUT_SHORT if trained.stopped == "interrupted" else 0
+        watching = (order, psutil.Process(parent))
+        config = validate(json.loads(order.read_text()))
+        threading.Thread(target=_stop_when_unwanted, args=watching, daemon=True).start()
+        if (folder / RECORD).exists():
+            changes = config.model_dump(include={"algo", *config.resumable})
+            trained = launch.go_on(folder, changes)
+        else:
+            trained = launch.start(config, folder)
+    except Exception as error:
+        if not order.exists():
+            return _CUT_SHORT
+        ours = isinstance(error, PegsError | OSError) and not is_users_error(error)
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{type(error).__name__} at {Path(place.filename).name}, line {place.lineno}: "
+        print(("" if ours else where) + " ".join(str(error).split()), file=sys.stderr)
+        return _FAILED
+    return _CUT_SHORT if trained.stopped == INTERRUPTED else 0
 
 
 if __name__ == "__main__":
-    sys.exit(_main(Path(sys.argv[1])))
+    sys.exit(_main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])))

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError, TooLargeError
 from pegs_experiments.runs.config import Config, make_config, overlay, read_config
 from pegs_experiments.training.warm_start import inherited
@@ -32,6 +33,8 @@ def read_plan(path: Path) -> dict[str, Config]:
     plan: dict[str, Config] = {}
     seen: set[str] = set()
     for variant, *values in itertools.product(variants, *grid.values()):
+        if len(plan) > 100:
+            activity.report(f"Checking the runs: {len(plan):,}")
         cell = dict(zip(grid, values, strict=True))
         keys = overlay(overlay(base, variant), cell)
         unnamed = {} if "name" in variant else variant

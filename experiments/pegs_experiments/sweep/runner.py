@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
+from jumping_pegs._support import activity
 from jumping_pegs._support.memory import usable_cores
 from jumping_pegs.errors import PegsError
 from pegs_experiments.runs.config import Config
@@ -36,11 +37,16 @@ def run_sweep(
         }
         write_entries(out, list(entries.values()))
         jobs = {n: json.dumps(e["config"]) for n, e in entries.items() if e["status"] != "done"}
+        if jobs:
+            activity.report(f"Training {len(jobs):,} runs" + " on the cluster" * bool(scheduler), 0)
         if scheduler and jobs:
             endings = run_on_cluster(jobs, out, scheduler, stop)
         else:
             endings = run_locally(jobs, out, workers or usable_cores(), stop)
-        for name, error in endings:
+        for number, (name, error) in enumerate(endings, 1):
+            activity.report(
+                f"Training: {number:,} of {len(jobs):,} runs have ended", number / len(jobs)
+            )
             if error and stop.is_set():
                 continue
             entries[name].update(status="failed" if error else "done", error=error)
@@ -59,6 +65,8 @@ def _finished(folder: Path, config: Config) -> bool:
     except PegsError:
         return False  # Its job will fail with the same message, and that is recorded.
     wanted, saved = config.model_dump(mode="json"), run.config.model_dump(mode="json")
-    if changed := [key for key in wanted if wanted[key] != saved.get(key)]:
+    if changed := [
+        key for key in wanted if wanted[key] != saved.get(key) and key not in config.resumable
+    ]:
         raise PegsError(f"{folder} was trained with another {changed[0]}; choose another --out")
     return finished

@@ -11,6 +11,7 @@ import numpy as np
 
 from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError
+from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import deal_boards
 from pegs_agents.agent import Agent, Attempt
 from pegs_experiments.evaluation.games import play, play_games
@@ -64,7 +65,10 @@ class Scorer:
 
     def score(self, agent: Agent) -> Score:
         """An unsolved puzzle counts as its step limit, so the curves exist from step 0."""
-        attempts = {puzzle: play(agent, puzzle) for puzzle in self._puzzles}
+        attempts: dict[Puzzle, Attempt] = {}
+        for puzzle in self._puzzles:
+            activity.report("Scoring the training puzzles", len(attempts) / len(self._puzzles))
+            attempts[puzzle] = play(agent, puzzle)
         moves = [p.step_limit if a.failure else a.steps for p, a in attempts.items()]
         curves = {
             "eval/solve_rate": fmean(not attempt.failure for attempt in attempts.values()),

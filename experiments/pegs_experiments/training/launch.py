@@ -9,7 +9,6 @@ from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
 from pegs_experiments.runs.config import Config, make_config, overlay, read_config
 from pegs_experiments.runs.folder import Progress, Run, fresh_folder, locked, require_unused
-from pegs_experiments.runs.layout import LAST
 from pegs_experiments.runs.metrics import Row
 from pegs_experiments.training.interrupts import stop_requests
 from pegs_experiments.training.warm_start import inherited
@@ -59,37 +58,37 @@ def gather_config(file: str | Path | None, settings: dict[str, Any]) -> Config:
 def start(config: Config, out: str | Path | None, watcher: Watcher | None = None) -> Trained:
     folder = user_path(out) if out else fresh_folder(config)
     require_unused(folder)
-    with stop_requests() as stop:
-        from pegs_experiments.training.loop import TrainingLoop  # Loads torch.
+    from pegs_experiments.training.loop import TrainingLoop  # Loads torch.
 
-        loop = TrainingLoop(config)  # Whatever is refused is refused before a folder is made.
-        with locked(folder):
-            return _summary(folder, loop.run(Run.create(folder, config), stop, watcher))
+    loop = TrainingLoop(config)  # Whatever is refused is refused before a folder is made.
+    with stop_requests() as stop, locked(folder):
+        return _summary(folder, loop.run(Run.create(folder, config), stop, watcher))
 
 
 def go_on(folder: Path, settings: dict[str, Any], watcher: Watcher | None = None) -> Trained:
     folder = user_path(folder)
     changes = {key: value for key, value in settings.items() if value is not None}
-    algo = changes.pop("algo", None)
-    if refused := [key for key in changes if key not in RESUME_KEYS]:
+    algo, run = changes.pop("algo", None), Run(folder)  # What is refused leaves no lock file.
+    allowed = (*RESUME_KEYS, *run.with_code(algo).resumable)
+    if refused := [key for key in changes if key not in allowed]:
         raise PegsError(
-            f"a resumed run keeps its {refused[0]}; only {', '.join(RESUME_KEYS)} may change"
+            f"a resumed run keeps its {refused[0]}; only {', '.join(allowed)} may change"
         )
+    run.progress()
     if "steps" in changes or "minutes" in changes:
         changes = {"steps": None, "minutes": None} | changes
     if changes.get("steps") is not None:
         changes.setdefault("early_stop", False)
-    Run(folder)  # Refuses a folder that is no run, before a lock file is left in it.
-    with stop_requests() as stop, locked(folder):
+    with locked(folder):
         run = Run(folder)
         config, done = run.with_code(algo, **changes), run.progress().steps
         if config.steps is not None and config.steps < done and config.steps != run.config.steps:
             raise PegsError(f"steps is the run's total, and it has already taken {done:,}")
         from pegs_experiments.training.loop import TrainingLoop
 
-        return _summary(
-            folder, TrainingLoop(config, fresh=not (folder / LAST).exists()).run(run, stop, watcher)
-        )
+        loop = TrainingLoop(config, fresh=run.unborn)
+        with stop_requests() as stop:
+            return _summary(folder, loop.run(run, stop, watcher))
 
 
 def _summary(folder: Path, progress: Progress) -> Trained:

@@ -10,12 +10,13 @@ import torch
 
 from jumping_pegs.errors import PegsError
 from pegs_agents.algorithms import BUILT_IN
-from pegs_experiments.evaluation.scorecard import score_agent, usual_boards
+from pegs_experiments.evaluation.scorecard import boards_to_keep, score_agent
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Progress, Run, fitting
 from pegs_experiments.runs.layout import LAST, SCORES
 from pegs_experiments.runs.metrics import Row
-from pegs_experiments.training.curves import Scorer, undisturbed_randomness
+from pegs_experiments.training.curves import Score, Scorer, undisturbed_randomness
+from pegs_experiments.training.interrupts import cutting_short
 from pegs_experiments.training.recorder import Recorder, recording_failure, tagged
 from pegs_experiments.training.warm_start import load_initial_weights
 
@@ -36,39 +37,42 @@ class TrainingLoop:
         self, run: Run, stop: threading.Event, watcher: Callable[[Progress, Row], None] | None
     ) -> Progress:
         """Train into a locked run, from its last checkpoint if it has one."""
-        config = self._config
+        config, self._stop = self._config, stop
         self._open(run)
         progress = self._progress
         began, saved_at = time.monotonic() - progress.seconds, progress.seconds
         with _torch_threads(config.threads), recording_failure(run):
-            if not (run.folder / LAST).exists():
-                self._score()
+            if progress.unscored:
+                self._score_when_due()
                 self._save()
-            while not (reason := self._reason_to_stop(stop)):
+            while not (reason := self._reason_to_stop()):
                 self._advance(began)
                 if progress.seconds - saved_at >= config.checkpoint_seconds:
                     self._save()
                     saved_at = time.monotonic() - began
                 if watcher:
                     watcher(progress, self._curves)
-            if reason != "interrupted":  # An unbroken run would not have been scored here.
-                self._finish()
-            progress.stopped = reason
+            # An unbroken run would not have been scored where this one was interrupted.
+            progress.stopped = (
+                reason if reason != "interrupted" and self._finish() else "interrupted"
+            )
             self._save()
         return progress
 
     def _open(self, run: Run) -> None:
         """Restore the checkpoint, then drop what was logged after it."""
         self._run, self._progress, self._best = run, run.progress(), run.best_score()
-        progress, first_step = self._progress, 0
+        progress = self._progress
         if (run.folder / LAST).exists():
             with fitting(run.folder / LAST):
                 self._learner.restore(run.learner_state())
-            self._learner.steps = progress.steps
-            first_step, progress.stopped = progress.steps + 1, None
+            self._learner.steps, progress.stopped = progress.steps, None
+        else:
+            progress.unscored = True
+        self._recorder = Recorder(
+            run, progress, progress.steps + (not progress.unscored), self._config
+        )
         run.reconfigure(self._config)
-        (run.folder / SCORES).unlink(missing_ok=True)
-        self._recorder = Recorder(run, progress, first_step)
 
     def _advance(self, began: float) -> None:
         learner, progress, every = self._learner, self._progress, self._config.eval_every
@@ -79,46 +83,63 @@ class TrainingLoop:
             )
         if learner.steps <= progress.steps:
             raise PegsError(f"a round of {self._config.algo} did not add to its learner's steps")
-        due = learner.steps // every > progress.steps // every
+        progress.unscored = learner.steps // every > progress.steps // every
         progress.steps, progress.seconds = int(learner.steps), time.monotonic() - began
-        progress.schedule = max(progress.schedule, self._budget_spent())
-        if due:
-            progress.streak = progress.streak + 1 if self._score() else 0
+        progress.spent = self._budget_spent()
+        progress.schedule = max(progress.schedule, progress.spent)
+        if progress.unscored and not self._stop.is_set():
+            self._score_when_due()
 
-    def _finish(self) -> None:
-        config = self._config
-        if self._recorder.last_step != self._progress.steps:
-            self._score()
+    def _score_when_due(self) -> None:
+        progress = self._progress
+        if score := self._score():
+            progress.unscored = False
+            progress.streak = progress.streak + 1 if score.optimal and progress.steps else 0
+
+    def _finish(self) -> bool:
+        """The last scores. False if they were cut short."""
+        config, card = self._config, None
+        if self._recorder.last_step != self._progress.steps and not self._score():
+            return False
         self._recorder.draw()
-        if config.algo not in BUILT_IN:  # So that it can be reported where its code is absent.
-            self._save()
+        if config.algo in BUILT_IN:
+            return True
+        self._save()  # Its scores are kept, so that it can be reported where its code is absent.
+        with cutting_short(self._stop), undisturbed_randomness():
             agent, own = self._run.agent(algo=config.algorithm), config.training_puzzles
-            card = score_agent(agent, usual_boards(agent, own), [config.largest_puzzle])
+            card = score_agent(agent, boards_to_keep(agent, own), [config.largest_puzzle])
+        if card:
             card.save(self._run.folder / SCORES)
+        return card is not None
 
     def _budget_spent(self) -> float:
         steps, minutes, progress = self._config.steps, self._config.minutes, self._progress
         by_steps = progress.steps / steps if steps else 0
         return min(1.0, max(by_steps, progress.seconds / 60 / minutes if minutes else 0))
 
-    def _reason_to_stop(self, stop: threading.Event) -> str | None:
+    def _reason_to_stop(self) -> str | None:
         config, progress = self._config, self._progress
+        if progress.unscored:
+            return "interrupted"
         if config.early_stop and progress.streak >= config.patience:
             return "optimal"
         if config.steps is not None and progress.steps >= config.steps:
             return "steps"
         if config.minutes is not None and progress.seconds >= 60 * config.minutes:
             return "minutes"
-        return "interrupted" if stop.is_set() else None
+        return "interrupted" if self._stop.is_set() else None
 
-    def _score(self) -> bool:
-        """Log the current weights, keep them if they are the best, and say if they are optimal."""
+    def _score(self) -> Score | None:
+        """Log the current weights, and keep them if they are the best. None if cut short."""
         config, learner, progress = self._config, self._learner, self._progress
-        with undisturbed_randomness():
+        score = None
+        with undisturbed_randomness(), cutting_short(self._stop):
             agent = learner.agent() or config.algorithm.agent(
                 config, config.training_puzzles, learner.weights()
             )
             score = self._scorer.score(agent)
+        if score is None:
+            return None
         self._curves, progress.unlogged = self._recorder.log(progress.unlogged, score), {}
         # A tie goes to the later weights where that matters. Saving every tie would write a
         # large table that solves nothing at each scoring.
@@ -130,7 +151,7 @@ class TrainingLoop:
         ):
             self._best = score.rank
             self._run.save_best(learner.weights(), progress.steps, score.rank)
-        return score.optimal
+        return score
 
     def _save(self) -> None:
         self._recorder.sync()

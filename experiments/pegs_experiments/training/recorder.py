@@ -8,6 +8,7 @@ from typing import Any
 from jumping_pegs.drawing import solution_sheet
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.rules import Move
+from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.events import EventFile
 from pegs_experiments.runs.folder import Progress, Run
 from pegs_experiments.runs.layout import EVENTS, METRICS
@@ -22,12 +23,12 @@ _PICTURE_SECONDS = 2.0
 class Recorder:
     """Appends to a locked run's CSV and TensorBoard files, from `first_step` on."""
 
-    def __init__(self, run: Run, progress: Progress, first_step: int) -> None:
-        self._progress, self._showcase = progress, run.config.largest_puzzle
+    def __init__(self, run: Run, progress: Progress, first_step: int, config: Config) -> None:
+        self._progress, self._showcase = progress, config.largest_puzzle
         self._metrics = MetricsFile(run.folder / METRICS, first_step)
         self._events = EventFile(run.folder / EVENTS, first_step, progress.event_files)
-        puzzles = list(map(str, run.config.training_puzzles))
-        settings = run.config.model_dump(mode="json", exclude={"trained_before"})
+        puzzles = list(map(str, config.training_puzzles))
+        settings = config.model_dump(mode="json", exclude={"trained_before"})
         own = settings.pop("settings", {})  # A tracked run's.
         self._events.settings(settings | own | {"puzzles": puzzles}, first_step)
         self._last_logged = (progress.steps, progress.seconds)

@@ -16,7 +16,7 @@ from pegs_agents.env_view import EnvView
 from pegs_agents.wrapping import as_agent
 from pegs_experiments.evaluation.harness import require_readable
 from pegs_experiments.evaluation.results import Results
-from pegs_experiments.evaluation.scorecard import STARTS, score_agent, usual_boards
+from pegs_experiments.evaluation.scorecard import STARTS, boards_to_keep, score_agent
 from pegs_experiments.runs.config import ForeignConfig, checked
 from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
 from pegs_experiments.runs.layout import SCORES
@@ -98,7 +98,7 @@ class Tracker:
             stack.enter_context(recording_failure(self._run))
             stack.push(self._finish)
             self._run.reconfigure(self._config)
-            self._recorder = Recorder(self._run, self._progress, first_step)
+            self._recorder = Recorder(self._run, self._progress, first_step, self._config)
             self._began = time.monotonic() - self._progress.seconds
             self._open = stack.pop_all()
         return self
@@ -158,7 +158,7 @@ class Tracker:
         from pegs_experiments.training.curves import undisturbed_randomness
 
         agent, own = self._agent(self._policy), self._config.training_puzzles
-        boards = usual_boards(agent, own) if self._held_out is None else own + self._held_out
+        boards = boards_to_keep(agent, own) if self._held_out is None else own + self._held_out
         with undisturbed_randomness():
             card = score_agent(agent, boards, [self._config.largest_puzzle], self._final_starts)
         card.save(self.folder / SCORES)

@@ -35,7 +35,9 @@ class QTableLearner(Learner):
     def advance(self, progress: float) -> dict[str, float]:
         settings, batch, errors = self._settings, self._batch, []
         if len(self._rows) > settings.max_rows:
-            raise TooLargeError(f"the table has outgrown max_rows, which is {settings.max_rows:,}")
+            raise TooLargeError(
+                f"the table has outgrown max_rows, which is {settings.max_rows:,}; resume with more"
+            )
         rows = self._look_up()
         for _ in range(max(1, _ROUND // batch.size)):
             actions = explore(self._values[rows], batch.masks(), settings.epsilon, self._rng)

@@ -10,6 +10,8 @@ from pegs_agents.settings import Envs, EnvSettings, Epsilon, Gamma, Observation,
 
 
 class QTableSettings(EnvSettings):
+    resumable = ("max_rows",)
+
     observation: Observation = "board"
     n_envs: Envs = 32
     learning_rate: Rate = 1.0

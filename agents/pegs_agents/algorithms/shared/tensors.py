@@ -42,7 +42,9 @@ def network_state(network: nn.Module, *optimisers: torch.optim.Optimizer) -> Sta
 
 def restore_network(state: State, network: nn.Module, *optimisers: torch.optim.Optimizer) -> None:
     """Undo `network_state`."""
-    network.load_state_dict(to_tensors(state["parameters"]))
-    for optimiser, saved in zip(optimisers, state["moments"], strict=True):
-        moments = {int(i): to_tensors(each) for i, each in saved.items()}
+    # By their order, so that a library may rename them.
+    saved = dict(zip(network.state_dict(), state["parameters"].values(), strict=True))
+    network.load_state_dict(to_tensors(saved))
+    for optimiser, own in zip(optimisers, state["moments"], strict=True):
+        moments = {int(i): to_tensors(each) for i, each in own.items()}
         optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

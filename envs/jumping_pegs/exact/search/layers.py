@@ -74,6 +74,7 @@ class Layers:
         """The number of shortest solutions, in Python integers, which cannot overflow."""
         puzzle, boards, counts = self._puzzle, self._goal, np.ones(1, object)
         for depth in reversed(range(self.goal_depth or 0)):
+            activity.report("Counting the shortest solutions", 1 - depth / (self.goal_depth or 1))
             require_room(len(boards) * puzzle.actions * (puzzle.cells + 40), self._spare)
             rows, _, earlier = find_moves(puzzle, boards, backward=True).successors()
             keep = self._sweep.depths(earlier) == depth % self._sweep.period

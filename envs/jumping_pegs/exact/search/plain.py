@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from jumping_pegs._support import activity
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 
@@ -18,6 +19,7 @@ class PlainLayers:
         layer = Counter([start])
         while layer:
             self.depth += 1
+            activity.report(f"Searching: {len(self._arrivals):,} states")
             if self._goal in layer:
                 self.goal_depth, self._paths = self.depth, layer[self._goal]
             layer = self._next_layer(puzzle, layer)
@@ -37,7 +39,7 @@ class PlainLayers:
         found: Counter[bytes] = Counter()
         for board, paths in layer.items():
             game = Game(puzzle, board)
-            for source, target in dict.fromkeys(game.legal_moves().values()):
+            for source, target in game.distinct_moves():
                 game.shift(source, target)
                 after = bytes(game.codes)
                 game.shift(target, source)
