@@ -12,7 +12,7 @@ from jumping_pegs.exact import solver
 from jumping_pegs.exact.bounds import lower_bound
 from jumping_pegs.exact.construction import both_solutions
 from jumping_pegs.exact.formulas import always_solvable
-from jumping_pegs.exact.search import layers, row_sweep, sorted_sweep, sweep, words
+from jumping_pegs.exact.search import array_sweep, layers, row_sweep, sorted_sweep, sweep, words
 from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle.definition import KEYS
 from jumping_pegs.puzzle.rules import replay
@@ -28,6 +28,8 @@ def solve_by(engine, puzzle, **options):
         patch.setattr(solver, "PLAIN_UP_TO", math.inf if engine == "plain" else 0)
         if engine in ("words", "general"):
             patch.setattr(layers, "is_plain_row", lambda _: False)
+        if engine == "arrays" and array_sweep.fits(puzzle):
+            patch.setattr(layers, "_usual_sweep", lambda *_: array_sweep.ArraySweep(puzzle))
         if engine == "sorted":
             patch.setattr(solver, "_few_boards_matter", lambda *_, **__: True)
         if engine == "general":
@@ -79,7 +81,7 @@ def test_rows_from_two_two_up_have_just_the_two_constructed_solutions():
 def test_every_engine_equals_a_reference_search(puzzle):
     depth, paths = plain_search(puzzle, puzzle.start)
     expected = (depth.get(puzzle.goal), paths[puzzle.goal], len(depth), max(depth.values()))
-    for engine in ("plain", "fastest", "words", "general", "sorted"):
+    for engine in ("plain", "fastest", "words", "general", "sorted", "arrays"):
         answer = solve_by(engine, puzzle)
         assert figures(answer) == expected
         assert answer.status == ("unsolvable" if answer.moves is None else "solved")
@@ -240,10 +242,11 @@ def test_a_search_reports_progress_and_can_be_stopped():
 
 
 def test_small_puzzles_need_no_compiler():
-    code = (
-        "import sys, jumping_pegs; print(jumping_pegs.solve('3-3').moves, 'numba' in sys.modules)"
-    )
-    assert python(code).split() == ["15", "False"]
+    names = ["3-3", "8-8", "fore-and-aft"]
+    code = f"import sys, jumping_pegs as j; print([j.solve(p).solution for p in {names}])"
+    code += "; print('numba' in sys.modules)"
+    Distances("1-1")  # Loads Numba here.
+    assert python(code).splitlines() == [str([solve(name).solution for name in names]), "False"]
 
 
 def test_kernels_compile_where_no_cache_can_be_written():

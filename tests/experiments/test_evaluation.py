@@ -4,16 +4,20 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from jumping_pegs import Distances, JumpingPegsEnv, PegsError, Puzzle, load_puzzle
+from jumping_pegs import Distances, JumpingPegsEnv, PegsError, Puzzle, load_puzzle, solve
+from jumping_pegs.puzzle.compiled_rules import solves
 from jumping_pegs.puzzle.loading import sizes_up_to
 from jumping_pegs.puzzle.rules import replay
 from pegs_agents import Agent, ObservingAgent
 from pegs_experiments import evaluate, load_agent, train
 from pegs_experiments.evaluation.games import play, play_games, replayed
 from pegs_experiments.evaluation.samples import Sample
+from pegs_experiments.evaluation.sprinting import Sprinter
 from pegs_experiments.paper import PAPER_SIZES
-from support import DATA, KINDS, ROOT
+from support import DATA, KINDS, ROOT, puzzles
 
 
 def first_legal(observation, mask):
@@ -55,7 +59,30 @@ def test_cached_play_equals_asking_at_each_move(puzzle, tmp_path, monkeypatch):
     agent = load_agent(run)
     cached = [play(agent, *game) for game in games]
     monkeypatch.setattr(ObservingAgent, "chooser", Agent.chooser)
+    monkeypatch.setattr(Sprinter, "of", lambda *_: None)
     assert [play(agent, *game) for game in games] == cached
+
+
+@pytest.mark.parametrize("rules", [{}, {"ring": True}, {"forward_only": True}], ids=str)
+def test_sprints_along_a_long_row_change_no_game(rules, monkeypatch):
+    agent, puzzle = load_agent("pretrained"), Puzzle("21-18", **rules)
+    boards = [None, *(board.tobytes() for board in Sample(Puzzle("21-18"), 30).boards)]
+    sprinted = [play(agent, puzzle, board) for board in boards]
+    monkeypatch.setattr(Sprinter, "of", lambda *_: None)
+    assert [play(agent, puzzle, board) for board in boards] == sprinted
+    assert max(len(attempt.moves) for attempt in sprinted) > 400
+
+
+@given(puzzles(), st.randoms())
+def test_the_compiled_replay_equals_the_plain_one(puzzle, rng):
+    moves = solve(puzzle).solution or []
+    if moves and rng.random() < 0.7:
+        moves[rng.randrange(len(moves))] = (rng.randrange(-1, 9), rng.randrange(-1, 9))
+    try:
+        solved = replay(puzzle, moves).solved
+    except PegsError:
+        solved = False
+    assert solves(puzzle, moves) == solved
 
 
 def test_any_callable_is_evaluated_like_a_run():

@@ -38,7 +38,7 @@ MOVED = {
     "jumping_pegs.search.ranking": "exact.search.ranking",
     "jumping_pegs.search.row_sweep": "exact.search.row_sweep",
     "jumping_pegs.search.solver": "exact.solver",
-    "jumping_pegs.search.sweep": "exact.search.sweep",
+    "jumping_pegs.search.sweep": "exact.search.sweep exact.search.layers",
     "jumping_pegs.search.words": "exact.search.words",
     "jumping_pegs.table": "puzzle.geometry",
     "jumping_pegs.task": "env.task env.starts",

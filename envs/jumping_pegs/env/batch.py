@@ -15,6 +15,7 @@ from jumping_pegs.errors import PegsError, TooLargeError, whole_number
 
 MAX_ENVS = 2**20
 _MAX_NUMBERS = 2**28
+_MOST_UNROLLED = 8
 
 
 class Batch:
@@ -40,7 +41,10 @@ class Batch:
             self._backdrops = np.concatenate([encoder.encode(p, p.batch(p.goal)) for p in puzzles])
             self._backdrops[:, : encoder.channels] = 0
         else:
-            self._cells = np.concatenate([encoder.windows(puzzle) for puzzle in puzzles])
+            windows = np.concatenate([encoder.windows(puzzle) for puzzle in puzzles])
+            self._cells = np.where(windows < 0, encoder.cells, windows).astype(np.uint16)
+        restricted = puzzles[0].rules.keys() - {"max_jump", "ring", "sides"}
+        self._free = puzzles[0].holes == 1 and not restricted and (source >= 0).any(axis=1).all()
         self.games = Games(
             puzzle=np.zeros(size, np.int64),
             boards=np.zeros((size, encoder.cells + 1), np.uint8),
@@ -100,7 +104,11 @@ class Batch:
             raise PegsError(f"actions must be from 0 to {self.task.actions - 1}")
         outcome = self.no_outcome()
         skip = self._none if skip is None else skip
-        kernels.step(self._puzzles, self.games, self._limits, self.reward, actions, skip, outcome)
+        arguments = (self._puzzles, self.games, self._limits, self.reward, actions, skip, outcome)
+        if self._free:
+            kernels.step_freely(*arguments, (0,) * self.task.actions)
+        else:
+            kernels.step(*arguments)
         return outcome
 
     def no_outcome(self) -> Outcome:
@@ -110,14 +118,22 @@ class Batch:
     def observe(self, rows: np.ndarray | None = None) -> np.ndarray:
         """The observations of some rows or all."""
         rows, encoder = self._all if rows is None else rows, self.task.encoder
-        arguments = (self.games, self._puzzles.first_row, self._cells, encoder.channel, rows)
-        if self._backdrops is None:
-            out = np.zeros((len(rows), encoder.size), np.float32)
-            kernels.observe(*arguments, out)
+        games, first_row, channels = self.games, self._puzzles.first_row, (0,) * encoder.channels
+        if self._backdrops is not None:
+            out = self._backdrops[games.puzzle[rows]]
+            planes = out.reshape(len(rows), encoder.shape[0], -1)
+            kernels.observe_planes(games, first_row, self._cells, encoder.channel, rows, planes)
+        elif encoder.windowed:
+            width = self._cells.shape[1]
+            out = np.empty((len(rows), games.holes.shape[1], width, len(channels)), np.float32)
+            cells = (0,) * (width if width <= _MOST_UNROLLED else 1)
+            kernels.observe_windows(
+                games, first_row, self._cells, encoder.pattern, rows, out, channels, cells
+            )
         else:
-            out = self._backdrops[self.games.puzzle[rows]]
-            kernels.observe_planes(*arguments, out.reshape(len(rows), encoder.shape[0], -1))
-        return out
+            out = np.empty((len(rows), encoder.cells, len(channels)), np.float32)
+            kernels.observe_boards(games, encoder.pattern, rows, out, channels)
+        return out.reshape(len(rows), *encoder.shape)
 
     def masks(self) -> np.ndarray:
         """`[game, action]`: whether the action is legal."""

@@ -85,10 +85,10 @@ class BatchedEnv(TaskAttributes):
 
     def _reset_games(self, rows: np.ndarray, starts: Sequence[Position | None]) -> None:
         groups: dict[Position | None, list[int]] = {}
-        for row in rows.tolist():
+        for row in rows.tolist() if any(starts) else ():
             groups.setdefault(starts[row], []).append(row)
-        for start, group in groups.items():
-            self.batch.reset(np.array(group), start)
+        for start, group in (groups or {None: rows}).items():
+            self.batch.reset(np.asarray(group), start)
         self._render_for_people()
 
     def _render_for_people(self) -> None:

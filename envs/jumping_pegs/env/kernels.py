@@ -9,6 +9,10 @@ from jumping_pegs.env.rewards import Reward
 from jumping_pegs.puzzle.compiled_rules import draw, find_holes, mover, wander
 from jumping_pegs.puzzle.geometry import MoveTable
 
+Size = tuple[int, ...]
+"""A number, given as the length of a tuple. That makes it a constant, and its loops unroll."""
+_at = np.uint64  # An unsigned index spares Numba's test for a negative one.
+
 
 class Puzzles(NamedTuple):
     """A task's puzzles. Their tables are stacked, each beginning at its `first_row`."""
@@ -166,28 +170,72 @@ def step(
 
 
 @compiled
-def observe(
+def step_freely(
+    puzzles: Puzzles,
+    games: Games,
+    limits: np.ndarray,
+    reward: Reward,
+    actions: np.ndarray,
+    skip: np.ndarray,
+    out: Outcome,
+    slots: Size,
+) -> None:
+    """`step` for one hole and no -only rule: every route is legal, and each cell has one."""
+    for i in range(_at(len(actions))):
+        if skip[i]:
+            continue
+        puzzle, source = _at(games.puzzle[i]), games.sources[i, _at(actions[i])]
+        target = _at(games.holes[i, 0])
+        hole = target if source < 0 else _at(source)  # If illegal, the hole moves onto itself.
+        peg, there, here = (
+            games.boards[i, hole],
+            puzzles.goals[puzzle, hole],
+            puzzles.goals[puzzle, target],
+        )
+        games.boards[i, target] = peg
+        games.boards[i, hole], games.holes[i, 0] = 0, hole
+        misplaced = games.misplaced[i] + (there == peg) + (here == 0) - (here == peg) - (there == 0)
+        games.misplaced[i], games.steps[i] = misplaced, games.steps[i] + 1
+        row = _at(puzzles.first_row[puzzle]) + hole
+        for slot in range(len(slots)):
+            games.sources[i, slot] = puzzles.table.source[row, slot]
+        solved = misplaced == 0
+        out.reward[i] = reward.step + reward.goal * solved
+        out.terminated[i] = out.solved[i] = solved
+        out.truncated[i], out.illegal[i] = (games.steps[i] >= limits[i]) & (not solved), source < 0
+
+
+@compiled
+def observe_boards(
+    games: Games, pattern: np.ndarray, rows: np.ndarray, out: np.ndarray, channels: Size
+) -> None:
+    for n in range(_at(len(rows))):
+        for cell in range(_at(out.shape[1])):
+            code = games.boards[_at(rows[n]), cell]
+            for channel in range(len(channels)):
+                out[n, cell, channel] = pattern[code, channel]
+
+
+@compiled
+def observe_windows(
     games: Games,
     first_row: np.ndarray,
     windows: np.ndarray,
-    channel: np.ndarray,
+    pattern: np.ndarray,
     rows: np.ndarray,
     out: np.ndarray,
+    channels: Size,
+    cells: Size,
 ) -> None:
-    width = len(channel) - 1
-    for n in range(len(rows)):
-        i, at = rows[n], 0
-        board = games.boards[i]
-        if windows.shape[1] == 0:
-            for cell in range(len(board) - 1):
-                on = channel[board[cell]]
-                out[n, np.uint64(cell * width + max(on, 0))] = on >= 0
-            continue
-        for hole in games.holes[i]:
-            for cell in windows[first_row[games.puzzle[i]] + hole]:
-                on = channel[board[cell]]
-                out[n, np.uint64(at + max(on, 0))] = on >= 0
-                at += width
+    """`windows` is unsigned, and names the padding where there is no cell."""
+    for which in range(_at(out.shape[1])):
+        for n in range(_at(len(rows))):
+            i = _at(rows[n])
+            row = _at(first_row[_at(games.puzzle[i])] + games.holes[i, which])
+            for k in range(windows.shape[1] if len(cells) == 1 else len(cells)):
+                code = games.boards[i, windows[row, _at(k)]]
+                for channel in range(len(channels)):
+                    out[n, which, _at(k), channel] = pattern[code, channel]
 
 
 @compiled

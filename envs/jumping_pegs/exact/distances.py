@@ -3,6 +3,7 @@
 import numpy as np
 
 from jumping_pegs.errors import whole_number
+from jumping_pegs.exact.search.layers import Layers
 from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
@@ -23,8 +24,7 @@ class Distances:
         max_memory: int | None = None,
         progress: SearchWatcher | None = None,
     ) -> None:
-        from jumping_pegs.exact.search.layers import Layers  # Loads Numba.
-        from jumping_pegs.exact.search.sweep import FrontierSweep
+        from jumping_pegs.exact.search.sweep import FrontierSweep  # Loads Numba.
 
         self.puzzle = load_puzzle(puzzle)
         spare = spare_memory(self.puzzle, max_memory, backward=True)

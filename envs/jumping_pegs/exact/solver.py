@@ -1,24 +1,20 @@
 """Solve a puzzle exactly, by the cheapest method that can answer the question."""
 
-import os
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from jumping_pegs._support.memory import available_memory
 from jumping_pegs.errors import PegsError, TooLargeError, quoted
 from jumping_pegs.exact.construction import construct
 from jumping_pegs.exact.formulas import always_solvable, formula
+from jumping_pegs.exact.search.layers import Layers
 from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory, state_count
 from jumping_pegs.exact.search.plain import PlainLayers
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Move, replay
 
-if TYPE_CHECKING:
-    from jumping_pegs.exact.search.layers import Layers
-
 PLAIN_UP_TO = 15_000
-_UNCOMPILED_UP_TO = 10**6
 MARKS_UP_TO = 10**8
 CONSTRUCT_ABOVE = 2 * 10**9
 """States times cells. Past this, a row with a formula is not searched unless that is asked."""
@@ -92,8 +88,7 @@ def solve(
         return _checked(puzzle, construct(*puzzle.size), "construction")
 
     layers: Layers | PlainLayers
-    uncompiled = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
-    if state_count(puzzle) <= (_UNCOMPILED_UP_TO if uncompiled else PLAIN_UP_TO):
+    if state_count(puzzle) <= PLAIN_UP_TO:
         layers = PlainLayers(puzzle)
     else:
         try:
@@ -103,8 +98,6 @@ def solve(
             if puzzle.classic or (all_states and always_solvable(puzzle)):
                 raise _with_bound(puzzle, str(error), 0) from None
             spare, refusal = 0, error
-        from jumping_pegs.exact.search import layers as compiled  # Loads Numba.
-
         sweep = None
         if refusal or _few_boards_matter(puzzle, one_way=count or all_states):
             from jumping_pegs.exact.search.sorted_sweep import SortedSweep
@@ -113,7 +106,7 @@ def solve(
             if not count and not all_states:
                 return _from_both_ends(puzzle, spare, threads, progress, patient, refusal)
             sweep = SortedSweep(puzzle, spare, aimed=not all_states)
-        layers = compiled.Layers(puzzle, spare, sweep)
+        layers = Layers(puzzle, spare, sweep)
         try:
             layers.search(stop_at_goal=not all_states, threads=threads, progress=progress)
         except TooLargeError as error:

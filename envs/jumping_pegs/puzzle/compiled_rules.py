@@ -1,5 +1,7 @@
 """The rules, compiled, for many boards at once. Boards are the rows of a uint8 array."""
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -99,6 +101,19 @@ def _walk(
         wander(table, 0, boards[i], holes, lengths[i], stream, 0)
 
 
+@compiled
+def _make_moves(table: MoveTable, board: np.ndarray, moves: np.ndarray) -> int:
+    for number in range(len(moves)):
+        source, target, legal = moves[number, 0], moves[number, 1], False
+        if source >= 0 and 0 <= target < len(board) and board[target] == 0:
+            for slot in range(table.source.shape[1]):
+                legal |= mover(table, board, target, slot) == source
+        if not legal:
+            return number
+        board[target], board[source] = board[source], 0
+    return len(moves)
+
+
 class Moves(NamedTuple):
     """What each action would do on each board."""
 
@@ -133,6 +148,13 @@ def find_moves(puzzle: Puzzle, boards: np.ndarray, *, backward: bool = False) ->
     source = np.empty((len(boards), puzzle.actions), np.int16)
     _find_moves(puzzle.backward_table if backward else puzzle.table, boards, holes, source)
     return Moves(boards, source, np.repeat(holes, puzzle.actions // puzzle.holes, axis=1))
+
+
+def solves(puzzle: Puzzle, moves: Sequence[tuple[int, int]]) -> bool:
+    """Whether every move is legal and the last reaches the goal: `replay`, for very long games."""
+    board, goal = puzzle.batch(puzzle.start, puzzle.goal)
+    pairs = np.fromiter(chain.from_iterable(moves), np.int64, 2 * len(moves)).reshape(-1, 2)
+    return _make_moves(puzzle.table, board, pairs) == len(moves) and np.array_equal(board, goal)
 
 
 def walk_back(

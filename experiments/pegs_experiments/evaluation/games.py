@@ -14,6 +14,7 @@ from jumping_pegs._support import activity
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move, replay
 from pegs_agents.agent import Agent, Attempt, Failure
+from pegs_experiments.evaluation.sprinting import Sprinter
 
 _REPEATED_STEPS = 1000
 _CELLS_PER_BATCH = 2**18
@@ -36,6 +37,7 @@ def play(agent: Agent, puzzle: Puzzle, board: str | bytes | None = None) -> Atte
     game, limit = Game(puzzle, board), puzzle.step_limit
     agent.reset()
     choose, patience = agent.chooser(game), 0 if agent.repeatable else _REPEATED_STEPS
+    sprinter = Sprinter.of(agent, game)
     taken: list[Move | None] = []
     landmark, marked_at, cycle = bytes(game.codes), 0, 0
     while not game.solved:
@@ -43,9 +45,12 @@ def play(agent: Agent, puzzle: Puzzle, board: str | bytes | None = None) -> Atte
             return _attempt(taken, "dead end")
         if len(taken) == limit:
             return _attempt(taken, "loop" if _repeats(taken, cycle, limit // 4) else "step limit")
-        taken.append(move := moves.get(choose(moves)))
-        if move:
-            game.shift(*move)
+        if not (sprinter and sprinter.run(taken, min(limit, max(1, 2 * marked_at)), landmark)):
+            taken.append(move := moves.get(choose(moves)))
+            if move:
+                if sprinter:
+                    sprinter.learn(move)
+                game.shift(*move)
         step = len(taken)
         if game.codes == landmark:
             cycle = step - marked_at
@@ -55,6 +60,8 @@ def play(agent: Agent, puzzle: Puzzle, board: str | bytes | None = None) -> Atte
                 return _attempt(taken, "loop")
         if step.bit_count() == 1:
             landmark, marked_at = bytes(game.codes), step
+            if step > _REPEATED_STEPS:
+                activity.report(f"Playing {puzzle.short_name}, past move {step:,}")
     return _attempt(taken, None)
 
 

@@ -18,6 +18,8 @@ from pegs_experiments.evaluation.lookup import load_agent, names_code
 from pegs_experiments.evaluation.reference import reference
 from pegs_experiments.evaluation.results import Beam, Result, Results
 
+_LONG_GAME = 200_000
+
 
 def evaluate(
     agent: Any,
@@ -167,6 +169,12 @@ def score_game(
 def _replayed_length(puzzle: Puzzle, attempt: Attempt) -> int | None:
     if attempt.failure:
         return None
-    if not replay(puzzle, attempt.moves).solved:
+    if len(attempt.moves) > _LONG_GAME:
+        from jumping_pegs.puzzle.compiled_rules import solves  # Loads Numba.
+
+        solved = solves(puzzle, attempt.moves)
+    else:
+        solved = replay(puzzle, attempt.moves).solved
+    if not solved:
         raise AssertionError(f"a solution of {puzzle} does not reach the goal")
     return len(attempt.moves)

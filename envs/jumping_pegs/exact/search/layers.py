@@ -1,19 +1,35 @@
-"""Compiled breadth-first search: run a sweep, then read solutions from its marks."""
+"""Breadth-first search: run a sweep, then read solutions from its marks."""
 
+import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol
 
 import numpy as np
 
 from jumping_pegs._support import activity
 from jumping_pegs._support.memory import usable_cores
+from jumping_pegs.exact.search import array_sweep
 from jumping_pegs.exact.search.limits import SearchWatcher, is_plain_row, require_room, state_count
-from jumping_pegs.exact.search.row_sweep import RowSweep
-from jumping_pegs.exact.search.sweep import FrontierSweep, Sweep
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves
 from jumping_pegs.puzzle.rules import Game, Move
 
+Mapper = Callable[..., Iterator[Any]]
+"""`map`, or a thread pool's."""
+
 _MAX_THREADS = 8
+
+
+class Sweep(Protocol):
+    """Marks boards with their depth modulo `period`. Its root has depth 0."""
+
+    period: int
+
+    def depths(self, boards: np.ndarray) -> np.ndarray:
+        """Each board's mark, or -1 if it has not been visited."""
+
+    def advance(self, depth: int, each: Mapper) -> Iterator[int]:
+        """Mark the layer at `depth` in short blocks, yielding how many boards each one found."""
 
 
 class Layers:
@@ -21,9 +37,7 @@ class Layers:
 
     def __init__(self, puzzle: Puzzle, spare: int, sweep: Sweep | None = None) -> None:
         self._puzzle, self._spare = puzzle, spare
-        self._sweep = sweep or (
-            RowSweep(puzzle) if is_plain_row(puzzle) else FrontierSweep(puzzle, spare)
-        )
+        self._sweep = sweep or _usual_sweep(puzzle, spare)
         self._goal = puzzle.batch(puzzle.goal)
         self.depth, self.visited = 0, 1
         self.goal_depth: int | None = None
@@ -72,6 +86,8 @@ class Layers:
 
     def count_paths(self) -> int:
         """The number of shortest solutions, in Python integers, which cannot overflow."""
+        from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves  # Loads Numba.
+
         puzzle, boards, counts = self._puzzle, self._goal, np.ones(1, object)
         for depth in reversed(range(self.goal_depth or 0)):
             activity.report("Counting the shortest solutions", 1 - depth / (self.goal_depth or 1))
@@ -85,6 +101,17 @@ class Layers:
             boards, later, counts = earlier[first], counts, np.zeros(len(first), object)
             np.add.at(counts, merged, later[rows])
         return int(counts[0])
+
+
+def _usual_sweep(puzzle: Puzzle, spare: int) -> Sweep:
+    """All give the same solution. The compiled ones are quicker, once Numba has loaded."""
+    numba = sys.modules.get("numba")
+    if array_sweep.fits(puzzle) and (numba is None or numba.config.DISABLE_JIT):
+        return array_sweep.ArraySweep(puzzle)
+    from jumping_pegs.exact.search.row_sweep import RowSweep
+    from jumping_pegs.exact.search.sweep import FrontierSweep
+
+    return RowSweep(puzzle) if is_plain_row(puzzle) else FrontierSweep(puzzle, spare)
 
 
 def thread_count(wanted: int | None) -> int:

@@ -18,7 +18,7 @@ import numpy as np
 
 from jumping_pegs._support.intrinsics import count_ones, leading_zeros, trailing_zeros
 from jumping_pegs._support.jit import compiled, inlined
-from jumping_pegs.exact.search.sweep import Mapper
+from jumping_pegs.exact.search.layers import Mapper
 from jumping_pegs.puzzle import Puzzle
 
 _WORDS_PER_BLOCK = 2**18

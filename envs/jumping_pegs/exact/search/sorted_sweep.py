@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jumping_pegs.exact.search.layers import Mapper
 from jumping_pegs.exact.search.limits import require_room
 from jumping_pegs.exact.search.packing import Packing, as_run, order_of, places_in
-from jumping_pegs.exact.search.sweep import Mapper
 from jumping_pegs.puzzle.definition import Puzzle
 
 _BLOCK = 2**19

@@ -2,34 +2,19 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from typing import Any, Protocol
+from collections.abc import Iterator
 
 import numpy as np
 
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.search import words
+from jumping_pegs.exact.search.layers import Mapper
 from jumping_pegs.exact.search.limits import mark_bits, require_room, state_count
 from jumping_pegs.exact.search.marks import Marks
 from jumping_pegs.exact.search.ranking import GeneralRanking, Ranking
 from jumping_pegs.puzzle import Puzzle
 
-Mapper = Callable[..., Iterator[Any]]
-"""`map`, or a thread pool's."""
-
 _BLOCK = 2**17
-
-
-class Sweep(Protocol):
-    """Marks boards with their depth modulo `period`. Its root has depth 0."""
-
-    period: int
-
-    def depths(self, boards: np.ndarray) -> np.ndarray:
-        """Each board's mark, or -1 if it has not been visited."""
-
-    def advance(self, depth: int, each: Mapper) -> Iterator[int]:
-        """Mark the layer at `depth` in short blocks, yielding how many boards each one found."""
 
 
 class FrontierSweep:

@@ -8,11 +8,10 @@ import numpy as np
 from jumping_pegs._support import activity
 from jumping_pegs._support.memory import size_text
 from jumping_pegs.errors import TooLargeError
-from jumping_pegs.exact.search.layers import thread_count
+from jumping_pegs.exact.search.layers import Mapper, thread_count
 from jumping_pegs.exact.search.limits import SearchWatcher, state_count
 from jumping_pegs.exact.search.packing import places_in
 from jumping_pegs.exact.search.sorted_sweep import SortedSweep
-from jumping_pegs.exact.search.sweep import Mapper
 from jumping_pegs.puzzle.compiled_rules import find_moves
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
