@@ -1,4 +1,4 @@
-"""`python -m benchmarks [envs] [search] [training] [scaling]`; by default all four."""
+"""`python -m benchmarks [PART...]`; by default all the parts."""
 
 import os
 import sys
@@ -7,8 +7,10 @@ from importlib import import_module
 
 from pegs_experiments.formatting import text_table
 
+PARTS = ("envs", "search", "training", "commands", "learning", "scaling")
+
 with tempfile.TemporaryDirectory() as cache:
     # An empty cache makes each first call compile, so that compile time can be shown.
     os.environ.update(NUMBA_CACHE_DIR=cache, OMP_NUM_THREADS="1")
-    for part in sys.argv[1:] or ("envs", "search", "training", "scaling"):
+    for part in sys.argv[1:] or PARTS:
         print(text_table(list(import_module(f"benchmarks.{part}").rows())), end="\n\n", flush=True)

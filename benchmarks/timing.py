@@ -15,7 +15,7 @@ def seconds(work: Work) -> float:
     return time.perf_counter() - began
 
 
-def compare(name: str, ours: Work, peer: Work, target: float, repeats: int = 5) -> Row:
+def compare(name: str, ours: Work, peer: Work, target: float | None, repeats: int = 5) -> Row:
     """Take turns at equal work. Our first call, which compiles, is timed apart."""
     first = seconds(ours)
     turns = [(seconds(peer), median(seconds(ours) for _ in range(3))) for _ in range(repeats)]
@@ -23,12 +23,12 @@ def compare(name: str, ours: Work, peer: Work, target: float, repeats: int = 5) 
     return ratio_row(name, mine, theirs, target) | {"compile s": max(0.0, first - mine)}
 
 
-def ratio_row(name: str, ours: float, peer: float, target: float) -> Row:
+def ratio_row(name: str, ours: float, peer: float, target: float | None) -> Row:
     return {
         "work": name,
         "ours ms": 1000 * ours,
         "peer ms": 1000 * peer,
         "ratio": peer / ours,
         "target": target,
-        "met": peer / ours >= target,
+        "met": None if target is None else peer / ours >= target,
     }

@@ -103,6 +103,7 @@ def test_ways_to_write_a_right_answer(text, form, lines):
         "0 1\n2 0\n1 2\n2 1 0",
         "1. 0 to 1\n2. 2 to 0\n3. 1 to 2\n4. then some more",
         "from,to\n0,1\n2,0\n1,2\n#N/A,1",
+        "step,from\n0,1\n2,0\n1,2",
         "to,from\n0,1\n2,0\n1,2",
         "R_B\nBR_\nB_R",
         "1 3 2",
@@ -153,6 +154,13 @@ def test_any_text_gives_a_grade_or_our_own_one_line_error(text):
         assert "\n" not in str(error)
     else:
         assert result.solved == (result.legal and result.final_board == "B_R")
+
+
+@pytest.mark.parametrize("form", ["```json\n{}\n```", "# a comment\n{},\n", "[\n{}\n]"])
+def test_a_batch_as_people_save_it(pegs, form):
+    line = '{"puzzle": "1-1", "answer": [[0, 1], [2, 0], [1, 2]]}'
+    outcome = pegs("check", "--batch", "-", "--json", typed=form.format(line))
+    assert [row["excess"] for row in outcome.json["results"]] == [0]
 
 
 def test_a_batch_searches_each_puzzle_once_and_keeps_bad_lines(pegs, tmp_path, monkeypatch):

@@ -54,9 +54,14 @@ def read_text(path: Path, limit: int = MIB) -> str:
         raise PegsError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
 
 
+def unfenced(text: str) -> str:
+    """Text with the lines of its Markdown code fences left blank."""
+    return re.sub(r"(?m)^```\w*[ \t]*$", "", text)
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a TOML file. `Max-Jump` and `max_jump` are the same key."""
-    text = read_text(path).replace("\u00a0", " ")
+    text = unfenced(read_text(path)).replace("\u00a0", " ")
     for value in _BOARD_VALUES.findall(text):
         if number := re.search(r"[0-9]+(_[0-9]+)+", re.sub(_QUOTED, "", value)):
             raise PegsError(

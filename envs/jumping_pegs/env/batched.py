@@ -84,7 +84,7 @@ class BatchedEnv(TaskAttributes):
         return [self.task.chosen_start({**options, "board": board}) for board in options["board"]]
 
     def _reset_games(self, rows: np.ndarray, starts: Sequence[Position | None]) -> None:
-        groups: dict[Position | None, list[int]] = {}
+        groups: dict[Position | None, Any] = {}
         for row in rows.tolist() if any(starts) else ():
             groups.setdefault(starts[row], []).append(row)
         for start, group in (groups or {None: rows}).items():

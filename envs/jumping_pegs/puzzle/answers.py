@@ -16,6 +16,8 @@ from jumping_pegs.puzzle.rules import Game
 
 FORMS = ("pairs", "boards", "sources", "pegs")
 MAX_MOVES = 1_100_000
+MAX_PROSE = 2**20
+"""Longer text must be a plain list of moves."""
 _LABEL = re.compile(
     r"(?i)\A\s*+(?:[-\u2022] )?(?:(?:move|step) ?[0-9]+[.):]?|[0-9]+[.):]|start:|initial:)\s"
 )
@@ -66,7 +68,7 @@ def _pairs(text: str, _: Puzzle, base: int) -> Reading:
     if not re.search(r"[\])]\s*+[\])][\s,]*+[\[(]", text):  # Several lists are not one.
         with suppress(PegsError):
             moves = read_moves(text)
-    if not moves and (found := last_move_list(text)):
+    if not moves and len(text) <= MAX_PROSE and (found := last_move_list(text)):
         moves, lines = found.moves, (found.first, found.last)
     moves = read_moves(text) if moves is None else moves  # It says what is wrong.
     if base:

@@ -4,7 +4,7 @@ import csv
 import re
 from pathlib import Path
 
-from jumping_pegs._support.files import MIB, read_text
+from jumping_pegs._support.files import MIB, read_text, unfenced
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.cells import HOLE
 from jumping_pegs.puzzle.notation import read_board
@@ -20,7 +20,7 @@ def read_boards(path: Path) -> list[str]:
     """
     lines = [
         (number, line)
-        for number, line in enumerate(read_text(path, 64 * MIB).split("\n"), 1)
+        for number, line in enumerate(unfenced(read_text(path, 64 * MIB)).split("\n"), 1)
         if line.strip(' \t,;"') and not _COMMENT.match(line)
     ]
     boards = []

@@ -237,6 +237,10 @@ def _on_lines(lines: list[str]) -> Iterator[Found]:
         first, last = first if moves else number, number
         moves += own
     if len(moves) > 1:
+        before = "".join(lines[max(0, first - 2) : first - 1]).strip()
+        if re.fullmatch(r"[\w ]+[,;\t]\w+", before):  # A header, and not one of from and to.
+            yield _unreadable(first - 1, before)._replace(last=last)
+            return
         after = "".join(lines[last : last + 1]).strip()
         garbled = re.fullmatch(r"[-0-9#][^a-z]*", after) and after.strip("-")
         yield _unreadable(last + 1, after) if garbled else Found(last, first, moves)

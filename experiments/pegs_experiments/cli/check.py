@@ -53,9 +53,9 @@ def check(
     if (puzzle is None) == (batch is None) or (batch and board):
         raise PegsError("give either a PUZZLE, or --batch with the puzzles and boards in its lines")
     if batch is not None:
-        lines = _read(batch, _BATCH_LIMIT).split("\n")
+        text = _read(batch, _BATCH_LIMIT)
         with working():
-            rows, summary = check_lines(lines, rules, moves_as, one_based)
+            rows, summary = check_lines(text, rules, moves_as, one_based)
         if not rows:
             raise PegsError(f"{batch} has no answers")
         if json:

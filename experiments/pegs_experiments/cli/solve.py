@@ -1,10 +1,15 @@
 """`pegs solve`."""
 
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from typer import Option
 
 import jumping_pegs
+from jumping_pegs.errors import TooLargeError
+from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.cli.options import (
     From,
     Json,
@@ -37,7 +42,7 @@ def solve(
 ) -> None:
     """Find a shortest solution, or prove that there is none."""
     loaded = jumping_pegs.load_puzzle(puzzle, **rules).starting_from(board)
-    with working():
+    with working(), _offering_to_learn(loaded):
         answer = jumping_pegs.solve(
             loaded,
             count=count,
@@ -69,3 +74,17 @@ def solve(
         print(f"Shortest solutions: {answer.optimal_solutions:,}")
     if all_states:
         print(f"Reachable states: {answer.states:,}, the farthest {answer.max_distance} moves away")
+
+
+@contextmanager
+def _offering_to_learn(puzzle: Puzzle) -> Iterator[None]:
+    """Where a board of a classic row is too large to search, name the agent that can play it."""
+    try:
+        yield
+    except TooLargeError as error:
+        row = puzzle if puzzle.rules or "#" in puzzle.goal else Puzzle(puzzle.goal[::-1])
+        if not row.classic:
+            raise
+        board = "" if puzzle.start == row.start else f" --from {shlex.quote(puzzle.start)}"
+        command = f"pegs evaluate pretrained-value {shlex.quote(row.short_name)}{board} --solutions"
+        raise TooLargeError(f"{error}. For a learned solution: {command}") from None

@@ -1,11 +1,13 @@
 """Grade many answers at once, and sum them up by puzzle."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from statistics import median
 from typing import Any
 
 from jumping_pegs._support import activity
+from jumping_pegs._support.files import unfenced
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.definition import RULE_KEYS
@@ -16,17 +18,17 @@ Row = dict[str, Any]
 
 
 def check_lines(
-    lines: Iterable[str], rules: Mapping[str, Any], moves_as: str, one_based: bool
+    text: str, rules: Mapping[str, Any], moves_as: str, one_based: bool
 ) -> tuple[list[Row], list[Row]]:
-    """A result for each JSON line that is not blank, and a summary for each puzzle.
+    """A result for each JSON line that is not blank or a comment, and a summary for each puzzle.
 
     The answers to one puzzle are graded together, so that it is searched only once.
     """
     results: list[Row] = []
     loaded: dict[str, Puzzle] = {}
     groups: dict[Puzzle, list[tuple[Row, Any]]] = {}
-    for number, line in enumerate(lines, 1):
-        if line.strip():
+    for number, line in enumerate(_lines(text), 1):
+        if line.strip() and not line.lstrip().startswith(("#", "//")):
             row: Row = {"line": number, "puzzle": None}
             results.append(row)
             try:
@@ -47,11 +49,20 @@ def check_lines(
     return results, [_summary([row for row, _ in answers]) for _, answers in by_size]
 
 
+def _lines(text: str) -> list[str]:
+    """The lines or, if the whole text is a JSON array, its items."""
+    text = unfenced(text)
+    with suppress(ValueError, RecursionError):
+        if text.lstrip().startswith("["):
+            return list(map(json.dumps, json.loads(text)))
+    return text.split("\n")
+
+
 def _read(
     line: str, row: Row, rules: Mapping[str, Any], loaded: dict[str, Puzzle]
 ) -> tuple[Puzzle, Any]:
     try:
-        fields = json.loads(line, parse_constant=str)
+        fields = json.loads(line.rstrip(", \t"), parse_constant=str)
     except (ValueError, RecursionError) as error:
         raise PegsError(f"this line is not JSON: {error}") from None
     if not isinstance(fields, dict) or not {"puzzle", "answer"} <= fields.keys():

@@ -11,7 +11,7 @@ from pegs_agents.wrapping import as_agent
 from pegs_experiments.runs.folder import Run
 
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
-SHIPPED = {"pretrained": PRETRAINED}
+SHIPPED = {"pretrained": PRETRAINED, "pretrained-value": PRETRAINED.with_name("pretrained-value")}
 BASELINES = ("random", "exact")
 
 

@@ -19,17 +19,13 @@ _ALONG, _DOWN = 2, 1
 
 
 class ConvNetwork(nn.Module):
-    """Residual blocks of two convolutions, over a cell and the cells that share a side with it.
+    """Residual blocks of two convolutions: over the cells a slide away, then a jump away.
 
-    A cell's inputs are its content and its goal, and for each sweep of the board:
-
-    - the running count of board minus goal for each colour, clipped;
-    - which (content, goal) pairs occur before it, and which after it;
-    - whether the holes before it, and those after it, are an even or an odd distance away.
-
-    A row has one sweep. A grid has four: along the cell's row, down its column, and the same two
-    over whole columns and whole rows. The unclipped counts also reach the output through linear
-    weights, which start at zero.
+    A cell's inputs are its content and its goal, and for each sweep of the board: the running count
+    of board minus goal for each colour, clipped, and which (content, goal) pairs occur before it
+    and after it. A row has one sweep. A grid has four: along the cell's row, down its column, and
+    the same two over whole columns and whole rows. The unclipped counts also reach the output
+    through linear weights, which start at zero.
     """
 
     def __init__(self, encoder: Encoder, width: int, blocks: int, counts: bool) -> None:
@@ -48,10 +44,11 @@ class ConvNetwork(nn.Module):
         cells = exists.flatten().nonzero()[:, 0]
         inputs, totals = self._inputs(codes, exists)
         around = self._neighbours(exists, cells)
+        beyond = pad(around, (0, 0, 0, 1), value=len(around)).gather(0, around)
         with torch.autocast(codes.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
             hidden = self.first(inputs.flatten(0, 2).index_select(0, cells)).relu_()
         for first, second in zip(self.blocks[::2], self.blocks[1::2], strict=True):
-            hidden = _convolved(second, _convolved(first, hidden, around).relu_(), around) + hidden
+            hidden = _convolved(second, _convolved(first, hidden, around).relu_(), beyond) + hidden
         shares = self.last(hidden.relu().float())[:, 0]
         # A sum over a dense board adds in a fixed order, which `index_add` on a GPU does not.
         spread = shares.new_zeros(exists.numel()).index_copy(0, cells, shares)
@@ -61,20 +58,23 @@ class ConvNetwork(nn.Module):
         """`[board, y, x, input]`, and each board's sums of the counts above and below zero."""
         kinds = torch.arange(self._codes, device=codes.device)
         board, goal = ((codes[:, half, ..., None] == kinds).float() for half in (0, 1))
-        pairs = (board[..., None] * goal[..., None, :]).flatten(-2)
-        cells = torch.cat([pairs, board - goal, board[..., :1]], dim=-1)
+        pairs, surplus = (board[..., None] * goal[..., None, :]).flatten(-2), board - goal
         inputs, totals = [board, goal], []
         sweeps = [(_ALONG, None), (_DOWN, None), (_ALONG, _DOWN), (_DOWN, _ALONG)]
         for axis, across in sweeps if self._grid else sweeps[:1]:
-            there = exists[..., None].any(across, True) if across else exists[..., None]
-            met = cells.sum(across, True) if across else cells
-            own, surplus, holes = met.split([self._codes**2, self._codes, 1], dim=-1)
-            running = surplus.cumsum(axis) * there * self._counts
-            sign = 1 - 2 * (torch.ones_like(holes).cumsum(axis) % 2)
+            own, gained, there = pairs, surplus, exists[..., None]
+            if across:
+                own, gained, there = (
+                    own.sum(across, True),
+                    gained.sum(across, True),
+                    there.any(across, True),
+                )
+            running, so_far = gained.cumsum(axis) * there * self._counts, own.cumsum(axis)
+            before, after = so_far - own, own.sum(axis, True) - so_far
             sweep = [
                 running.clamp(-_CLIP, _CLIP) / _CLIP,
-                *(count.clamp_(max=1) for count in _either_side(own, axis)),
-                *(count * sign for count in _either_side(holes * sign, axis)),
+                before.clamp_(max=1),
+                after.clamp_(max=1),
             ]
             inputs += [each.expand(*exists.shape, -1) for each in sweep]
             totals += [running.relu().sum((1, 2)), (-running).relu_().sum((1, 2))]
@@ -98,17 +98,11 @@ class ConvNetwork(nn.Module):
 
 def input_count(encoder: Encoder) -> int:
     codes = encoder.channels
-    return 2 * codes + _sweeps(encoder) * (codes + 2 * codes**2 + 2)
+    return 2 * codes + _sweeps(encoder) * (codes + 2 * codes**2)
 
 
 def _sweeps(encoder: Encoder) -> int:
     return 4 if encoder.shape[1] > 1 else 1
-
-
-def _either_side(values: torch.Tensor, axis: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """The sums before each place and after it."""
-    so_far = values.cumsum(axis)
-    return so_far - values, values.sum(axis, True) - so_far
 
 
 def _convolved(layer: Any, hidden: torch.Tensor, around: torch.Tensor) -> torch.Tensor:

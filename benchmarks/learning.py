@@ -1,0 +1,22 @@
+"""How much `value` learns in a given time, on one core in float32."""
+
+import tempfile
+from collections.abc import Iterator
+
+from benchmarks.timing import Row
+from pegs_experiments import evaluate, train
+
+
+def rows() -> Iterator[Row]:
+    keys = {"algo": "value", "puzzles": "fore-and-aft", "bfloat16": False, "early_stop": False}
+    for minutes, target in ((1, 0.95), (2.5, 0.99)):
+        with tempfile.TemporaryDirectory() as folder:
+            trained = train(None, out=folder, minutes=minutes, **keys)
+            share = evaluate(trained.run, starts=10_000)[0].details["optimal_rate"]
+        yield {
+            "work": f"value on fore-and-aft, {minutes} min",
+            "steps": trained.steps,
+            "% optimal": 100 * share,
+            "target": 100 * target,
+            "met": share >= target,
+        }

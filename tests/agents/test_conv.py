@@ -1,0 +1,120 @@
+"""The value network that reads any size, and beginning from another run's weights."""
+
+import numpy as np
+import pytest
+import torch
+
+from jumping_pegs import Encoder, JumpingPegsEnv, PegsError, Puzzle
+from jumping_pegs.puzzle.rules import replay
+from pegs_agents.algorithms.value import conv
+from pegs_agents.algorithms.value.learner import ValueLearner
+from pegs_experiments import evaluate, load_agent, resume, train
+from pegs_experiments.runs.folder import Run
+from support import KINDS, untimed, weights_of
+
+TINY = {"algo": "value", "network": "conv", "width": 8, "blocks": 1, "n_envs": 16, "batch_size": 64}
+
+
+def test_it_learns_tiny_rows_and_plays_a_larger_one(tmp_path):
+    keys = TINY | {"up_to": 4, "width": 16, "blocks": 2, "n_envs": 128, "mix": 2, "eval_starts": 0}
+    trained = load_agent(train(out=tmp_path, steps=80_000, **keys).run)
+    ours, control = (
+        evaluate(each, "5-5", starts=200)[0] for each in (trained, trained.untrained())
+    )
+    assert (ours.trained_on, ours.solved) == (False, True)
+    assert ours.scrambled.solved_rate > 0.9 > 0.1 > control.scrambled.solved_rate
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_takes_each_kind_of_puzzle_and_resumes_exactly(kind, tmp_path):
+    keys = TINY | {"puzzles": KINDS[kind], "eval_every": 128, "eval_starts": 0}
+    cut = train(out=tmp_path / "cut", steps=128, **keys).run
+    (result,) = evaluate(resume(cut, steps=256).run, KINDS[kind], beam=2000)
+    assert (result.excess, result.trained_on) == (0, True)
+    assert untimed(cut)[:2] == untimed(train(out=tmp_path / "straight", steps=256, **keys).run)[:2]
+
+
+@pytest.mark.parametrize(
+    "puzzles",
+    [
+        ["2-1", "4-4"],
+        [Puzzle("2-1", ring=True), Puzzle("4-4", ring=True)],
+        [KINDS["gaps"], "square-5"],
+    ],
+)
+def test_padding_and_company_change_no_estimate_and_gradients_are_right(puzzles):
+    small, mixed = Encoder(puzzles[0], "planes"), Encoder(puzzles, "planes")
+    network, (first, second) = conv.ConvNetwork(mixed, 4, 2, True), mixed.puzzles
+    torch.nn.init.normal_(network.counted)
+    alone = network.estimate(small, small.shown(first, first.batch(first.start)), torch.float32)
+    shown = np.concatenate([mixed.shown(p, p.batch(p.start)) for p in (second, first)])
+    torch.testing.assert_close(network.estimate(mixed, shown, torch.float32)[1:], alone)
+
+    exists = torch.from_numpy(shown)[:, 1] < mixed.channels
+    around = network._neighbours(exists, exists.flatten().nonzero()[:, 0])
+    hidden, weight, bias = (
+        torch.rand(*shape, dtype=torch.float64, requires_grad=True)
+        for shape in ((len(around), 2), (2, 2 * around.shape[1]), (2,))
+    )
+    assert torch.autograd.gradcheck(conv._Convolution.apply, (hidden, around, weight, bias))
+
+
+def test_without_counts_nothing_of_them_is_left(tmp_path):
+    run = train(out=tmp_path, puzzles="2-2", steps=256, counts=False, **TINY).run
+    assert not load_agent(run, weights="last").network.counted.any()
+    with pytest.raises(PegsError, match="conv network"):
+        train(algo="value", counts=False)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        TINY,
+        {"width": 8},
+        {"algo": "dqn", "observation": "window"},
+        {"algo": "q-table", "observation": "window"},
+    ],
+)
+def test_a_run_begins_from_anothers_weights_and_settings(keys, pegs, tmp_path):
+    parent = train(out="parent", puzzles="2-2", steps=4096, **keys).run
+    assert (
+        pegs("train", "3-3", "--init", "parent", "--steps", 0, "--seed", 1, "--out", "child").status
+        == 0
+    )
+    inherited, own = weights_of(parent, "best.npz"), weights_of(tmp_path / "child")
+    assert all(own[name].startswith(values) for name, values in inherited.items())
+    assert [r.trained_on for r in evaluate("child", ["2-2", "3-3", "4-4"])] == [True, True, False]
+    assert pegs("train", "square-3", "--init", "parent").refused("do not fit")
+    assert pegs("train", "--init", "absent").refused("not a run")
+
+
+def test_a_diverged_loss_ends_the_run_and_is_reported(tmp_path, monkeypatch):
+    monkeypatch.setattr(ValueLearner, "_fit", lambda _: float("nan"))
+    with pytest.raises(PegsError, match="diverged"):
+        train(out=tmp_path, puzzles="1-1", **TINY)
+    assert "diverged" in Run(tmp_path).error
+    assert evaluate(tmp_path, "1-1")[0].bfs == 3
+
+
+def test_the_shipped_agents_claims_hold_on_a_sample():
+    agent = load_agent("pretrained-value")
+    assert max(puzzle.cells for puzzle in agent.trained_on) == 17
+    assert all(result.optimal for result in evaluate(agent, ["9-9", "20-20", "31-31"]))
+    assert evaluate(agent, "10-10", starts=300)[0].scrambled.optimal_rate > 0.95
+    assert evaluate(agent, "40-40", starts=3)[0].scrambled.solved_rate == 1
+    env = JumpingPegsEnv("9-9", "planes")
+    observation, _ = env.reset()
+    for _ in range(99):
+        observation, *_, info = env.step(agent.predict(observation)[0])
+    assert info["is_success"]
+
+
+def test_a_row_too_large_to_search_is_pointed_to_the_shipped_agent(pegs):
+    board = "".join(np.random.default_rng(0).permutation(list("W" * 22 + "_" + "B" * 22)))
+    refusal = pegs("solve", "22-22", "--from", board)
+    assert refusal.status == 2
+    command = refusal.err.partition("learned solution: pegs ")[2].split()
+    (result,) = pegs(*command, "--json").json["results"]
+    assert replay(Puzzle("22-22"), result["solution"], board).solved
+    assert "pretrained-value 30-30" in pegs("solve", "30-30", "--method", "bfs").err
+    assert "pretrained" not in pegs("solve", "square-7").err
