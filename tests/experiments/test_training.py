@@ -188,7 +188,9 @@ def test_a_damaged_run_gets_one_line(pegs, tmp_path, default_run, name, damage, 
     assert pegs("evaluate", "run", "1-1").refused(cause)
 
 
-@pytest.mark.parametrize("saved", [f"format-1/{algo}" for algo in BUILT_IN])
+@pytest.mark.parametrize(
+    "saved", [*(f"format-1/{algo}" for algo in BUILT_IN), "format-2/q-table", "format-2/conv"]
+)
 def test_a_saved_run_plays_and_resumes_with_unpickling_disabled(saved, tmp_path, monkeypatch):
     run = shutil.copytree(DATA / saved, tmp_path / "run")
     config = Run(run).config
@@ -205,6 +207,15 @@ def test_a_saved_run_plays_and_resumes_with_unpickling_disabled(saved, tmp_path,
     before = read_metrics(run / "metrics.csv")
     assert resume(run, steps=int(before[-1]["step"]) + 1).steps > before[-1]["step"]
     assert read_metrics(run / "metrics.csv")[:-1] == before
+    assert json.loads((run / "run.json").read_text())["format"] == 2
+
+
+def test_saved_runs_without_their_code_are_reported(pegs):
+    tables = pegs("report", DATA / "format-2", "--on", "2-1", "--json").json
+    assert [
+        (row["state"], board["moves"])
+        for row, board in zip(tables["runs"], tables["boards"], strict=True)
+    ] == [("optimal", 5)] * 4
 
 
 @pytest.mark.parametrize(

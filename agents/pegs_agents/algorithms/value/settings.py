@@ -20,8 +20,9 @@ from pegs_agents.settings import (
 )
 
 _CONV = {
-    "width": 32,
-    "blocks": 4,
+    "width": 24,
+    "blocks": 6,
+    "weight_decay": 0.03,
     "n_steps": 8,
     "batch_size": 256,
     "epochs": 1,
@@ -31,11 +32,21 @@ _CONV = {
     "mix": 8,
     "symmetry": False,
     "bfloat16": False,
-    "steps": 2_500_000,
+    "steps": 1_600_000,
     "early_stop": False,
     "eval_starts": 16,
 }
 """The defaults that differ for the convolutional network."""
+_SMALL_CELLS = 20
+_SMALL = {
+    "width": 128,
+    "blocks": 2,
+    "batch_size": 512,
+    "buffer_size": 32_768,
+    "muon_rate": 0.02,
+    "trace": 0.95,
+}
+"""Those that differ for the other network on small boards, which a smaller one learns sooner."""
 
 
 class ValueSettings(Settings):
@@ -75,4 +86,7 @@ class ValueSettings(Settings):
         return {"observation": "planes" if self.network == "conv" else "board"}
 
     def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
-        return _CONV if self.network == "conv" else {"eval_starts": 256}
+        if self.network == "conv":
+            return _CONV
+        small = max(puzzle.cells for puzzle in puzzles) <= _SMALL_CELLS
+        return {"eval_starts": 256} | (_SMALL if small else {})
