@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ def svg(chart: Chart, methods: Sequence[Method]) -> str | None:
         chart(axes := new_axes(), methods)
         if not axes.lines:
             return None
-        text = figure_bytes(axes, "svg").decode()
+        text = figure_bytes(axes.figure, "svg").decode()
     text = re.sub(
         r"<metadata>.*?</metadata>|<style.*?</style>| xmlns\S*\"",
         "",
@@ -63,14 +64,16 @@ def svg(chart: Chart, methods: Sequence[Method]) -> str | None:
 def sheet(methods: Sequence[Method], form: str) -> bytes:
     """The shared charts side by side, with a legend."""
     with plot_style():
-        figure = Figure(figsize=(3 * SIZE[0], SIZE[1] + 0.6), layout="constrained")
-        for axes, (title, chart) in zip(figure.subplots(1, 3), SHARED.items(), strict=True):
-            chart(axes, methods)
+        drawn = {title: chart for title, chart in SHARED.items() if svg(chart, methods)}
+        rows = 1 + (len(drawn) > 3)
+        figure = Figure(figsize=(3 * SIZE[0], rows * SIZE[1] + 0.6), layout="constrained")
+        for number, (title, chart) in enumerate(drawn.items(), 1):
+            chart(axes := figure.add_subplot(rows, 3, number), methods)
             axes.set_title(title)
         lines = [Line2D([], [], **style) for style in styles(methods)[:_MOST_NAMED]]
         labels = [method.label[:60] for method in methods[:_MOST_NAMED]]
         figure.legend(lines, labels, loc="outside lower center", ncols=4)
-        return figure_bytes(axes, form)
+        return figure_bytes(figure, form)
 
 
 def learning_curves(axes: Axes, methods: Sequence[Method]) -> None:
@@ -152,6 +155,27 @@ def optimal_by_distance(axes: Axes, methods: Sequence[Method]) -> None:
     _as_shares(axes, f"true distance on {name.split(' ')[0][:20]}", "solved in the fewest moves")
 
 
+def scrambled_by_size(axes: Axes, methods: Sequence[Method], rate: str = "optimal_rate") -> None:
+    """Drawn only where at least three sizes were scrambled."""
+    sizes: set[int] = set()
+    series = []
+    for method in methods:
+        values: dict[int, list[float]] = {}
+        for seed in method.experiment.seeds if method.greedy else ():
+            for puzzle, result in seed.results.items():
+                if (value := result.details.get(rate)) is not None:
+                    values.setdefault(puzzle.cells, []).append(value)
+        series.append(dict(sorted(values.items())))
+        sizes |= values.keys() if len(values) > 2 else set()
+    for values, style in zip(series, styles(methods), strict=True) if sizes else ():
+        _band(axes, list(values), list(values.values()), style | {"marker": "."})
+    if rate == "optimal_rate":
+        _as_shares(axes, "", "solved in the fewest moves")
+    else:
+        axes.set_ylabel("mean excess of those solved")
+    _as_cells(axes, sizes)
+
+
 def moves_by_size(axes: Axes, methods: Sequence[Method]) -> None:
     """On the paper's kinds of row: the first method's moves, the formula, and the students."""
     boards = methods[0].experiment.scored[0].card.boards
@@ -203,6 +227,8 @@ SHARED: dict[str, Chart] = {
     "Learning curves": learning_curves,
     "Excess against size": excess_by_size,
     "From scrambled boards": optimal_by_distance,
+    "Scrambled: optimal against size": scrambled_by_size,
+    "Scrambled: excess against size": partial(scrambled_by_size, rate="mean_excess"),
 }
 OWN: dict[str, Chart] = {"Each seed": seed_curves, "Moves against size": moves_by_size}
 

@@ -30,4 +30,4 @@ def family_plot(table: Table, found: Conjecture | None, form: str) -> bytes:
         axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         if table.rows:
             axes.legend()
-        return figure_bytes(axes, form)
+        return figure_bytes(axes.figure, form)

@@ -36,9 +36,8 @@ def new_axes() -> Axes:
     return Figure(figsize=SIZE, layout="constrained").subplots()
 
 
-def figure_bytes(axes: Axes, form: str) -> bytes:
-    """The whole figure that these axes are in, as `png`, `svg` or `pdf`."""
-    figure: Any = axes.figure
+def figure_bytes(figure: Any, form: str) -> bytes:
+    """A figure as `png`, `svg` or `pdf`."""
     figure.savefig(
         data := io.BytesIO(),
         format=form,
