@@ -1,5 +1,6 @@
 """The `pegs` command. Only the subcommand that runs is imported."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -89,8 +90,10 @@ def main() -> None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
         else:
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(50_000)  # Imports make millions of objects, and next to no garbage.
     try:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = 130
+    gc.freeze()  # Spares the collector a last walk over them.
     sys.exit(status)

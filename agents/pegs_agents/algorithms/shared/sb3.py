@@ -11,10 +11,11 @@ from stable_baselines3.common.logger import Logger
 from jumping_pegs._support.memory import require_memory
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.algorithm import Learner, State
+from pegs_agents.algorithms.shared.adam import FusedAdam
 from pegs_agents.algorithms.shared.tensors import network_state, restore_network
 from pegs_agents.sb3_env import PegsVecEnv
 
-FUSED_ADAM: dict[str, Any] = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+FUSED_ADAM: dict[str, Any] = {"optimizer_class": FusedAdam, "optimizer_kwargs": {"eps": 1e-5}}
 
 
 def make_env(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> PegsVecEnv:
