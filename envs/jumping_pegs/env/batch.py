@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jumping_pegs.env import kernels
-from jumping_pegs.env.kernels import Games, Outcome, Plans, Puzzles
+from jumping_pegs.env.kernels import Games, Outcome, Plans, Puzzles, as_records
 from jumping_pegs.env.observations import PlanesEncoder
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.starts import Position
@@ -55,6 +55,8 @@ class Batch:
             streams=np.random.SeedSequence().generate_state(size, np.uint64),
         )
         self._limits, self.reward = np.zeros(size, np.int64), REWARDS[task.reward]
+        self._pattern = as_records(encoder.pattern)
+        self._tables = (as_records(source), self._puzzles.first_row, self._puzzles.goals)
         self._all, self._none = np.arange(size), np.zeros(size, bool)
         self.follow([task] * size)
         self.reset(start=(0, puzzles[0].encode(puzzles[0].start)))
@@ -100,15 +102,19 @@ class Batch:
         if actions.shape != (self.size,) or actions.dtype.kind not in "iu":
             raise PegsError(f"expected {self.size} whole-number actions in a flat array")
         actions = np.ascontiguousarray(actions, np.int64)
-        if actions.view(np.uint64).max() >= self.task.actions:
+        if not kernels.all_below(actions, self.task.actions):
             raise PegsError(f"actions must be from 0 to {self.task.actions - 1}")
         outcome = self.no_outcome()
         skip = self._none if skip is None else skip
-        arguments = (self._puzzles, self.games, self._limits, self.reward, actions, skip, outcome)
         if self._free:
-            kernels.step_freely(*arguments, (0,) * self.task.actions)
+            tables, games = (*self._tables, as_records(self.games.sources)), tuple(self.games)
+            kernels.step_freely(
+                tables, games, self._limits, tuple(self.reward), actions, skip, tuple(outcome)
+            )
         else:
-            kernels.step(*arguments)
+            kernels.step(
+                self._puzzles, self.games, self._limits, self.reward, actions, skip, outcome
+            )
         return outcome
 
     def no_outcome(self) -> Outcome:
@@ -118,21 +124,19 @@ class Batch:
     def observe(self, rows: np.ndarray | None = None) -> np.ndarray:
         """The observations of some rows or all."""
         rows, encoder = self._all if rows is None else rows, self.task.encoder
-        games, first_row, channels = self.games, self._puzzles.first_row, (0,) * encoder.channels
+        games, first_row = self.games, self._puzzles.first_row
         if self._backdrops is not None:
             out = self._backdrops[games.puzzle[rows]]
             planes = out.reshape(len(rows), encoder.shape[0], -1)
             kernels.observe_planes(games, first_row, self._cells, encoder.channel, rows, planes)
         elif encoder.windowed:
             width = self._cells.shape[1]
-            out = np.empty((len(rows), games.holes.shape[1], width, len(channels)), np.float32)
-            cells = (0,) * (width if width <= _MOST_UNROLLED else 1)
-            kernels.observe_windows(
-                games, first_row, self._cells, encoder.pattern, rows, out, channels, cells
-            )
+            out = np.empty((len(rows), games.holes.shape[1], width, encoder.channels), np.float32)
+            arguments = (games[:3], first_row, self._cells, self._pattern, rows, as_records(out))
+            kernels.observe_windows(*arguments, (0,) * (width if width <= _MOST_UNROLLED else 1))
         else:
-            out = np.empty((len(rows), encoder.cells, len(channels)), np.float32)
-            kernels.observe_boards(games, encoder.pattern, rows, out, channels)
+            out = np.empty((len(rows), encoder.cells, encoder.channels), np.float32)
+            kernels.observe_boards(games.boards, self._pattern, rows, as_records(out))
         return out.reshape(len(rows), *encoder.shape)
 
     def masks(self) -> np.ndarray:

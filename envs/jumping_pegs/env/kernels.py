@@ -1,5 +1,6 @@
 """The compiled loops that reset, step and observe a batch of games."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,17 @@ from jumping_pegs.env.rewards import Reward
 from jumping_pegs.puzzle.compiled_rules import draw, find_holes, mover, wander
 from jumping_pegs.puzzle.geometry import MoveTable
 
-Size = tuple[int, ...]
-"""A number, given as the length of a tuple. That makes it a constant, and its loops unroll."""
 _at = np.uint64  # An unsigned index spares Numba's test for a negative one.
+
+
+def as_records(array: np.ndarray) -> np.ndarray:
+    """The last axis as one value, which a kernel copies in one go."""
+    return array.view(_record(array.dtype, array.shape[-1]))[..., 0]
+
+
+@cache
+def _record(kind: np.dtype, length: int) -> np.dtype:
+    return np.dtype([("values", kind, length)])
 
 
 class Puzzles(NamedTuple):
@@ -171,71 +180,72 @@ def step(
 
 @compiled
 def step_freely(
-    puzzles: Puzzles,
-    games: Games,
+    tables: tuple[np.ndarray, ...],
+    games: tuple[np.ndarray, ...],
     limits: np.ndarray,
-    reward: Reward,
+    rewards: tuple[float, ...],
     actions: np.ndarray,
     skip: np.ndarray,
-    out: Outcome,
-    slots: Size,
+    out: tuple[np.ndarray, ...],
 ) -> None:
-    """`step` for one hole and no -only rule: every route is legal, and each cell has one."""
+    """`step` for one hole and no -only rule: every route is legal, and each cell has one.
+
+    It takes plain tuples, which Numba unpacks much sooner than named ones.
+    """
+    routes, first_row, goals, sources = tables
+    puzzles, boards, holes, cells, misplaced, steps, _ = games
+    reward, terminated, truncated, illegal, solved, _ = out
     for i in range(_at(len(actions))):
         if skip[i]:
             continue
-        puzzle, source = _at(games.puzzle[i]), games.sources[i, _at(actions[i])]
-        target = _at(games.holes[i, 0])
+        puzzle, source, target = _at(puzzles[i]), cells[i, _at(actions[i])], _at(holes[i, 0])
         hole = target if source < 0 else _at(source)  # If illegal, the hole moves onto itself.
-        peg, there, here = (
-            games.boards[i, hole],
-            puzzles.goals[puzzle, hole],
-            puzzles.goals[puzzle, target],
-        )
-        games.boards[i, target] = peg
-        games.boards[i, hole], games.holes[i, 0] = 0, hole
-        misplaced = games.misplaced[i] + (there == peg) + (here == 0) - (here == peg) - (there == 0)
-        games.misplaced[i], games.steps[i] = misplaced, games.steps[i] + 1
-        row = _at(puzzles.first_row[puzzle]) + hole
-        for slot in range(len(slots)):
-            games.sources[i, slot] = puzzles.table.source[row, slot]
-        solved = misplaced == 0
-        out.reward[i] = reward.step + reward.goal * solved
-        out.terminated[i] = out.solved[i] = solved
-        out.truncated[i], out.illegal[i] = (games.steps[i] >= limits[i]) & (not solved), source < 0
+        peg, there, here = boards[i, hole], goals[puzzle, hole], goals[puzzle, target]
+        boards[i, target] = peg
+        boards[i, hole], holes[i, 0] = 0, hole
+        wrong = misplaced[i] + (there == peg) + (here == 0) - (here == peg) - (there == 0)
+        taken, done = steps[i] + 1, wrong == 0
+        sources[i] = routes[_at(first_row[puzzle]) + hole]
+        misplaced[i], steps[i], reward[i] = wrong, taken, rewards[0] + rewards[1] * done
+        terminated[i] = solved[i] = done
+        truncated[i], illegal[i] = (taken >= limits[i]) & (not done), source < 0
+
+
+@compiled
+def all_below(numbers: np.ndarray, bound: int) -> bool:
+    outside = False
+    for i in range(_at(len(numbers))):
+        outside |= (numbers[i] < 0) | (numbers[i] >= bound)
+    return not outside
 
 
 @compiled
 def observe_boards(
-    games: Games, pattern: np.ndarray, rows: np.ndarray, out: np.ndarray, channels: Size
+    boards: np.ndarray, pattern: np.ndarray, rows: np.ndarray, out: np.ndarray
 ) -> None:
     for n in range(_at(len(rows))):
         for cell in range(_at(out.shape[1])):
-            code = games.boards[_at(rows[n]), cell]
-            for channel in range(len(channels)):
-                out[n, cell, channel] = pattern[code, channel]
+            out[n, cell] = pattern[boards[_at(rows[n]), cell]]
 
 
 @compiled
 def observe_windows(
-    games: Games,
+    games: tuple[np.ndarray, ...],
     first_row: np.ndarray,
     windows: np.ndarray,
     pattern: np.ndarray,
     rows: np.ndarray,
     out: np.ndarray,
-    channels: Size,
-    cells: Size,
+    unrolled: tuple[int, ...],
 ) -> None:
-    """`windows` is unsigned, and names the padding where there is no cell."""
+    """`windows` names the padding where there is no cell. A tuple's length is a constant."""
+    puzzles, boards, holes = games
     for which in range(_at(out.shape[1])):
         for n in range(_at(len(rows))):
             i = _at(rows[n])
-            row = _at(first_row[_at(games.puzzle[i])] + games.holes[i, which])
-            for k in range(windows.shape[1] if len(cells) == 1 else len(cells)):
-                code = games.boards[i, windows[row, _at(k)]]
-                for channel in range(len(channels)):
-                    out[n, which, _at(k), channel] = pattern[code, channel]
+            row = _at(first_row[_at(puzzles[i])] + holes[i, which])
+            for k in range(windows.shape[1] if len(unrolled) == 1 else len(unrolled)):
+                out[n, which, _at(k)] = pattern[boards[i, windows[row, _at(k)]]]
 
 
 @compiled

@@ -13,6 +13,8 @@ from jumping_pegs.env.kernels import Outcome
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.errors import PegsError, whole_number
 
+_PRESENT = ("_action_mask", "_illegal", "_is_success", "_dead_end", "_puzzle_index")
+
 
 class JumpingPegsVectorEnv(BatchedEnv, VectorEnv):
     """What `gymnasium.make_vec` returns. It matches `SyncVectorEnv` step for step.
@@ -93,10 +95,11 @@ class JumpingPegsVectorEnv(BatchedEnv, VectorEnv):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         batch, final = self.batch, {}
-        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
+        waiting = np.count_nonzero(self._ended)
+        if waiting and self.autoreset_mode is AutoresetMode.DISABLED:
             raise PegsError("autoreset is disabled, so reset the finished envs before stepping")
         outcome = batch.step(actions, skip=self._ended)
-        if self._ended.any():
+        if waiting:
             batch.reset(np.flatnonzero(self._ended))
         if self._time_limit:
             outcome.truncated[batch.games.steps >= self._time_limit] = True
@@ -131,8 +134,9 @@ class JumpingPegsVectorEnv(BatchedEnv, VectorEnv):
             "puzzle_index": self.batch.games.puzzle.copy(),
         }
         if present is None:
-            present = np.ones(self.num_envs, bool)
-        else:
-            for values in info.values():
-                values[~present] = 0
-        return info | {f"_{key}": present.copy() for key in info}
+            return info | dict(
+                zip(_PRESENT, np.ones((len(info), self.num_envs), bool), strict=True)
+            )
+        for values in info.values():
+            values[~present] = 0
+        return info | {key: present.copy() for key in _PRESENT}
