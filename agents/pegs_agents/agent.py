@@ -51,12 +51,13 @@ class Agent(ABC):
     """The training puzzles of the run from whose weights it began."""
     family: str | None = None
     """The template of its training puzzles, whose larger members are its held-out ones."""
-    encoder: Encoder | None = None
+    encoder: Encoder
+    """How it sees boards, if it acts on observations or can read them."""
     default_cells = MAX_CELLS
     """The largest row that it is given when no puzzle is named."""
 
     def __repr__(self) -> str:
-        sees = f", sees {self.encoder.kind}" if self.encoder else ""
+        sees = f", sees {self._encoding.kind}" if self._encoding else ""
         return (
             f"<{type(self).__name__} trained on {self._training_names() or 'nothing known'}{sees}>"
         )
@@ -103,7 +104,7 @@ class Agent(ABC):
 
         With `deterministic=False`, an agent that has probabilities draws from them.
         """
-        if self.encoder is None:
+        if self._encoding is None:
             raise PegsError("this agent reads boards and not observations; call its act method")
         shape, actions = self.encoder.shape, self.encoder.puzzles[0].actions
         observation = np.asarray(observation, np.float32)
@@ -125,7 +126,7 @@ class Agent(ABC):
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         """Why the agent cannot play a puzzle, or None if it can."""
-        encoder = self.encoder
+        encoder = self._encoding
         if encoder and (encoder.windowed or encoder.shows_goal):
             return encoder.why_unreadable(puzzle)
         if encoder.match(puzzle)[0] if encoder else self.has_trained_on(puzzle):
@@ -135,13 +136,18 @@ class Agent(ABC):
             return None
         return f"it sees whole boards, so it reads only its training puzzles ({names})"
 
+    @property
+    def _encoding(self) -> Encoder | None:
+        """A subclass need not have an encoder, and may use that name for a part of its network."""
+        encoder = getattr(self, "encoder", None)
+        return encoder if isinstance(encoder, Encoder) else None
+
     def _training_names(self) -> str:
         return ", ".join(map(str, self.trained_on[:3])) + ", ..." * (len(self.trained_on) > 3)
 
     def _rate_observations(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
         from jumping_pegs.puzzle.compiled_rules import find_moves  # Loads Numba.
 
-        assert self.encoder
         scores = np.empty(legal.shape)
         for row, (puzzle, board) in enumerate(map(self.encoder.decode, observations)):
             allowed = find_moves(puzzle, board[None]).legal
@@ -151,8 +157,6 @@ class Agent(ABC):
 
 class ObservingAgent(Agent):
     """An agent whose choice depends on the observation and the mask alone. Define `rate`."""
-
-    encoder: Encoder
 
     def __init__(self, puzzles: Sequence[Puzzle], observer: Encoder) -> None:
         self.trained_on = puzzles

@@ -42,7 +42,8 @@ def as_agent(
         given |= {"trained_on": trained_on, "batched": batched or None}
         if unused := [key for key, value in given.items() if value is not None]:
             raise PegsError(f"{unused[0]} is for functions and models; an agent has its own")
-        policy.trained_on = load_puzzles(policy.trained_on)
+        if (own := load_puzzles(policy.trained_on or [])) != list(policy.trained_on or ()):
+            policy.trained_on = own
         return policy
     is_model = hasattr(policy, "predict") and hasattr(policy, "observation_space")
     if not is_model and not _takes(policy, 2):
@@ -92,7 +93,7 @@ class CallableAgent(ObservingAgent):
     def encoder_for(self, puzzle: Puzzle) -> Encoder:
         if not self._view and puzzle not in self._encoders:
             self._encoders[puzzle] = Encoder(puzzle, self._observation, self._radius)
-        return self._encoders.get(puzzle, self.encoder)
+        return self.encoder if self._view else self._encoders[puzzle]
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         return self.encoder.why_unreadable(puzzle) if self._view else None

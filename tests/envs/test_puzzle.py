@@ -77,6 +77,7 @@ def test_numbers_and_pairs_are_sizes():
         ({"start": "W-W-B-B"}, "ambiguous"),
         ({"start": "3-3-3"}, "ambiguous"),
         ({"start": "m-n"}, "ambiguous"),
+        ({"start": "FORE-AND-ATF"}, "did you mean"),
         ({"start": "sq-3"}, "no puzzle's name"),
         ({"start": "WW_BB!"}, "cannot read '!'"),
         ({"start": "WW_BB\u2192BB_WW"}, "cannot read"),

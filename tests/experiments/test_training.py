@@ -133,6 +133,7 @@ def test_flags_beat_the_file_and_a_moved_run_needs_neither(pegs, tmp_path):
             "memory",
         ),
         (["--algo", "dqn", "1000-1000", "--buffer-size", "10000000"], "memory"),
+        (["--width", "4096", "--layers", "16", "--batch-size", "65536"], "memory"),
         (["--device", "abacus"], "device"),
         (["3-3", "square-3"], "cannot share"),
         (["2-2", "--max-jump", "0"], "unsolvable"),

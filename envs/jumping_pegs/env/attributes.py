@@ -7,11 +7,16 @@ from jumping_pegs.env.task import CHANGEABLE, FIXED, Task, require_settable
 
 def _option(name: str) -> property:
     def read(self: "TaskAttributes") -> Any:
+        if name in vars(self):
+            return vars(self)[name]
         if name not in (options := self.task.options()):
             raise AttributeError(f"{type(self).__name__} does not keep its {name}")
         return options[name]
 
     def write(self: "TaskAttributes", value: Any) -> None:
+        if name in FIXED and not type(self).__module__.startswith(("jumping_pegs", "pegs_agents")):
+            vars(self)[name] = value  # Somebody's subclass may have a `goal` of its own.
+            return
         require_settable(name)
         self._change(name, value)
 

@@ -102,11 +102,10 @@ def read_board(text: str) -> str:
             return board
     if side := re.fullmatch("square([0-9]{1,9})", name):
         return square(int(side[1]))
-    if (
-        re.fullmatch(r"[a-z]{4,}(-[a-z0-9]+)*|[a-z]+(-[a-z0-9]+)+", words)
-        and len(set(words)) > 3
-        and text != text.upper()
-    ):
-        hint = suggestion(words, NAMED_BOARDS)
+    wordy = (
+        re.fullmatch(r"[a-z]{4,}(-[a-z0-9]+)*|[a-z]+(-[a-z0-9]+)+", words) and len(set(words)) > 3
+    )
+    hint = suggestion(words, NAMED_BOARDS) if wordy else ""
+    if wordy and (not text.isupper() or hint.endswith("?")):
         raise PegsError(f"{quoted(text)} is no puzzle's name, nor a board with a hole; {hint}")
     return read_rows(expand_repeats(text))

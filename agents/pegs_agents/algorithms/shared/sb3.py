@@ -12,6 +12,7 @@ from jumping_pegs._support.memory import require_memory
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.algorithm import Learner, State
 from pegs_agents.algorithms.shared.adam import FusedAdam
+from pegs_agents.algorithms.shared.devices import find_device, require_device_memory
 from pegs_agents.algorithms.shared.tensors import network_state, restore_network
 from pegs_agents.sb3_env import PegsVecEnv
 
@@ -21,9 +22,16 @@ FUSED_ADAM: dict[str, Any] = {"optimizer_class": FusedAdam, "optimizer_kwargs": 
 def make_env(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> PegsVecEnv:
     """The training env, if there is room to keep `kept` bytes for each number observed.
 
-    `settings` are `EnvSettings` with `n_envs` and `reward_scale`.
+    `settings` are `EnvSettings` with `n_envs`, `reward_scale` and the network's sizes.
     """
-    require_memory("the training samples", kept * settings.encoder(puzzles).size)
+    inputs, width = settings.encoder(puzzles).size, settings.width
+    require_memory("the training samples", kept * inputs)
+    # Two networks, each with its gradients, moments and copies, and the activations of a batch.
+    numbers = (
+        16 * width * (inputs + width * settings.layers)
+        + 6 * settings.batch_size * width * settings.layers
+    )
+    require_device_memory(find_device(settings.device), "training this network", 4 * numbers)
     options: dict[str, Any] = {"puzzle": puzzles, **settings.env_options()}
     env = PegsVecEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
     env.inform_each_step = False

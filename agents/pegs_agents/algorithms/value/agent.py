@@ -41,7 +41,6 @@ class ValueAgent(Estimator):
     """Plays the move whose next board has the lowest estimate."""
 
     score_name = "-cost"
-    encoder: Encoder
 
     def __init__(
         self,
@@ -52,7 +51,8 @@ class ValueAgent(Estimator):
     ) -> None:
         self._settings, self.trained_on = settings, puzzles
         self.device, self.dtype = find_device(device or settings.device), torch.float32
-        self.encoder, self._any_size = settings.encoder(puzzles), settings.network == "conv"
+        self.encoder = self.observer = settings.encoder(puzzles)
+        self._any_size = settings.network == "conv"
         if self._any_size:
             self.default_cells = _CONV_CELLS  # Each move costs a pass over the whole board.
         require_memory("the network", 2 * network_bytes(settings, self.encoder))
