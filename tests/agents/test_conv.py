@@ -10,7 +10,7 @@ from pegs_agents.algorithms.value import conv
 from pegs_agents.algorithms.value.learner import ValueLearner
 from pegs_experiments import evaluate, load_agent, resume, train
 from pegs_experiments.runs.folder import Run
-from support import KINDS, untimed, weights_of
+from support import KINDS, ROOT, untimed, weights_of
 
 TINY = {"algo": "value", "network": "conv", "width": 8, "blocks": 1, "n_envs": 16, "batch_size": 64}
 
@@ -107,6 +107,12 @@ def test_the_shipped_agents_claims_hold_on_a_sample():
     for _ in range(99):
         observation, *_, info = env.step(agent.predict(observation)[0])
     assert info["is_success"]
+
+
+def test_the_kept_weights_play_a_square_that_they_never_trained_on():
+    (result,) = evaluate(ROOT / "experiments/solutions/value-squares", "square-9")
+    assert (result.trained_on, result.solved) == (False, True)
+    assert result.moves < 240
 
 
 def test_a_row_too_large_to_search_is_pointed_to_the_shipped_agent(pegs):

@@ -183,12 +183,13 @@ def test_table_json_and_csv_agree(pegs):
 
 
 @pytest.mark.parametrize(
-    ("name", "most"), [("value-square-7", 115), ("value-square-7-strict", 117)]
+    ("name", "most"),
+    [("value-square-7", 115), ("value-square-7-strict", 117), ("value-square-9", 231)],
 )
-def test_the_kept_square_7_solutions_replay(name, most):
+def test_the_kept_square_solutions_replay(name, most):
     kept = json.loads((ROOT / "experiments" / "solutions" / f"{name}.json").read_text())
     strict = name.endswith("strict")
-    puzzle = Puzzle("square-7", forward_only=strict, opposite_only=strict)
+    puzzle = Puzzle(name[6:14], forward_only=strict, opposite_only=strict)
     assert load_puzzle(kept["puzzle"]) == puzzle
     assert replay(puzzle, kept["solution"]).solved
     assert len(kept["solution"]) == kept["moves"] <= most

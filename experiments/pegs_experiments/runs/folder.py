@@ -18,7 +18,7 @@ from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_agents.agent import Agent, Weights
-from pegs_agents.algorithms import find_algorithm, installed_names
+from pegs_agents.algorithms import BUILT_IN, find_algorithm, installed_names
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import Config, saved_config, validate
 from pegs_experiments.runs.layout import BEST, LAST, LOCK, METRICS, RECORD, require_not_a_runs
@@ -159,7 +159,10 @@ class Run:
             return Progress(**load_tree(self.folder / LAST, "progress")["progress"])
 
     def learner_state(self) -> dict[str, Any]:
-        return dict(load_tree(self.folder / LAST, "learner")["learner"])
+        state = dict(load_tree(self.folder / LAST, "learner")["learner"])
+        if not state and self.config.algo in BUILT_IN:
+            raise PegsError(f"{self.folder} keeps only its weights; go on from it with --init")
+        return state
 
     def best_score(self) -> list[float] | None:
         path = self.folder / BEST
