@@ -121,6 +121,13 @@ def test_greedy_the_beam_and_its_control_stand_apart(pegs, tmp_path):
     assert [name.split(", ")[-1] for name in headings[2:4]] == ["beam 200", "untrained beam 200"]
 
 
+def test_no_beam_is_optimal_where_there_is_no_solution(pegs):
+    train(out="run", algo="value", network="conv", puzzles="2-2", steps=0, width=8)
+    unsolvable = ["--on", "BBW_WWB", "--goal", "BBB_WWW", "--forward-only"]
+    (row,) = pegs("report", "run", *unsolvable, "--beam", 8, "--json").json["summary"]
+    assert (row["beam_optimal"], row["untrained_beam_optimal"]) == (0, 0)
+
+
 def test_a_seed_counts_once_and_a_resumed_one_stays_with_its_experiment(pegs):
     for seed in range(2):
         train(out=f"runs/{seed}", algo="q-table", puzzles="1-1", seed=seed)

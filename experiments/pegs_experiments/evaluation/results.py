@@ -94,6 +94,11 @@ class Result:
             self.details.update(part.to_dict() if part else {})
 
     @property
+    def optimum(self) -> int | None:
+        """The fewest moves, if search or the formula has given them."""
+        return self.formula if self.bfs is None else self.bfs
+
+    @property
     def optimal_from_start(self) -> bool:
         """Whether the game from the start is known to have wasted no step."""
         return self.excess == 0 and not self.illegal_actions

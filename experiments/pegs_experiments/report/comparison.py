@@ -52,8 +52,7 @@ def methods(experiments: list[Experiment]) -> list[Method]:
 
 def excess(game: Game) -> int | None:
     steps, result = game
-    optimum = result.formula if result.bfs is None else result.bfs
-    return None if steps is None or optimum is None else steps - optimum
+    return None if steps is None or result.optimum is None else steps - result.optimum
 
 
 def excess_table(

@@ -14,7 +14,7 @@ from pegs_experiments.evaluation.results import Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import Seed
-from pegs_experiments.report.verdicts import outcome, verdict
+from pegs_experiments.report.verdicts import control_is_optimal, outcome, verdict
 
 Rows = list[dict[str, Any]]
 
@@ -71,15 +71,15 @@ def _final_rates(seeds: list[Seed]) -> dict[str, list[float]]:
     """The shares are of greedy play, except the two that name the beam."""
     results = [result for seed in seeds for result in seed.results.values()]
     results = [result for result in results if result.lower_bound is None]
-    beams = [(r, r.beam) for s in seeds for r in s.beams.values() if r.beam and not r.lower_bound]
+    beams = [r for seed in seeds for r in seed.beams.values() if r.lower_bound is None]
     learned = bool(seeds[0].config.puzzles)
     return {
         "trained_optimal": [r.optimal_from_start for r in results if r.trained_on],
         "held_out_optimal": [r.optimal_from_start for r in results if learned and not r.trained_on],
         "scrambled_optimal": [seed.scrambled["optimal_rate"] for seed in seeds if seed.scrambled],
         "greedy_optimal": [result.optimal_from_start for result in results],
-        "beam_optimal": [result.optimal_from_start for result, _ in beams],
-        "untrained_beam_optimal": [b.untrained_moves == (r.bfs or r.formula) for r, b in beams],
+        "beam_optimal": [result.optimal_from_start for result in beams],
+        "untrained_beam_optimal": list(map(control_is_optimal, beams)),
     }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from jumping_pegs.puzzle import Puzzle
+from pegs_experiments.evaluation.results import Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import Seed
@@ -22,13 +23,15 @@ def outcome(seed: Seed, puzzle: Puzzle) -> str:
         return UNREADABLE if puzzle in seed.card.unreadable else UNSCORED
     if not result.solved:
         return UNSOLVED
-    return (
-        "optimal"
-        if result.optimal_from_start
-        else "solved"
-        if result.excess is None
-        else "wasteful"
-    )
+    if result.optimal_from_start:
+        return "optimal"
+    return "solved" if result.excess is None else "wasteful"
+
+
+def control_is_optimal(result: Result) -> bool:
+    """Whether the beam with the untrained network is known to have taken the fewest moves."""
+    moves = result.beam and result.beam.untrained_moves
+    return moves is not None and moves == result.optimum
 
 
 def named(puzzles: Sequence[Puzzle]) -> str:
@@ -100,15 +103,13 @@ def _scrambled(seeds: list[Seed]) -> list[str]:
 
 
 def _beams(seeds: list[Seed]) -> list[str]:
-    games = [
-        (result, result.beam) for seed in seeds for result in seed.beams.values() if result.beam
-    ]
-    if not games:
+    results = [result for seed in seeds for result in seed.beams.values()]
+    if not results or not (beam := results[0].beam):
         return []
-    trained = fmean(result.optimal_from_start for result, _ in games)
-    control = fmean(b.untrained_moves == (r.bfs or r.formula or -1) for r, b in games)
+    trained = fmean(result.optimal_from_start for result in results)
+    control = fmean(map(control_is_optimal, results))
     return [
-        f"Helped by a beam of width {games[0][1].width:,}, {percent(trained)} of its games are "
+        f"Helped by a beam of width {beam.width:,}, {percent(trained)} of its games are "
         f"known to be optimal; with the same beam and an untrained network, {percent(control)}."
     ]
 
