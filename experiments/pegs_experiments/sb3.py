@@ -82,7 +82,7 @@ class TrackerCallback(BaseCallback):
         if self.model.num_timesteps != self._logged:
             logged, self._latest.values = self._latest.values | self.logger.name_to_value, {}
             scalars = {
-                name if "/" in name else f"train/{name}": float(value)
+                name: float(value)
                 for name, value in logged.items()
                 if isinstance(value, numbers.Real) and (name not in COLUMNS or "train/" in name)
             }

@@ -53,12 +53,8 @@ def unwrapped(text: str) -> str:
     with suppress(ValueError, RecursionError):
         value = json.loads(text) if text.lstrip().startswith("{") else None
     for key in _ANSWER_KEYS if isinstance(value, dict) else ():
-        if isinstance(value.get(key), list | str):
-            return (
-                value[key]
-                if isinstance(value[key], str)
-                else json.dumps(value[key], ensure_ascii=False)
-            )
+        if isinstance(answer := value.get(key), list | str):
+            return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
     return text
 
 

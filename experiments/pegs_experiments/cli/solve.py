@@ -53,14 +53,9 @@ def solve(
             patient=max_memory is not None,
         )
     if json:
-        unasked = ["optimal_solutions"] * (not count) + ["states", "max_distance"] * (
-            not all_states
-        )
-        fields = {
-            key: value
-            for key, value in vars(answer).items()
-            if key not in [*unasked, "puzzle_keys"]
-        }
+        wanted = {"optimal_solutions": count, "states": all_states, "max_distance": all_states}
+        wanted["puzzle_keys"] = False
+        fields = {key: value for key, value in vars(answer).items() if wanted.get(key, True)}
         print_json({"puzzle": str(loaded), **fields})
         return
     if answer.solution is None:

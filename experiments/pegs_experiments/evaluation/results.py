@@ -6,6 +6,9 @@ from typing import Any
 from jumping_pegs.puzzle.rules import Move
 from pegs_experiments.formatting import html_table, percent
 
+EXPOSURE: dict[bool | None, str] = {True: "trained on", False: "held out"}
+"""What a board is called, by `Result.trained_on`."""
+
 
 @dataclass(frozen=True)
 class Rates:
@@ -138,7 +141,7 @@ class Result:
             "formula": self.formula,
             **({"conjecture": self.conjectured} if self.family else {}),
             "excess": self.excess,
-            "board": {True: "trained on", False: "held out", None: "unknown"}[self.trained_on],
+            "board": EXPOSURE.get(self.trained_on, "unknown"),
             "failure": ", ".join(filter(None, (self.failure, illegal))),
         }
 

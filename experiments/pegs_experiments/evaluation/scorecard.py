@@ -36,8 +36,6 @@ class Scorecard:
     results: dict[Puzzle, Result] = field(default_factory=dict)
     moves: dict[Puzzle, list[Move]] = field(default_factory=dict)
     unreadable: dict[Puzzle, str] = field(default_factory=dict)
-    boards: list[Puzzle] = field(default_factory=list)
-    """The boards that a report wants of it, whether or not it has them."""
 
     def save(self, path: Path) -> None:
         entries: list[dict[str, Any]] = [

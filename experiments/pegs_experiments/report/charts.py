@@ -46,8 +46,7 @@ def styles(methods: Sequence[Method]) -> Styles:
 def svg(chart: Chart, methods: Sequence[Method]) -> str | None:
     """One chart for a page, whose text colour it takes. None if there is nothing to draw."""
     with plot_style():
-        chart(axes := new_axes(), methods)
-        if not axes.lines:
+        if not (axes := _alone(chart, methods)).lines:
             return None
         text = figure_bytes(axes.figure, "svg").decode()
     text = re.sub(
@@ -64,7 +63,7 @@ def svg(chart: Chart, methods: Sequence[Method]) -> str | None:
 def sheet(methods: Sequence[Method], form: str) -> bytes:
     """The shared charts side by side, with a legend."""
     with plot_style():
-        drawn = {title: chart for title, chart in SHARED.items() if svg(chart, methods)}
+        drawn = {title: chart for title, chart in SHARED.items() if _alone(chart, methods).lines}
         rows = 1 + (len(drawn) > 3)
         figure = Figure(figsize=(3 * SIZE[0], rows * SIZE[1] + 0.6), layout="constrained")
         for number, (title, chart) in enumerate(drawn.items(), 1):
@@ -107,7 +106,7 @@ def excess_by_size(axes: Axes, methods: Sequence[Method]) -> None:
     for number, (method, style) in enumerate(zip(methods, styles(methods), strict=True)):
         wasted: dict[int, list[int]] = {}
         failed = set()
-        for puzzle in method.experiment.scored[0].card.boards:
+        for puzzle in method.experiment.scored[0].boards:
             for game in method.games(puzzle):
                 if game[0] is None:
                     failed.add(puzzle.cells)
@@ -178,7 +177,7 @@ def scrambled_by_size(axes: Axes, methods: Sequence[Method], rate: str = "optima
 
 def moves_by_size(axes: Axes, methods: Sequence[Method]) -> None:
     """On the paper's kinds of row: the first method's moves, the formula, and the students."""
-    boards = methods[0].experiment.scored[0].card.boards
+    boards = methods[0].experiment.scored[0].boards
     rows = [p for p in boards if p.classic and p.size and p.size[0] - p.size[1] in (0, 1)]
     points = sorted({(p.cells, steps) for p in rows for steps, _ in methods[0].games(p) if steps})
     if len({cells for cells, _ in points}) < 2:
@@ -231,6 +230,11 @@ SHARED: dict[str, Chart] = {
     "Scrambled: excess against size": partial(scrambled_by_size, rate="mean_excess"),
 }
 OWN: dict[str, Chart] = {"Each seed": seed_curves, "Moves against size": moves_by_size}
+
+
+def _alone(chart: Chart, methods: Sequence[Method]) -> Axes:
+    chart(axes := new_axes(), methods)
+    return axes
 
 
 def _curve(seed: Seed, tag: str) -> np.ndarray:

@@ -45,7 +45,7 @@ def collect(
                 raise
             seed.status = f"failed: {error}"
         seed.results = {p: seed.card.results[p] for p in boards if p in seed.card.results}
-        seed.card.boards = boards
+        seed.boards = boards
     _choose_scrambled(seeds)
     return experiments
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from jumping_pegs.puzzle import Puzzle
-from pegs_experiments.evaluation.results import Result
+from pegs_experiments.evaluation.results import EXPOSURE, Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import Seed
@@ -40,13 +40,10 @@ def methods(experiments: list[Experiment]) -> list[Method]:
     found = []
     for experiment in (each for each in experiments if each.scored):
         found.append(Method(experiment.label, experiment, _greedy, True))
-        for beam in [r.beam for seed in experiment.seeds for r in seed.beams.values() if r.beam][
-            :1
-        ]:
-            found.append(Method(f"{experiment.label}, beam {beam.width}", experiment, _beam))
-            found.append(
-                Method(f"{experiment.label}, untrained beam {beam.width}", experiment, _control)
-            )
+        beams = (r.beam for seed in experiment.seeds for r in seed.beams.values())
+        if beam := next(beams, None):
+            for name, game in (("beam", _beam), ("untrained beam", _control)):
+                found.append(Method(f"{experiment.label}, {name} {beam.width}", experiment, game))
     return found
 
 
@@ -96,12 +93,8 @@ def _excess_cell(method: Method, puzzle: Puzzle) -> Cell:
     if not (games := method.games(puzzle)):
         return _absent(method, puzzle)
     result, steps = games[0][1], [steps for steps, _ in games if steps is not None]
-    notes = {True: "trained on", False: "held out", None: ""}
-    note = (
-        ""
-        if method.experiment.is_reference or method.game is _control
-        else notes[result.trained_on]
-    )
+    learned = not method.experiment.is_reference and method.game is not _control
+    note = EXPOSURE.get(result.trained_on, "") if learned else ""
     if not steps:
         return Cell(UNSOLVED, "bad", note)
     wasted = [each for each in map(excess, games) if each is not None]

@@ -143,7 +143,7 @@ def board_rows(experiments: list[Experiment]) -> Rows:
     rows = []
     for experiment in experiments:
         for seed in experiment.scored:
-            for puzzle in seed.card.boards:
+            for puzzle in seed.boards:
                 row = blank | {"puzzle": str(puzzle)}
                 if result := seed.beams.get(puzzle) or seed.results.get(puzzle):
                     row = replace(result, details={}, scrambled=None).to_dict()

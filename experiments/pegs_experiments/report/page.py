@@ -51,7 +51,7 @@ def render_page(experiments: list[Experiment], tables: dict[str, Rows]) -> str:
                 "replays": [] if experiment.is_reference else replays(experiment, most),
             }
         )
-    boards = next((seed.card.boards for each in experiments for seed in each.seeds), [])
+    boards = next((seed.boards for each in experiments for seed in each.seeds), [])
     greedy = [method for method in methods if method.greedy]
     return templates.get_template("page.html").render(
         sections=sections,

@@ -37,8 +37,10 @@ class Seed:
     status: str
     agent: Agent | None = None
     curves: list[Row] = field(default_factory=list)
+    boards: list[Puzzle] = field(default_factory=list)
+    """The report's boards, whether or not it can play them."""
     results: dict[Puzzle, Result] = field(default_factory=dict)
-    """Greedy play on the report's boards."""
+    """Greedy play on those."""
     scrambled: dict[str, Any] = field(default_factory=dict)
     """The rates that the summary gives, and the `puzzle` that they are from."""
     card: Scorecard = field(default_factory=Scorecard)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from jumping_pegs.puzzle import Puzzle
-from pegs_experiments.evaluation.results import Result
+from pegs_experiments.evaluation.results import EXPOSURE, Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import Seed
@@ -61,18 +61,16 @@ def verdict(experiment: Experiment) -> str:
 
 
 def _from_the_start(seeds: list[Seed], reference: bool) -> list[str]:
-    boards = [puzzle for puzzle in seeds[0].card.boards if any(puzzle in s.results for s in seeds)]
+    boards = [puzzle for puzzle in seeds[0].boards if any(puzzle in s.results for s in seeds)]
     outcomes = {p: {outcome(s, p) for s in seeds if p in s.results} for p in boards}
     trained = {p: next(s.results[p].trained_on for s in seeds if p in s.results) for p in boards}
 
     def listed(puzzles: list[Puzzle]) -> str:
-        notes = {True: " (trained on)", False: " (held out)", None: ""}
-        parts = (
-            {} if reference else {key: [p for p in puzzles if trained[p] is key] for key in notes}
-        )
-        return ", and on ".join(
-            named(some) + notes[k] for k, some in parts.items() if some
-        ) or named(puzzles)
+        if reference:
+            return named(puzzles)
+        notes = {key: f" ({word})" for key, word in EXPOSURE.items()} | {None: ""}
+        parts = {key: [p for p in puzzles if trained[p] is key] for key in notes}
+        return ", and on ".join(named(some) + notes[key] for key, some in parts.items() if some)
 
     optimal = [puzzle for puzzle in boards if outcomes[puzzle] == {"optimal"}]
     every = f", with all {len(seeds)} seeds," if len(seeds) > 1 else ""

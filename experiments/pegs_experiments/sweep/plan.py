@@ -60,8 +60,7 @@ def _word(key: str, value: Any) -> str:
 
 
 def _folder_name(config: Config, taken: dict[str, Config]) -> str:
-    stem = re.sub(r"[^a-z0-9_.+]+", "-", (config.name or config.algorithm.name).lower()).strip(
-        "-."
-    )[:100]
+    name = (config.name or config.algorithm.name).lower()
+    stem = re.sub(r"[^a-z0-9_.+]+", "-", name).strip("-.")[:100]
     names = (f"{stem or 'run'}{f'-{n}' * (n > 1)}-seed{config.seed}" for n in itertools.count(1))
     return next(name for name in names if name not in taken)

@@ -51,7 +51,7 @@ _SMALL = {
 
 class ValueSettings(Settings):
     network: Literal["mlp", "conv"] = Field(
-        "mlp", description="mlp, or conv, which reads any size and has its own defaults."
+        "mlp", description="mlp, or conv for any size. conv and small boards change some defaults."
     )
     counts: bool = Field(True, description="Give conv the running counts of board minus goal.")
     mix: int | None = Field(None, ge=1, description="Puzzles walked in each round. auto: all.")
