@@ -32,6 +32,11 @@ def quoted(value: object, limit: int = 40) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+def counted(number: int, noun: str) -> str:
+    """`1 move`, `1,024 moves`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """Name the choice nearest to a misspelt word, or all choices if none is near."""
     choices = list(choices)

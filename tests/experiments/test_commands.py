@@ -30,6 +30,13 @@ def test_solve_prints_each_board(pegs):
     assert "direct construction" in pegs("solve", "300-300").out
 
 
+@pytest.mark.parametrize(
+    "command", ["solve W_", "check W_ -", "play W_", "watch exact W_ --delay 0"]
+)
+def test_one_move_is_singular(pegs, command):
+    assert re.search(r" 1 move[.,]", pegs(*command.split(), typed="0->1\n").out)
+
+
 def test_solve_as_json(pegs):
     answer = pegs("solve", "www_bbb", "--count", "--all-states", "--json").json
     expected = {"status": "solved", "moves": 15, "formula": 15, "method": "bfs", "states": 140}

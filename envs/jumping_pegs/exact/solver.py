@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from jumping_pegs._support.memory import available_memory
-from jumping_pegs.errors import PegsError, TooLargeError, quoted
+from jumping_pegs.errors import PegsError, TooLargeError, counted, quoted
 from jumping_pegs.exact.construction import construct
 from jumping_pegs.exact.formulas import always_solvable, formula
 from jumping_pegs.exact.search.layers import Layers
@@ -46,7 +46,11 @@ class Solution:
         if self.puzzle_keys is None:
             return None
         puzzle = Puzzle(**self.puzzle_keys)
-        outcome = "unsolvable" if self.moves is None else f"{self.moves:,} moves, by {self.method}"
+        outcome = (
+            "unsolvable"
+            if self.moves is None
+            else f"{counted(self.moves, 'move')}, by {self.method}"
+        )
         return game_html(puzzle, self.solution or [], f"{puzzle}: {outcome}")
 
 

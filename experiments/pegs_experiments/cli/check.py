@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from jumping_pegs._support.files import MIB, read_stream, read_text
-from jumping_pegs.errors import PegsError, one_of
+from jumping_pegs.errors import PegsError, counted, one_of
 from jumping_pegs.puzzle.answers import FORMS
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.move_lists import WrittenMove
@@ -98,7 +98,7 @@ def _print_grade(result: Grade, written: list[WrittenMove]) -> None:
     if result.first_illegal_move:
         print(f"{named(result.first_illegal_move)} is illegal: {result.reason}.")
     if result.solved:
-        print(f"Legal, and solved in {result.moves:,} moves.")
+        print(f"Legal, and solved in {counted(result.moves, 'move')}.")
     else:
         print(f"{'Legal, but not' if result.legal else 'Not'} solved: {result.final_board}")
     if result.optimum is not None:

@@ -1,6 +1,6 @@
 """`pegs play`."""
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.move_lists import read_moves
 from jumping_pegs.puzzle.rules import Game, Move
@@ -30,7 +30,7 @@ def play(puzzle: OnePuzzle, board: From = None, *, rules: Rules) -> None:
         except EOFError:
             typed = "q"
         if typed in ("q", "quit", "exit"):
-            print(f"Stopped after {len(history)} moves.")
+            print(f"Stopped after {counted(len(history), 'move')}.")
             return
         try:
             if _obey(typed, game, history):
@@ -42,7 +42,7 @@ def play(puzzle: OnePuzzle, board: From = None, *, rules: Rules) -> None:
     with working():
         optimum = reference(game.puzzle).optimum
     fewest = "" if optimum is None else f" The fewest possible is {optimum}."
-    print(f"Solved in {len(history)} moves.{fewest}")
+    print(f"Solved in {counted(len(history), 'move')}.{fewest}")
 
 
 def _obey(typed: str, game: Game, history: list[Move]) -> bool:

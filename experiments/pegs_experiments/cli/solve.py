@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 import jumping_pegs
-from jumping_pegs.errors import TooLargeError
+from jumping_pegs.errors import TooLargeError, counted
 from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.cli.options import (
     From,
@@ -62,13 +62,14 @@ def solve(
         print(f"{loaded} is unsolvable: no sequence of moves reaches the goal.")
     else:
         print_solution(loaded, answer.solution)
-        print(f"{loaded}: {answer.moves:,} moves, {_METHODS[answer.method]}.")
+        print(f"{loaded}: {counted(len(answer.solution), 'move')}, {_METHODS[answer.method]}.")
     if answer.formula is not None:
         print(f"Formula mn + m + n: {answer.formula:,}")
     if count:
         print(f"Shortest solutions: {answer.optimal_solutions:,}")
     if all_states:
-        print(f"Reachable states: {answer.states:,}, the farthest {answer.max_distance} moves away")
+        farthest = counted(answer.max_distance or 0, "move")
+        print(f"Reachable states: {answer.states:,}, the farthest {farthest} away")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from jumping_pegs.errors import PegsError, TooLargeError
+from jumping_pegs.errors import PegsError, TooLargeError, counted
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
@@ -102,7 +102,7 @@ def _frames(agent: Agent, puzzle: Puzzle, posed: Puzzle, attempt: Attempt) -> It
     optimum, count = reference(posed).optimum, len(attempt.moves)
     ending = f"Failed ({attempt.failure}) after" if attempt.failure else "Solved in"
     fewest = "" if optimum is None else f" The fewest possible is {optimum}."
-    yield board_text(game).append(f"\n{ending} {count} moves.{fewest}")
+    yield board_text(game).append(f"\n{ending} {counted(count, 'move')}.{fewest}")
 
 
 def _drawn(path: Path, puzzle: Puzzle, moves: list[Move], delay: float) -> bytes:

@@ -64,7 +64,7 @@ function drawSide(figure, replay, index) {
     for (const [from, to] of coming) drawArrow(arrows, at[from], at[to], parting ? (index ? "right" : "wrong") : "");
     const written = coming.map(([from, to]) => `${from} → ${to}`).join(" or ");
     const label = !parting ? `Move ${step + 1}` : index ? "Best from this board" : `Move ${step + 1}, the first wasted move`;
-    output.textContent = coming.length ? `${label}: ${written}` : `After ${moves.length} moves`;
+    output.textContent = coming.length ? `${label}: ${written}` : `After move ${moves.length}`;
     output.classList.toggle("wasted", parting);
   };
 }

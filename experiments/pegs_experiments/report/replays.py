@@ -3,6 +3,7 @@
 from typing import Any
 
 from jumping_pegs.drawing import centres, extent, palette
+from jumping_pegs.errors import counted
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move
 from pegs_experiments.evaluation.reference import first_wasted_move, optimal_choices, shortest_after
@@ -27,7 +28,9 @@ def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
 def _replay(seed: Seed, puzzle: Puzzle, most_moves: int) -> dict[str, Any]:
     result, moves = seed.results[puzzle], seed.card.moves[puzzle][:most_moves]
     wasted = None if result.excess == 0 else first_wasted_move(puzzle, moves)
-    ending = f"{result.moves:,} moves" if result.solved else f"{UNSOLVED} ({result.failure})"
+    ending = (
+        f"{UNSOLVED} ({result.failure})" if result.moves is None else counted(result.moves, "move")
+    )
     ending += ", which is optimal" * result.optimal_from_start
     ending += f", with {result.illegal_actions:,} illegal actions" * bool(result.illegal_actions)
     played = len(seed.card.moves[puzzle])
@@ -40,7 +43,7 @@ def _replay(seed: Seed, puzzle: Puzzle, most_moves: int) -> dict[str, Any]:
     if not result.optimal_from_start and (
         shortest := shortest_after(puzzle, moves[: (wasted or 1) - 1])
     ):
-        title = f"A shortest solution: {len(shortest):,} moves"
+        title = f"A shortest solution: {counted(len(shortest), 'move')}"
         title += f", the same up to move {wasted - 1:,}" if wasted and wasted > 1 else ""
         sides.append(_side(title, shortest[:most_moves], len(shortest) > most_moves))
     return {
