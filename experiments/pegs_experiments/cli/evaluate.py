@@ -88,7 +88,9 @@ def print_results(results: Sequence[Result]) -> None:
     optimal = sum(result.optimal_from_start for result in results)
     start = "that board" if results[0].start else "the standard start"
     helped = f", with a beam of {results[0].beam.width}" if results[0].beam else ""
-    print(f"\nOptimal from {start} on {optimal:,} of {len(results):,}{helped}.")
+    unknown = any(result.solved and result.excess is None for result in results)
+    verdict = "Known to be optimal" if unknown else "Optimal"
+    print(f"\n{verdict} from {start} on {optimal:,} of {len(results):,}{helped}.")
     for result in results:
         if result.lower_bound is not None:
             print(
