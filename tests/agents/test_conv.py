@@ -9,6 +9,7 @@ from jumping_pegs.puzzle.rules import replay
 from pegs_agents.algorithms.value import conv
 from pegs_agents.algorithms.value.learner import ValueLearner
 from pegs_experiments import evaluate, load_agent, resume, train
+from pegs_experiments.evaluation.games import play
 from pegs_experiments.runs.folder import Run
 from support import KINDS, ROOT, untimed, weights_of
 
@@ -109,10 +110,23 @@ def test_the_shipped_agents_claims_hold_on_a_sample():
     assert info["is_success"]
 
 
-def test_the_kept_weights_play_a_square_that_they_never_trained_on():
-    (result,) = evaluate(ROOT / "experiments/solutions/value-squares", "square-9")
+def test_the_kept_weights_play_a_square_that_they_never_trained_on(pegs):
+    run = ROOT / "experiments/solutions/value-squares"
+    (result,) = evaluate(run, "square-9")
     assert (result.trained_on, result.solved) == (False, True)
     assert result.moves < 240
+    shown = pegs("evaluate", run, "square-3", "square-9").out
+    assert "Known to be optimal from the standard start on 1 of 2." in shown
+
+
+def test_the_kept_weights_meet_the_two_hole_conjecture_past_their_training():
+    agent = load_agent(ROOT / "experiments/solutions/value-two-holes")
+    assert max(puzzle.cells for puzzle in agent.trained_on) == 18
+    for n in (9, 20, 30):
+        puzzle = Puzzle("W" * n + "__" + "B" * n)
+        moves = play(agent, puzzle).moves
+        assert replay(puzzle, moves).solved
+        assert len(moves) == n * n + 3 * n
 
 
 def test_a_row_too_large_to_search_is_pointed_to_the_shipped_agent(pegs):

@@ -183,13 +183,18 @@ def test_table_json_and_csv_agree(pegs):
 
 
 @pytest.mark.parametrize(
-    ("name", "most"),
-    [("value-square-7", 115), ("value-square-7-strict", 117), ("value-square-9", 231)],
+    ("name", "start", "most"),
+    [
+        ("value-square-7", "square-7", 115),
+        ("value-square-7-strict", "square-7", 117),
+        ("value-square-9", "square-9", 231),
+        ("value-two-holes-30", "W{30}__B{30}", 990),
+    ],
 )
-def test_the_kept_square_solutions_replay(name, most):
+def test_the_kept_solutions_replay(name, start, most):
     kept = json.loads((ROOT / "experiments" / "solutions" / f"{name}.json").read_text())
     strict = name.endswith("strict")
-    puzzle = Puzzle(name[6:14], forward_only=strict, opposite_only=strict)
+    puzzle = Puzzle(start, forward_only=strict, opposite_only=strict)
     assert load_puzzle(kept["puzzle"]) == puzzle
     assert replay(puzzle, kept["solution"]).solved
     assert len(kept["solution"]) == kept["moves"] <= most
