@@ -1,18 +1,14 @@
 """Programs and files made with the first release keep working.
 
-`data/release-1.json` is what `python tests/release/test_first_release.py` printed on that release.
+`data/release-1.json` is what this file printed when it was run as a script on that release.
 It is never regenerated.
 """
 
-import ast
 import hashlib
-import inspect
-import io
 import json
 import shutil
 import sys
 import tempfile
-from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
@@ -20,16 +16,15 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-import typer
 
 from jumping_pegs import JumpingPegsEnv
 from pegs_agents import Agent
 from pegs_agents.sb3_env import PegsVecEnv
-from pegs_experiments import cli, evaluate, load_agent, resume
+from pegs_experiments import evaluate, load_agent, resume
+from support import DATA, ENV_ID
+from surface import defined_names, flags, json_fields, members, parameters
 
-DATA = Path(__file__).parent.parent / "data"
 RUNS = DATA / "format-1"
-ENV_ID = "jumping_pegs:JumpingPegs-v0"
 ALGOS = ("ppo", "dqn", "q-table", "value")
 COMMANDS = (
     "solve 2-2 --count --all-states",
@@ -51,34 +46,6 @@ EPISODES = (
 )
 
 
-def defined_names(path):
-    names = []
-    for node in ast.parse(path.read_text()).body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            names.append(node.name)
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-            names += [each.id for each in ast.walk(target) if isinstance(each, ast.Name)]
-    return [name for name in names if not name.startswith("_")]
-
-
-def parameters(thing):
-    """The names of a function's or a class's parameters, in order."""
-    if "pegs" not in str(getattr(thing, "__module__", "")) or not callable(thing):
-        return []
-    try:
-        found = inspect.signature(thing).parameters.values()
-    except ValueError:
-        return []
-    return [p.name for p in found if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-
-
-def members(thing):
-    own = [kind for kind in getattr(thing, "__mro__", ()) if "pegs" in kind.__module__]
-    names = {name for kind in own for name in vars(kind)}
-    return sorted(name for name in names if not name.startswith(("_", "model_")))
-
-
 def surface():
     found = {}
     for package in ("jumping_pegs", "pegs_agents", "pegs_experiments"):
@@ -92,29 +59,6 @@ def surface():
                 for thing in [getattr(module, name)]
             }
     return found
-
-
-def flags():
-    commands = typer.main.get_command(cli.app).commands
-    return {
-        name: " ".join(flag for p in command.params for flag in [*p.opts, *p.secondary_opts])
-        for name, command in commands.items()
-    }
-
-
-def fields(value, path=""):
-    if isinstance(value, list):
-        return {field for item in value for field in fields(item, path)}
-    if isinstance(value, dict):
-        return {f for k, v in value.items() for f in [f"{path}.{k}", *fields(v, f"{path}.{k}")]}
-    return set()
-
-
-def json_fields(command, scratch):
-    with redirect_stdout(io.StringIO()) as out:
-        words = [word.format(data=DATA, scratch=scratch) for word in command.split()]
-        assert cli.run([*words, "--json"]) == 0
-    return " ".join(sorted(fields(json.loads(out.getvalue()))))
 
 
 def episodes(options):
