@@ -12,11 +12,11 @@ from jumping_pegs.exact import solver
 from jumping_pegs.exact.bounds import lower_bound
 from jumping_pegs.exact.construction import both_solutions
 from jumping_pegs.exact.formulas import always_solvable
+from jumping_pegs.exact.reference import reference
 from jumping_pegs.exact.search import array_sweep, layers, row_sweep, sorted_sweep, sweep, words
 from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle.definition import KEYS
 from jumping_pegs.puzzle.rules import replay
-from pegs_experiments.evaluation.reference import reference
 from support import DATA, plain_moves, plain_search, puzzles, python
 
 KNOWN = json.loads((DATA / "known-answers.json").read_text())

@@ -8,8 +8,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-# Each released module, and the modules of its package that now hold its names.
-# `Old=home:New` is a name that has changed.
+# Each released module, and the modules that now hold its names. They are in its own package
+# unless they name another. `Old=home:New` is a name that has changed.
 MOVED = {
     "jumping_pegs.batch": "env.batch",
     "jumping_pegs.bounds": "exact.bounds",
@@ -80,6 +80,7 @@ MOVED = {
         "QTableConfig=_released:QTableConfig ValueConfig=_released:ValueConfig"
     ),
     "pegs_experiments.evaluation": "evaluation.harness evaluation.held_out",
+    "pegs_experiments.evaluation.reference": "jumping_pegs.exact.reference",
     "pegs_experiments.events": "runs.events",
     "pegs_experiments.grading": "evaluation.grading",
     "pegs_experiments.interrupts": "training.interrupts",
@@ -87,7 +88,7 @@ MOVED = {
     "pegs_experiments.metrics": "runs.metrics",
     "pegs_experiments.players": "evaluation.lookup",
     "pegs_experiments.playing": "evaluation.games",
-    "pegs_experiments.reference": "evaluation.reference",
+    "pegs_experiments.reference": "jumping_pegs.exact.reference",
     "pegs_experiments.report.charts": "chart=_released:chart",
     "pegs_experiments.report.collect": "evaluation.scorecard report.sources",
     "pegs_experiments.runs": "runs.folder runs.layout",
@@ -103,9 +104,15 @@ MOVED = {
 }
 
 
-def _homes(path: str) -> list[ModuleType]:
+def _import_home(path: str, home: str) -> ModuleType:
+    if home.startswith(("jumping_pegs.", "pegs_agents.")):
+        return import_module(home)
     package = path.partition(".")[0]
-    return [import_module(f"{package}.{home}") for home in MOVED[path].split() if "=" not in home]
+    return import_module(f"{package}.{home}")
+
+
+def _homes(path: str) -> list[ModuleType]:
+    return [_import_home(path, home) for home in MOVED[path].split() if "=" not in home]
 
 
 def look_up(path: str, name: str) -> Any:
@@ -116,7 +123,7 @@ def look_up(path: str, name: str) -> Any:
         for old, _, new in (entry.partition("=") for entry in MOVED[path].split()):
             if old == name and new:
                 home, _, renamed = new.partition(":")
-                return getattr(import_module(f"{path.partition('.')[0]}.{home}"), renamed)
+                return getattr(_import_home(path, home), renamed)
         for module in _homes(path):
             if name in vars(module):
                 return vars(module)[name]

@@ -1,13 +1,13 @@
 """`pegs play`."""
 
 from jumping_pegs.errors import PegsError, counted
+from jumping_pegs.exact.reference import optimal_choices, reference
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.move_lists import read_moves
 from jumping_pegs.puzzle.rules import Game, Move
 from pegs_experiments.cli.options import From, OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import arrow
 from pegs_experiments.cli.progress import working
-from pegs_experiments.evaluation.reference import optimal_choices, reference
 
 _HELP = "Type a peg's cell, or 'from to'. u: undo, h: hint, q: quit."
 

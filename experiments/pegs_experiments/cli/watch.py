@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from jumping_pegs.errors import PegsError, TooLargeError, counted
+from jumping_pegs.exact.reference import distances, optimal_choices, reference
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
@@ -18,7 +19,6 @@ from pegs_experiments.cli.progress import working
 from pegs_experiments.evaluation.games import play
 from pegs_experiments.evaluation.harness import choose_puzzles, require_readable
 from pegs_experiments.evaluation.lookup import load_agent
-from pegs_experiments.evaluation.reference import distances, optimal_choices, reference
 from pegs_experiments.formatting import text_table
 
 if TYPE_CHECKING:

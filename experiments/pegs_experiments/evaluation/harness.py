@@ -7,6 +7,7 @@ from typing import Any
 
 from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError, whole_number
+from jumping_pegs.exact.reference import reference
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, load_puzzles, split_family
 from jumping_pegs.puzzle.rules import replay
@@ -15,7 +16,6 @@ from pegs_agents.wrapping import as_agent
 from pegs_experiments.evaluation.games import play, play_games
 from pegs_experiments.evaluation.held_out import default_puzzles, named_puzzles, with_conjectures
 from pegs_experiments.evaluation.lookup import load_agent, names_code
-from pegs_experiments.evaluation.reference import reference
 from pegs_experiments.evaluation.results import Beam, Result, Results
 
 _LONG_GAME = 200_000

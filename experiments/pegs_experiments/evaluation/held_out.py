@@ -9,11 +9,11 @@ from typing import Any
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.conjectures import conjecture
 from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.reference import reference
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.family import MAX_UP_TO, Family, Sizes
 from jumping_pegs.puzzle.loading import gather_puzzles, load_puzzles
 from pegs_agents.agent import Agent
-from pegs_experiments.evaluation.reference import reference
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.paper import PAPER_SIZES
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.formulas import always_solvable
+from jumping_pegs.exact.reference import MAX_SEARCH_STATES, distances
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import walk_back
 from pegs_experiments.evaluation.games import Games
-from pegs_experiments.evaluation.reference import MAX_SEARCH_STATES, distances
 from pegs_experiments.evaluation.results import Rates, Scrambled
 
 MAX_STARTS = 5 * 10**6

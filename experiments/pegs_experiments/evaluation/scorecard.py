@@ -11,13 +11,13 @@ from pydantic import TypeAdapter
 
 from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError
+from jumping_pegs.exact.reference import distances
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles, sizes_up_to
 from jumping_pegs.puzzle.rules import Move, replay
 from pegs_agents.agent import Agent
 from pegs_experiments.evaluation.harness import score_game
 from pegs_experiments.evaluation.held_out import default_puzzles, plays_any_row, with_conjectures
-from pegs_experiments.evaluation.reference import distances
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.runs.config import DEFAULT_UP_TO
 from pegs_experiments.runs.storage import write_bytes

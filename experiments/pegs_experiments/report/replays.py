@@ -4,9 +4,9 @@ from typing import Any
 
 from jumping_pegs.drawing import centres, extent, palette
 from jumping_pegs.errors import counted
+from jumping_pegs.exact.reference import first_wasted_move, optimal_choices, shortest_after
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move
-from pegs_experiments.evaluation.reference import first_wasted_move, optimal_choices, shortest_after
 from pegs_experiments.evaluation.scorecard import KEPT_MOVES
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import Seed

@@ -11,11 +11,11 @@ import numpy as np
 
 from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError
+from jumping_pegs.exact.reference import reference
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import deal_boards
 from pegs_agents.agent import Agent, Attempt
 from pegs_experiments.evaluation.games import play, play_games
-from pegs_experiments.evaluation.reference import reference
 from pegs_experiments.evaluation.samples import Sample, can_sample
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.metrics import Row
