@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from jumping_pegs._support.exports import export_lazily
 
 if TYPE_CHECKING:
-    from pegs_agents.agent import Agent, ObservingAgent
+    from pegs_agents.agent import Agent, Estimator, ObservingAgent
     from pegs_agents.algorithm import Algorithm, Learner
     from pegs_agents.settings import EnvSettings, Settings
     from pegs_agents.wrapping import as_agent
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 __all__ = export_lazily(
     __name__,
     {
-        "agent": "Agent ObservingAgent",
+        "agent": "Agent Estimator ObservingAgent",
         "algorithm": "Algorithm Learner",
         "settings": "EnvSettings Settings",
         "wrapping": "as_agent",

@@ -1,13 +1,23 @@
 """Names of earlier releases that nothing here uses any more."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import gymnasium
+import numpy as np
+
 from jumping_pegs.puzzle import Puzzle
-from pegs_agents.agent import Agent, Weights
+from pegs_agents.agent import Agent, Attempt, Estimator, Weights
 from pegs_agents.algorithm import Algorithm, Learner
 from pegs_agents.algorithms import BUILT_IN
+from pegs_agents.planners.choice import choose_search
+from pegs_agents.planners.search import Searcher
 from pegs_agents.settings import Settings
+from pegs_agents.user_envs.copying import restore, snapshot
+from pegs_agents.user_envs.layers import inside
+from pegs_agents.user_envs.sources import GivenEnv
+
+Transform = Callable[[np.ndarray], np.ndarray]
 
 
 def make_learner(settings: Settings, puzzles: Sequence[Puzzle]) -> Learner:
@@ -27,3 +37,34 @@ def _algorithm(settings: Settings) -> Algorithm:
 
 def restore_games(batch: Any, saved: Sequence[Any]) -> None:
     batch.restore(saved)
+
+
+class BeamSearch:
+    def __init__(self, agent: Estimator, puzzle: Puzzle, width: int) -> None:
+        search = choose_search(width)
+        assert search
+        self._puzzle = puzzle
+        self._searcher = Searcher(agent, search)
+
+    def run(self, board: bytes, depth: int) -> Attempt:
+        return self._searcher.attempt(self._puzzle, board, depth)
+
+
+class EnvView(GivenEnv):
+    def show(self, observations: np.ndarray) -> np.ndarray:
+        """Apply those of the env's wrappers that offer their change as a method."""
+        if self._layout.plain:
+            return observations
+        layers = [restore(snapshot(self.env))]
+        while inner := inside(layers[-1]):
+            layers.append(inner[0])
+        for layer in reversed(layers):
+            if getattr(type(layer), "update_running_mean", None):
+                layer.update_running_mean = False
+            if isinstance(layer, gymnasium.ObservationWrapper):
+                observations = np.array(list(map(layer.observation, observations)))
+            elif isinstance(layer, gymnasium.vector.VectorObservationWrapper):
+                observations = layer.observations(observations)
+            elif hasattr(type(layer), "normalize_obs"):
+                observations = layer.normalize_obs(observations)
+        return observations

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -13,12 +12,16 @@ from jumping_pegs.env.observations import Encoder
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.cells import MAX_CELLS
+from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.puzzle.rules import Game, Move
 
-Failure = Literal["loop", "dead end", "step limit"]
+Failure = Literal["loop", "dead end", "step limit", "node limit", "ended by a wrapper"]
 Weights = dict[str, np.ndarray]
 Chooser = Callable[[dict[int, Move]], int]
 """Picks an action, given the legal moves by action number."""
+
+_HOPELESS = 1e18
+"""Stands in for an infinite estimate, so that a weight of 0 can multiply it."""
 
 
 @dataclass(frozen=True)
@@ -119,18 +122,22 @@ class Agent(ABC):
         return _best(scores, legal).reshape(batch), None
 
     def has_trained_on(self, puzzle: Puzzle) -> bool:
-        """Whether this is a training puzzle, whatever its colours are called."""
-        return any(
-            puzzle.identity == known.identity for known in (*self.trained_on, *self.trained_before)
-        )
+        """Whether a training puzzle has this goal and these rules, whatever the colours' names."""
+        return is_among(puzzle, [*training_puzzles(self), *load_puzzles(self.trained_before)])
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         """Why the agent cannot play a puzzle, or None if it can."""
         encoder = self._encoding
         if encoder and (encoder.windowed or encoder.shows_goal):
             return encoder.why_unreadable(puzzle)
-        if encoder.match(puzzle)[0] if encoder else self.has_trained_on(puzzle):
-            return None
+        if encoder:
+            twin, _ = encoder.match(puzzle)
+            if twin:
+                return None
+        else:
+            known = [*training_puzzles(self), *load_puzzles(self.trained_before)]
+            if any(puzzle.identity == each.identity for each in known):
+                return None
         names = self._training_names()
         if not names:
             return None
@@ -143,7 +150,9 @@ class Agent(ABC):
         return encoder if isinstance(encoder, Encoder) else None
 
     def _training_names(self) -> str:
-        return ", ".join(map(str, self.trained_on[:3])) + ", ..." * (len(self.trained_on) > 3)
+        puzzles = training_puzzles(self)
+        names = ", ".join(map(str, puzzles[:3]))
+        return f"{names}, ..." if len(puzzles) > 3 else names
 
     def _rate_observations(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
         from jumping_pegs.puzzle.compiled_rules import find_moves  # Loads Numba.
@@ -172,31 +181,6 @@ class ObservingAgent(Agent):
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         return self.rate(self.encoder_for(puzzle).encode(puzzle, boards), legal)
 
-    def chooser(self, game: Game) -> Chooser:
-        """Ask once for each window and mask, which makes a million moves take seconds."""
-        ask, encoder = super().chooser(game), self.encoder_for(game.puzzle)
-        if not encoder.windowed or not self.repeatable:
-            return ask
-        windows = encoder.windows(game.puzzle).tolist()
-        cells = [itemgetter(*[cell for cell in window if cell >= 0] or [0]) for window in windows]
-        edges = [bytes(cell < 0 for cell in window) for window in windows]
-        known = self._choices.setdefault(encoder.match(game.puzzle)[1].tobytes(), {})
-
-        def choose(moves: dict[int, Move]) -> int:
-            seen: tuple[object, ...] = tuple(moves)
-            for hole in game.holes:
-                seen += (edges[hole], cells[hole](game.codes))
-            action = known.get(seen)
-            if action is None:
-                action = known[seen] = ask(moves)
-            return action
-
-        return choose
-
-    @cached_property
-    def _choices(self) -> dict[bytes, dict[tuple[object, ...], int]]:
-        return {}
-
     def _rate_observations(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
         if observations.shape[1:] != self.encoder.shape:
             raise PegsError(
@@ -207,15 +191,58 @@ class ObservingAgent(Agent):
 
 
 class Estimator(Agent):
-    """An agent that estimates the moves still to go, and so can guide a beam."""
+    """An agent that estimates the moves still to go. Define `cost_to_go`.
+
+    That is enough for greedy play, which moves to the board with the lowest estimate, and for
+    `evaluate(beam=...)` and `evaluate(astar=...)`.
+    """
+
+    score_name = "-cost"
 
     @abstractmethod
     def cost_to_go(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        """An estimate for each board, which is 0 for the goal and at least 1 otherwise."""
+        """One estimate for each coded board in `boards[board, cell]`. The goal's should be 0."""
 
-    @abstractmethod
-    def untrained(self) -> "Estimator":
-        """The same agent as it was before training."""
+    def untrained(self) -> "Estimator | None":
+        """The same agent as it was before training. Without one, a search has no control."""
+        return None
+
+    def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        from jumping_pegs.puzzle.compiled_rules import find_moves  # Loads Numba.
+
+        rows, actions, after = find_moves(puzzle, boards).successors()
+        scores = np.zeros(legal.shape)
+        scores[rows, actions] = -1 - checked_costs(self, puzzle, after)
+        return scores
+
+
+def checked_costs(agent: Estimator, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+    """The agent's estimates as finite floats. Anything but a number for each board is refused."""
+    answer: Any = agent.cost_to_go(puzzle, boards)
+    if hasattr(answer, "detach"):  # A torch tensor.
+        answer = answer.detach().cpu()
+    costs = np.asarray(answer)
+    if costs.shape != (len(boards),) or costs.dtype.kind not in "biuf":
+        raise PegsError(
+            f"cost_to_go must return one number for each of {len(boards):,} boards, not "
+            f"{costs.dtype} of shape {costs.shape}"
+        )
+    if costs.dtype != np.float32:
+        costs = costs.astype(np.float64)
+    if np.isnan(costs).any():
+        raise PegsError(f"cost_to_go gave NaN for a board of {puzzle}")
+    return costs.clip(-_HOPELESS, _HOPELESS)
+
+
+def training_puzzles(agent: Agent) -> list[Puzzle]:
+    """Its `trained_on`, which people may write as they name puzzles anywhere else."""
+    return load_puzzles(agent.trained_on or [])
+
+
+def is_among(puzzle: Puzzle, others: Sequence[Puzzle]) -> bool:
+    """Whether one of the others is the same game, at most begun from another board."""
+    same_size = (other for other in others if other.cells == puzzle.cells)
+    return any(other.destination == puzzle.destination for other in same_size)
 
 
 def as_batch(game: Game, moves: dict[int, Move]) -> tuple[np.ndarray, np.ndarray]:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from jumping_pegs.puzzle.definition import Puzzle
     from jumping_pegs.puzzle.family import Family
     from jumping_pegs.puzzle.loading import load_puzzle
+    from jumping_pegs.puzzle.lookahead import successors
     from jumping_pegs.puzzle.rules import boards_along
 
 __all__ = export_lazily(
@@ -35,6 +36,7 @@ __all__ = export_lazily(
         "puzzle.definition": "Puzzle",
         "puzzle.family": "Family",
         "puzzle.loading": "load_puzzle",
+        "puzzle.lookahead": "successors",
         "puzzle.rules": "boards_along",
     },
 )

@@ -30,11 +30,13 @@ def main(out: str, updates: int = 300, up_to: int = 3, seed: int = 0) -> Tracker
         output = network(torch.as_tensor(observations))
         return [output[..., :4].masked_fill(torch.as_tensor(masks) == 0, -1e8), output[..., 4]]
 
-    def policy(observation: np.ndarray, mask: np.ndarray) -> int:
-        return int(logits_and_value(observation, mask)[0].argmax())
+    def policy(observations: np.ndarray, masks: np.ndarray) -> torch.Tensor:
+        logits, _ = logits_and_value(observations, masks)
+        return logits.argmax(dim=1)
 
     observations, info = envs.reset(seed=seed)
-    with Tracker(out, name="my A2C", seed=seed, settings={"gamma": GAMMA}, **task) as run:
+    settings = {"gamma": GAMMA}
+    with Tracker(out, name="my A2C", seed=seed, env=envs, settings=settings, batched=True) as run:
         run.log(0, policy)
         for update in range(1, updates + 1):
             rollout = []

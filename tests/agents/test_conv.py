@@ -9,7 +9,7 @@ from jumping_pegs.puzzle.rules import replay
 from pegs_agents.algorithms.value import conv
 from pegs_agents.algorithms.value.learner import ValueLearner
 from pegs_experiments import evaluate, load_agent, resume, train
-from pegs_experiments.evaluation.games import play
+from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.runs.folder import Run
 from support import KINDS, ROOT, untimed, weights_of
 
@@ -124,7 +124,7 @@ def test_the_kept_weights_meet_the_two_hole_conjecture_past_their_training():
     assert max(puzzle.cells for puzzle in agent.trained_on) == 18
     for n in (9, 20, 30):
         puzzle = Puzzle("W" * n + "__" + "B" * n)
-        moves = play(agent, puzzle).moves
+        moves = play_once(agent, puzzle).moves
         assert replay(puzzle, moves).solved
         assert len(moves) == n * n + 3 * n
 

@@ -14,7 +14,7 @@ from pegs_agents.algorithms.value.symmetry import Symmetries
 from pegs_agents.algorithms.value.walkers import Walkers
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_experiments import evaluate, load_agent, train
-from pegs_experiments.evaluation.games import play
+from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.runs.config import make_config
 from pegs_experiments.runs.storage import load_tree, save_tree
 from support import KINDS
@@ -61,7 +61,7 @@ def test_each_agent_trains_and_plays_on_each_kind_of_puzzle(algo, kind, tmp_path
         action, _ = agent.predict(observation, action_masks=env.action_masks())
         observation, _, *over, info = env.step(action)
         boards.append(env.board)
-    moves = play(agent, KINDS[kind]).moves
+    moves = play_once(agent, KINDS[kind]).moves
     assert list(boards_along(KINDS[kind], moves)) == boards[: len(moves) + 1]
     assert result.moves == (len(boards) - 1 if info["is_success"] else None)
 

@@ -11,11 +11,14 @@ from jumping_pegs import Distances, JumpingPegsEnv, PegsError, Puzzle, load_puzz
 from jumping_pegs.puzzle.compiled_rules import solves
 from jumping_pegs.puzzle.loading import sizes_up_to
 from jumping_pegs.puzzle.rules import replay
-from pegs_agents import Agent, ObservingAgent
+from pegs_agents.planners.greedy import Greedy
+from pegs_agents.planners.planner import Planner
+from pegs_agents.planners.sprinting import Sprinter
+from pegs_agents.planners.window_memory import WindowMemory
 from pegs_experiments import evaluate, load_agent, train
-from pegs_experiments.evaluation.games import play, play_games, replayed
-from pegs_experiments.evaluation.samples import Sample
-from pegs_experiments.evaluation.sprinting import Sprinter
+from pegs_experiments.evaluation.deriving import scrambled_of
+from pegs_experiments.evaluation.scoring import play_once
+from pegs_experiments.evaluation.start_boards import StartBoards
 from pegs_experiments.paper import PAPER_SIZES
 from support import DATA, KINDS, ROOT, puzzles
 
@@ -54,22 +57,26 @@ def test_cached_play_equals_asking_at_each_move(puzzle, tmp_path, monkeypatch):
         run = train(out=tmp_path, puzzles=puzzle, observation="window", radius=1, steps=1).run
     puzzle = puzzle or Puzzle("4-4")
     games = games * (run == "pretrained") + [
-        (puzzle, puzzle.decode(b)) for b in Sample(puzzle, 60).boards
+        (puzzle, puzzle.decode(b)) for b in StartBoards.several(puzzle, 60).boards
     ]
     agent = load_agent(run)
-    cached = [play(agent, *game) for game in games]
-    monkeypatch.setattr(ObservingAgent, "chooser", Agent.chooser)
+    planner = Greedy(agent)
+    starts = [StartBoards.one(*game) for game in games]
+    cached = [planner.attempt(s.puzzle, bytes(s.boards[0]), s.limits[0]) for s in starts]
+    monkeypatch.setattr(WindowMemory, "chooser", lambda _, game: agent.chooser(game))
     monkeypatch.setattr(Sprinter, "of", lambda *_: None)
-    assert [play(agent, *game) for game in games] == cached
+    assert [play_once(agent, *game) for game in games] == cached
 
 
 @pytest.mark.parametrize("rules", [{}, {"ring": True}, {"forward_only": True}], ids=str)
 def test_sprints_along_a_long_row_change_no_game(rules, monkeypatch):
     agent, puzzle = load_agent("pretrained"), Puzzle("21-18", **rules)
-    boards = [None, *(board.tobytes() for board in Sample(Puzzle("21-18"), 30).boards)]
-    sprinted = [play(agent, puzzle, board) for board in boards]
+    boards = [*puzzle.batch(puzzle.start), *StartBoards.several(Puzzle("21-18"), 30).boards]
+    sprinted = [Greedy(agent).attempt(puzzle, bytes(board), puzzle.step_limit) for board in boards]
     monkeypatch.setattr(Sprinter, "of", lambda *_: None)
-    assert [play(agent, puzzle, board) for board in boards] == sprinted
+    assert [
+        Greedy(agent).attempt(puzzle, bytes(board), puzzle.step_limit) for board in boards
+    ] == sprinted
     assert max(len(attempt.moves) for attempt in sprinted) > 400
 
 
@@ -130,17 +137,16 @@ def test_the_exact_player_is_the_ceiling_and_random_the_floor(kind):
 
 @pytest.mark.parametrize("puzzle", [Puzzle("4-3"), Puzzle("3-3", forward_only=True)], ids=str)
 def test_batched_starts_equal_games_played_one_by_one(puzzle):
-    agent, starts = load_agent("pretrained"), Sample(puzzle, "all")
-    attempts = [play(agent, puzzle, puzzle.decode(board)) for board in starts.boards]
-    singly, batched = (
-        replayed(puzzle, starts.boards, attempts, True),
-        play_games(agent, puzzle, starts.boards, True),
-    )
-    assert (batched.moves == singly.moves).all()
+    agent, starts = load_agent("pretrained"), StartBoards.several(puzzle, "all")
+    singly = Planner.play(Greedy(agent), puzzle, starts.boards, starts.limits, True)
+    batched = Greedy(agent).play(puzzle, starts.boards, starts.limits, True)
+    assert (batched.endings == singly.endings).all()
+    assert (batched.steps == singly.steps)[singly.solved].all()
     assert (batched.second_boards == singly.second_boards).all()
     assert batched.solutions == singly.solutions
-    rates = starts.score(batched).to_dict()
-    assert rates["optimal_rate"] == np.mean(singly.moves == starts.distance) < 1
+    rates = scrambled_of(starts.outcomes(batched)).to_dict()
+    shortest = singly.solved & (singly.steps == starts.references.moves)
+    assert rates["optimal_rate"] == np.mean(shortest) < 1
     assert sum(layer["starts"] for layer in rates["by_distance"]) == rates["starts"]
 
 
@@ -237,5 +243,5 @@ def test_given_starts_are_scored_with_their_solutions(pegs, tmp_path):
 def test_large_boards_are_sampled_uniformly_where_all_are_solvable():
     (row,) = evaluate("pretrained", "20-20", starts=30)
     assert (row.scrambled.sampling, row.scrambled.optimal_rate) == ("uniform", None)
-    assert 17 < (Sample(Puzzle("20-20"), 400).boards == 0).argmax(axis=1).mean() < 23
-    assert Sample(Puzzle("square-7", forward_only=True), 3).sampling == "random walks"
+    assert 17 < (StartBoards.several(Puzzle("20-20"), 400).boards == 0).argmax(axis=1).mean() < 23
+    assert StartBoards.several(Puzzle("square-7", forward_only=True), 3).sampling == "random walks"

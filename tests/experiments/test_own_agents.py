@@ -3,7 +3,7 @@
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.wrappers import FrameStackObservation, TransformObservation
+from gymnasium.wrappers import TransformObservation
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN
 from stable_baselines3.common.env_util import make_vec_env
@@ -14,7 +14,7 @@ from jumping_pegs.puzzle.rules import Game
 from pegs_agents import Agent
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_experiments import evaluate, load_agent, train
-from pegs_experiments.evaluation.games import play
+from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.runs.metrics import read_metrics
 from support import DATA, ENV_ID
 
@@ -86,7 +86,7 @@ def test_a_policy_with_memory_may_repeat_itself_before_it_solves():
 def test_illegal_actions_are_never_optimal():
     actions = [0, 1, 3, 1] * 2
     (result,) = evaluate(lambda *_: actions.pop(0), "1-1", starts=["W_B"])
-    assert (result.excess, result.optimal, result.illegal_actions) == (0, False, 1)
+    assert (result.excess, result.optimal, result.illegal_actions) == (1, False, 1)
     assert (result.scrambled.mean_excess, result.scrambled.optimal_actions) == (1, 0)
 
 
@@ -123,15 +123,13 @@ def test_a_policy_sees_what_its_env_showed(make):
         evaluate(lambda *_: 0, "4-4", env=make())
 
 
-def test_observation_wrappers_are_applied_or_refused():
+def test_observation_wrappers_are_applied():
     env, seen = gymnasium.make(ENV_ID, puzzle="1-1"), []
     scaled = VecNormalize(PegsVecEnv(2, puzzle="1-1"))
     for wrapped in (TransformObservation(env, lambda o: 2 * o - 1, None), scaled):
         first, seen[:] = wrapped.reset()[0], []
         evaluate(lambda o, mask: seen.append(o) or mask.argmax(), env=wrapped)
         np.testing.assert_allclose(seen[0], first)
-    with pytest.raises(PegsError, match="wrapper"):
-        evaluate(lambda *_: 0, env=FrameStackObservation(env, 2))
 
 
 def test_trained_on_is_what_the_user_declares_or_else_unknown():
@@ -181,7 +179,7 @@ def test_predict_plays_the_env_as_the_agent_does(algo):
     agent = load_agent(DATA / "format-1" / algo)
     env = JumpingPegsEnv(agent.trained_on, agent.encoder.kind)
     observation, _ = env.reset(options={"board": "WW_B"})
-    for _ in play(agent, Puzzle("2-1")).moves:
+    for _ in play_once(agent, Puzzle("2-1")).moves:
         action, state = agent.predict(observation, action_masks=env.action_masks())
         batch, _ = agent.predict(observation[None], action_masks=env.action_masks()[None])
         assert (action.shape, batch.tolist(), state) == ((), [action], None)

@@ -13,16 +13,16 @@ import torch
 from jumping_pegs.puzzle.loading import load_puzzles, sizes_up_to
 from pegs_agents.algorithms import BUILT_IN
 from pegs_experiments import evaluate, resume, train
+from pegs_experiments.evaluation.scoring import Planners
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.sweep.plan import read_plan
-from pegs_experiments.training import curves
 from support import DATA, ROOT, wait_until, weights_of
 
 
 def test_a_default_run_and_its_folder(default_run):
     record = json.loads((default_run / "run.json").read_text())
-    assert (record["format"], record["seed"], record["config"]["observation"]) == (2, 0, "window")
+    assert (record["format"], record["seed"], record["config"]["observation"]) == (3, 0, "window")
     assert record["versions"]["torch"] == torch.__version__
     assert str(default_run) not in json.dumps(record)
     run, rows = Run(default_run), read_metrics(default_run / "metrics.csv")
@@ -78,8 +78,13 @@ def test_the_real_tensorboard_serves_the_curves_and_current_hparams(default_run,
 
 
 def test_scoring_changes_no_weight_and_sees_no_held_out_board(tmp_path, monkeypatch):
-    play, seen = curves.play, set()
-    monkeypatch.setattr(curves, "play", lambda agent, p: seen.add(str(p)) or play(agent, p))
+    score, seen = Planners.score, set()
+
+    def noting(planners, problem):
+        seen.add(str(problem.puzzle))
+        return score(planners, problem)
+
+    monkeypatch.setattr(Planners, "score", noting)
     often = train(out=tmp_path / "a", up_to=2, steps=16384, eval_every=1, eval_starts=9).run
     seldom = train(out=tmp_path / "b", up_to=2, steps=16384, eval_every=10**6).run
     assert weights_of(often) == weights_of(seldom)
@@ -174,7 +179,7 @@ def test_nothing_is_overwritten(pegs, tmp_path, default_run):
         ("run.json", None, "no run.json"),
         ("run.json", lambda data: data[:40], "damaged"),
         ("run.json", lambda data: b"[]", "damaged"),
-        ("run.json", lambda data: data.replace(b'"format": 2', b'"format": 3'), "upgrade"),
+        ("run.json", lambda data: data.replace(b'"format": 3', b'"format": 4'), "upgrade"),
         ("run.json", lambda data: data.replace(b'"radius": 3', b'"radius": 2'), "does not fit"),
         ("best.npz", None, "missing"),
         ("best.npz", lambda data: b"", "damaged"),
@@ -208,7 +213,7 @@ def test_a_saved_run_plays_and_resumes_with_unpickling_disabled(saved, tmp_path,
     before = read_metrics(run / "metrics.csv")
     assert resume(run, steps=int(before[-1]["step"]) + 1).steps > before[-1]["step"]
     assert read_metrics(run / "metrics.csv")[:-1] == before
-    assert json.loads((run / "run.json").read_text())["format"] == 2
+    assert json.loads((run / "run.json").read_text())["format"] == 3
 
 
 def test_saved_runs_without_their_code_are_reported(pegs):

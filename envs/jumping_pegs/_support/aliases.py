@@ -46,8 +46,10 @@ MOVED = {
     "pegs_agents.algorithms": (
         "make_learner=_released:make_learner make_agent=_released:make_agent"
     ),
+    "pegs_agents.beam": "planners.beam BeamSearch=_released:BeamSearch",
     "pegs_agents.cost_to_go": "algorithms.value.agent algorithms.value.mlp",
     "pegs_agents.devices": "algorithms.shared.devices",
+    "pegs_agents.env_view": "EnvView=_released:EnvView Transform=_released:Transform",
     "pegs_agents.learners": "algorithms.shared",
     "pegs_agents.learners.base": (
         "algorithm algorithms.shared.exploration restore_games=_released:restore_games"
@@ -69,38 +71,47 @@ MOVED = {
         "algorithms.value.settings"
     ),
     "pegs_agents.symmetry": "algorithms.value.symmetry",
-    "pegs_experiments.beams": "BeamTrial=_released:BeamTrial",
-    "pegs_experiments.cli": "app=_released:app",
+    "pegs_experiments.beams": "BeamTrial=_released.first:BeamTrial",
+    "pegs_experiments.cli": "app=_released.first:app",
     "pegs_experiments.cli.output": "cli.progress",
     "pegs_experiments.cli.solve": "cli.puzzles",
-    "pegs_experiments.cli.train": "train=_released:train",
+    "pegs_experiments.cli.train": "train=_released.first:train",
     "pegs_experiments.config": (
-        "runs.config Starts=runs.config:EvalStarts CONFIGS=_released:CONFIGS "
-        "PPOConfig=_released:PPOConfig DQNConfig=_released:DQNConfig "
-        "QTableConfig=_released:QTableConfig ValueConfig=_released:ValueConfig"
+        "runs.config Starts=runs.config:EvalStarts CONFIGS=_released.first:CONFIGS "
+        "PPOConfig=_released.first:PPOConfig DQNConfig=_released.first:DQNConfig "
+        "QTableConfig=_released.first:QTableConfig ValueConfig=_released.first:ValueConfig"
     ),
-    "pegs_experiments.evaluation": "evaluation.harness evaluation.held_out",
+    "pegs_experiments.evaluation": (
+        "evaluation.harness evaluation.held_out evaluation.suite _released.second"
+    ),
+    "pegs_experiments.evaluation.control": "_released.second",
+    "pegs_experiments.evaluation.games": "_released.second",
+    "pegs_experiments.evaluation.harness": "evaluation.suite _released.second",
     "pegs_experiments.evaluation.reference": "jumping_pegs.exact.reference",
+    "pegs_experiments.evaluation.samples": "evaluation.start_boards _released.second",
+    "pegs_experiments.evaluation.scorecard": "evaluation.outcomes",
+    "pegs_experiments.evaluation.sprinting": "pegs_agents.planners.sprinting",
     "pegs_experiments.events": "runs.events",
     "pegs_experiments.grading": "evaluation.grading",
     "pegs_experiments.interrupts": "training.interrupts",
     "pegs_experiments.loop": "training.loop",
     "pegs_experiments.metrics": "runs.metrics",
     "pegs_experiments.players": "evaluation.lookup",
-    "pegs_experiments.playing": "evaluation.games",
+    "pegs_experiments.playing": "_released.second",
     "pegs_experiments.reference": "jumping_pegs.exact.reference",
-    "pegs_experiments.report.charts": "chart=_released:chart",
-    "pegs_experiments.report.collect": "evaluation.scorecard report.sources",
+    "pegs_experiments.report.charts": "chart=_released.first:chart",
+    "pegs_experiments.report.collect": "evaluation.scorecard evaluation.outcomes report.sources",
     "pegs_experiments.runs": "runs.folder runs.layout",
     "pegs_experiments.scoring": "training.curves",
     "pegs_experiments.starts": (
-        "evaluation.samples Played=evaluation.games:Games Starts=_released:Starts"
+        "evaluation.start_boards Played=_released.second:Games Starts=_released.first:Starts"
     ),
     "pegs_experiments.storage": "runs.storage",
     "pegs_experiments.sweep.job": "sweep.remote",
     "pegs_experiments.sweep.runner": "sweep.record",
-    "pegs_experiments.tables": "formatting write_csv=_released:write_csv",
+    "pegs_experiments.tables": "formatting write_csv=_released.first:write_csv",
     "pegs_experiments.training": "training.launch",
+    "pegs_experiments.training.curves": "pegs_agents.user_envs.untouched",
 }
 
 

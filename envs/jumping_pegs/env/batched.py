@@ -7,7 +7,6 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from jumping_pegs.env.attributes import TaskAttributes
-from jumping_pegs.env.batch import Batch
 from jumping_pegs.env.single import checked_render_mode
 from jumping_pegs.env.starts import Position
 from jumping_pegs.env.task import CHANGEABLE, Task, require_settable
@@ -21,6 +20,8 @@ class BatchedEnv(TaskAttributes):
     render_mode: str | None
 
     def _make_batch(self, size: int, render_mode: str | None, options: dict[str, Any]) -> None:
+        from jumping_pegs.env.batch import Batch  # Loads Numba.
+
         self.render_mode, self.task = checked_render_mode(render_mode), Task(**options)
         self.batch = Batch(self.task, size)
 

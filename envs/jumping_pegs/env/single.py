@@ -1,7 +1,8 @@
 """The Gymnasium environment."""
 
+import inspect
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -17,6 +18,7 @@ from jumping_pegs.puzzle.rules import Game, Move
 
 if TYPE_CHECKING:
     from jumping_pegs.env.batch import Batch
+    from jumping_pegs.env.supervision import Witness
 
 
 class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]):
@@ -59,6 +61,11 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     _moves: dict[int, Move]
     _encoded: np.ndarray
     _steps_left: int
+    _witness: "Witness | None" = None
+    """Set only in a private copy that is being scored; see `supervision`."""
+    _has_been_reset = False
+    _read_before_reset = False
+    """Whether somebody, most likely a wrapper's constructor, asked early which puzzle this is."""
 
     def __init__(
         self,
@@ -83,7 +90,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     @property
     def board(self) -> str:
         """The current board as text."""
-        return self._game.board
+        return self.puzzle.decode(self._game.codes)
 
     @board.setter
     def board(self, _: object) -> None:
@@ -92,6 +99,8 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     @property
     def puzzle(self) -> Puzzle:
         """The current episode's puzzle."""
+        if not self._has_been_reset:
+            self._read_before_reset = True
         return self._game.puzzle
 
     @puzzle.setter
@@ -109,9 +118,14 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        chosen = self.task.chosen_start(options)
+        witness = self._witness
+        chosen = witness.start if witness else self.task.chosen_start(options)
         super().reset(seed=seed)
+        self._has_been_reset = True
         self._begin(*(chosen or self._deal()))
+        if witness:
+            witness.note_reset()
+            self._steps_left = witness.limit
         if self.render_mode == "human":
             self.render()
         return self._observe(), self._info(False, False, False)
@@ -123,6 +137,8 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
             number = -1
         if not 0 <= number < self.task.actions:
             raise PegsError(f"action {quoted(action)} is not in {self.action_space}")
+        if self._witness:
+            self._witness.note_action(number)
         game, move = self._game, self._moves.get(number)
         if move:
             source, target = move
@@ -152,6 +168,16 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         from jumping_pegs.drawing import render  # Loads Pillow.
 
         return render(self.render_mode, self.puzzle, self._game.codes, self.task.puzzles)
+
+    def _ask_in_worker(self, question: Callable[[Any], Any]) -> Any:
+        """Answer a question about the whole env, wrappers and all, inside a worker process.
+
+        A vector env can only have a worker call a method. That leaves the wrappers out of reach,
+        except as the variable `env` of the worker's loop, in Gymnasium and Stable-Baselines3 alike.
+        """
+        frame = inspect.currentframe()
+        worker_loop = frame.f_back if frame else None
+        return question(worker_loop.f_locals.get("env") if worker_loop else None)
 
     def _change(self, name: str, value: Any) -> None:
         self.task = self.task.changed(name, value)

@@ -43,7 +43,7 @@ def reference(puzzle: Puzzle) -> Reference:
     """Search where that is quick, and fall back on the formula or else a lower bound."""
     known, proved = formula(puzzle), 0
     if known is None or state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK:
-        budget = None if known or _searchable(puzzle) else _TWO_WAY_BYTES
+        budget = None if known or searchable(puzzle) else _TWO_WAY_BYTES
         try:
             moves = solve(puzzle, method="bfs", max_memory=budget).moves
             return Reference(bfs=moves, formula=known, solvable=moves is not None)
@@ -62,7 +62,7 @@ def reference(puzzle: Puzzle) -> Reference:
 def distances(puzzle: Puzzle) -> Distances | None:
     """Every board's true distance, or None if the puzzle is too large for that."""
     try:
-        return Distances(puzzle) if _searchable(puzzle) else None
+        return Distances(puzzle) if searchable(puzzle) else None
     except TooLargeError:
         return None
 
@@ -135,5 +135,6 @@ def shortest_after(puzzle: Puzzle, moves: Sequence[Move]) -> list[Move] | None:
     return next((plan for plan in plans if plan[: len(moves)] == moves), None)
 
 
-def _searchable(puzzle: Puzzle) -> bool:
+def searchable(puzzle: Puzzle) -> bool:
+    """Whether the puzzle is small enough for a table of every board's distance."""
     return state_count(puzzle) <= min(MAX_SEARCH_STATES, _MAX_SEARCH_CELLS // puzzle.cells)

@@ -6,18 +6,18 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from jumping_pegs._support.files import user_path
+from jumping_pegs._support.files import printable, user_path
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.board_lists import read_boards
-from jumping_pegs.puzzle.family import Family
-from jumping_pegs.puzzle.loading import split_family
+from pegs_agents.planners.choice import choose_search
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, print_json, print_solution
 from pegs_experiments.cli.progress import working
-from pegs_experiments.evaluation import harness
-from pegs_experiments.evaluation.held_out import named_puzzles
-from pegs_experiments.evaluation.lookup import load_agent
+from pegs_experiments.evaluation.lookup import BASELINES, load_agent, names_code, open_run
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
+from pegs_experiments.evaluation.saved import checked_name, checked_seed, results_as_bytes
+from pegs_experiments.evaluation.scoring import score_suite
+from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.formatting import csv_text, percent, text_table
 
 
@@ -45,31 +45,47 @@ def evaluate(
     seed: options.Seed = 0,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Write CSV; - prints it.")] = None,
     json: options.Json = False,
+    astar: options.AStar = None,
+    max_nodes: options.MaxNodes = None,
+    save: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Save every game's outcome, for a report.")
+    ] = None,
+    name: Annotated[
+        str | None, Option(help="With --save: what reports call the method. By default RUN.")
+    ] = None,
     *,
     rules: options.Rules,
     code: dict[str, Any],
 ) -> None:
     """Compare an agent's move counts with BFS and the formulas."""
-    wanted, outputs = (
-        _read_starts(starts),
-        Outputs([csv], [starts, *(puzzles or ())], stdout_taken=json),
-    )
-    puzzles, family = split_family(puzzles or None, family)
+    wanted = _read_starts(starts)
+    search = choose_search(beam, astar, max_nodes)
+    outputs = Outputs([csv, save], [starts, *(puzzles or ())], stdout_taken=json)
+    if save:
+        saved_name = checked_name(printable(run) if name is None else name)
+        saved_seed = _training_seed(run, seed)
+    elif name is not None:
+        raise PegsError("--name is for the file that --save writes; give that too")
     with working():
         agent = load_agent(run, weights=weights, device=device, seed=seed, **code)
-        if puzzles or up_to is not None or family:
-            chosen = named_puzzles(agent, puzzles, family, up_to, rules)
-        else:
-            chosen = harness.choose_puzzles(agent, wanted, board, rules)
-        family = family and str(Family(family).with_goal(rules.get("goal")))
-        results = harness.play_and_score(agent, chosen, wanted, beam, seed, board, family)
+        suite = Suite.choose(
+            agent,
+            puzzles or None,
+            family=family,
+            up_to=up_to,
+            rules=rules,
+            starts=wanted,
+            board=board,
+            seed=seed,
+        )
+        results = score_suite(agent, suite, search)
 
     rows = [result.to_dict(solutions) for result in results]
     flat = [{key: value for key, value in row.items() if key != "by_distance"} for row in rows]
     if json:
         print_json({"run": run, "results": rows})
     elif not outputs.printing:
-        for puzzle, result in zip(chosen, results, strict=True):
+        for puzzle, result in zip(suite.puzzles, results, strict=True):
             if solutions and result.solution is not None:
                 print(puzzle)
                 print_solution(puzzle.starting_from(board), result.solution)
@@ -79,6 +95,8 @@ def evaluate(
         print_results(results)
     if csv:
         outputs.write(csv, csv_text(flat).encode())
+    if save:
+        outputs.write(save, results_as_bytes(results, saved_name, saved_seed))
     if require_optimal and not all(result.optimal for result in results):
         raise Exit(1)
 
@@ -87,7 +105,7 @@ def print_results(results: Sequence[Result]) -> None:
     print(text_table([result.summary() for result in results]))
     optimal = sum(result.optimal_from_start for result in results)
     start = "that board" if results[0].start else "the standard start"
-    helped = f", with a beam of {results[0].beam.width}" if results[0].beam else ""
+    helped = f", with {results[0].search.search.description}" if results[0].search else ""
     unknown = any(result.solved and result.excess is None for result in results)
     verdict = "Known to be optimal" if unknown else "Optimal"
     print(f"\n{verdict} from {start} on {optimal:,} of {len(results):,}{helped}.")
@@ -114,10 +132,12 @@ def _scrambled_row(result: Result, scrambled: Scrambled) -> dict[str, Any]:
         row["lower bound"] = scrambled.mean_lower_bound
     if scrambled.unsolvable_starts:
         row["unsolvable, left out"] = scrambled.unsolvable_starts
-    if result.beam and (control := result.beam.untrained_scrambled):
-        row["mean nodes"] = result.beam.mean_nodes_expanded
-        row["untrained solved"] = percent(control.solved_rate)
-        row["untrained optimal"] = percent(control.optimal_rate)
+    if beside := result.search:
+        row["mean nodes"] = beside.mean_nodes_expanded
+        for who, other in (("greedy", beside.greedy), ("untrained", beside.untrained)):
+            if other and other.scrambled:
+                row[f"{who} solved"] = percent(other.scrambled.solved_rate)
+                row[f"{who} optimal"] = percent(other.scrambled.optimal_rate)
     return row
 
 
@@ -129,6 +149,13 @@ def _rates(rates: Rates) -> dict[str, Any]:
         "mean excess": rates.mean_excess,
         "optimal actions": percent(rates.optimal_actions),
     }
+
+
+def _training_seed(run: str, seed: int) -> int:
+    """A run knows the seed that it was trained with. For any other agent, `--seed` says."""
+    if run in BASELINES or names_code(run):
+        return checked_seed(seed)
+    return open_run(run).config.seed
 
 
 def _read_starts(text: str | None) -> int | str | list[str] | None:

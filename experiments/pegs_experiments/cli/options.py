@@ -27,6 +27,14 @@ FamilyOption = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Beam = Annotated[int | None, Option(metavar="W", help="Let a value agent search with this width.")]
+AStar = Annotated[
+    float | None,
+    Option(metavar="W", help="Let a value agent search by A*: moves so far + W x its estimate."),
+]
+MaxNodes = Annotated[
+    int | None,
+    Option(metavar="N", help="Boards that A* may expand in a game. By default 1,000,000."),
+]
 Weights = Annotated[str, Option(help="Which of the run's weights: best or last.")]
 Seed = Annotated[int, Option(min=0, help="Seeds samples and the random player.")]
 MaxMemory = Annotated[

@@ -35,7 +35,7 @@ def report(
         list[str],
         Argument(
             metavar="RUN_OR_SWEEP",
-            help="Runs, sweeps, folders of them, `random`, `exact` or MODULE:NAME.",
+            help="Runs, sweeps, saved outcomes, folders of them, `random`, `exact` or MODULE:NAME.",
         ),
     ],
     out: Annotated[Path | None, Option(metavar="FILE.html", help="Write the page here.")] = None,
@@ -55,6 +55,8 @@ def report(
     ] = None,
     up_to: options.UpTo = None,
     family: options.FamilyOption = None,
+    astar: options.AStar = None,
+    max_nodes: options.MaxNodes = None,
     *,
     rules: options.Rules,
     code: dict[str, Any],
@@ -63,7 +65,7 @@ def report(
     sheets = {"summary": csv} if csv else {}
     if csv and csv != STDOUT and csv.name:
         sheets |= {name: csv.with_stem(f"{csv.stem}-{name}") for name in _FURTHER_TABLES}
-    outputs = Outputs([out, plot, *sheets.values()], stdout_taken=json)
+    outputs = Outputs([out, plot, *sheets.values()], runs, stdout_taken=json)
     form, named = plot and picture_format(plot), on or family or up_to is not None
     if rules and not named:
         raise PegsError("rule flags change the boards of --on or --up-to; give one of those")
@@ -73,15 +75,17 @@ def report(
     with working() as say:
         from pegs_experiments.report import charts, collect, comparison, numbers, page
 
-        experiments = collect.collect(runs, beam, boards, code, say)
+        experiments = collect.collect(runs, beam, boards, code, say, astar, max_nodes)
         tables = numbers.all_tables(experiments)
         files = {path: csv_text(tables[name]).encode() for name, path in sheets.items()}
         if out:
             files[out] = page.render_page(experiments, tables).encode(errors="replace")
         if plot and form:
             files[plot] = charts.sheet(comparison.methods(experiments), form)
-    if beam and not any(seed.beams for each in experiments for seed in each.seeds):
-        print("No beam was run: it needs a value agent.", file=sys.stderr)
+    seeds = [seed for experiment in experiments for seed in experiment.seeds]
+    asked_to_search = beam is not None or astar is not None
+    if asked_to_search and not any(seed.searches and seed.agent for seed in seeds):
+        print("No search was run: it needs a value agent.", file=sys.stderr)
     if json:
         print_json(tables)
     elif not outputs.printing:

@@ -12,13 +12,13 @@ from jumping_pegs.exact.reference import distances, optimal_choices, reference
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
-from pegs_agents.agent import Agent, Attempt, as_batch
+from pegs_agents.agent import Agent, Attempt, as_batch, training_puzzles
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow
 from pegs_experiments.cli.progress import working
-from pegs_experiments.evaluation.games import play
-from pegs_experiments.evaluation.harness import choose_puzzles, require_readable
 from pegs_experiments.evaluation.lookup import load_agent
+from pegs_experiments.evaluation.scoring import play_once
+from pegs_experiments.evaluation.suite import choose_puzzles, require_readable
 from pegs_experiments.formatting import text_table
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def watch(
     outputs = Outputs(out or ())
     with working():
         agent = load_agent(run, weights=weights, seed=seed, **code)
-    largest = max(agent.trained_on, key=lambda each: each.cells, default=Puzzle("3-3"))
+    largest = max(training_puzzles(agent), key=lambda each: each.cells, default=Puzzle("3-3"))
     if puzzle is None and board is not None:
         largest = choose_puzzles(agent, None, board, rules)[0]
     loaded = load_puzzle(largest if puzzle is None else puzzle, **rules)
@@ -64,7 +64,7 @@ def watch(
         raise TooLargeError(f"watch shows up to {_MOST_CELLS} cells; use evaluate for {loaded}")
     posed = loaded.starting_from(board)
     with working():
-        attempt = play(agent, loaded, posed.start)
+        attempt = play_once(agent, loaded, board, seed)
         distances(posed)
         for path in out or ():
             outputs.write(path, _drawn(path, posed, attempt.moves, delay))

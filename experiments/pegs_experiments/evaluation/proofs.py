@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
+from math import prod
 
 from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError
@@ -10,8 +11,9 @@ from jumping_pegs.exact.formulas import row_minimum
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.agent import Agent, ObservingAgent, as_batch
-from pegs_experiments.evaluation.games import play
-from pegs_experiments.evaluation.harness import require_readable
+from pegs_agents.user_agents import CallableAgent
+from pegs_experiments.evaluation.scoring import play_once
+from pegs_experiments.evaluation.suite import require_readable
 
 _OFFSETS = (-2, -1, 1, 2)
 """Where each action's peg lies, from the hole."""
@@ -54,6 +56,7 @@ def prove(agent: Agent) -> Verdict:
         if min(m, n) > 1 and moves not in both_solutions(m, n):
             reason = f"its solution of {m}-{n} is a shortest one that the argument does not cover"
             return verdict(m, n, False, False, reason)
+        table.require_same_game_in_env(Puzzle(f"{m}-{n}"), moves)
     reason = f"it takes mn + m + n moves up to {largest}-{largest}, and larger rows add no new case"
     return verdict(largest, largest, True, False, reason)
 
@@ -68,6 +71,11 @@ class _RuleTable:
         if agent.remembers:
             raise PegsError("prove needs a policy without memory, which is a finite table")
         require_readable(agent, [row])
+        self._has_wrappers = isinstance(agent, CallableAgent) and agent.has_wrappers(row)
+        if isinstance(agent, CallableAgent) and self._has_wrappers:
+            shown, _ = agent.env_source.spaces(row)
+            if shown.shape is None or prod(shown.shape) != agent.encoder_for(row).size:
+                raise PegsError("prove needs an agent that sees only a window; its env shows more")
         self._agent, self.radius = agent, agent.encoder_for(row).radius
         self._reach = max(self.radius, 2)  # The mask tells of the cells two away.
         self._offsets: dict[bytes, int] = {}
@@ -98,12 +106,17 @@ class _RuleTable:
     def require_same_answers(self, puzzle: Puzzle, failing: bool) -> None:
         """Ask everything again in another order, and let the agent itself play one game."""
         same = all(self._ask(game) == offset for game, offset in reversed(self._asked * 2))
-        attempt = play(self._agent, puzzle)
+        attempt = play_once(self._agent, puzzle)
         assert puzzle.size
         table_fails = failing or self.shortest_game(*puzzle.size) is None
         agent_fails = bool(attempt.failure) or attempt.steps != row_minimum(*puzzle.size)
         if not same or table_fails != agent_fails:
             raise PegsError("the policy is random or keeps state: one window got two answers")
+
+    def require_same_game_in_env(self, puzzle: Puzzle, moves: list[Move]) -> None:
+        """Wrappers may keep state, so behind them every row is also played for real."""
+        if self._has_wrappers and play_once(self._agent, puzzle).moves != moves:
+            raise PegsError(f"the policy or its env keeps state: {puzzle} is played otherwise")
 
     def rules(self) -> dict[str, str]:
         rules = {}

@@ -1,10 +1,19 @@
 """What an evaluation finds. docs/evaluation.md describes the fields."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import InitVar, dataclass, field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from jumping_pegs.puzzle.rules import Move
+from pegs_agents.planners.search import Search
+from pegs_experiments.evaluation.outcomes import Outcomes
 from pegs_experiments.formatting import html_table, percent
+
+# An attribute that `replace` keeps, and that `asdict` leaves out because JSON cannot hold it.
+if TYPE_CHECKING:
+    KeptOutcomes = Outcomes | None
+else:
+    KeptOutcomes = InitVar[Outcomes | None]
 
 EXPOSURE: dict[bool | None, str] = {True: "trained on", False: "held out"}
 """What a board is called, by `Result.trained_on`."""
@@ -33,9 +42,14 @@ class Scrambled(Rates):
     """Over the solved starts, where their true distances are not known."""
     by_distance: dict[int, Rates] | None = field(default=None, repr=False)
     solutions: list[list[Move] | None] | None = field(default=None, repr=False)
+    outcomes: KeptOutcomes = None
+    """The games from which these rates are derived."""
+
+    def __post_init__(self, outcomes: Outcomes | None = None) -> None:  # noqa: RUF033
+        object.__setattr__(self, "outcomes", outcomes)
 
     def to_dict(self) -> dict[str, Any]:
-        flat = dict(vars(self))
+        flat = {each.name: getattr(self, each.name) for each in fields(self)}
         if layers := flat.pop("by_distance"):
             flat["by_distance"] = [{"distance": d, **vars(rates)} for d, rates in layers.items()]
         if self.solutions is None:
@@ -45,13 +59,13 @@ class Scrambled(Rates):
 
 @dataclass(frozen=True)
 class Beam:
-    """What stands beside a beam's result: greedy play, and the same beam before training."""
+    """The main figures of `Searched`, for a beam."""
 
     width: int
     greedy_moves: int | None
     nodes_expanded: int
     untrained_moves: int | None
-    untrained_nodes_expanded: int
+    untrained_nodes_expanded: int | None
     mean_nodes_expanded: float | None = None
     untrained_scrambled: Scrambled | None = None
     untrained_mean_nodes_expanded: float | None = None
@@ -67,6 +81,60 @@ class Beam:
 
 
 @dataclass(frozen=True)
+class Searched:
+    """What stands beside a search's result: greedy play, and the same search before training.
+
+    Nodes are counted from the start, and their means are over the scrambled boards.
+    """
+
+    search: Search
+    greedy: "Result" = field(repr=False)
+    untrained: "Result | None" = field(repr=False)
+    nodes_expanded: int
+    untrained_nodes_expanded: int | None
+    mean_nodes_expanded: float | None
+    untrained_mean_nodes_expanded: float | None
+
+    def as_beam(self) -> Beam | None:
+        width = self.search.options.get("beam")
+        if width is None:
+            return None
+        return Beam(
+            width=width,
+            greedy_moves=self.greedy.moves,
+            nodes_expanded=self.nodes_expanded,
+            untrained_moves=self.untrained.moves if self.untrained else None,
+            untrained_nodes_expanded=self.untrained_nodes_expanded,
+            mean_nodes_expanded=self.mean_nodes_expanded,
+            untrained_scrambled=self.untrained.scrambled if self.untrained else None,
+            untrained_mean_nodes_expanded=self.untrained_mean_nodes_expanded,
+        )
+
+    def to_dict(self, with_rates: bool) -> dict[str, Any]:
+        flat = self.search.options | {
+            "greedy_moves": self.greedy.moves,
+            "nodes_expanded": self.nodes_expanded,
+            "untrained_moves": self.untrained.moves if self.untrained else None,
+            "untrained_nodes_expanded": self.untrained_nodes_expanded,
+        }
+        if not with_rates:
+            return flat
+        flat["mean_nodes_expanded"] = self.mean_nodes_expanded
+        flat["untrained_mean_nodes_expanded"] = self.untrained_mean_nodes_expanded
+        for who, result in (("untrained", self.untrained), ("greedy", self.greedy)):
+            rates = result.scrambled if result else None
+            flat[f"{who}_solved_rate"] = rates.solved_rate if rates else None
+            flat[f"{who}_optimal_rate"] = rates.optimal_rate if rates else None
+        return flat
+
+
+class _Details(dict[str, Any]):
+    """`dataclasses.replace` passes the old details on. This tells which came from old parts."""
+
+    derived: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
 class Result:
     """How an agent did on one puzzle."""
 
@@ -77,13 +145,14 @@ class Result:
     bfs: int | None
     formula: int | None
     excess: int | None
+    """The steps beyond the fewest possible. An illegal action is a step."""
     failure: str | None
     lower_bound: int | None
     solvable: bool | None
     illegal_actions: int
     solution: list[Move] | None = field(repr=False)
     details: dict[str, Any] = field(default_factory=dict, repr=False)
-    """The fields of `beam` and `scrambled`, flat, as the JSON has them."""
+    """The fields of `search` and `scrambled`, flat, as the JSON has them."""
     start: str | None = None
     """The board played from, if it was not the puzzle's own start."""
     family: str | None = None
@@ -91,10 +160,40 @@ class Result:
     """For a member of `family`: the minimum that its table suggests. It is never proved."""
     scrambled: Scrambled | None = None
     beam: Beam | None = None
+    search: Searched | None = None
+    """Present if a search, and not greedy play, made these moves."""
+    outcomes: KeptOutcomes = None
+    """The game from which the fields are derived."""
 
-    def __post_init__(self) -> None:
-        for part in (self.beam, self.scrambled):
-            self.details.update(part.to_dict() if part else {})
+    def __post_init__(self, outcomes: Outcomes | None = None) -> None:  # noqa: RUF033
+        object.__setattr__(self, "outcomes", outcomes)
+        if self.search and self.search.as_beam() and not self.beam:
+            object.__setattr__(self, "search", None)  # They are two views of one part.
+        derived: dict[str, Any] = {}
+        if self.search:
+            derived |= self.search.to_dict(with_rates=self.scrambled is not None)
+        elif self.beam:
+            derived |= self.beam.to_dict()
+        if self.scrambled:
+            derived |= self.scrambled.to_dict()
+        outdated = getattr(self.details, "derived", ())
+        details = _Details({k: v for k, v in self.details.items() if k not in outdated} | derived)
+        details.derived = frozenset(derived)
+        object.__setattr__(self, "details", details)
+
+    @property
+    def steps(self) -> int | None:
+        """The actions that a solution took, illegal ones included."""
+        return None if self.moves is None else self.moves + self.illegal_actions
+
+    @property
+    def scrambled_outcomes(self) -> Outcomes | None:
+        return self.scrambled.outcomes if self.scrambled else None
+
+    @property
+    def untrained(self) -> "Result | None":
+        """A search's control: the same search, with the agent as it was before training."""
+        return self.search.untrained if self.search else None
 
     @property
     def optimum(self) -> int | None:
@@ -113,7 +212,8 @@ class Result:
 
     def to_dict(self, solutions: bool = False) -> dict[str, Any]:
         """The result as `pegs evaluate --json` gives it."""
-        hidden = {"details", "scrambled", "beam"} | ({"start"} if self.start is None else set())
+        hidden = {"details", "scrambled", "beam", "search"}
+        hidden |= {"start"} if self.start is None else set()
         hidden |= {"family", "conjectured"} if self.family is None else set()
         flat = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in hidden}
         flat |= self.details
@@ -124,14 +224,13 @@ class Result:
         row: dict[str, Any] = {"puzzle": self.puzzle}
         if self.start:
             row["from"] = self.start
-        if beam := self.beam:
-            row |= {
-                "greedy": beam.greedy_moves,
-                f"beam {beam.width}": self.moves,
-                "nodes": beam.nodes_expanded,
-                "untrained beam": beam.untrained_moves,
-                "its nodes": beam.untrained_nodes_expanded,
-            }
+        if beside := self.search:
+            row["greedy"] = beside.greedy.moves
+            row[beside.search.label] = self.moves
+            row["nodes"] = beside.nodes_expanded
+            if beside.untrained:
+                row[f"untrained {beside.search.name}"] = beside.untrained.moves
+                row["its nodes"] = beside.untrained_nodes_expanded
         else:
             row["learned"] = self.moves
         exact = self.bfs if self.lower_bound is None else f">= {self.lower_bound}"
@@ -150,7 +249,19 @@ class Result:
 
 
 class Results(list[Result]):
-    """A list of results, which a notebook shows as a table."""
+    """A list of results, which can be saved, and which a notebook shows as a table."""
+
+    def save(self, file: str | Path, name: str | None = None, seed: int = 0) -> None:
+        """Write every game's outcome to a file that `pegs report` reads without your code.
+
+        Args:
+            name: what reports call the method; by default the file's own name. Files of one name
+                are the seeds of one method.
+            seed: the seed that the agent was trained with.
+        """
+        from pegs_experiments.evaluation.saved import save_results  # Loads pydantic.
+
+        save_results(self, file, name, seed)
 
     def _repr_html_(self) -> str:
         rows = [result.summary() for result in self]

@@ -18,7 +18,7 @@ from matplotlib.ticker import (
     PercentFormatter,
 )
 
-from jumping_pegs.exact.formulas import row_minimum
+from jumping_pegs.exact.formulas import formula, row_minimum
 from pegs_experiments.paper import ATTEMPTS
 from pegs_experiments.report.comparison import Method, excess
 from pegs_experiments.report.figures import SIZE, figure_bytes, new_axes, plot_style
@@ -149,8 +149,9 @@ def optimal_by_distance(axes: Axes, methods: Sequence[Method]) -> None:
             r.scrambled.by_distance for r in results if r.scrambled and r.scrambled.by_distance
         ]
         if method.greedy and layers:
-            rates = [[each[d].optimal_rate for each in layers if d in each] for d in layers[0]]
-            _band(axes, list(layers[0]), rates, style)
+            distances = sorted({distance for each in layers for distance in each})
+            rates = [[each[d].optimal_rate for each in layers if d in each] for d in distances]
+            _band(axes, distances, rates, style)
     _as_shares(axes, f"true distance on {name.split(' ')[0][:20]}", "solved in the fewest moves")
 
 
@@ -178,13 +179,13 @@ def scrambled_by_size(axes: Axes, methods: Sequence[Method], rate: str = "optima
 def moves_by_size(axes: Axes, methods: Sequence[Method]) -> None:
     """On the paper's kinds of row: the first method's moves, the formula, and the students."""
     boards = methods[0].experiment.scored[0].boards
-    rows = [p for p in boards if p.classic and p.size and p.size[0] - p.size[1] in (0, 1)]
+    rows = [p for p in boards if formula(p) and p.size and p.size[0] - p.size[1] in (0, 1)]
     points = sorted({(p.cells, steps) for p in rows for steps, _ in methods[0].games(p) if steps})
     if len({cells for cells, _ in points}) < 2:
         return
     lengths = np.unique(np.geomspace(3, max(points[-1][0], 13), 60).astype(int))
-    formula = [row_minimum(cells // 2, (cells - 1) // 2) for cells in lengths]
-    axes.plot(lengths, formula, color=_GREY, linewidth=1, label="mn + m + n")
+    minima = [row_minimum(cells // 2, (cells - 1) // 2) for cells in lengths]
+    axes.plot(lengths, minima, color=_GREY, linewidth=1, label="mn + m + n")
     tried = [(sum(map(int, s.split("-"))) + 1, n) for s, some in ATTEMPTS.items() for n in some]
     axes.plot(
         *zip(*tried, strict=True), "_", color=_COLOURS[2], ms=11, label="the paper's students"

@@ -4,21 +4,23 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from jumping_pegs.errors import PegsError, whole_number
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_agents.agent import Estimator
-from pegs_agents.beam import MAX_WIDTH
+from pegs_agents.planners.choice import choose_search
+from pegs_agents.planners.search import Search
 from pegs_agents.user_code import is_users_error
-from pegs_experiments.evaluation.harness import play_and_score
 from pegs_experiments.evaluation.scorecard import score_agent, usual_boards
+from pegs_experiments.evaluation.scoring import score_suite
+from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.paper import PAPER_SIZES
 from pegs_experiments.report.grouping import Experiment, group
 from pegs_experiments.report.sources import BASELINE, Seed, read_source
 
 _MOST_SCRAMBLED = 6
-_BEAM_CELLS = 32
-"""Unless boards are named, a beam plays its training puzzles and the others up to this size."""
+_SEARCH_CELLS = 32
+"""Unless boards are named, a search plays the training puzzles and the others up to this size."""
 
 
 def collect(
@@ -27,26 +29,32 @@ def collect(
     on: Sequence[Puzzle] | None = None,
     code: dict[str, Any] | None = None,
     say: Callable[[float, str], None] = lambda *_: None,
+    astar: float | None = None,
+    max_nodes: int | None = None,
 ) -> list[Experiment]:
     """Read, group and score. The boards are `on`, or else those that `evaluate` gives any run."""
-    if beam is not None:
-        whole_number("beam", beam, 1, MAX_WIDTH)
+    asked = (choose_search(beam=beam), choose_search(astar=astar, max_nodes=max_nodes))
+    searches = [search for search in asked if search]
     experiments = group([seed for source in sources for seed in read_source(source, code or {})])
     seeds = [seed for experiment in experiments for seed in experiment.seeds]
     boards = list(dict.fromkeys(on)) if on else _usual_boards(seeds)
     largest = [s.config.largest_puzzle for s in seeds if s.config.puzzles and s.status != BASELINE]
-    shared = _by_size(on or largest or load_puzzles("5-5"))[-_MOST_SCRAMBLED:]
+    saved = [p for seed in seeds for p, result in seed.card.results.items() if result.scrambled]
+    shared = _by_size(on or largest or saved or load_puzzles("5-5"))[-_MOST_SCRAMBLED:]
     for number, seed in enumerate(seeds):
         say(number / len(seeds), f"Scoring {number + 1} of {len(seeds)}: {seed.folder}")
         try:
-            _score(seed, boards, shared, beam, named=bool(on))
+            _score(seed, boards, shared, searches, named=bool(on))
         except PegsError as error:
             if is_users_error(error):
                 raise
             seed.status = f"failed: {error}"
         seed.results = {p: seed.card.results[p] for p in boards if p in seed.card.results}
+        for results in seed.searches.values():
+            for puzzle in results.keys() - set(boards):
+                del results[puzzle]
         seed.boards = boards
-    _choose_scrambled(seeds)
+    _choose_scrambled(seeds, shared)
     return experiments
 
 
@@ -65,7 +73,7 @@ def _usual_boards(seeds: list[Seed]) -> list[Puzzle]:
 
 
 def _score(
-    seed: Seed, boards: list[Puzzle], shared: list[Puzzle], beam: int | None, named: bool
+    seed: Seed, boards: list[Puzzle], shared: list[Puzzle], searches: list[Search], named: bool
 ) -> None:
     """Its training puzzles are always played, since its state rests on them."""
     if (agent := seed.agent) is None:
@@ -74,21 +82,29 @@ def _score(
     affordable = [puzzle for puzzle in boards if named or puzzle.cells <= agent.default_cells]
     scrambled = shared + ([] if named else _by_size(own)[-1:])
     seed.card = score_agent(agent, list(dict.fromkeys(affordable + own)), scrambled)
-    if beam is not None and isinstance(agent, Estimator):
-        readable = [puzzle for puzzle in boards if puzzle in seed.card.results]
-        chosen = [p for p in readable if named or p in own or p.cells <= _BEAM_CELLS]
-        results = play_and_score(agent, chosen, beam=beam)
-        seed.beams = {p: replace(r, solution=None) for p, r in zip(chosen, results, strict=True)}
+    if not isinstance(agent, Estimator):
+        return
+    readable = [puzzle for puzzle in boards if puzzle in seed.card.results]
+    chosen = [p for p in readable if named or p in own or p.cells <= _SEARCH_CELLS]
+    for search in searches:
+        results = score_suite(agent, Suite.of(agent, chosen), search)
+        for puzzle, result in zip(chosen, results, strict=True):
+            seed.add_searched(puzzle, replace(result, solution=None))
 
 
-def _choose_scrambled(seeds: list[Seed]) -> None:
-    """The summary's rate is from one puzzle for all, if there is one, and else from each's own."""
+def _choose_scrambled(seeds: list[Seed], shared: list[Puzzle]) -> None:
+    """The summary's rate is from one puzzle for all, if there is one, and else from each's own.
+
+    Saved scores cover more sizes than were asked for. Those come last.
+    """
     sampled = [[p for p, result in seed.results.items() if result.scrambled] for seed in seeds]
     known = [set(each) for each in sampled if each]
     common = set.intersection(*known) if known else set()
     for seed, puzzles in zip(seeds, sampled, strict=True):
+        for_all = [puzzle for puzzle in puzzles if puzzle in common]
+        asked_for = [puzzle for puzzle in for_all if puzzle in shared]
         own = [puzzle for puzzle in puzzles if puzzle in seed.config.training_puzzles]
-        if choices := [puzzle for puzzle in puzzles if puzzle in common] or own or puzzles:
+        if choices := asked_for or for_all or own or puzzles:
             rates = seed.results[choices[-1]].scrambled
             assert rates
             seed.scrambled = rates.to_dict() | {"puzzle": str(choices[-1])}

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 
 from jumping_pegs.puzzle import Puzzle
+from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.results import EXPOSURE, Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
@@ -12,17 +14,18 @@ from pegs_experiments.report.sources import Seed
 from pegs_experiments.report.verdicts import UNREADABLE, UNSCORED, UNSOLVED
 
 Game = tuple[int | None, Result]
-"""The steps that a method took, or None if it failed, and the result that knows the optimum."""
+"""The steps that a method took, or None if it failed, and its result."""
 
 
 @dataclass(frozen=True)
 class Method:
-    """One way of playing an experiment's weights: greedily, with a beam, or as the control."""
+    """One way of playing an experiment's weights: greedily, with a search, or as its control."""
 
     label: str
     experiment: Experiment
     game: Callable[[Seed, Puzzle], Game | None]
     greedy: bool = False
+    control: bool = False
 
     def games(self, puzzle: Puzzle) -> list[Game]:
         return [game for seed in self.experiment.seeds if (game := self.game(seed, puzzle))]
@@ -40,16 +43,18 @@ def methods(experiments: list[Experiment]) -> list[Method]:
     found = []
     for experiment in (each for each in experiments if each.scored):
         found.append(Method(experiment.label, experiment, _greedy, True))
-        beams = (r.beam for seed in experiment.seeds for r in seed.beams.values())
-        if beam := next(beams, None):
-            for name, game in (("beam", _beam), ("untrained beam", _control)):
-                found.append(Method(f"{experiment.label}, {name} {beam.width}", experiment, game))
+        for search in experiment.searches:
+            label = f"{experiment.label}, {search.label}"
+            found.append(Method(label, experiment, partial(_searched, search)))
+            if any(result.untrained for result in experiment.searched(search)):
+                label = f"{experiment.label}, untrained {search.label}"
+                found.append(Method(label, experiment, partial(_control, search), control=True))
     return found
 
 
 def excess(game: Game) -> int | None:
-    steps, result = game
-    return None if steps is None or result.optimum is None else steps - result.optimum
+    _, result = game
+    return result.excess
 
 
 def excess_table(
@@ -66,22 +71,25 @@ def scrambled_table(
     chosen: list[Method], boards: list[Puzzle]
 ) -> list[tuple[list[Puzzle], list[Cell]]]:
     rows = [([puzzle], [_scrambled_cell(method, puzzle) for method in chosen]) for puzzle in boards]
-    return [row for row in rows if any(cell.tone != "none" for cell in row[1])]
+    absent = (UNREADABLE, UNSCORED)
+    return [row for row in rows if any(cell.text not in absent for cell in row[1])]
+
+
+def _as_game(result: Result | None) -> Game | None:
+    return None if result is None else (result.steps, result)
 
 
 def _greedy(seed: Seed, puzzle: Puzzle) -> Game | None:
-    if (result := seed.results.get(puzzle)) is None:
-        return None
-    return (None if result.moves is None else result.moves + result.illegal_actions), result
+    return _as_game(seed.results.get(puzzle))
 
 
-def _beam(seed: Seed, puzzle: Puzzle) -> Game | None:
-    return (result.moves, result) if (result := seed.beams.get(puzzle)) else None
+def _searched(search: Search, seed: Seed, puzzle: Puzzle) -> Game | None:
+    return _as_game(seed.searches.get(search, {}).get(puzzle))
 
 
-def _control(seed: Seed, puzzle: Puzzle) -> Game | None:
-    result = seed.beams.get(puzzle)
-    return (result.beam.untrained_moves, result) if result and result.beam else None
+def _control(search: Search, seed: Seed, puzzle: Puzzle) -> Game | None:
+    result = seed.searches.get(search, {}).get(puzzle)
+    return _as_game(result.untrained if result else None)
 
 
 def _absent(method: Method, puzzle: Puzzle) -> Cell:
@@ -93,7 +101,7 @@ def _excess_cell(method: Method, puzzle: Puzzle) -> Cell:
     if not (games := method.games(puzzle)):
         return _absent(method, puzzle)
     result, steps = games[0][1], [steps for steps, _ in games if steps is not None]
-    learned = not method.experiment.is_reference and method.game is not _control
+    learned = not method.experiment.is_reference and not method.control
     note = EXPOSURE.get(result.trained_on, "") if learned else ""
     if not steps:
         return Cell(UNSOLVED, "bad", note)
@@ -111,7 +119,16 @@ def _scrambled_cell(method: Method, puzzle: Puzzle) -> Cell:
     rates = [result.scrambled for _, result in method.games(puzzle) if result.scrambled]
     if not rates:
         return _absent(method, puzzle)
-    optimal = fmean(each.optimal_rate or 0 for each in rates)
     solved = fmean(each.solved_rate or 0 for each in rates)
+    counts = sorted({each.starts for each in rates})
+    note = f"{percent(solved)} of {' or '.join(f'{count:,}' for count in counts)} solved"
+    if any(each.sampling == "given" for each in rates):
+        note += "; given boards"
+    if len(rates) < len(method.experiment.seeds):
+        note += f"; {len(rates)} of {len(method.experiment.seeds)} seeds"
+    known = [each.optimal_rate for each in rates if each.optimal_rate is not None]
+    if len(known) < len(rates):
+        return Cell("optimum unknown", "none", note)
+    optimal = fmean(known)
     tone = "good" if optimal == 1 else "waste" if solved == 1 else "bad"
-    return Cell(percent(optimal), tone, f"{percent(solved)} solved")
+    return Cell(percent(optimal), tone, note)

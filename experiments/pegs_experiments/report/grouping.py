@@ -10,7 +10,9 @@ from pathlib import Path
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.definition import RULE_KEYS
 from jumping_pegs.puzzle.loading import load_puzzles
-from pegs_experiments.report.sources import BASELINE, Seed
+from pegs_agents.planners.search import Search
+from pegs_experiments.evaluation.results import Result
+from pegs_experiments.report.sources import BASELINE, SAVED, Seed
 from pegs_experiments.runs.config import PUZZLE_KEYS, Config
 from pegs_experiments.runs.folder import TRACKED
 
@@ -33,12 +35,23 @@ class Experiment:
     def scored(self) -> list[Seed]:
         return [seed for seed in self.seeds if seed.results or seed.card.unreadable]
 
+    @property
+    def searches(self) -> list[Search]:
+        """The searches that helped any seed."""
+        return list(dict.fromkeys(search for seed in self.seeds for search in seed.searches))
+
+    def searched(self, search: Search) -> list[Result]:
+        """Every seed's results with that search."""
+        return [r for seed in self.seeds for r in seed.searches.get(search, {}).values()]
+
 
 def group(found: Sequence[Seed]) -> list[Experiment]:
     """A budget tells experiments apart only where one seed was run under several."""
     unique = {Path(seed.folder).resolve(): seed for seed in found}
     resumable = {key for seed in found for key in seed.config.resumable}
-    loose = _by_settings(list(unique.values()), _INCIDENTAL | _BUDGET | resumable)
+    loose = _by_settings(
+        _with_files_joined(list(unique.values())), _INCIDENTAL | _BUDGET | resumable
+    )
     groups = []
     for seeds in loose:
         repeated = len({seed.config.seed for seed in seeds}) < len(seeds)
@@ -57,6 +70,51 @@ def description(config: Config) -> str:
     return f"{config.algo} on {largest}" + f" and {others} more" * bool(others)
 
 
+def _with_files_joined(seeds: list[Seed]) -> list[Seed]:
+    """Files of outcomes with one name and seed are one run, unless they contradict each other."""
+    joined: list[Seed] = []
+    for seed in seeds:
+        earlier = (other for other in joined if _are_parts_of_one_run(other, seed))
+        if whole := next(earlier, None):
+            _absorb(whole, seed)
+        else:
+            joined.append(seed)
+    return joined
+
+
+def _are_parts_of_one_run(first: Seed, second: Seed) -> bool:
+    who = [(each.config.algo, each.config.name, each.config.seed) for each in (first, second)]
+    if who[0] != who[1] or first.config.algo != SAVED:
+        return False
+    pairs = [(first.card.results, second.card.results)]
+    for search in first.searches.keys() & second.searches.keys():
+        pairs.append((first.searches[search], second.searches[search]))
+    return all(
+        _agree(ours[puzzle], theirs[puzzle])
+        for ours, theirs in pairs
+        for puzzle in ours.keys() & theirs.keys()
+    )
+
+
+def _agree(first: Result, second: Result) -> bool:
+    if first.scrambled and second.scrambled and first.scrambled != second.scrambled:
+        return False
+    return (first.steps, first.failure) == (second.steps, second.failure)
+
+
+def _absorb(whole: Seed, part: Seed) -> None:
+    """Where both have a puzzle, the result with scrambled boards is kept."""
+    whole.folder += f", {part.folder}"
+    for puzzle, result in part.card.results.items():
+        if result.scrambled or puzzle not in whole.card.results:
+            whole.card.results[puzzle] = result
+            whole.card.moves[puzzle] = part.card.moves[puzzle]
+    for search, results in part.searches.items():
+        for puzzle, result in results.items():
+            if result.scrambled or puzzle not in whole.searches.get(search, ()):
+                whole.add_searched(puzzle, result)
+
+
 def _by_settings(seeds: list[Seed], ignored: set[str]) -> list[list[Seed]]:
     groups: dict[str, list[Seed]] = {}
     for seed in seeds:
@@ -66,11 +124,11 @@ def _by_settings(seeds: list[Seed], ignored: set[str]) -> list[list[Seed]]:
 
 
 def _one_run_a_seed(seeds: list[Seed]) -> list[list[Seed]]:
-    """A repeated seed is a copy, unless it is tracked: its config does not say what was run."""
+    """A repeated seed is a copy, unless its config does not say what was run."""
     groups: list[dict[int, Seed]] = [{}]
     for seed in sorted(seeds, key=lambda s: (s.config.seed, s.agent is None, -len(s.curves))):
         number = seed.config.seed
-        if number in groups[0] and seed.config.algo != TRACKED:
+        if number in groups[0] and seed.config.algo not in (TRACKED, SAVED):
             groups[0][number].copies.append(seed.folder)
             continue
         if number in groups[-1]:

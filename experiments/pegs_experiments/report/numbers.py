@@ -2,14 +2,16 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import MISSING, fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import MISSING, fields
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.planners.choice import SEARCHES
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
@@ -54,7 +56,7 @@ def summary_rows(experiments: list[Experiment]) -> Rows:
         for name, column in (("steps", "step"), ("seconds", "seconds")):
             estimate = interquartile_mean([each[column] for each in reached])
             row |= dict(zip((f"{name}_iqm", f"{name}_low", f"{name}_high"), estimate, strict=True))
-        for key, values in _final_rates(seeds).items():
+        for key, values in _final_rates(experiment).items():
             row[key] = fmean(values) if values else None
         rows.append(
             row
@@ -62,25 +64,37 @@ def summary_rows(experiments: list[Experiment]) -> Rows:
                 "scrambled_on": next((s.scrambled["puzzle"] for s in seeds if s.scrambled), None),
                 "states": ", ".join(f"{count} {state}" for state, count in states.items()),
                 "answer": verdict(experiment),
+                "boards_played": min((len(seed.results) for seed in experiment.scored), default=0),
+                "boards": len(seeds[0].boards),
             }
         )
     return rows
 
 
-def _final_rates(seeds: list[Seed]) -> dict[str, list[float]]:
-    """The shares are of greedy play, except the two that name the beam."""
-    results = [result for seed in seeds for result in seed.results.values()]
-    results = [result for result in results if result.lower_bound is None]
-    beams = [r for seed in seeds for r in seed.beams.values() if r.lower_bound is None]
-    learned = bool(seeds[0].config.puzzles)
-    return {
-        "trained_optimal": [r.optimal_from_start for r in results if r.trained_on],
-        "held_out_optimal": [r.optimal_from_start for r in results if learned and not r.trained_on],
-        "scrambled_optimal": [seed.scrambled["optimal_rate"] for seed in seeds if seed.scrambled],
+def _final_rates(experiment: Experiment) -> dict[str, list[float]]:
+    """The values of which each share is the mean. They are greedy unless they name a search."""
+    seeds = experiment.seeds
+    results = _with_optimum(result for seed in seeds for result in seed.results.values())
+    held_out = [] if experiment.is_reference else [r for r in results if r.trained_on is False]
+    scrambled = [seed.scrambled["optimal_rate"] for seed in seeds if seed.scrambled]
+    rates: dict[str, list[float]] = {
+        "trained_optimal": [result.optimal_from_start for result in results if result.trained_on],
+        "held_out_optimal": [result.optimal_from_start for result in held_out],
+        "scrambled_optimal": [] if None in scrambled else scrambled,
         "greedy_optimal": [result.optimal_from_start for result in results],
-        "beam_optimal": [result.optimal_from_start for result in beams],
-        "untrained_beam_optimal": list(map(control_is_optimal, beams)),
     }
+    for kind in SEARCHES:
+        settings = [search for search in experiment.searches if isinstance(search, kind)]
+        # One share cannot stand for several widths or weights.
+        helped = _with_optimum(experiment.searched(settings[0])) if len(settings) == 1 else []
+        controlled = [result for result in helped if result.untrained]
+        rates[f"{kind.option}_optimal"] = [result.optimal_from_start for result in helped]
+        rates[f"untrained_{kind.option}_optimal"] = list(map(control_is_optimal, controlled))
+    return rates
+
+
+def _with_optimum(results: Iterable[Result]) -> list[Result]:
+    return [result for result in results if result.lower_bound is None]
 
 
 def readable_summary(summary: Rows) -> Rows:
@@ -94,7 +108,11 @@ def readable_summary(summary: Rows) -> Rows:
             return None
         return f"{middle:{form}}" + ("" if low is None else f" ({low:{form}} to {high:{form}})")
 
-    beams = any(row["beam_optimal"] is not None for row in summary)
+    searched = {}
+    for kind in SEARCHES:
+        if any(row[f"{kind.option}_optimal"] is not None for row in summary):
+            searched[kind.name] = f"{kind.option}_optimal"
+            searched[f"untrained {kind.name}"] = f"untrained_{kind.option}_optimal"
     return [
         {
             "experiment": row["experiment"],
@@ -102,15 +120,13 @@ def readable_summary(summary: Rows) -> Rows:
             "reached optimum": reached(row),
             "steps to it": interval(row, "steps", ",.0f"),
             "seconds to it": interval(row, "seconds", ",.1f"),
+            "boards played": f"{row['boards_played']} of {row['boards']}",
             "greedy optimal: trained": percent(row["trained_optimal"]),
             "held out": percent(row["held_out_optimal"]),
             "scrambled": f"{percent(row['scrambled_optimal'])} of {row['scrambled_on']}"
             if row["scrambled_on"]
             else None,
-            **{
-                name: percent(row[f"{name.replace(' ', '_')}_optimal"])
-                for name in ("beam", "untrained beam") * beams
-            },
+            **{heading: percent(row[column]) for heading, column in searched.items()},
         }
         for row in summary
     ]
@@ -137,18 +153,29 @@ def run_rows(experiments: list[Experiment]) -> Rows:
 
 
 def board_rows(experiments: list[Experiment]) -> Rows:
-    """A row for every run and board. With a beam, a row is as `pegs evaluate --beam` gives it."""
-    blank = dict.fromkeys(field.name for field in fields(Result) if field.default is MISSING)
-    del blank["solution"], blank["details"]
+    """A row for every run and board, as `pegs evaluate` gives it; with searches, one for each."""
     rows = []
     for experiment in experiments:
         for seed in experiment.scored:
             for puzzle in seed.boards:
-                row = blank | {"puzzle": str(puzzle)}
-                if result := seed.beams.get(puzzle) or seed.results.get(puzzle):
-                    row = replace(result, details={}, scrambled=None).to_dict()
-                rows.append(_who(experiment, seed) | row | {"outcome": outcome(seed, puzzle)})
+                for row in _result_rows(seed, puzzle):
+                    rows.append(_who(experiment, seed) | row | {"outcome": outcome(seed, puzzle)})
     return rows
+
+
+def _result_rows(seed: Seed, puzzle: Puzzle) -> Rows:
+    greedy = seed.results.get(puzzle)
+    if greedy is None:
+        blank = dict.fromkeys(field.name for field in fields(Result) if field.default is MISSING)
+        del blank["solution"], blank["details"]
+        return [blank | {"puzzle": str(puzzle)}]
+    rows = [results[puzzle].to_dict() for results in seed.searches.values() if puzzle in results]
+    if greedy.scrambled:
+        for row in rows:
+            row["greedy_solved_rate"] = greedy.scrambled.solved_rate
+            row["greedy_optimal_rate"] = greedy.scrambled.optimal_rate
+    rows = rows or [greedy.to_dict()]
+    return [{key: row[key] for key in row if key != "by_distance"} for row in rows]
 
 
 def distance_rows(experiments: list[Experiment]) -> Rows:

@@ -7,7 +7,7 @@ from jumping_pegs.errors import counted
 from jumping_pegs.exact.reference import first_wasted_move, optimal_choices, shortest_after
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move
-from pegs_experiments.evaluation.scorecard import KEPT_MOVES
+from pegs_experiments.evaluation.outcomes import KEPT_MOVES
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import Seed
 from pegs_experiments.report.verdicts import UNSOLVED, outcome

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from jumping_pegs._support.files import printable, user_path
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
-from pegs_agents.agent import Agent
+from pegs_agents.agent import Agent, training_puzzles
 from pegs_agents.algorithms import find_algorithm
+from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, load_agent, names_code, open_run
 from pegs_experiments.evaluation.results import Result
+from pegs_experiments.evaluation.saved import Played, holds_outcomes, load_file
 from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.runs.config import Config, ForeignConfig, checked, saved_config
 from pegs_experiments.runs.folder import Run
@@ -21,6 +23,8 @@ from pegs_experiments.runs.metrics import Row, read_metrics
 from pegs_experiments.sweep.record import read_entries
 
 BASELINE = "baseline"
+SAVED = "saved outcomes"
+"""The `algo` of a seed that comes from `Results.save`."""
 FINISHED = ("optimal", "steps", "minutes", "finished")
 
 
@@ -45,8 +49,17 @@ class Seed:
     """The rates that the summary gives, and the `puzzle` that they are from."""
     card: Scorecard = field(default_factory=Scorecard)
     beams: dict[Puzzle, Result] = field(default_factory=dict)
+    """Those of `searches` that are a beam's."""
     copies: list[str] = field(default_factory=list)
     """Other folders that hold the same seed of the same experiment, and are not counted."""
+    searches: dict[Search, dict[Puzzle, Result]] = field(default_factory=dict)
+    """The results that each search helped."""
+
+    def add_searched(self, puzzle: Puzzle, result: Result) -> None:
+        assert result.search
+        self.searches.setdefault(result.search.search, {})[puzzle] = result
+        if result.beam:
+            self.beams[puzzle] = result
 
     @property
     def first_optimal(self) -> Row | None:
@@ -64,6 +77,7 @@ class Seed:
                 "pending": "not started",
             }.get(kind, kind)
         own = [r for p, r in self.card.results.items() if p in self.config.training_puzzles]
+        own = own or [result for result in self.card.results.values() if result.trained_on]
         if not (results := own or list(self.card.results.values())):
             return "not scored"
         if not all(result.solved for result in results):
@@ -74,14 +88,18 @@ class Seed:
 
 
 def read_source(source: str, code: dict[str, Any]) -> Iterator[Seed]:
-    """A baseline, `MODULE:NAME`, a run, a sweep, or a folder of runs and sweeps."""
+    """A baseline, `MODULE:NAME`, a run, a sweep, a file of outcomes, or a folder of those."""
     if source in BASELINES or names_code(source):
         options = {key: value for key, value in code.items() if key != "algo"}
         agent = load_agent(source, **options if names_code(source) else {})
-        config = _named(source, source, agent.trained_on)
+        config = _named(source, source, training_puzzles(agent))
         yield Seed(source, config, "finished" if agent.learned else BASELINE, agent)
     elif source in SHIPPED:
         yield _read_run(open_run(source).folder, source, None, code)
+    elif user_path(source).is_file():
+        if not holds_outcomes(user_path(source)):
+            raise PegsError(f"{source} is not a run, nor a file that pegs evaluate --save wrote")
+        yield _read_outcomes(user_path(source))
     elif not (seeds := list(_read_folder(user_path(source), code))):
         open_run(source)  # Says why it is no run.
     else:
@@ -102,10 +120,39 @@ def _read_folder(folder: Path, code: dict[str, Any]) -> Iterator[Seed]:
         yield _read_run(path, str(path), entry, code)
     if any((folder / name).exists() for name in (RECORD, LAST)):
         yield _read_run(folder, str(folder), None, code)
+    else:
+        files = sorted(path for path in folder.glob("*") if path.is_file())
+        yield from map(_read_outcomes, filter(holds_outcomes, files))
     marks = (RECORD, LAST, SWEEP_RECORD)
     inner = {path.parent for name in marks for path in folder.glob(f"*/{name}")}
     for path in sorted(inner - planned.keys()):
         yield from _read_folder(path, code)
+
+
+def _read_outcomes(path: Path) -> Seed:
+    """As with a run, damage becomes its status."""
+    name = printable(str(path))
+    try:
+        saved = load_file(path)
+    except PegsError as damage:
+        return Seed(name, _named("unknown", name), f"damaged: {printable(str(damage))}")
+    config = _named(SAVED, saved.name or name).model_copy(update={"seed": saved.seed})
+    seed = Seed(name, config, "finished")
+    seed.card.unreadable.update(saved.unreadable)
+    for played in saved.played:
+        _add_played(seed, played)
+    return seed
+
+
+def _add_played(seed: Seed, played: Played) -> None:
+    """A game from a given board counts as a puzzle of its own, which starts there."""
+    result = played.result
+    puzzle = played.puzzle.starting_from(result.start)
+    greedy = result.search.greedy if result.search else result
+    seed.card.results[puzzle] = replace(greedy, puzzle=str(puzzle), start=None)
+    seed.card.moves[puzzle] = played.moves
+    if result.search:
+        seed.add_searched(puzzle, replace(result, puzzle=str(puzzle), start=None))
 
 
 def _read_run(folder: Path, name: str, entry: dict[str, Any] | None, code: dict[str, Any]) -> Seed:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Any
 
 from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.evaluation.results import EXPOSURE, Result
@@ -29,9 +30,8 @@ def outcome(seed: Seed, puzzle: Puzzle) -> str:
 
 
 def control_is_optimal(result: Result) -> bool:
-    """Whether the beam with the untrained network is known to have taken the fewest moves."""
-    moves = result.beam and result.beam.untrained_moves
-    return moves is not None and moves == result.optimum
+    """Whether the same search, untrained, is known to have taken the fewest moves."""
+    return result.untrained is not None and result.untrained.optimal_from_start
 
 
 def named(puzzles: Sequence[Puzzle]) -> str:
@@ -49,8 +49,9 @@ def verdict(experiment: Experiment) -> str:
     if seeds:
         sentences += [
             *_from_the_start(seeds, experiment.is_reference),
+            *_unplayed(seeds),
             *_scrambled(seeds),
-            *_beams(seeds),
+            *_searches(experiment),
         ]
     elif experiment.scored:
         sentences.append("It cannot read any of these boards.")
@@ -73,7 +74,10 @@ def _from_the_start(seeds: list[Seed], reference: bool) -> list[str]:
         return ", and on ".join(named(some) + notes[key] for key, some in parts.items() if some)
 
     optimal = [puzzle for puzzle in boards if outcomes[puzzle] == {"optimal"}]
-    every = f", with all {len(seeds)} seeds," if len(seeds) > 1 else ""
+    every = ""
+    if len(seeds) > 1:
+        all_played = all(puzzle in seed.results for seed in seeds for puzzle in optimal)
+        every = f", with all {len(seeds)} seeds," if all_played else ", with each seed that played,"
     where = listed(optimal) if optimal else "no board"
     how = "From" if reference else "Playing greedily from"
     sentences = [f"{how} the standard start{every} it is optimal on {where}."]
@@ -90,26 +94,61 @@ def _from_the_start(seeds: list[Seed], reference: bool) -> list[str]:
     return sentences
 
 
+def _unplayed(seeds: list[Seed]) -> list[str]:
+    """A share of fewer boards than the others had must not pass for one of them all."""
+    boards = seeds[0].boards
+    played = [puzzle for puzzle in boards if any(puzzle in seed.results for seed in seeds)]
+    sentences = []
+    if len(played) < len(boards):
+        missing = [puzzle for puzzle in boards if puzzle not in played]
+        unreadable = [p for p in missing if any(p in seed.card.unreadable for seed in seeds)]
+        unscored = [puzzle for puzzle in missing if puzzle not in unreadable]
+        reasons = []
+        if unreadable:
+            reasons.append(f"cannot read {named(unreadable)}")
+        if unscored:
+            reasons.append(f"has no score on {named(unscored)}")
+        sentences.append(
+            f"It played only {len(played)} of {len(boards)} boards: it {' and '.join(reasons)}."
+        )
+    for seed in seeds:
+        if lacking := [puzzle for puzzle in played if puzzle not in seed.results]:
+            sentences.append(f"Seed {seed.config.seed} has no score on {named(lacking)}.")
+    return sentences
+
+
 def _scrambled(seeds: list[Seed]) -> list[str]:
     if not (rates := [seed.scrambled for seed in seeds if seed.scrambled]):
         return []
-    solved, optimal = (
-        _spread([each[key] for each in rates]) for key in ("solved_rate", "optimal_rate")
-    )
-    boards = f"{rates[0]['starts']:,} scrambled boards of {rates[0]['puzzle']}"
-    return [f"Of {boards} it solves {solved}, and {optimal} in the fewest moves."]
+    by_boards: dict[str, list[dict[str, Any]]] = {}
+    for each in rates:
+        kind = "given" if each["sampling"] == "given" else "scrambled"
+        boards = f"{each['starts']:,} {kind} boards of {each['puzzle']}"
+        by_boards.setdefault(boards, []).append(each)
+    sentences = []
+    for boards, some in by_boards.items():
+        solved = _spread([each["solved_rate"] or 0 for each in some])
+        optimal = [each["optimal_rate"] for each in some]
+        if None in optimal:
+            sentences.append(f"Of {boards} it solves {solved}; their optima are not known.")
+        else:
+            in_fewest = f"{_spread(optimal)} in the fewest moves"
+            sentences.append(f"Of {boards} it solves {solved}, and {in_fewest}.")
+    return sentences
 
 
-def _beams(seeds: list[Seed]) -> list[str]:
-    results = [result for seed in seeds for result in seed.beams.values()]
-    if not results or not (beam := results[0].beam):
-        return []
-    trained = fmean(result.optimal_from_start for result in results)
-    control = fmean(map(control_is_optimal, results))
-    return [
-        f"Helped by a beam of width {beam.width:,}, {percent(trained)} of its games are "
-        f"known to be optimal; with the same beam and an untrained network, {percent(control)}."
-    ]
+def _searches(experiment: Experiment) -> list[str]:
+    sentences = []
+    for search in experiment.searches:
+        if not (results := experiment.searched(search)):
+            continue
+        trained = percent(fmean(result.optimal_from_start for result in results))
+        sentence = f"Helped by {search.description}, {trained} of its games are known to be optimal"
+        if all(result.untrained for result in results):
+            control = percent(fmean(map(control_is_optimal, results)))
+            sentence += f"; with the same {search.name} and an untrained network, {control}"
+        sentences.append(f"{sentence}.")
+    return sentences
 
 
 def _shortfalls(seeds: list[Seed]) -> list[str]:
@@ -117,7 +156,7 @@ def _shortfalls(seeds: list[Seed]) -> list[str]:
     for seed in seeds:
         state, _, error = seed.status.partition(": ")
         if seed.state not in ("optimal", "solved, optimum unknown") and (
-            seed.config.puzzles or error
+            seed.config.puzzles or error or any(r.trained_on for r in seed.card.results.values())
         ):
             key = f"{state} ({error.rstrip('.')})" if error else seed.state
             by_state.setdefault(key, []).append(str(seed.config.seed))

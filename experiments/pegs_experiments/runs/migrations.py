@@ -5,7 +5,7 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, quoted
 
-FORMAT = 2
+FORMAT = 3
 Record = dict[str, Any]
 
 
@@ -13,7 +13,12 @@ def _from_1(record: Record) -> Record:
     return record | {"algorithm": record["config"]["algo"], "error": None}
 
 
-_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_1}
+def _from_2(record: Record) -> Record:
+    """Only `scores.json` changed, and its reader takes both forms."""
+    return record
+
+
+_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_1, 2: _from_2}
 
 
 class NewerFormatError(PegsError):

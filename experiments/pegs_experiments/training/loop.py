@@ -10,15 +10,16 @@ import torch
 
 from jumping_pegs.errors import PegsError
 from pegs_agents.algorithms import BUILT_IN
+from pegs_agents.user_envs.untouched import undisturbed_randomness
 from pegs_experiments.evaluation.scorecard import boards_to_keep, score_agent
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Progress, Run, fitting
 from pegs_experiments.runs.layout import LAST, SCORES
 from pegs_experiments.runs.metrics import Row
-from pegs_experiments.training.curves import Score, Scorer, undisturbed_randomness
+from pegs_experiments.training.curves import Score, Scorer
 from pegs_experiments.training.interrupts import cutting_short
 from pegs_experiments.training.recorder import Recorder, recording_failure, tagged
-from pegs_experiments.training.warm_start import load_initial_weights
+from pegs_experiments.training.warm_start import load_initial_weights, require_same_observation
 
 
 class TrainingLoop:
@@ -29,6 +30,7 @@ class TrainingLoop:
         with _torch_threads(config.threads):
             self._learner = config.algorithm.learner(config, config.training_puzzles)
         if fresh and config.init:
+            require_same_observation(config, config.init)
             load_initial_weights(self._learner, config.init)
         self._scorer = Scorer(config)
         self._curves: Row = {}
@@ -106,8 +108,9 @@ class TrainingLoop:
             return True
         self._save()  # Its scores are kept, so that it can be reported where its code is absent.
         with cutting_short(self._stop), undisturbed_randomness():
-            agent, own = self._run.agent(algo=config.algorithm), config.training_puzzles
-            card = score_agent(agent, boards_to_keep(agent, own), [config.largest_puzzle])
+            agent = self._run.agent(algo=config.algorithm)
+            boards = boards_to_keep(agent, config.training_puzzles)
+            card = score_agent(agent, boards, scrambled_on=boards)
         if card:
             card.save(self._run.folder / SCORES)
         return card is not None

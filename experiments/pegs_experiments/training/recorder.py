@@ -52,6 +52,7 @@ class Recorder:
         self._metrics.append(row)
         self._events.scalars(row)
         if score:
+            self._showcase = score.showcase_puzzle or self._showcase
             shown = min(_PICTURE_MOVES, _PICTURE_CELLS // self._showcase.cells)
             self._moves = score.showcase.moves[:shown]
             if progress.seconds - self._pictured_at >= _PICTURE_SECONDS:

@@ -10,16 +10,17 @@ from typing import Any, Self
 from jumping_pegs._support.files import user_path
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, whole_number
+from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
-from pegs_agents.agent import Agent
-from pegs_agents.env_view import EnvView
-from pegs_agents.wrapping import as_agent
-from pegs_experiments.evaluation.harness import require_readable
+from pegs_agents.user_envs.sources import EnvSource, GivenEnv, MadeEnv
+from pegs_agents.user_envs.untouched import undisturbed_randomness
 from pegs_experiments.evaluation.results import Results
-from pegs_experiments.evaluation.scorecard import STARTS, boards_to_keep, score_agent
-from pegs_experiments.runs.config import ForeignConfig, checked
+from pegs_experiments.evaluation.scorecard import STARTS
+from pegs_experiments.runs.config import Config, ForeignConfig, checked, take_puzzles
 from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
 from pegs_experiments.runs.layout import SCORES
+from pegs_experiments.training.curves import Score, Scorer
+from pegs_experiments.training.tracked_policy import TrackedPolicy
 
 
 class Tracker:
@@ -32,11 +33,12 @@ class Tracker:
         out: a new or empty folder.
         puzzles: the training puzzles.
         name: what reports call this run. Runs that differ only in `seed` form one experiment.
-        env: the training env, in place of `puzzles` and `options`.
+        env: the training env, in place of `puzzles` and `options`; or a function
+            `puzzle -> env`, beside the puzzles. The policy is scored in a private copy.
         settings: your own hyperparameters, to be kept with the run.
         held_out: the further puzzles to score at the end; by default those of `pegs evaluate`.
         eval_starts: scrambled boards of each training puzzle to score at each `log`.
-        final_starts: scrambled boards of the largest one to score at the end.
+        final_starts: scrambled boards of each puzzle that can be searched, to score at the end.
         batched: the policy is a function of a batch, as for `evaluate`.
         options: the environment's other arguments, such as `up_to` and `observation`.
     """
@@ -56,26 +58,24 @@ class Tracker:
         batched: bool = False,
         **options: Any,
     ) -> None:
-        from pegs_experiments.training.curves import Scorer  # Loads Numba.
-
-        if env is not None and (puzzles is not None or options):
-            raise PegsError("give a tracker either an env or its puzzles and arguments")
-        self._env = Task(options.pop("puzzle", puzzles), **options) if env is None else env
-        task = EnvView(self._env).task
-        keys = {
-            **task.options(),
+        puzzles = options.pop("puzzle", puzzles)
+        view = None
+        if env is None:
+            view = {key: options.get(key) for key in ("observation", "radius")}
+        source, own, family = _training_setup(env, puzzles, options)
+        named = None if held_out is None else load_puzzles(held_out)
+        self._policy = TrackedPolicy(source, own, family, named, batched, view)
+        self._keys = {
             "algo": TRACKED,
             "name": name,
             "seed": seed,
-            "puzzles": [puzzle.to_dict() for puzzle in dict.fromkeys(task.puzzles)],
             "eval_starts": eval_starts,
             "settings": dict(settings or {}),
         }
-        self._config = checked(ForeignConfig, keys)
-        self._held_out = None if held_out is None else load_puzzles(held_out)
+        self._config = self._current_config()
         self._final_starts = whole_number("final_starts", final_starts, 0, 10**6)
-        self._scorer, self._batched, self._progress = Scorer(self._config), batched, Progress()
-        self._policy: Any = None
+        self._scorer = Scorer(self._config)
+        self._progress = Progress()
         self._run: Run | None = None
         self._open: ExitStack | None = None
         self.folder = user_path(out)
@@ -114,7 +114,6 @@ class Tracker:
         A policy is anything that `evaluate` takes. Scalars go under `train/` unless their names
         have a `/`. `step` counts environment steps, and may not fall.
         """
-        from pegs_experiments.training.curves import undisturbed_randomness
         from pegs_experiments.training.recorder import tagged
 
         if self._open is None:
@@ -123,21 +122,30 @@ class Tracker:
         row, score, seconds = tagged(scalars), None, time.monotonic() - self._began
         if policy is not None:
             with undisturbed_randomness():
-                score = self._scorer.score(self._agent(policy))
-            self._policy = policy
+                score = self._score(policy)
         self._progress.steps, self._progress.seconds = step, seconds
         return self._recorder.log(row, score)
 
-    def _agent(self, policy: Any) -> Agent:
-        own = self._config.training_puzzles
-        if isinstance(policy, Agent):
-            policy.trained_on = policy.trained_on or own
-            policy.family = policy.family or self._config.family
-            agent = as_agent(policy)
-        else:
-            agent = as_agent(policy, env=self._env, trained_on=own, batched=self._batched)
-        require_readable(agent, own)
-        return agent
+    def _score(self, policy: Any) -> Score:
+        assert self._run
+        agent = self._policy.take(policy)
+        config = self._current_config()
+        if config.model_dump() != self._config.model_dump():  # The policy has met other puzzles.
+            self._config = config
+            self._scorer = Scorer(config)
+            self._run.reconfigure(config)
+        return self._scorer.score(agent)
+
+    def _current_config(self) -> Config:
+        policy = self._policy
+        latest = policy.puzzles[-1]
+        task = policy.source.task or policy.source.layout(latest).task_for(latest)
+        training = {
+            "puzzles": [puzzle.to_dict() for puzzle in policy.puzzles],
+            "trained_before": [puzzle.to_dict() for puzzle in policy.other_puzzles],
+            "family": policy.family,
+        }
+        return checked(ForeignConfig, task.options() | self._keys | training)
 
     def _finish(
         self, kind: type[BaseException] | None, _error: object, _trace: TracebackType | None
@@ -145,7 +153,7 @@ class Tracker:
         assert self._run
         self._progress.stopped = "interrupted"
         try:
-            if self._policy is not None and kind in (None, KeyboardInterrupt):
+            if self._policy.latest is not None and kind in (None, KeyboardInterrupt):
                 self._save_scores()
             if kind is None:
                 self._progress.stopped = "finished"
@@ -155,11 +163,26 @@ class Tracker:
             self._run.save_last({}, self._progress, {})
 
     def _save_scores(self) -> None:
-        from pegs_experiments.training.curves import undisturbed_randomness
-
-        agent, own = self._agent(self._policy), self._config.training_puzzles
-        boards = boards_to_keep(agent, own) if self._held_out is None else own + self._held_out
         with undisturbed_randomness():
-            card = score_agent(agent, boards, [self._config.largest_puzzle], self._final_starts)
+            card = self._policy.final_scores(self._final_starts)
         card.save(self.folder / SCORES)
         self.results = Results(card.results.values())
+
+
+def _training_setup(
+    env: Any, puzzles: Any, options: dict[str, Any]
+) -> tuple[EnvSource, list[Puzzle], str | None]:
+    """From a tracker's arguments: where the policy plays, its training puzzles, their family."""
+    if callable(env):
+        if puzzles is None and "up_to" not in options:
+            raise PegsError("with a function as env, give a tracker its puzzles or up_to too")
+        keys = options | {"puzzles": puzzles}
+        own = take_puzzles(keys)
+        family = keys.pop("family", None)
+        if keys:
+            raise PegsError(f"the function given as env decides {min(keys)}; leave that out")
+        return MadeEnv(env), own, family
+    if env is not None and (puzzles is not None or options):
+        raise PegsError("give a tracker either an env or its puzzles and arguments")
+    source = GivenEnv(Task(puzzles, **options) if env is None else env)
+    return source, source.puzzles, source.task.family

@@ -6,6 +6,7 @@ from jumping_pegs.errors import PegsError
 from pegs_agents.algorithm import Learner
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.evaluation.lookup import open_run
+from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.layout import BEST
 from pegs_experiments.runs.storage import load_tree
 
@@ -22,6 +23,20 @@ def inherited(keys: dict[str, Any]) -> dict[str, Any]:
     given = {key: value for key, value in keys.items() if value is not None}
     before = {"init": str(keys["init"]), "trained_before": parent.trained_before + parent.puzzles}
     return settings | given | before
+
+
+def require_same_observation(config: Config, init: str) -> None:
+    """Weights can fit another observation by their shape alone, and would then mean nothing."""
+    parent = open_run(init).with_code(config.algorithm)
+    theirs = parent.encoder(parent.training_puzzles)
+    ours = config.encoder(config.training_puzzles)
+    if ours.kind != theirs.kind:
+        raise PegsError(
+            f"the weights of {init} do not fit: they read the {theirs.kind} observation, and this "
+            f"run has the {ours.kind}"
+        )
+    if ours.windowed and ours.radius != theirs.radius:
+        raise PegsError(f"the weights of {init} do not fit: their radius is {theirs.radius}")
 
 
 def load_initial_weights(learner: Learner, init: str) -> None:

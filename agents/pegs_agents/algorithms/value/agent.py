@@ -9,7 +9,7 @@ import torch
 from jumping_pegs._support.memory import require_memory
 from jumping_pegs.env.observations import Encoder, difference_in_kind
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves
+from jumping_pegs.puzzle.compiled_rules import as_keys
 from pegs_agents.agent import Estimator, Weights
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.tensors import to_tensors
@@ -39,8 +39,6 @@ def network_bytes(settings: ValueSettings, encoder: Encoder) -> int:
 
 class ValueAgent(Estimator):
     """Plays the move whose next board has the lowest estimate."""
-
-    score_name = "-cost"
 
     def __init__(
         self,
@@ -102,9 +100,3 @@ class ValueAgent(Estimator):
                 costs[first : first + size] = estimates[: len(boards) - first]
         solved = as_keys(boards) == np.void(puzzle.encode(puzzle.goal))
         return np.where(solved, 0, np.maximum(costs, 1))
-
-    def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        rows, actions, after = find_moves(puzzle, boards).successors()
-        scores = np.zeros(legal.shape)
-        scores[rows, actions] = -1 - self.cost_to_go(puzzle, after)
-        return scores

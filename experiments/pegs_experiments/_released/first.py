@@ -1,4 +1,4 @@
-"""Names of earlier releases that nothing here uses any more."""
+"""Names of the first release."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,12 +7,10 @@ from typing import Any
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Agent, Attempt
 from pegs_agents.algorithms import BUILT_IN
+from pegs_experiments._released.second import ControlledBeam, Games, Sample, play_games, replayed
 from pegs_experiments.cli import make_app
 from pegs_experiments.cli.train import for_arguments
-from pegs_experiments.evaluation.control import ControlledBeam
-from pegs_experiments.evaluation.games import Games, play_games, replayed
 from pegs_experiments.evaluation.results import Beam
-from pegs_experiments.evaluation.samples import Sample
 from pegs_experiments.formatting import csv_text
 from pegs_experiments.report.charts import sheet
 from pegs_experiments.report.comparison import methods

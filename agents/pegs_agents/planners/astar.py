@@ -1,0 +1,130 @@
+"""Batched weighted A*.
+
+A board's priority is its *depth*, the moves so far, plus `weight` times its estimate. Several
+boards are expanded at a time, so that a network is asked about many at once. Two rules keep the
+solution shortest where the weighted estimate never exceeds the true distance:
+
+- a board that is reached again in fewer moves is queued again;
+- the search ends only when the goal is the first in the queue, not when it is merely in a batch.
+"""
+
+import heapq
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from jumping_pegs._support import activity
+from jumping_pegs._support.memory import require_memory
+from jumping_pegs.puzzle.rules import Move
+from pegs_agents.agent import Attempt, Failure
+from pegs_agents.planners.search import Search, SearchSpace
+
+DEFAULT_MAX_NODES = 10**6
+_LARGEST_BATCH = 1024
+_NODES_PER_BATCH_PLACE = 16
+"""A batch grows with the nodes expanded so far, so that it adds few to a short search."""
+_BYTES_PER_BOARD = 500
+
+
+@dataclass(frozen=True)
+class AStar(Search):
+    """Expands at most `max_nodes` boards for each game."""
+
+    option = "astar"
+    name = "A*"
+
+    weight: float
+    max_nodes: int = DEFAULT_MAX_NODES
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"astar": self.weight, "max_nodes": self.max_nodes}
+
+    @property
+    def description(self) -> str:
+        return f"A* of weight {self.weight:g}"
+
+    def run(self, space: SearchSpace, board: bytes, limit: int) -> Attempt:
+        tree = _Tree(space, self.weight, board, limit)
+        expanded = 0
+        while expanded < self.max_nodes:
+            size = min(1 + expanded // _NODES_PER_BATCH_PLACE, _LARGEST_BATCH)
+            batch = tree.pop(min(size, self.max_nodes - expanded))
+            if not batch:
+                break
+            if size == _LARGEST_BATCH:
+                activity.report("Searching with A*", expanded / self.max_nodes)
+                children = size * space.puzzle.actions
+                require_memory("A*'s next step", 16 * children * (len(board) + _BYTES_PER_BOARD))
+            tree.expand(batch)
+            expanded += len(batch)
+
+        if space.goal in tree.paths:
+            return Attempt(tree.moves_to(space.goal), None, nodes_expanded=expanded)
+        failure: Failure = "dead end"
+        if tree.queue:
+            failure = "node limit"
+        elif tree.met_step_limit:
+            failure = "step limit"
+        return Attempt([], failure, nodes_expanded=expanded)
+
+
+class _Path(NamedTuple):
+    """The shortest way found to a board: its length, and its last move."""
+
+    depth: int
+    parent: bytes
+    move: Move
+
+
+class _Tree:
+    """The boards reached so far, and the queue of those still to expand."""
+
+    def __init__(self, space: SearchSpace, weight: float, start: bytes, limit: int) -> None:
+        self._space = space
+        self._weight = weight
+        self._limit = limit
+        self.paths = {start: _Path(0, start, (0, 0))}
+        self.queue: list[tuple[float, int, bytes]] = [(0.0, 0, start)]
+        """A heap of (priority, -depth, board): of two equal priorities, the deeper goes first."""
+        self.met_step_limit = False
+
+    def pop(self, count: int) -> list[bytes]:
+        """Take up to `count` boards from the queue, but none from the goal on."""
+        batch: list[bytes] = []
+        while self.queue and len(batch) < count:
+            _, minus_depth, board = self.queue[0]
+            if board == self._space.goal:
+                break
+            heapq.heappop(self.queue)
+            depth = self.paths[board].depth
+            if -minus_depth > depth:
+                continue  # It has since been queued by a shorter way.
+            if depth == self._limit:
+                self.met_step_limit = True
+            else:
+                batch.append(board)
+        return batch
+
+    def expand(self, batch: list[bytes]) -> None:
+        """Queue each child that is new, or is now reached in fewer moves."""
+        improved: dict[bytes, int] = {}
+        for place, source, target, child in zip(*self._space.expand(batch), strict=True):
+            parent = batch[place]
+            depth = self.paths[parent].depth + 1
+            known = self.paths.get(child)
+            if known is None or depth < known.depth:
+                self.paths[child] = _Path(depth, parent, (source, target))
+                improved[child] = depth
+
+        estimates = self._space.estimates(list(improved))
+        for (child, depth), estimate in zip(improved.items(), estimates, strict=True):
+            to_go = 0 if child == self._space.goal else self._weight * estimate
+            heapq.heappush(self.queue, (depth + to_go, -depth, child))
+
+    def moves_to(self, board: bytes) -> list[Move]:
+        moves = []
+        path = self.paths[board]
+        while path.depth:
+            moves.append(path.move)
+            path = self.paths[path.parent]
+        return moves[::-1]

@@ -1,0 +1,67 @@
+"""Greedy play: at each step the agent's own choice, with no search."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+import numpy as np
+
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.agent import Agent, Attempt
+from pegs_agents.planners.episode import Episode
+from pegs_agents.planners.games import Games
+from pegs_agents.planners.in_env import EnvPlayer
+from pegs_agents.planners.planner import Planner
+from pegs_agents.planners.sprinting import Sprinter
+from pegs_agents.planners.window_memory import WindowMemory
+from pegs_agents.user_agents import CallableAgent
+
+
+class Greedy(Planner):
+    """Plays in the user's env where that has wrappers, and else directly under the rules.
+
+    `seed` is passed to the `reset` of such an env.
+    """
+
+    def __init__(self, agent: Agent, seed: int = 0) -> None:
+        self._agent = agent
+        self._windows = WindowMemory(agent)
+        self._in_env = EnvPlayer(agent, seed) if isinstance(agent, CallableAgent) else None
+
+    def attempt(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
+        if self._in_env and self._in_env.is_needed(puzzle):
+            return self._in_env.attempts(puzzle, [board], [limit])[0]
+        with self._guarding_users_objects():
+            return self._under_plain_rules(puzzle, board, limit)
+
+    def play(
+        self, puzzle: Puzzle, boards: np.ndarray, limits: np.ndarray, keep_moves: bool = False
+    ) -> Games:
+        if self._in_env and self._in_env.is_needed(puzzle):
+            attempts = self._in_env.attempts(puzzle, list(map(bytes, boards)), limits.tolist())
+            return Games.replaying(puzzle, boards, attempts, keep_moves)
+        with self._guarding_users_objects():
+            if self._agent.stateful:
+                return super().play(puzzle, boards, limits, keep_moves)
+            from pegs_agents.planners.side_by_side import SideBySide  # Loads Numba.
+
+            return SideBySide(self._agent, puzzle, boards, limits, keep_moves).play()
+
+    def _guarding_users_objects(self) -> AbstractContextManager[None]:
+        if isinstance(self._agent, CallableAgent):
+            return self._agent.guarded()
+        return nullcontext()
+
+    def _under_plain_rules(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
+        agent = self._agent
+        episode = Episode(puzzle, board, limit, agent.repeatable)
+        agent.reset()
+        choose = self._windows.chooser(episode.game)
+        sprinter = Sprinter.of(agent, episode.game)
+        while not episode.over:
+            if sprinter and sprinter.run(episode.taken, episode.next_stop, episode.landmark):
+                episode.judge()
+                continue
+            action = choose(episode.legal)
+            if sprinter and action in episode.legal:
+                sprinter.learn(episode.legal[action])
+            episode.take(action)
+        return episode.attempt()

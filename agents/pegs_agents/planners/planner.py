@@ -1,0 +1,28 @@
+"""The interface of every planner."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from jumping_pegs._support import activity
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.agent import Attempt
+from pegs_agents.planners.games import Games
+
+
+class Planner(ABC):
+    """Plays one agent. It may remember the agent's answers, so make a new one for each scoring."""
+
+    @abstractmethod
+    def attempt(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
+        """Play one game from a coded board, for at most `limit` steps."""
+
+    def play(
+        self, puzzle: Puzzle, boards: np.ndarray, limits: np.ndarray, keep_moves: bool = False
+    ) -> Games:
+        """Play from each coded board, up to its own step limit."""
+        attempts = []
+        for number, board in enumerate(boards):
+            activity.report(f"Playing {puzzle.short_name} from each start", number / len(boards))
+            attempts.append(self.attempt(puzzle, board.tobytes(), int(limits[number])))
+        return Games.replaying(puzzle, boards, attempts, keep_moves)

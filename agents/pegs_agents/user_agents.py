@@ -1,0 +1,252 @@
+"""The agents that stand for somebody's function or Stable-Baselines3 model."""
+
+import inspect
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector.utils import create_empty_array
+
+from jumping_pegs.env.observations import Encoder
+from jumping_pegs.errors import PegsError, whole_number
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.agent import ObservingAgent
+from pegs_agents.user_envs.private import Seat
+from pegs_agents.user_envs.sources import EnvSource, GivenEnv
+from pegs_agents.user_envs.stepping import stacked
+from pegs_agents.user_envs.untouched import undisturbed_modes, undisturbed_space
+
+SLOW_CELLS = 201
+"""The largest row that is given unasked to an agent that must be asked at every move."""
+
+
+def is_model(policy: Any) -> bool:
+    return hasattr(policy, "predict") and hasattr(policy, "observation_space")
+
+
+class CallableAgent(ObservingAgent):
+    """A function of an observation and a mask. It may be random or, unless batched, keep state.
+
+    `view` is its env. Where that has no wrappers that matter, the env's encoder stands in for it.
+    """
+
+    deterministic = False
+    score_name = None
+    _masks_as_sb3_asks = False
+
+    def __init__(
+        self,
+        policy: Any,
+        observation: str,
+        radius: int,
+        view: EnvSource | None = None,
+        batched: bool = False,
+    ) -> None:
+        self.policy = policy
+        self.stateful = not batched
+        self._batched = batched
+        self._observation = observation
+        self._radius = radius
+        self._encoders: dict[Puzzle, Encoder] = {}
+        self._guarded = False
+        self._source = view
+        if view:
+            self._play_in(view)
+        else:
+            self.encoder_for(Puzzle("1-1"))  # Refuses a wrong observation at once.
+
+    @property
+    def env_source(self) -> EnvSource:
+        """Only an agent that `has_wrappers` is sure to have one."""
+        assert self._source
+        return self._source
+
+    def has_wrappers(self, puzzle: Puzzle) -> bool:
+        """Whether this puzzle must be played in the env itself."""
+        return self._source is not None and not self._source.layout(puzzle).plain
+
+    def encoder_for(self, puzzle: Puzzle) -> Encoder:
+        if puzzle not in self._encoders:
+            if self._source:
+                self._encoders[puzzle] = self._source.layout(puzzle).task_for(puzzle).encoder
+            else:
+                self._encoders[puzzle] = Encoder(puzzle, self._observation, self._radius)
+        return self._encoders[puzzle]
+
+    def why_unreadable(self, puzzle: Puzzle) -> str | None:
+        return self._source.why_unreadable(puzzle) if self._source else None
+
+    @property
+    def remembers(self) -> bool:
+        return hasattr(self.policy, "reset")
+
+    def reset(self) -> None:
+        if hasattr(self.policy, "reset"):
+            self.policy.reset()
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """While the policy plays, keep it from the user's env, and put back what it disturbs."""
+        if self._guarded:
+            yield
+            return
+        with ExitStack() as stack:
+            if is_model(self.policy):
+                stack.enter_context(undisturbed_modes(self.policy))
+            if isinstance(self._source, GivenEnv):
+                _, action_space = self._source.spaces(self._source.puzzles[0])
+                stack.enter_context(undisturbed_space(action_space))
+                stack.enter_context(self._source.sealed())
+            stack.callback(setattr, self, "_guarded", False)
+            self._guarded = True
+            yield
+
+    def choose_in_env(self, seats: Sequence[Seat]) -> list[Any]:
+        """The policy's action for each game in a private env."""
+        observations = [seat.observation for seat in seats]
+        masks = [seat.mask(self._masks_as_sb3_asks) for seat in seats]
+        space = seats[0].env.stepper.action_space
+        if self._batched:
+            return list(self._ask_batch(stacked(observations), np.array(masks), space))
+        return [
+            _checked(self.policy(*shown), space) for shown in zip(observations, masks, strict=True)
+        ]
+
+    def act(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        if self.has_wrappers(puzzle):
+            return self._first_actions(puzzle, boards)
+        return self._ask(self.encoder_for(puzzle).encode(puzzle, boards), legal)
+
+    def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        return np.eye(legal.shape[1])[self.act(puzzle, boards, legal)]
+
+    def rate(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        return np.eye(legal.shape[1])[self._ask(observations, legal)]
+
+    def _play_in(self, source: EnvSource) -> None:
+        self._source = source
+        self._encoders.clear()
+        if source.task:
+            self.encoder = source.task.encoder
+        if not source.task or self.has_wrappers(source.puzzles[0]):
+            self.default_cells = SLOW_CELLS
+
+    def _ask(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """The policy's actions for a batch of our own observations."""
+        space = _plain_action_space(legal.shape[1])
+        if self._batched:
+            return self._ask_batch(observations, legal.copy(), space)
+        actions = map(self.policy, observations, legal.copy())
+        return np.array([_checked(action, space) for action in actions])
+
+    def _ask_batch(self, observations: Any, masks: np.ndarray, space: gymnasium.Space) -> Any:
+        answer = self._call_on_batch(observations, masks)
+        if not isinstance(space, gymnasium.spaces.Discrete):
+            return answer
+        actions = np.asarray(answer.cpu() if hasattr(answer, "cpu") else answer)
+        if actions.shape != (len(masks),) or actions.dtype.kind not in "iu":
+            raise PegsError(f"a batched policy must return {len(masks):,} whole-number actions")
+        for extreme in (actions.min(), actions.max()):
+            _checked(int(extreme), space)
+        return actions
+
+    def _call_on_batch(self, observations: Any, masks: np.ndarray) -> Any:
+        return self.policy(observations, masks)
+
+    def _first_actions(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        """The first action that reaches the unwrapped env, in an episode begun on each board."""
+        env = self.env_source.opener()(puzzle, 1)
+        actions = []
+        with self.guarded():
+            for board in boards:
+                (seat,) = env.begin([board.tobytes()], [puzzle.step_limit], seed=0)
+                (action,) = self.choose_in_env([seat])
+                env.step({seat: action})
+                if len(seat.witness.actions) != 1:
+                    raise PegsError("a step of this agent's env is not one move; use evaluate")
+                actions += seat.witness.actions
+        return np.array(actions)
+
+
+class ModelAgent(CallableAgent):
+    """A masked, unmasked or recurrent model, asked through `predict` for its likeliest action."""
+
+    _masks_as_sb3_asks = True
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        model = self.policy
+        self._batched = True
+        self._masked = "action_masks" in inspect.signature(model.predict).parameters
+        self._state = None
+        model_env = getattr(model, "env", None)
+        self._in_models_env = isinstance(self._source, GivenEnv) and self._source.env is model_env
+        with undisturbed_modes(model):
+            blank = create_empty_array(model.observation_space, 1)
+            _, state = model.predict(blank, deterministic=True)
+        self.stateful = state is not None
+        self.deterministic = not self.stateful
+
+    @property
+    def remembers(self) -> bool:
+        return self.stateful
+
+    def reset(self) -> None:
+        self._state = None
+
+    def follow_model(self) -> None:
+        """If it plays in the model's env and `set_env` has replaced that, go along."""
+        env = getattr(self.policy, "env", None)
+        source = self._source
+        if self._in_models_env and isinstance(source, GivenEnv) and env not in (None, source.env):
+            self._play_in(GivenEnv(env))
+            self.trained_on = list(dict.fromkeys([*self.trained_on, *self.env_source.puzzles]))
+
+    def why_unreadable(self, puzzle: Puzzle) -> str | None:
+        if why := super().why_unreadable(puzzle):
+            return why
+        if self._source:
+            shown, actions = self._source.spaces(puzzle)
+            hint = "give the env that it was trained in, with its wrappers"
+        else:
+            shown = self.encoder_for(puzzle).space()
+            actions = _plain_action_space(puzzle.actions)
+            hint = "give its env, or its observation and radius"
+        expected = self.policy.observation_space
+        if _shapes(shown) != _shapes(expected):
+            return (
+                f"it takes observations of shape {_shapes(expected)}, not {_shapes(shown)}; {hint}"
+            )
+        if self.policy.action_space != actions:
+            return f"its actions are {self.policy.action_space}, and the env's are {actions}"
+        return None
+
+    def _call_on_batch(self, observations: Any, masks: np.ndarray) -> Any:
+        options = {"action_masks": masks} if self._masked else {}
+        starting = np.full(len(masks), self._state is None)
+        actions, self._state = self.policy.predict(
+            observations, self._state, starting, deterministic=True, **options
+        )
+        return actions
+
+
+@cache
+def _plain_action_space(actions: int) -> gymnasium.spaces.Discrete:
+    return gymnasium.spaces.Discrete(actions)
+
+
+def _checked(action: Any, space: gymnasium.Space) -> Any:
+    """An action of a discrete space as an int. A wrapper with another space checks its own."""
+    if not isinstance(space, gymnasium.spaces.Discrete):
+        return action
+    first = int(space.start)
+    return whole_number("an action", action, first, first + int(space.n) - 1)
+
+
+def _shapes(space: gymnasium.Space) -> object:
+    if isinstance(space, gymnasium.spaces.Dict):
+        return {key: _shapes(part) for key, part in space.items()}
+    return space.shape

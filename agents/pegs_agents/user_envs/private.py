@@ -1,0 +1,187 @@
+"""Play chosen boards in an env that nobody else is using."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from jumping_pegs.env.batched import BatchedEnv
+from jumping_pegs.env.supervision import Supervisor, Witness
+from jumping_pegs.errors import PegsError
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.user_envs.copying import container_options, in_one_process
+from pegs_agents.user_envs.layers import UNWRAPPED, is_a, layers_of, layout_of, library_class
+from pegs_agents.user_envs.stepping import stepper_for
+
+_FOR_SCORING: dict[str, dict[str, Any]] = {
+    "VecNormalize": {"training": False},
+    "Monitor": {"results_writer": None, "allow_early_resets": True},
+    "VecMonitor": {"results_writer": None},
+    "RecordVideo": {"episode_trigger": None, "step_trigger": None, "recording": False},
+    "VecVideoRecorder": {"record_video_trigger": lambda step: False, "recording": False},
+    "HumanRendering": {"_render_frame": lambda: None},
+    "JumpingPegsVectorEnv": {"_time_limit": None},
+}
+"""Attributes that are replaced, so that statistics hold still and nothing is written or shown."""
+
+
+@dataclass(eq=False)
+class Seat:
+    """One game in one lane of a private env."""
+
+    env: "PrivateEnv"
+    lane: int
+    witness: Witness
+    ended: bool = False
+    """Whether the env has ended the episode, for any reason."""
+
+    @property
+    def observation(self) -> Any:
+        return self.env.stepper.observation(self.lane)
+
+    def mask(self, as_sb3_asks: bool) -> np.ndarray:
+        return self.env.mask(self.lane, as_sb3_asks)
+
+    def require_board(self, board: bytes) -> None:
+        if not self.env.is_at(self.lane, board):
+            raise PegsError("that env changes the board other than by the puzzle's moves")
+
+
+class PrivateEnv:
+    """Takes over an env that is in this process, and makes it play one puzzle.
+
+    Only the sub-envs that have the puzzle get games or, if none has it, those that can show it.
+    Of those, at most `most_lanes` are used.
+    """
+
+    def __init__(self, env: Any, puzzle: Puzzle, most_lanes: int) -> None:
+        env = _without_spare_lanes(env, puzzle, most_lanes)
+        for layer in layers_of(env):
+            _set_up_for_scoring(layer)
+        places = layout_of(env).able_to_play(puzzle)
+        unwrapped = [layer for layer in layers_of(env) if isinstance(layer, UNWRAPPED)]
+        self.stepper = stepper_for(env)
+        self._lanes: dict[int, tuple[Supervisor, int]] = {}
+        """For each lane in use: the supervisor of its unwrapped env, and its lane there."""
+        if isinstance(unwrapped[0], BatchedEnv):
+            lanes = unwrapped[0].batch.size
+            supervisor = Supervisor(unwrapped[0], puzzle)
+            self._lanes = {lane: (supervisor, lane) for lane in range(min(lanes, most_lanes))}
+        else:
+            lanes = len(unwrapped)
+            for lane in places[:most_lanes]:
+                self._lanes[lane] = (Supervisor(unwrapped[lane], puzzle), 0)
+        if lanes != self.stepper.lanes:
+            raise PegsError("that env cannot be scored: each of its games must be one of ours")
+        self._unwrapped = unwrapped
+        self._seats: list[Seat] = []
+        self._method_masks: list[Any] = []
+
+    @property
+    def capacity(self) -> int:
+        """How many games it can play at once."""
+        return len(self._lanes)
+
+    def begin(self, boards: Sequence[bytes], limits: Sequence[int], seed: int) -> list[Seat]:
+        """Reset the env, with a game on each coded board."""
+        self._seats = []
+        for lane, board, limit in zip(self._lanes, boards, limits, strict=False):
+            supervisor, own_lane = self._lanes[lane]
+            self._seats.append(Seat(self, lane, supervisor.watch(own_lane, board, limit)))
+        self.stepper.reset(seed)
+        self._method_masks = self.stepper.method_masks()
+        for seat, board in zip(self._seats, boards, strict=True):
+            if seat.witness.actions:
+                raise PegsError(
+                    "a wrapper of that env makes moves during reset, so a game cannot begin from "
+                    "the board to be scored; give an env without that wrapper"
+                )
+            seat.require_board(board)
+        return self._seats
+
+    def step(self, actions: Mapping[Seat, Any]) -> None:
+        """Take the actions of those seats that are in this env. Other lanes must move too."""
+        chosen = {seat.lane: actions[seat] for seat in self._seats if seat in actions}
+        all_actions = self._fillers(next(iter(chosen.values())))
+        for lane, action in chosen.items():
+            all_actions[lane] = action
+        self.stepper.step(all_actions)
+        self._method_masks = self.stepper.method_masks()
+        for seat in self._seats:
+            if self.stepper.done[seat.lane] or seat.witness.restarted:
+                seat.ended = True
+
+    def is_at(self, lane: int, board: bytes) -> bool:
+        supervisor, own_lane = self._lanes[lane]
+        return supervisor.is_at(own_lane, board)
+
+    def mask(self, lane: int, as_sb3_asks: bool) -> np.ndarray:
+        """The mask that a policy in this env is given.
+
+        MaskablePPO calls `action_masks()`. A loop of one's own may read the info instead, so
+        there the mask is whichever of the two a wrapper has changed.
+        """
+        offered = [masks[lane] for masks in self._method_masks]
+        if as_sb3_asks:
+            return np.array(offered[0], bool)
+        offered.append(self.stepper.info_mask(lane))
+        masks = [np.array(mask, bool) for mask in offered if mask is not None]
+        distinct = {mask.tobytes(): mask for mask in masks}
+        if len(distinct) > 1:
+            distinct.pop(self._legal(lane).tobytes(), None)
+        if len(distinct) > 1:
+            raise PegsError(
+                "that env's wrappers give one mask by action_masks() and another in the info; "
+                "make them agree"
+            )
+        return next(iter(distinct.values()))
+
+    def _legal(self, lane: int) -> np.ndarray:
+        first = self._unwrapped[0]
+        if isinstance(first, BatchedEnv):
+            return first.batch.masks()[lane]
+        return self._unwrapped[lane]._mask().view(bool)  # type: ignore[union-attr]
+
+    def _fillers(self, example: Any) -> list[Any]:
+        """An action for each lane: one that its mask allows, in case a wrapper insists on that."""
+        space = self.stepper.action_space
+        if self.stepper.lanes > 1 and isinstance(space, gymnasium.spaces.Discrete):
+            masks = np.asarray(self._method_masks[0])
+            if masks.shape == (self.stepper.lanes, space.n):
+                return list(space.start + masks.argmax(axis=1))
+        return [example] * self.stepper.lanes
+
+
+def _without_spare_lanes(env: Any, puzzle: Puzzle, most_lanes: int) -> Any:
+    """A vector env without vector wrappers can leave out the sub-envs that will get no game."""
+    if library_class(type(env)) not in ("SyncVectorEnv", "DummyVecEnv"):
+        return env
+    places = layout_of(env).able_to_play(puzzle)[:most_lanes]
+    if len(places) == env.num_envs:
+        return env
+    sub_envs = [env.envs[place] for place in places]
+    options = container_options(env)
+    if isinstance(options.get("observation_mode"), tuple):
+        return env  # That gives the space of the whole batch.
+    return in_one_process(sub_envs, is_a(env, "VecEnv"), options)
+
+
+def _set_up_for_scoring(layer: Any) -> None:
+    for kind, attributes in _FOR_SCORING.items():
+        if is_a(layer, kind):
+            vars(layer).update(attributes)
+    if hasattr(type(layer), "update_running_mean") or "update_running_mean" in vars(layer):
+        layer.update_running_mean = False
+    if vars(layer).get("autoreset_mode") is gymnasium.vector.AutoresetMode.DISABLED:
+        layer.autoreset_mode = gymnasium.vector.AutoresetMode.NEXT_STEP
+    if library_class(type(layer)) == "TimeLimit":
+        layer.step = partial(_step_without_limit, layer)
+
+
+def _step_without_limit(layer: Any, action: Any) -> Any:
+    """`TimeLimit.step` that never truncates. Other wrappers may still read its numbers."""
+    layer._elapsed_steps += 1
+    return layer.env.step(action)

@@ -1,0 +1,103 @@
+"""Control a private copy of an env from beneath its wrappers, for scoring.
+
+Wrappers may drop `reset` options, change actions and hide infos. So the start board is fixed in
+the unwrapped env, and the actions are written down as they arrive there.
+"""
+
+import copy
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from jumping_pegs.env.batched import BatchedEnv
+from jumping_pegs.env.single import JumpingPegsEnv
+from jumping_pegs.env.starts import Position, Starts
+from jumping_pegs.env.task import Task
+from jumping_pegs.puzzle import Puzzle
+
+
+@dataclass
+class Witness:
+    """Where one episode must begin, its step limit, and the actions that it has received."""
+
+    start: Position
+    limit: int
+    actions: list[int] = field(default_factory=list)
+    restarted: bool = False
+    """Whether the env has been reset since the first action. Later actions are not noted."""
+
+    def note_reset(self) -> None:
+        if self.actions:
+            self.restarted = True
+
+    def note_action(self, action: int) -> None:
+        if not self.restarted:
+            self.actions.append(action)
+
+
+class Supervisor:
+    """Makes an unwrapped env play one puzzle, which its encoder must be able to show.
+
+    A *lane* is one game of a batched env. A single env has only lane 0.
+    """
+
+    def __init__(self, env: JumpingPegsEnv | BatchedEnv, puzzle: Puzzle) -> None:
+        self._env = env
+        twin, self._env_code = env.task.encoder.match(puzzle)
+        if twin is None:
+            twin = _with_codes(puzzle, self._env_code)
+            env.task = _playing_only(env.task, twin)
+        self._index = env.task.puzzles.index(twin)
+        if env.render_mode == "human":
+            env.render_mode = None
+        if isinstance(env, BatchedEnv):
+            from jumping_pegs.env.witnessed_batch import WitnessedBatch  # Loads Numba.
+
+            env.batch = self._batch = WitnessedBatch(env.task, env.batch.size)
+        else:
+            env._index = -1  # The next reset lays out the puzzle's windows anew.
+
+    def watch(self, lane: int, board: bytes, limit: int) -> Witness:
+        """From the next reset on, a lane begins at this coded board."""
+        witness = Witness((self._index, self._as_env_codes(board)), limit)
+        if isinstance(self._env, BatchedEnv):
+            self._batch.witnesses[lane] = witness
+        else:
+            self._env._witness = witness
+        return witness
+
+    def is_at(self, lane: int, board: bytes) -> bool:
+        """Whether a lane's present board is this one."""
+        if isinstance(self._env, BatchedEnv):
+            _, codes = self._batch.position(lane)
+        else:
+            codes = bytes(self._env._game.codes)
+        return codes == self._as_env_codes(board)
+
+    def _as_env_codes(self, board: bytes) -> bytes:
+        return self._env_code.take(np.frombuffer(board, np.uint8)).tobytes()
+
+
+def _with_codes(puzzle: Puzzle, new_code: np.ndarray) -> Puzzle:
+    """The same goal and rules, with each colour's code replaced by `new_code[code]`.
+
+    Colours are coded in the order in which the start shows them, so this takes another start.
+    """
+    start = puzzle.batch(puzzle.start)[0]
+    recoded = new_code.take(start)
+    if np.array_equal(recoded, start):
+        return puzzle
+    in_new_order = start[np.argsort(recoded, kind="stable")]
+    return puzzle.starting_from(puzzle.decode(in_new_order))
+
+
+def _playing_only(task: Task, puzzle: Puzzle) -> Task:
+    """A task that shows another puzzle, in observations of the same shape."""
+    encoder = copy.copy(task.encoder)
+    encoder.cells = max(encoder.cells, puzzle.cells)  # Only a window can show a larger board.
+    posed = copy.copy(task)
+    posed.encoder = posed.observer = encoder
+    posed.puzzles = [puzzle]
+    posed.deal = Starts()
+    posed.limits = [puzzle.step_limit]
+    return posed

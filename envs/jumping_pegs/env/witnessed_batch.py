@@ -1,0 +1,36 @@
+"""The batch inside a supervised env. See `supervision`."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jumping_pegs.env.batch import Batch
+from jumping_pegs.env.kernels import Outcome
+from jumping_pegs.env.starts import Position
+from jumping_pegs.env.task import Task
+
+if TYPE_CHECKING:
+    from jumping_pegs.env.supervision import Witness
+
+
+class WitnessedBatch(Batch):
+    """A batch in which some rows have a witness, which sets their start and notes their actions."""
+
+    def __init__(self, task: Task, size: int) -> None:
+        self.witnesses: dict[int, Witness] = {}
+        super().__init__(task, size)
+
+    def reset(self, rows: np.ndarray | None = None, start: Position | None = None) -> None:
+        super().reset(rows, start)
+        for row in range(self.size) if rows is None else rows.tolist():
+            if witness := self.witnesses.get(row):
+                witness.note_reset()
+                super().reset(np.array([row]), witness.start)
+                self._limits[row] = witness.limit
+
+    def step(self, actions: Any, skip: np.ndarray | None = None) -> Outcome:
+        outcome = super().step(actions, skip)
+        for row, witness in self.witnesses.items():
+            if skip is None or not skip[row]:
+                witness.note_action(int(actions[row]))
+        return outcome

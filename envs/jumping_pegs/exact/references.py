@@ -1,0 +1,76 @@
+"""The reference of each of many boards, in the one form that scoring uses."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from jumping_pegs.exact.distances import Distances
+from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.reference import Reference
+from jumping_pegs.puzzle import Puzzle
+
+
+class Basis(IntEnum):
+    """What a board's reference length rests on."""
+
+    UNKNOWN = 0
+    SEARCH = 1
+    FORMULA = 2
+    BOUND = 3
+    """The length is only a lower bound."""
+    UNSOLVABLE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class References:
+    """For each board: the fewest moves known, or -1, and the `Basis` of that number."""
+
+    moves: np.ndarray
+    basis: np.ndarray
+
+    @classmethod
+    def of_one(cls, known: Reference) -> "References":
+        """The reference of a board that has had a search of its own."""
+        if known.bfs is not None:
+            moves, basis = known.bfs, Basis.SEARCH
+        elif known.formula is not None:
+            moves, basis = known.formula, Basis.FORMULA
+        elif known.lower_bound is not None:
+            moves, basis = known.lower_bound, Basis.BOUND
+        else:
+            moves, basis = -1, Basis.UNSOLVABLE
+        return cls(np.array([moves]), np.array([basis], np.int8))
+
+    @classmethod
+    def of_boards(cls, puzzle: Puzzle, boards: np.ndarray, table: Distances | None) -> "References":
+        """The references of coded boards, from the puzzle's table of distances if it has one."""
+        if table is not None:
+            moves = table.of_batch(boards).astype(np.int64)
+            basis = np.where(moves < 0, Basis.UNSOLVABLE, Basis.SEARCH)
+            return cls(moves, basis.astype(np.int8))
+        moves = np.full(len(boards), -1)
+        basis = np.full(len(boards), Basis.UNKNOWN, np.int8)
+        if (from_start := formula(puzzle)) is not None:
+            at_start = (boards == puzzle.batch(puzzle.start)).all(axis=1)
+            moves[at_start] = from_start
+            basis[at_start] = Basis.FORMULA
+        return cls(moves, basis)
+
+    @property
+    def proved(self) -> np.ndarray:
+        """`[board]`: whether `moves` is the optimum."""
+        return (self.basis == Basis.SEARCH) | (self.basis == Basis.FORMULA)
+
+    def with_bounds(self, puzzle: Puzzle, boards: np.ndarray, wanted: np.ndarray) -> "References":
+        """These references, with a lower bound for each wanted board of which nothing is known."""
+        missing = wanted & (self.basis == Basis.UNKNOWN)
+        if not missing.any():
+            return self
+        from jumping_pegs.exact.bounds import lower_bounds  # Loads SciPy.
+
+        moves = self.moves.copy()
+        basis = self.basis.copy()
+        moves[missing] = lower_bounds(puzzle, boards[missing])
+        basis[missing] = np.where(moves[missing] < 0, Basis.UNSOLVABLE, Basis.BOUND)
+        return References(moves, basis)

@@ -1,0 +1,55 @@
+"""The record of games from which every number is derived."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jumping_pegs.exact.references import References
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.rules import Move
+from pegs_agents.planners.games import SOLVED
+
+KEPT_MOVES = 12_000
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """One planner's games on one puzzle. Each array has an entry for each game.
+
+    The game from a puzzle's start is recorded as a set of one, so it is scored as any other is.
+    """
+
+    puzzle: Puzzle
+    sampling: str
+    """How the boards were chosen: `standard`, `given`, `all`, `uniform` or `random walks`."""
+    boards: np.ndarray
+    """`[game, cell]`: the coded start boards."""
+    references: References
+    steps: np.ndarray
+    """The actions taken, legal or not."""
+    illegal_actions: np.ndarray
+    endings: np.ndarray
+    """Places in `pegs_agents.planners.games.ENDINGS`."""
+    nodes_expanded: np.ndarray
+    began_well: np.ndarray | None
+    """Whether the first action was on a shortest path, if that is known."""
+    opening: np.ndarray | None = None
+    """`[move, (from, to)]`: the first `KEPT_MOVES` moves of a lone game, solved or not."""
+
+    @property
+    def solved(self) -> np.ndarray:
+        return self.endings == SOLVED
+
+    @property
+    def excess(self) -> np.ndarray:
+        """The steps beyond the fewest, illegal actions included.
+
+        It is NaN for a game that was not solved, or whose optimum is not proved.
+        """
+        scored = self.solved & self.references.proved
+        return np.where(scored, self.steps - self.references.moves, np.nan)
+
+    @property
+    def opening_moves(self) -> list[Move]:
+        pairs = [] if self.opening is None else self.opening.tolist()
+        return [(source, target) for source, target in pairs]

@@ -1,0 +1,152 @@
+"""What a tracker knows of its policy: where it plays, and what it has trained on."""
+
+import copy
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from jumping_pegs.errors import PegsError
+from jumping_pegs.exact.reference import searchable
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.agent import Agent, training_puzzles
+from pegs_agents.training_history import remember, remembered
+from pegs_agents.user_agents import ModelAgent, is_model
+from pegs_agents.user_envs.sources import EnvSource, GivenEnv
+from pegs_agents.wrapping import as_agent, puzzles_of_model, require_same_view
+from pegs_experiments.evaluation.scorecard import Scorecard, boards_to_keep
+from pegs_experiments.evaluation.scoring import play_once, score_suite
+from pegs_experiments.evaluation.suite import Suite, require_readable
+
+_SLOW_STARTS = 100
+"""Scrambled boards of a puzzle that nobody named, for a policy that plays its games in turn."""
+
+
+class TrackedPolicy:
+    """Turns whatever is logged into an agent, and scores the last one at the end.
+
+    Args:
+        source: where a function or a model plays.
+        puzzles: the training puzzles.
+        held_out: the further puzzles to score at the end, if the user named them.
+        view: if the user gave no env, the `observation` and `radius` that they named. A model
+            then plays in its own env, which must agree with them.
+    """
+
+    def __init__(
+        self,
+        source: EnvSource,
+        puzzles: Sequence[Puzzle],
+        family: str | None,
+        held_out: list[Puzzle] | None,
+        batched: bool,
+        view: dict[str, Any] | None,
+    ) -> None:
+        self.source = source
+        self.puzzles = list(dict.fromkeys(puzzles))
+        self.family = family
+        self.other_puzzles: list[Puzzle] = []
+        """Puzzles that the policy has trained on, and that the curves do not follow."""
+        self.latest: Any = None
+        self._held_out = held_out
+        self._batched = batched
+        self._view = view
+        self._in_models_env = False
+        for puzzle in [*self.puzzles, *(held_out or ())]:
+            if not self._needs_own_size(puzzle) and (why := source.why_unreadable(puzzle)):
+                raise PegsError(f"that env cannot be scored on {puzzle}: {why}")
+
+    def take(self, policy: Any) -> Agent:
+        """The agent for a policy that is being logged."""
+        learner = policy.policy if isinstance(policy, ModelAgent) else policy
+        in_models_env = puzzles_of_model(learner)
+        if in_models_env and learner is policy:
+            self._follow(policy.env, in_models_env)
+        agent = self._agent(policy)
+        require_readable(agent, self.puzzles)
+        if self.latest is None:
+            self._try_held_out(policy)
+
+        if isinstance(learner, Agent) or is_model(learner):
+            remember(learner, [*self.puzzles, *in_models_env])
+        known = dict.fromkeys([*self.other_puzzles, *remembered(learner)])
+        self.other_puzzles = [puzzle for puzzle in known if puzzle not in self.puzzles]
+        self.latest = policy
+        return agent
+
+    def final_scores(self, starts: int) -> Scorecard:
+        """Score the latest policy on its training puzzles and the held-out ones."""
+        agent = self._agent(self.latest)
+        declared = self._with_training_declared(agent)
+        if self._held_out is None:
+            boards = boards_to_keep(declared, self.puzzles)
+        else:
+            boards = list(dict.fromkeys(self.puzzles + self._held_out))
+
+        wanted = {puzzle: starts for puzzle in boards if starts and searchable(puzzle)}
+        if self._held_out is None and agent.stateful:
+            for puzzle in wanted.keys() - set(self.puzzles):
+                wanted[puzzle] = min(starts, _SLOW_STARTS)
+
+        card = Scorecard()
+        players = groupby(boards, key=lambda puzzle: self._agent_for(self.latest, puzzle, agent))
+        for player, puzzles in players:
+            card.add(score_suite(player, Suite.of(declared, list(puzzles), wanted)))
+        return card
+
+    def _follow(self, models_env: Any, puzzles: list[Puzzle]) -> None:
+        """Play in a model's own env, also after `set_env`, unless another env was given."""
+        if isinstance(self.source, GivenEnv) and self.source.env is models_env:
+            self._in_models_env = True
+            return
+        if self._view is None and not self._in_models_env:
+            return
+        source = GivenEnv(models_env)
+        if self._view is None:
+            self.puzzles = list(dict.fromkeys(self.puzzles + puzzles))
+        else:
+            require_same_view(source.task.encoder, **self._view, owner="the model's env")
+        self.source = source
+
+    def _agent(self, policy: Any) -> Agent:
+        if isinstance(policy, Agent):
+            return as_agent(policy)
+        return as_agent(policy, env=self.source, trained_on=self.puzzles, batched=self._batched)
+
+    def _needs_own_size(self, puzzle: Puzzle) -> bool:
+        """Whether an env without wrappers is too small for a puzzle. One made for it will do."""
+        if not isinstance(self.source, GivenEnv) or not self.source.layout(puzzle).plain:
+            return False
+        return self.source.why_unreadable(puzzle) is not None
+
+    def _agent_for(self, policy: Any, puzzle: Puzzle, usual: Agent) -> Agent:
+        if isinstance(policy, Agent) or not self._needs_own_size(puzzle):
+            return usual
+        encoder = self.source.layout(puzzle).task_for(puzzle).encoder
+        return as_agent(
+            policy, observation=encoder.kind, radius=encoder.radius, batched=self._batched
+        )
+
+    def _try_held_out(self, policy: Any) -> None:
+        """Refuse now, and not after training, a named puzzle that the policy cannot play."""
+        usual = self._agent(policy)
+        for puzzle in self._held_out or ():
+            agent = self._agent_for(policy, puzzle, usual)
+            require_readable(agent, [puzzle])
+            if not self._needs_own_size(puzzle):
+                continue
+            try:
+                play_once(agent, puzzle)
+            except Exception as error:
+                cause = " ".join(repr(error).split())
+                raise PegsError(
+                    f"this policy cannot play {puzzle}, whose observation has another shape "
+                    f"({cause}); leave it out of held_out"
+                ) from error
+
+    def _with_training_declared(self, agent: Agent) -> Agent:
+        """A stand-in that says what the agent trained on. The user's object is left unchanged."""
+        declared = copy.copy(agent)
+        declared.trained_on = list(dict.fromkeys(training_puzzles(agent) + self.puzzles))
+        declared.trained_before = [*agent.trained_before, *self.other_puzzles]
+        declared.family = agent.family or self.family
+        return declared

@@ -1,0 +1,125 @@
+"""Anybody's results are saved, and reported without their code."""
+
+import csv
+import json
+
+import pytest
+
+from jumping_pegs import PegsError
+from pegs_experiments import Tracker, evaluate, load_agent
+from pegs_experiments.evaluation.saved import load_file
+from pegs_experiments.report import charts, collect, comparison
+from pegs_experiments.report.figures import new_axes
+
+SIZES = ["2-2", "3-3", "4-4"]
+
+
+def test_loaded_outcomes_give_the_same_results(value_run, tmp_path):
+    batches = [
+        evaluate("pretrained", ["3-3", "20-20", "120-120"], starts=7),
+        evaluate("random", "2-2", starts=["W_WBB", "BB_WW"], board="BW_WB"),
+        evaluate("exact", family="W{n}__B{n}", up_to=6),
+        evaluate(value_run, "3-3", starts=9, beam=2),
+        evaluate(value_run, "3-3", astar=1.5, max_nodes=20),
+    ]
+    for results in batches:
+        results.save(tmp_path / "mine.json", seed=3)
+        saved = load_file(tmp_path / "mine.json")
+        assert (saved.name, saved.seed) == ("mine", 3)
+        assert [each.result.to_dict() for each in saved.played] == [r.to_dict() for r in results]
+
+
+def bands_against_size(sources, on=None):
+    methods = comparison.methods(collect.collect(sources, None, on))
+    axes = new_axes()
+    charts.scrambled_by_size(axes, methods)
+    return [line.get_xdata().tolist() for line in axes.lines], len(axes.collections)
+
+
+def test_files_of_one_name_are_seeds_with_a_curve_and_a_band(pegs, tmp_path):
+    for seed in range(3):
+        for size in SIZES:  # As from a job for each size.
+            flags = ("--starts", 20, "--seed", seed, "--name", "=mine")
+            saved = pegs("evaluate", "random", size, *flags, "--save", f"out/{seed}-{size}.json")
+            assert saved.status == 0
+    (tmp_path / "out/other.json").write_text('{"boards": 1}')
+    pegs("report", "out", "--csv", "r.csv", "--out", "r.html")
+    (summary,) = csv.DictReader((tmp_path / "r.csv").read_text().splitlines())
+    assert (summary["experiment"], summary["seeds"]) == ("'=mine", "3")
+    rows = list(csv.DictReader((tmp_path / "r-boards.csv").read_text().splitlines()))
+    assert [(row["seed"], row["puzzle"]) for row in rows] == [(s, p) for s in "012" for p in SIZES]
+    rates = evaluate("random", "2-2", starts=20, seed=2)[0].scrambled
+    assert float(rows[6]["solved_rate"]) == rates.solved_rate
+    assert bands_against_size(["out"]) == ([[5, 7, 9]], 1)
+
+
+def test_a_tracked_run_has_a_curve_against_size_too(tmp_path):
+    for seed, name in enumerate(["pretrained", "exact"]):
+        with Tracker(tmp_path / name, "2-2", seed=seed, held_out=SIZES) as run:
+            run.log(0, load_agent(name))
+    assert bands_against_size([str(tmp_path)]) == ([[5, 7, 9]], 1)
+
+
+def test_searches_of_one_name_stand_side_by_side(value_run, pegs, tmp_path):
+    for file, flags in {"a": ("--beam", 2), "b": ("--astar", 1), "c": ()}.items():
+        pegs("evaluate", value_run, "3-3", "--starts", 5, *flags, "--save", f"out/{file}.json")
+    (method, *others) = comparison.methods(collect.collect(["out"], None))
+    labels = [each.label.removeprefix(f"{method.label}, ") for each in others]
+    assert labels == ["beam 2", "untrained beam 2", "A* 1", "untrained A* 1"]
+    tables = pegs("report", "out", "--json", "--out", "r.html").json
+    assert [(row.get("beam"), row.get("astar")) for row in tables["boards"]] == [
+        (2, None),
+        (None, 1),
+    ]
+
+
+def test_files_that_disagree_are_never_pooled(pegs):
+    evaluate("exact", "2-2").save("a.json", name="mine")
+    evaluate("exact", "2-2").save("copy.json", name="mine")
+    evaluate(lambda _, mask: mask.argmax(), "2-2").save("b.json", name="mine")
+    summary = pegs("report", "a.json", "copy.json", "b.json", "--json").json["summary"]
+    assert [(row["experiment"], row["seeds"], row["greedy_optimal"]) for row in summary] == [
+        ("mine", 1, 1),
+        ("mine (2)", 1, 0),
+    ]
+
+
+def test_an_unknown_optimum_is_not_reported_as_a_miss(pegs, tmp_path):
+    evaluate("pretrained", "20-20", starts=4).save("a.json")
+    (summary,) = pegs("report", "a.json", "--json", "--out", "r.html").json["summary"]
+    assert summary["scrambled_optimal"] is None
+    assert "their optima are not known" in summary["answer"]
+    assert "optimum unknown" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "cause"),
+    [
+        ("steps", [7], "shorter than the fewest"),
+        ("steps", [9], "do not give the result"),
+        ("steps", [], "an entry for each board"),
+        ("steps", ["8"], "valid integer"),
+        ("opening", [[0, 4]], "illegal move"),
+        ("ending", ["won"], "won"),
+    ],
+)
+def test_a_damaged_file_is_named_and_not_scored(pegs, tmp_path, field, value, cause):
+    evaluate("exact", "2-2").save(path := tmp_path / "a.json")
+    record = json.loads(path.read_text())
+    record["boards"][0]["outcomes"]["greedy"]["start"][field] = value
+    path.write_text(json.dumps(record))
+    tables = pegs("report", "a.json", "--json").json
+    assert (tables["runs"][0]["state"], tables["boards"]) == ("damaged", [])
+    assert cause in tables["runs"][0]["status"]
+
+
+def test_bad_requests_get_one_line(pegs, tmp_path, default_run):
+    (tmp_path / "notes.json").write_text("{}")
+    assert pegs("report", "notes.json").refused("--save")
+    assert pegs("evaluate", "exact", "1-1", "--name", "mine").refused("--save")
+    assert pegs("evaluate", "exact", "1-1", "--save", "a.json", "--name", "").refused("one line")
+    assert pegs("evaluate", "exact", "1-1", "--save", default_run / "run.json").refused("belongs")
+    with pytest.raises(PegsError, match="belongs to the run"):
+        evaluate("exact", "1-1").save(default_run / "scores.json")
+    pegs("evaluate", "exact", "1-1", "--save", "a.json")
+    assert pegs("report", "a.json", "--out", "a.json").refused("written over")

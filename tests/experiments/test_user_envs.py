@@ -1,0 +1,390 @@
+"""A policy is scored in its own env, wrappers and all, and that env is left as it was."""
+
+import random
+import threading
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from gymnasium import spaces, wrappers
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.wrappers import ActionMasker
+from stable_baselines3 import A2C
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
+    SubprocVecEnv,
+    VecEnvWrapper,
+    VecFrameStack,
+    VecNormalize,
+)
+
+from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle
+from pegs_agents import as_agent
+from pegs_agents.sb3_env import PegsVecEnv
+from pegs_experiments import Tracker, evaluate, load_agent
+from pegs_experiments.evaluation.proofs import prove
+from pegs_experiments.sb3 import TrackerCallback
+from support import ENV_ID, python
+from wrappers import AppendMask, Flip, Mirror
+
+SHIPPED = load_agent("pretrained")
+WINDOW = {"puzzle": "2-2", "observation": "window"}
+
+
+def good(observation, mask):
+    return SHIPPED.predict(observation, action_masks=mask)[0]
+
+
+def unflipping(observation, mask):
+    return good(1 - observation, mask)
+
+
+def make(puzzle="2-2", **options):
+    return gymnasium.make(ENV_ID, puzzle=puzzle, observation="window", **options)
+
+
+def flipped(puzzle="2-2"):
+    return Flip(make(puzzle))
+
+
+class VecFlip(VecEnvWrapper):
+    def reset(self):
+        return 1 - self.venv.reset()
+
+    def step_wait(self):
+        observations, *others = self.venv.step_wait()
+        return 1 - observations, *others
+
+
+class FlippedEnv(JumpingPegsEnv):
+    def _observe(self):
+        return 1 - super()._observe()
+
+
+FLIPPED_ENVS = {
+    "wrapper": flipped,
+    "subclass": lambda: FlippedEnv(**WINDOW),
+    "function": lambda: flipped,
+    "VecEnvWrapper": lambda: VecFlip(DummyVecEnv([make] * 3)),
+    "around our batch": lambda: VecFlip(PegsVecEnv(3, **WINDOW)),
+    "sync": lambda: gymnasium.vector.SyncVectorEnv([flipped] * 2),
+    "subprocess": lambda: SubprocVecEnv([flipped] * 2, "fork"),
+    "async": lambda: gymnasium.vector.AsyncVectorEnv([flipped] * 2, context="fork"),
+    "vector rescale": lambda: wrappers.vector.TransformObservation(
+        wrappers.vector.RescaleObservation(gymnasium.make_vec(ENV_ID, 2, **WINDOW), -1, 0),
+        np.negative,
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", FLIPPED_ENVS)
+def test_a_wrapper_is_run_wherever_it_hides_and_on_other_sizes(kind):
+    env = FLIPPED_ENVS[kind]()
+    results = evaluate(unflipping, ["2-2", "7-5"], env=env, starts=20)
+    assert [result.moves for result in results] == [8, 47]
+    plain = evaluate(SHIPPED, ["2-2", "7-5"], starts=20)
+    assert [result.scrambled for result in results] == [result.scrambled for result in plain]
+    if not callable(env):
+        env.reset()  # Its workers are still alive.
+        env.close()
+
+
+def test_colours_and_rules_keep_their_meaning_behind_a_wrapper():
+    puzzles = [Puzzle("BWBWW_B", "BBB_WWW"), Puzzle("4-3", forward_only=True), "RR_GG"]
+    for env in (flipped(), VecFlip(PegsVecEnv(2, **WINDOW))):
+        ours = evaluate(unflipping, puzzles, env=env, starts=30)
+        for wrapped, plain in zip(ours, evaluate(SHIPPED, puzzles, starts=30), strict=True):
+            assert (wrapped.solution, wrapped.scrambled) == (plain.solution, plain.scrambled)
+
+
+def shown_by(env, steps=4):
+    seen = []
+
+    def policy(observation, mask):
+        seen.append((observation, mask))
+        return mask.argmax()
+
+    evaluate(policy, "2-2", env=env)
+    return seen[:steps]
+
+
+def test_wrappers_that_keep_state_show_what_they_really_show():
+    timed = shown_by(wrappers.TimeAwareObservation(make(max_episode_steps=2)))
+    assert [observation[-1] for observation, _ in timed] == [0, 1, 2, 3]
+
+    plain, delayed = shown_by(make()), shown_by(wrappers.DelayObservation(make(), 1))
+    assert not delayed[0][0].any()
+    assert all((late[0] == now[0]).all() for late, now in zip(delayed[1:], plain, strict=False))
+
+    inner = make()
+    closure = wrappers.TransformObservation(
+        inner, lambda o: np.append(o, inner.unwrapped.action_masks()), None
+    )
+    for env in (AppendMask(make()), closure):
+        seen = shown_by(env)
+        assert all((observation[-4:] == mask).all() for observation, mask in seen)
+        assert len({mask.tobytes() for _, mask in seen}) > 1
+
+
+class SlidesInInfo(gymnasium.Wrapper):
+    def reset(self, **options):
+        observation, info = self.env.reset(**options)
+        return observation, info | {"action_mask": info["action_mask"] * [0, 1, 1, 0]}
+
+
+def slides(env):
+    return env.unwrapped.action_masks() & [False, True, True, False]
+
+
+def test_the_users_own_mask_is_the_one_given():
+    for env in (ActionMasker(make(), slides), SlidesInInfo(make())):
+        assert shown_by(env)[0][1].tolist() == [False, True, True, False]
+    with pytest.raises(PegsError, match="make them agree"):
+        shown_by(ActionMasker(SlidesInInfo(make()), lambda _: [True, False, False, False]))
+
+    model = MaskablePPO("MlpPolicy", ActionMasker(make(), slides), seed=0)
+    (result,) = evaluate(model, "2-2", starts="all")
+    assert result.scrambled.solved_rate <= 5 / 30  # Slides never pass one peg over another.
+
+
+def test_actions_are_read_where_they_arrive():
+    def mirrored(observation, mask):
+        return 3 - good(observation, mask[::-1])
+
+    assert evaluate(mirrored, "3-3", env=Mirror(make()))[0].moves == 15
+
+    box = spaces.Box(0, 4, (1,))
+    continuous = wrappers.TransformAction(make(), lambda action: int(action[0]), box)
+    assert evaluate(lambda o, m: [good(o, m) + 0.5], "3-3", env=continuous)[0].moves == 15
+
+    actions = iter([1, 3, 1])  # Each is taken twice, and is illegal the second time.
+    (result,) = evaluate(lambda *_: next(actions), "1-1", env=wrappers.RepeatAction(make(), 2))
+    assert (result.moves, result.illegal_actions, result.excess) == (3, 2, 2)
+
+
+def test_training_starts_and_step_limits_are_replaced():
+    class Curriculum(gymnasium.Wrapper):
+        def reset(self, *, seed=None, options=None):
+            self.unwrapped.max_steps = 2
+            return self.env.reset(seed=seed, options={"board": "BBW_W"})
+
+    single = Curriculum(Flip(make(max_episode_steps=3, scramble=1)))
+    batch = gymnasium.make_vec(ENV_ID, 2, max_episode_steps=3, max_steps=2, scramble=1, **WINDOW)
+    vector = wrappers.vector.TransformObservation(batch, lambda o: 1 - o)
+    for env in (single, make_vec_env(lambda: single), vector):
+        assert [r.moves for r in evaluate(unflipping, ["2-2", "3-3"], env=env)] == [8, 15]
+
+
+def test_a_wrapper_that_ends_or_stalls_the_game_is_named():
+    class Impatient(gymnasium.Wrapper):
+        def step(self, action):
+            observation, reward, _, _, info = self.env.step(action)
+            return observation, reward, False, True, info
+
+    class Deaf(gymnasium.Wrapper):
+        def step(self, action):
+            return self.unwrapped._observe(), 0, False, False, {}
+
+    assert evaluate(good, "2-2", env=Impatient(make()))[0].failure == "ended by a wrapper"
+    assert evaluate(good, "2-2", env=Deaf(make()))[0].failure == "loop"
+
+
+def as_dict(env):
+    space = spaces.Dict(window=env.observation_space, constant=spaces.Box(0, 1, (1,)))
+    return wrappers.TransformObservation(
+        env, lambda o: {"window": o, "constant": np.ones(1, "f")}, space
+    )
+
+
+def small(size="1-1"):
+    return make(size, scramble=3)
+
+
+MODEL_ENVS = {
+    "dict": lambda: DummyVecEnv([lambda: as_dict(small())] * 4),
+    "frame stack": lambda: VecFrameStack(DummyVecEnv([small] * 4), 3),
+    "normalised": lambda: VecNormalize(SubprocVecEnv([small] * 2, "fork")),
+}
+
+
+@pytest.mark.parametrize("kind", MODEL_ENVS)
+def test_a_model_scores_as_it_plays_and_tracking_changes_no_weight(kind, tmp_path):
+    def learned(callback):
+        policy = "MultiInputPolicy" if kind == "dict" else "MlpPolicy"
+        model = MaskablePPO(policy, MODEL_ENVS[kind](), n_steps=64, n_epochs=4, seed=0)
+        return model.learn(1024, callback)
+
+    callback = TrackerCallback(tmp_path, every=512, held_out=["2-1"])
+    model, untracked = learned(callback), learned(None)
+    torch.testing.assert_close(model.policy.state_dict(), untracked.policy.state_dict())
+    (result,) = evaluate(model, "1-1")
+    tracked = callback.tracker.results
+    assert [(each.puzzle, each.trained_on) for each in tracked] == [("1-1", True), ("2-1", False)]
+
+    env = model.env
+    env.training = False
+    env.set_options({"board": "W_B"})
+    observations, done, steps = env.reset(), [False], 0
+    while not done[0]:
+        masks = np.array(env.env_method("action_masks"))
+        actions, _ = model.predict(observations, action_masks=masks, deterministic=True)
+        observations, _, done, infos = env.step(actions)
+        steps += 1
+    assert infos[0]["is_success"]
+    assert result.moves == tracked[0].moves == steps
+    env.close()
+    untracked.env.close()
+
+
+def test_the_env_the_model_and_the_generators_are_left_as_they_were(tmp_path):
+    def watched():
+        return wrappers.NormalizeObservation(wrappers.StickyAction(small("2-2"), 0.2))
+
+    env = VecNormalize(make_vec_env(watched, 2, seed=0, monitor_dir=tmp_path))
+    model = A2C("MlpPolicy", env, seed=0).learn(100)
+    model.policy.train()
+
+    def state():
+        first = env.envs[0]
+        return repr(
+            [
+                (env.training, env.obs_rms.count, first.get_wrapper_attr("obs_rms").count),
+                (first.unwrapped.board, first.np_random.bit_generator.state, first.total_steps),
+                [path.read_text() for path in sorted(tmp_path.iterdir())],
+                [module.training for module in model.policy.modules()],
+                env.action_space.np_random.bit_generator.state,
+                (random.getstate(), np.random.get_state()[1].tolist()),
+                torch.get_rng_state().tolist(),
+            ]
+        )
+
+    def noisy(observation, mask):
+        random.random(), np.random.random(), torch.rand(1)
+        return env.action_space.sample()
+
+    before = state()
+    evaluate(model, ["2-2", "3-2"], starts=5)
+    evaluate(noisy, env=env, starts=5, seed=3)
+    assert state() == before
+
+
+def test_an_agent_follows_its_envs_statistics():
+    env, seen = wrappers.NormalizeObservation(make()), []
+    agent = as_agent(lambda observation, mask: seen.append(observation) or mask.argmax(), env=env)
+    evaluate(agent, "2-2")
+    first, seen[:] = seen[0], []
+    env.reset()
+    env.step(1)
+    evaluate(agent, "2-2")
+    env.update_running_mean = False
+    assert (seen[0] == env.reset()[0]).all()
+    assert (seen[0] != first).any()
+
+
+def test_each_puzzle_is_played_in_the_sub_env_that_has_it():
+    def tagged(size, tag):
+        space = spaces.Box(0, 9, (19,))
+        return lambda: wrappers.TransformObservation(make(size), lambda o: np.append(o, tag), space)
+
+    for wrap in (lambda env: env, lambda env: VecNormalize(env, norm_obs=False)):
+        env, tags = wrap(DummyVecEnv([tagged("2-2", 2), tagged("3-3", 3)])), []
+        results = evaluate(
+            lambda o, mask, tags=tags: tags.append(o[-1]) or good(o[:-1], mask),
+            ["2-2", "3-3", "1-1"],
+            env=env,
+        )
+        assert [result.trained_on for result in results] == [True, True, False]
+        assert tags == [2] * 8 + [3] * 15 + [2] * 3
+
+
+class Locked(Flip):
+    def __init__(self, env):
+        super().__init__(env)
+        self.lock = threading.Lock()
+
+
+class Sized(gymnasium.Wrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.cells = env.unwrapped.puzzle.cells
+
+
+class Restless(gymnasium.Wrapper):
+    def reset(self, **options):
+        self.env.reset(**options)
+        observation, *_, info = self.env.step(1)
+        return observation, info
+
+
+def test_what_cannot_be_run_is_refused_before_training_with_the_way_out(tmp_path):
+    def locked(puzzle="2-2"):
+        return Locked(make(puzzle))
+
+    workers = SubprocVecEnv([locked], "fork")
+    for env in (locked(), workers):
+        with pytest.raises(PegsError, match=r"cannot be copied.*a function that makes the env"):
+            Tracker(tmp_path, env=env)
+    model = A2C("MlpPolicy", workers)
+    with pytest.raises(PegsError, match="cannot be copied"):
+        model.learn(100, TrackerCallback(tmp_path))
+    assert (model.num_timesteps, list(tmp_path.iterdir())) == (0, [])
+
+    callback = TrackerCallback(tmp_path / "model", env=locked, held_out=[], final_starts=0)
+    model.learn(10, callback)
+    assert [(each.puzzle, each.trained_on) for each in callback.tracker.results] == [("2-2", True)]
+    workers.close()
+    with Tracker(tmp_path / "loop", "2-2", env=locked, held_out="9-9", final_starts=0) as run:
+        run.log(0, unflipping)
+    assert [(each.moves, each.trained_on) for each in run.results] == [(8, True), (99, False)]
+
+    with pytest.raises(PegsError, match=r"built for 2-2.*a function that makes the env"):
+        Tracker(tmp_path / "sized", env=Sized(make()), held_out="3-3")
+    with pytest.raises(PegsError, match="makes moves during reset"):
+        evaluate(good, env=Restless(make()))
+    env = flipped()
+    with pytest.raises(PegsError, match="a new env at each call"):
+        evaluate(good, "2-2", env=lambda _: env)
+    with pytest.raises(PegsError, match="made one for 2-2"):
+        evaluate(good, "3-3", env=lambda _: flipped())
+    with pytest.raises(PegsError, match="must be a jumping-pegs environment"):
+        evaluate(good, env=gymnasium.make("FrozenLake-v1"))
+
+
+@pytest.mark.parametrize("make_env", [make, flipped])
+def test_a_policy_that_reads_the_original_env_is_refused(make_env):
+    env = make_env()
+    with pytest.raises(PegsError, match="reads the original env"):
+        evaluate(lambda o, _: good(o, env.unwrapped.action_masks()), env=env)
+    assert env.unwrapped.board == "WW_BB"
+
+
+SCRIPT = """
+import gymnasium
+from stable_baselines3.common.vec_env import SubprocVecEnv
+from pegs_experiments import evaluate
+
+offset = 0
+
+class Shift(gymnasium.ObservationWrapper):
+    def observation(self, observation):
+        return observation + offset
+
+make = lambda: Shift(gymnasium.make("jumping_pegs:JumpingPegs-v0", puzzle="1-1"))
+for env in (make(), SubprocVecEnv([make], "fork")):
+    evaluate(lambda observation, mask: mask.argmax(), env=env)
+offset = 5
+print(make().reset()[0].min())
+"""
+
+
+def test_copying_leaves_a_scripts_own_classes_alone():
+    assert python(SCRIPT).strip() == "5.0"
+
+
+def test_a_proof_holds_behind_a_wrapper_only_if_that_keeps_no_state():
+    assert prove(as_agent(unflipping, env=flipped())).proved
+    stacked = wrappers.FrameStackObservation(make(), 2)
+    with pytest.raises(PegsError, match="its env shows more"):
+        prove(as_agent(lambda o, mask: good(o[-1], mask), env=stacked))
