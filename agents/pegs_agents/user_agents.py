@@ -17,7 +17,7 @@ from pegs_agents.agent import ObservingAgent
 from pegs_agents.user_envs.private import Seat
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv
 from pegs_agents.user_envs.stepping import stacked
-from pegs_agents.user_envs.untouched import undisturbed_modes, undisturbed_space
+from pegs_agents.user_envs.untouched import undisturbed_modes
 
 SLOW_CELLS = 201
 """The largest row that is given unasked to an agent that must be asked at every move."""
@@ -51,7 +51,6 @@ class CallableAgent(ObservingAgent):
         self._observation = observation
         self._radius = radius
         self._encoders: dict[Puzzle, Encoder] = {}
-        self._guarded = False
         self._source = view
         if view:
             self._play_in(view)
@@ -88,20 +87,13 @@ class CallableAgent(ObservingAgent):
             self.policy.reset()
 
     @contextmanager
-    def guarded(self) -> Iterator[None]:
+    def guarded(self, puzzle: Puzzle) -> Iterator[None]:
         """While the policy plays, keep it from the user's env, and put back what it disturbs."""
-        if self._guarded:
-            yield
-            return
         with ExitStack() as stack:
             if is_model(self.policy):
                 stack.enter_context(undisturbed_modes(self.policy))
-            if isinstance(self._source, GivenEnv):
-                _, action_space = self._source.spaces(self._source.puzzles[0])
-                stack.enter_context(undisturbed_space(action_space))
-                stack.enter_context(self._source.sealed())
-            stack.callback(setattr, self, "_guarded", False)
-            self._guarded = True
+            if self._source:
+                stack.enter_context(self._source.guarded(puzzle))
             yield
 
     def choose_in_env(self, seats: Sequence[Seat]) -> list[Any]:
@@ -160,7 +152,7 @@ class CallableAgent(ObservingAgent):
         """The first action that reaches the unwrapped env, in an episode begun on each board."""
         env = self.env_source.opener()(puzzle, 1)
         actions = []
-        with self.guarded():
+        with self.guarded(puzzle):
             for board in boards:
                 (seat,) = env.begin([board.tobytes()], [puzzle.step_limit], seed=0)
                 (action,) = self.choose_in_env([seat])
@@ -176,10 +168,16 @@ class ModelAgent(CallableAgent):
 
     _masks_as_sb3_asks = True
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        model = self.policy
-        self._batched = True
+    def __init__(
+        self,
+        policy: Any,
+        observation: str,
+        radius: int,
+        view: EnvSource | None = None,
+        batched: bool = True,
+    ) -> None:
+        model = policy
+        super().__init__(model, observation, radius, view, batched=True)  # `predict` always is.
         self._masked = "action_masks" in inspect.signature(model.predict).parameters
         self._state = None
         model_env = getattr(model, "env", None)

@@ -95,7 +95,7 @@ def require_same_view(
     in_effect = {"observation": encoder.kind, "radius": encoder.radius} if encoder else {}
     for name, value in (("observation", observation), ("radius", radius)):
         if value is not None and value != in_effect.get(name):
-            raise PegsError(f"{owner} has its own {name}, not {quoted(value)}; leave out {name}")
+            raise PegsError(f"{owner} has its own view, so leave out {name}={quoted(value)}")
 
 
 def _takes(function: Any, count: int) -> bool:

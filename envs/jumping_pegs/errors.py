@@ -32,6 +32,11 @@ def quoted(value: object, limit: int = 40) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+def one_line(error: BaseException) -> str:
+    """Somebody else's error, as it can stand inside one of our messages."""
+    return " ".join(f"{type(error).__name__}: {error}".split())
+
+
 def counted(number: int, noun: str) -> str:
     """`1 move`, `1,024 moves`."""
     return f"{number:,} {noun}{'s' * (number != 1)}"

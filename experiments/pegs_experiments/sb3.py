@@ -7,7 +7,7 @@ from typing import Any, Self
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter
 
-from jumping_pegs.errors import whole_number
+from jumping_pegs.errors import PegsError, whole_number
 from pegs_agents.wrapping import puzzles_of_model
 from pegs_experiments.runs.config import PUZZLE_KEYS
 from pegs_experiments.runs.metrics import COLUMNS
@@ -64,6 +64,9 @@ class TrackerCallback(BaseCallback):
     def _on_training_start(self) -> None:
         if self.tracker is None:
             self.tracker = Tracker(self._out, **self._tracker_options())
+            self._tracked_model = self.model
+        if self.model is not self._tracked_model:
+            raise PegsError("this callback already tracks another model; make one for each")
         if self._steps < self._logged:
             self._earlier_steps = self._logged - self.model.num_timesteps
         self.tracker.__exit__(KeyboardInterrupt, None, None)  # If an earlier `learn` was cut off.

@@ -10,6 +10,7 @@ from pegs_experiments import Tracker, evaluate, load_agent
 from pegs_experiments.evaluation.saved import load_file
 from pegs_experiments.report import charts, collect, comparison
 from pegs_experiments.report.figures import new_axes
+from support import DATA
 
 SIZES = ["2-2", "3-3", "4-4"]
 
@@ -123,3 +124,38 @@ def test_bad_requests_get_one_line(pegs, tmp_path, default_run):
         evaluate("exact", "1-1").save(default_run / "scores.json")
     pegs("evaluate", "exact", "1-1", "--save", "a.json")
     assert pegs("report", "a.json", "--out", "a.json").refused("written over")
+
+
+def test_samples_of_one_run_are_joined_and_given_boards_are_kept_apart(pegs, tmp_path):
+    (tmp_path / "out").mkdir()
+    for starts in (50, 100):
+        evaluate("pretrained", "3-3", starts=starts).save(f"out/{starts}.json", name="mine")
+    larger = tmp_path / "out/100.json"
+    larger.write_text(json.dumps(json.loads(larger.read_text()), sort_keys=True, indent=1))
+    tables = pegs("report", "out", "--json").json
+    assert [(row["experiment"], row["starts"]) for row in tables["boards"]] == [("mine", 100)]
+
+    evaluate("pretrained", "3-3", starts=["WWW_BBB"]).save("out/1.json", name="mine", seed=1)
+    (summary,) = pegs("report", "out", "--json").json["summary"]
+    assert summary["scrambled_on"] == "3-3 or 1 given board of 3-3"
+    assert summary["scrambled_optimal"] is None
+
+
+def test_a_searchs_row_has_the_searchs_outcome(value_run, pegs):
+    tables = pegs("report", value_run, "--astar", 1, "--max-nodes", 2, "--json").json
+    (row,) = tables["boards"]
+    assert (row["greedy_moves"], row["failure"], row["outcome"]) == (15, "node limit", "not solved")
+
+
+def test_kept_files_of_format_3_report_what_their_agent_scores(pegs):
+    """Both hold the games of `pretrained`: one saved by `evaluate`, and one by a tracker."""
+    rows = json.loads(pegs("report", DATA / "format-3", "--json").out)["boards"]
+    assert [(row["seed"], row["puzzle"], row["moves"]) for row in rows] == [
+        (2, "2-2", 8),
+        (2, "3-3", 15),
+        (1, "2-2", 8),
+        (1, "3-3", 15),
+    ]
+    for row, starts in ((rows[1], 10), (rows[2], "all")):
+        (result,) = evaluate("pretrained", row["puzzle"], starts=starts)
+        assert row["mean_moves"] == result.scrambled.mean_moves

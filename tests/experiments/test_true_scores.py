@@ -190,6 +190,8 @@ def test_an_option_takes_effect_or_is_refused(pegs):
             with pytest.raises(PegsError, match="has its own"):
                 evaluate(agent, "1-1", **options)
     assert evaluate("pretrained", "1-1", observation="window", radius=3)[0].optimal
+    windowed = as_agent(lambda _, mask: mask.argmax(), observation="window")
+    assert evaluate(windowed, "2-2", observation="window")[0].failure == "loop"
     with pytest.raises(PegsError, match="give the observation too"):
         evaluate(lambda *_: 0, "1-1", radius=2)
     refused = pegs("train", "3-2", "--init", "pretrained", "--observation", "board", "--steps", 0)
@@ -200,7 +202,10 @@ def test_the_seed_reaches_a_random_policy():
     def policy(observation, mask):
         return np.random.choice(np.flatnonzero(mask))
 
-    games = [evaluate(policy, "3-3", seed=seed)[0].outcomes.opening_moves for seed in (1, 1, 2)]
+    games = []
+    for seed in (0, 0, 2):
+        np.random.random()
+        games.append(evaluate(policy, "3-3", seed=seed)[0].outcomes.opening_moves)
     assert games[0] == games[1] != games[2]
 
 

@@ -388,3 +388,83 @@ def test_a_proof_holds_behind_a_wrapper_only_if_that_keeps_no_state():
     stacked = wrappers.FrameStackObservation(make(), 2)
     with pytest.raises(PegsError, match="its env shows more"):
         prove(as_agent(lambda o, mask: good(o[-1], mask), env=stacked))
+
+
+class Moody(gymnasium.Wrapper):
+    """Flips the observations of half the episodes, by a generator of its own."""
+
+    def __init__(self, env):
+        super().__init__(env)
+        self.rng = np.random.default_rng(0)
+
+    def reset(self, **options):
+        self.flips = self.rng.random() < 0.5
+        observation, info = self.env.reset(**options)
+        return abs(self.flips - observation), info
+
+    def step(self, action):
+        observation, *others = self.env.step(action)
+        return abs(self.flips - observation), *others
+
+
+@pytest.mark.parametrize("as_function", [False, True])
+def test_games_side_by_side_do_not_share_their_noise(as_function):
+    env = (lambda puzzle: Moody(make(puzzle))) if as_function else Moody(make())
+    (result,) = evaluate(good, "2-2", env=env, starts=["WW_BB"] * 64, batched=True)
+    assert 0.3 < result.scrambled.optimal_rate < 0.7
+
+
+def test_a_function_that_makes_a_monitor_leaves_its_file_alone(tmp_path):
+    def monitored(puzzle):
+        return make_vec_env(lambda: flipped(puzzle), monitor_dir=tmp_path)
+
+    A2C("MlpPolicy", monitored("1-1"), seed=0).learn(50)
+    log = (tmp_path / "0.monitor.csv").read_text()
+    assert evaluate(unflipping, "2-2", env=monitored)[0].moves == 8
+    assert (tmp_path / "0.monitor.csv").read_text() == log
+    assert log.count("\n") > 3
+
+
+class Choosy(gymnasium.Wrapper):
+    def reset(self, **options):
+        while True:
+            observation, info = self.env.reset(**options)
+            if self.unwrapped.board != "W_WBB":
+                return observation, info
+
+
+class SizedAfterReset(gymnasium.Wrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        env.reset()
+        self.cells = len(env.unwrapped.board)
+
+
+def test_further_envs_that_would_be_scored_wrongly_are_refused(tmp_path):
+    with pytest.raises(PegsError, match="keeps resetting"):
+        evaluate(good, "2-2", env=Choosy(make()), board="W_WBB")
+    with pytest.raises(PegsError, match="built for 2-2"):
+        evaluate(good, "5-5", env=SizedAfterReset(make()))
+    with pytest.raises(PegsError, match="must take one argument"):
+        evaluate(good, "2-2", env=lambda: make())
+    with pytest.raises(PegsError, match="makes moves during reset"):
+        Tracker(tmp_path, "2-2", env=lambda puzzle: Restless(make(puzzle)))
+    masker = ActionMasker(make(), lambda _: np.ones(4, bool))
+    with pytest.raises(PegsError, match="reads the original env"):
+        evaluate(lambda o, _: good(o, masker.action_masks()), env=masker)
+    with pytest.raises(PegsError, match="would not pass"), Tracker(tmp_path, env=flipped()) as run:
+        run.log(0, as_agent(unflipping, observation="window"))
+
+
+def test_a_policy_may_ask_the_env_for_its_puzzle_and_draw_from_it():
+    env, sizes = make(), set()
+    env.reset(seed=0)
+    before = env.np_random.bit_generator.state
+
+    def policy(observation, mask):
+        sizes.add(env.unwrapped.puzzle.cells)
+        env.np_random.random()
+        return good(observation, mask)
+
+    assert [result.moves for result in evaluate(policy, ["2-2", "3-3"], env=env)] == [8, 15]
+    assert (sizes, env.np_random.bit_generator.state) == ({5, 7}, before)

@@ -137,6 +137,10 @@ if __name__ == "__main__":
     sys.exit()
 
 RELEASED = json.loads((DATA / "release-2.json").read_text())
+# The release passed these on as `*arguments`, which hid them from the record.
+RELEASED["modules"]["pegs_agents.wrapping"]["ModelAgent"] = (
+    "policy observation radius view= batched="
+)
 
 
 def split_shape(shape):

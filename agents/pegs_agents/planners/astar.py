@@ -41,7 +41,15 @@ class AStar(Search):
 
     @property
     def description(self) -> str:
-        return f"A* of weight {self.weight:g}"
+        return f"A* of weight {self.weight:g}{self._unusual_limit}"
+
+    @property
+    def label(self) -> str:
+        return super().label + self._unusual_limit
+
+    @property
+    def _unusual_limit(self) -> str:
+        return "" if self.max_nodes == DEFAULT_MAX_NODES else f" to {self.max_nodes:,} nodes"
 
     def run(self, space: SearchSpace, board: bytes, limit: int) -> Attempt:
         tree = _Tree(space, self.weight, board, limit)

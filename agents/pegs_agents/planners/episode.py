@@ -72,7 +72,7 @@ class Episode:
             moves,
             self._failure,
             illegal_actions=len(self.taken) - len(moves),
-            first_action_legal=None not in self.taken[:1],
+            first_action_legal=not self.taken or self.taken[0] is not None,
         )
 
     def _look_at_board(self) -> None:
@@ -87,10 +87,12 @@ class Episode:
 
     def _has_cycled_for(self, steps: int) -> bool:
         """Whether each of the last `steps` moves is the one made a cycle earlier."""
-        first = len(self.taken) - steps
-        if not 0 < self._cycle <= first:
+        cycle = self._cycle
+        if not cycle or len(self.taken) < steps + cycle:
             return False
-        return self.taken[first:] == self.taken[first - self._cycle : -self._cycle]
+        recent = self.taken[-steps:]
+        a_cycle_earlier = self.taken[-steps - cycle : -cycle]
+        return recent == a_cycle_earlier
 
     def _keep_cycle_once(self) -> None:
         taken = self.taken

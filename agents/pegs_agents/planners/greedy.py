@@ -29,7 +29,7 @@ class Greedy(Planner):
     def attempt(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
         if self._in_env and self._in_env.is_needed(puzzle):
             return self._in_env.attempts(puzzle, [board], [limit])[0]
-        with self._guarding_users_objects():
+        with self._guarding_users_objects(puzzle):
             return self._under_plain_rules(puzzle, board, limit)
 
     def play(
@@ -38,16 +38,16 @@ class Greedy(Planner):
         if self._in_env and self._in_env.is_needed(puzzle):
             attempts = self._in_env.attempts(puzzle, list(map(bytes, boards)), limits.tolist())
             return Games.replaying(puzzle, boards, attempts, keep_moves)
-        with self._guarding_users_objects():
-            if self._agent.stateful:
-                return super().play(puzzle, boards, limits, keep_moves)
-            from pegs_agents.planners.side_by_side import SideBySide  # Loads Numba.
+        if self._agent.stateful:
+            return super().play(puzzle, boards, limits, keep_moves)
+        from pegs_agents.planners.side_by_side import SideBySide  # Loads Numba.
 
+        with self._guarding_users_objects(puzzle):
             return SideBySide(self._agent, puzzle, boards, limits, keep_moves).play()
 
-    def _guarding_users_objects(self) -> AbstractContextManager[None]:
+    def _guarding_users_objects(self, puzzle: Puzzle) -> AbstractContextManager[None]:
         if isinstance(self._agent, CallableAgent):
-            return self._agent.guarded()
+            return self._agent.guarded(puzzle)
         return nullcontext()
 
     def _under_plain_rules(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:

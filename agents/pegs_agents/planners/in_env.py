@@ -6,11 +6,14 @@ replayed under the plain rules, and that replay is the game that is scored.
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from jumping_pegs._support import activity
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Attempt
 from pegs_agents.planners.episode import PATIENCE, Episode
 from pegs_agents.user_agents import CallableAgent
+from pegs_agents.user_envs.copying import generators_in, reseed
 from pegs_agents.user_envs.private import PrivateEnv, Seat
 from pegs_agents.user_envs.sources import Opener
 
@@ -35,7 +38,7 @@ class EnvPlayer:
         """One game from each board. Where games are played in turn, game i has the seed + i."""
         copies = self._copies(puzzle, len(boards))
         attempts: list[Attempt] = []
-        with self._agent.guarded():
+        with self._agent.guarded(puzzle):
             while len(attempts) < len(boards):
                 share = len(attempts) / len(boards)
                 activity.report(f"Playing {puzzle.short_name} in its env", share)
@@ -48,8 +51,19 @@ class EnvPlayer:
         wanted = 1 if self._agent.stateful else min(games, _GAMES_AT_ONCE)
         most_lanes = 1 if self._agent.stateful else games
         copies = [self._open(puzzle, most_lanes)]
+        if copies[0].capacity >= wanted:
+            return copies
+
+        # Copies would repeat each other's noise, so each further one gets generators of its own.
+        in_first = generators_in(copies[0].env)
+        if in_first is None:
+            return copies
+        seeds = np.random.default_rng(self._seed)
         while len(copies) * copies[0].capacity < wanted:
             copies.append(self._open(puzzle, most_lanes))
+            for generator in generators_in(copies[-1].env) or ():
+                if generator not in in_first:  # A function's envs may share one, which is fine.
+                    reseed(generator, int(seeds.integers(2**32)))
         return copies
 
     def _round(
@@ -63,12 +77,14 @@ class EnvPlayer:
         """Fill the copies with the games from `first` on, and play those to their ends."""
         games: list[_SeatedGame] = []
         for env in copies:
-            some = slice(first + len(games), first + len(games) + env.capacity)
-            if not boards[some]:
+            begin = first + len(games)
+            end = begin + env.capacity
+            if begin == len(boards):
                 break
-            seats = env.begin(boards[some], limits[some], self._seed + some.start)
-            for seat, board, limit in zip(seats, boards[some], limits[some], strict=True):
-                games.append(_SeatedGame(seat, Episode(puzzle, board, limit, repeatable=False)))
+            seats = env.begin(boards[begin:end], limits[begin:end], self._seed + begin)
+            for number, seat in enumerate(seats, begin):
+                episode = Episode(puzzle, boards[number], limits[number], repeatable=False)
+                games.append(_SeatedGame(seat, episode))
 
         self._agent.reset()
         while live := [game for game in games if not game.episode.over]:

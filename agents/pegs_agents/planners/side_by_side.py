@@ -59,7 +59,8 @@ class SideBySide:
             self._advance()
 
     def _advance(self) -> None:
-        if self._step.bit_count() == 1:
+        is_power_of_two = self._step.bit_count() == 1
+        if is_power_of_two:
             self._landmarks = as_keys(self._boards).copy()
         stuck, moves = self._act()
         self._end_on(stuck, "dead end")
@@ -124,7 +125,8 @@ class SideBySide:
         new_row = np.zeros(len(self._boards), np.intp)
         if self._agent.repeatable:
             keys = as_keys(self._boards[kept])
-            _, firsts, new_row[kept] = np.unique(keys, return_index=True, return_inverse=True)
+            _, firsts, merged = np.unique(keys, return_index=True, return_inverse=True)
+            new_row[kept] = merged
             kept = kept[firsts]
         else:
             new_row[kept] = np.arange(len(kept))

@@ -1,5 +1,6 @@
 """Ask a window agent only once for each window and mask, so that a million moves take seconds."""
 
+from collections.abc import Callable
 from operator import itemgetter
 
 from jumping_pegs.puzzle.rules import Game, Move
@@ -27,11 +28,11 @@ class WindowMemory:
         if not encoder.windowed or type(agent).chooser is not Agent.chooser:
             return ask
 
-        read_window = []
+        read_window: list[Callable[[bytearray], object]] = []
         off_board = []
         for window in encoder.windows(game.puzzle).tolist():
             on_board = [cell for cell in window if cell >= 0]
-            read_window.append(itemgetter(*on_board or [0]))
+            read_window.append(itemgetter(*on_board) if on_board else lambda _: ())
             off_board.append(bytes(cell < 0 for cell in window))
         _, colour_codes = encoder.match(game.puzzle)
         table = self._tables.setdefault(colour_codes.tobytes(), {})

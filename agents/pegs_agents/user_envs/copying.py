@@ -1,4 +1,4 @@
-"""Copy an env whole, and keep the original out of reach meanwhile.
+"""Copy an env whole.
 
 `copy.deepcopy` would not do: it shares functions, so a lambda that looks at the env would go on
 looking at the original. cloudpickle copies what such a function refers to along with it.
@@ -7,21 +7,20 @@ looking at the original. cloudpickle copies what such a function refers to along
 import inspect
 import io
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, NoReturn
+import random
+import sys
+from typing import Any
 
 import cloudpickle
 import gymnasium
+import numpy as np
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, one_line
 from pegs_agents.user_envs.layers import (
-    UNWRAPPED,
     WAY_OUT,
     ask_workers,
     has_workers,
     is_a,
-    layers_of,
     library_class,
 )
 
@@ -33,7 +32,6 @@ _LEFT_BEHIND = {
     "VecEnvWrapper": "class_attributes",
 }
 """Attributes that may not be copyable, and that playing does not need."""
-_LIVE_STATE = ("_game", "_moves", "_encoded", "batch", "remotes", "parent_pipes")
 
 
 def snapshot(env: Any) -> bytes:
@@ -44,7 +42,7 @@ def snapshot(env: Any) -> bytes:
     except PegsError:
         raise
     except Exception as error:
-        cause = " ".join(str(error).split())
+        cause = one_line(error)
         raise PegsError(f"that env cannot be copied for scoring ({cause}); {WAY_OUT}") from None
     return stream.getvalue()
 
@@ -52,6 +50,27 @@ def snapshot(env: Any) -> bytes:
 def restore(saved: bytes) -> Any:
     """A new env from a snapshot. Sub-envs that were in workers are now in this process."""
     return _EnvUnpickler(io.BytesIO(saved)).load()
+
+
+def generators_in(env: Any) -> list[Any] | None:
+    """Every random generator that an env can reach, or None if it cannot be looked through."""
+    finder = _GeneratorFinder()
+    try:
+        finder.dump(env)
+    except Exception:
+        return None
+    return finder.found
+
+
+def reseed(generator: Any, seed: int) -> None:
+    """Seed one of `generators_in` anew, in place."""
+    if isinstance(generator, np.random.Generator):
+        kind = type(generator.bit_generator)
+        generator.bit_generator.state = kind(seed).state
+    elif hasattr(generator, "manual_seed"):
+        generator.manual_seed(seed)
+    else:
+        generator.seed(seed)
 
 
 def in_one_process(sub_envs: list[Any], like_sb3: bool, options: dict[str, Any]) -> Any:
@@ -68,35 +87,6 @@ def container_options(env: Any) -> dict[str, Any]:
     """The `options` with which `in_one_process` behaves as this vector env does."""
     names = ("observation_mode", "autoreset_mode")
     return {name: vars(env)[name] for name in names if name in vars(env)}
-
-
-@contextmanager
-def sealed(env: Any) -> Iterator[None]:
-    """Refuse any look at the env's board. A policy that took one would act on the wrong game."""
-    hidden = []
-    for layer in layers_of(env):
-        if isinstance(layer, UNWRAPPED) or has_workers(layer):
-            state = vars(layer)
-            hidden += [(state, name, state[name]) for name in _LIVE_STATE if name in state]
-    try:
-        for state, name, _ in hidden:
-            state[name] = _Seal()
-        yield
-    finally:
-        for state, name, value in hidden:
-            state[name] = value
-
-
-class _Seal:
-    """Stands in for an env's live state, and refuses every use."""
-
-    def _refuse(self, *_: object) -> NoReturn:
-        raise PegsError(
-            "the policy or a wrapper reads the original env, and scoring plays in a copy; use "
-            "only the observation and the mask, and in a wrapper only self.env"
-        )
-
-    __getattr__ = __getitem__ = __iter__ = __len__ = __reduce_ex__ = _refuse
 
 
 class _EnvPickler(cloudpickle.Pickler):
@@ -118,7 +108,25 @@ class _EnvPickler(cloudpickle.Pickler):
         for kind, names in _LEFT_BEHIND.items():
             if is_a(thing, kind):
                 state.update(dict.fromkeys(names.split()))
+        # Pickle's slots: a constructor, its arguments, the state, two unused, the state's setter.
         return object.__new__, (type(thing),), state, None, None, _fill
+
+
+class _GeneratorFinder(_EnvPickler):
+    """Pickling visits all that an env refers to, even inside closures."""
+
+    def __init__(self) -> None:
+        super().__init__(io.BytesIO())
+        self.found: list[Any] = []
+        self._kinds: tuple[type, ...] = (np.random.Generator, np.random.RandomState, random.Random)
+        if torch := sys.modules.get("torch"):
+            self._kinds += (torch.Generator,)
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, self._kinds):
+            self.found.append(thing)
+            return tuple, ()
+        return super().reducer_override(thing)
 
 
 def _from_workers(saved: list[bytes], like_sb3: bool, options: dict[str, Any]) -> Any:

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from jumping_pegs.env.batched import BatchedEnv
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.env.task import Task
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.puzzle import Puzzle
 
 Answer = TypeVar("Answer")
 
-WAY_OUT = "give env= a function that makes the env for a puzzle"
+WAY_OUT = "give env= a function that makes the env for a puzzle, with all its wrappers"
 UNWRAPPED = (JumpingPegsEnv, BatchedEnv)
 
 _LIBRARIES = ("gymnasium", "stable_baselines3", "jumping_pegs", "pegs_agents")
@@ -68,8 +68,8 @@ def layout_of(env: Any) -> Layout:
     if isinstance(env, Task):
         return Layout([env], plain=True)
     if isinstance(env, UNWRAPPED):
-        read_early = vars(env).get("_read_before_reset", False)
-        return Layout([env.task], _is_plain(env), tied=read_early and len(env.task.puzzles) == 1)
+        was_read = vars(env).get("_read_by_wrapper", False)
+        return Layout([env.task], _is_plain(env), tied=was_read and len(env.task.puzzles) == 1)
     parts = ask_workers(env, layout_of) if has_workers(env) else list(map(layout_of, inside(env)))
     if not parts:
         raise ForeignEnvError(f"env must be a jumping-pegs environment, not a {type(env).__name__}")
@@ -139,7 +139,7 @@ def _answer_or_error(question: Callable[[Any], Answer], env: Any) -> Answer | Pe
     except PegsError as error:
         return error
     except Exception as error:
-        return PegsError(f"a worker's env cannot be read ({error!r}); {WAY_OUT}")
+        return PegsError(f"a worker's env cannot be read ({one_line(error)}); {WAY_OUT}")
 
 
 def _is_plain(layer: Any) -> bool:

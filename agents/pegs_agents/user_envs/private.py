@@ -63,6 +63,7 @@ class PrivateEnv:
             _set_up_for_scoring(layer)
         places = layout_of(env).able_to_play(puzzle)
         unwrapped = [layer for layer in layers_of(env) if isinstance(layer, UNWRAPPED)]
+        self.env = env
         self.stepper = stepper_for(env)
         self._lanes: dict[int, tuple[Supervisor, int]] = {}
         """For each lane in use: the supervisor of its unwrapped env, and its lane there."""
@@ -99,6 +100,8 @@ class PrivateEnv:
                     "a wrapper of that env makes moves during reset, so a game cannot begin from "
                     "the board to be scored; give an env without that wrapper"
                 )
+            if not seat.witness.resets:
+                raise PegsError("a wrapper of that env plays in some other env; give one of them")
             seat.require_board(board)
         return self._seats
 
@@ -129,15 +132,16 @@ class PrivateEnv:
             return np.array(offered[0], bool)
         offered.append(self.stepper.info_mask(lane))
         masks = [np.array(mask, bool) for mask in offered if mask is not None]
-        distinct = {mask.tobytes(): mask for mask in masks}
-        if len(distinct) > 1:
-            distinct.pop(self._legal(lane).tobytes(), None)
-        if len(distinct) > 1:
+        if _all_equal(masks):
+            return masks[0]
+        legal = self._legal(lane)
+        changed = [mask for mask in masks if not np.array_equal(mask, legal)]
+        if not _all_equal(changed):
             raise PegsError(
                 "that env's wrappers give one mask by action_masks() and another in the info; "
                 "make them agree"
             )
-        return next(iter(distinct.values()))
+        return changed[0]
 
     def _legal(self, lane: int) -> np.ndarray:
         first = self._unwrapped[0]
@@ -153,6 +157,10 @@ class PrivateEnv:
             if masks.shape == (self.stepper.lanes, space.n):
                 return list(space.start + masks.argmax(axis=1))
         return [example] * self.stepper.lanes
+
+
+def _all_equal(masks: list[np.ndarray]) -> bool:
+    return len({mask.tobytes() for mask in masks}) == 1
 
 
 def _without_spare_lanes(env: Any, puzzle: Puzzle, most_lanes: int) -> Any:

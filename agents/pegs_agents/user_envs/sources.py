@@ -1,17 +1,19 @@
 """Where private envs come from: copies of the user's env, or the user's function."""
 
+import inspect
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from jumping_pegs.env.task import Task
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.puzzle import Puzzle
-from pegs_agents.user_envs.copying import restore, sealed, snapshot
+from pegs_agents.user_envs.copying import restore, snapshot
 from pegs_agents.user_envs.layers import (
     UNWRAPPED,
     WAY_OUT,
@@ -21,8 +23,9 @@ from pegs_agents.user_envs.layers import (
     layout_of,
 )
 from pegs_agents.user_envs.private import PrivateEnv
+from pegs_agents.user_envs.sealing import sealed
 from pegs_agents.user_envs.stepping import spaces_of
-from pegs_agents.user_envs.untouched import undisturbed_randomness
+from pegs_agents.user_envs.untouched import undisturbed_generators, undisturbed_randomness
 
 Opener = Callable[[Puzzle, int], PrivateEnv]
 """`(puzzle, most lanes) -> a new private env`"""
@@ -50,8 +53,8 @@ class EnvSource(ABC):
     def opener(self) -> Opener:
         """Gives private envs that are as the user's is now."""
 
-    def sealed(self) -> AbstractContextManager[None]:
-        """While this lasts, the user's own env refuses to be read."""
+    def guarded(self, puzzle: Puzzle) -> AbstractContextManager[None]:
+        """While this puzzle is played, the user's own env is neither read nor changed."""
         return nullcontext()
 
     @abstractmethod
@@ -62,7 +65,7 @@ class EnvSource(ABC):
         """Reset and step a private env once. Returns the shape of its observation."""
         with undisturbed_randomness():
             env = self.opener()(puzzle, 1)
-            with self.sealed():
+            with self.guarded(puzzle):
                 (seat,) = env.begin([puzzle.encode(puzzle.start)], [puzzle.step_limit], seed=0)
                 shape = _shape_of(seat.observation)
                 space = env.stepper.action_space
@@ -96,8 +99,12 @@ class GivenEnv(EnvSource):
         saved = snapshot(self.env)
         return lambda puzzle, most_lanes: PrivateEnv(restore(saved), puzzle, most_lanes)
 
-    def sealed(self) -> AbstractContextManager[None]:
-        return sealed(self.env)
+    @contextmanager
+    def guarded(self, puzzle: Puzzle) -> Iterator[None]:
+        _, action_space = self.spaces(puzzle)
+        unwrapped = [layer for layer in layers_of(self.env) if isinstance(layer, UNWRAPPED)]
+        with undisturbed_generators([action_space, *unwrapped]), sealed(self.env, puzzle):
+            yield
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         if puzzle not in self._refusals:
@@ -115,8 +122,7 @@ class GivenEnv(EnvSource):
         try:
             shape = self._try_out(puzzle)
         except Exception as error:
-            cause = " ".join(repr(error).split())
-            return f"its env fails on it with {cause}; {WAY_OUT}"
+            return f"its env fails on it ({one_line(error)}); {WAY_OUT}"
         if shape != self._shape:
             return f"its env's observations take another shape there; {WAY_OUT}"
         return None
@@ -127,7 +133,11 @@ class MadeEnv(EnvSource):
 
     def __init__(self, make: Callable[[Puzzle], Any]) -> None:
         super().__init__()
-        self._make = make
+        try:
+            inspect.signature(make).bind(Puzzle("1-1"))
+        except TypeError:
+            raise PegsError("a function given as env must take one argument, the puzzle") from None
+        self._function = make
         self._surveys: dict[Puzzle, tuple[Layout, Spaces]] = {}
 
     def layout(self, puzzle: Puzzle) -> Layout:
@@ -158,6 +168,18 @@ class MadeEnv(EnvSource):
             return None
         return f"the function given as env made one for {layout.puzzles[0]}, and not for {puzzle}"
 
+    def _make(self, puzzle: Puzzle) -> Any:
+        """A new `Monitor` would empty the file that training writes to, so it gets none."""
+        monitor = sys.modules.get("stable_baselines3.common.monitor")
+        if monitor is None:
+            return self._function(puzzle)
+        writer = monitor.ResultsWriter
+        vars(monitor)["ResultsWriter"] = lambda *_, **__: None
+        try:
+            return self._function(puzzle)
+        finally:
+            vars(monitor)["ResultsWriter"] = writer
+
     def _survey(self, puzzle: Puzzle) -> tuple[Layout, Spaces]:
         if puzzle not in self._surveys:
             with undisturbed_randomness():
@@ -169,6 +191,8 @@ class MadeEnv(EnvSource):
             env.close()
             another.close()
             self._surveys[puzzle] = survey
+            if len(self._surveys) == 1 and self.why_unreadable(puzzle) is None:
+                self._try_out(puzzle)
         return self._surveys[puzzle]
 
 

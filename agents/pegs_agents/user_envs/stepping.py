@@ -18,9 +18,8 @@ class Stepper(ABC):
     """Holds what the env returned last."""
 
     lanes: int
-    observation_space: gymnasium.Space
     action_space: gymnasium.Space
-    """Both spaces are those of one lane."""
+    """Of one lane."""
     done: Any
     """`[lane]`: whether the last step ended an episode."""
     _observations: Any
@@ -29,7 +28,7 @@ class Stepper(ABC):
     def __init__(self, env: Any) -> None:
         self._env = env
         self.lanes = getattr(env, "num_envs", 1)
-        self.observation_space, self.action_space = spaces_of(env)
+        _, self.action_space = spaces_of(env)
 
     @abstractmethod
     def reset(self, seed: int) -> None: ...

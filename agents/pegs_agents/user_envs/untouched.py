@@ -2,7 +2,7 @@
 
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -10,10 +10,10 @@ import numpy as np
 
 
 @contextmanager
-def undisturbed_randomness(seed: int = 0) -> Iterator[None]:
+def undisturbed_randomness(seed: int | None = None) -> Iterator[None]:
     """Put the global generators back afterwards, so that a random policy changes no training.
 
-    A seed other than 0 is mixed into them meanwhile, so that such a policy plays other games.
+    With a seed, they are seeded meanwhile, so that such a policy plays the same games each time.
     """
     torch = sys.modules.get("torch")
     with ExitStack() as stack:
@@ -22,23 +22,23 @@ def undisturbed_randomness(seed: int = 0) -> Iterator[None]:
         if torch:
             devices = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
             stack.enter_context(torch.random.fork_rng(devices))
-        if seed:
-            random.seed(random.getrandbits(32) + seed)
-            np.random.seed((np.random.randint(2**31) + seed) % 2**32)
+        if seed is not None:
+            random.seed(seed)
+            np.random.seed(seed % 2**32)
             if torch:
-                torch.default_generator.manual_seed((int(torch.randint(2**31, ())) + seed) % 2**32)
+                torch.default_generator.manual_seed(seed % 2**32)
         yield
 
 
 @contextmanager
-def undisturbed_space(space: Any) -> Iterator[None]:
-    """Put back the generator of a space, from which a policy may sample."""
-    generator = space._np_random
-    state = generator.bit_generator.state if generator else None
+def undisturbed_generators(owners: Iterable[Any]) -> Iterator[None]:
+    """Put back the `np_random` of envs and spaces, from which a policy may draw."""
+    generators = [owner._np_random for owner in owners if getattr(owner, "_np_random", None)]
+    states = [generator.bit_generator.state for generator in generators]
     try:
         yield
     finally:
-        if generator:
+        for generator, state in zip(generators, states, strict=True):
             generator.bit_generator.state = state
 
 

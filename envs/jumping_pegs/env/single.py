@@ -64,8 +64,8 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     _witness: "Witness | None" = None
     """Set only in a private copy that is being scored; see `supervision`."""
     _has_been_reset = False
-    _read_before_reset = False
-    """Whether somebody, most likely a wrapper's constructor, asked early which puzzle this is."""
+    _read_by_wrapper = False
+    """Whether a wrapper seems to be built around the puzzle, and so may not suit another."""
 
     def __init__(
         self,
@@ -90,7 +90,9 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     @property
     def board(self) -> str:
         """The current board as text."""
-        return self.puzzle.decode(self._game.codes)
+        if _is_building_a_wrapper():
+            self._read_by_wrapper = True
+        return self._game.board
 
     @board.setter
     def board(self, _: object) -> None:
@@ -99,8 +101,8 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     @property
     def puzzle(self) -> Puzzle:
         """The current episode's puzzle."""
-        if not self._has_been_reset:
-            self._read_before_reset = True
+        if not self._has_been_reset or _is_building_a_wrapper():
+            self._read_by_wrapper = True
         return self._game.puzzle
 
     @puzzle.setter
@@ -167,7 +169,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     def render(self) -> Any:
         from jumping_pegs.drawing import render  # Loads Pillow.
 
-        return render(self.render_mode, self.puzzle, self._game.codes, self.task.puzzles)
+        return render(self.render_mode, self._game.puzzle, self._game.codes, self.task.puzzles)
 
     def _ask_in_worker(self, question: Callable[[Any], Any]) -> Any:
         """Answer a question about the whole env, wrappers and all, inside a worker process.
@@ -212,7 +214,9 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
 
     def _observe(self) -> np.ndarray:
         if self._encoder.shows_goal:
-            return self._encoder.encode(self.puzzle, np.array(self._game.codes, np.uint8)[None])[0]
+            return self._encoder.encode(
+                self._game.puzzle, np.array(self._game.codes, np.uint8)[None]
+            )[0]
         if not self._encoder.windowed:
             return self._encoded[:-1].flatten()
         holes = self._game.holes
@@ -233,6 +237,17 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
             "dead_end": dead_end,
             "puzzle_index": self._index,
         }
+
+
+def _is_building_a_wrapper() -> bool:
+    """Whether a wrapper's constructor is among the callers."""
+    frame = inspect.currentframe()
+    while frame:
+        is_constructor = frame.f_code.co_name == "__init__"
+        if is_constructor and isinstance(frame.f_locals.get("self"), gymnasium.Wrapper):
+            return True
+        frame = frame.f_back
+    return False
 
 
 def checked_render_mode(mode: str | None) -> str | None:

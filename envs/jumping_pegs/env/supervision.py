@@ -13,7 +13,10 @@ from jumping_pegs.env.batched import BatchedEnv
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.env.starts import Position, Starts
 from jumping_pegs.env.task import Task
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
+
+_MOST_RESETS = 1000
 
 
 @dataclass
@@ -23,12 +26,21 @@ class Witness:
     start: Position
     limit: int
     actions: list[int] = field(default_factory=list)
+    resets: int = 0
+    """Those before the first action."""
     restarted: bool = False
     """Whether the env has been reset since the first action. Later actions are not noted."""
 
     def note_reset(self) -> None:
         if self.actions:
             self.restarted = True
+            return
+        self.resets += 1
+        if self.resets > _MOST_RESETS:
+            raise PegsError(
+                "a wrapper of that env keeps resetting it, as if it rejected the board to be "
+                "scored; give an env without that wrapper"
+            )
 
     def note_action(self, action: int) -> None:
         if not self.restarted:

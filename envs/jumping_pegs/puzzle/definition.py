@@ -224,7 +224,10 @@ class Puzzle:
 
     def checked(self, boards: Any) -> np.ndarray:
         """Boards, as text or coded, as the rows of an array. Any that do not fit are refused."""
-        array = np.asarray([boards] if isinstance(boards, str) else boards)
+        try:
+            array = np.asarray([boards] if isinstance(boards, str) else boards)
+        except ValueError:
+            raise PegsError(f"coded boards of {self} must each have {self.cells} cells") from None
         if array.dtype.kind in "UO" or array.shape == (0,):
             return self.batch(*array.ravel().tolist())
         if array.dtype.kind not in "iu" or array.shape[1:] != (self.cells,):

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from jumping_pegs.env.observations import Encoder
+from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike
-from pegs_agents.agent import Agent
+from pegs_agents.agent import Agent, ObservingAgent
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.wrapping import as_agent, require_same_view
 from pegs_experiments.evaluation.lookup import load_agent, names_code
@@ -57,9 +59,16 @@ def evaluate(
         options |= {"observation": observation, "radius": radius}
     agent = load_agent(agent, seed=seed, **options) if is_name else as_agent(agent, **options)
     if has_own_view:
-        require_same_view(agent._encoding, observation, radius, "that agent")
+        require_same_view(_encoder_of(agent), observation, radius, "that agent")
 
     suite = Suite.choose(
         agent, puzzles, family=family, up_to=up_to, starts=starts, board=board, seed=seed
     )
     return score_suite(agent, suite, search)
+
+
+def _encoder_of(agent: Agent) -> Encoder | None:
+    """A function without an env has an encoder for each puzzle, all of one kind."""
+    if agent._encoding is None and isinstance(agent, ObservingAgent):
+        return agent.encoder_for(Puzzle("1-1"))
+    return agent._encoding

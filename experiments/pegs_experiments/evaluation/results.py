@@ -168,7 +168,8 @@ class Result:
     def __post_init__(self, outcomes: Outcomes | None = None) -> None:  # noqa: RUF033
         object.__setattr__(self, "outcomes", outcomes)
         if self.search and self.search.as_beam() and not self.beam:
-            object.__setattr__(self, "search", None)  # They are two views of one part.
+            # `replace(result, beam=None)` must drop the search that `beam` sums up.
+            object.__setattr__(self, "search", None)
         derived: dict[str, Any] = {}
         if self.search:
             derived |= self.search.to_dict(with_rates=self.scrambled is not None)
@@ -250,6 +251,9 @@ class Result:
 
 class Results(list[Result]):
     """A list of results, which can be saved, and which a notebook shows as a table."""
+
+    def __add__(self, other: list[Result]) -> "Results":  # type: ignore[override]
+        return Results([*self, *other])
 
     def save(self, file: str | Path, name: str | None = None, seed: int = 0) -> None:
         """Write every game's outcome to a file that `pegs report` reads without your code.

@@ -53,6 +53,8 @@ class SavedFile:
 
 def save_results(results: Iterable[Result], file: str | Path, name: str | None, seed: int) -> None:
     path = user_path(file)
+    if path.is_dir():
+        raise PegsError(f"{path} is a folder; name a file")
     require_not_a_runs(path)
     write_bytes(path, results_as_bytes(results, path.stem if name is None else name, seed))
 
@@ -90,9 +92,10 @@ def as_bytes(saved: SavedFile) -> bytes:
 
 
 def holds_outcomes(path: Path) -> bool:
-    """Whether a file begins as ours do. It tells them from other JSON in a folder."""
+    """Whether a file is JSON that names our kind. It tells ours from others in a folder."""
     with path.open("rb") as stream:
-        return KIND.encode() in stream.read(200)
+        head = stream.read(16)
+        return b"{" in head and f'"{KIND}"'.encode() in head + stream.read(_MAX_BYTES)
 
 
 def load_file(path: Path) -> SavedFile:
@@ -236,8 +239,10 @@ def _read_entry(entry: dict[str, Any]) -> Played:
         result = result_of(start, scrambled, saved.trained_on)
         return replace(result, family=saved.family, conjectured=saved.conjectured)
 
-    greedy = result = read(saved.greedy)
-    if saved.searched and (search := choose_search(**saved.search or {})):
+    greedy = read(saved.greedy)
+    result = greedy
+    search = choose_search(**saved.search) if saved.search else None
+    if search and saved.searched:
         control = read(saved.untrained) if saved.untrained else None
         result = with_search(read(saved.searched), search, greedy, control)
     assert greedy.outcomes

@@ -35,7 +35,7 @@ def score_suite(agent: Agent, suite: Suite, search: Search | None = None) -> Res
 
 @contextmanager
 def scoring(agent: Agent, search: Search | None = None, seed: int = 0) -> Iterator["Planners"]:
-    """New planners for the agent as it is now. The global random generators are put back after."""
+    """New planners for the agent as it is now. The global generators are seeded, and put back."""
     with undisturbed_randomness(seed):
         yield Planners(agent, search, seed)
 
@@ -60,21 +60,23 @@ class Planners:
         if self._searcher is None:
             return greedy
         searched = _score(self._searcher, problem)
-        control = None if self._control is None else _score(self._control, problem, searched)
+        control = None
+        if self._control:
+            control = _score(self._control, problem, control_of=searched)
         return with_search(searched, self._searcher.search, greedy, control)
 
 
-def _score(planner: Planner, problem: Problem, trained: Result | None = None) -> Result:
-    """`trained` is the result of the search whose control this planner is."""
+def _score(planner: Planner, problem: Problem, control_of: Result | None = None) -> Result:
+    """If the planner is a control, `control_of` is the trained search's result."""
     puzzle, start = problem.puzzle, problem.start
-    (limit,) = _limits(start, trained.outcomes if trained else None).tolist()
+    (limit,) = _limits(start, control_of.outcomes if control_of else None).tolist()
     attempt = planner.attempt(puzzle, start.boards[0].tobytes(), limit)
     games = Games.replaying(puzzle, start.boards, [attempt], keep_moves=True)
     solution = None if attempt.failure else attempt.moves
 
     scrambled = solutions = None
     if boards := problem.scrambled:
-        limits = _limits(boards, trained.scrambled_outcomes if trained else None)
+        limits = _limits(boards, control_of.scrambled_outcomes if control_of else None)
         many = planner.play(puzzle, boards.boards, limits, keep_moves=boards.sampling == "given")
         scrambled = boards.outcomes(many)
         solutions = many.solutions

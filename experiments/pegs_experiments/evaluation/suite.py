@@ -101,12 +101,13 @@ def choose_puzzles(
 ) -> list[Puzzle]:
     """The default puzzles under these rules. Given boards narrow them to those that they fit."""
     usual = default_puzzles(agent, small=starts is not None or board is not None)
-    puzzles = load_puzzles(usual, **rules or {})
+    puzzles = load_puzzles(usual, **(rules or {}))
     if board is not None:
         return [puzzles[index] for index, _ in deal_boards(puzzles, [board])]
     if starts is None:
         return puzzles
-    return list(filter(starts_for_each(puzzles, starts).get, puzzles))
+    dealt = starts_for_each(puzzles, starts)
+    return [puzzle for puzzle in puzzles if puzzle in dealt]
 
 
 def starts_for_each(puzzles: Sequence[Puzzle], starts: Any) -> dict[Puzzle, Wanted]:

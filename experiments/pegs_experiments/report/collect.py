@@ -93,9 +93,9 @@ def _score(
 
 
 def _choose_scrambled(seeds: list[Seed], shared: list[Puzzle]) -> None:
-    """The summary's rate is from one puzzle for all, if there is one, and else from each's own.
+    """The summary's rate is from one puzzle for each seed: the largest of the first kind it has.
 
-    Saved scores cover more sizes than were asked for. Those come last.
+    The kinds are: shared and played by all, played by all, trained on, and any.
     """
     sampled = [[p for p, result in seed.results.items() if result.scrambled] for seed in seeds]
     known = [set(each) for each in sampled if each]

@@ -121,7 +121,8 @@ def _scrambled_cell(method: Method, puzzle: Puzzle) -> Cell:
         return _absent(method, puzzle)
     solved = fmean(each.solved_rate or 0 for each in rates)
     counts = sorted({each.starts for each in rates})
-    note = f"{percent(solved)} of {' or '.join(f'{count:,}' for count in counts)} solved"
+    sizes = " or ".join(f"{count:,}" for count in counts)
+    note = f"{percent(solved)} of {sizes} solved"
     if any(each.sampling == "given" for each in rates):
         note += "; given boards"
     if len(rates) < len(method.experiment.seeds):

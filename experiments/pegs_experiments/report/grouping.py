@@ -97,21 +97,37 @@ def _are_parts_of_one_run(first: Seed, second: Seed) -> bool:
 
 
 def _agree(first: Result, second: Result) -> bool:
-    if first.scrambled and second.scrambled and first.scrambled != second.scrambled:
+    """Whether each board that both played took the same steps, and ended alike."""
+    if (first.steps, first.failure) != (second.steps, second.failure):
         return False
-    return (first.steps, first.failure) == (second.steps, second.failure)
+    ours = _scrambled_games(first)
+    theirs = _scrambled_games(second)
+    return all(ours[board] == theirs[board] for board in ours.keys() & theirs.keys())
+
+
+def _scrambled_games(result: Result) -> dict[bytes, int | None]:
+    """The steps from each board, or None where it was not solved."""
+    games = result.scrambled_outcomes
+    if games is None:
+        return {}
+    columns = zip(games.boards, games.steps.tolist(), games.solved, strict=True)
+    return {bytes(board): steps if solved else None for board, steps, solved in columns}
 
 
 def _absorb(whole: Seed, part: Seed) -> None:
-    """Where both have a puzzle, the result with scrambled boards is kept."""
+    """Where both have a puzzle, the result with more scrambled boards is kept."""
+
+    def says_more(result: Result, earlier: Result | None) -> bool:
+        return earlier is None or len(_scrambled_games(result)) > len(_scrambled_games(earlier))
+
     whole.folder += f", {part.folder}"
     for puzzle, result in part.card.results.items():
-        if result.scrambled or puzzle not in whole.card.results:
+        if says_more(result, whole.card.results.get(puzzle)):
             whole.card.results[puzzle] = result
             whole.card.moves[puzzle] = part.card.moves[puzzle]
     for search, results in part.searches.items():
         for puzzle, result in results.items():
-            if result.scrambled or puzzle not in whole.searches.get(search, ()):
+            if says_more(result, whole.searches.get(search, {}).get(puzzle)):
                 whole.add_searched(puzzle, result)
 
 

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from jumping_pegs.errors import counted
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.planners.choice import SEARCHES
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import Seed
-from pegs_experiments.report.verdicts import control_is_optimal, outcome, verdict
+from pegs_experiments.report.verdicts import control_is_optimal, outcome, outcome_of, verdict
 
 Rows = list[dict[str, Any]]
 
@@ -61,7 +62,7 @@ def summary_rows(experiments: list[Experiment]) -> Rows:
         rows.append(
             row
             | {
-                "scrambled_on": next((s.scrambled["puzzle"] for s in seeds if s.scrambled), None),
+                "scrambled_on": " or ".join(_scrambled_on(seeds)) or None,
                 "states": ", ".join(f"{count} {state}" for state, count in states.items()),
                 "answer": verdict(experiment),
                 "boards_played": min((len(seed.results) for seed in experiment.scored), default=0),
@@ -77,10 +78,11 @@ def _final_rates(experiment: Experiment) -> dict[str, list[float]]:
     results = _with_optimum(result for seed in seeds for result in seed.results.values())
     held_out = [] if experiment.is_reference else [r for r in results if r.trained_on is False]
     scrambled = [seed.scrambled["optimal_rate"] for seed in seeds if seed.scrambled]
+    is_one_kind = len(_scrambled_on(seeds)) == 1
     rates: dict[str, list[float]] = {
         "trained_optimal": [result.optimal_from_start for result in results if result.trained_on],
         "held_out_optimal": [result.optimal_from_start for result in held_out],
-        "scrambled_optimal": [] if None in scrambled else scrambled,
+        "scrambled_optimal": scrambled if is_one_kind and None not in scrambled else [],
         "greedy_optimal": [result.optimal_from_start for result in results],
     }
     for kind in SEARCHES:
@@ -91,6 +93,17 @@ def _final_rates(experiment: Experiment) -> dict[str, list[float]]:
         rates[f"{kind.option}_optimal"] = [result.optimal_from_start for result in helped]
         rates[f"untrained_{kind.option}_optimal"] = list(map(control_is_optimal, controlled))
     return rates
+
+
+def _scrambled_on(seeds: list[Seed]) -> list[str]:
+    """The kinds of board behind the seeds' scrambled rates. Only those of one kind have a mean."""
+    kinds = []
+    for rates in (seed.scrambled for seed in seeds if seed.scrambled):
+        if rates["sampling"] == "given":
+            kinds.append(f"{counted(rates['starts'], 'given board')} of {rates['puzzle']}")
+        else:
+            kinds.append(rates["puzzle"])
+    return list(dict.fromkeys(kinds))
 
 
 def _with_optimum(results: Iterable[Result]) -> list[Result]:
@@ -159,7 +172,7 @@ def board_rows(experiments: list[Experiment]) -> Rows:
         for seed in experiment.scored:
             for puzzle in seed.boards:
                 for row in _result_rows(seed, puzzle):
-                    rows.append(_who(experiment, seed) | row | {"outcome": outcome(seed, puzzle)})
+                    rows.append(_who(experiment, seed) | row)
     return rows
 
 
@@ -168,14 +181,17 @@ def _result_rows(seed: Seed, puzzle: Puzzle) -> Rows:
     if greedy is None:
         blank = dict.fromkeys(field.name for field in fields(Result) if field.default is MISSING)
         del blank["solution"], blank["details"]
-        return [blank | {"puzzle": str(puzzle)}]
-    rows = [results[puzzle].to_dict() for results in seed.searches.values() if puzzle in results]
-    if greedy.scrambled:
-        for row in rows:
+        return [blank | {"puzzle": str(puzzle), "outcome": outcome(seed, puzzle)}]
+    searched = [results[puzzle] for results in seed.searches.values() if puzzle in results]
+    rows = []
+    for result in searched or [greedy]:
+        row = result.to_dict() | {"outcome": outcome_of(result)}
+        row.pop("by_distance", None)
+        if searched and greedy.scrambled:
             row["greedy_solved_rate"] = greedy.scrambled.solved_rate
             row["greedy_optimal_rate"] = greedy.scrambled.optimal_rate
-    rows = rows or [greedy.to_dict()]
-    return [{key: row[key] for key in row if key != "by_distance"} for row in rows]
+        rows.append(row)
+    return rows
 
 
 def distance_rows(experiments: list[Experiment]) -> Rows:

@@ -49,7 +49,7 @@ class Seed:
     """The rates that the summary gives, and the `puzzle` that they are from."""
     card: Scorecard = field(default_factory=Scorecard)
     beams: dict[Puzzle, Result] = field(default_factory=dict)
-    """Those of `searches` that are a beam's."""
+    """Those of `searches` that are a beam's. Only programs of earlier releases read it."""
     copies: list[str] = field(default_factory=list)
     """Other folders that hold the same seed of the same experiment, and are not counted."""
     searches: dict[Search, dict[Puzzle, Result]] = field(default_factory=dict)

@@ -22,6 +22,10 @@ def outcome(seed: Seed, puzzle: Puzzle) -> str:
     """One greedy game, in a word or two."""
     if (result := seed.results.get(puzzle)) is None:
         return UNREADABLE if puzzle in seed.card.unreadable else UNSCORED
+    return outcome_of(result)
+
+
+def outcome_of(result: Result) -> str:
     if not result.solved:
         return UNSOLVED
     if result.optimal_from_start:

@@ -2,15 +2,14 @@
 
 import copy
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.exact.reference import searchable
 from jumping_pegs.puzzle import Puzzle
-from pegs_agents.agent import Agent, training_puzzles
+from pegs_agents.agent import Agent, ObservingAgent, training_puzzles
 from pegs_agents.training_history import remember, remembered
-from pegs_agents.user_agents import ModelAgent, is_model
+from pegs_agents.user_agents import CallableAgent, ModelAgent, is_model
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv
 from pegs_agents.wrapping import as_agent, puzzles_of_model, require_same_view
 from pegs_experiments.evaluation.scorecard import Scorecard, boards_to_keep
@@ -28,8 +27,8 @@ class TrackedPolicy:
         source: where a function or a model plays.
         puzzles: the training puzzles.
         held_out: the further puzzles to score at the end, if the user named them.
-        view: if the user gave no env, the `observation` and `radius` that they named. A model
-            then plays in its own env, which must agree with them.
+        options: the env's arguments, if the user gave those and no env. A model then plays in
+            its own env, which must show the same.
     """
 
     def __init__(
@@ -39,7 +38,7 @@ class TrackedPolicy:
         family: str | None,
         held_out: list[Puzzle] | None,
         batched: bool,
-        view: dict[str, Any] | None,
+        options: dict[str, Any] | None,
     ) -> None:
         self.source = source
         self.puzzles = list(dict.fromkeys(puzzles))
@@ -49,7 +48,8 @@ class TrackedPolicy:
         self.latest: Any = None
         self._held_out = held_out
         self._batched = batched
-        self._view = view
+        self._env_was_given = options is None
+        self._options = options or {}
         self._in_models_env = False
         for puzzle in [*self.puzzles, *(held_out or ())]:
             if not self._needs_own_size(puzzle) and (why := source.why_unreadable(puzzle)):
@@ -58,16 +58,16 @@ class TrackedPolicy:
     def take(self, policy: Any) -> Agent:
         """The agent for a policy that is being logged."""
         learner = policy.policy if isinstance(policy, ModelAgent) else policy
-        in_models_env = puzzles_of_model(learner)
-        if in_models_env and learner is policy:
-            self._follow(policy.env, in_models_env)
+        models_puzzles = puzzles_of_model(learner)
+        if models_puzzles and learner is policy:
+            self._follow(policy.env, models_puzzles)
         agent = self._agent(policy)
         require_readable(agent, self.puzzles)
         if self.latest is None:
             self._try_held_out(policy)
 
         if isinstance(learner, Agent) or is_model(learner):
-            remember(learner, [*self.puzzles, *in_models_env])
+            remember(learner, [*self.puzzles, *models_puzzles])
         known = dict.fromkeys([*self.other_puzzles, *remembered(learner)])
         self.other_puzzles = [puzzle for puzzle in known if puzzle not in self.puzzles]
         self.latest = policy
@@ -88,9 +88,12 @@ class TrackedPolicy:
                 wanted[puzzle] = min(starts, _SLOW_STARTS)
 
         card = Scorecard()
-        players = groupby(boards, key=lambda puzzle: self._agent_for(self.latest, puzzle, agent))
-        for player, puzzles in players:
-            card.add(score_suite(player, Suite.of(declared, list(puzzles), wanted)))
+        too_large = [puzzle for puzzle in boards if self._needs_own_size(puzzle)]
+        usual = [puzzle for puzzle in boards if puzzle not in too_large]
+        card.add(score_suite(agent, Suite.of(declared, usual, wanted)))
+        for puzzle in too_large:
+            player = self._agent_for(self.latest, puzzle, agent)
+            card.add(score_suite(player, Suite.of(declared, [puzzle], wanted)))
         return card
 
     def _follow(self, models_env: Any, puzzles: list[Puzzle]) -> None:
@@ -98,19 +101,32 @@ class TrackedPolicy:
         if isinstance(self.source, GivenEnv) and self.source.env is models_env:
             self._in_models_env = True
             return
-        if self._view is None and not self._in_models_env:
+        if self._env_was_given and not self._in_models_env:
             return
         source = GivenEnv(models_env)
-        if self._view is None:
+        if self._env_was_given:
             self.puzzles = list(dict.fromkeys(self.puzzles + puzzles))
         else:
-            require_same_view(source.task.encoder, **self._view, owner="the model's env")
+            observation = self._options.get("observation")
+            radius = self._options.get("radius")
+            require_same_view(source.task.encoder, observation, radius, "the model's env")
         self.source = source
 
     def _agent(self, policy: Any) -> Agent:
+        if isinstance(policy, ObservingAgent):
+            self._require_no_wrapper_skipped(policy)
         if isinstance(policy, Agent):
             return as_agent(policy)
         return as_agent(policy, env=self.source, trained_on=self.puzzles, batched=self._batched)
+
+    def _require_no_wrapper_skipped(self, agent: ObservingAgent) -> None:
+        puzzle = self.puzzles[0]
+        plays_in_wrappers = isinstance(agent, CallableAgent) and agent.has_wrappers(puzzle)
+        if not plays_in_wrappers and not self.source.layout(puzzle).plain:
+            raise PegsError(
+                "that agent has its own observations, and would not pass through the env's "
+                "wrappers; log the function or the model itself"
+            )
 
     def _needs_own_size(self, puzzle: Puzzle) -> bool:
         """Whether an env without wrappers is too small for a puzzle. One made for it will do."""
@@ -137,10 +153,9 @@ class TrackedPolicy:
             try:
                 play_once(agent, puzzle)
             except Exception as error:
-                cause = " ".join(repr(error).split())
                 raise PegsError(
                     f"this policy cannot play {puzzle}, whose observation has another shape "
-                    f"({cause}); leave it out of held_out"
+                    f"({one_line(error)}); leave it out of held_out"
                 ) from error
 
     def _with_training_declared(self, agent: Agent) -> Agent:

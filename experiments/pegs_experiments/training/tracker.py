@@ -59,12 +59,10 @@ class Tracker:
         **options: Any,
     ) -> None:
         puzzles = options.pop("puzzle", puzzles)
-        view = None
-        if env is None:
-            view = {key: options.get(key) for key in ("observation", "radius")}
         source, own, family = _training_setup(env, puzzles, options)
         named = None if held_out is None else load_puzzles(held_out)
-        self._policy = TrackedPolicy(source, own, family, named, batched, view)
+        env_options = options if env is None else None
+        self._policy = TrackedPolicy(source, own, family, named, batched, env_options)
         self._keys = {
             "algo": TRACKED,
             "name": name,
@@ -121,7 +119,7 @@ class Tracker:
         step = whole_number("step", step, self._progress.steps, 10**15)
         row, score, seconds = tagged(scalars), None, time.monotonic() - self._began
         if policy is not None:
-            with undisturbed_randomness():
+            with undisturbed_randomness():  # Making the agent may already call the user's code.
                 score = self._score(policy)
         self._progress.steps, self._progress.seconds = step, seconds
         return self._recorder.log(row, score)
