@@ -20,7 +20,7 @@ from pegs_agents.algorithms.ppo.settings import PPOSettings
 from pegs_agents.algorithms.shared.tensors import layer_weights
 from pegs_experiments import train
 from pegs_experiments.runs.config import make_config
-from pegs_experiments.training.curves import Scorer
+from pegs_experiments.training.curves import TrainingEvaluator
 
 SEEDS = range(5)
 
@@ -38,7 +38,7 @@ def stock(seed: int) -> tuple[float, int]:
     """The same scoring at the same interval, with nothing logged or saved."""
     config = make_config(seed=seed)
     assert isinstance(config, PPOSettings)
-    puzzles, scorer = config.training_puzzles, Scorer(config)
+    puzzles, scorer = config.training_puzzles, TrainingEvaluator(config)
 
     def make_env() -> gymnasium.Env:
         env = gymnasium.make(ID, puzzle=puzzles, **config.env_options())

@@ -1,25 +1,12 @@
 """Agents, and the algorithms that train them.
 
-The names in `__all__` are the public interface, with `pegs_agents.sb3_env.PegsVecEnv` for
+The names in `__init__.pyi` are the public interface, with `pegs_agents.sb3_env.PegsVecEnv` for
 Stable-Baselines3. Importing them loads no torch.
 """
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from jumping_pegs._support.exports import export_lazily
+from _pegs_released import keep_released_names
 
-if TYPE_CHECKING:
-    from pegs_agents.agent import Agent, Estimator, ObservingAgent
-    from pegs_agents.algorithm import Algorithm, Learner
-    from pegs_agents.settings import EnvSettings, Settings
-    from pegs_agents.wrapping import as_agent
-
-__all__ = export_lazily(
-    __name__,
-    {
-        "agent": "Agent Estimator ObservingAgent",
-        "algorithm": "Algorithm Learner",
-        "settings": "EnvSettings Settings",
-        "wrapping": "as_agent",
-    },
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+keep_released_names(__name__)

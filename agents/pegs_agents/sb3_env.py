@@ -9,15 +9,15 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from jumping_pegs.env import JumpingPegsEnv
-from jumping_pegs.env.batched import BatchedEnv
 from jumping_pegs.env.kernels import Outcome
+from jumping_pegs.env.vector_base import VectorEnvBase
 
 __all__ = ["PegsVecEnv"]
 
 _INFO = ("action_mask", "illegal", "is_success", "dead_end", "puzzle_index", "TimeLimit.truncated")
 
 
-class PegsVecEnv(BatchedEnv, VecEnv):
+class PegsVecEnv(VectorEnvBase, VecEnv):
     """`num_envs` games in one compiled loop. It takes the arguments of `JumpingPegsEnv`.
 
     It behaves as `make_vec_env` of the single environment does. A finished game restarts in the

@@ -7,8 +7,8 @@ from functools import reduce
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 
-from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError, TooLargeError, quoted, suggestion
+from jumping_pegs.utils.files import user_path
 
 _REFERENCE = re.compile(r"(.+\.py|\w+(?:\.\w+)*):(\w+(?:\.\w+)*)")
 _OURS = ("jumping_pegs", "pegs_agents", "pegs_experiments")

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jumping_pegs import PegsError
-from jumping_pegs.puzzle.move_lists import read_moves
+from jumping_pegs.text.move_lists import read_moves
 
 
 @pytest.mark.parametrize(

@@ -7,16 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jumping_pegs import Distances, Puzzle, TooLargeError, formula, paper_a, paper_b, solve
-from jumping_pegs._support.memory import size_text
 from jumping_pegs.exact import solver
 from jumping_pegs.exact.bounds import lower_bound
 from jumping_pegs.exact.construction import both_solutions
 from jumping_pegs.exact.formulas import always_solvable
 from jumping_pegs.exact.reference import reference
-from jumping_pegs.exact.search import array_sweep, layers, row_sweep, sorted_sweep, sweep, words
+from jumping_pegs.exact.search import array_bfs, frontier_bfs, layers, row_bfs, sorted_bfs, words
 from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle.definition import KEYS
 from jumping_pegs.puzzle.rules import replay
+from jumping_pegs.utils.memory import size_text
 from support import DATA, plain_moves, plain_search, puzzles, python
 
 KNOWN = json.loads((DATA / "known-answers.json").read_text())
@@ -28,8 +28,8 @@ def solve_by(engine, puzzle, **options):
         patch.setattr(solver, "PLAIN_UP_TO", math.inf if engine == "plain" else 0)
         if engine in ("words", "general"):
             patch.setattr(layers, "is_plain_row", lambda _: False)
-        if engine == "arrays" and array_sweep.fits(puzzle):
-            patch.setattr(layers, "_usual_sweep", lambda *_: array_sweep.ArraySweep(puzzle))
+        if engine == "arrays" and array_bfs.fits(puzzle):
+            patch.setattr(layers, "_usual_sweep", lambda *_: array_bfs.ArrayBfs(puzzle))
         if engine == "sorted":
             patch.setattr(solver, "_few_boards_matter", lambda *_, **__: True)
         if engine == "general":
@@ -103,8 +103,8 @@ def test_every_engine_equals_a_reference_search(puzzle):
 )
 def test_the_row_sweep_equals_the_general_search_on_threads(puzzle, monkeypatch):
     expected = figures(solve_by("general", puzzle, threads=1))
-    monkeypatch.setattr(row_sweep, "_WORDS_PER_BLOCK", 512)
-    monkeypatch.setattr(sweep, "_BLOCK", 2048)
+    monkeypatch.setattr(row_bfs, "_WORDS_PER_BLOCK", 512)
+    monkeypatch.setattr(frontier_bfs, "_BLOCK", 2048)
     for engine in ("fastest", "words"):
         assert figures(solve_by(engine, puzzle, threads=2)) == expected
 
@@ -134,7 +134,7 @@ def long_puzzles(draw):
 def test_pruned_searches_in_small_blocks_equal_a_reference_search(puzzle):
     depth, paths = plain_search(puzzle, puzzle.start)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sorted_sweep, "_BLOCK", 2048)
+        patch.setattr(sorted_bfs, "_BLOCK", 2048)
         two_way = solve_by("sorted", puzzle, count=False, all_states=False, threads=2)
         counted = solve_by("sorted", puzzle, all_states=False, threads=1)
     assert two_way.moves == counted.moves == depth.get(puzzle.goal)
@@ -161,7 +161,7 @@ def test_a_search_that_fills_its_memory_gives_the_bound_that_it_proved():
 
 def test_a_row_whose_stretches_span_several_words(monkeypatch):
     expected = figures(solve_by("words", "10-10"))
-    monkeypatch.setattr(row_sweep, "_STRETCHES", 2)
+    monkeypatch.setattr(row_bfs, "_STRETCHES", 2)
     assert figures(solve_by("fastest", "10-10")) == expected == (120, 2, 3_879_876, 124)
 
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jumping_pegs import PegsError, solve
-from jumping_pegs.exact.search.layers import Layers
+from jumping_pegs.exact.search.layers import LayeredSearch
 from pegs_experiments import check
 from support import DATA
 
@@ -166,8 +166,10 @@ def test_a_batch_as_people_save_it(pegs, form):
 def test_a_batch_searches_each_puzzle_once_and_keeps_bad_lines(pegs, tmp_path, monkeypatch):
     boards = [f"{'Q' * n}__{'Z' * m}" for n in range(1, 5) for m in range(1, 4)]
     answers = {board: solve(board).solution for board in boards}
-    searches, search = [], Layers.search
-    monkeypatch.setattr(Layers, "search", lambda *a, **k: searches.append(1) or search(*a, **k))
+    searches, search = [], LayeredSearch.search
+    monkeypatch.setattr(
+        LayeredSearch, "search", lambda *a, **k: searches.append(1) or search(*a, **k)
+    )
     lines = [
         json.dumps({"puzzle": board, "answer": answer, "id": board})
         for cut in (None, 1)

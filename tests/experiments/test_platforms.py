@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from jumping_pegs import Puzzle, solve
-from jumping_pegs._support import memory
 from jumping_pegs.puzzle.rules import Game
+from jumping_pegs.utils import memory
 from pegs_experiments.runs.storage import write_bytes
 from support import PEGS, python
 

@@ -13,7 +13,7 @@ from pegs_experiments.runs.config import make_config
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.training import launch
-from pegs_experiments.training.curves import Scorer
+from pegs_experiments.training.curves import TrainingEvaluator
 from pegs_experiments.training.interrupts import stop_requests
 from support import PEGS, untimed, wait_until, weights_of
 
@@ -147,7 +147,7 @@ def test_files_that_we_did_not_write_are_left_alone(tmp_path):
 
 @pytest.mark.parametrize("during", ["training", "scoring"])
 def test_an_interrupted_run_equals_an_unbroken_one_in_every_row(during, tmp_path, monkeypatch):
-    config, score, scorings = make_config(seed=4, steps=24_576), Scorer.score, []
+    config, score, scorings = make_config(seed=4, steps=24_576), TrainingEvaluator.score, []
 
     def watcher(progress, _):
         if during == "training" and progress.steps == 20_480:
@@ -159,7 +159,7 @@ def test_an_interrupted_run_equals_an_unbroken_one_in_every_row(during, tmp_path
             signal.raise_signal(signal.SIGINT)
         return score(self, agent)
 
-    monkeypatch.setattr(Scorer, "score", interrupted)
+    monkeypatch.setattr(TrainingEvaluator, "score", interrupted)
     stops = [launch.start(config, tmp_path / "cut", watcher).steps]
     while (trained := resume(tmp_path / "cut")).stopped == "interrupted":
         stops.append(trained.steps)

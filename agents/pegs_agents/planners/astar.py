@@ -12,9 +12,9 @@ import heapq
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from jumping_pegs._support import activity
-from jumping_pegs._support.memory import require_memory
 from jumping_pegs.puzzle.rules import Move
+from jumping_pegs.utils import activity
+from jumping_pegs.utils.memory import require_memory
 from pegs_agents.agent import Attempt, Failure
 from pegs_agents.planners.search import Search, SearchSpace
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from jumping_pegs._support import activity
-from jumping_pegs._support.memory import require_memory
 from jumping_pegs.puzzle.rules import Move
+from jumping_pegs.utils import activity
+from jumping_pegs.utils.memory import require_memory
 from pegs_agents.agent import Attempt
 from pegs_agents.planners.search import Search, SearchSpace
 

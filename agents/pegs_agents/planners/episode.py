@@ -5,9 +5,9 @@ whose number is a power of two (Brent's method). That settles it for a repeatabl
 action depends on the board alone. Any other must also keep repeating that cycle for a long time.
 """
 
-from jumping_pegs._support import activity
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.utils import activity
 from pegs_agents.agent import Attempt, Failure
 
 PATIENCE = 1000

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jumping_pegs._support import activity
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils import activity
 from pegs_agents.agent import Attempt
 from pegs_agents.planners.episode import PATIENCE, Episode
 from pegs_agents.user_agents import CallableAgent

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from jumping_pegs._support import activity
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils import activity
 from pegs_agents.agent import Attempt
 from pegs_agents.planners.games import Games
 

@@ -8,10 +8,10 @@ have met.
 
 import numpy as np
 
-from jumping_pegs._support import activity
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves
 from jumping_pegs.puzzle.rules import Move
+from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent, Failure
 from pegs_agents.planners.games import ENDINGS, Games
 

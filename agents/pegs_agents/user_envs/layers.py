@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from jumping_pegs.env.batched import BatchedEnv
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.env.task import Task
+from jumping_pegs.env.vector_base import VectorEnvBase
 from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.puzzle import Puzzle
 
 Answer = TypeVar("Answer")
 
 WAY_OUT = "give env= a function that makes the env for a puzzle, with all its wrappers"
-UNWRAPPED = (JumpingPegsEnv, BatchedEnv)
+UNWRAPPED = (JumpingPegsEnv, VectorEnvBase)
 
 _LIBRARIES = ("gymnasium", "stable_baselines3", "jumping_pegs", "pegs_agents")
 _PLAIN = {

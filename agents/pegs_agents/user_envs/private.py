@@ -8,8 +8,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from jumping_pegs.env.batched import BatchedEnv
 from jumping_pegs.env.supervision import Supervisor, Witness
+from jumping_pegs.env.vector_base import VectorEnvBase
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.user_envs.copying import container_options, in_one_process
@@ -67,7 +67,7 @@ class PrivateEnv:
         self.stepper = stepper_for(env)
         self._lanes: dict[int, tuple[Supervisor, int]] = {}
         """For each lane in use: the supervisor of its unwrapped env, and its lane there."""
-        if isinstance(unwrapped[0], BatchedEnv):
+        if isinstance(unwrapped[0], VectorEnvBase):
             lanes = unwrapped[0].batch.size
             supervisor = Supervisor(unwrapped[0], puzzle)
             self._lanes = {lane: (supervisor, lane) for lane in range(min(lanes, most_lanes))}
@@ -145,7 +145,7 @@ class PrivateEnv:
 
     def _legal(self, lane: int) -> np.ndarray:
         first = self._unwrapped[0]
-        if isinstance(first, BatchedEnv):
+        if isinstance(first, VectorEnvBase):
             return first.batch.masks()[lane]
         return self._unwrapped[lane]._mask().view(bool)  # type: ignore[union-attr]
 

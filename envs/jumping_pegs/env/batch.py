@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jumping_pegs.env import kernels
-from jumping_pegs.env.kernels import Games, Outcome, Plans, Puzzles, as_records
+from jumping_pegs.env.kernels import BatchState, Outcome, Plans, Puzzles, as_records
 from jumping_pegs.env.observations import PlanesEncoder
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.starts import Position
@@ -45,7 +45,7 @@ class Batch:
             self._cells = np.where(windows < 0, encoder.cells, windows).astype(np.uint16)
         restricted = puzzles[0].rules.keys() - {"max_jump", "ring", "sides"}
         self._free = puzzles[0].holes == 1 and not restricted and (source >= 0).any(axis=1).all()
-        self.games = Games(
+        self.games = BatchState(
             puzzle=np.zeros(size, np.int64),
             boards=np.zeros((size, encoder.cells + 1), np.uint8),
             holes=np.zeros((size, puzzles[0].holes), np.int16),

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumping_pegs._support.jit import compiled, inlined
 from jumping_pegs.env.rewards import Reward
 from jumping_pegs.puzzle.compiled_rules import draw, find_holes, mover, wander
 from jumping_pegs.puzzle.geometry import MoveTable
+from jumping_pegs.utils.jit import compiled, inlined
 
 _at = np.uint64  # An unsigned index spares Numba's test for a negative one.
 
@@ -47,7 +47,7 @@ class Plans(NamedTuple):
     listed_boards: np.ndarray
 
 
-class Games(NamedTuple):
+class BatchState(NamedTuple):
     """The whole state of a batch, one row for each game."""
 
     puzzle: np.ndarray
@@ -73,7 +73,7 @@ class Outcome(NamedTuple):
 
 
 @inlined
-def _survey(puzzles: Puzzles, games: Games, i: int) -> bool:
+def _survey(puzzles: Puzzles, games: BatchState, i: int) -> bool:
     """Put a game's holes in order, find its legal moves, and say whether there are any."""
     holes, slots = games.holes[i], puzzles.table.source.shape[1]
     for which in range(1, len(holes)):
@@ -109,7 +109,7 @@ def _shuffle(board: np.ndarray, goal: np.ndarray, cells: int, streams: np.ndarra
 
 
 @inlined
-def _deal(puzzles: Puzzles, plans: Plans, games: Games, i: int) -> None:
+def _deal(puzzles: Puzzles, plans: Plans, games: BatchState, i: int) -> None:
     """Draw a game's puzzle and board. A scramble or a shuffle is never the goal."""
     board, holes, plan = games.boards[i], games.holes[i], plans.of_game[i]
     first, scramble = plans.first_listed[plan], plans.scramble[plan]
@@ -135,7 +135,12 @@ def _deal(puzzles: Puzzles, plans: Plans, games: Games, i: int) -> None:
 
 @compiled
 def reset(
-    puzzles: Puzzles, plans: Plans, games: Games, limits: np.ndarray, rows: np.ndarray, deal: bool
+    puzzles: Puzzles,
+    plans: Plans,
+    games: BatchState,
+    limits: np.ndarray,
+    rows: np.ndarray,
+    deal: bool,
 ) -> None:
     for i in rows:
         if deal:
@@ -149,7 +154,7 @@ def reset(
 @compiled
 def step(
     puzzles: Puzzles,
-    games: Games,
+    games: BatchState,
     limits: np.ndarray,
     reward: Reward,
     actions: np.ndarray,
@@ -250,7 +255,7 @@ def observe_windows(
 
 @compiled
 def observe_planes(
-    games: Games,
+    games: BatchState,
     first_row: np.ndarray,
     places: np.ndarray,
     channel: np.ndarray,

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from jumping_pegs.env.batched import BatchedEnv
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.env.starts import Position, Starts
 from jumping_pegs.env.task import Task
+from jumping_pegs.env.vector_base import VectorEnvBase
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 
@@ -53,7 +53,7 @@ class Supervisor:
     A *lane* is one game of a batched env. A single env has only lane 0.
     """
 
-    def __init__(self, env: JumpingPegsEnv | BatchedEnv, puzzle: Puzzle) -> None:
+    def __init__(self, env: JumpingPegsEnv | VectorEnvBase, puzzle: Puzzle) -> None:
         self._env = env
         twin, self._env_code = env.task.encoder.match(puzzle)
         if twin is None:
@@ -62,7 +62,7 @@ class Supervisor:
         self._index = env.task.puzzles.index(twin)
         if env.render_mode == "human":
             env.render_mode = None
-        if isinstance(env, BatchedEnv):
+        if isinstance(env, VectorEnvBase):
             from jumping_pegs.env.witnessed_batch import WitnessedBatch  # Loads Numba.
 
             env.batch = self._batch = WitnessedBatch(env.task, env.batch.size)
@@ -72,7 +72,7 @@ class Supervisor:
     def watch(self, lane: int, board: bytes, limit: int) -> Witness:
         """From the next reset on, a lane begins at this coded board."""
         witness = Witness((self._index, self._as_env_codes(board)), limit)
-        if isinstance(self._env, BatchedEnv):
+        if isinstance(self._env, VectorEnvBase):
             self._batch.witnesses[lane] = witness
         else:
             self._env._witness = witness
@@ -80,7 +80,7 @@ class Supervisor:
 
     def is_at(self, lane: int, board: bytes) -> bool:
         """Whether a lane's present board is this one."""
-        if isinstance(self._env, BatchedEnv):
+        if isinstance(self._env, VectorEnvBase):
             _, codes = self._batch.position(lane)
         else:
             codes = bytes(self._env._game.codes)

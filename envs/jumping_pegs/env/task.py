@@ -6,7 +6,6 @@ import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jumping_pegs._support import activity
 from jumping_pegs.env.observations import DEFAULT_RADIUS, Encoder, difference_in_kind
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.starts import Position, Starts
@@ -22,6 +21,7 @@ from jumping_pegs.errors import (
 from jumping_pegs.puzzle.definition import RULE_KEYS, Puzzle
 from jumping_pegs.puzzle.family import Family
 from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, gather_puzzles, split_family
+from jumping_pegs.utils import activity
 
 CHANGEABLE = ("starts", "scramble", "max_steps")
 

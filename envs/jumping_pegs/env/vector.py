@@ -8,15 +8,15 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from jumping_pegs.env.batched import BatchedEnv
 from jumping_pegs.env.kernels import Outcome
 from jumping_pegs.env.single import JumpingPegsEnv
+from jumping_pegs.env.vector_base import VectorEnvBase
 from jumping_pegs.errors import PegsError, whole_number
 
 _PRESENT = ("_action_mask", "_illegal", "_is_success", "_dead_end", "_puzzle_index")
 
 
-class JumpingPegsVectorEnv(BatchedEnv, VectorEnv):
+class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
     """What `gymnasium.make_vec` returns. It matches `SyncVectorEnv` step for step.
 
     It takes the arguments of `JumpingPegsEnv`, and `autoreset_mode`. `max_episode_steps` acts

@@ -3,7 +3,7 @@
 import numpy as np
 
 from jumping_pegs.errors import whole_number
-from jumping_pegs.exact.search.layers import Layers
+from jumping_pegs.exact.search.layers import LayeredSearch
 from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
@@ -24,12 +24,12 @@ class Distances:
         max_memory: int | None = None,
         progress: SearchWatcher | None = None,
     ) -> None:
-        from jumping_pegs.exact.search.sweep import FrontierSweep  # Loads Numba.
+        from jumping_pegs.exact.search.frontier_bfs import FrontierBfs  # Loads Numba.
 
         self.puzzle = load_puzzle(puzzle)
         spare = spare_memory(self.puzzle, max_memory, backward=True)
-        self._sweep = FrontierSweep(self.puzzle, spare, backward=True)
-        layers = Layers(self.puzzle, spare, self._sweep)
+        self._sweep = FrontierBfs(self.puzzle, spare, backward=True)
+        layers = LayeredSearch(self.puzzle, spare, self._sweep)
         layers.search(stop_at_goal=False, progress=progress)
         self.solvable: int = layers.visited
         """How many boards can reach the goal, the goal included."""

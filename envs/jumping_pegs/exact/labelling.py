@@ -6,13 +6,13 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from jumping_pegs._support import activity
-from jumping_pegs._support.memory import require_memory
 from jumping_pegs.env.observations import DEFAULT_RADIUS, Encoder
 from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
+from jumping_pegs.utils import activity
+from jumping_pegs.utils.memory import require_memory
 
 _CHUNK = 2**15
 _SAVED = ("boards", "observations", "masks", "distances", "optimal", "codes", "successors")

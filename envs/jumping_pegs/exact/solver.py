@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from jumping_pegs._support.memory import available_memory
 from jumping_pegs.errors import PegsError, TooLargeError, counted, quoted
 from jumping_pegs.exact.construction import construct
 from jumping_pegs.exact.formulas import always_solvable, formula
-from jumping_pegs.exact.search.layers import Layers
+from jumping_pegs.exact.search.layers import LayeredSearch
 from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory, state_count
-from jumping_pegs.exact.search.plain import PlainLayers
+from jumping_pegs.exact.search.plain import PlainSearch
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Move, replay
+from jumping_pegs.utils.memory import available_memory
 
 PLAIN_UP_TO = 15_000
 MARKS_UP_TO = 10**8
@@ -91,9 +91,9 @@ def solve(
         assert puzzle.size
         return _checked(puzzle, construct(*puzzle.size), "construction")
 
-    layers: Layers | PlainLayers
+    layers: LayeredSearch | PlainSearch
     if state_count(puzzle) <= PLAIN_UP_TO:
-        layers = PlainLayers(puzzle)
+        layers = PlainSearch(puzzle)
     else:
         try:
             spare, refusal = spare_memory(puzzle, max_memory), None
@@ -104,13 +104,13 @@ def solve(
             spare, refusal = 0, error
         sweep = None
         if refusal or _few_boards_matter(puzzle, one_way=count or all_states):
-            from jumping_pegs.exact.search.sorted_sweep import SortedSweep
+            from jumping_pegs.exact.search.sorted_bfs import SortedBfs
 
             spare = available_memory() * 3 // 4 if max_memory is None else max_memory
             if not count and not all_states:
                 return _from_both_ends(puzzle, spare, threads, progress, patient, refusal)
-            sweep = SortedSweep(puzzle, spare, aimed=not all_states)
-        layers = Layers(puzzle, spare, sweep)
+            sweep = SortedBfs(puzzle, spare, aimed=not all_states)
+        layers = LayeredSearch(puzzle, spare, sweep)
         try:
             layers.search(stop_at_goal=not all_states, threads=threads, progress=progress)
         except TooLargeError as error:

@@ -4,10 +4,10 @@ import csv
 import re
 from pathlib import Path
 
-from jumping_pegs._support.files import MIB, read_text, unfenced
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.cells import HOLE
 from jumping_pegs.puzzle.notation import read_board
+from jumping_pegs.utils.files import MIB, read_text, unfenced
 
 _COMMENT = re.compile(r"\s*(//|#\s*$|#\s+\S*[^\W\d_]{2})")
 _HEADINGS = ("board", "boards", "start", "starts")

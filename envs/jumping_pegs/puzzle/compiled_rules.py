@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumping_pegs._support import activity
-from jumping_pegs._support.jit import compiled, inlined
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.geometry import MoveTable
+from jumping_pegs.utils import activity
+from jumping_pegs.utils.jit import compiled, inlined
 
 _TRIES_AT_ONCE = 2**25
 

@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError, quoted, whole_number
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.notation import REPEAT, expand_repeats, plain_text, square
+from jumping_pegs.utils import activity
 
 MAX_UP_TO = 100
 ROWS = "W{m}_B{n}"

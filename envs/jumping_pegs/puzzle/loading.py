@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from jumping_pegs._support.files import read_toml
 from jumping_pegs.errors import PegsError, quoted, suggestion, whole_number
 from jumping_pegs.puzzle.definition import KEYS, Puzzle, shape_of
 from jumping_pegs.puzzle.family import MAX_UP_TO, ROWS, Family, is_template
 from jumping_pegs.puzzle.notation import read_board
+from jumping_pegs.utils.files import read_toml
 
 PuzzleLike = Puzzle | str | int | tuple[int, int] | Path | Mapping[str, Any]
 

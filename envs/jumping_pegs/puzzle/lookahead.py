@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from jumping_pegs._support.memory import require_memory
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
+from jumping_pegs.utils.memory import require_memory
 
 _UNCHECKED_BYTES = 2**26
 """Asking the system for its free memory takes longer than a call smaller than this."""

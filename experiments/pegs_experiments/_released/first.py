@@ -10,12 +10,12 @@ from pegs_agents.algorithms import BUILT_IN
 from pegs_experiments._released.second import ControlledBeam, Games, Sample, play_games, replayed
 from pegs_experiments.cli import make_app
 from pegs_experiments.cli.train import for_arguments
-from pegs_experiments.evaluation.results import Beam
+from pegs_experiments.evaluation.results import BeamFigures
 from pegs_experiments.formatting import csv_text
 from pegs_experiments.report.charts import sheet
 from pegs_experiments.report.comparison import methods
 from pegs_experiments.report.grouping import Experiment, description
-from pegs_experiments.report.sources import Seed
+from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.runs.config import config_class
 from pegs_experiments.runs.storage import write_bytes
 
@@ -41,7 +41,7 @@ class Starts(Sample):
 
 class BeamTrial(ControlledBeam):
     def rates(self, starts: Sample) -> dict[str, Any]:
-        scrambled, beam = self.search_from(starts, Beam(0, None, 0, None, 0))
+        scrambled, beam = self.search_from(starts, BeamFigures(0, None, 0, None, 0))
         means = {key: v for key, v in beam.to_dict().items() if "mean" in key or "rate" in key}
         return scrambled.to_dict() | means
 
@@ -49,7 +49,7 @@ class BeamTrial(ControlledBeam):
 app, train = make_app([]), for_arguments(())
 
 
-def chart(seeds: list[Seed], form: str) -> bytes:
+def chart(seeds: list[ReportedRun], form: str) -> bytes:
     return sheet(methods([Experiment(description(seeds[0].config), seeds)]), form)
 
 

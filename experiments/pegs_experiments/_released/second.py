@@ -15,7 +15,7 @@ from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.greedy import Greedy
 from pegs_agents.planners.search import Searcher
 from pegs_experiments.evaluation.deriving import scrambled_of
-from pegs_experiments.evaluation.results import Beam, Result, Results, Scrambled
+from pegs_experiments.evaluation.results import BeamFigures, Result, Results, Scrambled
 from pegs_experiments.evaluation.scoring import score_suite
 from pegs_experiments.evaluation.start_boards import StartBoards, Wanted
 from pegs_experiments.evaluation.suite import Suite, require_readable, starts_for_each
@@ -82,7 +82,7 @@ class ControlledBeam:
             limit = min(limit, 2 * trained.steps)
         return trained, self._control.attempt(self._puzzle, board, limit)
 
-    def search_from(self, sample: Sample, beam: Beam) -> tuple[Scrambled, Beam]:
+    def search_from(self, sample: Sample, beam: BeamFigures) -> tuple[Scrambled, BeamFigures]:
         trained, control = zip(*map(self.search, map(bytes, sample.boards)), strict=True)
         games = replayed(sample.puzzle, sample.boards, trained, sample.sampling == "given")
         return sample.score(games, bound=True), replace(

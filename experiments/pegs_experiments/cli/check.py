@@ -6,17 +6,17 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from jumping_pegs._support.files import MIB, read_stream, read_text
 from jumping_pegs.errors import PegsError, counted, one_of
-from jumping_pegs.puzzle.answers import FORMS
 from jumping_pegs.puzzle.loading import load_puzzle
-from jumping_pegs.puzzle.move_lists import WrittenMove
+from jumping_pegs.text.answers import FORMS
+from jumping_pegs.text.move_lists import WrittenMove
+from jumping_pegs.utils.files import MIB, read_stream, read_text
 from pegs_experiments.cli.options import PUZZLE_HELP, From, Json, Rules, with_rules
 from pegs_experiments.cli.output import arrow, print_json
 from pegs_experiments.cli.progress import working
-from pegs_experiments.evaluation.batches import check_lines
-from pegs_experiments.evaluation.grading import Grade, graded
 from pegs_experiments.formatting import text_table
+from pegs_experiments.grading.answer import Grade, graded
+from pegs_experiments.grading.answer_file import check_lines
 
 _LIMIT, _BATCH_LIMIT = 16 * MIB, 256 * MIB
 _FORM_NAMES = {

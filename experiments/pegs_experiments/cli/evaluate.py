@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from jumping_pegs._support.files import printable, user_path
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.board_lists import read_boards
+from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.planners.choice import choose_search
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, print_json, print_solution

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.cells import ROW_END
 from jumping_pegs.puzzle.rules import Move, boards_along
+from jumping_pegs.utils.files import user_path
 from pegs_experiments.runs.layout import require_not_a_runs
 from pegs_experiments.runs.storage import write_bytes
 

@@ -3,8 +3,8 @@
 from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.exact.reference import optimal_choices, reference
 from jumping_pegs.puzzle.loading import load_puzzle
-from jumping_pegs.puzzle.move_lists import read_moves
 from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.text.move_lists import read_moves
 from pegs_experiments.cli.options import From, OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import arrow
 from pegs_experiments.cli.progress import working

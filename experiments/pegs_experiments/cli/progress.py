@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from jumping_pegs._support import activity
+from jumping_pegs.utils import activity
 
 _LINE_SECONDS = 10.0
 _TICK_SECONDS = 0.1

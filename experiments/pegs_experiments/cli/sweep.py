@@ -8,8 +8,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.files import user_path
 from pegs_experiments.cli.options import Json
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import working

@@ -1,1 +1,1 @@
-"""Play games, and compare them with the exact answers."""
+"""Play agents, and compare their games with the exact answers."""

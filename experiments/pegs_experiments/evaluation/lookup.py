@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.files import user_path
 from pegs_agents.agent import Agent
 from pegs_agents.user_code import is_reference, load_reference
 from pegs_agents.wrapping import as_agent

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.construction import both_solutions
 from jumping_pegs.exact.formulas import row_minimum
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent, ObservingAgent, as_batch
 from pegs_agents.user_agents import CallableAgent
 from pegs_experiments.evaluation.scoring import play_once

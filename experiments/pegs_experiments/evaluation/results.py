@@ -58,7 +58,7 @@ class Scrambled(Rates):
 
 
 @dataclass(frozen=True)
-class Beam:
+class BeamFigures:
     """The main figures of `Searched`, for a beam."""
 
     width: int
@@ -95,11 +95,11 @@ class Searched:
     mean_nodes_expanded: float | None
     untrained_mean_nodes_expanded: float | None
 
-    def as_beam(self) -> Beam | None:
+    def as_beam(self) -> BeamFigures | None:
         width = self.search.options.get("beam")
         if width is None:
             return None
-        return Beam(
+        return BeamFigures(
             width=width,
             greedy_moves=self.greedy.moves,
             nodes_expanded=self.nodes_expanded,
@@ -159,7 +159,7 @@ class Result:
     conjectured: int | None = None
     """For a member of `family`: the minimum that its table suggests. It is never proved."""
     scrambled: Scrambled | None = None
-    beam: Beam | None = None
+    beam: BeamFigures | None = None
     search: Searched | None = None
     """Present if a search, and not greedy play, made these moves."""
     outcomes: KeptOutcomes = None

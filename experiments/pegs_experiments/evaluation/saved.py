@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, TypeAdapter, ValidationError
 
-from jumping_pegs._support.files import MIB, read_text, user_path
 from jumping_pegs.errors import PegsError, TooLargeError, quoted, whole_number
 from jumping_pegs.exact.references import Basis, References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
+from jumping_pegs.utils.files import MIB, read_text, user_path
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.games import ENDINGS
 from pegs_experiments.evaluation.deriving import result_of, with_search

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from jumping_pegs._support import activity
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent, Attempt
 from pegs_agents.planners.games import Games
 from pegs_agents.planners.greedy import Greedy

@@ -22,7 +22,7 @@ from jumping_pegs.exact.formulas import formula, row_minimum
 from pegs_experiments.paper import ATTEMPTS
 from pegs_experiments.report.comparison import Method, excess
 from pegs_experiments.report.figures import SIZE, figure_bytes, new_axes, plot_style
-from pegs_experiments.report.sources import Seed
+from pegs_experiments.report.sources import ReportedRun
 
 _COLOURS = ("#2f7ed8", "#e8710a", "#1a9e6c", "#c256b8", "#b8960c", "#16a5b8", "#d64550", "#8a6fd6")
 _GREY = "#868e96"
@@ -238,7 +238,7 @@ def _alone(chart: Chart, methods: Sequence[Method]) -> Axes:
     return axes
 
 
-def _curve(seed: Seed, tag: str) -> np.ndarray:
+def _curve(seed: ReportedRun, tag: str) -> np.ndarray:
     return np.array([(row["step"], row[tag]) for row in seed.curves if tag in row]).T
 
 

@@ -16,7 +16,7 @@ from pegs_experiments.evaluation.scoring import score_suite
 from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.paper import PAPER_SIZES
 from pegs_experiments.report.grouping import Experiment, group
-from pegs_experiments.report.sources import BASELINE, Seed, read_source
+from pegs_experiments.report.sources import BASELINE, ReportedRun, read_source
 
 _MOST_SCRAMBLED = 6
 _SEARCH_CELLS = 32
@@ -62,7 +62,7 @@ def _by_size(puzzles: Iterable[Puzzle]) -> list[Puzzle]:
     return sorted(dict.fromkeys(puzzles), key=lambda puzzle: puzzle.cells)
 
 
-def _usual_boards(seeds: list[Seed]) -> list[Puzzle]:
+def _usual_boards(seeds: list[ReportedRun]) -> list[Puzzle]:
     boards: list[Puzzle] = []
     for seed in seeds:
         own = seed.config.training_puzzles
@@ -73,7 +73,11 @@ def _usual_boards(seeds: list[Seed]) -> list[Puzzle]:
 
 
 def _score(
-    seed: Seed, boards: list[Puzzle], shared: list[Puzzle], searches: list[Search], named: bool
+    seed: ReportedRun,
+    boards: list[Puzzle],
+    shared: list[Puzzle],
+    searches: list[Search],
+    named: bool,
 ) -> None:
     """Its training puzzles are always played, since its state rests on them."""
     if (agent := seed.agent) is None:
@@ -92,7 +96,7 @@ def _score(
             seed.add_searched(puzzle, replace(result, solution=None))
 
 
-def _choose_scrambled(seeds: list[Seed], shared: list[Puzzle]) -> None:
+def _choose_scrambled(seeds: list[ReportedRun], shared: list[Puzzle]) -> None:
     """The summary's rate is from one puzzle for each seed: the largest of the first kind it has.
 
     The kinds are: shared and played by all, played by all, trained on, and any.

@@ -10,10 +10,10 @@ from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.results import EXPOSURE, Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
-from pegs_experiments.report.sources import Seed
+from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.report.verdicts import UNREADABLE, UNSCORED, UNSOLVED
 
-Game = tuple[int | None, Result]
+MethodResult = tuple[int | None, Result]
 """The steps that a method took, or None if it failed, and its result."""
 
 
@@ -23,11 +23,11 @@ class Method:
 
     label: str
     experiment: Experiment
-    game: Callable[[Seed, Puzzle], Game | None]
+    game: Callable[[ReportedRun, Puzzle], MethodResult | None]
     greedy: bool = False
     control: bool = False
 
-    def games(self, puzzle: Puzzle) -> list[Game]:
+    def games(self, puzzle: Puzzle) -> list[MethodResult]:
         return [game for seed in self.experiment.seeds if (game := self.game(seed, puzzle))]
 
 
@@ -52,7 +52,7 @@ def methods(experiments: list[Experiment]) -> list[Method]:
     return found
 
 
-def excess(game: Game) -> int | None:
+def excess(game: MethodResult) -> int | None:
     _, result = game
     return result.excess
 
@@ -75,19 +75,19 @@ def scrambled_table(
     return [row for row in rows if any(cell.text not in absent for cell in row[1])]
 
 
-def _as_game(result: Result | None) -> Game | None:
+def _as_game(result: Result | None) -> MethodResult | None:
     return None if result is None else (result.steps, result)
 
 
-def _greedy(seed: Seed, puzzle: Puzzle) -> Game | None:
+def _greedy(seed: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
     return _as_game(seed.results.get(puzzle))
 
 
-def _searched(search: Search, seed: Seed, puzzle: Puzzle) -> Game | None:
+def _searched(search: Search, seed: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
     return _as_game(seed.searches.get(search, {}).get(puzzle))
 
 
-def _control(search: Search, seed: Seed, puzzle: Puzzle) -> Game | None:
+def _control(search: Search, seed: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
     result = seed.searches.get(search, {}).get(puzzle)
     return _as_game(result.untrained if result else None)
 

@@ -12,7 +12,7 @@ from jumping_pegs.puzzle.definition import RULE_KEYS
 from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.results import Result
-from pegs_experiments.report.sources import BASELINE, SAVED, Seed
+from pegs_experiments.report.sources import BASELINE, SAVED, ReportedRun
 from pegs_experiments.runs.config import PUZZLE_KEYS, Config
 from pegs_experiments.runs.folder import TRACKED
 
@@ -25,14 +25,14 @@ class Experiment:
     """Runs that differ only in their seed."""
 
     label: str
-    seeds: list[Seed]
+    seeds: list[ReportedRun]
 
     @property
     def is_reference(self) -> bool:
         return self.seeds[0].status == BASELINE
 
     @cached_property
-    def scored(self) -> list[Seed]:
+    def scored(self) -> list[ReportedRun]:
         return [seed for seed in self.seeds if seed.results or seed.card.unreadable]
 
     @property
@@ -45,7 +45,7 @@ class Experiment:
         return [r for seed in self.seeds for r in seed.searches.get(search, {}).values()]
 
 
-def group(found: Sequence[Seed]) -> list[Experiment]:
+def group(found: Sequence[ReportedRun]) -> list[Experiment]:
     """A budget tells experiments apart only where one seed was run under several."""
     unique = {Path(seed.folder).resolve(): seed for seed in found}
     resumable = {key for seed in found for key in seed.config.resumable}
@@ -70,9 +70,9 @@ def description(config: Config) -> str:
     return f"{config.algo} on {largest}" + f" and {others} more" * bool(others)
 
 
-def _with_files_joined(seeds: list[Seed]) -> list[Seed]:
+def _with_files_joined(seeds: list[ReportedRun]) -> list[ReportedRun]:
     """Files of outcomes with one name and seed are one run, unless they contradict each other."""
-    joined: list[Seed] = []
+    joined: list[ReportedRun] = []
     for seed in seeds:
         earlier = (other for other in joined if _are_parts_of_one_run(other, seed))
         if whole := next(earlier, None):
@@ -82,7 +82,7 @@ def _with_files_joined(seeds: list[Seed]) -> list[Seed]:
     return joined
 
 
-def _are_parts_of_one_run(first: Seed, second: Seed) -> bool:
+def _are_parts_of_one_run(first: ReportedRun, second: ReportedRun) -> bool:
     who = [(each.config.algo, each.config.name, each.config.seed) for each in (first, second)]
     if who[0] != who[1] or first.config.algo != SAVED:
         return False
@@ -114,7 +114,7 @@ def _scrambled_games(result: Result) -> dict[bytes, int | None]:
     return {bytes(board): steps if solved else None for board, steps, solved in columns}
 
 
-def _absorb(whole: Seed, part: Seed) -> None:
+def _absorb(whole: ReportedRun, part: ReportedRun) -> None:
     """Where both have a puzzle, the result with more scrambled boards is kept."""
 
     def says_more(result: Result, earlier: Result | None) -> bool:
@@ -131,17 +131,17 @@ def _absorb(whole: Seed, part: Seed) -> None:
                 whole.add_searched(puzzle, result)
 
 
-def _by_settings(seeds: list[Seed], ignored: set[str]) -> list[list[Seed]]:
-    groups: dict[str, list[Seed]] = {}
+def _by_settings(seeds: list[ReportedRun], ignored: set[str]) -> list[list[ReportedRun]]:
+    groups: dict[str, list[ReportedRun]] = {}
     for seed in seeds:
         key = json.dumps(seed.config.model_dump(mode="json", exclude=ignored), sort_keys=True)
         groups.setdefault(key, []).append(seed)
     return list(groups.values())
 
 
-def _one_run_a_seed(seeds: list[Seed]) -> list[list[Seed]]:
+def _one_run_a_seed(seeds: list[ReportedRun]) -> list[list[ReportedRun]]:
     """A repeated seed is a copy, unless its config does not say what was run."""
-    groups: list[dict[int, Seed]] = [{}]
+    groups: list[dict[int, ReportedRun]] = [{}]
     for seed in sorted(seeds, key=lambda s: (s.config.seed, s.agent is None, -len(s.curves))):
         number = seed.config.seed
         if number in groups[0] and seed.config.algo not in (TRACKED, SAVED):

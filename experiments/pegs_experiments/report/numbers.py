@@ -16,7 +16,7 @@ from pegs_agents.planners.choice import SEARCHES
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
-from pegs_experiments.report.sources import Seed
+from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.report.verdicts import control_is_optimal, outcome, outcome_of, verdict
 
 Rows = list[dict[str, Any]]
@@ -95,7 +95,7 @@ def _final_rates(experiment: Experiment) -> dict[str, list[float]]:
     return rates
 
 
-def _scrambled_on(seeds: list[Seed]) -> list[str]:
+def _scrambled_on(seeds: list[ReportedRun]) -> list[str]:
     """The kinds of board behind the seeds' scrambled rates. Only those of one kind have a mean."""
     kinds = []
     for rates in (seed.scrambled for seed in seeds if seed.scrambled):
@@ -176,7 +176,7 @@ def board_rows(experiments: list[Experiment]) -> Rows:
     return rows
 
 
-def _result_rows(seed: Seed, puzzle: Puzzle) -> Rows:
+def _result_rows(seed: ReportedRun, puzzle: Puzzle) -> Rows:
     greedy = seed.results.get(puzzle)
     if greedy is None:
         blank = dict.fromkeys(field.name for field in fields(Result) if field.default is MISSING)
@@ -213,5 +213,5 @@ def all_tables(experiments: list[Experiment]) -> dict[str, Rows]:
     }
 
 
-def _who(experiment: Experiment, seed: Seed) -> dict[str, Any]:
+def _who(experiment: Experiment, seed: ReportedRun) -> dict[str, Any]:
     return {"experiment": experiment.label, "seed": seed.config.seed}

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from jumping_pegs._support import activity
+from jumping_pegs.utils import activity
 from pegs_experiments.formatting import cell, csv_text
 from pegs_experiments.report import charts, comparison
 from pegs_experiments.report.comparison import Method

@@ -9,7 +9,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES
 from pegs_experiments.report.grouping import Experiment
-from pegs_experiments.report.sources import Seed
+from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.report.verdicts import UNSOLVED, outcome
 
 
@@ -25,7 +25,7 @@ def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
     return [_replay(seed, puzzle, most_moves) for seed, puzzle in games]
 
 
-def _replay(seed: Seed, puzzle: Puzzle, most_moves: int) -> dict[str, Any]:
+def _replay(seed: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any]:
     result, moves = seed.results[puzzle], seed.card.moves[puzzle][:most_moves]
     wasted = None if result.excess == 0 else first_wasted_move(puzzle, moves)
     ending = (

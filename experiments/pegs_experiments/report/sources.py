@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from jumping_pegs._support.files import printable, user_path
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.agent import Agent, training_puzzles
 from pegs_agents.algorithms import find_algorithm
 from pegs_agents.planners.search import Search
@@ -29,7 +29,7 @@ FINISHED = ("optimal", "steps", "minutes", "finished")
 
 
 @dataclass(eq=False)
-class Seed:
+class ReportedRun:
     """One run, or a player that has no run.
 
     `status` is why training stopped, `unfinished`, `pending`, `baseline`, `failed: ...` or
@@ -87,13 +87,13 @@ class Seed:
         return "optimal" if all(r.excess == 0 for r in results) else "solved, optimum unknown"
 
 
-def read_source(source: str, code: dict[str, Any]) -> Iterator[Seed]:
+def read_source(source: str, code: dict[str, Any]) -> Iterator[ReportedRun]:
     """A baseline, `MODULE:NAME`, a run, a sweep, a file of outcomes, or a folder of those."""
     if source in BASELINES or names_code(source):
         options = {key: value for key, value in code.items() if key != "algo"}
         agent = load_agent(source, **options if names_code(source) else {})
         config = _named(source, source, training_puzzles(agent))
-        yield Seed(source, config, "finished" if agent.learned else BASELINE, agent)
+        yield ReportedRun(source, config, "finished" if agent.learned else BASELINE, agent)
     elif source in SHIPPED:
         yield _read_run(open_run(source).folder, source, None, code)
     elif user_path(source).is_file():
@@ -111,7 +111,7 @@ def _named(algo: str, name: str, puzzles: Sequence[Puzzle] = ()) -> Config:
     return checked(ForeignConfig, keys)
 
 
-def _read_folder(folder: Path, code: dict[str, Any]) -> Iterator[Seed]:
+def _read_folder(folder: Path, code: dict[str, Any]) -> Iterator[ReportedRun]:
     planned = {}
     if (folder / SWEEP_RECORD).exists():
         with suppress(PegsError):  # Without the record, its runs are still found below.
@@ -129,22 +129,22 @@ def _read_folder(folder: Path, code: dict[str, Any]) -> Iterator[Seed]:
         yield from _read_folder(path, code)
 
 
-def _read_outcomes(path: Path) -> Seed:
+def _read_outcomes(path: Path) -> ReportedRun:
     """As with a run, damage becomes its status."""
     name = printable(str(path))
     try:
         saved = load_file(path)
     except PegsError as damage:
-        return Seed(name, _named("unknown", name), f"damaged: {printable(str(damage))}")
+        return ReportedRun(name, _named("unknown", name), f"damaged: {printable(str(damage))}")
     config = _named(SAVED, saved.name or name).model_copy(update={"seed": saved.seed})
-    seed = Seed(name, config, "finished")
+    seed = ReportedRun(name, config, "finished")
     seed.card.unreadable.update(saved.unreadable)
     for played in saved.played:
         _add_played(seed, played)
     return seed
 
 
-def _add_played(seed: Seed, played: Played) -> None:
+def _add_played(seed: ReportedRun, played: Played) -> None:
     """A game from a given board counts as a puzzle of its own, which starts there."""
     result = played.result
     puzzle = played.puzzle.starting_from(result.start)
@@ -155,10 +155,12 @@ def _add_played(seed: Seed, played: Played) -> None:
         seed.add_searched(puzzle, replace(result, puzzle=str(puzzle), start=None))
 
 
-def _read_run(folder: Path, name: str, entry: dict[str, Any] | None, code: dict[str, Any]) -> Seed:
+def _read_run(
+    folder: Path, name: str, entry: dict[str, Any] | None, code: dict[str, Any]
+) -> ReportedRun:
     """Whatever is wrong with a run becomes its status."""
     name = printable(name)
-    seed = Seed(name, _named("unknown", name), "unfinished")
+    seed = ReportedRun(name, _named("unknown", name), "unfinished")
     error = entry and entry["error"]
     try:
         if entry:
@@ -182,7 +184,7 @@ def _read_run(folder: Path, name: str, entry: dict[str, Any] | None, code: dict[
     return seed
 
 
-def _attach_player(seed: Seed, run: Run, algo: str | None) -> None:
+def _attach_player(seed: ReportedRun, run: Run, algo: str | None) -> None:
     if algo is not None and find_algorithm(algo).name == run.algorithm_name:
         seed.agent = run.agent(algo=algo)
     elif run.playable:

@@ -8,7 +8,7 @@ from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.evaluation.results import EXPOSURE, Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
-from pegs_experiments.report.sources import Seed
+from pegs_experiments.report.sources import ReportedRun
 
 UNREADABLE, UNSCORED, UNSOLVED = "cannot read it", "not scored", "not solved"
 _MOST_NAMED = 6
@@ -18,7 +18,7 @@ _REFERENCES = {
 }
 
 
-def outcome(seed: Seed, puzzle: Puzzle) -> str:
+def outcome(seed: ReportedRun, puzzle: Puzzle) -> str:
     """One greedy game, in a word or two."""
     if (result := seed.results.get(puzzle)) is None:
         return UNREADABLE if puzzle in seed.card.unreadable else UNSCORED
@@ -65,7 +65,7 @@ def verdict(experiment: Experiment) -> str:
     return " ".join(sentences).replace("(held out)", "(held out: never seen in training)", 1)
 
 
-def _from_the_start(seeds: list[Seed], reference: bool) -> list[str]:
+def _from_the_start(seeds: list[ReportedRun], reference: bool) -> list[str]:
     boards = [puzzle for puzzle in seeds[0].boards if any(puzzle in s.results for s in seeds)]
     outcomes = {p: {outcome(s, p) for s in seeds if p in s.results} for p in boards}
     trained = {p: next(s.results[p].trained_on for s in seeds if p in s.results) for p in boards}
@@ -98,7 +98,7 @@ def _from_the_start(seeds: list[Seed], reference: bool) -> list[str]:
     return sentences
 
 
-def _unplayed(seeds: list[Seed]) -> list[str]:
+def _unplayed(seeds: list[ReportedRun]) -> list[str]:
     """A share of fewer boards than the others had must not pass for one of them all."""
     boards = seeds[0].boards
     played = [puzzle for puzzle in boards if any(puzzle in seed.results for seed in seeds)]
@@ -121,7 +121,7 @@ def _unplayed(seeds: list[Seed]) -> list[str]:
     return sentences
 
 
-def _scrambled(seeds: list[Seed]) -> list[str]:
+def _scrambled(seeds: list[ReportedRun]) -> list[str]:
     if not (rates := [seed.scrambled for seed in seeds if seed.scrambled]):
         return []
     by_boards: dict[str, list[dict[str, Any]]] = {}
@@ -155,7 +155,7 @@ def _searches(experiment: Experiment) -> list[str]:
     return sentences
 
 
-def _shortfalls(seeds: list[Seed]) -> list[str]:
+def _shortfalls(seeds: list[ReportedRun]) -> list[str]:
     by_state: dict[str, list[str]] = {}
     for seed in seeds:
         state, _, error = seed.status.partition(": ")

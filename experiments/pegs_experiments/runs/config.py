@@ -10,7 +10,6 @@ from typing import Annotated, Any, ClassVar, TypeGuard
 from pydantic import ConfigDict, Field, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
-from jumping_pegs._support.files import read_toml, user_path
 from jumping_pegs.env.starts import KINDS
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, quoted, suggestion
@@ -19,6 +18,7 @@ from jumping_pegs.puzzle.board_lists import read_boards
 from jumping_pegs.puzzle.definition import RULE_KEYS
 from jumping_pegs.puzzle.family import Family
 from jumping_pegs.puzzle.loading import gather_puzzles, is_puzzle_file, load_puzzles, split_family
+from jumping_pegs.utils.files import read_toml, user_path
 from pegs_agents.algorithm import Algorithm
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_agents.settings import Settings

@@ -14,9 +14,9 @@ from typing import Any
 
 import filelock
 
-from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.loading import load_puzzles
+from jumping_pegs.utils.files import MIB, read_text
 from pegs_agents.agent import Agent, Weights
 from pegs_agents.algorithms import BUILT_IN, find_algorithm, installed_names
 from pegs_agents.user_code import is_users_error

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.files import user_path
 
 RECORD, BEST, LAST, LOCK = "run.json", "best.npz", "last.npz", ".lock"
 METRICS, EVENTS, SCORES = "metrics.csv", "tensorboard", "scores.json"

@@ -5,8 +5,8 @@ import io
 import os
 from pathlib import Path
 
-from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.files import MIB, read_text
 from pegs_experiments.runs.storage import write_bytes
 
 COLUMNS = (

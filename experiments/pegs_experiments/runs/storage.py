@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.files import user_path
 
 _ARRAY = "__array__"
 _REPLACE_TRIES = 40

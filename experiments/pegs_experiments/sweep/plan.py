@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError, TooLargeError
+from jumping_pegs.utils import activity
 from pegs_experiments.runs.config import Config, make_config, overlay, read_config
 from pegs_experiments.training.warm_start import inherited
 

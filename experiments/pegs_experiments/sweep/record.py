@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jumping_pegs._support.files import MIB, read_text
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.files import MIB, read_text
 from pegs_experiments.runs.layout import SWEEP_JOURNAL, SWEEP_RECORD
 from pegs_experiments.runs.migrations import FORMAT
 from pegs_experiments.runs.storage import write_bytes

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from jumping_pegs._support import activity
-from jumping_pegs._support.memory import usable_cores
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils import activity
+from jumping_pegs.utils.memory import usable_cores
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Run, locked, require_unused
 from pegs_experiments.runs.layout import RECORD, SWEEP_RECORD

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from jumping_pegs._support import activity
 from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.reference import reference
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent, Attempt
 from pegs_agents.planners.games import ENDINGS
 from pegs_experiments.evaluation.results import Result
@@ -18,7 +18,7 @@ from pegs_experiments.runs.metrics import Row
 
 
 @dataclass(frozen=True)
-class Score:
+class CurvePoint:
     curves: Row
     showcase: Attempt
     """The game on the largest training puzzle."""
@@ -34,7 +34,7 @@ class Score:
         return [curves["eval/solve_rate"], -curves["eval/learned_moves"], from_anywhere]
 
 
-class Scorer:
+class TrainingEvaluator:
     """It never sees a held-out puzzle, and never draws from a learner's random numbers."""
 
     def __init__(self, config: Config) -> None:
@@ -56,7 +56,7 @@ class Scorer:
                 raise PegsError(f"{puzzle} starts solved, so there is nothing to learn")
             self._problems.append(problem)
 
-    def score(self, agent: Agent) -> Score:
+    def score(self, agent: Agent) -> CurvePoint:
         results: dict[Puzzle, Result] = {}
         with scoring(agent) as planners:
             for problem in self._problems:
@@ -66,7 +66,7 @@ class Scorer:
         curves = self._from_the_start(in_order) | self._from_scrambled(in_order)
         from_anywhere = not self._wants_scrambled or curves.get("starts/optimal_rate") == 1
         optimal = curves.get("eval/optimal_rate") == 1 and from_anywhere
-        return Score(curves, _opening(results[self.showcase]), optimal, self.showcase)
+        return CurvePoint(curves, _opening(results[self.showcase]), optimal, self.showcase)
 
     def _from_the_start(self, results: list[Result]) -> Row:
         """An unsolved puzzle counts as its step limit, so the curves exist from step 0."""

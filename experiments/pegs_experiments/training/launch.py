@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jumping_pegs._support.files import user_path
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.files import user_path
 from pegs_experiments.runs.config import Config, make_config, overlay, read_config
 from pegs_experiments.runs.folder import Progress, Run, fresh_folder, locked, require_unused
 from pegs_experiments.runs.metrics import Row

@@ -16,7 +16,7 @@ from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Progress, Run, fitting
 from pegs_experiments.runs.layout import LAST, SCORES
 from pegs_experiments.runs.metrics import Row
-from pegs_experiments.training.curves import Score, Scorer
+from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
 from pegs_experiments.training.interrupts import cutting_short
 from pegs_experiments.training.recorder import Recorder, recording_failure, tagged
 from pegs_experiments.training.warm_start import load_initial_weights, require_same_observation
@@ -32,7 +32,7 @@ class TrainingLoop:
         if fresh and config.init:
             require_same_observation(config, config.init)
             load_initial_weights(self._learner, config.init)
-        self._scorer = Scorer(config)
+        self._scorer = TrainingEvaluator(config)
         self._curves: Row = {}
 
     def run(
@@ -132,7 +132,7 @@ class TrainingLoop:
             return "minutes"
         return "interrupted" if self._stop.is_set() else None
 
-    def _score(self) -> Score | None:
+    def _score(self) -> CurvePoint | None:
         """Log the current weights, and keep them if they are the best. None if cut short."""
         config, learner, progress = self._config, self._learner, self._progress
         score = None

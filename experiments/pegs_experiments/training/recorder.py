@@ -13,7 +13,7 @@ from pegs_experiments.runs.events import EventFile
 from pegs_experiments.runs.folder import Progress, Run
 from pegs_experiments.runs.layout import EVENTS, METRICS
 from pegs_experiments.runs.metrics import COLUMNS, MetricsFile, Row
-from pegs_experiments.training.curves import Score
+from pegs_experiments.training.curves import CurvePoint
 
 _PICTURE_MOVES = 150
 _PICTURE_CELLS = 8000
@@ -40,7 +40,7 @@ class Recorder:
     def last_step(self) -> int:
         return self._metrics.last_step
 
-    def log(self, scalars: Row, score: Score | None) -> Row:
+    def log(self, scalars: Row, score: CurvePoint | None) -> Row:
         """Write one row at the present progress, and return it."""
         progress, (steps, seconds) = self._progress, self._last_logged
         row = {"step": progress.steps, "seconds": progress.seconds}

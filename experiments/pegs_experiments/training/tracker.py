@@ -7,11 +7,11 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from jumping_pegs._support.files import user_path
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
+from jumping_pegs.utils.files import user_path
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv, MadeEnv
 from pegs_agents.user_envs.untouched import undisturbed_randomness
 from pegs_experiments.evaluation.results import Results
@@ -19,7 +19,7 @@ from pegs_experiments.evaluation.scorecard import STARTS
 from pegs_experiments.runs.config import Config, ForeignConfig, checked, take_puzzles
 from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
 from pegs_experiments.runs.layout import SCORES
-from pegs_experiments.training.curves import Score, Scorer
+from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
 from pegs_experiments.training.tracked_policy import TrackedPolicy
 
 
@@ -72,7 +72,7 @@ class Tracker:
         }
         self._config = self._current_config()
         self._final_starts = whole_number("final_starts", final_starts, 0, 10**6)
-        self._scorer = Scorer(self._config)
+        self._scorer = TrainingEvaluator(self._config)
         self._progress = Progress()
         self._run: Run | None = None
         self._open: ExitStack | None = None
@@ -124,13 +124,13 @@ class Tracker:
         self._progress.steps, self._progress.seconds = step, seconds
         return self._recorder.log(row, score)
 
-    def _score(self, policy: Any) -> Score:
+    def _score(self, policy: Any) -> CurvePoint:
         assert self._run
         agent = self._policy.take(policy)
         config = self._current_config()
         if config.model_dump() != self._config.model_dump():  # The policy has met other puzzles.
             self._config = config
-            self._scorer = Scorer(config)
+            self._scorer = TrainingEvaluator(config)
             self._run.reconfigure(config)
         return self._scorer.score(agent)
 

@@ -4,8 +4,8 @@ import warnings
 
 import torch
 
-from jumping_pegs._support.memory import require_memory
 from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.utils.memory import require_memory
 
 
 def find_device(name: str) -> torch.device:

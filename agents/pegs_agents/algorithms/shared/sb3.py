@@ -8,8 +8,8 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
-from jumping_pegs._support.memory import require_memory
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils.memory import require_memory
 from pegs_agents.algorithm import Learner, State
 from pegs_agents.algorithms.shared.adam import FusedAdam
 from pegs_agents.algorithms.shared.devices import find_device, require_device_memory

@@ -6,10 +6,10 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from jumping_pegs._support.memory import require_memory
 from jumping_pegs.env.observations import Encoder, difference_in_kind
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import as_keys
+from jumping_pegs.utils.memory import require_memory
 from pegs_agents.agent import Estimator, Weights
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.tensors import to_tensors

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch.nn.functional import smooth_l1_loss
 
-from jumping_pegs._support.memory import require_memory
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils.memory import require_memory
 from pegs_agents.agent import Weights
 from pegs_agents.algorithm import Learner, State
 from pegs_agents.algorithms.shared.devices import (

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from jumping_pegs._support.jit import compiled
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils.jit import compiled
 
 
 class Symmetries:

@@ -7,12 +7,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from jumping_pegs._support import activity
-from jumping_pegs._support.memory import usable_cores
-from jumping_pegs.exact.search import array_sweep
+from jumping_pegs.exact.search import array_bfs
 from jumping_pegs.exact.search.limits import SearchWatcher, is_plain_row, require_room, state_count
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.utils import activity
+from jumping_pegs.utils.memory import usable_cores
 
 Mapper = Callable[..., Iterator[Any]]
 """`map`, or a thread pool's."""
@@ -20,7 +20,7 @@ Mapper = Callable[..., Iterator[Any]]
 _MAX_THREADS = 8
 
 
-class Sweep(Protocol):
+class Bfs(Protocol):
     """Marks boards with their depth modulo `period`. Its root has depth 0."""
 
     period: int
@@ -32,10 +32,10 @@ class Sweep(Protocol):
         """Mark the layer at `depth` in short blocks, yielding how many boards each one found."""
 
 
-class Layers:
+class LayeredSearch:
     """The boards at each depth of a sweep, which by default goes forward from the start."""
 
-    def __init__(self, puzzle: Puzzle, spare: int, sweep: Sweep | None = None) -> None:
+    def __init__(self, puzzle: Puzzle, spare: int, sweep: Bfs | None = None) -> None:
         self._puzzle, self._spare = puzzle, spare
         self._sweep = sweep or _usual_sweep(puzzle, spare)
         self._goal = puzzle.batch(puzzle.goal)
@@ -103,15 +103,15 @@ class Layers:
         return int(counts[0])
 
 
-def _usual_sweep(puzzle: Puzzle, spare: int) -> Sweep:
+def _usual_sweep(puzzle: Puzzle, spare: int) -> Bfs:
     """All give the same solution. The compiled ones are quicker, once Numba has loaded."""
     numba = sys.modules.get("numba")
-    if array_sweep.fits(puzzle) and (numba is None or numba.config.DISABLE_JIT):
-        return array_sweep.ArraySweep(puzzle)
-    from jumping_pegs.exact.search.row_sweep import RowSweep
-    from jumping_pegs.exact.search.sweep import FrontierSweep
+    if array_bfs.fits(puzzle) and (numba is None or numba.config.DISABLE_JIT):
+        return array_bfs.ArrayBfs(puzzle)
+    from jumping_pegs.exact.search.frontier_bfs import FrontierBfs
+    from jumping_pegs.exact.search.row_bfs import RowBfs
 
-    return RowSweep(puzzle) if is_plain_row(puzzle) else FrontierSweep(puzzle, spare)
+    return RowBfs(puzzle) if is_plain_row(puzzle) else FrontierBfs(puzzle, spare)
 
 
 def thread_count(wanted: int | None) -> int:

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 
-from jumping_pegs._support.memory import available_memory, size_text
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils.memory import available_memory, size_text
 
 MAX_STATES = 2**40
 
@@ -30,7 +30,7 @@ def state_count(puzzle: Puzzle) -> int:
 
 
 def is_plain_row(puzzle: Puzzle) -> bool:
-    """Whether `RowSweep` applies. A very uneven row would leave its bit lines nearly empty."""
+    """Whether `RowBfs` applies. A very uneven row would leave its bit lines nearly empty."""
     straight = puzzle.geometry.height == 1 and puzzle.geometry.width == puzzle.cells
     return (
         straight

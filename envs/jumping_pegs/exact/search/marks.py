@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from jumping_pegs._support.intrinsics import atomic_or
-from jumping_pegs._support.jit import compiled
+from jumping_pegs.utils.intrinsics import atomic_or
+from jumping_pegs.utils.jit import compiled
 
 
 class Marks:

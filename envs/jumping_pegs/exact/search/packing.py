@@ -6,10 +6,10 @@ keys in ascending order, without repeats.
 
 import numpy as np
 
-from jumping_pegs._support.jit import compiled, inlined
 from jumping_pegs.puzzle.compiled_rules import mover
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.geometry import MoveTable
+from jumping_pegs.utils.jit import compiled, inlined
 
 
 class Packing:

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from jumping_pegs._support import activity
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.utils import activity
 
 
-class PlainLayers:
-    """Every board reachable from the start. It answers the same questions as `Layers`."""
+class PlainSearch:
+    """Every board reachable from the start. It answers the same questions as `LayeredSearch`."""
 
     def __init__(self, puzzle: Puzzle) -> None:
         start, self._goal = puzzle.encode(puzzle.start), puzzle.encode(puzzle.goal)

@@ -5,11 +5,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from jumping_pegs._support.jit import compiled, inlined
 from jumping_pegs.exact.search.limits import arrangements
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import mover
 from jumping_pegs.puzzle.geometry import MoveTable
+from jumping_pegs.utils.jit import compiled, inlined
 
 
 class Ranking(Protocol):

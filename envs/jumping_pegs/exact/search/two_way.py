@@ -5,17 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from jumping_pegs._support import activity
-from jumping_pegs._support.memory import size_text
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.search.layers import Mapper, thread_count
 from jumping_pegs.exact.search.limits import SearchWatcher, state_count
 from jumping_pegs.exact.search.packing import places_in
-from jumping_pegs.exact.search.sorted_sweep import SortedSweep
+from jumping_pegs.exact.search.sorted_bfs import SortedBfs
 from jumping_pegs.puzzle.compiled_rules import find_moves
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Move
+from jumping_pegs.utils import activity
+from jumping_pegs.utils.memory import size_text
 
 _TREND_LAYERS = 4
 _TREND_FROM = 100_000
@@ -51,7 +51,7 @@ class TwoWaySearch:
             return []
         forgetful = not puzzle.forward_only
         forward, backward = (
-            SortedSweep(puzzle, self._budget, backward=back, aimed=True, forgetful=forgetful)
+            SortedBfs(puzzle, self._budget, backward=back, aimed=True, forgetful=forgetful)
             for back in (False, True)
         )
         try:
@@ -75,7 +75,7 @@ class TwoWaySearch:
         return [move for half in halves for move in self._path(half) or ()]
 
     def _meet(
-        self, puzzle: Puzzle, forward: SortedSweep, backward: SortedSweep
+        self, puzzle: Puzzle, forward: SortedBfs, backward: SortedBfs
     ) -> tuple[np.ndarray | None, int, int]:
         """A board on a shortest solution, and its distances from the start and to the goal."""
         states, sizes = state_count(puzzle), deque[int](maxlen=2 * _TREND_LAYERS + 1)
@@ -111,7 +111,7 @@ class TwoWaySearch:
 
 
 def _retrace(
-    puzzle: Puzzle, sweep: SortedSweep, board: np.ndarray, depth: int, onward: bool = False
+    puzzle: Puzzle, sweep: SortedBfs, board: np.ndarray, depth: int, onward: bool = False
 ) -> list[Move]:
     """The moves between a board at this depth and the sweep's root, beginning at the board."""
     path = []

@@ -7,9 +7,9 @@ look-ups rank the result.
 
 import numpy as np
 
-from jumping_pegs._support.jit import compiled
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.geometry import MoveTable
+from jumping_pegs.utils.jit import compiled
 
 MAX_PEGS = 36
 

@@ -17,7 +17,7 @@ from jumping_pegs.puzzle import Puzzle
 _BLOCK = 2**17
 
 
-class FrontierSweep:
+class FrontierBfs:
     """A sweep for any puzzle, from its start or, with `backward`, from its goal."""
 
     def __init__(self, puzzle: Puzzle, spare: int, *, backward: bool = False) -> None:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.cells import colour_names
-from jumping_pegs.puzzle.move_lists import (
+from jumping_pegs.text.move_lists import (
     BRACKETED,
-    FORMS,
+    HOW_TO_WRITE_MOVES,
     PASSED_OVER,
     WrittenMove,
     bracketed_move,
@@ -84,7 +84,7 @@ def _unreadable(number: int, line: str) -> Found:
         number,
         number,
         [],
-        f"cannot read line {number} of the moves, {quoted(line.strip())}: {FORMS}",
+        f"cannot read line {number} of the moves, {quoted(line.strip())}: {HOW_TO_WRITE_MOVES}",
     )
 
 

@@ -6,13 +6,13 @@ from contextlib import suppress
 from statistics import median
 from typing import Any
 
-from jumping_pegs._support import activity
-from jumping_pegs._support.files import unfenced
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.definition import RULE_KEYS
 from jumping_pegs.puzzle.loading import load_puzzle
-from pegs_experiments.evaluation.grading import graded
+from jumping_pegs.utils import activity
+from jumping_pegs.utils.files import unfenced
+from pegs_experiments.grading.answer import graded
 
 Row = dict[str, Any]
 

@@ -14,7 +14,7 @@ def fits(puzzle: Puzzle) -> bool:
     return len(puzzle.colours) == 2 and puzzle.holes == 1 and puzzle.cells <= MAX_CELLS
 
 
-class ArraySweep:
+class ArrayBfs:
     """A board is the cell of its hole, and a word with a bit for each peg of the second colour."""
 
     period = 2**15

@@ -14,7 +14,7 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.definition import Puzzle
 
 
-class BatchedEnv(TaskAttributes):
+class VectorEnvBase(TaskAttributes):
     """A batch of games with the attributes of single environments."""
 
     render_mode: str | None
@@ -100,7 +100,7 @@ class BatchedEnv(TaskAttributes):
 class GameOfBatch:
     """One game, as `get_attr`, `call` and `env_method` see it. Other names are the batch's."""
 
-    def __init__(self, env: BatchedEnv, row: int) -> None:
+    def __init__(self, env: VectorEnvBase, row: int) -> None:
         self._env, self._row, self.task = env, row, env.batch.tasks[row]
 
     def __getattr__(self, name: str) -> Any:

@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumping_pegs._support.intrinsics import count_ones, leading_zeros, trailing_zeros
-from jumping_pegs._support.jit import compiled, inlined
 from jumping_pegs.exact.search.layers import Mapper
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils.intrinsics import count_ones, leading_zeros, trailing_zeros
+from jumping_pegs.utils.jit import compiled, inlined
 
 _WORDS_PER_BLOCK = 2**18
 _STRETCHES = 64
@@ -43,7 +43,7 @@ class _Layout(NamedTuple):
     """A stretch is `2**stretch` machine words."""
 
 
-class RowSweep:
+class RowBfs:
     """Four bits a state: two for the depth modulo 3, one for this layer and one for the next."""
 
     period = 3

@@ -9,10 +9,10 @@ from typing import Any
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.exact.reference import first_wasted_move, minimum
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.answers import readings
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
-from jumping_pegs.puzzle.move_lists import WrittenMove
 from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.text.answers import readings
+from jumping_pegs.text.move_lists import WrittenMove
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from jumping_pegs.errors import PegsError, TooLargeError, one_of
 from jumping_pegs.puzzle.cells import colour_names
 from jumping_pegs.puzzle.definition import Puzzle
-from jumping_pegs.puzzle.extraction import last_move_list, unwrapped
-from jumping_pegs.puzzle.move_lists import PASSED_OVER, WrittenMove, read_moves
 from jumping_pegs.puzzle.notation import plain_text
 from jumping_pegs.puzzle.rules import Game
+from jumping_pegs.text.extraction import last_move_list, unwrapped
+from jumping_pegs.text.move_lists import PASSED_OVER, WrittenMove, read_moves
 
 FORMS = ("pairs", "boards", "sources", "pegs")
 MAX_MOVES = 1_100_000

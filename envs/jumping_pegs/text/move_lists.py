@@ -19,7 +19,7 @@ _PLAIN = re.compile(rf"{_NUMBERING}(?:([^\W\d_]):? )?(-?[0-9]{{1,9}}){BETWEEN}(-
 _HEADING = re.compile(rf"from{BETWEEN}to")
 # Comments, but not a spreadsheet's #N/A or #REF!; code fences; and the .0 of a whole number.
 PASSED_OVER = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|//).*|```\w*|(?<=[0-9])\.0+(?![0-9.])")
-FORMS = "write each move as 'from to', 'from->to', [from, to] or ['R', from, to]"
+HOW_TO_WRITE_MOVES = "write each move as 'from to', 'from->to', [from, to] or ['R', from, to]"
 
 
 class WrittenMove(NamedTuple):
@@ -39,7 +39,7 @@ def read_moves(text: str) -> list[WrittenMove]:
         return _read_brackets("\n".join(lines))
     moves = [move for number, line in enumerate(lines, 1) for move in read_line(line, number)]
     if not moves:
-        raise PegsError(f"there are no moves; {FORMS}")
+        raise PegsError(f"there are no moves; {HOW_TO_WRITE_MOVES}")
     return moves
 
 
@@ -61,7 +61,9 @@ def _read_brackets(text: str) -> list[WrittenMove]:
     if stray := re.search(r"[^\s\[\](),;]", rest):
         number = rest.count("\n", 0, stray.start())
         line = text.split("\n")[number].strip()
-        raise PegsError(f"cannot read line {number + 1} of the moves, {quoted(line)}: {FORMS}")
+        raise PegsError(
+            f"cannot read line {number + 1} of the moves, {quoted(line)}: {HOW_TO_WRITE_MOVES}"
+        )
     if rest.count("[") != rest.count("]") or rest.count("(") != rest.count(")"):
         raise PegsError("the brackets around the moves do not match; is the list cut short?")
     return list(map(bracketed_move, BRACKETED.finditer(text)))
@@ -82,7 +84,8 @@ def read_line(line: str, number: int) -> list[WrittenMove]:
     for part in parts:
         if not (move := _PLAIN.fullmatch(part.strip())):
             raise PegsError(
-                f"cannot read line {number} of the moves, {quoted(line.strip())}: {FORMS}"
+                f"cannot read line {number} of the moves, {quoted(line.strip())}: "
+                f"{HOW_TO_WRITE_MOVES}"
             )
         moves.append(WrittenMove(int(move[2]), int(move[3]), colour_names(move[1] or "") or None))
     return moves

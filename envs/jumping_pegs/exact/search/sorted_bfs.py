@@ -14,7 +14,7 @@ _BLOCK = 2**19
 _BLOCKS_AT_ONCE = 8
 
 
-class SortedSweep:
+class SortedBfs:
     """Marks boards with their whole depth, from the start or, with `backward`, from the goal.
 
     Args:

@@ -1,1 +1,0 @@
-"""Helpers for Numba, memory, files and released import paths."""

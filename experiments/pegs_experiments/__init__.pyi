@@ -1,0 +1,11 @@
+"""The public names. `__init__.py` reads this file, and imports each when it is first used."""
+
+from .evaluation.harness import evaluate as evaluate
+from .evaluation.lookup import load_agent as load_agent
+from .evaluation.results import Result as Result
+from .grading.answer import Grade as Grade
+from .grading.answer import check as check
+from .training.launch import Trained as Trained
+from .training.launch import resume as resume
+from .training.launch import train as train
+from .training.tracker import Tracker as Tracker

@@ -1,0 +1,1 @@
+"""Grade written answers. No agent is played here."""
