@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator
-from importlib import import_module
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -57,7 +56,6 @@ def all_states(puzzle: Puzzle, threads: int = 1) -> int | None:
 
 
 def rows() -> Iterator[Row]:
-    import_module("numba")  # Until it is loaded, small searches would use NumPy instead.
     row, grid, large = Puzzle("10-10"), Puzzle("fore-and-aft"), Puzzle("12-12")
     yield compare("BFS, 10-10 / SciPy", lambda: all_states(row), lambda: scipy_row(10, 10), 25)
     yield compare(

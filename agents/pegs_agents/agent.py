@@ -41,7 +41,11 @@ class Attempt:
 
 
 class Agent(ABC):
-    """Rates the actions on coded boards, and plays the legal one that it rates highest."""
+    """Rates the actions on coded boards, and plays the legal one that it rates highest.
+
+    Two facts say how it must be played: `deterministic` (it draws no random numbers) and
+    `stateful` (it may remember the game so far). `repeatable` is derived from them.
+    """
 
     deterministic = True
     """Whether one board always gets one action, so that meeting a board twice is a loop."""

@@ -10,12 +10,15 @@ MOVED: dict[str, list[str]] = {
     "jumping_pegs.batch": ["jumping_pegs.env.batch"],
     "jumping_pegs.bounds": ["jumping_pegs.exact.bounds"],
     "jumping_pegs.construction": ["jumping_pegs.exact.construction"],
+    "jumping_pegs.drawing": ["jumping_pegs.puzzle.picture"],
     "jumping_pegs.env": ["jumping_pegs.env.single"],
     "jumping_pegs.env.batched": ["jumping_pegs.env.vector_base"],
     "jumping_pegs.exact.search.array_sweep": ["jumping_pegs.exact.search.array_bfs"],
+    "jumping_pegs.exact.search.layers": ["jumping_pegs.exact.search.bfs"],
     "jumping_pegs.exact.search.row_sweep": ["jumping_pegs.exact.search.row_bfs"],
     "jumping_pegs.exact.search.sorted_sweep": ["jumping_pegs.exact.search.sorted_bfs"],
     "jumping_pegs.exact.search.sweep": ["jumping_pegs.exact.search.frontier_bfs"],
+    "jumping_pegs.exact.solver": ["jumping_pegs.exact.search.choice"],
     "jumping_pegs.files": ["jumping_pegs.utils.files"],
     "jumping_pegs.formulas": ["jumping_pegs.exact.formulas"],
     "jumping_pegs.intrinsics": ["jumping_pegs.utils.intrinsics"],
@@ -133,6 +136,7 @@ MOVED: dict[str, list[str]] = {
 """For each released module, the modules that hold its names. It may also still exist."""
 
 RENAMED: dict[str, dict[str, str]] = {
+    "jumping_pegs.drawing": {"puzzle_html": "jumping_pegs._released:puzzle_html"},
     "jumping_pegs.env.batch": {"Games": "jumping_pegs.env.kernels:BatchState"},
     "jumping_pegs.env.kernels": {"Games": "jumping_pegs.env.kernels:BatchState"},
     "jumping_pegs.env.observations": {"Observer": "jumping_pegs.env.observations:Encoder"},
@@ -144,8 +148,8 @@ RENAMED: dict[str, dict[str, str]] = {
         "FrontierSweep": "jumping_pegs.exact.search.frontier_bfs:FrontierBfs"
     },
     "jumping_pegs.exact.search.layers": {
-        "Layers": "jumping_pegs.exact.search.layers:LayeredSearch",
-        "Sweep": "jumping_pegs.exact.search.layers:Bfs",
+        "Layers": "jumping_pegs._released:Layers",
+        "Sweep": "jumping_pegs.exact.search.bfs:Bfs",
     },
     "jumping_pegs.exact.search.limits": {
         "Progress": "jumping_pegs.exact.search.limits:SearchWatcher"
@@ -170,6 +174,7 @@ RENAMED: dict[str, dict[str, str]] = {
     "pegs_agents.learners.base": {"restore_games": "pegs_agents._released:restore_games"},
     "pegs_experiments.beams": {"BeamTrial": "pegs_experiments._released.first:BeamTrial"},
     "pegs_experiments.cli": {"app": "pegs_experiments._released.first:app"},
+    "pegs_experiments.cli.progress": {"working": "pegs_experiments._released.second:working"},
     "pegs_experiments.cli.train": {"train": "pegs_experiments._released.first:train"},
     "pegs_experiments.config": {
         "Starts": "pegs_experiments.runs.config:EvalStarts",

@@ -7,12 +7,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jumping_pegs import Distances, Puzzle, TooLargeError, formula, paper_a, paper_b, solve
-from jumping_pegs.exact import solver
 from jumping_pegs.exact.bounds import lower_bound
 from jumping_pegs.exact.construction import both_solutions
 from jumping_pegs.exact.formulas import always_solvable
 from jumping_pegs.exact.reference import reference
-from jumping_pegs.exact.search import array_bfs, frontier_bfs, layers, row_bfs, sorted_bfs, words
+from jumping_pegs.exact.search import (
+    array_bfs,
+    choice,
+    frontier_bfs,
+    row_bfs,
+    sorted_bfs,
+    words,
+)
 from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle.definition import KEYS
 from jumping_pegs.puzzle.rules import replay
@@ -25,13 +31,13 @@ KNOWN = json.loads((DATA / "known-answers.json").read_text())
 def solve_by(engine, puzzle, **options):
     """Force one of the search's implementations, wherever it can be used."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(solver, "PLAIN_UP_TO", math.inf if engine == "plain" else 0)
+        patch.setattr(choice, "PLAIN_UP_TO", math.inf if engine == "plain" else 0)
+        if engine != "arrays":
+            patch.setattr(array_bfs, "fits", lambda _: False)
         if engine in ("words", "general"):
-            patch.setattr(layers, "is_plain_row", lambda _: False)
-        if engine == "arrays" and array_bfs.fits(puzzle):
-            patch.setattr(layers, "_usual_sweep", lambda *_: array_bfs.ArrayBfs(puzzle))
+            patch.setattr(choice, "is_plain_row", lambda _: False)
         if engine == "sorted":
-            patch.setattr(solver, "_few_boards_matter", lambda *_, **__: True)
+            patch.setattr(choice, "_few_boards_matter", lambda *_, **__: True)
         if engine == "general":
             patch.setattr(words, "fits", lambda _: False)
         return solve(puzzle, **{"count": True, "all_states": True} | options)
@@ -239,6 +245,30 @@ def test_a_search_reports_progress_and_can_be_stopped():
         solve("fore-and-aft", progress=progress)
     assert seen == sorted(seen)
     assert seen[-1][0] < seen[-1][1] == 218_790
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "question", "engine"),
+    [
+        (Puzzle("5-5"), {}, "PLAIN"),
+        (Puzzle("fore-and-aft"), {}, "ARRAY"),
+        (Puzzle("10-10"), {}, "ROW"),
+        (Puzzle("square-5"), {}, "FRONTIER"),
+        (Puzzle("20-20", forward_only=True), {"count": True}, "SORTED"),
+        (Puzzle("20-20", forward_only=True), {}, "TWO_WAY"),
+    ],
+)
+def test_each_search_has_puzzles_that_choose_it(puzzle, question, engine):
+    question = {"count": False, "all_states": False, "max_memory": 2**30} | question
+    assert choice.choose_engine(puzzle, **question).engine.name == engine
+
+
+def test_a_memory_limit_means_the_same_whether_or_not_numba_is_loaded():
+    code = """
+import jumping_pegs as j
+seen = []
+print(j.solve("fore-and-aft", max_memory=700_000, progress=lambda *now: seen.append(now)), seen)"""
+    assert python(code) == python("import numba" + code)
 
 
 def test_small_puzzles_need_no_compiler():

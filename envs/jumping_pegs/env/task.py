@@ -128,11 +128,7 @@ def _require_one_kind(puzzles: Sequence[Puzzle]) -> None:
         if number > 100:
             activity.report("Laying out the puzzles", number / len(puzzles))
         why = difference_in_kind(first, other)
-        if not why and (
-            first.forward_only != other.forward_only
-            or first.opposite_only != other.opposite_only
-            or first.side_of != other.side_of
-        ):
+        if not why and first.peg_rules != other.peg_rules:
             why = "their rules differ"
         if why:
             raise PegsError(f"{first} and {other} cannot share an environment: {why}")

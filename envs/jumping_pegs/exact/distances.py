@@ -28,8 +28,8 @@ class Distances:
 
         self.puzzle = load_puzzle(puzzle)
         spare = spare_memory(self.puzzle, max_memory, backward=True)
-        self._sweep = FrontierBfs(self.puzzle, spare, backward=True)
-        layers = LayeredSearch(self.puzzle, spare, self._sweep)
+        self._bfs = FrontierBfs(self.puzzle, spare, backward=True)
+        layers = LayeredSearch(self.puzzle, spare, self._bfs)
         layers.search(stop_at_goal=False, progress=progress)
         self.solvable: int = layers.visited
         """How many boards can reach the goal, the goal included."""
@@ -39,7 +39,7 @@ class Distances:
 
     def distance(self, board: str) -> int | None:
         """The fewest moves from a board to the goal, or None if it cannot get there."""
-        moves = int(self._sweep.depths(self.puzzle.batch(board))[0])
+        moves = int(self._bfs.depths(self.puzzle.batch(board))[0])
         return moves if moves >= 0 else None
 
     def optimal_moves(self, board: str) -> list[Move]:
@@ -54,7 +54,7 @@ class Distances:
 
     def of_batch(self, boards: np.ndarray) -> np.ndarray:
         """The distances of boards, coded or as text; -1 where the goal is out of reach."""
-        return self._sweep.depths(self.puzzle.checked(boards))
+        return self._bfs.depths(self.puzzle.checked(boards))
 
     def sample(self, count: int | None = None, seed: int = 0) -> np.ndarray:
         """`count` different solvable boards, coded, uniform and in random order; by default all."""
@@ -63,10 +63,10 @@ class Distances:
             wanted = np.arange(self.solvable)
         else:
             wanted = np.sort(rng.choice(self.solvable, count, False))
-        fields, boards, passed = self._sweep.marks.words.view(np.uint16), [], 0
+        fields, boards, passed = self._bfs.marks.words.view(np.uint16), [], 0
         for first in range(0, len(fields), _CHUNK):
             ranks = np.flatnonzero(fields[first : first + _CHUNK] != 0) + first
             low, high = np.searchsorted(wanted, [passed, passed + len(ranks)])
-            boards.append(self._sweep.ranking.boards(ranks[wanted[low:high] - passed]))
+            boards.append(self._bfs.ranking.boards(ranks[wanted[low:high] - passed]))
             passed += len(ranks)
         return np.concatenate(boards)[rng.permutation(len(wanted))]

@@ -5,17 +5,15 @@ from typing import Any, Literal
 
 from jumping_pegs.errors import PegsError, TooLargeError, counted, quoted
 from jumping_pegs.exact.construction import construct
-from jumping_pegs.exact.formulas import always_solvable, formula
+from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.search.choice import Choice, Engine, choose_engine, forward_bfs
 from jumping_pegs.exact.search.layers import LayeredSearch
 from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory, state_count
 from jumping_pegs.exact.search.plain import PlainSearch
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Move, replay
-from jumping_pegs.utils.memory import available_memory
 
-PLAIN_UP_TO = 15_000
-MARKS_UP_TO = 10**8
 CONSTRUCT_ABOVE = 2 * 10**9
 """States times cells. Past this, a row with a formula is not searched unless that is asked."""
 
@@ -91,64 +89,60 @@ def solve(
         assert puzzle.size
         return _checked(puzzle, construct(*puzzle.size), "construction")
 
-    layers: LayeredSearch | PlainSearch
-    if state_count(puzzle) <= PLAIN_UP_TO:
-        layers = PlainSearch(puzzle)
-    else:
-        try:
-            spare, refusal = spare_memory(puzzle, max_memory), None
-        except TooLargeError as error:
-            # A classic row's goal lies past nearly all of its boards.
-            if puzzle.classic or (all_states and always_solvable(puzzle)):
-                raise _with_bound(puzzle, str(error), 0) from None
-            spare, refusal = 0, error
-        sweep = None
-        if refusal or _few_boards_matter(puzzle, one_way=count or all_states):
-            from jumping_pegs.exact.search.sorted_bfs import SortedBfs
+    try:
+        choice = choose_engine(puzzle, count=count, all_states=all_states, max_memory=max_memory)
+    except TooLargeError as error:
+        raise _with_bound(puzzle, str(error), 0) from None
+    if choice.engine is Engine.TWO_WAY:
+        return _from_both_ends(puzzle, choice, threads, progress, patient)
 
-            spare = available_memory() * 3 // 4 if max_memory is None else max_memory
-            if not count and not all_states:
-                return _from_both_ends(puzzle, spare, threads, progress, patient, refusal)
-            sweep = SortedBfs(puzzle, spare, aimed=not all_states)
-        layers = LayeredSearch(puzzle, spare, sweep)
-        try:
-            layers.search(stop_at_goal=not all_states, threads=threads, progress=progress)
-        except TooLargeError as error:
-            proved = layers.depth + 1 if layers.goal_depth is None else layers.goal_depth
-            raise _with_bound(puzzle, str(refusal or error), proved) from None
-    solvable = layers.goal_depth is not None
-    answer = _checked(puzzle, layers.path_to_goal() if solvable else None, "bfs")
+    search = _from_the_start(puzzle, choice, all_states, threads, progress)
+    solvable = search.goal_depth is not None
+    moves = search.path_to_goal() if solvable else None
+    answer = _checked(puzzle, moves, "bfs")
     if count:
-        answer = replace(answer, optimal_solutions=layers.count_paths() if solvable else 0)
+        answer = replace(answer, optimal_solutions=search.count_paths() if solvable else 0)
     if all_states:
-        answer = replace(answer, states=layers.visited, max_distance=layers.depth)
+        answer = replace(answer, states=search.visited, max_distance=search.depth)
     return answer
 
 
-def _few_boards_matter(puzzle: Puzzle, one_way: bool) -> bool:
-    """Whether a search of the boards met is likely to beat one with a mark for every board.
-
-    Forward-only rules leave most boards out of reach. With many colours, two shallow searches meet
-    long before one deep search would end.
-    """
-    promising = puzzle.forward_only or (len(puzzle.colours) > 3 and not one_way)
-    return promising and state_count(puzzle) > MARKS_UP_TO
+def _from_the_start(
+    puzzle: Puzzle,
+    choice: Choice,
+    all_states: bool,
+    threads: int | None,
+    progress: SearchWatcher | None,
+) -> LayeredSearch | PlainSearch:
+    """A search that has run to the goal or, with `all_states`, to its end."""
+    if choice.engine is Engine.PLAIN:
+        return PlainSearch(puzzle)
+    bfs = forward_bfs(puzzle, choice, all_states=all_states)
+    search = LayeredSearch(puzzle, choice.spare, bfs)
+    try:
+        search.search(stop_at_goal=not all_states, threads=threads, progress=progress)
+    except TooLargeError as error:
+        proved = search.depth + 1 if search.goal_depth is None else search.goal_depth
+        raise _with_bound(puzzle, choice.why_no_marks or str(error), proved) from None
+    return search
 
 
 def _from_both_ends(
     puzzle: Puzzle,
-    budget: int,
+    choice: Choice,
     threads: int | None,
     progress: SearchWatcher | None,
     patient: bool,
-    refusal: TooLargeError | None,
 ) -> Solution:
-    from jumping_pegs.exact.search.two_way import TwoWaySearch
+    from jumping_pegs.exact.search.two_way import TwoWaySearch  # Loads Numba.
 
     try:
-        moves = TwoWaySearch(budget, threads, progress, patient).solve(puzzle)
+        moves = TwoWaySearch(choice.spare, threads, progress, patient).solve(puzzle)
     except TooLargeError as error:
-        cause = f"{refusal}; {error}" if refusal else f"too large to search: {error}"
+        if choice.why_no_marks:
+            cause = f"{choice.why_no_marks}; {error}"
+        else:
+            cause = f"too large to search: {error}"
         raise _with_bound(puzzle, cause, error.lower_bound or 0) from None
     return _checked(puzzle, moves, "bfs")
 

@@ -1,5 +1,6 @@
 """A puzzle: a start, a goal and the rules."""
 
+import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +13,11 @@ from jumping_pegs.errors import PegsError, TooLargeError, quoted, whole_number
 from jumping_pegs.puzzle.cells import HOLE, NO_CELL, ROW_END, colour_names
 from jumping_pegs.puzzle.geometry import Geometry, MoveTable, geometry_of
 from jumping_pegs.puzzle.notation import MAX_COLOURS, NAMED_BOARDS, plain_text, read_board, square
+from jumping_pegs.puzzle.rule_table import RULES
 
 MAX_JUMP = 16
-SWITCHES = ("ring", "forward_only", "opposite_only")
-RULE_KEYS = ("goal", "max_jump", *SWITCHES, "sides")
+SWITCHES = tuple(rule.key for rule in RULES if rule.is_switch)
+RULE_KEYS = ("goal", *(rule.key for rule in RULES), "sides")
 KEYS = ("start", *RULE_KEYS)
 
 
@@ -56,10 +58,9 @@ class Puzzle:
         fields = vars(self)
         fields["start"] = read_board(start)
         fields["max_jump"] = whole_number("max_jump", max_jump, 0, MAX_JUMP)
-        for key, value in zip(SWITCHES, (ring, forward_only, opposite_only), strict=True):
-            if not isinstance(value, bool | np.bool_):
-                raise PegsError(f"{key} must be true or false, not {quoted(value)}")
-            fields[key] = bool(value)
+        fields["ring"] = _switch("ring", ring)
+        fields["forward_only"] = _switch("forward_only", forward_only)
+        fields["opposite_only"] = _switch("opposite_only", opposite_only)
         if not self.colours:
             raise PegsError("the board has no pegs")
         if len(self.colours) > MAX_COLOURS:
@@ -93,22 +94,27 @@ class Puzzle:
         return f"Puzzle({', '.join(words)})"
 
     def _repr_html_(self) -> str:
-        from jumping_pegs.drawing import puzzle_html  # Loads Pillow.
+        from jumping_pegs.puzzle.picture import board_html  # Loads Pillow.
 
-        return puzzle_html(self)
+        start = board_html(self, self.encode(self.start), self.start)
+        goal = board_html(self, self.encode(self.goal), self.goal)
+        return f"<p>{html.escape(str(self))}</p><p>{start} &rarr; {goal}</p>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_dict, (self.to_dict(),)  # Copies leave the cached tables behind.
 
     def to_dict(self) -> dict[str, Any]:
         """The puzzle-file keys that differ from their defaults; `Puzzle(**keys)` reads them."""
-        defaults = {"goal": self.start[::-1], "max_jump": 1, "sides": tuple(self.colours)}
-        values = {key: getattr(self, key) for key in KEYS}
-        return {
-            key: list(value) if key == "sides" else value
-            for key, value in values.items()
-            if value != defaults.get(key, False)
-        }
+        keys: dict[str, Any] = {"start": self.start}
+        if self.goal != self.start[::-1]:
+            keys["goal"] = self.goal
+        for rule in RULES:
+            value = getattr(self, rule.key)
+            if value != rule.default:
+                keys[rule.key] = value
+        if self.sides != tuple(self.colours):
+            keys["sides"] = list(self.sides)
+        return keys
 
     @cached_property
     def colours(self) -> str:
@@ -166,8 +172,19 @@ class Puzzle:
     @cached_property
     def identity(self) -> tuple[object, ...]:
         """Equal for two puzzles that differ at most in the names of their colours."""
-        rules = (self.max_jump, self.ring, self.forward_only, self.opposite_only, self.side_of)
-        return (self._shape, self.encode(self.start), self.encode(self.goal), *rules)
+        rules = [getattr(self, rule.key) for rule in RULES]
+        return (self._shape, self.encode(self.start), self.encode(self.goal), *rules, self.side_of)
+
+    @cached_property
+    def peg_rules(self) -> tuple[object, ...]:
+        """Equal for two puzzles whose pegs obey the same rules, whatever the boards' shapes."""
+        rules = [getattr(self, rule.key) for rule in RULES if not rule.geometric]
+        return (*rules, self.side_of)
+
+    @property
+    def reversible(self) -> bool:
+        """Whether every legal move can be undone by another."""
+        return all(rule.reversible for rule in RULES if rule.key in self.rules)
 
     @cached_property
     def goal_order(self) -> list[int]:
@@ -292,6 +309,12 @@ class Puzzle:
 
 def _from_dict(keys: dict[str, Any]) -> Puzzle:
     return Puzzle(**keys)
+
+
+def _switch(key: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise PegsError(f"{key} must be true or false, not {quoted(value)}")
+    return bool(value)
 
 
 def shape_of(board: str) -> str:

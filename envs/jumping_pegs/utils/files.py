@@ -1,6 +1,5 @@
 """Read the text and TOML files that people write, whichever editor saved them."""
 
-import codecs
 import re
 import tomllib
 from pathlib import Path
@@ -30,14 +29,16 @@ def printable(text: str) -> str:
 
 def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
     """Decode at most `limit` bytes of UTF-8, UTF-16 or Windows-1252, with any line ending."""
+    import ftfy  # Slow to load, and most commands read no file.
+
     data = stream.read(limit + 1)
     if len(data) > limit:
         raise TooLargeError(f"{name} is past the limit of {limit // MIB} MiB")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text, _ = ftfy.guess_bytes(data)
     except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+        raise PegsError(f"{name} is not a text file; save it as UTF-8") from None
+    text = ftfy.fixes.remove_bom(text)
     if "\0" in text:
         raise PegsError(f"{name} is not a text file; save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,6 +1,7 @@
 """The second release's ways of playing and scoring, on top of suites, planners and outcomes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
@@ -9,11 +10,13 @@ import numpy as np
 
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent, Attempt
 from pegs_agents.planners import games as planned
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.greedy import Greedy
 from pegs_agents.planners.search import Searcher
+from pegs_experiments.cli.progress import Show, showing_progress
 from pegs_experiments.evaluation.deriving import scrambled_of
 from pegs_experiments.evaluation.results import BeamFigures, Result, Results, Scrambled
 from pegs_experiments.evaluation.scoring import score_suite
@@ -124,3 +127,9 @@ def score_game(
         int(result.outcomes.nodes_expanded[0]),
     )
     return result, attempt
+
+
+@contextmanager
+def working(delay: float = 2.0) -> Iterator[Show]:
+    with showing_progress(delay):
+        yield lambda share, note: activity.report(note, share, headline=True)

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from jumping_pegs.drawing import palette
+from jumping_pegs.puzzle.picture import palette
 from jumping_pegs.puzzle.rules import Game
 
 

@@ -10,10 +10,11 @@ from jumping_pegs.errors import PegsError, counted, one_of
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.text.answers import FORMS
 from jumping_pegs.text.move_lists import WrittenMove
+from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import MIB, read_stream, read_text
 from pegs_experiments.cli.options import PUZZLE_HELP, From, Json, Rules, with_rules
 from pegs_experiments.cli.output import arrow, print_json
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.formatting import text_table
 from pegs_experiments.grading.answer import Grade, graded
 from pegs_experiments.grading.answer_file import check_lines
@@ -54,7 +55,7 @@ def check(
         raise PegsError("give either a PUZZLE, or --batch with the puzzles and boards in its lines")
     if batch is not None:
         text = _read(batch, _BATCH_LIMIT)
-        with working():
+        with showing_progress():
             rows, summary = check_lines(text, rules, moves_as, one_based)
         if not rows:
             raise PegsError(f"{batch} has no answers")
@@ -69,8 +70,8 @@ def check(
     else:
         loaded = load_puzzle(str(puzzle), **rules).starting_from(board)
         text = _read(moves, _LIMIT)
-        with working() as say:
-            say(None, "Grading")
+        with showing_progress():
+            activity.report("Grading", headline=True)
             result, written = graded(loaded, text, moves_as, one_based)
         rows = [{"puzzle": str(loaded), **vars(result)}]
         if json:

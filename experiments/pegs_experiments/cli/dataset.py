@@ -9,9 +9,10 @@ from typer import Option
 import jumping_pegs
 from jumping_pegs.env.observations import DEFAULT_RADIUS
 from jumping_pegs.puzzle.board_lists import read_boards
+from jumping_pegs.utils import activity
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, print_json
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 
 
 @options.with_rules
@@ -34,11 +35,11 @@ def dataset(
     """Save boards with their observations, masks, exact distances and optimal actions."""
     outputs = Outputs([out], inputs=[starts, puzzle], stdout_taken=json)
     loaded, boards = jumping_pegs.load_puzzle(puzzle, **rules), starts and read_boards(starts)
-    with working() as say:
+    with showing_progress():
         labelled = jumping_pegs.dataset(
             loaded, boards, count=count, seed=seed, observation=observation, radius=radius
         )
-        say(None, "Compressing")
+        activity.report("Compressing", headline=True)
         labelled.save(data := io.BytesIO())
     if json:
         print_json({"puzzle": str(loaded), "boards": len(labelled), "out": str(out)})

@@ -12,7 +12,7 @@ from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.planners.choice import choose_search
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, print_json, print_solution
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import BASELINES, load_agent, names_code, open_run
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.evaluation.saved import checked_name, checked_seed, results_as_bytes
@@ -66,7 +66,7 @@ def evaluate(
         saved_seed = _training_seed(run, seed)
     elif name is not None:
         raise PegsError("--name is for the file that --save writes; give that too")
-    with working():
+    with showing_progress():
         agent = load_agent(run, weights=weights, device=device, seed=seed, **code)
         suite = Suite.choose(
             agent,

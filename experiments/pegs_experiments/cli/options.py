@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.puzzle.rule_table import RULES
 
 PUZZLE_HELP = "A size (4-3), a board (WW_BB), a name (see `pegs puzzles`) or a .toml file."
 
@@ -51,10 +52,7 @@ Command = Callable[..., None]
 
 _RULES = {
     "goal": (str, "The board to reach. By default the start read backwards."),
-    "max_jump": (int, "The most pegs that one jump may cross. By default 1."),
-    "ring": (bool, "The ends of the row are adjacent."),
-    "forward_only": (bool, "The first side moves only right or down, the second left or up."),
-    "opposite_only": (bool, "A peg may jump only pegs of another side."),
+    **{rule.key: (type(rule.default), rule.help) for rule in RULES},
     "sides": (str, "Which colours form each side, as in 123,456."),
 }
 

@@ -2,7 +2,7 @@
 
 from pegs_experiments.cli.options import Json
 from pegs_experiments.cli.output import print_json
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.formatting import text_table
 from pegs_experiments.paper import recompute
 
@@ -11,7 +11,7 @@ _TITLES = {1: "N-N boards, A(n) = n(n + 2)", 2: "M-N boards, B(n) = n^2 + 3n + 1
 
 def paper(json: Json = False) -> None:
     """Recompute the essay that this project starts from: its tables and its observations."""
-    with working():
+    with showing_progress():
         found = recompute()
     if json:
         print_json(found)

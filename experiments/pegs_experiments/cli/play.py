@@ -7,7 +7,7 @@ from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.text.move_lists import read_moves
 from pegs_experiments.cli.options import From, OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import arrow
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 
 _HELP = "Type a peg's cell, or 'from to'. u: undo, h: hint, q: quit."
 
@@ -39,7 +39,7 @@ def play(puzzle: OnePuzzle, board: From = None, *, rules: Rules) -> None:
                     print("Dead end: no move is legal. Undo to go back.")
         except PegsError as error:
             print(error)
-    with working():
+    with showing_progress():
         optimum = reference(game.puzzle).optimum
     fewest = "" if optimum is None else f" The fewest possible is {optimum}."
     print(f"Solved in {counted(len(history), 'move')}.{fewest}")
@@ -76,7 +76,7 @@ def _read_move(typed: str, game: Game) -> Move:
 
 
 def _hint(game: Game, history: list[Move]) -> str:
-    with working():
+    with showing_progress():
         *_, moves = optimal_choices(game.puzzle, history)
     if moves is None:
         return "No hint: this puzzle is too large to search from here."

@@ -11,41 +11,40 @@ from jumping_pegs.utils import activity
 
 _LINE_SECONDS = 10.0
 _TICK_SECONDS = 0.1
-_HEADLINE_SECONDS = 5.0
 
 Show = Callable[[float | None, str], None]
 """Takes the share done, if that is known, and a note."""
 
 
 @contextmanager
-def working(delay: float = 2.0) -> Iterator[Show]:
-    """After `delay` seconds, show what the library reports, unless the command says something.
+def showing_progress(delay: float = 2.0) -> Iterator[None]:
+    """After `delay` seconds, show what is given to `activity.report`.
 
     A thread does the showing, so that a terminal's bar moves even while a module loads. A log
     gets nothing until real work has begun, so that a refusal stays its only line.
     """
-    done, idle = threading.Event(), activity.latest
-    headline: tuple[float, str, float | None] = (float("-inf"), "", None)
+    done = threading.Event()
+    earlier_report = activity.latest
 
-    def say(share: float | None, note: str) -> None:
-        nonlocal headline
-        headline = (time.monotonic(), note, share)
+    def work_has_begun() -> bool:
+        return activity.latest is not earlier_report
 
     def tick() -> None:
-        while not (sys.stderr.isatty() or headline[1] or activity.latest is not idle):
+        while not sys.stderr.isatty() and not work_has_begun():
             if done.wait(_TICK_SECONDS):
                 return
         with progress_bar("", delay) as show:
             while not done.wait(_TICK_SECONDS):
-                said_at, note, share = headline
-                if time.monotonic() - said_at > _HEADLINE_SECONDS:
-                    note, share = ("Loading", None) if activity.latest is idle else activity.latest
-                show(share, note)
+                if work_has_begun():
+                    note, share = activity.latest
+                    show(share, note)
+                else:
+                    show(None, "Loading")
 
     thread = threading.Thread(target=tick, daemon=True)
     thread.start()
     try:
-        yield say
+        yield
     finally:
         done.set()
         thread.join()

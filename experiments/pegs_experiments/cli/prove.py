@@ -9,7 +9,7 @@ from typer import Exit
 from pegs_agents.user_code import load_reference
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import print_json
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation import proofs
 from pegs_experiments.evaluation.lookup import load_agent, names_code
 
@@ -23,7 +23,7 @@ def prove(
     code: dict[str, Any],
 ) -> None:
     """Prove that a window policy is optimal on every m-n row, or find a row on which it is not."""
-    with working():
+    with showing_progress():
         if names_code(run) and inspect.isroutine(load_reference(run)):
             code.setdefault("observation", "window")
         verdict = proofs.prove(load_agent(run, weights=weights, **code))

@@ -11,7 +11,7 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.loading import gather_puzzles
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import STDOUT, Outputs, picture_format, print_json
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import names_code
 from pegs_experiments.formatting import csv_text, text_table
 
@@ -72,10 +72,10 @@ def report(
     if code.keys() - {"algo"} and not any(map(names_code, runs)):
         raise PegsError(f"--{max(code)} is for a function or a model, and none is named")
     boards = gather_puzzles(on or None, family, up_to, **rules) if named else None
-    with working() as say:
+    with showing_progress():
         from pegs_experiments.report import charts, collect, comparison, numbers, page
 
-        experiments = collect.collect(runs, beam, boards, code, say, astar, max_nodes)
+        experiments = collect.collect(runs, beam, boards, code, astar=astar, max_nodes=max_nodes)
         tables = numbers.all_tables(experiments)
         files = {path: csv_text(tables[name]).encode() for name, path in sheets.items()}
         if out:

@@ -20,7 +20,7 @@ from pegs_experiments.cli.options import (
     with_rules,
 )
 from pegs_experiments.cli.output import print_json, print_solution
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 
 _METHODS = {"bfs": "by breadth-first search", "construction": "by direct construction, not search"}
 
@@ -42,7 +42,7 @@ def solve(
 ) -> None:
     """Find a shortest solution, or prove that there is none."""
     loaded = jumping_pegs.load_puzzle(puzzle, **rules).starting_from(board)
-    with working(), _offering_to_learn(loaded):
+    with showing_progress(), _offering_to_learn(loaded):
         answer = jumping_pegs.solve(
             loaded,
             count=count,

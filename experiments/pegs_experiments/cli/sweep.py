@@ -12,7 +12,7 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import user_path
 from pegs_experiments.cli.options import Json
 from pegs_experiments.cli.output import print_json
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.sweep.plan import read_plan
 from pegs_experiments.sweep.runner import Entry, run_sweep
 
@@ -37,7 +37,7 @@ def sweep(
         print(f"{entry['name']} {entry['status']}{why}", file=sys.stderr, flush=True)
 
     out = user_path(out)
-    with working():
+    with showing_progress():
         entries = run_sweep(read_plan(config), out, workers, scheduler, announce)
     counts = Counter(entry["status"] for entry in entries)
     if json:

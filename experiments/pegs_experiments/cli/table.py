@@ -10,7 +10,7 @@ from jumping_pegs.exact.tabulation import Table, tabulate
 from jumping_pegs.puzzle.family import Family, Sizes
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, picture_format, print_json
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.formatting import csv_text
 
 
@@ -40,7 +40,7 @@ def table(
         for line in ([row.keys()] * (len(so_far.rows) == 1) + [cells]) * talking:
             print("".join(f"{cell:>11}" for cell in line), flush=True)
 
-    with working():
+    with showing_progress():
         memory = options.bytes_of(max_memory)
         solved = tabulate(chosen, up_to, rules, 60 * minutes, memory, announce)
     found, rows = solved.conjecture(), list(map(solved.row, solved.rows))

@@ -15,11 +15,12 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from typer import Option
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils import activity
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_experiments.cli.evaluate import print_results
 from pegs_experiments.cli.options import Command, Json, Puzzles, Rules, UpTo, with_flags, with_rules
 from pegs_experiments.cli.output import print_json
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.harness import evaluate
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.scorecard import Scorecard
@@ -114,12 +115,14 @@ def _train(
     settings = _read_lists(settings) | rules | {"puzzles": puzzles or None, "up_to": up_to}
     if resume and (config or out):
         raise PegsError("--resume goes on in the run's own folder, without --config or --out")
-    with working(delay=2 if json else 1) as say:
+    with showing_progress(delay=2 if json else 1):
 
         def watcher(progress: Progress, curves: Row) -> None:
             rates = {name: curves.get(f"eval/{name}_rate") for name in ("solve", "optimal")}
             known = "".join(f", {k} rate {v:.0%}" for k, v in rates.items() if v is not None)
-            say(progress.spent, f"Training: {progress.steps:,} steps{known}")
+            activity.report(
+                f"Training: {progress.steps:,} steps{known}", progress.spent, headline=True
+            )
 
         if resume:
             trained = launch.go_on(resume, settings, watcher)
@@ -135,7 +138,7 @@ def _train(
         print(f"Go on with:\n  {_program('pegs')} train --resume {named}")
         return
     print(f"Saved in {folder}\n", flush=True)
-    with working():
+    with showing_progress():
         if run.config.algo in BUILT_IN:
             results: Iterable[Result] = evaluate(run.agent(device=run.config.device))
         else:

@@ -15,7 +15,7 @@ from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.agent import Agent, Attempt, as_batch, training_puzzles
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow
-from pegs_experiments.cli.progress import working
+from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import load_agent
 from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.evaluation.suite import choose_puzzles, require_readable
@@ -53,7 +53,7 @@ def watch(
         if path.suffix.lower() not in (".gif", ".png"):
             raise PegsError(f"--out must end in .gif or .png, not {path.name}")
     outputs = Outputs(out or ())
-    with working():
+    with showing_progress():
         agent = load_agent(run, weights=weights, seed=seed, **code)
     largest = max(training_puzzles(agent), key=lambda each: each.cells, default=Puzzle("3-3"))
     if puzzle is None and board is not None:
@@ -63,7 +63,7 @@ def watch(
     if loaded.cells > _MOST_CELLS:
         raise TooLargeError(f"watch shows up to {_MOST_CELLS} cells; use evaluate for {loaded}")
     posed = loaded.starting_from(board)
-    with working():
+    with showing_progress():
         attempt = play_once(agent, loaded, board, seed)
         distances(posed)
         for path in out or ():
@@ -106,7 +106,8 @@ def _frames(agent: Agent, puzzle: Puzzle, posed: Puzzle, attempt: Attempt) -> It
 
 
 def _drawn(path: Path, puzzle: Puzzle, moves: list[Move], delay: float) -> bytes:
-    from jumping_pegs.drawing import png, solution_gif, solution_picture  # Loads Pillow.
+    from jumping_pegs.drawing import solution_gif, solution_picture  # Loads Pillow.
+    from jumping_pegs.puzzle.picture import png
 
     if path.suffix.lower() == ".png":
         return png(solution_picture(puzzle, moves))

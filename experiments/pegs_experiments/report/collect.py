@@ -7,6 +7,7 @@ from typing import Any
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
+from jumping_pegs.utils import activity
 from pegs_agents.agent import Estimator
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.search import Search
@@ -28,7 +29,7 @@ def collect(
     beam: int | None,
     on: Sequence[Puzzle] | None = None,
     code: dict[str, Any] | None = None,
-    say: Callable[[float, str], None] = lambda *_: None,
+    say: Callable[[float, str], None] | None = None,
     astar: float | None = None,
     max_nodes: int | None = None,
 ) -> list[Experiment]:
@@ -42,7 +43,10 @@ def collect(
     saved = [p for seed in seeds for p, result in seed.card.results.items() if result.scrambled]
     shared = _by_size(on or largest or saved or load_puzzles("5-5"))[-_MOST_SCRAMBLED:]
     for number, seed in enumerate(seeds):
-        say(number / len(seeds), f"Scoring {number + 1} of {len(seeds)}: {seed.folder}")
+        note = f"Scoring {number + 1} of {len(seeds)}: {seed.folder}"
+        activity.report(note, number / len(seeds), headline=True)
+        if say:  # Only programs of earlier releases give it.
+            say(number / len(seeds), note)
         try:
             _score(seed, boards, shared, searches, named=bool(on))
         except PegsError as error:

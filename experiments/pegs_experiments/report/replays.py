@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from jumping_pegs.drawing import centres, extent, palette
 from jumping_pegs.errors import counted
 from jumping_pegs.exact.reference import first_wasted_move, optimal_choices, shortest_after
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.picture import centres, extent, palette
 from jumping_pegs.puzzle.rules import Move
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES
 from pegs_experiments.report.grouping import Experiment

@@ -8,7 +8,7 @@ import numpy as np
 
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.search import words
-from jumping_pegs.exact.search.layers import Mapper
+from jumping_pegs.exact.search.bfs import Mapper
 from jumping_pegs.exact.search.limits import mark_bits, require_room, state_count
 from jumping_pegs.exact.search.marks import Marks
 from jumping_pegs.exact.search.ranking import GeneralRanking, Ranking

@@ -67,7 +67,7 @@ def mark_bits(puzzle: Puzzle, backward: bool) -> int:
     3 are enough to retrace a path. Forward-only rules need whole depths, and so does a backward
     search, which exists to be asked about any board.
     """
-    return 16 if backward or puzzle.forward_only else 2
+    return 2 if puzzle.reversible and not backward else 16
 
 
 def require_room(needed: int, spare: int) -> None:

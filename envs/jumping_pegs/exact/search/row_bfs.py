@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumping_pegs.exact.search.layers import Mapper
+from jumping_pegs.exact.search.bfs import Mapper
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.intrinsics import count_ones, leading_zeros, trailing_zeros
 from jumping_pegs.utils.jit import compiled, inlined

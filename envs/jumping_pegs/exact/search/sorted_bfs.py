@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jumping_pegs.exact.search.layers import Mapper
+from jumping_pegs.exact.search.bfs import Mapper
 from jumping_pegs.exact.search.limits import require_room
 from jumping_pegs.exact.search.packing import Packing, as_run, order_of, places_in
 from jumping_pegs.puzzle.definition import Puzzle
@@ -38,7 +38,7 @@ class SortedBfs:
         self._table = puzzle.backward_table if backward else puzzle.table
         root, target = puzzle.batch(puzzle.start, puzzle.goal)[:: -1 if backward else 1]
         # Where moves can be undone, no board is more stuck than the root.
-        self._target = np.array(target if aimed and puzzle.forward_only else [], np.uint8)
+        self._target = np.array(target if aimed and not puzzle.reversible else [], np.uint8)
         self._block = max(1, _BLOCK // (puzzle.actions * self.packing.words))
         self.frontier, self.depth = self.packing.keys(root[None]), 0
         self._runs = [(self.frontier, np.zeros(1, np.int32))]

@@ -1,12 +1,11 @@
 """Breadth-first search from both ends, until the two frontiers share a board."""
 
 from collections import deque
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from jumping_pegs.errors import TooLargeError
-from jumping_pegs.exact.search.layers import Mapper, thread_count
+from jumping_pegs.exact.search.bfs import Mapper, threaded_map
 from jumping_pegs.exact.search.limits import SearchWatcher, state_count
 from jumping_pegs.exact.search.packing import places_in
 from jumping_pegs.exact.search.sorted_bfs import SortedBfs
@@ -35,21 +34,20 @@ class TwoWaySearch:
         self, budget: int, threads: int | None, progress: SearchWatcher | None, patient: bool
     ) -> None:
         self._budget, self._progress, self._patient = budget, progress, patient
-        self._threads, self._visited = thread_count(threads), 0
+        self._threads = threads
+        self._visited = 0
+        self._each: Mapper = map
 
     def solve(self, puzzle: Puzzle) -> list[Move] | None:
         """The moves, or None if the puzzle is unsolvable."""
-        pool = ThreadPoolExecutor(self._threads)
-        self._each: Mapper = pool.map if self._threads > 1 else map
-        try:
+        with threaded_map(self._threads) as each:
+            self._each = each
             return self._path(puzzle)
-        finally:
-            pool.shutdown(cancel_futures=True)
 
     def _path(self, puzzle: Puzzle) -> list[Move] | None:
         if puzzle.start == puzzle.goal:
             return []
-        forgetful = not puzzle.forward_only
+        forgetful = puzzle.reversible
         forward, backward = (
             SortedBfs(puzzle, self._budget, backward=back, aimed=True, forgetful=forgetful)
             for back in (False, True)

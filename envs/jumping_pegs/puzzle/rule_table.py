@@ -1,0 +1,38 @@
+"""The rules that a puzzle can change, each declared once.
+
+Puzzle files, flags, env arguments, `Puzzle.identity` and the searches all read this table.
+docs/development.md says how to add a rule.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Rule:
+    """An argument and attribute of `Puzzle` that changes which moves are legal."""
+
+    key: str
+    default: bool | int
+    """Its value under the classic rules. A rule is a switch if this is a bool."""
+    help: str
+    geometric: bool = False
+    """Whether it changes which cells a move can join, and not which pegs may make the move."""
+    reversible: bool = True
+    """Whether every legal move can still be undone by another, when the rule is changed."""
+
+    @property
+    def is_switch(self) -> bool:
+        return isinstance(self.default, bool)
+
+
+RULES = (
+    Rule("max_jump", 1, "The most pegs that one jump may cross. By default 1.", geometric=True),
+    Rule("ring", False, "The ends of the row are adjacent.", geometric=True),
+    Rule(
+        "forward_only",
+        False,
+        "The first side moves only right or down, the second left or up.",
+        reversible=False,
+    ),
+    Rule("opposite_only", False, "A peg may jump only pegs of another side."),
+)
