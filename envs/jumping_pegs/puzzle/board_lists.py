@@ -1,4 +1,4 @@
-"""Read a file of boards, one a line."""
+"""Read a file that lists boards, one to a line."""
 
 import csv
 import re
@@ -9,44 +9,75 @@ from jumping_pegs.puzzle.cells import HOLE
 from jumping_pegs.puzzle.notation import read_board
 from jumping_pegs.utils.files import MIB, read_text, unfenced
 
+_MAX_FILE_BYTES = 64 * MIB
 _COMMENT = re.compile(r"\s*(//|#\s*$|#\s+\S*[^\W\d_]{2})")
-_HEADINGS = ("board", "boards", "start", "starts")
+"""A board can begin with `#` too, so `#` starts a comment only alone or before a spaced word."""
+_BOARD_HEADINGS = ("board", "boards", "start", "starts")
+_LINES_SEARCHED_FOR_HEADER = 10
+
+_NumberedLine = tuple[int, str]
 
 
 def read_boards(path: Path) -> list[str]:
-    """The boards in canonical text. Blank lines and comments are passed over.
+    """The boards in canonical text. Blank lines and comments are skipped.
 
     In a table whose header has a `board` or `start` column, that column is read.
     """
-    lines = [
-        (number, line)
-        for number, line in enumerate(unfenced(read_text(path, 64 * MIB)).split("\n"), 1)
-        if line.strip(' \t,;"') and not _COMMENT.match(line)
-    ]
+    lines = _lines_with_content(path)
+
     boards = []
     for number, text in _board_column(lines):
         try:
             boards.append(read_board(text.strip().strip(";")))
         except PegsError as error:
             raise type(error)(f"{path}, line {number}: {error}") from None
+
     if not boards:
         raise PegsError(f"{path} lists no boards")
     return boards
 
 
-def _board_column(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Skip a title and a header, which come before any line with a hole."""
-    for index, (_, line) in enumerate(lines[:10]):
-        for delimiter in ",;\t":
-            names = [name.strip(' "').lower() for name in line.split(delimiter)]
-            if column := [i for i, name in enumerate(names) if name in _HEADINGS]:
-                numbers, texts = zip(*lines[index:], strict=True)
-                try:
-                    rows = [next(csv.reader([text], delimiter=delimiter)) for text in texts]
-                except csv.Error:
-                    return lines
-                cells = ["".join(row[column[0] : column[0] + 1]) for row in rows]
-                return list(zip(numbers, cells, strict=True))[1:]
+def _lines_with_content(path: Path) -> list[_NumberedLine]:
+    text = unfenced(read_text(path, _MAX_FILE_BYTES))
+    lines = []
+    for number, line in enumerate(text.split("\n"), 1):
+        is_blank = not line.strip(' \t,;"')
+        if not is_blank and not _COMMENT.match(line):
+            lines.append((number, line))
+    return lines
+
+
+def _board_column(lines: list[_NumberedLine]) -> list[_NumberedLine]:
+    """The board in each row if the lines are a table, and otherwise the lines themselves.
+
+    A title may come before the table's header. Both come before any line with a hole.
+    """
+    for index, (_, line) in enumerate(lines[:_LINES_SEARCHED_FOR_HEADER]):
+        if header := _find_board_heading(line):
+            delimiter, column = header
+            try:
+                cells = _read_column(lines[index:], delimiter, column)
+            except csv.Error:
+                return lines
+            return cells[1:]  # The first is the heading.
         if HOLE in line:
             break
     return lines
+
+
+def _find_board_heading(line: str) -> tuple[str, int] | None:
+    """If the line is a header with a column of boards: its delimiter and that column's index."""
+    for delimiter in ",;\t":
+        for column, heading in enumerate(line.split(delimiter)):
+            if heading.strip(' "').lower() in _BOARD_HEADINGS:
+                return delimiter, column
+    return None
+
+
+def _read_column(lines: list[_NumberedLine], delimiter: str, column: int) -> list[_NumberedLine]:
+    cells = []
+    for number, line in lines:
+        row = next(csv.reader([line], delimiter=delimiter))
+        cell = row[column] if column < len(row) else ""
+        cells.append((number, cell))
+    return cells

@@ -8,7 +8,7 @@ from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.utils.memory import require_memory
 
 _UNCHECKED_BYTES = 2**26
-"""Asking the system for its free memory takes longer than a call smaller than this."""
+"""Below this size, checking the free memory would take longer than the work itself."""
 
 
 def successors(puzzle: PuzzleLike, boards: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -17,14 +17,15 @@ def successors(puzzle: PuzzleLike, boards: Any) -> tuple[np.ndarray, np.ndarray]
     Actions are numbered as in the environment. An illegal one leaves the board as it is.
 
     Args:
-        puzzle: a puzzle of any size.
+        puzzle: a puzzle of any size, in any form that `load_puzzle` takes.
         boards: one board as text, a list of such, or coded boards as an array `[board, cell]`.
 
     Returns:
         `after[board, action, cell]`, coded as uint8, and `legal[board, action]`.
 
     Raises:
-        PegsError: a board does not fit the puzzle, or the result would not fit in memory.
+        PegsError: a board does not fit the puzzle.
+        TooLargeError: the result would not fit in memory.
 
     Example:
         >>> after, legal = successors("1-1", "W_B")
@@ -37,7 +38,8 @@ def successors(puzzle: PuzzleLike, boards: Any) -> tuple[np.ndarray, np.ndarray]
 
     puzzle = load_puzzle(puzzle)
     coded = puzzle.checked(boards)
-    needed = 2 * coded.size * puzzle.actions
+    result_bytes = coded.size * puzzle.actions
+    needed = 2 * result_bytes  # The legal successors are made first, and then copied in.
     if needed > _UNCHECKED_BYTES:
         require_memory("the successors", needed)
 

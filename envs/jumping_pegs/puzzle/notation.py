@@ -9,6 +9,10 @@ from jumping_pegs.puzzle.cells import HOLE, MAX_CELLS, ROW_END, read_rows
 
 MAX_COLOURS = 36
 
+# Text also has row ends, spaces and quotes, so these bounds on its length are loose.
+_MAX_TYPED_LENGTH = 16 * MAX_CELLS
+_MAX_EXPANDED_LENGTH = 2 * MAX_CELLS
+
 
 def square(side: int) -> str:
     """Rouse Ball's square of an odd side: white in its left half and above the hole."""
@@ -17,8 +21,9 @@ def square(side: int) -> str:
     if side < 3 or side % 2 == 0:
         raise PegsError(f"a square has an odd side of at least 3, not {side}")
     half = side // 2
-    middles = "W" * half + HOLE + "B" * half
-    return ROW_END.join("W" * half + middle + "B" * half for middle in middles)
+    middle_column = "W" * half + HOLE + "B" * half
+    rows = ["W" * half + middle + "B" * half for middle in middle_column]
+    return ROW_END.join(rows)
 
 
 NAMED_BOARDS = {
@@ -29,17 +34,29 @@ NAMED_BOARDS = {
 }
 
 REPEAT = re.compile(r"\{([^{}]*)\}")
-_TERM = re.compile(r"([+-]?)(?:([0-9]{1,9})\*?)?([mn]?)")
+"""A count in braces, as in `W{3}` or `W{2n+1}`."""
+_BEFORE_SIGN = re.compile("(?<=.)(?=[+-])")
+_TERM = re.compile(r"(?P<sign>[+-]?)(?:(?P<number>[0-9]{1,9})\*?)?(?P<variable>[mn]?)")
+"""One term of a count, such as `3`, `+n` or `-2*m`."""
+
+_SIZE = re.compile(r"[(\[]? ?(?P<white>-?[0-9]+)(?:(?: ?[-,] ?| )(?P<black>-?[0-9]+))? ?[)\]]?")
+"""`4`, `4-3`, `4 3` or `(4, 3)`."""
+_AMBIGUOUS_SIZE = re.compile(r"[0-9]+ ?[x\u00d7] ?[0-9]+|([0-9]+)[.*]\1|[mn]-[mn]")
+"""`3x3`, `3*3` or `3.3`, which may mean a row or a grid, or `m-n` copied from the docs."""
+_NAME = re.compile(r"[a-z]{4,}(-[a-z0-9]+)*|[a-z]+(-[a-z0-9]+)+")
+"""A word of four letters or more, or words joined by hyphens."""
+
+# Tables for `str.translate`.
 _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 _INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x200E, 0x200F, 0x2060, 0xFE0E, 0xFE0F])
 _QUOTES = dict.fromkeys([0x2018, 0x2019, 0x201C, 0x201D], "'")
-_SIZE = re.compile(r"[(\[]? ?(-?[0-9]+)(?:(?: ?[-,] ?| )(-?[0-9]+))? ?[)\]]?")
-_AMBIGUOUS = re.compile(r"[0-9]+ ?[x\u00d7] ?[0-9]+|([0-9]+)[.*]\1|[mn]-[mn]")
+_TO_PLAIN = _DASHES | _INVISIBLE | _QUOTES
 
 
 def plain_text(text: str) -> str:
     """Undo what word processors and input methods do to dashes, quotes and spaces."""
-    return unicodedata.normalize("NFKC", text).translate(_DASHES | _INVISIBLE | _QUOTES).strip()
+    normalised = unicodedata.normalize("NFKC", text)
+    return normalised.translate(_TO_PLAIN).strip()
 
 
 def row_board(white: int, black: int) -> str:
@@ -53,27 +70,44 @@ def row_board(white: int, black: int) -> str:
 
 def expand_repeats(text: str, sizes: Mapping[str, int] | None = None) -> str:
     """Write out each `{count}`, which repeats the cell before it. Only a family has `sizes`."""
-    written, *parts = REPEAT.split(text)
-    for count, after in zip(parts[::2], parts[1::2], strict=True):
-        written, times = written.rstrip(" "), _count(count, sizes)
-        if not written or written[-1] in ROW_END + "\n":
+    # "W{2}_B{3}" is split into "W", "2", "_B", "3" and "".
+    board, *parts = REPEAT.split(text)
+    counts = parts[::2]
+    texts_after = parts[1::2]
+
+    for count, text_after in zip(counts, texts_after, strict=True):
+        board = board.rstrip(" ")
+        times = _evaluate_count(count, sizes)
+        if not board or board.endswith((ROW_END, "\n")):
             raise PegsError(f"{{{count}}} has no cell before it to repeat")
-        if len(written) + times > 2 * MAX_CELLS:
+        if len(board) + times > _MAX_EXPANDED_LENGTH:
             raise TooLargeError(f"that board is past the limit of {MAX_CELLS:,} cells")
-        written = written[:-1] + written[-1] * times + after
-    return written
+
+        cell = board[-1]
+        board = board[:-1] + cell * times + text_after
+    return board
 
 
-def _count(text: str, sizes: Mapping[str, int] | None) -> int:
-    total, words = 0, re.split("(?<=.)(?=[+-])", "".join(text.lower().split()))
-    for term in map(_TERM.fullmatch, words):
-        if not term or not (term[2] or term[3]):
-            raise PegsError(f"cannot read the count {quoted(text)}: write it as 12, n or 2n+1")
-        if term[3] and sizes is None:
-            raise PegsError(f"a board with {{{text}}} is a family: give it as one, with up_to")
-        total += int(term[1] + (term[2] or "1")) * (sizes[term[3]] if sizes and term[3] else 1)
+def _evaluate_count(count: str, sizes: Mapping[str, int] | None) -> int:
+    """The value of a sum such as `2n+1`."""
+    unspaced = "".join(count.lower().split())
+    total = 0
+    for text in _BEFORE_SIGN.split(unspaced):
+        term = _TERM.fullmatch(text)
+        if not term or not (term["number"] or term["variable"]):
+            raise PegsError(f"cannot read the count {quoted(count)}: write it as 12, n or 2n+1")
+        if term["variable"] and sizes is None:
+            raise PegsError(f"a board with {{{count}}} is a family: give it as one, with up_to")
+
+        value = int(term["number"] or "1")
+        if term["sign"] == "-":
+            value = -value
+        if term["variable"] and sizes:
+            value *= sizes[term["variable"]]
+        total += value
+
     if total < 0:
-        raise PegsError(f"the count {quoted(text)} comes to {total}")
+        raise PegsError(f"the count {quoted(count)} comes to {total}")
     return total
 
 
@@ -81,31 +115,60 @@ def read_board(text: str) -> str:
     """Read a size (`4-3`), a name (`square-3`) or a board, and return canonical board text."""
     if not isinstance(text, str):
         raise PegsError(f"a board must be text such as 'WW_BB', not {quoted(text)}")
-    if len(text) > 16 * MAX_CELLS:
+    if len(text) > _MAX_TYPED_LENGTH:
         raise TooLargeError(f"that board is past the limit of {MAX_CELLS:,} cells")
+
     text = plain_text(text)
     words = " ".join(text.lower().split())
     if size := _SIZE.fullmatch(words):
-        # Ten digits are already past the limit, and int() refuses thousands of them.
-        white, black = (int(n.lstrip("0")[:10] or 0) for n in (size[1], size[2] or size[1]))
-        if "0" in words.strip("0") and words.isdigit() and 2 * white >= MAX_CELLS:
-            raise TooLargeError(
-                f"as a size, {quoted(text)} is past the limit of {MAX_CELLS:,} cells; "
-                "in a board, a hole is written _"
-            )
-        return row_board(white, black)
-    if _AMBIGUOUS.fullmatch(words):
+        return _board_of_size(size, text)
+    if _AMBIGUOUS_SIZE.fullmatch(words):
         raise PegsError(f"{quoted(text)} is ambiguous: write a row as 3-3 and a grid as square-3")
+    if board := _named_board(words):
+        return board
+
+    _refuse_unknown_name(words, text)
+    return read_rows(expand_repeats(text))
+
+
+def _board_of_size(size: re.Match[str], typed: str) -> str:
+    white = _peg_count(size["white"])
+    black = _peg_count(size["black"] or size["white"])
+
+    # 11022 is too large as a size, and was probably meant as the board 11_22.
+    zero_may_be_hole = size[0].isdigit() and "0" in size[0].strip("0")
+    if zero_may_be_hole and 2 * white >= MAX_CELLS:
+        raise TooLargeError(
+            f"as a size, {quoted(typed)} is past the limit of {MAX_CELLS:,} cells; "
+            "in a board, a hole is written _"
+        )
+    return row_board(white, black)
+
+
+def _peg_count(digits: str) -> int:
+    # Ten digits are already past the limit, and int() refuses thousands of them.
+    leading_digits = digits.lstrip("0")[:10]
+    return int(leading_digits or "0")
+
+
+def _named_board(words: str) -> str | None:
+    """The board with this name, ignoring spaces, hyphens and underscores."""
     name = re.sub(r"[ _-]", "", words)
-    for known, board in NAMED_BOARDS.items():
-        if name == known.replace("-", ""):
+    for known_name, board in NAMED_BOARDS.items():
+        if name == known_name.replace("-", ""):
             return board
     if side := re.fullmatch("square([0-9]{1,9})", name):
         return square(int(side[1]))
-    wordy = (
-        re.fullmatch(r"[a-z]{4,}(-[a-z0-9]+)*|[a-z]+(-[a-z0-9]+)+", words) and len(set(words)) > 3
-    )
-    hint = suggestion(words, NAMED_BOARDS) if wordy else ""
-    if wordy and (not text.isupper() or hint.endswith("?")):
-        raise PegsError(f"{quoted(text)} is no puzzle's name, nor a board with a hole; {hint}")
-    return read_rows(expand_repeats(text))
+    return None
+
+
+def _refuse_unknown_name(words: str, typed: str) -> None:
+    """Refuse what looks like a misspelt name. Text such as `ww-bb` or `ABC-DEF` is a board."""
+    looks_like_name = _NAME.fullmatch(words) and len(set(words)) > 3
+    if not looks_like_name:
+        return
+
+    hint = suggestion(words, NAMED_BOARDS)
+    is_near_a_name = hint.endswith("?")
+    if is_near_a_name or not typed.isupper():
+        raise PegsError(f"{quoted(typed)} is no puzzle's name, nor a board with a hole; {hint}")

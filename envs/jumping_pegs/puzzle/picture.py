@@ -19,6 +19,18 @@ OUTLINE = "#4a4238"
 ACCENT = "#d9480f"
 _NAMED_FILLS = {"W": "#ffffff", "B": "#23262b", "R": "#d64545", "G": "#3f9b58", "Y": "#f2cf4a"}
 _DARK_COLOURS = "BRG"
+_LIGHT_INK = "#ffffff"
+_DARK_INK = "#23262b"
+_FIRST_HUE = 0.55
+_GOLDEN_ANGLE = 0.382
+"""As a share of the colour wheel. Steps of this size keep hues far apart."""
+
+# Lengths in cell widths.
+_PEG_RADIUS = 0.43
+_HOLE_RADIUS = 0.2
+_RING_SPACING = 1.1
+
+_NOTEBOOK_CELL_PIXELS = 32
 _SMOOTHING = 3
 """Boards are drawn this many times too large and then reduced, which smooths their edges."""
 _LONGEST_SIDE = 1600
@@ -39,13 +51,17 @@ def palette(puzzle: Drawable) -> list[tuple[str, str]]:
     """The fill and the label colour of each colour code, the hole's first."""
     colours = [(HOLE_FILL, HOLE_FILL)]
     for index, name in enumerate(puzzle.colours):
-        hue = (0.55 + index * 0.382) % 1  # Steps of the golden angle keep hues far apart.
-        rgb = colorsys.hls_to_rgb(hue, 0.72, 0.65)
-        pastel = "#" + bytes(int(255 * part) for part in rgb).hex()
-        fill = _NAMED_FILLS.get(name, pastel)
-        ink = "#ffffff" if name in _DARK_COLOURS else "#23262b"
+        fill = _NAMED_FILLS.get(name) or _pastel(index)
+        ink = _LIGHT_INK if name in _DARK_COLOURS else _DARK_INK
         colours.append((fill, ink))
     return colours
+
+
+def _pastel(index: int) -> str:
+    hue = (_FIRST_HUE + index * _GOLDEN_ANGLE) % 1
+    rgb = colorsys.hls_to_rgb(hue, l=0.72, s=0.65)
+    channels = bytes(int(255 * part) for part in rgb)
+    return "#" + channels.hex()
 
 
 def centres(puzzle: Drawable) -> np.ndarray:
@@ -54,11 +70,14 @@ def centres(puzzle: Drawable) -> np.ndarray:
     places = np.array([(x, y) for y, x in geometry.places], float)
     if not geometry.ring:
         return places + 0.5
-    cells_around = max(geometry.width, 3)
-    angle = (places[:, 0] + 0.5) * math.tau / cells_around
-    radius = 0.55 / math.sin(math.pi / cells_around)
+
+    # The cells are the corners of a regular polygon, clockwise from the bottom.
+    corners = max(geometry.width, 3)
+    angle = (places[:, 0] + 0.5) * math.tau / corners
+    radius = _RING_SPACING / 2 / math.sin(math.pi / corners)
     direction = np.stack([-np.sin(angle), np.cos(angle)], axis=1)
-    return 0.5 + radius + radius * direction
+    middle = 0.5 + radius
+    return middle + radius * direction
 
 
 def extent(puzzle: Drawable) -> tuple[float, float]:
@@ -68,7 +87,10 @@ def extent(puzzle: Drawable) -> tuple[float, float]:
 
 
 def cell_pixels(room: np.ndarray, wanted: int) -> int:
-    """The width of a cell in a picture of `room` cells: `wanted`, or less if that is too large."""
+    """The width of a cell in pixels: `wanted`, or less if the picture would be too large.
+
+    `room` is the picture's width and height, in cells.
+    """
     largest = int(_LONGEST_SIDE / room.max())
     return max(1, min(wanted, largest))
 
@@ -85,30 +107,44 @@ def draw_board(
     scale: int,
     room: np.ndarray,
 ) -> Image.Image:
-    """A coded board, with the two cells of `move` marked.
+    """A picture of one board.
 
     Args:
+        puzzle: the board's puzzle.
+        codes: the coded board.
+        move: two cells to mark, if any.
         scale: the width of a cell, in pixels.
         room: the picture's width and height, in cells.
     """
-    unit = scale * _SMOOTHING
-    colours = palette(puzzle)
-    width, height = (math.ceil(side * scale) * _SMOOTHING for side in room)
+    width = math.ceil(room[0] * scale) * _SMOOTHING
+    height = math.ceil(room[1] * scale) * _SMOOTHING
     image = Image.new("RGB", (width, height), BACKGROUND)
     pen = ImageDraw.Draw(image)
-    for cell, (x, y) in enumerate(centres(puzzle) * unit):
+
+    cell_width = scale * _SMOOTHING
+    thick_line = max(1, cell_width // 11)
+    thin_line = max(1, cell_width // 30)
+    colours = palette(puzzle)
+
+    for cell, (x, y) in enumerate(centres(puzzle) * cell_width):
         code = codes[cell]
+        is_peg = code != 0
         fill, ink = colours[code]
-        radius = unit * (0.43 if code else 0.2)
+
+        radius = cell_width * (_PEG_RADIUS if is_peg else _HOLE_RADIUS)
         box = (x - radius, y - radius, x + radius, y + radius)
         if move is not None and cell in move:
-            pen.ellipse(box, fill, ACCENT, max(1, unit // 11))
-        elif code:
-            pen.ellipse(box, fill, OUTLINE, max(1, unit // 30))
+            pen.ellipse(box, fill, outline=ACCENT, width=thick_line)
+        elif is_peg:
+            pen.ellipse(box, fill, outline=OUTLINE, width=thin_line)
         else:
             pen.ellipse(box, fill)
-        if code and puzzle.colours[code - 1] not in _NAMED_FILLS:
-            pen.text((x, y), puzzle.colours[code - 1], ink, font(unit * 0.5), "mm")
+
+        if is_peg:
+            name = puzzle.colours[code - 1]
+            if name not in _NAMED_FILLS:
+                pen.text((x, y), name, ink, font(cell_width * 0.5), anchor="mm")
+
     return image.reduce(_SMOOTHING)
 
 
@@ -119,13 +155,15 @@ def png(image: Image.Image) -> bytes:
 
 
 def image_tag(data: bytes, kind: str, text: str) -> str:
-    """HTML that holds an image of this kind, `png` or `gif`, and the text that stands for it."""
-    source = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    """An HTML tag that embeds an image. `kind` is `png` or `gif`, and `text` is the alt text."""
+    encoded = base64.b64encode(data).decode()
+    source = f"data:image/{kind};base64,{encoded}"
     return f'<img src="{source}" alt="{html.escape(text)}" style="vertical-align: middle">'
 
 
 def board_html(puzzle: Drawable, codes: bytes, text: str) -> str:
     """One board, for a notebook."""
     room = np.array(extent(puzzle))
-    image = draw_board(puzzle, codes, None, cell_pixels(room, 32), room)
+    scale = cell_pixels(room, _NOTEBOOK_CELL_PIXELS)
+    image = draw_board(puzzle, codes, None, scale, room)
     return image_tag(png(image), "png", text)

@@ -16,9 +16,9 @@ class Rule:
     """Its value under the classic rules. A rule is a switch if this is a bool."""
     help: str
     geometric: bool = False
-    """Whether it changes which cells a move can join, and not which pegs may make the move."""
+    """True if it changes which cells a move can join; False if which pegs may make the move."""
     reversible: bool = True
-    """Whether every legal move can still be undone by another, when the rule is changed."""
+    """Whether every legal move can still be undone when the rule is not at its default."""
 
     @property
     def is_switch(self) -> bool:

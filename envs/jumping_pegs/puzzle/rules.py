@@ -1,4 +1,4 @@
-"""The plain rules, one board at a time. Tests hold every compiled path equal to them."""
+"""The rules in plain Python, one board at a time. Tests compare all compiled code with them."""
 
 from bisect import insort
 from collections.abc import Iterable, Iterator
@@ -12,18 +12,30 @@ Move = tuple[int, int]
 
 
 class Game:
-    """A board of a puzzle, which moves change in place."""
+    """A board of a puzzle, which moves change in place.
+
+    Attributes:
+        puzzle: the puzzle being played.
+        codes: the coded board.
+        holes: the empty cells, in reading order.
+    """
 
     def __init__(self, puzzle: Puzzle, board: str | bytes | None = None) -> None:
-        board = puzzle.start if board is None else board
+        if board is None:
+            board = puzzle.start
+        if isinstance(board, str):
+            board = puzzle.encode(board)
+
         self.puzzle = puzzle
-        self.codes = bytearray(puzzle.encode(board) if isinstance(board, str) else board)
+        self.codes = bytearray(board)
         self.holes = [cell for cell, colour in enumerate(self.codes) if not colour]
+
         self._goal = puzzle.encode(puzzle.goal)
         self._routes = puzzle.geometry.routes
         self._slots = len(puzzle.geometry.offsets)
-        self._side = puzzle.side_of
-        self._forward_only, self._opposite_only = puzzle.forward_only, puzzle.opposite_only
+        self._side_of = puzzle.side_of
+        self._forward_only = puzzle.forward_only
+        self._opposite_only = puzzle.opposite_only
 
     @property
     def board(self) -> str:
@@ -38,34 +50,46 @@ class Game:
     def legal_moves(self) -> dict[int, Move]:
         """The legal moves by action number."""
         moves = {}
-        first = 0
+        first_action = 0
         for hole in self.holes:
             for route in self._routes[hole]:
                 if self._obstacle(route) is None:
-                    moves[first + route[0]] = (route[1], hole)
-            first += self._slots
+                    moves[first_action + route.slot] = (route.source, hole)
+            first_action += self._slots
         return moves
 
     def distinct_moves(self) -> list[Move]:
-        """The legal moves, each once. They are found from the pegs if those are the fewer."""
+        """The legal moves, each once. On a small ring, two actions can make the same move."""
+        moves: Iterable[Move]
         if 2 * len(self.holes) <= len(self.codes):
-            return list(dict.fromkeys(self.legal_moves().values()))
-        moves = (
-            (cell, hole)
-            for cell in compress(range(len(self.codes)), self.codes)
-            for slot, hole, crossed, forward_for in self._routes[cell]
-            if not self.codes[hole] and not self._obstacle((slot, cell, crossed, 1 - forward_for))
-        )
+            moves = self.legal_moves().values()
+        else:
+            moves = self._moves_of_each_peg()
         return list(dict.fromkeys(moves))
+
+    def _moves_of_each_peg(self) -> Iterator[Move]:
+        """The legal moves, found from the pegs. That is quicker when most cells are holes."""
+        cells = range(len(self.codes))
+        cells_with_pegs = compress(cells, self.codes)
+        for source in cells_with_pegs:
+            # A route into the peg's cell, reversed, is a route out of it.
+            for slot, target, crossed, forward_for in self._routes[source]:
+                if self.codes[target]:
+                    continue
+                route_out = (slot, source, crossed, 1 - forward_for)
+                if self._obstacle(route_out) is None:
+                    yield source, target
 
     def undoable_moves(self) -> list[Move]:
         """The legal moves that could have led to this board."""
-        return [
-            (hole, source)
-            for hole in self.holes
-            for slot, source, crossed, forward_for in self._routes[hole]
-            if self._obstacle((slot, source, crossed, 1 - forward_for)) is None
-        ]
+        moves = []
+        for hole in self.holes:
+            for slot, peg_cell, crossed, forward_for in self._routes[hole]:
+                # The peg would have come from the hole, so in the opposite direction.
+                reversed_route = (slot, peg_cell, crossed, 1 - forward_for)
+                if self._obstacle(reversed_route) is None:
+                    moves.append((hole, peg_cell))
+        return moves
 
     def why_illegal(self, move: Move) -> str | None:
         """The rule that a move breaks, or None if it is legal."""
@@ -77,11 +101,14 @@ class Game:
             return f"cell {source} holds no peg"
         if self.codes[target]:
             return f"cell {target} is not a hole"
+
         reason: str | None = "no slide or jump joins these cells"
         for route in self._routes[target]:
-            # Two routes can join the same cells on a small ring.
-            if route.source == source and (reason := self._obstacle(route)) is None:
-                break
+            # Two routes can join the same cells on a small ring, and either will do.
+            if route.source == source:
+                reason = self._obstacle(route)
+                if reason is None:
+                    return None
         return reason
 
     def play(self, move: Move) -> None:
@@ -91,24 +118,29 @@ class Game:
         self.shift(*move)
 
     def shift(self, source: int, target: int) -> None:
-        """Put the peg at `source` into the hole at `target`, without asking the rules."""
+        """Put the peg at `source` into the hole at `target`, without checking the rules."""
         codes = self.codes
-        codes[target], codes[source] = codes[source], 0
+        codes[target] = codes[source]
+        codes[source] = 0
         self.holes.remove(target)
         insort(self.holes, source)
 
     def _obstacle(self, route: tuple[int, int, tuple[int, ...], int]) -> str | None:
+        """The rule that forbids a move, or None. `route` has the fields of a `Route`."""
         _, source, crossed, forward_for = route
-        codes, side = self.codes, self._side
+        codes = self.codes
+        side_of = self._side_of
+
         peg = codes[source]
         if not peg:
             return "there is no peg to move"
-        if self._forward_only and side[peg] != forward_for:
+        if self._forward_only and side_of[peg] != forward_for:
             return "pegs may only move forward"
         for cell in crossed:
-            if not codes[cell]:
+            crossed_peg = codes[cell]
+            if not crossed_peg:
                 return "a jump may not cross a hole"
-            if self._opposite_only and side[codes[cell]] == side[peg]:
+            if self._opposite_only and side_of[crossed_peg] == side_of[peg]:
                 return "a peg may not jump its own side"
         return None
 
@@ -122,7 +154,23 @@ def replay(puzzle: Puzzle, moves: Iterable[Move], board: str | bytes | None = No
 
 
 def boards_along(puzzle: Puzzle, moves: Iterable[Move], board: str | None = None) -> Iterator[str]:
-    """The first board and the board after each move."""
+    """Play moves under a puzzle's rules, and yield each board on the way.
+
+    Args:
+        puzzle: a `Puzzle`. Use `load_puzzle` to make one from a size, a name or a file.
+        moves: `(from, to)` pairs, with cells counted from 0 in reading order.
+        board: the board to begin on; by default the puzzle's start.
+
+    Yields:
+        The first board and then the board after each move, as text.
+
+    Raises:
+        PegsError: during iteration, if `board` does not fit the puzzle or a move is illegal.
+
+    Example:
+        >>> list(boards_along(Puzzle("1-1"), [(0, 1), (2, 0), (1, 2)]))
+        ['W_B', '_WB', 'BW_', 'B_W']
+    """
     game = Game(puzzle, board)
     yield game.board
     for move in moves:
