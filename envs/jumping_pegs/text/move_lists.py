@@ -10,19 +10,38 @@ from jumping_pegs.puzzle.notation import plain_text
 
 _CELL = r"""['"]?(-?[0-9]{1,9})['"]?"""
 _COLOUR = r"""(?:['"] ?([^\s'"_])(?:[a-z]{2,8})? ?['"]|([^\W\d_]))"""
+"""`'R'` or `'Red'` in quotes, or a bare `R`. Each of the two has a group for its first letter."""
 BRACKETED = re.compile(
     rf"[\[(]\s*+(?:{_COLOUR}\s*+,\s*+)?{_CELL}\s*+,\s*+{_CELL}\s*+(?:,\s*+)?[\])]"
 )
+"""One move in brackets, such as `(0, 1)` or `['R', 0, 1]`."""
+
 BETWEEN = r"(?: ?(?:-{1,2} ?>|=>|[-,;>\u2192]|to) ?| )"
+"""What may stand between the two cells of a move: an arrow, a mark, `to` or a space."""
 _NUMBERING = r"(?:(?:move |step )?[0-9]{1,9}[.):] |[-*\u2022] )?"
-_PLAIN = re.compile(rf"{_NUMBERING}(?:([^\W\d_]):? )?(-?[0-9]{{1,9}}){BETWEEN}(-?[0-9]{{1,9}})\.?")
+_PLAIN_MOVE = re.compile(
+    _NUMBERING
+    + r"(?:(?P<colour>[^\W\d_]):? )?"
+    + r"(?P<source>-?[0-9]{1,9})"
+    + BETWEEN
+    + r"(?P<target>-?[0-9]{1,9})\.?"
+)
+"""One move without brackets, in lower case, such as `0 1` or `step 2: r 0->1.`"""
 _HEADING = re.compile(rf"from{BETWEEN}to")
-# Comments, but not a spreadsheet's #N/A or #REF!; code fences; and the .0 of a whole number.
-PASSED_OVER = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|//).*|```\w*|(?<=[0-9])\.0+(?![0-9.])")
+_LIST_NAME = re.compile(r"\A(\s*+)\w++\s*+[=:]")
+"""Such as `moves =`. The group holds the blank lines before it."""
+
+PASSED_OVER = re.compile(
+    r"(?:#(?!N/A|[A-Z/0]+[!?])|//).*"  # A comment, but not a spreadsheet's #N/A or #REF!
+    r"|```\w*"  # A code fence.
+    r"|(?<=[0-9])\.0+(?![0-9.])"  # The .0 of a whole number.
+)
 HOW_TO_WRITE_MOVES = "write each move as 'from to', 'from->to', [from, to] or ['R', from, to]"
 
 
 class WrittenMove(NamedTuple):
+    """A move as somebody wrote it, which need not be legal."""
+
     source: int
     target: int
     colour: str | None = None
@@ -30,14 +49,18 @@ class WrittenMove(NamedTuple):
 
 
 def read_moves(text: str) -> list[WrittenMove]:
-    """The moves in `text`. Comments after `#` or `//` and Markdown code fences are passed over."""
+    """The moves in `text`. Comments after `#` or `//` and Markdown code fences are skipped."""
     text = plain_text(text)
     if text.startswith("{"):
         text = _solution_in(text)
+
     lines = [PASSED_OVER.sub("", line) for line in text.splitlines()]
     if any("[" in line or "(" in line for line in lines):
         return _read_brackets("\n".join(lines))
-    moves = [move for number, line in enumerate(lines, 1) for move in read_line(line, number)]
+
+    moves = []
+    for number, line in enumerate(lines, 1):
+        moves += read_line(line, number)
     if not moves:
         raise PegsError(f"there are no moves; {HOW_TO_WRITE_MOVES}")
     return moves
@@ -49,6 +72,7 @@ def _solution_in(text: str) -> str:
         fields = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise PegsError(f"the moves begin like JSON but are not: {error}") from None
+
     for key in ("solution", "moves"):
         if isinstance(fields.get(key), list):
             return json.dumps(fields[key], ensure_ascii=False)
@@ -56,36 +80,60 @@ def _solution_in(text: str) -> str:
 
 
 def _read_brackets(text: str) -> list[WrittenMove]:
-    text = re.sub(r"\A(\s*+)\w++\s*+[=:]", r"\1", text)
-    rest = BRACKETED.sub(lambda move: "\n" * move[0].count("\n"), text)
-    if stray := re.search(r"[^\s\[\](),;]", rest):
-        number = rest.count("\n", 0, stray.start())
-        line = text.split("\n")[number].strip()
-        raise PegsError(
-            f"cannot read line {number + 1} of the moves, {quoted(line)}: {HOW_TO_WRITE_MOVES}"
-        )
-    if rest.count("[") != rest.count("]") or rest.count("(") != rest.count(")"):
-        raise PegsError("the brackets around the moves do not match; is the list cut short?")
-    return list(map(bracketed_move, BRACKETED.finditer(text)))
+    """The bracketed moves. Only brackets that match, commas and semicolons may surround them."""
+    text = _LIST_NAME.sub(r"\1", text)
+    without_moves = BRACKETED.sub(_line_breaks_of, text)
+
+    if stray := re.search(r"[^\s\[\](),;]", without_moves):
+        index = without_moves.count("\n", 0, stray.start())
+        line = text.split("\n")[index]
+        raise PegsError(unreadable_line_message(index + 1, line))
+    for opening, closing in (("[", "]"), ("(", ")")):
+        if without_moves.count(opening) != without_moves.count(closing):
+            raise PegsError("the brackets around the moves do not match; is the list cut short?")
+
+    return bracketed_moves(text)
+
+
+def _line_breaks_of(found: re.Match[str]) -> str:
+    """A replacement that removes a match, but leaves later lines their numbers."""
+    return "\n" * found[0].count("\n")
 
 
 def bracketed_move(found: re.Match[str]) -> WrittenMove:
-    in_quotes, bare, source, target = found.groups()
-    return WrittenMove(int(source), int(target), colour_names(in_quotes or bare or "") or None)
+    """The move in a match of `BRACKETED`."""
+    quoted_colour, bare_colour, source, target = found.groups()
+    return written_move(source, target, quoted_colour or bare_colour)
+
+
+def bracketed_moves(text: str) -> list[WrittenMove]:
+    """Every bracketed move in the text, whatever surrounds them."""
+    return [bracketed_move(found) for found in BRACKETED.finditer(text)]
+
+
+def written_move(source: str, target: str, colour: str | None = None) -> WrittenMove:
+    """A move from the text of its parts."""
+    name = colour_names(colour) if colour else None
+    return WrittenMove(int(source), int(target), name)
 
 
 def read_line(line: str, number: int) -> list[WrittenMove]:
-    """The moves on one line without brackets."""
-    words = " ".join(line.lower().replace('"', "").split()).rstrip(",; ")
-    if not words or _HEADING.fullmatch(words):
+    """The moves on one line without brackets. `number` is the line's number, for errors."""
+    words = line.lower().replace('"', "").split()
+    text = " ".join(words).rstrip(",; ")
+    if not text or _HEADING.fullmatch(text):
         return []
-    parts = [words] if _PLAIN.fullmatch(words) else re.split("[,;]", words)
+
+    # A comma or a semicolon stands either within the line's only move, or between its moves.
+    parts = [text] if _PLAIN_MOVE.fullmatch(text) else re.split("[,;]", text)
     moves = []
     for part in parts:
-        if not (move := _PLAIN.fullmatch(part.strip())):
-            raise PegsError(
-                f"cannot read line {number} of the moves, {quoted(line.strip())}: "
-                f"{HOW_TO_WRITE_MOVES}"
-            )
-        moves.append(WrittenMove(int(move[2]), int(move[3]), colour_names(move[1] or "") or None))
+        move = _PLAIN_MOVE.fullmatch(part.strip())
+        if move is None:
+            raise PegsError(unreadable_line_message(number, line))
+        moves.append(written_move(move["source"], move["target"], move["colour"]))
     return moves
+
+
+def unreadable_line_message(number: int, line: str) -> str:
+    return f"cannot read line {number} of the moves, {quoted(line.strip())}: {HOW_TO_WRITE_MOVES}"
