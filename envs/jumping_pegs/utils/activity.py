@@ -1,4 +1,4 @@
-"""What long work is busy with. Reporting costs next to nothing, and a command may display it."""
+"""Progress reports from long work. Reporting is very cheap, and a command may display it."""
 
 import time
 

@@ -8,14 +8,22 @@ from typing import Any, BinaryIO
 from jumping_pegs.errors import PegsError, TooLargeError
 
 MIB = 2**20
+
 _BOARD_VALUES = re.compile(
     r"(?im)(?:^|[{,])[ \t]*+(?:starts?|goal|puzzles)[ \t]*=[ \t]*(\[[^=]*|[0-9_]+)"
 )
-_QUOTED = r""""[^"\n]*"|'[^'\n]*'|#.*"""
+"""A TOML key that takes boards. The group is its value, if that is a list or a bare number."""
+_STRING_OR_COMMENT = re.compile(r""""[^"\n]*"|'[^'\n]*'|#.*""")
+_NUMBER_WITH_UNDERSCORES = re.compile(r"[0-9]+(_[0-9]+)+")
+_TOML_INTEGER_LIMIT = 2**63
+_NO_BREAK_SPACE = "\u00a0"
+
+_ESCAPED_BYTES_TO_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
+"""In a file's name, Python stands for each undecodable byte by the character U+DC00 + byte."""
 
 
 def user_path(path: str | Path) -> Path:
-    """A path as typed. `~` is a home folder where there is one, and else part of the name."""
+    """A path as typed. A leading `~` is expanded if it names a home folder, and else is kept."""
     try:
         return Path(path).expanduser()
     except RuntimeError:
@@ -24,7 +32,7 @@ def user_path(path: str | Path) -> Path:
 
 def printable(text: str) -> str:
     """A file's name, with any bytes that are not UTF-8 read as Latin-1."""
-    return "".join(chr(ord(c) - 0xDC00) if "\udc80" <= c <= "\udcff" else c for c in text)
+    return text.translate(_ESCAPED_BYTES_TO_LATIN_1)
 
 
 def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
@@ -49,10 +57,11 @@ def read_text(path: Path, limit: int = MIB) -> str:
     try:
         with user_path(path).open("rb") as stream:
             return read_stream(stream, str(path), limit)
-    except PegsError:
+    except PegsError:  # It is a ValueError, but already has its message.
         raise
     except (OSError, ValueError, RuntimeError) as error:
-        raise PegsError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+        reason = getattr(error, "strerror", error)
+        raise PegsError(f"cannot read {path}: {reason}") from None
 
 
 def unfenced(text: str) -> str:
@@ -62,29 +71,38 @@ def unfenced(text: str) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a TOML file. `Max-Jump` and `max_jump` are the same key."""
-    text = unfenced(read_text(path)).replace("\u00a0", " ")
-    for value in _BOARD_VALUES.findall(text):
-        if number := re.search(r"[0-9]+(_[0-9]+)+", re.sub(_QUOTED, "", value)):
-            raise PegsError(
-                f"{path}: TOML reads {number[0][:40]} as a number, so this board needs quotes"
-            )
+    text = unfenced(read_text(path))
+    text = text.replace(_NO_BREAK_SPACE, " ")
+    _require_quoted_boards(text, path)
     try:
-        return _fold_keys(tomllib.loads(text))
+        return _normalise_keys(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise PegsError(f"{path} is not valid TOML: {error}") from None
 
 
-def _fold_keys(value: Any) -> Any:
+def _require_quoted_boards(text: str, path: Path) -> None:
+    """Refuse `start = 12_34`, which TOML would read as the number 1234."""
+    for value in _BOARD_VALUES.findall(text):
+        unquoted = _STRING_OR_COMMENT.sub("", value)
+        if number := _NUMBER_WITH_UNDERSCORES.search(unquoted):
+            raise PegsError(
+                f"{path}: TOML reads {number[0][:40]} as a number, so this board needs quotes"
+            )
+
+
+def _normalise_keys(value: Any) -> Any:
+    """Write the keys at every depth in lower case with underscores, and refuse huge integers."""
     if isinstance(value, list):
-        return [_fold_keys(item) for item in value]
-    if isinstance(value, int) and abs(value) >= 2**63:
+        return [_normalise_keys(item) for item in value]
+    if isinstance(value, int) and abs(value) >= _TOML_INTEGER_LIMIT:
         raise ValueError("a number is too large")
     if not isinstance(value, dict):
         return value
-    folded: dict[str, Any] = {}
+
+    table: dict[str, Any] = {}
     for key, item in value.items():
         name = key.strip().lower().replace("-", "_")
-        if name in folded:
+        if name in table:
             raise ValueError(f"{name} is given twice")
-        folded[name] = _fold_keys(item)
-    return folded
+        table[name] = _normalise_keys(item)
+    return table

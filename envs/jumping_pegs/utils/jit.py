@@ -17,10 +17,11 @@ def compiled(function: Function) -> Function:
     options = {"nogil": True, "_nrt": False, "error_model": "numpy"}
     try:
         return cast(Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:
+    except RuntimeError:  # No cache folder is writable.
         return cast(Function, numba.njit(function, **options))
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper into each kernel that calls it."""
-    return cast(Function, numba.njit(function, forceinline=True, _nrt=False, error_model="numpy"))
+    options = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+    return cast(Function, numba.njit(function, **options))

@@ -1,9 +1,10 @@
-"""What this process may use, so that what cannot fit is refused before it is allocated."""
+"""The memory and cores available, so that work too large is refused before it is allocated."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -11,49 +12,85 @@ from jumping_pegs.errors import TooLargeError
 
 GIB = 2**30
 _ROOT = Path("/")
-_CGROUP_V1 = (
-    "sys/fs/cgroup/memory",
-    "memory.limit_in_bytes",
-    "memory.usage_in_bytes",
-    "total_inactive_file",
-)
-_CGROUP_V2 = ("sys/fs/cgroup", "memory.max", "memory.current", "inactive_file")
 _UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
+
+
+class _ControlGroupLayout(NamedTuple):
+    """Where one version of Linux's control groups keeps its memory figures."""
+
+    mount: str
+    limit_file: str
+    usage_file: str
+    idle_cache_key: str
+    """The entry of `memory.stat` for cached files that are not in use."""
+
+
+_CGROUP_V1 = _ControlGroupLayout(
+    mount="sys/fs/cgroup/memory",
+    limit_file="memory.limit_in_bytes",
+    usage_file="memory.usage_in_bytes",
+    idle_cache_key="total_inactive_file",
+)
+_CGROUP_V2 = _ControlGroupLayout(
+    mount="sys/fs/cgroup",
+    limit_file="memory.max",
+    usage_file="memory.current",
+    idle_cache_key="inactive_file",
+)
 
 
 def available_memory() -> int:
     """Bytes free for this process, under its control groups and its address-space limit."""
-    rooms = [psutil.virtual_memory().available, *_control_group_rooms()]
+    free_under_each_limit = [psutil.virtual_memory().available, *_control_group_rooms()]
+
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
-        if (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-            rooms.append(limit - process.memory_info().vms)
-    return max(0, min(rooms))
+        soft_limit, _ = process.rlimit(psutil.RLIMIT_AS)
+        if soft_limit != psutil.RLIM_INFINITY:
+            free_under_each_limit.append(soft_limit - process.memory_info().vms)
+
+    return max(0, min(free_under_each_limit))
 
 
 def _control_group_rooms() -> Iterator[int]:
-    """What each limit above this process leaves. The kernel can drop idle files from its cache."""
+    """The bytes free under the limit of this process's control group, and of each group above."""
     try:
         lines = (_ROOT / "proc/self/cgroup").read_text().splitlines()
     except OSError:
         return
-    for _, controllers, path in (line.split(":", 2) for line in lines):
-        if controllers and "memory" not in controllers.split(","):
+
+    for line in lines:
+        _, controllers, path = line.split(":", 2)
+        if not controllers:
+            layout = _CGROUP_V2
+        elif "memory" in controllers.split(","):
+            layout = _CGROUP_V1
+        else:
             continue
-        mount, limit, usage, idle = _CGROUP_V1 if controllers else _CGROUP_V2
-        for group in (Path(path), *Path(path).parents):
-            folder = _ROOT / mount / group.relative_to("/")
-            with suppress(OSError, ValueError):  # No such group is in sight, or it has no limit.
-                room = int((folder / limit).read_text())
-                with suppress(OSError):
-                    room -= int((folder / usage).read_text())
-                    stats = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-                    room += int(stats.get(idle, 0))
-                yield room
+
+        own_group = Path(path)
+        for group in (own_group, *own_group.parents):
+            folder = _ROOT / layout.mount / group.relative_to("/")
+            with suppress(OSError, ValueError):  # The group is not visible, or has no limit.
+                yield _free_in_group(folder, layout)
+
+
+def _free_in_group(folder: Path, layout: _ControlGroupLayout) -> int:
+    """The group's limit less its usage. Idle cached files count as free: Linux can drop them."""
+    free = int((folder / layout.limit_file).read_text())
+    with suppress(OSError):
+        free -= int((folder / layout.usage_file).read_text())
+        lines = (folder / "memory.stat").read_text().splitlines()
+        statistics = dict(line.split() for line in lines)
+        free += int(statistics.get(layout.idle_cache_key, 0))
+    return free
 
 
 def require_memory(what: str, needed: int, free: int | None = None) -> None:
-    if needed > (free := available_memory() if free is None else free):
+    """Raise `TooLargeError` if `needed` bytes are more than `free`, by default all that is free."""
+    if free is None:
+        free = available_memory()
+    if needed > free:
         raise TooLargeError(
             f"{what} would need {size_text(needed)} of memory, and {size_text(free)} is free"
         )
@@ -61,15 +98,24 @@ def require_memory(what: str, needed: int, free: int | None = None) -> None:
 
 def size_text(size: int) -> str:
     """Bytes as people write them: 1.4 TiB."""
-    power = min(max(0, (max(size, 1) * 1024 // 1000).bit_length() - 1) // 10, len(_UNITS) - 1)
-    amount = Decimal(size) / 1024**power
+    # Change unit at 1000 and not at 1024, so that a figure does not need four digits.
+    inflated_size = max(size, 1) * 1024 // 1000
+    power_of_two = inflated_size.bit_length() - 1
+    power_of_1024 = min(power_of_two // 10, len(_UNITS) - 1)
+
+    amount = Decimal(size) / 1024**power_of_1024  # A float would overflow on the largest sizes.
     if amount >= 1000:
-        return f"10^{Decimal(size).adjusted()} bytes"
-    figure = f"{amount:.1f}".removesuffix(".0") if amount < 10 else f"{amount:.0f}"
-    return f"{figure} {_UNITS[power]}"
+        power_of_ten = Decimal(size).adjusted()
+        return f"10^{power_of_ten} bytes"
+
+    decimals = 1 if amount < 10 else 0
+    figure = f"{amount:.{decimals}f}".removesuffix(".0")
+    return f"{figure} {_UNITS[power_of_1024]}"
 
 
 def usable_cores() -> int:
-    """The cores that this process may run on."""
+    """The number of cores that this process may run on."""
     process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+    if hasattr(process, "cpu_affinity"):
+        return len(process.cpu_affinity())
+    return psutil.cpu_count()
