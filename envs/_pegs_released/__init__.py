@@ -1,7 +1,11 @@
-"""Keep the import paths and names of earlier releases working. Nothing here imports by them.
+"""Keep the import paths and names of earlier releases working.
+
+The project's own code never uses them. `table` says where each has gone. An import hook gives
+each module in that table a `__getattr__` that looks up the names it no longer defines, and makes
+up the module if its file is gone.
 
 This is a package of its own because all three others need it, and `pegs` must be able to start
-without loading `jumping_pegs`, which takes NumPy and Gymnasium with it.
+without loading `jumping_pegs`, which imports NumPy and Gymnasium.
 """
 
 import sys
@@ -21,25 +25,39 @@ def keep_released_names(package: str) -> None:
     """Make a package's old modules importable, and let each module be reached as an attribute."""
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
+
     namespace = vars(sys.modules[package])
-    namespace["__getattr__"] = partial(_export_or_module, package, namespace["__getattr__"])
+    find_export = namespace["__getattr__"]
+    namespace["__getattr__"] = partial(_export_or_module, package, find_export)
 
 
 def _export_or_module(package: str, find_export: Callable[[str], Any], name: str) -> Any:
-    """The first release imported its modules at once, so `jumping_pegs.rules` needed no import."""
+    """A package's `__getattr__`: a public name, or else a submodule, imported on demand.
+
+    The first release imported its modules eagerly, so code written for it may use
+    `jumping_pegs.rules` after only `import jumping_pegs`.
+    """
     is_export = name in sys.modules[package].__all__
-    if is_export or name.startswith("_") or not find_spec(f"{package}.{name}"):
+    if is_export or name.startswith("_"):
         return find_export(name)
-    return import_module(f"{package}.{name}")
+
+    submodule = f"{package}.{name}"
+    if find_spec(submodule):
+        return import_module(submodule)
+    return find_export(name)  # Raises the usual AttributeError.
 
 
 def _old_name(path: str, name: str) -> Any:
     """What the module at `path` used to offer under `name`."""
-    if f"{path}.{name}" in _RELEASED_PATHS:
-        return import_module(f"{path}.{name}")
-    if name in RENAMED.get(path, {}):
-        home, _, new_name = RENAMED[path][name].partition(":")
+    submodule = f"{path}.{name}"
+    if submodule in _RELEASED_PATHS:
+        return import_module(submodule)
+
+    renamed = RENAMED.get(path, {})
+    if name in renamed:
+        home, _, new_name = renamed[name].partition(":")
         return getattr(import_module(home), new_name)
+
     if not name.startswith("__"):
         for home in MOVED.get(path, []):
             module = import_module(home)
@@ -52,13 +70,16 @@ def _all_old_names(path: str) -> list[str]:
     """What `from path import *` gives, for a module that is gone."""
     names = list(RENAMED.get(path, {}))
     for home in MOVED.get(path, []):
-        names += [name for name in vars(import_module(home)) if not name.startswith("_")]
+        module = import_module(home)
+        names += [name for name in vars(module) if not name.startswith("_")]
         names += RENAMED.get(home, {})
     return names
 
 
 def _moved_whole(path: str) -> bool:
-    return len(MOVED.get(path, [])) == 1 and path not in RENAMED
+    """Whether one module now has all the names of the one at `path`, unchanged."""
+    homes = MOVED.get(path, [])
+    return len(homes) == 1 and path not in RENAMED
 
 
 class _Loader:
@@ -68,10 +89,11 @@ class _Loader:
         self._file_loader = file_loader
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._file_loader, name)  # Tools ask a loader for its source and resources.
+        """Tools ask a loader for a module's source and resources, so pass those requests on."""
+        return getattr(self._file_loader, name)
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """Python's own kind of module will do."""
+        """Returning None asks Python to create an ordinary module."""
 
     def exec_module(self, module: Any) -> None:
         path = module.__name__
@@ -88,12 +110,16 @@ class _Loader:
 
 
 class _Finder:
+    """The import hook. It gives each released path a `_Loader`, and ignores other imports."""
+
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         if name not in _RELEASED_PATHS:
             return None
+
         spec = PathFinder.find_spec(name, path)
-        # An upgraded checkout may keep an old folder for its __pycache__ alone.
+        # A spec without a loader is a bare folder. An upgraded checkout may still have the folder
+        # of an old package, holding only its __pycache__.
         if spec is None or spec.loader is None:
             was_package = any(other.startswith(f"{name}.") for other in _RELEASED_PATHS)
             spec = ModuleSpec(name, None, is_package=was_package)

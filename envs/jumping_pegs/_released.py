@@ -9,6 +9,8 @@ from jumping_pegs.puzzle import Puzzle
 
 
 class Layers(LayeredSearch):
+    """A `LayeredSearch` that chooses its own breadth-first search if it is given none."""
+
     def __init__(self, puzzle: Puzzle, spare: int, sweep: Bfs | None = None) -> None:
         if sweep is None:
             sweep = RowBfs(puzzle) if is_plain_row(puzzle) else FrontierBfs(puzzle, spare)
@@ -16,4 +18,5 @@ class Layers(LayeredSearch):
 
 
 def puzzle_html(puzzle: Puzzle) -> str:
+    """The start and the goal as HTML, for a notebook."""
     return puzzle._repr_html_()

@@ -3,16 +3,42 @@
 import difflib
 from collections.abc import Iterable
 
+_MAX_COMPARED_LENGTH = 80
+"""Only this much of a misspelt word is compared with the choices, which bounds the time taken."""
+
 
 class PegsError(ValueError):
-    """Input that cannot be used."""
+    """Input that cannot be used, such as an unreadable board, an illegal move or a bad option.
+
+    The message is one line that names the cause, and is fit to show to a user.
+
+    Example:
+        >>> from jumping_pegs import Puzzle
+        >>> try:
+        ...     Puzzle("WWBB")
+        ... except PegsError as error:
+        ...     print(error)
+        the board 'WWBB' has no hole; a hole is written _
+    """
 
 
 class TooLargeError(PegsError):
-    """A request past a size or memory limit. It says nothing about solvability."""
+    """A request that is past a size or memory limit. The puzzle may still have a solution.
+
+    Attributes:
+        lower_bound: if a search was stopped, the number of moves that it had proved any solution
+            to need. Otherwise None.
+
+    Example:
+        >>> from jumping_pegs import Puzzle
+        >>> try:
+        ...     Puzzle("5000-5000")
+        ... except TooLargeError as error:
+        ...     print(error)
+        that row is past the limit of 4,096 cells
+    """
 
     lower_bound: int | None = None
-    """If a search was stopped: the moves that it had proved to be needed."""
 
 
 class UnknownOptionError(PegsError, TypeError):
@@ -24,40 +50,47 @@ class FixedOptionError(PegsError, AttributeError):
 
 
 def quoted(value: object, limit: int = 40) -> str:
-    """Show a user's value inside a one-line message."""
+    """The `repr` of a user's value, on one line and cut to `limit` characters, for a message."""
     try:
         text = " ".join(repr(value).splitlines())
     except ValueError:  # Python refuses to print a number of thousands of digits.
         text = "a huge number"
-    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+    if len(text) <= limit:
+        return text
+    return text[: limit - len("...")] + "..."
 
 
 def one_line(error: BaseException) -> str:
-    """Somebody else's error, as it can stand inside one of our messages."""
+    """The type and message of any error on one line, to include in one of our messages."""
     return " ".join(f"{type(error).__name__}: {error}".split())
 
 
 def counted(number: int, noun: str) -> str:
     """`1 move`, `1,024 moves`."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """Name the choice nearest to a misspelt word, or all choices if none is near."""
     choices = list(choices)
-    near = difflib.get_close_matches(word[:80].lower(), choices, n=1)
-    return f"did you mean {near[0]}?" if near else "choose from " + ", ".join(choices)
+    word = word[:_MAX_COMPARED_LENGTH].lower()
+    nearest = difflib.get_close_matches(word, choices, n=1)
+    if nearest:
+        return f"did you mean {nearest[0]}?"
+    return "choose from " + ", ".join(choices)
 
 
 def one_of(name: str, value: object, choices: Iterable[str]) -> str:
-    """Return `value` if it is among the choices, or refuse it under the given name."""
+    """Return `value` if it is among the choices, or raise a `PegsError` that calls it `name`."""
     if not isinstance(value, str) or value not in choices:
         raise PegsError(f"unknown {name} {quoted(value)}; {suggestion(str(value), choices)}")
     return value
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
-    """Return `value` as an int, or refuse it under the given name."""
+    """Return `value` as an int from `low` to `high`, or raise a `PegsError` about `name`."""
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise PegsError(f"{name} must be a whole number, not {quoted(value)}")
     number: int = value.__index__()
