@@ -1,5 +1,6 @@
 """Read the text and TOML files that people write, whichever editor saved them."""
 
+import codecs
 import re
 import tomllib
 from pathlib import Path
@@ -37,19 +38,36 @@ def printable(text: str) -> str:
 
 def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
     """Decode at most `limit` bytes of UTF-8, UTF-16 or Windows-1252, with any line ending."""
-    import ftfy  # Slow to load, and most commands read no file.
-
     data = stream.read(limit + 1)
     if len(data) > limit:
         raise TooLargeError(f"{name} is past the limit of {limit // MIB} MiB")
+
+    not_text = f"{name} is not a text file; save it as UTF-8"
     try:
-        text, _ = ftfy.guess_bytes(data)
+        text = _decode(data)
     except UnicodeDecodeError:
-        raise PegsError(f"{name} is not a text file; save it as UTF-8") from None
-    text = ftfy.fixes.remove_bom(text)
+        raise PegsError(not_text) from None
     if "\0" in text:
-        raise PegsError(f"{name} is not a text file; save it as UTF-8")
+        raise PegsError(not_text)
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str:
+    """UTF-16 if a byte order mark says so, else UTF-8 if that is valid, else Windows-1252."""
+    import ftfy  # Slow to load, and most commands read no file.
+
+    # ftfy would mistake some Windows-1252 for two other encodings. A suffix rules those out.
+    suffix = b""
+    if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        # A line feed rules out MacRoman. There are two, as ftfy may absorb a lone final one.
+        suffix += b"\n\n"
+        # 0xC0 is a letter in Windows-1252, but begins a NUL in Java's variant of UTF-8.
+        if b"\xc0" in data:
+            suffix += b"\xff"  # No variant of UTF-8 has this byte.
+
+    text, _ = ftfy.guess_bytes(data + suffix)
+    text = text[: len(text) - len(suffix)]  # Each byte of the suffix became one character.
+    return ftfy.fixes.remove_bom(text)
 
 
 def read_text(path: Path, limit: int = MIB) -> str:
