@@ -1,28 +1,70 @@
 """The batched environment behind Stable-Baselines3's `VecEnv` interface."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from jumping_pegs.env import JumpingPegsEnv
 from jumping_pegs.env.kernels import Outcome
+from jumping_pegs.env.observations import DEFAULT_OBSERVATION, DEFAULT_RADIUS
+from jumping_pegs.env.rewards import DEFAULT_REWARD
+from jumping_pegs.env.single import JumpingPegsEnv, checked_render_mode
+from jumping_pegs.env.starts import DEFAULT_SCRAMBLE, DEFAULT_STARTS, Position
+from jumping_pegs.env.task import Task
 from jumping_pegs.env.vector_base import VectorEnvBase
+from jumping_pegs.puzzle.loading import PuzzleLike
 
 __all__ = ["PegsVecEnv"]
 
-_INFO = ("action_mask", "illegal", "is_success", "dead_end", "puzzle_index", "TimeLimit.truncated")
+_ALL_GAMES = slice(None)
 
 
 class PegsVecEnv(VectorEnvBase, VecEnv):
-    """`num_envs` games in one compiled loop. It takes the arguments of `JumpingPegsEnv`.
+    """`num_envs` games in one compiled loop, as a Stable-Baselines3 `VecEnv`.
 
-    It behaves as `make_vec_env` of the single environment does. A finished game restarts in the
-    same step, and its info then also holds `terminal_observation`, `terminal_action_mask` and
-    `episode`. Rewards are multiplied by `reward_scale`, but the return in `episode` is not.
+    It behaves as `make_vec_env` of `JumpingPegsEnv` does. That class describes the actions,
+    observations, rewards and info, and says more about the arguments that it shares.
+
+    A finished game restarts in the same step. Its info then also holds `terminal_observation`,
+    `terminal_action_mask` and `episode`, which has the return `r`, the length `l`, and `t`, the
+    seconds since the env was made.
+
+    Args:
+        num_envs: the number of games, from 1 to 2**20.
+        puzzle: a puzzle, or a list from which each episode draws one. With neither this nor
+            `up_to`, the puzzle is 3-3.
+        observation: `"board"`, `"window"` or `"planes"`.
+        up_to: add every m-n with 1 <= m, n <= `up_to` to the puzzles.
+        family: let `up_to` add this family's members in place of those rows.
+        radius: how far the window reaches from a hole.
+        starts: `"standard"`, `"shuffled"`, or a list of boards to draw from.
+        scramble: if not 0, start 1 to `scramble` random moves back from the goal.
+        reward: `"cost"` or `"sparse"`.
+        max_steps: the step limit. By default each puzzle has its own.
+        reward_scale: multiplies the rewards, but not the return in `episode`.
+        render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which prints to the terminal.
+        **rules: `goal`, `max_jump`, `ring`, `forward_only`, `opposite_only` and `sides`, as for
+            `Puzzle`.
+
+    Raises:
+        PegsError: if an argument is unknown or has a bad value, or if the puzzles cannot share
+            one environment.
+        TooLargeError: if one step's arrays would take over 1 GiB.
+
+    Example:
+        >>> from pegs_agents.sb3_env import PegsVecEnv
+        >>> envs = PegsVecEnv(2, puzzle="1-1", reward_scale=0.5)
+        >>> envs.reset().shape
+        (2, 9)
+        >>> for actions in ([1, 0], [3, 0], [1, 0]):
+        ...     observations, rewards, dones, infos = envs.step(actions)
+        >>> rewards.tolist(), dones.tolist()
+        ([-0.5, -0.5], [True, False])
+        >>> infos[0]["is_success"], infos[0]["episode"]["r"]
+        (True, -3.0)
     """
 
     inform_each_step = True
@@ -32,96 +74,205 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
         self,
         num_envs: int,
         *,
+        puzzle: PuzzleLike | Sequence[PuzzleLike] | None = None,
+        observation: str = DEFAULT_OBSERVATION,
+        up_to: int | None = None,
+        family: str | None = None,
+        radius: int = DEFAULT_RADIUS,
+        starts: str | Sequence[str] = DEFAULT_STARTS,
+        scramble: int = DEFAULT_SCRAMBLE,
+        reward: str = DEFAULT_REWARD,
+        max_steps: int | None = None,
         reward_scale: float = 1.0,
         render_mode: str | None = None,
-        **options: Any,
+        **rules: Any,
     ) -> None:
-        self._make_batch(num_envs, render_mode, options)
-        self.reward_scale, self._made_at = reward_scale, time.monotonic()
-        actions = gymnasium.spaces.Discrete(self.task.actions)
-        super().__init__(num_envs, self.task.encoder.space(), actions)
+        self.render_mode = checked_render_mode(render_mode)
+        task = Task(
+            puzzle,
+            observation,
+            up_to=up_to,
+            family=family,
+            radius=radius,
+            starts=starts,
+            scramble=scramble,
+            reward=reward,
+            max_steps=max_steps,
+            **rules,
+        )
+        self._make_batch(task, num_envs)
+        self.reward_scale = reward_scale
+        self._made_at = time.monotonic()
+
+        action_space = gymnasium.spaces.Discrete(task.actions)
+        super().__init__(num_envs, task.encoder.space(), action_space)
         self.metadata = dict(JumpingPegsEnv.metadata)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """Seed the next reset. Unlike SB3's `seed + index`, two seeds share no game."""
+        """Seed the next reset, and return each game's seed.
+
+        SB3 gives game `i` the seed `seed + i`, so runs with the seeds 0 and 1 would share all but
+        one of their games. Here each game's seed is drawn from `seed`, so they share none.
+        """
         self._seeds = np.random.SeedSequence(seed).generate_state(self.num_envs).tolist()
         return self._seeds
 
     def reset(self) -> np.ndarray:
-        options = self._options
+        """Begin a new episode in every game, with what `seed` and `set_options` were last given.
+
+        The only option is `board`: one start board, or a list with a board or None for each game.
+
+        Returns:
+            The observations. The infos are in `reset_infos`.
+
+        Raises:
+            PegsError: for any other option, or a board that fits none of the puzzles.
+        """
+        options_of_game = self._options
         self._reset_options()
-        distinct = {id(each): each for each in options if each}
-        chosen = {key: self._chosen_starts(each) for key, each in distinct.items()}
-        starts = [chosen[id(each)][game] if each else None for game, each in enumerate(options)]
+        starts = self._starts_from(options_of_game)
+
         for game, seed in enumerate(self._seeds):
             if seed is not None:
                 self.batch.seed(game, np.random.default_rng(seed))
         self._reset_seeds()
+
         self._reset_games(np.arange(self.num_envs), starts)
-        self.reset_infos = self._infos(self.batch.no_outcome(), slice(None))
+        self.reset_infos = self._infos(self.batch.no_outcome(), _ALL_GAMES)
         return self.batch.observe()
 
     def step_async(self, actions: np.ndarray) -> None:
+        """Keep an action for each game, which `step_wait` will take."""
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Take the actions, and reset the games that finish.
+
+        Returns:
+            The observations, the scaled rewards, whether each game finished, and the infos.
+
+        Raises:
+            PegsError: unless there is one action from `action_space` for each game.
+        """
         batch = self.batch
         outcome = batch.step(self._actions)
-        self._render_for_people()
-        done = outcome.terminated | outcome.truncated
+        self._render_if_human()
+
         if self.inform_each_step:
-            infos = self._infos(outcome, slice(None))
+            infos = self._infos(outcome, _ALL_GAMES)
         else:
             infos = [{} for _ in range(self.num_envs)]
-        if len(rows := done.nonzero()[0]):
-            for row, info in zip(rows.tolist(), self._last_infos(outcome, rows), strict=True):
-                infos[row] = info
-            batch.reset(rows)
+
+        done = outcome.terminated | outcome.truncated
+        (finished,) = done.nonzero()
+        if len(finished) > 0:
+            final_infos = self._final_infos(outcome, finished)
+            for game, info in zip(finished.tolist(), final_infos, strict=True):
+                infos[game] = info
+            batch.reset(finished)
+
         rewards = (outcome.reward * self.reward_scale).astype(np.float32)
         return batch.observe(), rewards, done, infos
 
     def get_images(self) -> Sequence[np.ndarray]:
+        """An RGB picture of each game, whatever the render mode."""
         return [game.render("rgb_array") for game in self._games()]
 
     def close(self) -> None:
         """There is nothing to release."""
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(game, attr_name) for game in self._games(self._get_indices(indices))]
+        """An attribute, such as `board`, `puzzle` or `scramble`, of some games or all."""
+        games = self._games(self._get_indices(indices))
+        return [getattr(game, attr_name) for game in games]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        self._set_each(attr_name, dict.fromkeys(self._get_indices(indices), value))
+        """Set an attribute of some games or all. An option takes effect at a game's next reset.
+
+        Only `starts`, `scramble` and `max_steps` can differ by game.
+
+        Raises:
+            PegsError: for a bad value, an option that cannot change, or a misspelt option.
+        """
+        value_of_game = dict.fromkeys(self._get_indices(indices), value)
+        self._set_each(attr_name, value_of_game)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        """Call a method of some games or all, and return each result.
+
+        The games have `action_masks`, `render`, `get_wrapper_attr` and `set_wrapper_attr`.
+        """
         rows = list(self._get_indices(indices))
-        if method_name == "action_masks":  # MaskablePPO asks at every step.
+        if method_name == "action_masks":  # A fast path, since MaskablePPO asks at every step.
             return list(self.action_masks()[rows])
         if method_name == "set_wrapper_attr":
-            self.set_attr(args[0], args[1], rows)
+            self.set_attr(attr_name=args[0], value=args[1], indices=rows)
             return [True] * len(rows)
         return [game.call(method_name, *args, **kwargs) for game in self._games(rows)]
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
     ) -> list[bool]:
+        """False for each game, since the games have no wrappers of their own."""
         return [False for _ in self._get_indices(indices)]
 
-    def _infos(self, outcome: Outcome, rows: np.ndarray | slice) -> list[dict[str, Any]]:
-        games = self.batch.games
-        flags = (outcome.illegal, outcome.solved, outcome.dead_end, games.puzzle, outcome.truncated)
-        columns = [(games.sources[rows] >= 0).view(np.int8), *(f[rows].tolist() for f in flags)]
-        return [dict(zip(_INFO, values, strict=False)) for values in zip(*columns, strict=True)]
+    def _starts_from(self, options_of_game: Sequence[Mapping[str, Any]]) -> list[Position | None]:
+        """`[game]`: the position that its own reset options ask for, or None.
 
-    def _last_infos(self, outcome: Outcome, rows: np.ndarray) -> list[dict[str, Any]]:
-        batch, infos = self.batch, self._infos(outcome, rows)
-        steps, seconds = batch.games.steps[rows], round(time.monotonic() - self._made_at, 6)
-        returns = outcome.reward[rows] + (steps - 1) * batch.reward.step
-        for info, observation, total, length in zip(
-            infos, batch.observe(rows), returns.tolist(), steps.tolist(), strict=True
-        ):
+        `set_options` usually gives every game the same dict, so each dict is read only once.
+        """
+        starts_by_id: dict[int, list[Position | None]] = {}
+        starts: list[Position | None] = []
+        for game, options in enumerate(options_of_game):
+            if not options:
+                starts.append(None)
+                continue
+            if id(options) not in starts_by_id:
+                starts_by_id[id(options)] = self._chosen_starts(options)
+            starts.append(starts_by_id[id(options)][game])
+        return starts
+
+    def _infos(self, outcome: Outcome, rows: np.ndarray | slice) -> list[dict[str, Any]]:
+        """An info for each game in `rows`. `tolist` turns NumPy's scalars into Python's."""
+        games = self.batch.games
+        masks = games.sources[rows] >= 0
+        values_by_game = zip(
+            masks.view(np.int8),
+            outcome.illegal[rows].tolist(),
+            outcome.solved[rows].tolist(),
+            outcome.dead_end[rows].tolist(),
+            games.puzzle[rows].tolist(),
+            outcome.truncated[rows].tolist(),
+            strict=True,
+        )
+        return [
+            {
+                "action_mask": mask,
+                "illegal": illegal,
+                "is_success": solved,
+                "dead_end": dead_end,
+                "puzzle_index": puzzle_index,
+                "TimeLimit.truncated": truncated,
+            }
+            for mask, illegal, solved, dead_end, puzzle_index, truncated in values_by_game
+        ]
+
+    def _final_infos(self, outcome: Outcome, rows: np.ndarray) -> list[dict[str, Any]]:
+        """The infos of games that have just finished and have not been reset yet."""
+        batch = self.batch
+        infos = self._infos(outcome, rows)
+        observations = batch.observe(rows)
+        seconds = round(time.monotonic() - self._made_at, 6)
+
+        # Every step but the last earned the plain step reward, so no running total is needed.
+        lengths = batch.games.steps[rows]
+        returns = outcome.reward[rows] + (lengths - 1) * batch.reward.step
+
+        episodes = zip(infos, observations, returns.tolist(), lengths.tolist(), strict=True)
+        for info, observation, episode_return, length in episodes:
             info["terminal_observation"] = observation
             info["terminal_action_mask"] = info["action_mask"].view(bool)
-            info["episode"] = {"r": total, "l": length, "t": seconds}
+            info["episode"] = {"r": episode_return, "l": length, "t": seconds}
         return infos

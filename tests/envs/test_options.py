@@ -1,6 +1,7 @@
 """Start boards, curricula, rewards and planes, in all three environments."""
 
 import copy
+import inspect
 from collections import Counter
 
 import gymnasium
@@ -9,6 +10,8 @@ import pytest
 from scipy.stats import chisquare
 
 from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle
+from jumping_pegs.env.task import Task
+from jumping_pegs.env.vector import JumpingPegsVectorEnv
 from pegs_agents.sb3_env import PegsVecEnv
 from support import ENV_ID
 
@@ -154,6 +157,25 @@ def test_different_goals_share_an_env_only_where_they_are_shown():
 def test_a_misspelt_argument_names_the_right_one(key, meant):
     with pytest.raises(PegsError, match=f"'{key}'; did you mean {meant}"):
         gymnasium.make(ENV_ID, **{key: 3})
+
+
+@pytest.mark.parametrize("kind", [JumpingPegsEnv, JumpingPegsVectorEnv, PegsVecEnv])
+def test_each_env_spells_out_the_options_of_a_task_and_passes_them_on(kind):
+    spelt_out = inspect.signature(kind).parameters
+    for name, option in inspect.signature(Task).parameters.items():
+        assert spelt_out[name].default == option.default
+        assert spelt_out[name].annotation == option.annotation
+
+    size = () if kind is JumpingPegsEnv else (2,)
+    shared = {"observation": "window", "radius": 2, "reward": "sparse", "max_steps": 7}
+    for options in (
+        {"puzzle": "2-1", "starts": "shuffled", "max_jump": 2},
+        {"family": "W{n}__B{n}", "up_to": 2, "scramble": 5},
+    ):
+        task = kind(*size, **shared, **options).task
+        expected = Task(**shared, **options)
+        assert task.puzzles == expected.puzzles
+        assert task.options() == expected.options()
 
 
 def test_make_vec_takes_what_the_sync_mode_takes():

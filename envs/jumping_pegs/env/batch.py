@@ -7,88 +7,98 @@ import numpy as np
 
 from jumping_pegs.env import kernels
 from jumping_pegs.env.kernels import BatchState, Outcome, Plans, Puzzles, as_records
-from jumping_pegs.env.observations import PlanesEncoder
+from jumping_pegs.env.observations import Encoder, PlanesEncoder
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.starts import Position
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, TooLargeError, whole_number
+from jumping_pegs.puzzle.definition import Puzzle
 
 MAX_ENVS = 2**20
-_MAX_NUMBERS = 2**28
-_MOST_UNROLLED = 8
+
+_MAX_NUMBERS_PER_STEP = 2**28  # 1 GiB of float32.
+_MAX_MOVES_PER_RESET_CALL = 2**23
+_MAX_UNROLLED_WINDOW = 8
+_OUTCOME_FLAGS = len(Outcome._fields) - 1  # Every field but the reward.
+_RULES_OF_FREE_PLAY = {"max_jump", "ring", "sides"}
+"""The rules under which any peg may still take any route, as `kernels.step_freely` assumes."""
 
 
 class Batch:
-    """`size` games of one task's puzzles. Every array that a method returns is new."""
+    """`size` games of one task's puzzles. Every array that a method returns is new.
+
+    Attributes:
+        task: the task that the batch was made for.
+        tasks: `[game]`: the variant of that task which it follows.
+        size: the number of games.
+        games: the state of all the games, which the kernels change in place.
+        reward: the reward function.
+    """
 
     def __init__(self, task: Task, size: int) -> None:
-        self.task, self.size = task, whole_number("num_envs", size, 1, MAX_ENVS)
-        encoder, puzzles = task.encoder, task.puzzles
-        if size * (encoder.size + encoder.cells + task.actions) > _MAX_NUMBERS:
+        self.task = task
+        self.size = whole_number("num_envs", size, 1, MAX_ENVS)
+        numbers_per_game = task.encoder.size + task.encoder.cells + task.actions
+        if size * numbers_per_game > _MAX_NUMBERS_PER_STEP:
             raise TooLargeError(f"{size:,} of these games would take over 1 GiB for each step")
-        source = np.concatenate([puzzle.geometry.sources for puzzle in puzzles])
-        ends = np.stack([encoder.padded(p.batch(p.start, p.goal)) for p in puzzles], axis=1)
-        self._puzzles = Puzzles(
-            puzzles[0].table._replace(source=source),
-            puzzles[0].backward_table._replace(source=source),
-            np.cumsum([0] + [puzzle.cells for puzzle in puzzles]),
-            ends[0].copy(),
-            ends[1].copy(),
-        )
-        self._backdrops: np.ndarray | None = None
-        if isinstance(encoder, PlanesEncoder):
-            self._cells = np.concatenate([encoder.places(puzzle) for puzzle in puzzles])
-            self._backdrops = np.concatenate([encoder.encode(p, p.batch(p.goal)) for p in puzzles])
-            self._backdrops[:, : encoder.channels] = 0
-        else:
-            windows = np.concatenate([encoder.windows(puzzle) for puzzle in puzzles])
-            self._cells = np.where(windows < 0, encoder.cells, windows).astype(np.uint16)
-        restricted = puzzles[0].rules.keys() - {"max_jump", "ring", "sides"}
-        self._free = puzzles[0].holes == 1 and not restricted and (source >= 0).any(axis=1).all()
-        self.games = BatchState(
-            puzzle=np.zeros(size, np.int64),
-            boards=np.zeros((size, encoder.cells + 1), np.uint8),
-            holes=np.zeros((size, puzzles[0].holes), np.int16),
-            sources=np.zeros((size, task.actions), np.int16),
-            misplaced=np.zeros(size, np.int32),
-            steps=np.zeros(size, np.int64),
-            streams=np.random.SeedSequence().generate_state(size, np.uint64),
-        )
-        self._limits, self.reward = np.zeros(size, np.int64), REWARDS[task.reward]
-        self._pattern = as_records(encoder.pattern)
-        self._tables = (as_records(source), self._puzzles.first_row, self._puzzles.goals)
-        self._all, self._none = np.arange(size), np.zeros(size, bool)
+
+        self.reward = REWARDS[task.reward]
+        self._puzzles = _stacked_puzzles(task)
+        self._moves_freely = _moves_freely(task.puzzles[0], self._puzzles)
+        self._table_records = as_records(self._puzzles.table.source)
+        self._prepare_observations(task.encoder, task.puzzles)
+
+        self.games = _empty_games(task, size)
+        self._limits = np.zeros(size, np.int64)
+        self._all_rows = np.arange(size)
+        self._skip_none = np.zeros(size, bool)
         self.follow([task] * size)
-        self.reset(start=(0, puzzles[0].encode(puzzles[0].start)))
+
+        first = task.puzzles[0]
+        self.reset(start=(0, first.encode(first.start)))
 
     def follow(self, tasks: Sequence[Task]) -> None:
         """From its next reset on, let each game follow its own variant of the task."""
-        self.tasks, plans = list(tasks), dict.fromkeys(tasks)
-        number = {task: plan for plan, task in enumerate(plans)}
-        listed = [position for task in plans for position in task.deal.listed]
-        self._resets_at_once = 2**23 // (1 + max(task.scramble for task in plans))
+        self.tasks = list(tasks)
+        distinct = list(dict.fromkeys(tasks))
+        plan_of = {task: plan for plan, task in enumerate(distinct)}
+
+        listed: list[Position] = []
+        first_listed = [0]
+        for task in distinct:
+            listed += task.deal.listed
+            first_listed.append(len(listed))
+
         self._plans = Plans(
-            of_game=np.array([number[task] for task in tasks]),
-            limits=np.array([task.limits for task in plans]),
-            scramble=np.array([task.scramble for task in plans]),
-            shuffled=np.array([task.deal.shuffled for task in plans]),
-            first_listed=np.cumsum([0] + [len(task.deal.listed) for task in plans]),
+            of_game=np.array([plan_of[task] for task in tasks]),
+            limits=np.array([task.limits for task in distinct]),
+            scramble=np.array([task.scramble for task in distinct]),
+            shuffled=np.array([task.deal.shuffled for task in distinct]),
+            first_listed=np.array(first_listed),
             listed_puzzles=np.array([index for index, _ in listed], np.int64),
             listed_boards=self._padded([codes for _, codes in listed]),
         )
+        longest_scramble = max(task.scramble for task in distinct)
+        self._resets_per_call = _MAX_MOVES_PER_RESET_CALL // (1 + longest_scramble)
 
     def seed(self, game: int, rng: np.random.Generator) -> None:
         """Seed the stream from which one game draws its starts."""
         self.games.streams[game] = rng.integers(2**63)
 
     def reset(self, rows: np.ndarray | None = None, start: Position | None = None) -> None:
-        """Begin new episodes in some rows or all, from a given puzzle and board or a drawn one."""
-        rows = self._all if rows is None else rows
+        """Begin new episodes in some games or all, at a given position or at drawn ones."""
+        if rows is None:
+            rows = self._all_rows
         if start is not None:
-            self.games.puzzle[rows], self.games.boards[rows] = start[0], self._padded([start[1]])
-        for first in range(0, len(rows), self._resets_at_once):  # So that Ctrl-C is heard.
-            some = rows[first : first + self._resets_at_once]
-            kernels.reset(self._puzzles, self._plans, self.games, self._limits, some, start is None)
+            puzzle_index, board = start
+            self.games.puzzle[rows] = puzzle_index
+            self.games.boards[rows] = self._padded([board])
+
+        # Long scrambles take many short calls, so that Ctrl-C is heard.
+        deal = start is None
+        for first in range(0, len(rows), self._resets_per_call):
+            chunk = rows[first : first + self._resets_per_call]
+            kernels.reset(self._puzzles, self._plans, self.games, self._limits, chunk, deal)
 
     def restore(self, saved: Sequence[np.ndarray]) -> None:
         """Put back games that were saved as `list(games)`."""
@@ -98,19 +108,13 @@ class Batch:
 
     def step(self, actions: Any, skip: np.ndarray | None = None) -> Outcome:
         """Take one action in each game, except where `skip` is true."""
-        actions = np.asarray(actions)
-        if actions.shape != (self.size,) or actions.dtype.kind not in "iu":
-            raise PegsError(f"expected {self.size} whole-number actions in a flat array")
-        actions = np.ascontiguousarray(actions, np.int64)
-        if not kernels.all_below(actions, self.task.actions):
-            raise PegsError(f"actions must be from 0 to {self.task.actions - 1}")
+        actions = self._checked(actions)
+        if skip is None:
+            skip = self._skip_none
+
         outcome = self.no_outcome()
-        skip = self._none if skip is None else skip
-        if self._free:
-            tables, games = (*self._tables, as_records(self.games.sources)), tuple(self.games)
-            kernels.step_freely(
-                tables, games, self._limits, tuple(self.reward), actions, skip, tuple(outcome)
-            )
+        if self._moves_freely:
+            self._step_freely(actions, skip, outcome)
         else:
             kernels.step(
                 self._puzzles, self.games, self._limits, self.reward, actions, skip, outcome
@@ -118,26 +122,24 @@ class Batch:
         return outcome
 
     def no_outcome(self) -> Outcome:
-        """The outcome of games that have not moved."""
-        return Outcome(np.zeros(self.size), *np.zeros((5, self.size), bool))
+        """The outcome of games that have not moved: no reward, and every flag false."""
+        rewards = np.zeros(self.size)
+        flags = np.zeros((_OUTCOME_FLAGS, self.size), bool)
+        return Outcome(rewards, *flags)
 
     def observe(self, rows: np.ndarray | None = None) -> np.ndarray:
-        """The observations of some rows or all."""
-        rows, encoder = self._all if rows is None else rows, self.task.encoder
-        games, first_row = self.games, self._puzzles.first_row
-        if self._backdrops is not None:
-            out = self._backdrops[games.puzzle[rows]]
-            planes = out.reshape(len(rows), encoder.shape[0], -1)
-            kernels.observe_planes(games, first_row, self._cells, encoder.channel, rows, planes)
+        """The observations of some games or all."""
+        if rows is None:
+            rows = self._all_rows
+
+        encoder = self.task.encoder
+        if encoder.shows_goal:
+            observations = self._observe_planes(rows)
         elif encoder.windowed:
-            width = self._cells.shape[1]
-            out = np.empty((len(rows), games.holes.shape[1], width, encoder.channels), np.float32)
-            arguments = (games[:3], first_row, self._cells, self._pattern, rows, as_records(out))
-            kernels.observe_windows(*arguments, (0,) * (width if width <= _MOST_UNROLLED else 1))
+            observations = self._observe_windows(rows)
         else:
-            out = np.empty((len(rows), encoder.cells, encoder.channels), np.float32)
-            kernels.observe_boards(games.boards, self._pattern, rows, as_records(out))
-        return out.reshape(len(rows), *encoder.shape)
+            observations = self._observe_boards(rows)
+        return observations.reshape(len(rows), *encoder.shape)
 
     def masks(self) -> np.ndarray:
         """`[game, action]`: whether the action is legal."""
@@ -146,9 +148,126 @@ class Batch:
     def position(self, game: int) -> Position:
         """One game's puzzle index and coded board."""
         index = int(self.games.puzzle[game])
-        return index, self.games.boards[game, : self.task.puzzles[index].cells].tobytes()
+        cells = self.task.puzzles[index].cells
+        return index, self.games.boards[game, :cells].tobytes()
+
+    def _checked(self, actions: Any) -> np.ndarray:
+        """The actions as an array that the kernels can trust: they check no index themselves."""
+        actions = np.asarray(actions)
+        if actions.shape != (self.size,) or actions.dtype.kind not in "iu":
+            raise PegsError(f"expected {self.size} whole-number actions in a flat array")
+        actions = np.ascontiguousarray(actions, np.int64)
+        if not kernels.all_below(actions, self.task.actions):
+            raise PegsError(f"actions must be from 0 to {self.task.actions - 1}")
+        return actions
+
+    def _step_freely(self, actions: np.ndarray, skip: np.ndarray, outcome: Outcome) -> None:
+        # This view is not kept: in a copy of the batch it would no longer share the games' memory.
+        source_records = as_records(self.games.sources)
+        tables = (self._table_records, self._puzzles.first_row, self._puzzles.goals, source_records)
+        kernels.step_freely(
+            tables,
+            tuple(self.games),
+            self._limits,
+            tuple(self.reward),
+            actions,
+            skip,
+            tuple(outcome),
+        )
+
+    def _prepare_observations(self, encoder: Encoder, puzzles: Sequence[Puzzle]) -> None:
+        """Make the tables that the observation kernels read. `kernels` describes them."""
+        self._pattern = as_records(encoder.pattern)
+        if isinstance(encoder, PlanesEncoder):
+            self._places = np.concatenate([encoder.places(puzzle) for puzzle in puzzles])
+            # An observation begins as its puzzle's goal planes, with the board's planes empty.
+            solved = [encoder.encode(puzzle, puzzle.batch(puzzle.goal)) for puzzle in puzzles]
+            self._goal_planes = np.concatenate(solved)
+            self._goal_planes[:, : encoder.channels] = 0
+        elif encoder.windowed:
+            windows = np.concatenate([encoder.windows(puzzle) for puzzle in puzzles])
+            padding_cell = encoder.cells
+            self._windows = np.where(windows < 0, padding_cell, windows).astype(np.uint16)
+
+    def _observe_boards(self, rows: np.ndarray) -> np.ndarray:
+        encoder = self.task.encoder
+        out = np.empty((len(rows), encoder.cells, encoder.channels), np.float32)
+        kernels.observe_boards(self.games.boards, self._pattern, rows, as_records(out))
+        return out
+
+    def _observe_windows(self, rows: np.ndarray) -> np.ndarray:
+        games = self.games
+        holes = games.holes.shape[1]
+        window_cells = self._windows.shape[1]
+        out = np.empty((len(rows), holes, window_cells, self.task.encoder.channels), np.float32)
+
+        unrolled_length = window_cells if window_cells <= _MAX_UNROLLED_WINDOW else 1
+        kernels.observe_windows(
+            (games.puzzle, games.boards, games.holes),
+            self._puzzles.first_row,
+            self._windows,
+            self._pattern,
+            rows,
+            as_records(out),
+            (0,) * unrolled_length,
+        )
+        return out
+
+    def _observe_planes(self, rows: np.ndarray) -> np.ndarray:
+        encoder = self.task.encoder
+        out = self._goal_planes[self.games.puzzle[rows]]
+        flat_planes = out.reshape(len(rows), encoder.shape[0], -1)
+        kernels.observe_planes(
+            self.games, self._puzzles.first_row, self._places, encoder.channel, rows, flat_planes
+        )
+        return out
 
     def _padded(self, boards: Sequence[bytes]) -> np.ndarray:
-        width, filler = self.games.boards.shape[1], bytes([self.task.encoder.off_board])
-        joined = bytearray().join(board.ljust(width, filler) for board in boards)
+        """Coded boards of any lengths, as the rows of an array as wide as the games' boards."""
+        width = self.games.boards.shape[1]
+        padding = bytes([self.task.encoder.off_board])
+        joined = bytearray().join(board.ljust(width, padding) for board in boards)
         return np.frombuffer(joined, np.uint8).reshape(-1, width)
+
+
+def _stacked_puzzles(task: Task) -> Puzzles:
+    """The task's puzzles as arrays. They have the same rules, so only the routes are stacked."""
+    first = task.puzzles[0]
+    source = np.concatenate([puzzle.geometry.sources for puzzle in task.puzzles])
+    cell_counts = [puzzle.cells for puzzle in task.puzzles]
+
+    starts = []
+    goals = []
+    for puzzle in task.puzzles:
+        start, goal = task.encoder.padded(puzzle.batch(puzzle.start, puzzle.goal))
+        starts.append(start)
+        goals.append(goal)
+
+    return Puzzles(
+        table=first.table._replace(source=source),
+        backward=first.backward_table._replace(source=source),
+        first_row=np.cumsum([0, *cell_counts]),
+        starts=np.array(starts),
+        goals=np.array(goals),
+    )
+
+
+def _moves_freely(first: Puzzle, stacked: Puzzles) -> bool:
+    """Whether `kernels.step_freely` can play these puzzles, which have the rules of the first."""
+    if first.holes != 1 or not _RULES_OF_FREE_PLAY.issuperset(first.rules):
+        return False
+    cell_has_route = (stacked.table.source >= 0).any(axis=1)
+    return bool(cell_has_route.all())
+
+
+def _empty_games(task: Task, size: int) -> BatchState:
+    """Room for the games, with unseeded random streams. A reset fills in the rest."""
+    return BatchState(
+        puzzle=np.zeros(size, np.int64),
+        boards=np.zeros((size, task.encoder.cells + 1), np.uint8),
+        holes=np.zeros((size, task.puzzles[0].holes), np.int16),
+        sources=np.zeros((size, task.actions), np.int16),
+        misplaced=np.zeros(size, np.int32),
+        steps=np.zeros(size, np.int64),
+        streams=np.random.SeedSequence().generate_state(size, np.uint64),
+    )

@@ -12,26 +12,75 @@ from jumping_pegs.puzzle.cells import HOLE, NO_CELL, ROW_END
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 
-MAX_RADIUS = 16
+DEFAULT_OBSERVATION = "board"
 DEFAULT_RADIUS = 3
+MAX_RADIUS = 16
+
+_NO_CHANNEL = -1
 
 
 def difference_in_kind(first: Puzzle, other: Puzzle) -> str | None:
     """Why two puzzles cannot share actions and windows, or None if they can."""
-    differences = {
-        "one is a row and the other a grid": lambda puzzle: puzzle.geometry.height > 1,
-        "their numbers of colours differ": lambda puzzle: len(puzzle.colours),
-        "their numbers of holes differ": lambda puzzle: puzzle.holes,
-        "their max_jump differs": lambda puzzle: puzzle.max_jump,
-    }
-    return next((why for why, read in differences.items() if read(first) != read(other)), None)
+    first_is_grid = first.geometry.height > 1
+    other_is_grid = other.geometry.height > 1
+    if first_is_grid != other_is_grid:
+        return "one is a row and the other a grid"
+    if len(first.colours) != len(other.colours):
+        return "their numbers of colours differ"
+    if first.holes != other.holes:
+        return "their numbers of holes differ"
+    if first.max_jump != other.max_jump:
+        return "their max_jump differs"
+    return None
 
 
 class Encoder:
-    """Turns coded boards into what an environment of these puzzles shows.
+    """Turns coded boards into the observations that an environment of these puzzles gives.
 
-    `Encoder(puzzles, kind)` makes the subclass for that kind of observation. All are one-hot
-    float32, with a channel for each colour and one more.
+    A coded board has one number for each cell, as `Puzzle.batch` makes it: 0 for a hole, and 1, 2,
+    ... for the colours. Observations are one-hot float32, with a channel for each colour and one
+    extra channel. `Encoder(puzzles, kind)` makes the subclass for that kind of observation:
+
+    - `"board"` is every cell in reading order, padded with zeros to the largest puzzle. The extra
+      channel marks a hole. The shape is `(cells * channels,)`.
+    - `"window"` is the cells within `radius` of each hole. The extra channel marks a place off
+      the board. The shape is `(holes * window cells * channels,)`, whatever the board's size.
+    - `"planes"` is the board, the goal, and which cells exist. The extra channel marks a hole.
+      The shape is `(2 * channels + 1, height, width)`.
+
+    Args:
+        puzzles: a puzzle or a list of them, in any form that `load_puzzle` takes.
+        kind: `"board"`, `"window"` or `"planes"`.
+        radius: how far a window reaches from its hole, from 1 to 16.
+
+    Attributes:
+        puzzles: the puzzles, as a list of `Puzzle`.
+        kind: the kind of observation.
+        radius: how far a window reaches.
+        shape: the shape of one observation.
+        size: how many numbers one observation holds.
+        cells: the number of cells of the largest puzzle.
+        channels: the number of colours plus one.
+        off_board: the code that stands for no cell, one more than the last colour's.
+        channel: `[code]`: the channel that is 1 for this code, or -1 if none is.
+        pattern: `[code, channel]`: the one-hot vector of each code.
+        windowed: whether an observation shows only the cells near the holes.
+        shows_goal: whether an observation shows the goal.
+
+    Raises:
+        PegsError: if a puzzle cannot be read, the kind is unknown, or the radius is out of range.
+
+    Example:
+        >>> from jumping_pegs import Encoder, Puzzle
+        >>> puzzle = Puzzle("1-1")
+        >>> encoder = Encoder(puzzle, "board")
+        >>> observations = encoder.encode(puzzle, puzzle.batch("W_B"))
+        >>> observations.shape
+        (1, 9)
+        >>> observations[0].reshape(3, 3)  # A row for each cell: white, black, hole.
+        array([[1., 0., 0.],
+               [0., 0., 1.],
+               [0., 1., 0.]], dtype=float32)
     """
 
     kind: ClassVar[str]
@@ -39,25 +88,39 @@ class Encoder:
     windowed = False
     shows_goal = False
 
-    def __new__(cls, puzzles: Any = (), kind: str = "board", radius: int = DEFAULT_RADIUS) -> Any:
-        kinds = {each.kind: each for each in (BoardEncoder, WindowEncoder, PlanesEncoder)}
-        return super().__new__(kinds[one_of("observation", kind, kinds)] if cls is Encoder else cls)
+    def __new__(
+        cls, puzzles: Any = (), kind: str = DEFAULT_OBSERVATION, radius: int = DEFAULT_RADIUS
+    ) -> Any:
+        if cls is not Encoder:
+            return super().__new__(cls)
+        subclasses = {each.kind: each for each in (BoardEncoder, WindowEncoder, PlanesEncoder)}
+        kind = one_of("observation", kind, subclasses)
+        return super().__new__(subclasses[kind])
 
     def __init__(
         self,
         puzzles: PuzzleLike | Sequence[PuzzleLike],
-        kind: str = "board",
+        kind: str = DEFAULT_OBSERVATION,
         radius: int = DEFAULT_RADIUS,
     ) -> None:
         self.puzzles = load_puzzles(puzzles)
         self.radius = whole_number("radius", radius, 1, MAX_RADIUS)
         self.cells = max(puzzle.cells for puzzle in self.puzzles)
-        self.channels = self.off_board = len(self.puzzles[0].colours) + 1
-        colours = self.channels - 1
-        hole, off_board = (-1, colours) if self.windowed else (colours, -1)
-        self.channel = np.array([hole, *range(colours), off_board], np.int8)
-        """`[code]`: the channel that it lights, or -1. The last code stands for no cell."""
-        self.pattern = (self.channel[:, None] == np.arange(self.channels)).astype(np.float32)
+
+        colours = len(self.puzzles[0].colours)
+        self.channels = colours + 1
+        self.off_board = colours + 1
+
+        # The codes, in order, are the hole, the colours and `off_board`.
+        extra_channel = colours
+        if self.windowed:
+            channel_of_code = [_NO_CHANNEL, *range(colours), extra_channel]
+        else:
+            channel_of_code = [extra_channel, *range(colours), _NO_CHANNEL]
+        self.channel = np.array(channel_of_code, np.int8)
+        is_hot = self.channel[:, None] == np.arange(self.channels)
+        self.pattern = is_hot.astype(np.float32)
+
         self._lay_out()
         self.size = math.prod(self.shape)
         self._matches: dict[Puzzle, tuple[Puzzle | None, np.ndarray]] = {}
@@ -70,60 +133,109 @@ class Encoder:
         return spaces.Box(0.0, 1.0, self.shape, np.float32)
 
     def encode(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        """The observation of each coded board."""
-        return self.pattern.take(self.shown(puzzle, boards), axis=0).reshape(-1, *self.shape)
+        """The observation of each coded board.
+
+        Args:
+            puzzle: the puzzle that the boards belong to. It need not be one of the encoder's own,
+                if `why_unreadable` has nothing against it.
+            boards: `[board, cell]`: the coded boards. They are not checked.
+
+        Returns:
+            A float32 array of shape `(len(boards), *shape)`. Planes grow to fit a larger puzzle.
+        """
+        codes = self.shown(puzzle, boards)
+        one_hot = self.pattern.take(codes, axis=0)
+        return one_hot.reshape(-1, *self.shape)
 
     observe = encode
 
     def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        """The codes of the cells that each observation shows."""
+        """The codes of the cells that each board's observation shows, before one-hot encoding.
+
+        The arguments are those of `encode`.
+        """
         raise NotImplementedError
 
     def decode(self, observation: np.ndarray) -> tuple[Puzzle, np.ndarray]:
-        """The puzzle and the coded board that one observation shows."""
+        """Undo `encode` for one observation.
+
+        Returns:
+            The puzzle, and the coded board with one number for each cell.
+
+        Raises:
+            PegsError: for a window, which does not show the whole board, and for an observation
+                that does not fit the encoder.
+        """
         raise PegsError(f"a {self.kind} observation does not show the whole board")
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
-        """Why a puzzle's boards cannot be shown, or None if they can."""
-        why = difference_in_kind(self.puzzles[0], puzzle)
-        return why and f"it was trained on {self.puzzles[0]}, and {why}"
+        """Why a puzzle's boards cannot be shown in observations of this shape, or None."""
+        trained_on = self.puzzles[0]
+        why = difference_in_kind(trained_on, puzzle)
+        if why is None:
+            return None
+        return f"it was trained on {trained_on}, and {why}"
 
     def match(self, puzzle: Puzzle) -> tuple[Puzzle | None, np.ndarray]:
-        """Our puzzle with this goal and these rules, if there is one, and each code's code there.
+        """Find the encoder's own version of a puzzle, and how to translate colour codes into it.
 
-        Codes follow the start board, so one colour can have different codes in two puzzles with
-        the same goal. Matching the colours by the goal keeps their meaning.
+        Colours are numbered in the order in which the start board shows them. So `WW_BB` and
+        `BW_WB`, both with the goal `BB_WW`, give white the codes 1 and 2. Pairing the colours by
+        their order in the goal lets each keep its meaning.
+
+        Returns:
+            The encoder's puzzle with the same goal and rules, or None if it has none. And an array
+            `[code]`: the code in that puzzle, or else in the encoder's first, for each code.
         """
         if puzzle not in self._matches:
-            ours = [each for each in self.puzzles if each.cells == puzzle.cells]
-            twins = [each for each in ours if each.identity == puzzle.identity] or [
-                each for each in ours if each.destination == puzzle.destination
-            ]
-            codes = np.arange(self.channels + 1, dtype=np.uint8)
-            if len(puzzle.goal_order) == self.channels:
-                codes[puzzle.goal_order] = (twins or self.puzzles)[0].goal_order
-            self._matches[puzzle] = (twins[0] if twins else None, codes)
+            twin = self._find_twin(puzzle)
+            translation = np.arange(self.off_board + 1, dtype=np.uint8)
+            has_as_many_colours = len(puzzle.goal_order) == self.channels
+            if has_as_many_colours:
+                ours = twin or self.puzzles[0]
+                translation[puzzle.goal_order] = ours.goal_order
+            self._matches[puzzle] = (twin, translation)
         return self._matches[puzzle]
 
     def windows(self, puzzle: Puzzle) -> np.ndarray:
-        """`[hole, k]`: the cells of each window; no columns when the whole board is shown."""
-        return puzzle.geometry.windows(self.radius if self.windowed else 0)
+        """`[cell, k]`: the cells that are seen when the hole is at each cell, -1 if off the board.
+
+        The array has no columns unless the observation is a window.
+        """
+        radius = self.radius if self.windowed else 0
+        return puzzle.geometry.windows(radius)
 
     def padded(self, boards: np.ndarray) -> np.ndarray:
-        """Boards widened with off-board cells. There is always one, which index -1 finds."""
-        wide = np.full(
-            (len(boards), max(self.cells, boards.shape[1]) + 1), self.off_board, np.uint8
-        )
-        wide[:, : boards.shape[1]] = boards
+        """Coded boards, widened with `off_board` to the largest puzzle and then by one more cell.
+
+        Thanks to that last cell, the index -1 in `windows` reads as off the board.
+        """
+        cells = boards.shape[1]
+        width = max(self.cells, cells) + 1
+        wide = np.full((len(boards), width), self.off_board, np.uint8)
+        wide[:, :cells] = boards
         return wide
 
     def _lay_out(self) -> None:
         """Set `shape`."""
         raise NotImplementedError
 
-    def _codes(self, channels: np.ndarray) -> np.ndarray:
-        """Undo `pattern`, whose channels lie along the last axis."""
-        return (channels[..., None, :] == self.pattern).all(axis=-1).argmax(axis=-1)
+    def _find_twin(self, puzzle: Puzzle) -> Puzzle | None:
+        """Our puzzle with the same goal and rules. One with the same start too is preferred."""
+        same_size = [ours for ours in self.puzzles if ours.cells == puzzle.cells]
+        for ours in same_size:
+            if ours.identity == puzzle.identity:
+                return ours
+        for ours in same_size:
+            if ours.destination == puzzle.destination:
+                return ours
+        return None
+
+    def _codes_from(self, one_hot: np.ndarray) -> np.ndarray:
+        """Undo `pattern`: turn `[..., channel]` into an array `[...]` of codes."""
+        channel_agrees = one_hot[..., None, :] == self.pattern  # [..., code, channel]
+        code_agrees = channel_agrees.all(axis=-1)
+        return code_agrees.argmax(axis=-1)
 
 
 class BoardEncoder(Encoder):
@@ -135,13 +247,19 @@ class BoardEncoder(Encoder):
         self.shape = (self.cells * self.channels,)
 
     def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        return self.padded(self.match(puzzle)[1].take(boards))[:, :-1]
+        """`[board, cell]`: the codes of every cell, padded to the largest puzzle."""
+        _, translation = self.match(puzzle)
+        padded = self.padded(translation.take(boards))
+        return padded[:, :-1]
 
     def decode(self, observation: np.ndarray) -> tuple[Puzzle, np.ndarray]:
-        codes = self._codes(observation.reshape(-1, self.channels))
+        """The puzzle is taken to be the first of the encoder's that has the pegs shown."""
+        codes = self._codes_from(observation.reshape(-1, self.channels))
         board = codes[codes != self.off_board].astype(np.uint8)
+
+        pegs = sorted(board.tolist())
         for puzzle in self.puzzles:
-            if sorted(puzzle.encode(puzzle.start)) == sorted(board.tolist()):
+            if sorted(puzzle.encode(puzzle.start)) == pegs:
                 return puzzle, board
         raise PegsError("the observation shows none of the agent's training puzzles")
 
@@ -159,12 +277,21 @@ class WindowEncoder(Encoder):
 
     def _lay_out(self) -> None:
         first = self.puzzles[0]
-        self.shape = (self.windows(first).shape[1] * first.holes * self.channels,)
+        window_cells = self.windows(first).shape[1]
+        self.shape = (window_cells * first.holes * self.channels,)
 
     def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        cells = self.windows(puzzle)[np.nonzero(boards == 0)[1]].reshape(len(boards), -1)
-        seen = self.padded(boards)[np.arange(len(boards))[:, None], cells]
-        return self.match(puzzle)[1].take(seen)
+        """`[board, k]`: the codes in each hole's window, one window after another.
+
+        With radius 2, `W_BB` shows `[3, 1, 2, 2]`: off the board, white, black, black.
+        """
+        _, holes = np.nonzero(boards == 0)  # Board by board, each in reading order.
+        cells = self.windows(puzzle)[holes].reshape(len(boards), -1)
+        rows = np.arange(len(boards))[:, None]
+        codes = self.padded(boards)[rows, cells]
+
+        _, translation = self.match(puzzle)
+        return translation.take(codes)
 
 
 class PlanesEncoder(Encoder):
@@ -178,60 +305,86 @@ class PlanesEncoder(Encoder):
     shows_goal = True
 
     def _lay_out(self) -> None:
-        geometries = [puzzle.geometry for puzzle in self.puzzles]
-        self.height, self.width = (
-            max(g.height for g in geometries),
-            max(g.width for g in geometries),
-        )
+        self.height = max(puzzle.geometry.height for puzzle in self.puzzles)
+        self.width = max(puzzle.geometry.width for puzzle in self.puzzles)
         self.shape = (2 * self.channels + 1, self.height, self.width)
 
     def places(self, puzzle: Puzzle) -> np.ndarray:
-        """`[cell]`: its place in a flattened plane."""
-        return puzzle.geometry.coordinates @ [max(self.width, puzzle.geometry.width), 1]
+        """`[cell]`: its index in a flattened plane, which is `y * width + x`."""
+        width = max(self.width, puzzle.geometry.width)
+        return puzzle.geometry.coordinates @ [width, 1]
 
     def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        """`[board, 2, height, width]`: the codes of the board and the goal. The size may grow."""
-        codes, places, geometry = self.match(puzzle)[1], self.places(puzzle), puzzle.geometry
-        height, width = max(self.height, geometry.height), max(self.width, geometry.width)
-        blank = np.full((2, height * width), self.off_board, np.uint8)
-        blank[1, places] = codes[puzzle.batch(puzzle.goal)[0]]
-        laid = np.repeat(blank[None], len(boards), axis=0)
-        laid[:, 0, places] = codes.take(boards)
-        return laid.reshape(-1, 2, height, width)
+        """`[board, 2, height, width]`: the codes of each board, then those of the goal.
+
+        The height and the width grow to fit a puzzle that is larger than the encoder's own.
+        """
+        _, translation = self.match(puzzle)
+        places = self.places(puzzle)
+        height = max(self.height, puzzle.geometry.height)
+        width = max(self.width, puzzle.geometry.width)
+
+        goal = puzzle.batch(puzzle.goal)[0]
+        goal_only = np.full((2, height * width), self.off_board, np.uint8)
+        goal_only[1, places] = translation[goal]
+
+        codes = np.repeat(goal_only[None], len(boards), axis=0)
+        codes[:, 0, places] = translation.take(boards)
+        return codes.reshape(-1, 2, height, width)
 
     def encode(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        laid = self.shown(puzzle, boards)
-        planes = np.empty((len(boards), self.shape[0], *laid.shape[2:]), np.float32)
-        lit = self.channel[laid][:, :, None] == np.arange(self.channels)[:, None, None]
-        planes[:, :-1] = lit.reshape(planes[:, :-1].shape)
-        planes[:, -1] = laid[:, 1] != self.off_board
+        codes = self.shown(puzzle, boards)
+        count, _, height, width = codes.shape
+        goal_codes = codes[:, 1]
+
+        hot_channel = self.channel[codes][:, :, None]  # [board, 2, 1, height, width]
+        each_channel = np.arange(self.channels)[:, None, None]  # [channel, 1, 1]
+        one_hot = hot_channel == each_channel  # [board, 2, channel, height, width]
+
+        planes = np.empty((count, self.shape[0], height, width), np.float32)
+        planes[:, :-1] = one_hot.reshape(count, 2 * self.channels, height, width)
+        planes[:, -1] = goal_codes != self.off_board
         return planes
 
     observe = encode
 
     def decode(self, observation: np.ndarray) -> tuple[Puzzle, np.ndarray]:
         """The planes may be of any size. The rules are taken to be those of training."""
-        if observation.ndim != 3 or len(observation) != self.shape[0] or not observation[-1].any():
-            raise PegsError(f"expected {self.shape[0]} planes, not the shape {observation.shape}")
-        height, width = (np.flatnonzero(observation[-1].any(axis))[-1] + 1 for axis in (1, 0))
-        halves = observation[:-1, :height, :width].reshape(2, -1, height, width)
-        first = self.puzzles[0]
-        symbols = np.array(list(HOLE + first.colours + NO_CELL))
-        board, goal = (
-            ROW_END.join(map("".join, symbols[codes]))
-            for codes in self._codes(halves.transpose(0, 2, 3, 1))
-        )
-        known = (
-            each for each in self.puzzles if each.goal == goal and each.colours == first.colours
-        )
-        rules: dict[str, Any] = first.rules | {"sides": first.sides}
-        puzzle = next(known, None) or Puzzle(goal, goal, **rules)
-        return puzzle, puzzle.batch(board)[0]
+        planes = self.shape[0]
+        if observation.ndim != 3 or len(observation) != planes or not observation[-1].any():
+            raise PegsError(f"expected {planes} planes, not the shape {observation.shape}")
+
+        # Cut off the padding below and to the right.
+        cell_exists = observation[-1]
+        height = np.flatnonzero(cell_exists.any(axis=1))[-1] + 1
+        width = np.flatnonzero(cell_exists.any(axis=0))[-1] + 1
+        one_hot = observation[:-1, :height, :width].reshape(2, -1, height, width)
+
+        channels_last = one_hot.transpose(0, 2, 3, 1)
+        board_codes, goal_codes = self._codes_from(channels_last)
+        puzzle = self._puzzle_with_goal(self._as_text(goal_codes))
+        board = puzzle.batch(self._as_text(board_codes))[0]
+        return puzzle, board
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
+        why = super().why_unreadable(puzzle)
+        if why:
+            return why
         if puzzle.geometry.height > self.height or puzzle.geometry.width > self.width:
-            return (
-                super().why_unreadable(puzzle)
-                or f"it sees up to {self.height} by {self.width} cells"
-            )
-        return super().why_unreadable(puzzle)
+            return f"it sees up to {self.height} by {self.width} cells"
+        return None
+
+    def _as_text(self, codes: np.ndarray) -> str:
+        """Write `[height, width]` codes as a board, in the colours of the first puzzle."""
+        symbols = np.array(list(HOLE + self.puzzles[0].colours + NO_CELL))
+        rows = ["".join(row) for row in symbols[codes]]
+        return ROW_END.join(rows)
+
+    def _puzzle_with_goal(self, goal: str) -> Puzzle:
+        """Our puzzle with this goal, or else a new one under the rules of our first."""
+        first = self.puzzles[0]
+        for ours in self.puzzles:
+            if ours.goal == goal and ours.colours == first.colours:
+                return ours
+        rules: dict[str, Any] = first.rules | {"sides": first.sides}
+        return Puzzle(goal, goal, **rules)

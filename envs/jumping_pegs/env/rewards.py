@@ -4,12 +4,18 @@ from typing import NamedTuple
 
 
 class Reward(NamedTuple):
+    """The three terms of a reward function."""
+
     step: float
-    """For every step, legal or not."""
+    """Earned by every step, legal or not."""
     goal: float
-    """Added at the goal."""
+    """Added when the step reaches the goal."""
     dead_end: float
-    """Added at a dead end, for each step of the step limit."""
+    """Multiplied by the step limit, and added when the step reaches a dead end."""
 
 
-REWARDS = {"cost": Reward(-1.0, 0.0, -1.0), "sparse": Reward(0.0, 1.0, 0.0)}
+REWARDS = {
+    "cost": Reward(step=-1.0, goal=0.0, dead_end=-1.0),
+    "sparse": Reward(step=0.0, goal=1.0, dead_end=0.0),
+}
+DEFAULT_REWARD = "cost"

@@ -9,7 +9,9 @@ import gymnasium
 import numpy as np
 
 from jumping_pegs.env.attributes import TaskAttributes
-from jumping_pegs.env.rewards import REWARDS
+from jumping_pegs.env.observations import DEFAULT_OBSERVATION, DEFAULT_RADIUS
+from jumping_pegs.env.rewards import DEFAULT_REWARD, REWARDS
+from jumping_pegs.env.starts import DEFAULT_SCRAMBLE, DEFAULT_STARTS
 from jumping_pegs.env.task import Task, require_settable
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.definition import Puzzle
@@ -20,9 +22,13 @@ if TYPE_CHECKING:
     from jumping_pegs.env.batch import Batch
     from jumping_pegs.env.supervision import Witness
 
+_RENDER_MODES = ("ansi", "rgb_array", "human")
+
 
 class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]):
     """Slide and jump pegs into the holes until the board is the goal.
+
+    `gymnasium.make("jumping_pegs:JumpingPegs-v0", ...)` makes one, with the same arguments.
 
     **Actions** name a move relative to a hole. On the classic row, actions 0 to 3 move the peg
     at offset -2, -1, +1, +2 into the hole. A grid adds the same offsets along the column, and
@@ -30,7 +36,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
 
     **Observations** are one-hot float32. `"board"` shows every cell, in a flat vector. `"window"`
     shows the cells near each hole and has one shape for every size, but it is not Markov.
-    `"planes"` is `(channels, height, width)`, and shows the goal too.
+    `"planes"` is `(channels, height, width)`, and shows the goal too. `Encoder` gives the shapes.
 
     **Rewards** are -1 for each step. An illegal action changes nothing and costs the same. A
     dead end, where no move is legal, costs the step limit as well, so it never beats solving.
@@ -38,28 +44,52 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
 
     An episode **terminates** when solved or at a dead end, and is **truncated** at the step limit.
 
-    **Info** holds `action_mask`, `illegal`, `is_success`, `dead_end` and `puzzle_index`.
+    **Info** holds `action_mask` (int8, 1 for each legal action), the flags `illegal`, `is_success`
+    and `dead_end`, and `puzzle_index`, the place of the episode's puzzle in the list.
+
+    `starts`, `scramble` and `max_steps` are also attributes. A new value takes effect at the next
+    reset. Setting any other option is refused.
 
     Args:
-        puzzle: a puzzle, or a list from which each episode draws one. The default is 3-3.
+        puzzle: a puzzle, or a list from which each episode draws one, in any form that
+            `load_puzzle` takes. With neither this nor `up_to`, the puzzle is 3-3.
         observation: `"board"`, `"window"` or `"planes"`.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which prints to the terminal.
         up_to: add every m-n with 1 <= m, n <= `up_to` to the puzzles.
         family: let `up_to` add this family's members in place of those rows.
-        radius: how far the window reaches from a hole. The default is 3.
+        radius: how far the window reaches from a hole, from 1 to 16.
         starts: `"standard"`, `"shuffled"`, or a list of boards to draw from.
+        scramble: if not 0, start 1 to `scramble` random moves back from the goal. It cannot be
+            combined with other `starts` than the standard.
         reward: `"cost"` or `"sparse"`.
-        scramble: if not 0, start 1 to `scramble` random moves back from the goal.
-        max_steps: the step limit. The default is 3 * cells**2 // 4 + 4.
-        goal, max_jump, ring, forward_only, opposite_only, sides: as for `Puzzle`.
+        max_steps: the step limit. By default it is 3 * cells**2 // 4 + 4 for each puzzle.
+        **rules: `goal`, `max_jump`, `ring`, `forward_only`, `opposite_only` and `sides`, as for
+            `Puzzle`. Each one that is given, and is not None, applies to every puzzle.
 
-    `reset(options={"board": "W_WBB"})` starts from a chosen board. `starts`, `scramble` and
-    `max_steps` are also attributes, which take effect at the next reset.
+    Raises:
+        PegsError: if an argument is unknown or has a bad value, or if the puzzles cannot share
+            one environment. For an unknown argument, the error is a `TypeError` too.
+
+    Example:
+        >>> from jumping_pegs import JumpingPegsEnv
+        >>> env = JumpingPegsEnv("1-1")
+        >>> observation, info = env.reset(seed=0)
+        >>> env.board, info["action_mask"].tolist()
+        ('W_B', [0, 1, 1, 0])
+        >>> for action in (1, 3, 1):
+        ...     observation, reward, terminated, truncated, info = env.step(action)
+        ...     print(env.board, reward, terminated)
+        _WB -1.0 False
+        BW_ -1.0 False
+        B_W -1.0 True
     """
 
-    metadata = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 4}  # noqa: RUF012
+    metadata = {"render_modes": list(_RENDER_MODES), "render_fps": 4}  # noqa: RUF012
+
     _moves: dict[int, Move]
+    """The legal moves, by action."""
     _encoded: np.ndarray
+    """`[cell, channel]`: the padded board in one-hot form. Each move updates its two cells."""
     _steps_left: int
     _witness: "Witness | None" = None
     """Set only in a private copy that is being scored; see `supervision`."""
@@ -70,26 +100,47 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     def __init__(
         self,
         puzzle: PuzzleLike | Sequence[PuzzleLike] | None = None,
-        observation: str = "board",
+        observation: str = DEFAULT_OBSERVATION,
         render_mode: str | None = None,
-        **options: Any,
+        *,
+        up_to: int | None = None,
+        family: str | None = None,
+        radius: int = DEFAULT_RADIUS,
+        starts: str | Sequence[str] = DEFAULT_STARTS,
+        scramble: int = DEFAULT_SCRAMBLE,
+        reward: str = DEFAULT_REWARD,
+        max_steps: int | None = None,
+        **rules: Any,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self.task = Task(puzzle, observation, **options)
+        self.task = Task(
+            puzzle,
+            observation,
+            up_to=up_to,
+            family=family,
+            radius=radius,
+            starts=starts,
+            scramble=scramble,
+            reward=reward,
+            max_steps=max_steps,
+            **rules,
+        )
         self._encoder = self.task.encoder
+        self._reward = REWARDS[self.task.reward]
         self.observation_space = self._encoder.space()
         self.action_space = gymnasium.spaces.Discrete(self.task.actions)
-        self._dealer: Batch | None = None
-        self._dealer_rng: np.random.Generator | None = None
-        self._index, self._reward = -1, REWARDS[self.task.reward]
-        self._begin(0, None)
+
+        self._start_batch: Batch | None = None
+        self._start_batch_rng: np.random.Generator | None = None
+        self._puzzle_index = -1  # No puzzle is laid out yet.
+        self._begin_episode(puzzle_index=0, board=None)
 
     def __repr__(self) -> str:
         return f"JumpingPegsEnv({self.task!r})"
 
     @property
     def board(self) -> str:
-        """The current board as text."""
+        """The current board as text. To choose one, pass it to `reset`."""
         if _is_building_a_wrapper():
             self._read_by_wrapper = True
         return self._game.board
@@ -110,115 +161,176 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         require_settable("puzzle")
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """Set an attribute, such as `starts`, `scramble` or `max_steps`.
+
+        Args:
+            name: the attribute.
+            value: its new value.
+            force: whether to create an attribute that does not exist yet.
+
+        Returns:
+            Whether the attribute was set.
+
+        Raises:
+            PegsError: for a bad value, an option that cannot change, or a misspelt option.
+        """
         require_settable(name)
         return super().set_wrapper_attr(name, value, force=force)
 
     def action_masks(self) -> np.ndarray:
-        """Which actions are legal."""
+        """`[action]`: whether it is legal, as booleans. `MaskablePPO` calls this."""
         return self._mask().view(bool)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        """Begin a new episode.
+
+        Args:
+            seed: seeds the draws of this and later episodes' puzzles and start boards.
+            options: `{"board": "W_WBB"}` begins this one episode at that board.
+
+        Returns:
+            The observation and the info.
+
+        Raises:
+            PegsError: for any other option, or a board that fits none of the puzzles.
+        """
         witness = self._witness
         chosen = witness.start if witness else self.task.chosen_start(options)
         super().reset(seed=seed)
         self._has_been_reset = True
-        self._begin(*(chosen or self._deal()))
+
+        puzzle_index, board = chosen or self._draw_start()
+        self._begin_episode(puzzle_index, board)
         if witness:
             witness.note_reset()
             self._steps_left = witness.limit
+
         if self.render_mode == "human":
             self.render()
-        return self._observe(), self._info(False, False, False)
+        return self._observe(), self._info(illegal=False, solved=False, dead_end=False)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        """Take one action. An illegal one leaves the board as it is, and still counts as a step.
+
+        Args:
+            action: a whole number in `action_space`.
+
+        Returns:
+            The observation, the reward, `terminated`, `truncated` and the info.
+
+        Raises:
+            PegsError: if the action is not in `action_space`.
+        """
         try:
             number = operator.index(action)
         except TypeError:
-            number = -1
+            number = -1  # Refused below, as a number out of range is.
         if not 0 <= number < self.task.actions:
             raise PegsError(f"action {quoted(action)} is not in {self.action_space}")
         if self._witness:
             self._witness.note_action(number)
-        game, move = self._game, self._moves.get(number)
-        if move:
+
+        game = self._game
+        move = self._moves.get(number)
+        if move is not None:
             source, target = move
             game.shift(source, target)
             self._encoded[target] = self._patterns[game.codes[target]]
             self._encoded[source] = self._patterns[0]
             self._moves = game.legal_moves()
         self._steps_left -= 1
+
+        illegal = move is None
         solved = game.solved
         dead_end = not solved and not self._moves
         terminated = solved or dead_end
-        reward = self._reward.step
-        if terminated:
-            reward += self._reward.goal if solved else self._reward.dead_end * self._limit
         truncated = self._steps_left <= 0 and not terminated
+
+        reward = self._reward.step
+        if solved:
+            reward += self._reward.goal
+        elif dead_end:
+            reward += self._reward.dead_end * self._episode_step_limit
+
         if self.render_mode == "human":
             self.render()
-        return (
-            self._observe(),
-            reward,
-            terminated,
-            truncated,
-            self._info(not move, solved, dead_end),
-        )
+        return self._observe(), reward, terminated, truncated, self._info(illegal, solved, dead_end)
 
     def render(self) -> Any:
+        """Draw the current board.
+
+        Returns:
+            Text for `"ansi"`, a uint8 array `(height, width, 3)` for `"rgb_array"`, and otherwise
+            None. `"human"` prints the board.
+        """
         from jumping_pegs.drawing import render  # Loads Pillow.
 
         return render(self.render_mode, self._game.puzzle, self._game.codes, self.task.puzzles)
 
     def _ask_in_worker(self, question: Callable[[Any], Any]) -> Any:
-        """Answer a question about the whole env, wrappers and all, inside a worker process.
+        """Call `question` on the whole env, wrappers and all, inside a worker process.
 
-        A vector env can only have a worker call a method. That leaves the wrappers out of reach,
-        except as the variable `env` of the worker's loop, in Gymnasium and Stable-Baselines3 alike.
+        A vector env can only have a worker call a method of its env, and this env cannot see its
+        own wrappers. But the caller is the worker's loop, which holds the outermost wrapper in a
+        variable named `env`, in Gymnasium and Stable-Baselines3 alike.
         """
         frame = inspect.currentframe()
         worker_loop = frame.f_back if frame else None
-        return question(worker_loop.f_locals.get("env") if worker_loop else None)
+        wrapped_env = worker_loop.f_locals.get("env") if worker_loop else None
+        return question(wrapped_env)
 
     def _change(self, name: str, value: Any) -> None:
         self.task = self.task.changed(name, value)
-        if self._dealer:
-            self._dealer.follow([self.task])
+        if self._start_batch:
+            self._start_batch.follow([self.task])
 
-    def _deal(self) -> tuple[int, bytes | None]:
-        """Draw a start with the batched environment's code, so that equal seeds agree."""
+    def _draw_start(self) -> tuple[int, bytes | None]:
+        """Draw a puzzle's index and a coded board. None stands for the standard start.
+
+        A batch of one game makes the draw, so that a seed gives the same episodes here as in the
+        batched environments.
+        """
         if not self.task.varies:
             return 0, None
-        if self._dealer is None:
+        if self._start_batch is None:
             from jumping_pegs.env.batch import Batch  # Loads Numba.
 
-            self._dealer = Batch(self.task, 1)
-        if self._dealer_rng is not self.np_random:
-            self._dealer_rng = self.np_random
-            self._dealer.seed(0, self.np_random)
-        self._dealer.reset()
-        return self._dealer.position(0)
+            self._start_batch = Batch(self.task, 1)
 
-    def _begin(self, index: int, board: bytes | None) -> None:
-        encoder, puzzle = self._encoder, self.task.puzzles[index]
-        if index != self._index:
-            self._index = index
+        # Gymnasium replaces `np_random` whenever the env is seeded.
+        if self._start_batch_rng is not self.np_random:
+            self._start_batch_rng = self.np_random
+            self._start_batch.seed(0, self.np_random)
+        self._start_batch.reset()
+        return self._start_batch.position(0)
+
+    def _begin_episode(self, puzzle_index: int, board: bytes | None) -> None:
+        encoder = self._encoder
+        puzzle = self.task.puzzles[puzzle_index]
+        if puzzle_index != self._puzzle_index:
+            self._puzzle_index = puzzle_index
             self._windows = encoder.windows(puzzle).astype(np.intp)
-            self._patterns = list(encoder.pattern)
+            self._patterns = list(encoder.pattern)  # One-hot by code; quicker than an array.
+
         self._game = Game(puzzle, board)
         self._moves = self._game.legal_moves()
-        self._steps_left = self._limit = self.task.limits[index]
-        codes = encoder.padded(np.frombuffer(self._game.codes, np.uint8)[None])[0]
-        self._encoded = encoder.pattern.take(codes, axis=0)
+        self._episode_step_limit = self.task.limits[puzzle_index]
+        self._steps_left = self._episode_step_limit
+
+        codes = np.frombuffer(self._game.codes, np.uint8)
+        padded = encoder.padded(codes[None])[0]
+        self._encoded = encoder.pattern.take(padded, axis=0)
 
     def _observe(self) -> np.ndarray:
         if self._encoder.shows_goal:
-            return self._encoder.encode(
-                self._game.puzzle, np.array(self._game.codes, np.uint8)[None]
-            )[0]
+            codes = np.array(self._game.codes, np.uint8)
+            return self._encoder.encode(self._game.puzzle, codes[None])[0]
         if not self._encoder.windowed:
-            return self._encoded[:-1].flatten()
+            return self._encoded[:-1].flatten()  # Only windows use the last cell of padding.
+
+        # Indexing with one number is much quicker than with a list.
         holes = self._game.holes
         cells = self._windows[holes[0]] if len(holes) == 1 else self._windows[holes]
         return self._encoded.take(cells, 0).ravel()
@@ -235,7 +347,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
             "illegal": illegal,
             "is_success": solved,
             "dead_end": dead_end,
-            "puzzle_index": self._index,
+            "puzzle_index": self._puzzle_index,
         }
 
 
@@ -252,6 +364,6 @@ def _is_building_a_wrapper() -> bool:
 
 def checked_render_mode(mode: str | None) -> str | None:
     """Return a render mode, or refuse it."""
-    if mode is not None and mode not in ("ansi", "rgb_array", "human"):
+    if mode is not None and mode not in _RENDER_MODES:
         raise PegsError(f"render_mode must be ansi, rgb_array or human, not {quoted(mode)}")
     return mode

@@ -21,15 +21,21 @@ _MOST_RESETS = 1000
 
 @dataclass
 class Witness:
-    """Where one episode must begin, its step limit, and the actions that it has received."""
+    """Fixes how one episode begins, and records the actions that reach the unwrapped env.
+
+    Attributes:
+        start: the position at which every reset begins.
+        limit: the step limit.
+        actions: the actions received so far.
+        resets: how often the env was reset before the first action.
+        restarted: whether it has been reset since the first action. Later actions are not noted.
+    """
 
     start: Position
     limit: int
     actions: list[int] = field(default_factory=list)
     resets: int = 0
-    """Those before the first action."""
     restarted: bool = False
-    """Whether the env has been reset since the first action. Later actions are not noted."""
 
     def note_reset(self) -> None:
         if self.actions:
@@ -55,23 +61,28 @@ class Supervisor:
 
     def __init__(self, env: JumpingPegsEnv | VectorEnvBase, puzzle: Puzzle) -> None:
         self._env = env
-        twin, self._env_code = env.task.encoder.match(puzzle)
+
+        # The twin is the env's own version of the puzzle, whose colours may have other codes.
+        twin, self._translation = env.task.encoder.match(puzzle)
         if twin is None:
-            twin = _with_codes(puzzle, self._env_code)
+            twin = _with_codes(puzzle, self._translation)
             env.task = _playing_only(env.task, twin)
-        self._index = env.task.puzzles.index(twin)
+        self._puzzle_index = env.task.puzzles.index(twin)
+
         if env.render_mode == "human":
             env.render_mode = None
         if isinstance(env, VectorEnvBase):
             from jumping_pegs.env.witnessed_batch import WitnessedBatch  # Loads Numba.
 
-            env.batch = self._batch = WitnessedBatch(env.task, env.batch.size)
+            self._batch = WitnessedBatch(env.task, env.batch.size)
+            env.batch = self._batch
         else:
-            env._index = -1  # The next reset lays out the puzzle's windows anew.
+            env._puzzle_index = -1  # The next reset lays out the puzzle's windows anew.
 
     def watch(self, lane: int, board: bytes, limit: int) -> Witness:
-        """From the next reset on, a lane begins at this coded board."""
-        witness = Witness((self._index, self._as_env_codes(board)), limit)
+        """From the next reset on, begin a lane at this coded board, and record its actions."""
+        start = (self._puzzle_index, self._as_env_codes(board))
+        witness = Witness(start, limit)
         if isinstance(self._env, VectorEnvBase):
             self._batch.witnesses[lane] = witness
         else:
@@ -87,29 +98,35 @@ class Supervisor:
         return codes == self._as_env_codes(board)
 
     def _as_env_codes(self, board: bytes) -> bytes:
-        return self._env_code.take(np.frombuffer(board, np.uint8)).tobytes()
+        codes = np.frombuffer(board, np.uint8)
+        return self._translation.take(codes).tobytes()
 
 
 def _with_codes(puzzle: Puzzle, new_code: np.ndarray) -> Puzzle:
     """The same goal and rules, with each colour's code replaced by `new_code[code]`.
 
-    Colours are coded in the order in which the start shows them, so this takes another start.
+    Colours are coded in the order in which the start shows them. So the result has another start,
+    on which the pegs are sorted by their new codes.
     """
     start = puzzle.batch(puzzle.start)[0]
     recoded = new_code.take(start)
     if np.array_equal(recoded, start):
         return puzzle
-    in_new_order = start[np.argsort(recoded, kind="stable")]
-    return puzzle.starting_from(puzzle.decode(in_new_order))
+
+    order = np.argsort(recoded, kind="stable")
+    new_start = puzzle.decode(start[order])
+    return puzzle.starting_from(new_start)
 
 
 def _playing_only(task: Task, puzzle: Puzzle) -> Task:
-    """A task that shows another puzzle, in observations of the same shape."""
+    """A copy of a task that plays only this new puzzle, in observations of the same shape."""
     encoder = copy.copy(task.encoder)
     encoder.cells = max(encoder.cells, puzzle.cells)  # Only a window can show a larger board.
-    posed = copy.copy(task)
-    posed.encoder = posed.observer = encoder
-    posed.puzzles = [puzzle]
-    posed.deal = Starts()
-    posed.limits = [puzzle.step_limit]
-    return posed
+
+    new_task = copy.copy(task)
+    new_task.encoder = encoder
+    new_task.observer = encoder
+    new_task.puzzles = [puzzle]
+    new_task.deal = Starts()
+    new_task.limits = [puzzle.step_limit]
+    return new_task

@@ -6,9 +6,14 @@ import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jumping_pegs.env.observations import DEFAULT_RADIUS, Encoder, difference_in_kind
-from jumping_pegs.env.rewards import REWARDS
-from jumping_pegs.env.starts import Position, Starts
+from jumping_pegs.env.observations import (
+    DEFAULT_OBSERVATION,
+    DEFAULT_RADIUS,
+    Encoder,
+    difference_in_kind,
+)
+from jumping_pegs.env.rewards import DEFAULT_REWARD, REWARDS
+from jumping_pegs.env.starts import DEFAULT_SCRAMBLE, DEFAULT_STARTS, Position, Starts
 from jumping_pegs.errors import (
     FixedOptionError,
     PegsError,
@@ -24,52 +29,75 @@ from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, gather_puzzles,
 from jumping_pegs.utils import activity
 
 CHANGEABLE = ("starts", "scramble", "max_steps")
+"""The options that can be set while an environment runs."""
+
+_DEFAULT_PUZZLE = "3-3"
+_LARGEST_STEP_LIMIT = 10**12
+_PUZZLES_IN_REPR = 3
+_PUZZLES_BEFORE_PROGRESS = 100
+_MISSPELLING_SIMILARITY = 0.85
 
 
 class Task:
     """The puzzles to play, what is seen of them, and how episodes begin and end.
 
     `JumpingPegsEnv` describes the arguments. A task never changes; `changed` makes another.
+
+    Attributes:
+        puzzles: the puzzles from which each episode draws one.
+        family: the template of the family that `up_to` added, if one was named.
+        encoder: turns boards into observations. `observer` is another name for it.
+        actions: the number of actions.
+        reward: the name of the reward function, a key of `REWARDS`.
+        deal: how the first board of an episode is chosen.
+        max_steps: the step limit that was asked for, or None.
+        limits: `[puzzle]`: the step limit in force.
     """
 
     def __init__(
         self,
         puzzle: PuzzleLike | Sequence[PuzzleLike] | None = None,
-        observation: str = "board",
+        observation: str = DEFAULT_OBSERVATION,
         *,
         up_to: int | None = None,
         family: str | None = None,
         radius: int = DEFAULT_RADIUS,
-        starts: str | Sequence[str] = "standard",
-        scramble: int = 0,
-        reward: str = "cost",
+        starts: str | Sequence[str] = DEFAULT_STARTS,
+        scramble: int = DEFAULT_SCRAMBLE,
+        reward: str = DEFAULT_REWARD,
         max_steps: int | None = None,
         **rules: Any,
     ) -> None:
-        for key in rules.keys() - {*RULE_KEYS, "start"}:
-            hint = suggestion(key, OPTIONS)
-            raise UnknownOptionError(f"unexpected keyword argument {quoted(key)}; {hint}")
-        default = "3-3" if puzzle is None and up_to is None else puzzle
-        self.puzzles = gather_puzzles(default, family, up_to, **rules)
-        family = split_family(puzzle, family)[1]
-        self.family = family and str(Family(family).with_goal(rules.get("goal")))
+        _require_known_keys(rules)
+        if puzzle is None and up_to is None:
+            puzzle = _DEFAULT_PUZZLE
+        self.puzzles = gather_puzzles(puzzle, family, up_to, **rules)
+        self.family = _family_template(puzzle, family, rules.get("goal"))
         _require_one_kind(self.puzzles)
-        self.encoder = self.observer = Encoder(self.puzzles, observation, radius)
+
+        self.encoder = Encoder(self.puzzles, observation, radius)
+        self.observer = self.encoder
         _require_goals_told_apart(self.encoder)
-        self.actions, self.reward = self.puzzles[0].actions, one_of("reward", reward, REWARDS)
+
+        self.actions = self.puzzles[0].actions
+        self.reward = one_of("reward", reward, REWARDS)
         self.deal = Starts.read(self.puzzles, starts, scramble)
-        self._limit(max_steps)
+        self._set_step_limits(max_steps)
 
     def __repr__(self) -> str:
-        names = ", ".join(map(str, self.puzzles[:3])) + ", ..." * (len(self.puzzles) > 3)
-        return f"{names}; {self.encoder.kind}, {self.reward} reward"
+        names = [str(puzzle) for puzzle in self.puzzles[:_PUZZLES_IN_REPR]]
+        if len(self.puzzles) > _PUZZLES_IN_REPR:
+            names.append("...")
+        return f"{', '.join(names)}; {self.encoder.kind}, {self.reward} reward"
 
     @property
     def starts(self) -> str | list[str]:
+        """`"standard"`, `"shuffled"`, or the listed start boards as text."""
         return self.deal.described(self.puzzles)
 
     @property
     def scramble(self) -> int:
+        """The most moves back from the goal at which an episode begins, or 0 for no scramble."""
         return self.deal.scramble
 
     @property
@@ -79,53 +107,97 @@ class Task:
 
     def options(self) -> dict[str, Any]:
         """The arguments, apart from the puzzles, that make this task."""
-        shown = {"observation": self.encoder.kind, "radius": self.encoder.radius}
-        return shown | {name: getattr(self, name) for name in ("family", "reward", *CHANGEABLE)}
+        return {
+            "observation": self.encoder.kind,
+            "radius": self.encoder.radius,
+            "family": self.family,
+            "reward": self.reward,
+            "starts": self.starts,
+            "scramble": self.scramble,
+            "max_steps": self.max_steps,
+        }
 
     def changed(self, name: str, value: Any) -> "Task":
-        """This task with one of `CHANGEABLE` replaced. `starts` and `scramble` end each other."""
+        """A copy of this task with a new value for one of the `CHANGEABLE` options.
+
+        Setting `starts` turns a scramble off, and setting a scramble replaces `starts`.
+        """
         task = copy.copy(self)
         if name == "max_steps":
-            task._limit(value)
+            task._set_step_limits(value)
         elif name == "starts":
-            task.deal = Starts.read(self.puzzles, value, 0)
-        elif (deal := Starts.read(self.puzzles, "standard", value)).scramble or self.scramble:
-            task.deal = deal
+            task.deal = Starts.read(self.puzzles, starts=value, scramble=0)
+        else:
+            deal = Starts.read(self.puzzles, starts="standard", scramble=value)
+            # Setting a scramble of 0 where there was none leaves the starts as they are.
+            if deal.scramble or self.scramble:
+                task.deal = deal
         return task
 
     def chosen_start(self, options: Mapping[str, Any] | None) -> Position | None:
-        """The puzzle and the coded board that `reset` options ask for, if they do."""
-        for key in options or ():
+        """The position that the `options` of `reset` ask for, or None if they name no board."""
+        if not options:
+            return None
+        for key in options:
             if key != "board":
                 raise PegsError(f"unknown reset option {quoted(key)}; the only one is 'board'")
-        if not options or options["board"] is None:
+
+        board = options["board"]
+        if board is None:
             return None
-        return deal_boards(self.puzzles, [options["board"]])[0]
+        return deal_boards(self.puzzles, [board])[0]
 
-    def _limit(self, max_steps: int | None) -> None:
-        if max_steps is not None:
-            max_steps = whole_number("max_steps", max_steps, 1, 10**12)
-        self.max_steps = max_steps
-        self.limits = [self.max_steps or puzzle.step_limit for puzzle in self.puzzles]
+    def _set_step_limits(self, max_steps: int | None) -> None:
+        if max_steps is None:
+            self.max_steps = None
+            self.limits = [puzzle.step_limit for puzzle in self.puzzles]
+        else:
+            self.max_steps = whole_number("max_steps", max_steps, 1, _LARGEST_STEP_LIMIT)
+            self.limits = [self.max_steps] * len(self.puzzles)
 
 
-OPTIONS = (*list(inspect.signature(Task).parameters)[:-1], *RULE_KEYS, "render_mode")
-FIXED = (*(name for name in OPTIONS[:-1] if name not in CHANGEABLE), "board", "boards")
+_NAMED_PARAMETERS = [name for name in inspect.signature(Task).parameters if name != "rules"]
+_TASK_OPTIONS = (*_NAMED_PARAMETERS, *RULE_KEYS)
+_FIXED_OPTIONS = [name for name in _TASK_OPTIONS if name not in CHANGEABLE]
+
+OPTIONS = (*_TASK_OPTIONS, "render_mode")
+"""The arguments that all three environments take."""
+FIXED = (*_FIXED_OPTIONS, "board", "boards")
+"""The attributes of an environment that cannot be set."""
 
 
 def require_settable(name: str) -> None:
-    """Refuse an attribute that would look like an option and change nothing."""
-    can_change = f"only {', '.join(CHANGEABLE)} can change"
+    """Refuse to set an attribute that looks like an option but would change nothing."""
+    if name in CHANGEABLE:
+        return
     if name in FIXED:
-        raise FixedOptionError(f"an env's {name} cannot be set; {can_change}")
-    if name not in CHANGEABLE and difflib.get_close_matches(name, CHANGEABLE, cutoff=0.85):
+        changeable = ", ".join(CHANGEABLE)
+        raise FixedOptionError(f"an env's {name} cannot be set; only {changeable} can change")
+    if difflib.get_close_matches(name, CHANGEABLE, cutoff=_MISSPELLING_SIMILARITY):
         raise FixedOptionError(f"unknown option {quoted(name)}; {suggestion(name, CHANGEABLE)}")
 
 
+def _require_known_keys(rules: Mapping[str, Any]) -> None:
+    """Refuse a keyword argument that is neither an option nor a key of a puzzle."""
+    for key in rules:
+        if key != "start" and key not in RULE_KEYS:
+            hint = suggestion(key, OPTIONS)
+            raise UnknownOptionError(f"unexpected keyword argument {quoted(key)}; {hint}")
+
+
+def _family_template(puzzle: Any, family: str | None, goal: str | None) -> str | None:
+    """The family that was given, as `family` or among the puzzles, with `goal` written into it."""
+    _, template = split_family(puzzle, family)
+    if not template:
+        return template
+    return str(Family(template).with_goal(goal))
+
+
 def _require_one_kind(puzzles: Sequence[Puzzle]) -> None:
+    """Refuse puzzles that cannot share one action space and one set of rules."""
     first = puzzles[0]
     for number, other in enumerate(puzzles):
-        if number > 100:
+        if number > _PUZZLES_BEFORE_PROGRESS:
             activity.report("Laying out the puzzles", number / len(puzzles))
         why = difference_in_kind(first, other)
         if not why and first.peg_rules != other.peg_rules:
@@ -136,11 +208,15 @@ def _require_one_kind(puzzles: Sequence[Puzzle]) -> None:
 
 def _require_goals_told_apart(encoder: Encoder) -> None:
     """Refuse two puzzles whose boards look the same and must be taken to different goals."""
-    seen: dict[object, Puzzle] = {}
-    for puzzle in () if encoder.shows_goal else encoder.puzzles:
+    if encoder.shows_goal:
+        return
+
+    first_with_look: dict[tuple[bytes, bytes], Puzzle] = {}
+    for puzzle in encoder.puzzles:
         goal = puzzle.encode(puzzle.goal)
-        look = (bytes(sorted(goal)), encoder.windows(puzzle).tobytes())
-        first = seen.setdefault(look, puzzle)
+        pegs = bytes(sorted(goal))
+        windows = encoder.windows(puzzle).tobytes()
+        first = first_with_look.setdefault((pegs, windows), puzzle)
         if first.encode(first.goal) != goal:
             raise PegsError(
                 f"{first} and {puzzle} cannot share an environment: their goals differ, and the "

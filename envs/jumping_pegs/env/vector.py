@@ -9,19 +9,63 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from jumping_pegs.env.kernels import Outcome
-from jumping_pegs.env.single import JumpingPegsEnv
+from jumping_pegs.env.observations import DEFAULT_OBSERVATION, DEFAULT_RADIUS
+from jumping_pegs.env.rewards import DEFAULT_REWARD
+from jumping_pegs.env.single import JumpingPegsEnv, checked_render_mode
+from jumping_pegs.env.starts import DEFAULT_SCRAMBLE, DEFAULT_STARTS
+from jumping_pegs.env.task import Task
 from jumping_pegs.env.vector_base import VectorEnvBase
 from jumping_pegs.errors import PegsError, whole_number
+from jumping_pegs.puzzle.loading import PuzzleLike
 
-_PRESENT = ("_action_mask", "_illegal", "_is_success", "_dead_end", "_puzzle_index")
+_PRESENCE_KEYS = ("_action_mask", "_illegal", "_is_success", "_dead_end", "_puzzle_index")
+"""Beside each key of a vector info, Gymnasium has `_key`: which games have a value for it."""
+_NO_TIME_LIMIT = (None, -1)
+_LARGEST_TIME_LIMIT = 10**18
 
 
 class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
-    """What `gymnasium.make_vec` returns. It matches `SyncVectorEnv` step for step.
+    """`num_envs` games in one compiled loop, as a Gymnasium vector env.
 
-    It takes the arguments of `JumpingPegsEnv`, and `autoreset_mode`. `max_episode_steps` acts
-    like the `TimeLimit` wrapper, on top of the puzzle's own step limit. There is no checker for
-    `disable_env_checker` to turn off.
+    This is what `gymnasium.make_vec("jumping_pegs:JumpingPegs-v0", ...)` returns. It matches a
+    `SyncVectorEnv` of `JumpingPegsEnv` step for step, in each autoreset mode. That class describes
+    the actions, observations, rewards and info, and says more about the arguments that it shares.
+
+    Args:
+        num_envs: the number of games, from 1 to 2**20.
+        puzzle: a puzzle, or a list from which each episode draws one. With neither this nor
+            `up_to`, the puzzle is 3-3.
+        observation: `"board"`, `"window"` or `"planes"`.
+        up_to: add every m-n with 1 <= m, n <= `up_to` to the puzzles.
+        family: let `up_to` add this family's members in place of those rows.
+        radius: how far the window reaches from a hole.
+        starts: `"standard"`, `"shuffled"`, or a list of boards to draw from.
+        scramble: if not 0, start 1 to `scramble` random moves back from the goal.
+        reward: `"cost"` or `"sparse"`.
+        max_steps: the step limit. By default each puzzle has its own.
+        autoreset_mode: whether a finished game is reset in the next step, in the same step, or
+            only by `reset`.
+        max_episode_steps: acts like the `TimeLimit` wrapper, on top of the step limit. None and
+            -1 mean no such limit.
+        render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which prints to the terminal.
+        disable_env_checker: ignored, since there is no checker to turn off.
+        **rules: `goal`, `max_jump`, `ring`, `forward_only`, `opposite_only` and `sides`, as for
+            `Puzzle`.
+
+    Raises:
+        PegsError: if an argument is unknown or has a bad value, or if the puzzles cannot share
+            one environment.
+        TooLargeError: if one step's arrays would take over 1 GiB.
+
+    Example:
+        >>> import gymnasium
+        >>> envs = gymnasium.make_vec("jumping_pegs:JumpingPegs-v0", 2, puzzle="1-1")
+        >>> observations, info = envs.reset(seed=0)
+        >>> observations.shape
+        (2, 9)
+        >>> observations, rewards, terminated, truncated, info = envs.step([1, 2])
+        >>> envs.get_attr("board")
+        ('_WB', 'WB_')
     """
 
     metadata = JumpingPegsEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -30,41 +74,78 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
         self,
         num_envs: int = 1,
         *,
+        puzzle: PuzzleLike | Sequence[PuzzleLike] | None = None,
+        observation: str = DEFAULT_OBSERVATION,
+        up_to: int | None = None,
+        family: str | None = None,
+        radius: int = DEFAULT_RADIUS,
+        starts: str | Sequence[str] = DEFAULT_STARTS,
+        scramble: int = DEFAULT_SCRAMBLE,
+        reward: str = DEFAULT_REWARD,
+        max_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
         disable_env_checker: bool | None = None,
-        **options: Any,
+        **rules: Any,
     ) -> None:
-        self._make_batch(num_envs, render_mode, options)
-        self.num_envs, self.autoreset_mode = num_envs, AutoresetMode(autoreset_mode)
-        self._time_limit = None
-        if max_episode_steps not in (None, -1):
-            self._time_limit = whole_number("max_episode_steps", max_episode_steps, 1, 10**18)
-        self._ended = np.zeros(num_envs, bool)
+        self.render_mode = checked_render_mode(render_mode)
+        task = Task(
+            puzzle,
+            observation,
+            up_to=up_to,
+            family=family,
+            radius=radius,
+            starts=starts,
+            scramble=scramble,
+            reward=reward,
+            max_steps=max_steps,
+            **rules,
+        )
+        self._make_batch(task, num_envs)
+        self.num_envs = num_envs
+
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = self.task.encoder.space()
-        self.single_action_space = Discrete(self.task.actions)
+        self._awaiting_reset = np.zeros(num_envs, bool)
+        self._time_limit = None
+        if max_episode_steps not in _NO_TIME_LIMIT:
+            self._time_limit = whole_number(
+                "max_episode_steps", max_episode_steps, 1, _LARGEST_TIME_LIMIT
+            )
+
+        self.single_observation_space = task.encoder.space()
+        self.single_action_space = Discrete(task.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """Each game's result of a method, or value of an attribute."""
+        """Each game's result of a method, such as `render`, or its value of an attribute."""
         if name == "set_wrapper_attr":
-            return (self.set_wrapper_attr(*args, **kwargs),) * self.num_envs
+            was_set = self.set_wrapper_attr(*args, **kwargs)
+            return (was_set,) * self.num_envs
         return tuple(game.call(name, *args, **kwargs) for game in self._games())
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Each game's value of an attribute, such as `board`, `puzzle` or `scramble`."""
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Set one value for all games, or a list of one for each.
+        """Set an attribute. An option takes effect at each game's next reset.
 
-        A list of boards that is not as long as the batch is taken as every game's `starts`.
+        Args:
+            name: the attribute. Only `starts`, `scramble` and `max_steps` can differ by game.
+            values: one value for all games, or a list with one for each. A list of boards that is
+                not as long as the batch is taken as every game's `starts`.
+
+        Raises:
+            PegsError: for a bad value, a list of the wrong length, an option that cannot change,
+                or a misspelt option. Nothing changes then.
         """
-        if isinstance(values, list | tuple) and len(values) == self.num_envs:
+        is_list = isinstance(values, list | tuple)
+        if is_list and len(values) == self.num_envs:
             self._set_each(name, dict(enumerate(values)))
-        elif isinstance(values, list | tuple) and name != "starts":
+        elif is_list and name != "starts":
             raise PegsError(f"expected one {name} or {self.num_envs}, not {len(values)}")
         else:
             self.set_wrapper_attr(name, values)
@@ -75,68 +156,127 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        """Begin new episodes.
+
+        Args:
+            seed: a list with a seed or None for each game, or one number. Then game `i` gets
+                `seed + i`.
+            options: `board` is one start board for all games, or a list with a board or None for
+                each. `reset_mask` has a boolean for each game, and only the true ones are reset.
+
+        Returns:
+            The observations of all games, and the info of those that were reset.
+
+        Raises:
+            PegsError: for any other option, a board that fits none of the puzzles, or a list of
+                the wrong length.
+        """
         options = dict(options or {})
-        chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
-        if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
+        every_game = np.ones(self.num_envs, bool)
+        reset_mask = np.asarray(options.pop("reset_mask", every_game))
+        if reset_mask.shape != (self.num_envs,) or reset_mask.dtype != bool:
             raise PegsError(f"reset_mask must hold {self.num_envs} booleans")
-        starts, rows = self._chosen_starts(options), np.flatnonzero(chosen)
+        rows = np.flatnonzero(reset_mask)
+        starts = self._chosen_starts(options)
+
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = range(seed, seed + self.num_envs)
         if seed is not None:
-            if len(seed) != self.num_envs:
-                raise PegsError(f"expected one seed or {self.num_envs}, not {len(seed)}")
-            for row in rows.tolist():
-                if seed[row] is not None:
-                    self.batch.seed(row, np.random.default_rng(seed[row]))
+            self._seed_games(rows, seed)
+
         self._reset_games(rows, starts)
-        self._ended[rows] = False
-        return self.batch.observe(), self._info(self.batch.no_outcome(), chosen)
+        self._awaiting_reset[rows] = False
+        return self.batch.observe(), self._info_of_some(self.batch.no_outcome(), reset_mask)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        batch, final = self.batch, {}
-        waiting = np.count_nonzero(self._ended)
-        if waiting and self.autoreset_mode is AutoresetMode.DISABLED:
+        """Take one action in each game.
+
+        Args:
+            actions: `[env]`: whole numbers. A game that is reset in this step ignores its action.
+
+        Returns:
+            The observations, rewards, `terminated`, `truncated` and the info, each by game.
+
+        Raises:
+            PegsError: if the actions do not fit `action_space`, or if autoreset is disabled and a
+                finished game has not been reset.
+        """
+        batch = self.batch
+        any_awaits_reset = np.count_nonzero(self._awaiting_reset) > 0
+        if any_awaits_reset and self.autoreset_mode is AutoresetMode.DISABLED:
             raise PegsError("autoreset is disabled, so reset the finished envs before stepping")
-        outcome = batch.step(actions, skip=self._ended)
-        if waiting:
-            batch.reset(np.flatnonzero(self._ended))
+
+        outcome = batch.step(actions, skip=self._awaiting_reset)
+        if any_awaits_reset:
+            batch.reset(np.flatnonzero(self._awaiting_reset))
         if self._time_limit:
             outcome.truncated[batch.games.steps >= self._time_limit] = True
+
         ended = outcome.terminated | outcome.truncated
+        final_entries = {}
         if self.autoreset_mode is not AutoresetMode.SAME_STEP:
-            self._ended = ended
+            self._awaiting_reset = ended
         elif ended.any():
-            final = self._restart(outcome, ended)
-        self._render_for_people()
-        info = self._info(outcome) | final
+            final_entries = self._reset_in_same_step(outcome, ended)
+
+        self._render_if_human()
+        info = self._info_of_all(outcome)
+        info.update(final_entries)
         return batch.observe(), outcome.reward, outcome.terminated, outcome.truncated, info
 
     def render(self) -> Any:
+        """A tuple of what `JumpingPegsEnv.render` gives for each game."""
         return self.call("render")
 
-    def _restart(self, outcome: Outcome, ended: np.ndarray) -> dict[str, Any]:
-        """Reset the ended games, and move their last observation and flags to `final_*`."""
-        rows, last = np.flatnonzero(ended), np.full(self.num_envs, None)
-        for row, observation in zip(rows, self.batch.observe(rows), strict=True):
-            last[row] = observation
-        final = {"final_obs": last, "final_info": self._info(outcome, ended)}
-        self.batch.reset(rows)
-        outcome.illegal[rows] = outcome.solved[rows] = outcome.dead_end[rows] = False
-        return final | {f"_{key}": ended.copy() for key in final}
+    def _seed_games(self, rows: np.ndarray, seeds: Sequence[int | None]) -> None:
+        if len(seeds) != self.num_envs:
+            raise PegsError(f"expected one seed or {self.num_envs}, not {len(seeds)}")
+        for row in rows.tolist():
+            if seeds[row] is not None:
+                self.batch.seed(row, np.random.default_rng(seeds[row]))
 
-    def _info(self, outcome: Outcome, present: np.ndarray | None = None) -> dict[str, Any]:
-        info = {
+    def _reset_in_same_step(self, outcome: Outcome, ended: np.ndarray) -> dict[str, Any]:
+        """Reset the ended games. Returns the info's entries for their last observation and info."""
+        rows = np.flatnonzero(ended)
+        final_observations = np.full(self.num_envs, None)
+        for row, observation in zip(rows, self.batch.observe(rows), strict=True):
+            final_observations[row] = observation
+        final_info = self._info_of_some(outcome, ended)
+
+        # The step's own info describes the new episodes.
+        self.batch.reset(rows)
+        outcome.illegal[rows] = False
+        outcome.solved[rows] = False
+        outcome.dead_end[rows] = False
+
+        return {
+            "final_obs": final_observations,
+            "final_info": final_info,
+            "_final_obs": ended.copy(),
+            "_final_info": ended.copy(),
+        }
+
+    def _info_of_all(self, outcome: Outcome) -> dict[str, Any]:
+        info = self._info_values(outcome)
+        all_present = np.ones((len(_PRESENCE_KEYS), self.num_envs), bool)
+        info.update(zip(_PRESENCE_KEYS, all_present, strict=True))
+        return info
+
+    def _info_of_some(self, outcome: Outcome, present: np.ndarray) -> dict[str, Any]:
+        """An info that has values where `present[game]` is true, and zeros for the other games."""
+        info = self._info_values(outcome)
+        for values in info.values():
+            values[~present] = 0
+        for key in _PRESENCE_KEYS:
+            info[key] = present.copy()
+        return info
+
+    def _info_values(self, outcome: Outcome) -> dict[str, Any]:
+        return {
             "action_mask": self.batch.masks().view(np.int8),
             "illegal": outcome.illegal.copy(),
             "is_success": outcome.solved.copy(),
             "dead_end": outcome.dead_end.copy(),
             "puzzle_index": self.batch.games.puzzle.copy(),
         }
-        if present is None:
-            return info | dict(
-                zip(_PRESENT, np.ones((len(info), self.num_envs), bool), strict=True)
-            )
-        for values in info.values():
-            values[~present] = 0
-        return info | {key: present.copy() for key in _PRESENT}

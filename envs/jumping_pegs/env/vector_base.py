@@ -7,7 +7,6 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from jumping_pegs.env.attributes import TaskAttributes
-from jumping_pegs.env.single import checked_render_mode
 from jumping_pegs.env.starts import Position
 from jumping_pegs.env.task import CHANGEABLE, Task, require_settable
 from jumping_pegs.errors import PegsError
@@ -19,18 +18,21 @@ class VectorEnvBase(TaskAttributes):
 
     render_mode: str | None
 
-    def _make_batch(self, size: int, render_mode: str | None, options: dict[str, Any]) -> None:
+    def _make_batch(self, task: Task, size: int) -> None:
         from jumping_pegs.env.batch import Batch  # Loads Numba.
 
-        self.render_mode, self.task = checked_render_mode(render_mode), Task(**options)
-        self.batch = Batch(self.task, size)
+        self.task = task
+        self.batch = Batch(task, size)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.batch.size} games of {self.task!r})"
 
     @property
     def boards(self) -> np.ndarray:
-        """`[env, cell]`: the coded boards. One more than the last colour's code pads short ones."""
+        """`[env, cell]`: a copy of the coded boards, with 0 for a hole and the colours from 1.
+
+        The boards of smaller puzzles are padded with one more than the last colour's code.
+        """
         return self.batch.games.boards[:, :-1].copy()
 
     def action_masks(self) -> np.ndarray:
@@ -38,81 +40,127 @@ class VectorEnvBase(TaskAttributes):
         return self.batch.masks()
 
     def has_wrapper_attr(self, name: str) -> bool:
+        """Whether the env has this attribute."""
         return hasattr(self, name)
 
     def get_wrapper_attr(self, name: str) -> Any:
+        """An attribute of the whole env. For an option that differs by game, the first game's."""
         return getattr(self, name)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
-        """Give every game the same value."""
-        self._set_each(name, dict.fromkeys(range(self.batch.size), value))
+        """Give every game the same value of an attribute, and return True. `force` is ignored.
+
+        Raises:
+            PegsError: for a bad value, an option that cannot change, or a misspelt option.
+        """
+        value_of_game = dict.fromkeys(range(self.batch.size), value)
+        self._set_each(name, value_of_game)
         return True
 
     def _change(self, name: str, value: Any) -> None:
         self.set_wrapper_attr(name, value)
 
-    def _set_each(self, name: str, values: Mapping[int, Any]) -> None:
+    def _set_each(self, name: str, value_of_game: Mapping[int, Any]) -> None:
         """Set an attribute of some games. If any value is refused, nothing changes."""
         require_settable(name)
-        if name not in CHANGEABLE:
-            first, *others = values.values()
-            if len(values) < self.batch.size or any(other is not first for other in others):
-                raise AttributeError(f"the games of a batch share their {name}")
-            setattr(self, name, first)
-            return
-        tasks, made = list(self.batch.tasks), dict[object, Task]()
-        for game, value in values.items():
-            key = (tasks[game], id(value))
-            tasks[game] = made[key] = made.get(key) or tasks[game].changed(name, value)
+        if name in CHANGEABLE:
+            self._change_tasks(name, value_of_game)
+        else:
+            self._set_shared(name, value_of_game)
+
+    def _change_tasks(self, name: str, value_of_game: Mapping[int, Any]) -> None:
+        """Change an option of some games. Those with one task and one value share the new task."""
+        tasks = list(self.batch.tasks)
+        changed: dict[tuple[Task, int], Task] = {}
+        for game, value in value_of_game.items():
+            key = (tasks[game], id(value))  # A list of boards cannot be hashed.
+            if key not in changed:
+                changed[key] = tasks[game].changed(name, value)
+            tasks[game] = changed[key]
+
         self.batch.follow(tasks)
         self.task = tasks[0]
 
+    def _set_shared(self, name: str, value_of_game: Mapping[int, Any]) -> None:
+        """Set an attribute that is no option. The env holds it once, so all games must agree."""
+        first, *others = value_of_game.values()
+        is_for_every_game = len(value_of_game) >= self.batch.size
+        is_one_value = all(other is first for other in others)
+        if not (is_for_every_game and is_one_value):
+            raise AttributeError(f"the games of a batch share their {name}")
+        setattr(self, name, first)
+
     def _games(self, rows: Iterable[int] | None = None) -> list["GameOfBatch"]:
-        return [
-            GameOfBatch(self, row) for row in (range(self.batch.size) if rows is None else rows)
-        ]
+        if rows is None:
+            rows = range(self.batch.size)
+        return [GameOfBatch(self, row) for row in rows]
 
     def _chosen_starts(self, options: Mapping[str, Any]) -> list[Position | None]:
-        """What `reset` options ask of each game: `board` is one for all, or a list of one each."""
-        boards, size = options.get("board"), self.batch.size
-        several = isinstance(boards, list | tuple) or (
-            isinstance(boards, np.ndarray) and boards.ndim == 1 + (boards.dtype.kind not in "UO")
-        )
-        if not several:
+        """`[game]`: the position that the `options` of `reset` ask for, or None.
+
+        Their `board` is either one board for all games, or a list with one for each.
+        """
+        size = self.batch.size
+        if not _is_several_boards(options.get("board")):
             return [self.task.chosen_start(options)] * size
-        if len(options["board"]) != size:
-            raise PegsError(f"expected one board or {size}, not {len(options['board'])}")
-        return [self.task.chosen_start({**options, "board": board}) for board in options["board"]]
+
+        boards = options["board"]
+        if len(boards) != size:
+            raise PegsError(f"expected one board or {size}, not {len(boards)}")
+        return [self.task.chosen_start({**options, "board": board}) for board in boards]
 
     def _reset_games(self, rows: np.ndarray, starts: Sequence[Position | None]) -> None:
-        groups: dict[Position | None, Any] = {}
-        for row in rows.tolist() if any(starts) else ():
-            groups.setdefault(starts[row], []).append(row)
-        for start, group in (groups or {None: rows}).items():
-            self.batch.reset(np.asarray(group), start)
-        self._render_for_people()
+        """Reset the games in `rows`, each at `starts[game]`, or at a drawn start for None."""
+        if any(starts):
+            rows_by_start: dict[Position | None, list[int]] = {}
+            for row in rows.tolist():
+                rows_by_start.setdefault(starts[row], []).append(row)
+            for start, group in rows_by_start.items():
+                self.batch.reset(np.asarray(group), start)
+        else:
+            self.batch.reset(rows)
+        self._render_if_human()
 
-    def _render_for_people(self) -> None:
-        for game in self._games() if self.render_mode == "human" else ():
-            game.render()
+    def _render_if_human(self) -> None:
+        if self.render_mode == "human":
+            for game in self._games():
+                game.render()
+
+
+def _is_several_boards(boards: Any) -> bool:
+    """Whether this is a list of boards. One coded board is a flat array too, but of numbers."""
+    if not isinstance(boards, np.ndarray):
+        return isinstance(boards, list | tuple)
+    holds_text_or_objects = boards.dtype.kind in "UO"
+    if holds_text_or_objects:
+        return boards.ndim == 1
+    return boards.ndim == 2
 
 
 class GameOfBatch:
-    """One game, as `get_attr`, `call` and `env_method` see it. Other names are the batch's."""
+    """One game, made to look like a single env for `get_attr`, `call` and `env_method`.
+
+    An attribute that is not defined here is read from the whole vector env.
+    """
 
     def __init__(self, env: VectorEnvBase, row: int) -> None:
-        self._env, self._row, self.task = env, row, env.batch.tasks[row]
+        self._env = env
+        self._row = row
+        self.task = env.batch.tasks[row]
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.task if name in CHANGEABLE else self._env, name)
+        owner = self.task if name in CHANGEABLE else self._env
+        return getattr(owner, name)
 
     @property
     def puzzle(self) -> Puzzle:
-        return self.task.puzzles[self._env.batch.position(self._row)[0]]
+        index, _ = self._env.batch.position(self._row)
+        return self.task.puzzles[index]
 
     @property
     def board(self) -> str:
-        return self.puzzle.decode(self._env.batch.position(self._row)[1])
+        _, codes = self._env.batch.position(self._row)
+        return self.puzzle.decode(codes)
 
     @property
     def observation_space(self) -> Any:
@@ -128,14 +176,17 @@ class GameOfBatch:
     def render(self, mode: str | None = None) -> Any:
         from jumping_pegs.drawing import render  # Loads Pillow.
 
-        codes = self._env.batch.position(self._row)[1]
+        _, codes = self._env.batch.position(self._row)
         return render(mode or self._env.render_mode, self.puzzle, codes, self.task.puzzles)
 
     def get_wrapper_attr(self, name: str) -> Any:
         return getattr(self, name)
 
     def call(self, name: str, *arguments: Any, **options: Any) -> Any:
-        """The result of one of this game's methods, or the value of one of its attributes."""
+        """The result of one of this game's methods, or the value of one of its attributes.
+
+        A method of the whole vector env is refused, because it would act on every game.
+        """
         found = getattr(self, name)
         if not callable(found):
             return found

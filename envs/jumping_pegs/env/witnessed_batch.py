@@ -22,8 +22,11 @@ class WitnessedBatch(Batch):
 
     def reset(self, rows: np.ndarray | None = None, start: Position | None = None) -> None:
         super().reset(rows, start)
-        for row in range(self.size) if rows is None else rows.tolist():
-            if witness := self.witnesses.get(row):
+        if rows is None:
+            rows = self._all_rows
+        for row in rows.tolist():
+            witness = self.witnesses.get(row)
+            if witness:
                 witness.note_reset()
                 super().reset(np.array([row]), witness.start)
                 self._limits[row] = witness.limit
@@ -31,6 +34,7 @@ class WitnessedBatch(Batch):
     def step(self, actions: Any, skip: np.ndarray | None = None) -> Outcome:
         outcome = super().step(actions, skip)
         for row, witness in self.witnesses.items():
-            if skip is None or not skip[row]:
+            was_skipped = skip is not None and skip[row]
+            if not was_skipped:
                 witness.note_action(int(actions[row]))
         return outcome
