@@ -1,7 +1,11 @@
-"""Run somebody's env, wrappers and all, without touching it.
+"""Play games in a user's env, wrappers and all, without changing the env itself.
 
-`layers` looks through an env, `copying` copies it, `stepping` drives each kind of env alike,
-`private` plays chosen boards in a copy, and `sources` gives copies of an env or of what a function
-makes. `sealing` and `untouched` protect the originals. Nothing here imports Stable-Baselines3
-unless the env already has.
+- `layers` finds what an env is made of: its wrappers, sub-envs and worker processes.
+- `copying` copies an env whole.
+- `stepping` resets and steps single, Gymnasium vector and Stable-Baselines3 envs alike.
+- `private` plays chosen boards in a copy.
+- `sources` gives such copies, of an env or of what a function makes.
+- `sealing` and `untouched` protect the originals meanwhile.
+
+Nothing here imports Stable-Baselines3 unless the env already has.
 """

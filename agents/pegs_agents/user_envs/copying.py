@@ -25,17 +25,17 @@ from pegs_agents.user_envs.layers import (
 )
 
 _LEFT_BEHIND = {
-    "Monitor": "results_writer",
-    "VecMonitor": "results_writer",
-    "SyncVectorEnv": "env_fns",
-    "HumanRendering": "window clock",
-    "VecEnvWrapper": "class_attributes",
+    "Monitor": ["results_writer"],
+    "VecMonitor": ["results_writer"],
+    "SyncVectorEnv": ["env_fns"],
+    "HumanRendering": ["window", "clock"],
+    "VecEnvWrapper": ["class_attributes"],
 }
-"""Attributes that may not be copyable, and that playing does not need."""
+"""By class: attributes that may not be copyable and that playing does not need."""
 
 
 def snapshot(env: Any) -> bytes:
-    """The env as it is now. `restore` makes any number of copies from it."""
+    """The env as it is now, pickled. `restore` makes any number of copies from it."""
     stream = io.BytesIO()
     try:
         _EnvPickler(stream).dump(env)
@@ -53,7 +53,7 @@ def restore(saved: bytes) -> Any:
 
 
 def generators_in(env: Any) -> list[Any] | None:
-    """Every random generator that an env can reach, or None if it cannot be looked through."""
+    """Every random generator that an env can reach, or None if the env cannot be pickled."""
     finder = _GeneratorFinder()
     try:
         finder.dump(env)
@@ -63,18 +63,21 @@ def generators_in(env: Any) -> list[Any] | None:
 
 
 def reseed(generator: Any, seed: int) -> None:
-    """Seed one of `generators_in` anew, in place."""
+    """Seed a generator that `generators_in` found, in place."""
     if isinstance(generator, np.random.Generator):
-        kind = type(generator.bit_generator)
-        generator.bit_generator.state = kind(seed).state
-    elif hasattr(generator, "manual_seed"):
+        bit_generator_class = type(generator.bit_generator)
+        generator.bit_generator.state = bit_generator_class(seed).state
+    elif hasattr(generator, "manual_seed"):  # One of torch's.
         generator.manual_seed(seed)
     else:
         generator.seed(seed)
 
 
 def in_one_process(sub_envs: list[Any], like_sb3: bool, options: dict[str, Any]) -> Any:
-    """A vector env of these single envs. `options` are those of Gymnasium's."""
+    """A vector env of these single envs: SB3's `DummyVecEnv`, or Gymnasium's `SyncVectorEnv`.
+
+    `options` are keyword arguments for the latter.
+    """
     makers = [lambda env=env: env for env in sub_envs]
     if not like_sb3:
         return gymnasium.vector.SyncVectorEnv(makers, **options)
@@ -90,50 +93,68 @@ def container_options(env: Any) -> dict[str, Any]:
 
 
 class _EnvPickler(cloudpickle.Pickler):
-    """Copies each layer by its attributes.
+    """Pickles each layer of an env by its attributes, and ignores the layer's own pickling.
 
-    A layer's own way of being pickled is meant for files. `VecNormalize` drops the env within it,
-    and `EzPickle` drops all that has happened since the constructor.
+    That is meant for files, and loses too much: `VecNormalize` drops the env within it, and
+    `EzPickle` drops all that has happened since the constructor.
     """
 
     def reducer_override(self, thing: Any) -> Any:
         if not is_a(thing, "Env", "VectorEnv", "VecEnv"):
             return super().reducer_override(thing)
         if has_workers(thing):
-            if not library_class(type(thing)):
-                raise TypeError(f"{type(thing).__name__} has worker processes")
-            saved = ask_workers(thing, snapshot)
-            return _from_workers, (saved, is_a(thing, "VecEnv"), container_options(thing))
-        state = dict(vars(thing))
-        for kind, names in _LEFT_BEHIND.items():
-            if is_a(thing, kind):
-                state.update(dict.fromkeys(names.split()))
-        # Pickle's slots: a constructor, its arguments, the state, two unused, the state's setter.
-        return object.__new__, (type(thing),), state, None, None, _fill
+            return _reduce_workers(thing)
+        return _reduce_layer(thing)
 
 
 class _GeneratorFinder(_EnvPickler):
-    """Pickling visits all that an env refers to, even inside closures."""
+    """Collects the random generators that it meets while it pickles an env.
+
+    Pickling visits all that the env refers to, even inside closures. The pickle is thrown away.
+    """
 
     def __init__(self) -> None:
         super().__init__(io.BytesIO())
         self.found: list[Any] = []
         self._kinds: tuple[type, ...] = (np.random.Generator, np.random.RandomState, random.Random)
-        if torch := sys.modules.get("torch"):
+        torch = sys.modules.get("torch")
+        if torch:
             self._kinds += (torch.Generator,)
 
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, self._kinds):
             self.found.append(thing)
-            return tuple, ()
+            return tuple, ()  # Any placeholder will do.
         return super().reducer_override(thing)
 
 
-def _from_workers(saved: list[bytes], like_sb3: bool, options: dict[str, Any]) -> Any:
-    return in_one_process(list(map(restore, saved)), like_sb3, options)
+def _reduce_workers(env: Any) -> tuple[Any, ...]:
+    """Tell pickle to rebuild a vector env with worker processes as one without."""
+    if not library_class(type(env)):
+        raise TypeError(f"{type(env).__name__} has worker processes")
+    snapshots = ask_workers(env, snapshot)
+    like_sb3 = is_a(env, "VecEnv")
+    return _from_workers, (snapshots, like_sb3, container_options(env))
 
 
-def _fill(layer: Any, state: dict[str, Any]) -> None:
+def _from_workers(snapshots: list[bytes], like_sb3: bool, options: dict[str, Any]) -> Any:
+    sub_envs = [restore(saved) for saved in snapshots]
+    return in_one_process(sub_envs, like_sb3, options)
+
+
+def _reduce_layer(layer: Any) -> tuple[Any, ...]:
+    """Tell pickle to rebuild a layer as an empty object, and then to fill in its attributes."""
+    state = dict(vars(layer))
+    for class_name, attributes in _LEFT_BEHIND.items():
+        if is_a(layer, class_name):
+            for attribute in attributes:
+                state[attribute] = None
+
+    # Pickle reads: a constructor, its arguments, the state, two unused items, the state's setter.
+    return object.__new__, (type(layer),), state, None, None, _set_state
+
+
+def _set_state(layer: Any, state: dict[str, Any]) -> None:
     vars(layer).update(state)
     if is_a(layer, "VecEnvWrapper"):
         layer.class_attributes = dict(inspect.getmembers(type(layer)))
@@ -142,8 +163,8 @@ def _fill(layer: Any, state: dict[str, Any]) -> None:
 class _EnvUnpickler(pickle.Unpickler):
     """Makes new classes for those that were copied by value, such as a script's own wrappers.
 
-    cloudpickle would recognise each by a tracking id, and write the copied methods over those of
-    the user's class. They would then see copies of the script's globals.
+    cloudpickle would recognise each such class by a tracking id, and write the copied methods over
+    those of the user's own class. The user's methods would then see copies of the script's globals.
     """
 
     def find_class(self, module: str, name: str) -> Any:
@@ -153,6 +174,7 @@ class _EnvUnpickler(pickle.Unpickler):
 
         def make_untracked(*arguments: Any) -> Any:
             bound = inspect.signature(found).bind(*arguments)
-            return found(**bound.arguments | {"class_tracker_id": None})
+            untracked = bound.arguments | {"class_tracker_id": None}
+            return found(**untracked)
 
         return make_untracked

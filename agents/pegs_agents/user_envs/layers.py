@@ -14,16 +14,41 @@ from jumping_pegs.puzzle import Puzzle
 Answer = TypeVar("Answer")
 
 WAY_OUT = "give env= a function that makes the env for a puzzle, with all its wrappers"
+"""The advice that ends a refusal of an env."""
 UNWRAPPED = (JumpingPegsEnv, VectorEnvBase)
+"""Our own env classes, one of which lies beneath all the wrappers."""
 
 _LIBRARIES = ("gymnasium", "stable_baselines3", "jumping_pegs", "pegs_agents")
-_PLAIN = {
-    *("JumpingPegsEnv", "JumpingPegsVectorEnv", "PegsVecEnv"),
-    *("SyncVectorEnv", "AsyncVectorEnv", "DummyVecEnv", "SubprocVecEnv"),
-    *("OrderEnforcing", "PassiveEnvChecker", "TimeLimit", "Autoreset", "VecCheckNan"),
-    *("Monitor", "VecMonitor", "RecordEpisodeStatistics", "DictInfoToList"),
-    *("TransformReward", "ClipReward", "NormalizeReward"),
-    *("RenderCollection", "HumanRendering", "RecordVideo", "VecVideoRecorder"),
+_PLAIN_CLASSES = {
+    # Our envs
+    "JumpingPegsEnv",
+    "JumpingPegsVectorEnv",
+    "PegsVecEnv",
+    # Containers of sub-envs
+    "SyncVectorEnv",
+    "AsyncVectorEnv",
+    "DummyVecEnv",
+    "SubprocVecEnv",
+    # Checks, limits and resets
+    "OrderEnforcing",
+    "PassiveEnvChecker",
+    "TimeLimit",
+    "Autoreset",
+    "VecCheckNan",
+    # Statistics and infos
+    "Monitor",
+    "VecMonitor",
+    "RecordEpisodeStatistics",
+    "DictInfoToList",
+    # Rewards
+    "TransformReward",
+    "ClipReward",
+    "NormalizeReward",
+    # Rendering
+    "RenderCollection",
+    "HumanRendering",
+    "RecordVideo",
+    "VecVideoRecorder",
 }
 """The libraries' own classes that change no observation, action or mask. Subclasses may."""
 
@@ -34,46 +59,67 @@ class ForeignEnvError(PegsError):
 
 @dataclass(frozen=True)
 class Layout:
-    """What an env is made of."""
+    """What an env is made of.
+
+    Attributes:
+        tasks: the task of each unwrapped env within it.
+        plain: whether it is certain that no layer changes an observation, an action or a mask.
+        tied: whether a wrapper was built around the env's only puzzle, and so may not suit another.
+    """
 
     tasks: list[Task]
-    """One for each unwrapped env."""
     plain: bool
-    """Whether it is certain to show just what its tasks' encoders do, and to pass actions on."""
     tied: bool = False
-    """Whether a wrapper was built around the env's only puzzle, and so may not suit another."""
 
     @property
     def puzzles(self) -> list[Puzzle]:
-        return list(dict.fromkeys(puzzle for task in self.tasks for puzzle in task.puzzles))
+        """The puzzles of all the tasks, each once."""
+        puzzles = []
+        for task in self.tasks:
+            puzzles += task.puzzles
+        return list(dict.fromkeys(puzzles))
 
     def has(self, puzzle: Puzzle) -> bool:
+        """Whether some task has a puzzle with this goal and these rules."""
         return any(_has(task, puzzle) for task in self.tasks)
 
     def able_to_play(self, puzzle: Puzzle) -> list[int]:
-        """The places in `tasks` of those that have this puzzle or, if none does, can show it."""
-        owners = [place for place, task in enumerate(self.tasks) if _has(task, puzzle)]
+        """The indices of the tasks that have this puzzle or, if none has it, that can show it."""
+        owners = [index for index, task in enumerate(self.tasks) if _has(task, puzzle)]
         if owners:
             return owners
-        encoders = [task.encoder for task in self.tasks]
-        return [place for place, each in enumerate(encoders) if not each.why_unreadable(puzzle)]
+        return [index for index, task in enumerate(self.tasks) if _can_show(task, puzzle)]
 
     def task_for(self, puzzle: Puzzle) -> Task:
-        places = self.able_to_play(puzzle) or [0]
-        return self.tasks[places[0]]
+        """The first task that is able to play this puzzle, or else the first of all."""
+        able = self.able_to_play(puzzle)
+        index = able[0] if able else 0
+        return self.tasks[index]
 
 
 def layout_of(env: Any) -> Layout:
-    """Survey an env, or a bare `Task`. Raises `ForeignEnvError` for anything else."""
+    """The layout of an env, or of a bare `Task`. Raises `ForeignEnvError` for anything else."""
     if isinstance(env, Task):
         return Layout([env], plain=True)
     if isinstance(env, UNWRAPPED):
         was_read = vars(env).get("_read_by_wrapper", False)
-        return Layout([env.task], _is_plain(env), tied=was_read and len(env.task.puzzles) == 1)
-    parts = ask_workers(env, layout_of) if has_workers(env) else list(map(layout_of, inside(env)))
+        tied = was_read and len(env.task.puzzles) == 1
+        return Layout([env.task], plain=_is_plain(env), tied=tied)
+    return _layout_of_outer_layer(env)
+
+
+def _layout_of_outer_layer(env: Any) -> Layout:
+    """The layout of a wrapper or of a container of sub-envs, from the layouts of its parts."""
+    if has_workers(env):
+        parts = ask_workers(env, layout_of)
+    else:
+        parts = [layout_of(inner) for inner in inside(env)]
     if not parts:
         raise ForeignEnvError(f"env must be a jumping-pegs environment, not a {type(env).__name__}")
-    tasks = [task for part in parts for task in part.tasks]
+
+    tasks = []
+    for part in parts:
+        tasks += part.tasks
     keeps_puzzle = any(isinstance(value, Puzzle) for value in vars(env).values())
     tied_here = keeps_puzzle and len(tasks[0].puzzles) == 1
     return Layout(
@@ -87,11 +133,12 @@ def inside(layer: Any) -> list[Any]:
     """The layers directly within this one, apart from those in other processes."""
     if isinstance(layer, UNWRAPPED):
         return []
-    own = getattr(layer, "__dict__", {})
+    # Not `getattr`, which a wrapper may pass on to the layers within it.
+    attributes = getattr(layer, "__dict__", {})
     for name in ("venv", "env"):
-        if own.get(name) is not None:
-            return [own[name]]
-    return list(own.get("envs", ()))
+        if attributes.get(name) is not None:
+            return [attributes[name]]
+    return list(attributes.get("envs", ()))
 
 
 def layers_of(env: Any) -> Iterator[Any]:
@@ -108,11 +155,12 @@ def library_class(kind: type) -> str | None:
 
 
 def is_a(layer: Any, *names: str) -> bool:
-    """`isinstance`, for the libraries' classes by name."""
+    """`isinstance` for the libraries' classes, given by name so that they need no import."""
     return any(library_class(kind) in names for kind in type(layer).__mro__)
 
 
 def has_workers(layer: Any) -> bool:
+    """Whether this is a vector env whose sub-envs run in other processes."""
     return is_a(layer, "SubprocVecEnv", "AsyncVectorEnv")
 
 
@@ -122,11 +170,14 @@ def ask_workers(env: Any, question: Callable[[Any], Answer]) -> list[Answer]:
         raise PegsError(f"that {type(env).__name__} is closed; {WAY_OUT}")
     if vars(env).get("waiting"):
         raise PegsError(f"that {type(env).__name__} is in the middle of a step")
-    call = env.env_method if is_a(env, "SubprocVecEnv") else env.call
-    # Any error in a worker would end it, so first ask what cannot fail.
-    if not all(call("has_wrapper_attr", "_ask_in_worker")):
+    call_in_workers = env.env_method if is_a(env, "SubprocVecEnv") else env.call
+
+    # Any error in a worker would end it, so first ask whether its env has the method at all.
+    if not all(call_in_workers("has_wrapper_attr", "_ask_in_worker")):
         raise ForeignEnvError("env must be a jumping-pegs environment, and its workers' are not")
-    answers = list(call("_ask_in_worker", partial(_answer_or_error, question)))
+
+    safe_question = partial(_answer_or_error, question)
+    answers = list(call_in_workers("_ask_in_worker", safe_question))
     for answer in answers:
         if isinstance(answer, PegsError):
             raise answer
@@ -134,6 +185,7 @@ def ask_workers(env: Any, question: Callable[[Any], Answer]) -> list[Answer]:
 
 
 def _answer_or_error(question: Callable[[Any], Answer], env: Any) -> Answer | PegsError:
+    """Runs in a worker. An error is returned, because raising it would end the worker."""
     try:
         return question(env)
     except PegsError as error:
@@ -143,10 +195,16 @@ def _answer_or_error(question: Callable[[Any], Answer], env: Any) -> Answer | Pe
 
 
 def _is_plain(layer: Any) -> bool:
-    replaced_methods = [name for name in vars(layer) if callable(getattr(type(layer), name, None))]
-    return library_class(type(layer)) in _PLAIN and not replaced_methods
+    """Whether a layer is of a plain class, and has had none of its methods replaced."""
+    kind = type(layer)
+    replaced_methods = [name for name in vars(layer) if callable(getattr(kind, name, None))]
+    return library_class(kind) in _PLAIN_CLASSES and not replaced_methods
 
 
 def _has(task: Task, puzzle: Puzzle) -> bool:
     twin, _ = task.encoder.match(puzzle)
     return twin is not None
+
+
+def _can_show(task: Task, puzzle: Puzzle) -> bool:
+    return not task.encoder.why_unreadable(puzzle)

@@ -12,15 +12,21 @@ from jumping_pegs.puzzle import Puzzle
 from pegs_agents.user_envs.layers import UNWRAPPED, has_workers, layers_of
 
 _LIVE_STATE = ("_game", "_moves", "_encoded", "batch", "remotes", "parent_pipes")
+"""The attributes that lead to a board: a single env's, a batch's, and the pipes to workers."""
 
 
 @contextmanager
 def sealed(env: Any, puzzle: Puzzle) -> Iterator[None]:
-    """Refuse any look at the env's board or masks. Its `puzzle` is the one being played."""
+    """While this is open, any look at the env's board or masks raises `PegsError`.
+
+    A single env's `puzzle` can still be read, and gives the puzzle that is being played.
+    """
     originals = [(layer, dict(vars(layer))) for layer in layers_of(env)]
     try:
         for layer, state in originals:
-            vars(layer).update(dict.fromkeys(_names_to_seal(layer, state), _Seal(puzzle)))
+            seal = _Seal(puzzle)
+            for name in _names_to_seal(layer, state):
+                vars(layer)[name] = seal
         yield
     finally:
         for layer, state in originals:
@@ -48,4 +54,9 @@ class _Seal:
             "only the observation and the mask, and in a wrapper only self.env"
         )
 
-    __getattr__ = __getitem__ = __iter__ = __len__ = __call__ = __reduce_ex__ = _refuse
+    __getattr__ = _refuse
+    __getitem__ = _refuse
+    __iter__ = _refuse
+    __len__ = _refuse
+    __call__ = _refuse
+    __reduce_ex__ = _refuse

@@ -5,7 +5,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -30,10 +30,11 @@ from pegs_agents.user_envs.untouched import undisturbed_generators, undisturbed_
 Opener = Callable[[Puzzle, int], PrivateEnv]
 """`(puzzle, most lanes) -> a new private env`"""
 Spaces = tuple[gymnasium.Space, gymnasium.Space]
+"""The observation space and the action space of one lane."""
 
 
 class EnvSource(ABC):
-    """What `env=` stands for."""
+    """Makes private envs from what the user gave as `env=`."""
 
     def __init__(self) -> None:
         self.puzzles: list[Puzzle] = []
@@ -43,18 +44,18 @@ class EnvSource(ABC):
 
     @abstractmethod
     def layout(self, puzzle: Puzzle) -> Layout:
-        """Of the env in which this puzzle is played."""
+        """The layout of the env in which this puzzle is played."""
 
     @abstractmethod
     def spaces(self, puzzle: Puzzle) -> Spaces:
-        """The observation and action spaces of that env."""
+        """The observation and action spaces of the env in which this puzzle is played."""
 
     @abstractmethod
     def opener(self) -> Opener:
-        """Gives private envs that are as the user's is now."""
+        """A function that makes private envs, each in the state that the user's has now."""
 
     def guarded(self, puzzle: Puzzle) -> AbstractContextManager[None]:
-        """While this puzzle is played, the user's own env is neither read nor changed."""
+        """A context for playing this puzzle, in which the user's env cannot be read or changed."""
         return nullcontext()
 
     @abstractmethod
@@ -64,14 +65,18 @@ class EnvSource(ABC):
     def _try_out(self, puzzle: Puzzle) -> object:
         """Reset and step a private env once. Returns the shape of its observation."""
         with undisturbed_randomness():
-            env = self.opener()(puzzle, 1)
+            open_env = self.opener()
+            env = open_env(puzzle, 1)
             with self.guarded(puzzle):
-                (seat,) = env.begin([puzzle.encode(puzzle.start)], [puzzle.step_limit], seed=0)
+                start = puzzle.encode(puzzle.start)
+                (seat,) = env.begin([start], [puzzle.step_limit], seed=0)
                 shape = _shape_of(seat.observation)
+
                 space = env.stepper.action_space
                 mask = seat.mask(as_sb3_asks=True)
                 if isinstance(space, gymnasium.spaces.Discrete) and len(mask) == space.n:
-                    env.step({seat: space.start + mask.argmax()})
+                    first_allowed = space.start + mask.argmax()
+                    env.step({seat: first_allowed})
         return shape
 
 
@@ -87,7 +92,10 @@ class GivenEnv(EnvSource):
         self.puzzles = self._layout.puzzles
         self.task = self._layout.tasks[0]
         self._refusals: dict[Puzzle, str | None] = {}
-        self._shape = None if self._layout.plain else self._try_out(self.puzzles[0])
+
+        self._observation_shape: object = None
+        if not self._layout.plain:
+            self._observation_shape = self._try_out(self.puzzles[0])
 
     def layout(self, puzzle: Puzzle) -> Layout:
         return self._layout
@@ -97,7 +105,11 @@ class GivenEnv(EnvSource):
 
     def opener(self) -> Opener:
         saved = snapshot(self.env)
-        return lambda puzzle, most_lanes: PrivateEnv(restore(saved), puzzle, most_lanes)
+
+        def open_env(puzzle: Puzzle, most_lanes: int) -> PrivateEnv:
+            return PrivateEnv(restore(saved), puzzle, most_lanes)
+
+        return open_env
 
     @contextmanager
     def guarded(self, puzzle: Puzzle) -> Iterator[None]:
@@ -113,19 +125,30 @@ class GivenEnv(EnvSource):
 
     def _find_refusal(self, puzzle: Puzzle) -> str | None:
         layout = self._layout
-        if why := layout.task_for(puzzle).encoder.why_unreadable(puzzle):
+        encoder = layout.task_for(puzzle).encoder
+        why = encoder.why_unreadable(puzzle)
+        if why:
             return f"{why}; if the policy can read it, {WAY_OUT}"
         if layout.plain or layout.has(puzzle):
             return None
         if layout.tied:
             return f"a wrapper was built for {layout.puzzles[0]}; {WAY_OUT}"
+
+        # The wrappers have never met this puzzle, so see what they make of it.
         try:
             shape = self._try_out(puzzle)
         except Exception as error:
             return f"its env fails on it ({one_line(error)}); {WAY_OUT}"
-        if shape != self._shape:
+        if shape != self._observation_shape:
             return f"its env's observations take another shape there; {WAY_OUT}"
         return None
+
+
+class _Survey(NamedTuple):
+    """What is known about the env that a function makes for one puzzle."""
+
+    layout: Layout
+    spaces: Spaces
 
 
 class MadeEnv(EnvSource):
@@ -138,21 +161,22 @@ class MadeEnv(EnvSource):
         except TypeError:
             raise PegsError("a function given as env must take one argument, the puzzle") from None
         self._function = make
-        self._surveys: dict[Puzzle, tuple[Layout, Spaces]] = {}
+        self._surveys: dict[Puzzle, _Survey] = {}
 
     def layout(self, puzzle: Puzzle) -> Layout:
-        return self._survey(puzzle)[0]
+        return self._survey(puzzle).layout
 
     def spaces(self, puzzle: Puzzle) -> Spaces:
-        return self._survey(puzzle)[1]
+        return self._survey(puzzle).spaces
 
     def opener(self) -> Opener:
-        saved: dict[Puzzle, bytes] = {}  # Starting workers is slow, so those envs are made once.
+        # Starting workers is slow, so an env that has them is made once and then copied.
+        saved: dict[Puzzle, bytes] = {}
 
         def open_env(puzzle: Puzzle, most_lanes: int) -> PrivateEnv:
             if puzzle not in saved:
                 env = self._make(puzzle)
-                if not any(map(has_workers, layers_of(env))):
+                if not any(has_workers(layer) for layer in layers_of(env)):
                     return PrivateEnv(env, puzzle, most_lanes)
                 try:
                     saved[puzzle] = snapshot(env)
@@ -169,10 +193,14 @@ class MadeEnv(EnvSource):
         return f"the function given as env made one for {layout.puzzles[0]}, and not for {puzzle}"
 
     def _make(self, puzzle: Puzzle) -> Any:
-        """A new `Monitor` would empty the file that training writes to, so it gets none."""
+        """Call the user's function, with the log files of SB3's `Monitor` turned off.
+
+        A new `Monitor` would otherwise empty the file that training writes to.
+        """
         monitor = sys.modules.get("stable_baselines3.common.monitor")
         if monitor is None:
             return self._function(puzzle)
+
         writer = monitor.ResultsWriter
         vars(monitor)["ResultsWriter"] = lambda *_, **__: None
         try:
@@ -180,23 +208,29 @@ class MadeEnv(EnvSource):
         finally:
             vars(monitor)["ResultsWriter"] = writer
 
-    def _survey(self, puzzle: Puzzle) -> tuple[Layout, Spaces]:
-        if puzzle not in self._surveys:
-            with undisturbed_randomness():
-                env = self._make(puzzle)
-                survey = (layout_of(env), _spaces(env))
-                another = self._make(puzzle)
-            if _innermost(env) is _innermost(another):
-                raise PegsError("the function given as env must make a new env at each call")
-            env.close()
-            another.close()
-            self._surveys[puzzle] = survey
-            if len(self._surveys) == 1 and self.why_unreadable(puzzle) is None:
-                self._try_out(puzzle)
-        return self._surveys[puzzle]
+    def _survey(self, puzzle: Puzzle) -> _Survey:
+        """Examine the function's env for a puzzle, once. The very first env is also tried out."""
+        if puzzle in self._surveys:
+            return self._surveys[puzzle]
+
+        with undisturbed_randomness():
+            env = self._make(puzzle)
+            survey = _Survey(layout_of(env), _spaces(env))
+            another = self._make(puzzle)
+        if _innermost(env) is _innermost(another):
+            raise PegsError("the function given as env must make a new env at each call")
+        env.close()
+        another.close()
+
+        self._surveys[puzzle] = survey
+        is_first_survey = len(self._surveys) == 1
+        if is_first_survey and self.why_unreadable(puzzle) is None:
+            self._try_out(puzzle)
+        return survey
 
 
 def source_of(env: Any) -> EnvSource:
+    """The source for a value of `env=`: an env, a `Task`, a function, or already a source."""
     if isinstance(env, EnvSource):
         return env
     return MadeEnv(env) if callable(env) else GivenEnv(env)
@@ -209,12 +243,18 @@ def _spaces(env: Any) -> Spaces:
 
 
 def _innermost(env: Any) -> Any:
-    return next(each for each in layers_of(env) if isinstance(each, UNWRAPPED) or has_workers(each))
+    """The first layer with nothing beneath it in this process."""
+    return next(layer for layer in layers_of(env) if _is_innermost(layer))
+
+
+def _is_innermost(layer: Any) -> bool:
+    return isinstance(layer, UNWRAPPED) or has_workers(layer)
 
 
 def _shape_of(observation: Any) -> object:
+    """The shape of an array, or the shapes of the parts of a dict or a tuple."""
     if isinstance(observation, Mapping):
         return {key: _shape_of(part) for key, part in observation.items()}
     if isinstance(observation, tuple):
-        return tuple(map(_shape_of, observation))
+        return tuple(_shape_of(part) for part in observation)
     return np.shape(observation)

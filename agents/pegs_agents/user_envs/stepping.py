@@ -15,13 +15,17 @@ from pegs_agents.user_envs.layers import is_a, layers_of
 
 
 class Stepper(ABC):
-    """Holds what the env returned last."""
+    """Resets and steps one kind of env, and holds what it returned last.
+
+    Attributes:
+        lanes: how many games the env plays at once.
+        action_space: the action space of one lane.
+        done: `[lane]`: whether the last step ended an episode.
+    """
 
     lanes: int
     action_space: gymnasium.Space
-    """Of one lane."""
     done: Any
-    """`[lane]`: whether the last step ended an episode."""
     _observations: Any
     _infos: Any
 
@@ -31,34 +35,42 @@ class Stepper(ABC):
         _, self.action_space = spaces_of(env)
 
     @abstractmethod
-    def reset(self, seed: int) -> None: ...
+    def reset(self, seed: int) -> None:
+        """Reset every lane."""
 
     @abstractmethod
-    def step(self, actions: list[Any]) -> None: ...
+    def step(self, actions: list[Any]) -> None:
+        """Take one action in each lane."""
 
     @abstractmethod
     def method_masks(self) -> list[Any]:
-        """`[way][lane]`: what each way of calling `action_masks` gives. MaskablePPO's is first."""
+        """`[way][lane]`: the masks that each way of calling `action_masks` gives.
+
+        A vector env can be asked through its sub-envs or through a vector wrapper, and the answers
+        may differ. The way that MaskablePPO asks comes first.
+        """
 
     def observation(self, lane: int) -> Any:
-        return _row(self._observations, lane)
+        """One lane's last observation."""
+        return _unstacked(self._observations, lane)
 
     def info_mask(self, lane: int) -> Any:
-        """The `action_mask` of the last info, or None."""
+        """The `action_mask` in one lane's last info, or None."""
+        # The infos are a list with a dict for each lane, or one dict of arrays.
         if not isinstance(self._infos, Mapping):
             return self._infos[lane].get("action_mask")
         masks = self._infos.get("action_mask")
         return None if masks is None else masks[lane]
 
     def _vector_masks(self) -> list[Any]:
-        """The masks of the outermost vector layer that has the method, if one has."""
+        """`[masks]` from the outermost vector layer that has `action_masks`, or else `[]`."""
         for layer in layers_of(self._env):
             if is_a(layer, "VectorEnv", "VecEnv") and hasattr(type(layer), "action_masks"):
                 return [layer.action_masks()]
         return []
 
 
-class _Single(Stepper):
+class _SingleStepper(Stepper):
     def reset(self, seed: int) -> None:
         observation, info = self._env.reset(seed=seed)
         self._observations = [observation]
@@ -75,37 +87,46 @@ class _Single(Stepper):
         return [[mask]]
 
 
-class _Vector(Stepper):
+class _VectorStepper(Stepper):
     def reset(self, seed: int) -> None:
         self._observations, self._infos = self._env.reset(seed=seed)
 
     def step(self, actions: list[Any]) -> None:
-        self._observations, _, terminated, truncated, self._infos = self._env.step(stacked(actions))
+        observations, _, terminated, truncated, infos = self._env.step(stacked(actions))
+        self._observations = observations
+        self._infos = infos
         self.done = terminated | truncated
 
     def method_masks(self) -> list[Any]:
-        return self._vector_masks() or [self._env.unwrapped.call("action_masks")]
+        vector_masks = self._vector_masks()
+        if vector_masks:
+            return vector_masks
+        return [self._env.unwrapped.call("action_masks")]
 
 
-class _SB3(Stepper):
+class _SB3Stepper(Stepper):
     def reset(self, seed: int) -> None:
         self._env.seed(seed)
         self._observations = self._env.reset()
         self._infos = self._env.unwrapped.reset_infos
 
     def step(self, actions: list[Any]) -> None:
-        self._observations, _, self.done, self._infos = self._env.step(stacked(actions))
+        observations, _, done, infos = self._env.step(stacked(actions))
+        self._observations = observations
+        self._infos = infos
+        self.done = done
 
     def method_masks(self) -> list[Any]:
         return [self._env.env_method("action_masks"), *self._vector_masks()]
 
 
 def stepper_for(env: Any) -> Stepper:
+    """The stepper that suits the interface of an env's outermost layer."""
     if is_a(env, "VecEnv"):
-        return _SB3(env)
+        return _SB3Stepper(env)
     if is_a(env, "VectorEnv"):
-        return _Vector(env)
-    return _Single(env)
+        return _VectorStepper(env)
+    return _SingleStepper(env)
 
 
 def spaces_of(env: Any) -> tuple[gymnasium.Space, gymnasium.Space]:
@@ -119,19 +140,24 @@ def stacked(items: Sequence[Any]) -> Any:
     """Observations or actions as one batch. Dicts and tuples are stacked part by part."""
     first = items[0]
     if isinstance(first, Mapping):
-        return {key: stacked([item[key] for item in items]) for key in first}
+        batch = {}
+        for key in first:
+            batch[key] = stacked([item[key] for item in items])
+        return batch
     if isinstance(first, tuple):
-        return tuple(map(stacked, zip(*items, strict=True)))
+        parts = zip(*items, strict=True)
+        return tuple(stacked(part) for part in parts)
+
     torch = sys.modules.get("torch")
     if torch and isinstance(first, torch.Tensor):
         return torch.stack(list(items))
     return np.array(items)
 
 
-def _row(batch: Any, lane: int) -> Any:
+def _unstacked(batch: Any, lane: int) -> Any:
     """Undo `stacked` for one lane."""
     if isinstance(batch, Mapping):
-        return {key: _row(part, lane) for key, part in batch.items()}
+        return {key: _unstacked(part, lane) for key, part in batch.items()}
     if isinstance(batch, tuple):
-        return tuple(_row(part, lane) for part in batch)
+        return tuple(_unstacked(part, lane) for part in batch)
     return batch[lane]

@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+_SEED_RANGE = 2**32
+"""NumPy's global generator takes only seeds below this."""
+
 
 @contextmanager
 def undisturbed_randomness(seed: int | None = None) -> Iterator[None]:
@@ -20,19 +23,22 @@ def undisturbed_randomness(seed: int | None = None) -> Iterator[None]:
         stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state())
         if torch:
-            devices = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-            stack.enter_context(torch.random.fork_rng(devices))
+            # Saving a GPU's generator would start CUDA, so do it only if CUDA is running.
+            gpus = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
+            stack.enter_context(torch.random.fork_rng(range(gpus)))
+
         if seed is not None:
             random.seed(seed)
-            np.random.seed(seed % 2**32)
+            np.random.seed(seed % _SEED_RANGE)
             if torch:
-                torch.default_generator.manual_seed(seed % 2**32)
+                torch.default_generator.manual_seed(seed % _SEED_RANGE)
         yield
 
 
 @contextmanager
 def undisturbed_generators(owners: Iterable[Any]) -> Iterator[None]:
     """Put back the `np_random` of envs and spaces, from which a policy may draw."""
+    # Reading the public `np_random` would create a generator where there is none yet.
     generators = [owner._np_random for owner in owners if getattr(owner, "_np_random", None)]
     states = [generator.bit_generator.state for generator in generators]
     try:
