@@ -37,6 +37,7 @@ class ArrayBfs:
         may_go_any_way = puzzle.table.allowed[:, 1:].all()
         may_cross_any_peg = puzzle.table.may_cross[1:, 1:].all()
         self._pegs_restricted = not (may_go_any_way and may_cross_any_peg)
+
         self._marks = np.zeros(puzzle.cells << puzzle.cells, np.int16)
         self._frontier = self._keys(puzzle.batch(puzzle.start))
         self._marks[self._frontier] = 1
@@ -45,7 +46,8 @@ class ArrayBfs:
         return self._marks[self._keys(boards)] - 1
 
     def advance(self, depth: int, each: Mapper) -> Iterator[int]:
-        """One slot never takes two boards to one, so marking after each slot drops all repeats."""
+        # Moves from one slot take different boards to different children. So a repeat can come only
+        # from another slot, and marking the children after each slot drops every repeat.
         layer = []
         for children in self._children():
             unvisited = self._marks.take(children) == 0
@@ -57,10 +59,13 @@ class ArrayBfs:
 
     def _children(self) -> np.ndarray:
         """`[slot, board]`: the frontier's keys after each move. An illegal move changes nothing."""
-        keys = np.sort(self._frontier)  # Now they are grouped by hole.
+        # Sorting groups the keys by hole, so `repeat` can spread a `[slot, hole]` table over them.
+        keys = np.sort(self._frontier)
         first_keys = np.arange(self._cells + 1, dtype=np.int32) << self._cells
         group_sizes = np.diff(np.searchsorted(keys, first_keys))
 
+        # These arrays are `[slot, board]`. For speed they are changed in place, and multiplying by
+        # 0 or 1 selects the changes that apply.
         peg_bits = keys >> self._sources.repeat(group_sizes, axis=1)
         peg_bits &= 1
         changes = self._peg_changes.repeat(group_sizes, axis=1)
@@ -98,4 +103,6 @@ def _changes(puzzle: Puzzle) -> tuple[np.ndarray, np.ndarray]:
     sources[~exists] = 0
     hole_changes = (holes ^ sources) << puzzle.cells
     peg_changes = (1 << holes) | (1 << sources)
-    return hole_changes * exists, peg_changes * exists
+    hole_changes[~exists] = 0
+    peg_changes[~exists] = 0
+    return hole_changes, peg_changes

@@ -1,4 +1,4 @@
-"""Which of the six searches runs. The puzzle, the question and the memory decide, and no more."""
+"""Which of the six searches runs. That depends only on the puzzle, the question and the memory."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -36,11 +36,13 @@ class Engine(Enum):
 
 @dataclass(frozen=True)
 class Choice:
+    """The search to run, and the memory that it has."""
+
     engine: Engine
     spare: int = 0
     """The bytes that it may use, beyond any marks."""
     why_no_marks: str | None = None
-    """Set if marks for every board would not fit. It belongs in the refusal, should this fail."""
+    """Why marks for every board would not fit, if so. The error quotes it if this search fails."""
 
 
 def choose_engine(
@@ -54,12 +56,13 @@ def choose_engine(
     if state_count(puzzle) <= PLAIN_UP_TO:
         return Choice(Engine.PLAIN)
 
-    one_way = count or all_states
+    one_way = count or all_states  # A search from both ends cannot count.
     list_engine = Engine.SORTED if one_way else Engine.TWO_WAY
     try:
         spare = spare_memory(puzzle, max_memory)
     except TooLargeError as refusal:
-        # Lists cost more than marks once nearly every board is met, as before a classic goal.
+        # Lists cost more than marks once nearly every board is met. A classic row's search meets
+        # nearly every board before the goal.
         if puzzle.classic or (all_states and always_solvable(puzzle)):
             raise
         return Choice(list_engine, _memory_for_lists(max_memory), str(refusal))

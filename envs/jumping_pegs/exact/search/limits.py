@@ -11,13 +11,19 @@ from jumping_pegs.utils.memory import available_memory, size_text
 
 MAX_STATES = 2**40
 
+_KEY_BYTES = 8
+"""What a state takes while it is on the frontier."""
+_MIN_ROW_CELLS = 4
+"""`RowBfs` needs two cells in each half of the row."""
+
 SearchWatcher = Callable[[int, int], None]
 """Called now and then with the states visited so far and the most there can be."""
 
 
 def arrangements(counts: Iterable[int]) -> int:
     """How many ways there are to line up groups of identical things."""
-    ways, placed = 1, 0
+    ways = 1
+    placed = 0
     for count in counts:
         placed += count
         ways *= math.comb(placed, count)
@@ -26,19 +32,19 @@ def arrangements(counts: Iterable[int]) -> int:
 
 def state_count(puzzle: Puzzle) -> int:
     """How many boards hold the puzzle's pegs, reachable or not."""
-    return arrangements(Counter(puzzle.encode(puzzle.start)).values())
+    cells_by_code = Counter(puzzle.encode(puzzle.start))
+    return arrangements(cells_by_code.values())
 
 
 def is_plain_row(puzzle: Puzzle) -> bool:
-    """Whether `RowBfs` applies. A very uneven row would leave its bit lines nearly empty."""
+    """Whether `RowBfs` applies."""
     straight = puzzle.geometry.height == 1 and puzzle.geometry.width == puzzle.cells
-    return (
-        straight
-        and not puzzle.rules
-        and (len(puzzle.colours), puzzle.holes) == (2, 1)
-        and puzzle.cells >= 4
-        and state_count(puzzle) >= 2 ** (puzzle.cells - 4)
-    )
+    if not straight or puzzle.rules:
+        return False
+    if len(puzzle.colours) != 2 or puzzle.holes != 1 or puzzle.cells < _MIN_ROW_CELLS:
+        return False
+    # A row with far more of one colour has few states, and would leave the bit lines nearly empty.
+    return state_count(puzzle) >= 2 ** (puzzle.cells - 4)
 
 
 def spare_memory(puzzle: Puzzle, max_memory: int | None, *, backward: bool = False) -> int:
@@ -49,34 +55,45 @@ def spare_memory(puzzle: Puzzle, max_memory: int | None, *, backward: bool = Fal
     """
     states = state_count(puzzle)
     if is_plain_row(puzzle) and not backward:
-        estimate = marks = states // 2 + 16 * puzzle.cells * 2 ** (puzzle.cells // 2)
+        line_bytes = 16 * puzzle.cells * 2 ** (puzzle.cells // 2)  # The tables of its bit lines.
+        mark_bytes = states // 2 + line_bytes
+        frontier_bytes = 0
     else:
-        marks = states * mark_bits(puzzle, backward) // 8
-        estimate = marks + 8 * states // 3
+        mark_bytes = states * mark_bits(puzzle, backward) // 8
+        frontier_bytes = _KEY_BYTES * states // 3
+    estimate = mark_bytes + frontier_bytes
+
     budget = available_memory() if max_memory is None else max_memory
     if estimate > budget or states > MAX_STATES:
         raise TooLargeError(
-            f"too large to search: {_figure(states)} states need about "
+            f"too large to search: {_count_text(states)} states need about "
             f"{size_text(estimate)} of memory, and {size_text(budget)} is available"
         )
-    return budget - marks
+    return budget - mark_bytes
 
 
 def mark_bits(puzzle: Puzzle, backward: bool) -> int:
-    """Where every move can be undone, neighbours' depths differ by at most one, so depths modulo
-    3 are enough to retrace a path. Forward-only rules need whole depths, and so does a backward
+    """The bits that a search keeps for each state's depth.
+
+    Where every move can be undone, neighbours' depths differ by at most one, so depths modulo 3
+    are enough to retrace a path. Forward-only rules need whole depths, and so does a backward
     search, which exists to be asked about any board.
     """
-    return 2 if puzzle.reversible and not backward else 16
+    if puzzle.reversible and not backward:
+        return 2
+    return 16
 
 
 def require_room(needed: int, spare: int) -> None:
-    """Stop a search that has outgrown its estimate, before the system does."""
+    """Raise `TooLargeError` if a search outgrows its estimate, before the system kills it."""
     if needed > spare:
         raise TooLargeError(
             f"too large to search: one layer outgrew the {size_text(spare)} left for it"
         )
 
 
-def _figure(number: int) -> str:
-    return f"{number:,}" if number < 10**12 else f"{Decimal(number):.2g}"
+def _count_text(number: int) -> str:
+    """`67,603,900`, or `1.6e+15` for a number too long to read."""
+    if number < 10**12:
+        return f"{number:,}"
+    return f"{Decimal(number):.2g}"

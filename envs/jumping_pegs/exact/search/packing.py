@@ -1,7 +1,11 @@
 """Boards packed into a few machine words each, and sorted sets of them.
 
-A *key* is a row of words whose digits, in base colours + 1, are the cells. A *run* is an array of
-keys in ascending order, without repeats.
+A *key* is a row of words whose digits, in base colours + 1, are the cells' codes. The first cell is
+the highest digit of the first word. If a word held three digits, the two-colour board `1 2 0 2 1`
+would have the words 120 and 210 in base 3, and so the key `[15, 21]`. A real word holds 39 such
+digits. Arrays of keys are `[key, word]`.
+
+A *run* is an array of keys in ascending order, without repeats.
 """
 
 import numpy as np
@@ -11,35 +15,56 @@ from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.geometry import MoveTable
 from jumping_pegs.utils.jit import compiled, inlined
 
+_WORD_LIMIT = 2**63
+"""Words are signed, and stay below this."""
+
 
 class Packing:
     """Converts between one puzzle's coded boards and keys."""
 
     def __init__(self, puzzle: Puzzle) -> None:
-        self._base, self._actions = len(puzzle.colours) + 1, puzzle.actions
-        digits = max(count for count in range(1, 64) if self._base**count < 2**63)
-        self._word, place = np.divmod(np.arange(puzzle.cells), digits)
-        self._worth = self._base ** (digits - 1 - place)
-        self.words = int(self._word[-1]) + 1
+        self._base = len(puzzle.colours) + 1
+        self._actions = puzzle.actions
+        self._cells = puzzle.cells
+
+        digits_per_word = 1
+        while self._base ** (digits_per_word + 1) < _WORD_LIMIT:
+            digits_per_word += 1
+
+        # `[cell]`: the word that holds the cell's digit, and what that digit is multiplied by.
+        self._word_of, digit = np.divmod(np.arange(puzzle.cells), digits_per_word)
+        self._place_value = self._base ** (digits_per_word - 1 - digit)
+        self.words = int(self._word_of[-1]) + 1
 
     def keys(self, boards: np.ndarray) -> np.ndarray:
-        firsts = np.searchsorted(self._word, range(self.words))
-        return np.add.reduceat(boards * self._worth, firsts, axis=1)
+        """The key of each coded board."""
+        first_cells = np.searchsorted(self._word_of, range(self.words))
+        return np.add.reduceat(boards * self._place_value, first_cells, axis=1)
 
     def boards(self, keys: np.ndarray) -> np.ndarray:
-        return (keys[:, self._word] // self._worth % self._base).astype(np.uint8)
+        """The coded board of each key."""
+        words = keys[:, self._word_of]  # [key, cell]
+        codes = words // self._place_value % self._base
+        return codes.astype(np.uint8)
 
     def expand(self, keys: np.ndarray, table: MoveTable, target: np.ndarray) -> np.ndarray:
-        """The run of boards one move on. With a `target`, boards that cannot reach it add none."""
+        """The run of the boards that are one move from these keys.
+
+        `target` is a coded board, or else empty. Boards that provably cannot reach it are skipped.
+        """
         children = np.empty((len(keys) * self._actions, self.words), np.int64)
-        board, freed = np.empty((2, len(self._word)), np.uint8)
-        scratch = (board, freed, np.empty(len(board), np.int64))
-        count = _expand(table, self._word, self._worth, keys, target, *scratch, children)
+        board = np.empty(self._cells, np.uint8)
+        freed = np.empty(self._cells, np.uint8)
+        stack = np.empty(self._cells, np.int64)
+        count = _expand(
+            table, self._word_of, self._place_value, keys, target, board, freed, stack, children
+        )
         return as_run(children[:count])
 
 
 def order_of(keys: np.ndarray) -> np.ndarray:
-    return np.lexsort(keys.T[::-1])
+    """The indices that sort the keys."""
+    return np.lexsort(keys.T[::-1])  # `lexsort` takes the most significant word last.
 
 
 def as_run(keys: np.ndarray) -> np.ndarray:
@@ -48,7 +73,8 @@ def as_run(keys: np.ndarray) -> np.ndarray:
         keys[:, 0].sort()
     else:
         keys[:] = keys[order_of(keys)]
-    return keys[: _drop_repeats(keys)]
+    distinct = _drop_repeats(keys)
+    return keys[:distinct]
 
 
 def places_in(run: np.ndarray, ascending: np.ndarray) -> np.ndarray:
@@ -60,6 +86,7 @@ def places_in(run: np.ndarray, ascending: np.ndarray) -> np.ndarray:
 
 @inlined
 def _compare(left: np.ndarray, i: int, right: np.ndarray, j: int) -> int:
+    """Negative, zero or positive, as the key `left[i]` is below, equal to or above `right[j]`."""
     last = left.shape[1] - 1
     for word in range(last):
         if left[i, word] != right[j, word]:
@@ -69,9 +96,12 @@ def _compare(left: np.ndarray, i: int, right: np.ndarray, j: int) -> int:
 
 @compiled
 def _drop_repeats(keys: np.ndarray) -> int:
-    kept = min(len(keys), 1)
+    """Move one of each of these sorted keys to the front, and return how many that is."""
+    if len(keys) == 0:
+        return 0
+    kept = 1
     for i in range(1, len(keys)):
-        if _compare(keys, i, keys, kept - 1):
+        if _compare(keys, i, keys, kept - 1) != 0:
             for word in range(keys.shape[1]):
                 keys[kept, word] = keys[i, word]
             kept += 1
@@ -80,20 +110,31 @@ def _drop_repeats(keys: np.ndarray) -> int:
 
 @compiled
 def _find(run: np.ndarray, keys: np.ndarray, places: np.ndarray) -> None:
-    """Gallop on from the place of the key before, which is usually near."""
-    low = 0
+    """Fill `places` with the index in `run` of each of the ascending keys, or -1.
+
+    This is a galloping search. It starts at the place of the key before, which is usually near.
+    From place 10 it looks at 10, 11, 13, 17, 25 and so on until it reaches or passes the key, and
+    then bisects the last step.
+    """
+    low = 0  # Everything in the run before `low` is smaller than the key.
     for i in range(len(keys)):
-        high, stride = low, 1
+        high = low
+        stride = 1
         while high < len(run) and _compare(run, high, keys, i) < 0:
-            low, high, stride = high + 1, high + stride, 2 * stride
+            low = high + 1
+            high += stride
+            stride *= 2
         high = min(high, len(run))
+
         while low < high:
             middle = (low + high) >> 1
             if _compare(run, middle, keys, i) < 0:
                 low = middle + 1
             else:
                 high = middle
-        places[i] = low if low < len(run) and _compare(run, low, keys, i) == 0 else -1
+
+        is_present = low < len(run) and _compare(run, low, keys, i) == 0
+        places[i] = low if is_present else -1
 
 
 @inlined
@@ -105,30 +146,56 @@ def _is_dead(
     Call a cell *freed* if it is a hole, or if its peg could move into a freed cell, were that cell
     empty. The first peg ever to leave a cell that is not freed would land on a freed cell, and the
     first freed cell on its way would have been a legal landing too. So no such peg ever moves.
+
+    For example, let `W` move only right and `B` only left, and let each jump only the other. In
+    `_WWBB` no peg can enter the hole, so no other cell is freed, and the target `BB_WW` is out of
+    reach.
+
+    The freed cells are found by a flood fill from the holes. `freed` and `stack` are scratch space,
+    with an entry for each cell.
     """
-    size = 0
+    # Every cell is pushed, but only a hole stays on the stack. That saves a branch.
+    stack_size = 0
     for cell in range(len(board)):
-        freed[cell], stack[size] = board[cell] == 0, cell
-        size += board[cell] == 0
-    while size:
-        size -= 1
-        cell = stack[size]
+        is_hole = board[cell] == 0
+        freed[cell] = is_hole
+        stack[stack_size] = cell
+        stack_size += is_hole
+
+    while stack_size:
+        stack_size -= 1
+        cell = stack[stack_size]
         for slot in range(table.source.shape[1]):
             source = mover(table, board, cell, slot)
             if source >= 0 and not freed[source]:
-                freed[source], stack[size] = True, source
-                size += 1
+                freed[source] = True
+                stack[stack_size] = source
+                stack_size += 1
+
     stuck = False
     for cell in range(len(board)):
         stuck |= not freed[cell] and board[cell] != target[cell]
     return stuck
 
 
+@inlined
+def _unpack(
+    word_of: np.ndarray, place_value: np.ndarray, keys: np.ndarray, i: int, board: np.ndarray
+) -> None:
+    """Fill `board` with the digits of `keys[i]`."""
+    rest = np.uint64(0)
+    for cell in range(len(board)):
+        begins_word = cell == 0 or word_of[cell] != word_of[cell - 1]
+        if begins_word:
+            rest = np.uint64(keys[i, word_of[cell]])
+        board[cell], rest = divmod(rest, np.uint64(place_value[cell]))
+
+
 @compiled
 def _expand(
     table: MoveTable,
-    word: np.ndarray,
-    worth: np.ndarray,
+    word_of: np.ndarray,
+    place_value: np.ndarray,
     keys: np.ndarray,
     target: np.ndarray,
     board: np.ndarray,
@@ -136,21 +203,28 @@ def _expand(
     stack: np.ndarray,
     children: np.ndarray,
 ) -> int:
-    count, rest = 0, np.uint64(0)
+    """Write into `children` the key after each legal move from each key, and count them.
+
+    A child is its parent's key with two digits changed: the peg's code is subtracted at the cell
+    that it leaves, and added at the hole. `board`, `freed` and `stack` are scratch space.
+    """
+    count = 0
     for i in range(len(keys)):
-        for cell in range(len(board)):
-            if cell == 0 or word[cell] != word[cell - 1]:
-                rest = np.uint64(keys[i, word[cell]])
-            board[cell], rest = divmod(rest, np.uint64(worth[cell]))
-        if len(target) and _is_dead(table, board, target, freed, stack):
+        _unpack(word_of, place_value, keys, i, board)
+        if len(target) > 0 and _is_dead(table, board, target, freed, stack):
             continue
+
         for hole in range(len(board)):
-            for slot in range(0 if board[hole] else table.source.shape[1]):
+            if board[hole]:
+                continue
+            for slot in range(table.source.shape[1]):
                 source = mover(table, board, hole, slot)
-                if source >= 0:
-                    for each in range(keys.shape[1]):
-                        children[count, each] = keys[i, each]
-                    children[count, word[source]] -= board[source] * worth[source]
-                    children[count, word[hole]] += board[source] * worth[hole]
-                    count += 1
+                if source < 0:
+                    continue
+                peg = board[source]
+                for word in range(keys.shape[1]):
+                    children[count, word] = keys[i, word]
+                children[count, word_of[source]] -= peg * place_value[source]
+                children[count, word_of[hole]] += peg * place_value[hole]
+                count += 1
     return count

@@ -11,39 +11,50 @@ class PlainSearch:
     """Every board reachable from the start. It answers the same questions as `LayeredSearch`."""
 
     def __init__(self, puzzle: Puzzle) -> None:
-        start, self._goal = puzzle.encode(puzzle.start), puzzle.encode(puzzle.goal)
-        self._arrivals: dict[bytes, tuple[bytes, Move] | None] = {start: None}
-        self._paths = 0
+        start = puzzle.encode(puzzle.start)
+        self._goal = puzzle.encode(puzzle.goal)
+        # For each visited board but the start: the board and the move that first led to it.
+        self._parents: dict[bytes, tuple[bytes, Move] | None] = {start: None}
+        self._paths_to_goal = 0
         self.goal_depth: int | None = None
         self.depth = -1
+
+        # A layer holds the number of shortest paths from the start to each of its boards.
         layer = Counter([start])
         while layer:
             self.depth += 1
-            activity.report(f"Searching: {len(self._arrivals):,} states")
+            activity.report(f"Searching: {len(self._parents):,} states")
             if self._goal in layer:
-                self.goal_depth, self._paths = self.depth, layer[self._goal]
+                self.goal_depth = self.depth
+                self._paths_to_goal = layer[self._goal]
             layer = self._next_layer(puzzle, layer)
-        self.visited = len(self._arrivals)
+        self.visited = len(self._parents)
 
     def path_to_goal(self) -> list[Move]:
-        path, board = [], self._goal
-        while arrival := self._arrivals[board]:
-            board, move = arrival
+        """One shortest solution, if the search met the goal."""
+        path = []
+        board = self._goal
+        while parent := self._parents[board]:
+            board, move = parent
             path.append(move)
         return path[::-1]
 
     def count_paths(self) -> int:
-        return self._paths
+        """The number of shortest solutions."""
+        return self._paths_to_goal
 
     def _next_layer(self, puzzle: Puzzle, layer: Counter[bytes]) -> Counter[bytes]:
-        found: Counter[bytes] = Counter()
+        next_layer: Counter[bytes] = Counter()
         for board, paths in layer.items():
             game = Game(puzzle, board)
             for source, target in game.distinct_moves():
                 game.shift(source, target)
-                after = bytes(game.codes)
+                child = bytes(game.codes)
                 game.shift(target, source)
-                if after in found or after not in self._arrivals:
-                    self._arrivals.setdefault(after, (board, (source, target)))
-                    found[after] += paths
-        return found
+
+                if child not in self._parents:
+                    self._parents[child] = (board, (source, target))
+                    next_layer[child] = paths
+                elif child in next_layer:
+                    next_layer[child] += paths
+        return next_layer
