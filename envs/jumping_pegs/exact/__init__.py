@@ -1,1 +1,1 @@
-"""All that knows an answer. No environment or algorithm may import it."""
+"""Exact answers, by search and by formula. No environment or algorithm may import this package."""

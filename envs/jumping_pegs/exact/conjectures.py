@@ -12,14 +12,19 @@ from jumping_pegs.puzzle.family import Sizes
 _MAX_DEGREE = 4
 _MAX_PERIOD = 4
 _CONFIRMATIONS = 2
+"""The rows that each polynomial must predict, beyond those that it is fitted to."""
 
 Polynomial = dict[Sizes, Fraction]
-"""The coefficient for each choice of the variables' powers."""
+"""The coefficient for each choice of the variables' powers: `{(2, 1): 3}` is 3 m^2 n."""
 
 
 @dataclass(frozen=True)
 class Conjecture:
-    """A polynomial for each residue of the sizes modulo `period`, from sizes of `first` on."""
+    """A polynomial for each residue of the sizes modulo `period`, from sizes of `first` on.
+
+    With a period of 2 and one variable, `polynomials[(0,)]` is for even sizes and
+    `polynomials[(1,)]` for odd ones.
+    """
 
     variables: tuple[str, ...]
     first: int
@@ -32,26 +37,36 @@ class Conjecture:
 
     def __str__(self) -> str:
         if self.period == 1:
-            return _written(next(iter(self.polynomials.values())), self.variables)
+            only_polynomial = next(iter(self.polynomials.values()))
+            return _polynomial_text(only_polynomial, self.variables)
+
         names = ", ".join(self.variables)
-        return "; ".join(
-            f"{_written(each, self.variables)} if {names} = "
-            f"{', '.join(map(str, residues))} (mod {self.period})"
-            for residues, each in sorted(self.polynomials.items())
-        )
+        cases = []
+        for residues, polynomial in sorted(self.polynomials.items()):
+            text = _polynomial_text(polynomial, self.variables)
+            values = ", ".join(map(str, residues))
+            cases.append(f"{text} if {names} = {values} (mod {self.period})")
+        return "; ".join(cases)
 
     def __call__(self, *sizes: int) -> int | None:
-        """Its value, or None for sizes below its range."""
+        """Its value, or None if a size is below its range or the value is not a whole number."""
         if min(sizes) < self.first:
             return None
-        polynomial = self.polynomials[tuple(size % self.period for size in sizes)]
-        value = sum((c * _term(sizes, powers) for powers, c in polynomial.items()), Fraction())
+        polynomial = self.polynomials[_residues(sizes, self.period)]
+        value = Fraction()
+        for powers, coefficient in polynomial.items():
+            value += coefficient * _term(sizes, powers)
         return int(value) if value.denominator == 1 else None
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {"text": str(self), "from": self.first, "confirmed_on": self.confirmed_on}
+        """Its fields for JSON. With one variable they include the next three values."""
+        fields: dict[str, Any] = {
+            "text": str(self),
+            "from": self.first,
+            "confirmed_on": self.confirmed_on,
+        }
         if len(self.variables) == 1:
-            return fields | {"next": [self(self.last + step) for step in (1, 2, 3)]}
+            fields["next"] = [self(self.last + step) for step in (1, 2, 3)]
         return fields
 
 
@@ -61,70 +76,128 @@ def conjecture(rows: Mapping[Sizes, int | None], variables: Sequence[str]) -> Co
     Each polynomial is fitted to the smallest sizes that fix it, and must then predict all of its
     other rows, and at least two. At most half of the sizes may be left out at the start.
     """
-    last, found = max(map(max, rows), default=0), []
-    degrees, periods = range(_MAX_DEGREE + 1), range(1, _MAX_PERIOD + 1)
-    for first, period, degree in itertools.product(range(1, last // 2 + 2), periods, degrees):
-        terms = [p for p in itertools.product(degrees, repeat=len(variables)) if sum(p) <= degree]
-        kept = sorted((sizes for sizes in rows if min(sizes) >= first), key=lambda s: (max(s), s))
-        polynomials = {}
-        for residues in itertools.product(range(period), repeat=len(variables)):
-            own = {s: rows[s] for s in kept if tuple(size % period for size in s) == residues}
-            if (polynomial := _fit(own, terms)) is None:
-                break
-            polynomials[residues] = polynomial
-        else:
-            confirmed = len(kept) - len(terms) * len(polynomials)
-            found.append(Conjecture(tuple(variables), first, period, polynomials, confirmed, last))
-            if first == 1:
-                break  # Later candidates only have more coefficients.
-    return max(found, key=lambda each: each.confirmed_on, default=None)
+    last = max((max(sizes) for sizes in rows), default=0)
+    firsts = range(1, last // 2 + 2)
+    periods = range(1, _MAX_PERIOD + 1)
+    degrees = range(_MAX_DEGREE + 1)
+    smallest_first = sorted(rows, key=lambda sizes: (max(sizes), sizes))
+
+    found = []
+    for first, period, degree in itertools.product(firsts, periods, degrees):
+        kept = {sizes: rows[sizes] for sizes in smallest_first if min(sizes) >= first}
+        terms = _terms_up_to(degree, len(variables))
+        polynomials = _fit_each_residue(kept, terms, period, len(variables))
+        if polynomials is None:
+            continue
+
+        confirmed_on = len(kept) - len(terms) * len(polynomials)
+        found.append(Conjecture(tuple(variables), first, period, polynomials, confirmed_on, last))
+        if first == 1:
+            break  # Later candidates only have more coefficients.
+    return max(found, key=lambda candidate: candidate.confirmed_on, default=None)
+
+
+def _terms_up_to(degree: int, variable_count: int) -> list[Sizes]:
+    """The powers of the variables in each term of a polynomial of this total degree."""
+    every_choice = itertools.product(range(degree + 1), repeat=variable_count)
+    return [powers for powers in every_choice if sum(powers) <= degree]
+
+
+def _residues(sizes: Sizes, period: int) -> Sizes:
+    return tuple(size % period for size in sizes)
+
+
+def _fit_each_residue(
+    rows: Mapping[Sizes, int | None], terms: list[Sizes], period: int, variable_count: int
+) -> dict[Sizes, Polynomial] | None:
+    """A polynomial for each residue of the sizes, or None if any residue has none."""
+    polynomials = {}
+    for residues in itertools.product(range(period), repeat=variable_count):
+        own_rows = {sizes: rows[sizes] for sizes in rows if _residues(sizes, period) == residues}
+        polynomial = _fit(own_rows, terms)
+        if polynomial is None:
+            return None
+        polynomials[residues] = polynomial
+    return polynomials
 
 
 def _fit(rows: Mapping[Sizes, int | None], terms: list[Sizes]) -> Polynomial | None:
-    """Gauss-Jordan elimination, a row at a time. A row that adds no pivot is a prediction."""
+    """The one polynomial with these terms that gives every row, or None.
+
+    Each row is a linear equation in the coefficients: the value of each term, and then the moves.
+    With the terms 1, n and n^2, the row of 15 moves at n = 3 is `[1, 3, 9, 15]`. The equations are
+    solved by Gauss-Jordan elimination, one at a time. One that reduces to all zeros was predicted
+    by those before it.
+    """
     if len(rows) < len(terms) + _CONFIRMATIONS:
         return None
+
+    # For each column solved so far: an equation with 1 there, and 0 in the other solved columns.
     pivots: dict[int, list[Fraction]] = {}
     for sizes, moves in rows.items():
         if moves is None:
             return None
-        row = [Fraction(value) for value in (*(_term(sizes, powers) for powers in terms), moves)]
+        equation = [Fraction(_term(sizes, powers)) for powers in terms]
+        equation.append(Fraction(moves))
         for column, pivot in pivots.items():
-            row = _minus(row, pivot, row[column])
-        lead = next((column for column, value in enumerate(row) if value), None)
+            equation = _subtract(equation, pivot, times=equation[column])
+
+        nonzero_columns = [column for column, value in enumerate(equation) if value]
+        if not nonzero_columns:
+            continue
+        lead = nonzero_columns[0]
         if lead == len(terms):
-            return None
-        if lead is not None:
-            row = [value / row[lead] for value in row]
-            pivots = {c: _minus(pivot, row, pivot[lead]) for c, pivot in pivots.items()} | {
-                lead: row
-            }
+            return None  # Only the moves are left, so this row contradicts the earlier ones.
+
+        new_pivot = [value / equation[lead] for value in equation]
+        for column, pivot in pivots.items():
+            pivots[column] = _subtract(pivot, new_pivot, times=pivot[lead])
+        pivots[lead] = new_pivot
+
     if len(pivots) < len(terms):
         return None
-    return {terms[column]: pivot[-1] for column, pivot in pivots.items() if pivot[-1]}
+    polynomial = {}
+    for column, pivot in pivots.items():
+        coefficient = pivot[-1]
+        if coefficient:
+            polynomial[terms[column]] = coefficient
+    return polynomial
 
 
-def _minus(row: list[Fraction], other: list[Fraction], times: Fraction) -> list[Fraction]:
-    return [a - times * b for a, b in zip(row, other, strict=True)]
+def _subtract(equation: list[Fraction], other: list[Fraction], times: Fraction) -> list[Fraction]:
+    return [a - times * b for a, b in zip(equation, other, strict=True)]
 
 
 def _term(sizes: Sizes, powers: Sizes) -> int:
     return math.prod(size**power for size, power in zip(sizes, powers, strict=True))
 
 
-def _written(polynomial: Polynomial, variables: Sequence[str]) -> str:
+def _polynomial_text(polynomial: Polynomial, variables: Sequence[str]) -> str:
     """As people write it: `mn + m + n`, or `(n^2 + 3n)/2`."""
-    below, words = math.lcm(*(c.denominator for c in polynomial.values())), []
-    for powers in sorted(polynomial, key=lambda powers: (sum(powers), powers), reverse=True):
-        factor = int(polynomial[powers] * below)
-        letters = "".join(
-            name + f"^{power}" * (power > 1)
-            for name, power in zip(variables, powers, strict=True)
-            if power
-        )
-        words += [
-            "-" if factor < 0 else "+",
-            f"{abs(factor) if abs(factor) > 1 or not letters else ''}{letters}",
-        ]
-    text = " ".join(words).removeprefix("+ ") or "0"
-    return text if below == 1 else f"({text})/{below}"
+    denominator = math.lcm(*(coefficient.denominator for coefficient in polynomial.values()))
+    highest_first = sorted(polynomial, key=lambda powers: (sum(powers), powers), reverse=True)
+
+    parts = []
+    for powers in highest_first:
+        factor = int(polynomial[powers] * denominator)
+        parts.append("-" if factor < 0 else "+")
+        parts.append(_term_text(abs(factor), powers, variables))
+    text = " ".join(parts).removeprefix("+ ") or "0"
+
+    if denominator == 1:
+        return text
+    return f"({text})/{denominator}"
+
+
+def _term_text(factor: int, powers: Sizes, variables: Sequence[str]) -> str:
+    """`3m^2n`, `mn` or `1`."""
+    letters = ""
+    for name, power in zip(variables, powers, strict=True):
+        if power == 1:
+            letters += name
+        elif power > 1:
+            letters += f"{name}^{power}"
+
+    if factor > 1 or not letters:
+        return f"{factor}{letters}"
+    return letters

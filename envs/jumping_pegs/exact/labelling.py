@@ -1,4 +1,4 @@
-"""Label many boards at once with all that is known about them."""
+"""Label many boards at once with their legal actions, distances and optimal actions."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,27 +15,38 @@ from jumping_pegs.utils import activity
 from jumping_pegs.utils.memory import require_memory
 
 _CHUNK = 2**15
+"""The boards that are labelled at once."""
+_MAX_COUNT = 10**12
 _SAVED = ("boards", "observations", "masks", "distances", "optimal", "codes", "successors")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Dataset:
-    """Arrays with a row for each board."""
+    """Boards with exact labels, as `dataset` makes them. `len` gives the number of boards.
+
+    Every array has a row for each board. Actions are numbered as in the environment.
+
+    Attributes:
+        puzzle: the `Puzzle` whose goal and rules the labels are for.
+        boards: `[board]` strings, the boards as text.
+        codes: `[board, cell]` uint8, with 0 for a hole and the colours from 1.
+        observations: `[board, ...]` float32, what the environment would show.
+        masks: `[board, action]` bool, whether the action is legal.
+        successors: `[board, action, cell]` uint8, the coded board after the action. An illegal
+            action leaves the board as it is.
+        distances: `[board]` integers, the fewest moves to the goal, or -1 if it is out of reach.
+        optimal: `[board, action]` bool, whether the action begins a shortest solution. No action
+            does at the goal, or where the goal is out of reach.
+    """
 
     puzzle: Puzzle
     boards: np.ndarray
-    """The boards as text."""
     codes: np.ndarray
-    """`[board, cell]`: 0 for a hole, and the colours from 1."""
     observations: np.ndarray
     masks: np.ndarray
-    """`[board, action]`: whether the action is legal."""
     successors: np.ndarray
-    """`[board, action, cell]`: the coded board after the action, which an illegal one keeps."""
     distances: np.ndarray
-    """The fewest moves to the goal, or -1 if it is out of reach."""
     optimal: np.ndarray
-    """`[board, action]`: whether the action begins a shortest solution."""
 
     def __len__(self) -> int:
         return len(self.boards)
@@ -44,8 +55,16 @@ class Dataset:
         return f"Dataset({len(self):,} boards of {self.puzzle})"
 
     def save(self, file: str | Path | BinaryIO) -> None:
-        """Write the arrays as `.npz`, which `numpy.load` reads without unpickling."""
-        np.savez_compressed(file, **{name: getattr(self, name) for name in _SAVED})
+        """Write the arrays as a compressed `.npz`, which `numpy.load` reads without unpickling.
+
+        Each array is saved under its attribute's name. The puzzle is not saved.
+
+        Args:
+            file: a path, or a file open for binary writing. NumPy adds `.npz` to a path that
+                does not end with it.
+        """
+        arrays = {name: getattr(self, name) for name in _SAVED}
+        np.savez_compressed(file, **arrays)
 
 
 def dataset(
@@ -57,40 +76,109 @@ def dataset(
     observation: str = "board",
     radius: int = DEFAULT_RADIUS,
 ) -> Dataset:
-    """Label some boards, as text or coded, or else a uniform sample of the solvable ones.
+    """Label boards with exact answers, for supervised learning or to check a policy.
+
+    It labels the boards given, or else a uniform sample of the solvable ones. Either way the whole
+    puzzle is searched, as by `Distances`.
 
     Args:
-        puzzle: a puzzle or, to search it only once over several calls, its `Distances`.
-        count: the size of the sample, which has no repeats; by default every solvable board.
-        observation, radius: as in the environment.
-    """
-    from jumping_pegs.puzzle.compiled_rules import find_moves  # Loads Numba.
+        puzzle: a `Puzzle` or anything that `load_puzzle` accepts. To search a puzzle only once
+            over several calls, give its `Distances`.
+        boards: the boards to label, as text or coded as `[board, cell]`. They keep their order,
+            and need not be solvable.
+        count: the size of the sample, which has no repeats and is in random order. None, or more
+            than there are, gives every solvable board.
+        seed: the seed of the sample.
+        observation: the kind of observation, as in the environment: `"board"`, `"window"` or
+            `"planes"`.
+        radius: how many cells a window shows on each side of a hole, as in the environment.
 
-    exact = puzzle if isinstance(puzzle, Distances) else None
-    loaded = puzzle.puzzle if isinstance(puzzle, Distances) else load_puzzle(puzzle)
+    Returns:
+        A `Dataset` with a row for each board.
+
+    Raises:
+        TooLargeError: the search or the arrays do not fit in memory.
+        PegsError: both `boards` and `count` are given, a board does not fit the puzzle, or
+            another argument cannot be used.
+
+    Example:
+        >>> from jumping_pegs import dataset
+        >>> labelled = dataset("2-2", ["WW_BB", "BB_WW"])
+        >>> labelled.distances.tolist()
+        [8, 0]
+        >>> labelled.optimal[0].tolist()
+        [False, True, True, False]
+        >>> dataset("2-2", count=10)
+        Dataset(10 boards of 2-2)
+    """
+    if isinstance(puzzle, Distances):
+        table = puzzle
+        loaded = table.puzzle
+    else:
+        table = None
+        loaded = load_puzzle(puzzle)
+
+    # The arguments are checked before the search, which may be long.
     encoder = Encoder(loaded, observation, radius)
     if boards is not None and count is not None:
         raise PegsError("give either boards or a count of boards to draw")
     codes = None if boards is None else loaded.checked(boards)
-    count = None if count is None else whole_number("count", count, 1, 10**12)
-    exact = exact or Distances(loaded)
-    size = min(count or exact.solvable, exact.solvable) if codes is None else len(codes)
-    each = 4 * encoder.size + (loaded.actions + 10) * (loaded.cells + 2)
-    require_memory(f"{size:,} labelled boards", size * each)
-    codes = exact.sample(count, seed) if codes is None else codes
+    if count is not None:
+        count = whole_number("count", count, 1, _MAX_COUNT)
+    if table is None:
+        table = Distances(loaded)
 
+    if codes is None:
+        size = table.solvable if count is None else min(count, table.solvable)
+        _require_room_for(size, loaded, encoder)
+        codes = table.sample(count, seed)
+    else:
+        _require_room_for(len(codes), loaded, encoder)
+    return _label(table, encoder, codes)
+
+
+def _require_room_for(size: int, puzzle: Puzzle, encoder: Encoder) -> None:
+    """Raise `TooLargeError` unless a dataset of this many boards fits in memory."""
+    observation_bytes = 4 * encoder.size
+    # For each action a successor and two flags, and about ten boards' worth for all the rest.
+    label_bytes = (puzzle.actions + 10) * (puzzle.cells + 2)
+    require_memory(f"{size:,} labelled boards", size * (observation_bytes + label_bytes))
+
+
+def _label(table: Distances, encoder: Encoder, codes: np.ndarray) -> Dataset:
+    """The dataset of these coded boards."""
+    from jumping_pegs.puzzle.compiled_rules import find_moves  # Loads Numba.
+
+    puzzle = table.puzzle
+    size = len(codes)
     observations = np.empty((size, *encoder.shape), np.float32)
-    masks, optimal = np.zeros((2, size, loaded.actions), bool)
-    successors, distances = np.repeat(codes[:, None], loaded.actions, 1), exact.of_batch(codes)
+    masks = np.zeros((size, puzzle.actions), bool)
+    optimal = np.zeros((size, puzzle.actions), bool)
+    successors = np.repeat(codes[:, None], puzzle.actions, axis=1)  # Right for illegal actions.
+    distances = table.of_batch(codes)
+
     for first in range(0, size, _CHUNK):
         activity.report("Labelling boards", first / size)
-        some = codes[first : first + _CHUNK]
-        observations[first : first + _CHUNK] = encoder.encode(loaded, some)
-        rows, actions, after = find_moves(loaded, some).successors()
+        chunk = slice(first, first + _CHUNK)
+        observations[chunk] = encoder.encode(puzzle, codes[chunk])
+
+        # These have an entry for each legal action of each board in the chunk.
+        rows, actions, next_boards = find_moves(puzzle, codes[chunk]).successors()
         rows += first
-        masks[rows, actions], successors[rows, actions] = True, after
-        closer = exact.of_batch(after) == distances[rows] - 1
-        optimal[rows, actions] = closer & (distances[rows] > 0)
+        masks[rows, actions] = True
+        successors[rows, actions] = next_boards
+
+        distance_before = distances[rows]
+        one_move_nearer = table.of_batch(next_boards) == distance_before - 1
+        optimal[rows, actions] = one_move_nearer & (distance_before > 0)
+
     return Dataset(
-        loaded, loaded.texts(codes), codes, observations, masks, successors, distances, optimal
+        puzzle=puzzle,
+        boards=puzzle.texts(codes),
+        codes=codes,
+        observations=observations,
+        masks=masks,
+        successors=successors,
+        distances=distances,
+        optimal=optimal,
     )

@@ -1,10 +1,8 @@
 """The exact answers that agents are scored against."""
 
-import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import takewhile
 
 import numpy as np
 
@@ -19,7 +17,9 @@ from jumping_pegs.puzzle.rules import Game, Move, replay
 
 MAX_SEARCH_STATES = 10**8
 _MAX_SEARCH_CELLS = 4 * 10**9
+"""The most states * cells for which a table of distances is made."""
 _TWO_WAY_BYTES = 2**28
+"""The memory for an attempt at a puzzle that has no formula and is too large for a table."""
 _FORMULA_CHECK = 2 * 10**9
 """A row that has a formula is searched as well while states * cells**2 is at most this."""
 
@@ -35,27 +35,34 @@ class Reference:
 
     @property
     def optimum(self) -> int | None:
+        """The fewest moves, by search or else by formula."""
         return self.formula if self.bfs is None else self.bfs
 
 
 @lru_cache(maxsize=2**14)
 def reference(puzzle: Puzzle) -> Reference:
     """Search where that is quick, and fall back on the formula or else a lower bound."""
-    known, proved = formula(puzzle), 0
-    if known is None or state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK:
-        budget = None if known or searchable(puzzle) else _TWO_WAY_BYTES
+    by_formula = formula(puzzle)
+    proved_by_search = 0
+    if by_formula is None or state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK:
+        expected_to_fit = by_formula is not None or searchable(puzzle)
+        max_memory = None if expected_to_fit else _TWO_WAY_BYTES
         try:
-            moves = solve(puzzle, method="bfs", max_memory=budget).moves
-            return Reference(bfs=moves, formula=known, solvable=moves is not None)
+            moves = solve(puzzle, method="bfs", max_memory=max_memory).moves
+            return Reference(bfs=moves, formula=by_formula, solvable=moves is not None)
         except TooLargeError as error:
-            proved = error.lower_bound or 0
-    if known is not None:
-        return Reference(formula=known, solvable=True)
+            proved_by_search = error.lower_bound or 0
+
+    if by_formula is not None:
+        return Reference(formula=by_formula, solvable=True)
+
     from jumping_pegs.exact.bounds import lower_bound  # Loads SciPy.
 
-    if (bound := lower_bound(puzzle)) is None:
+    bound = lower_bound(puzzle)
+    if bound is None:
         return Reference(solvable=False)
-    return Reference(lower_bound=max(bound, proved), solvable=always_solvable(puzzle) or None)
+    solvable = True if always_solvable(puzzle) else None
+    return Reference(lower_bound=max(bound, proved_by_search), solvable=solvable)
 
 
 @lru_cache(maxsize=8)
@@ -69,72 +76,124 @@ def distances(puzzle: Puzzle) -> Distances | None:
 
 def minimum(puzzle: Puzzle) -> Reference:
     """`reference` for a caller that may want `distances` too, so that one search serves both."""
-    if (known := formula(puzzle)) is not None:
-        return Reference(formula=known, solvable=True)
-    if exact := distances(puzzle):
-        moves = exact.distance(puzzle.start)
-        return Reference(bfs=moves, solvable=moves is not None)
-    return reference(puzzle)
+    by_formula = formula(puzzle)
+    if by_formula is not None:
+        return Reference(formula=by_formula, solvable=True)
+
+    table = distances(puzzle)
+    if table is None:
+        return reference(puzzle)
+    moves = table.distance(puzzle.start)
+    return Reference(bfs=moves, solvable=moves is not None)
 
 
 def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
-    """The first of these legal moves that is known to leave every shortest path."""
-    if not moves or (optimum := minimum(puzzle).optimum) is None:
+    """The first of these legal moves that is known to leave every shortest path, counted from 1."""
+    if not moves:
         return None
-    moves = moves[: optimum + 1]
-    if plans := _plans(puzzle):
-        followed = max(sum(takewhile(bool, map(operator.eq, plan, moves))) for plan in plans)
-    elif exact := distances(puzzle):
-        game, boards = Game(puzzle), bytearray()
-        for move in moves:
-            game.shift(*move)
-            boards += game.codes
-        left = exact.of_batch(np.frombuffer(boards, np.uint8).reshape(len(moves), -1))
-        followed = int(
-            ((left >= 0) & (left == optimum - 1 - np.arange(len(moves)))).cumprod().sum()
-        )
+    optimum = minimum(puzzle).optimum
+    if optimum is None:
+        return None
+
+    moves = moves[: optimum + 1]  # If there are more than the optimum, one of these is wasted.
+    if solutions := _all_shortest_solutions(puzzle):
+        optimal_count = max(_common_prefix_length(solution, moves) for solution in solutions)
+    elif table := distances(puzzle):
+        optimal_count = _optimal_prefix_length(puzzle, table, moves, optimum)
     else:
         return None
-    return followed + 1 if followed < len(moves) else None
+
+    if optimal_count == len(moves):
+        return None
+    return optimal_count + 1
+
+
+def _common_prefix_length(solution: Sequence[Move], moves: Sequence[Move]) -> int:
+    length = 0
+    for expected, played in zip(solution, moves, strict=False):
+        if expected != played:
+            break
+        length += 1
+    return length
+
+
+def _optimal_prefix_length(
+    puzzle: Puzzle, table: Distances, moves: Sequence[Move], optimum: int
+) -> int:
+    """How many of the moves, from the first on, each bring the goal one move nearer."""
+    game = Game(puzzle)
+    codes = bytearray()
+    for move in moves:
+        game.shift(*move)
+        codes += game.codes
+    boards = np.frombuffer(codes, np.uint8).reshape(len(moves), -1)
+
+    moves_left = table.of_batch(boards)
+    moves_left_if_optimal = optimum - 1 - np.arange(len(moves))
+    on_shortest_path = (moves_left >= 0) & (moves_left == moves_left_if_optimal)
+    if on_shortest_path.all():
+        return len(moves)
+    return int(on_shortest_path.argmin())  # The first False.
 
 
 @lru_cache(maxsize=2)
-def _plans(puzzle: Puzzle) -> list[list[Move]]:
-    """All the shortest solutions of a classic row from 2-2 up, which need no search."""
-    size = puzzle.size if formula(puzzle) else None
-    return both_solutions(*size) if size and min(size) > 1 else []
+def _all_shortest_solutions(puzzle: Puzzle) -> list[list[Move]]:
+    """Both shortest solutions of a classic row from 2-2 up, which need no search; else none."""
+    if puzzle.size is None or formula(puzzle) is None or min(puzzle.size) < 2:
+        return []
+    return both_solutions(*puzzle.size)
 
 
 def optimal_choices(puzzle: Puzzle, moves: Sequence[Move]) -> Iterator[list[Move] | None]:
     """The optimal moves at the start and after each of `moves`; None where they are not known.
 
-    A row too large to search is known along its two shortest solutions.
+    For a row too large to search, they are known while the moves follow a shortest solution.
     """
-    exact, game = distances(puzzle), Game(puzzle)
-    plans = [] if exact else _plans(puzzle)
-    for number in range(len(moves) + 1):
-        if number:
-            game.play(moves[number - 1])
-            plans = [plan for plan in plans if plan[number - 1 : number] == [moves[number - 1]]]
-        if exact:
-            yield exact.optimal_moves(game.board)
-        else:
-            yield [move for plan in plans for move in plan[number : number + 1]] if plans else None
+    table = distances(puzzle)
+    game = Game(puzzle)
+    if table is not None:
+        yield table.optimal_moves(game.board)
+        for move in moves:
+            game.play(move)
+            yield table.optimal_moves(game.board)
+        return
+
+    followed = _all_shortest_solutions(puzzle)
+    yield _moves_at(followed, 0)
+    for index, move in enumerate(moves):
+        game.play(move)  # Refuses an illegal move.
+        unfinished = [solution for solution in followed if index < len(solution)]
+        followed = [solution for solution in unfinished if solution[index] == move]
+        yield _moves_at(followed, index + 1)
+
+
+def _moves_at(solutions: list[list[Move]], index: int) -> list[Move] | None:
+    """The move at this index of each solution that has one, or None if there are no solutions."""
+    if not solutions:
+        return None
+    return [solution[index] for solution in solutions if index < len(solution)]
 
 
 def shortest_after(puzzle: Puzzle, moves: Sequence[Move]) -> list[Move] | None:
     """A shortest solution that begins with these moves, if one is known."""
     moves = list(moves)
-    if exact := distances(puzzle):
+    table = distances(puzzle)
+    if table is not None:
         game = replay(puzzle, moves)
-        while best := exact.optimal_moves(game.board):
-            game.play(best[0])
-            moves.append(best[0])
+        while optimal := table.optimal_moves(game.board):
+            game.play(optimal[0])
+            moves.append(optimal[0])
         return moves if game.solved else None
-    plans = both_solutions(*puzzle.size) if puzzle.size and formula(puzzle) else []
-    return next((plan for plan in plans if plan[: len(moves)] == moves), None)
+
+    if puzzle.size is None or formula(puzzle) is None:
+        return None
+    for solution in both_solutions(*puzzle.size):
+        if solution[: len(moves)] == moves:
+            return solution
+    return None
 
 
 def searchable(puzzle: Puzzle) -> bool:
     """Whether the puzzle is small enough for a table of every board's distance."""
-    return state_count(puzzle) <= min(MAX_SEARCH_STATES, _MAX_SEARCH_CELLS // puzzle.cells)
+    most_states = min(MAX_SEARCH_STATES, _MAX_SEARCH_CELLS // puzzle.cells)
+    return state_count(puzzle) <= most_states

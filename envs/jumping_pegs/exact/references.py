@@ -1,4 +1,4 @@
-"""The reference of each of many boards, in the one form that scoring uses."""
+"""What is known of the fewest moves from each of many boards, as arrays for scoring."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -31,15 +31,19 @@ class References:
 
     @classmethod
     def of_one(cls, known: Reference) -> "References":
-        """The reference of a board that has had a search of its own."""
+        """One board's `Reference`, as arrays of length 1."""
         if known.bfs is not None:
-            moves, basis = known.bfs, Basis.SEARCH
+            moves = known.bfs
+            basis = Basis.SEARCH
         elif known.formula is not None:
-            moves, basis = known.formula, Basis.FORMULA
+            moves = known.formula
+            basis = Basis.FORMULA
         elif known.lower_bound is not None:
-            moves, basis = known.lower_bound, Basis.BOUND
+            moves = known.lower_bound
+            basis = Basis.BOUND
         else:
-            moves, basis = -1, Basis.UNSOLVABLE
+            moves = -1
+            basis = Basis.UNSOLVABLE
         return cls(np.array([moves]), np.array([basis], np.int8))
 
     @classmethod
@@ -49,9 +53,11 @@ class References:
             moves = table.of_batch(boards).astype(np.int64)
             basis = np.where(moves < 0, Basis.UNSOLVABLE, Basis.SEARCH)
             return cls(moves, basis.astype(np.int8))
+
         moves = np.full(len(boards), -1)
         basis = np.full(len(boards), Basis.UNKNOWN, np.int8)
-        if (from_start := formula(puzzle)) is not None:
+        from_start = formula(puzzle)
+        if from_start is not None:
             at_start = (boards == puzzle.batch(puzzle.start)).all(axis=1)
             moves[at_start] = from_start
             basis[at_start] = Basis.FORMULA

@@ -17,10 +17,28 @@ from jumping_pegs.puzzle.rules import Move, replay
 CONSTRUCT_ABOVE = 2 * 10**9
 """States times cells. Past this, a row with a formula is not searched unless that is asked."""
 
+_REPR_FIELD_LENGTH = 60
+
 
 @dataclass(frozen=True, repr=False)
 class Solution:
-    """An exact answer. Fields that were not asked for or do not apply are None."""
+    """An exact answer, as `solve` gives it. In a notebook it shows the moves.
+
+    Attributes:
+        status: `"solved"`, or `"unsolvable"` if the goal is proved to be out of reach.
+        moves: the fewest moves from the start to the goal; None if unsolvable.
+        solution: one shortest solution, as `(from, to)` pairs of cells counted from 0 in reading
+            order; None if unsolvable.
+        formula: the fewest moves by formula; None where no formula is known to hold.
+        method: how the answer was found, `"bfs"` or `"construction"`.
+        optimal_solutions: how many shortest solutions there are, which is 0 if unsolvable; None
+            unless `count` was asked for.
+        states: how many boards can be reached from the start, the start included; None unless
+            `all_states` was asked for.
+        max_distance: the fewest moves from the start to the farthest of those boards; None unless
+            `all_states` was asked for.
+        puzzle_keys: the puzzle, as `Puzzle.to_dict` gives it. `==` ignores this field.
+    """
 
     status: Literal["solved", "unsolvable"]
     moves: int | None
@@ -31,12 +49,13 @@ class Solution:
     states: int | None = None
     max_distance: int | None = None
     puzzle_keys: dict[str, Any] | None = field(default=None, compare=False)
-    """The puzzle, as `Puzzle.to_dict` gives it."""
 
     def __repr__(self) -> str:
-        known = {key: value for key, value in vars(self).items() if value is not None}
-        known = {k: quoted(v, 60) for k, v in known.items() if k != "puzzle_keys"}
-        return f"Solution({', '.join(f'{key}={value}' for key, value in known.items())})"
+        shown = []
+        for name, value in vars(self).items():
+            if value is not None and name != "puzzle_keys":
+                shown.append(f"{name}={quoted(value, _REPR_FIELD_LENGTH)}")
+        return f"Solution({', '.join(shown)})"
 
     def _repr_html_(self) -> str | None:
         from jumping_pegs.drawing import game_html  # Loads Pillow.
@@ -44,11 +63,10 @@ class Solution:
         if self.puzzle_keys is None:
             return None
         puzzle = Puzzle(**self.puzzle_keys)
-        outcome = (
-            "unsolvable"
-            if self.moves is None
-            else f"{counted(self.moves, 'move')}, by {self.method}"
-        )
+        if self.moves is None:
+            outcome = "unsolvable"
+        else:
+            outcome = f"{counted(self.moves, 'move')}, by {self.method}"
         return game_html(puzzle, self.solution or [], f"{puzzle}: {outcome}")
 
 
@@ -65,27 +83,58 @@ def solve(
 ) -> Solution:
     """Find a shortest solution, or prove that there is none.
 
+    The answer is exact. It comes from breadth-first search or, for a classic row too large to
+    search, from a known construction. Every solution is replayed under the rules before it is
+    returned.
+
     Args:
+        puzzle: a `Puzzle`, or anything that `load_puzzle` accepts, such as `"4-3"` or `"WW_BB"`.
         count: also count the shortest solutions.
-        all_states: also count the boards reachable from the start, and the farthest's distance.
-        method: `"bfs"`, `"construction"` (the classic row only) or `"auto"`.
-        max_memory: bytes that the search may use; by default all that is free.
-        threads: by default one for each core, up to 8.
-        progress: called with the states visited and the most there can be.
-        patient: search until the memory is full, even if that looks hopeless.
+        all_states: also count the boards reachable from the start, and find how far away the
+            farthest is.
+        method: `"bfs"`, `"construction"` or `"auto"`. The construction solves only puzzles that
+            have a `formula`, and counts nothing. `"auto"` uses it where it applies and a search
+            would be slow or would not fit.
+        max_memory: the bytes that the search may use. By default that is all that is free, or
+            three quarters of it for a search that lists the boards that it meets. Puzzles small
+            enough to be searched in plain Python ignore it.
+        threads: the threads that the search may use; by default one for each core, up to 8.
+        progress: called now and then with the states visited and the most there can be. An
+            exception that it raises stops the search. It is not called for the construction or
+            for the smallest puzzles.
+        patient: let a search from both ends go on until its memory is full, even if its growth
+            shows that it is unlikely to finish.
+
+    Returns:
+        A `Solution`. An unsolvable puzzle is not an error: its `status` is `"unsolvable"`.
 
     Raises:
-        TooLargeError: the search does not fit in memory. Its `lower_bound` is what was proved.
+        TooLargeError: the search does not fit in memory. The error's `lower_bound` is the number
+            of moves that are proved to be needed.
+        PegsError: the puzzle cannot be read, or `method` is unknown or does not apply.
+
+    Example:
+        >>> from jumping_pegs import Puzzle, solve
+        >>> solve("1-1").solution
+        [(0, 1), (2, 0), (1, 2)]
+        >>> answer = solve("3-3", count=True, all_states=True)
+        >>> answer.moves, answer.optimal_solutions, answer.states
+        (15, 2, 140)
+        >>> solve("100-100").method
+        'construction'
+        >>> solve(Puzzle("2-2", max_jump=0)).status
+        'unsolvable'
     """
     puzzle = load_puzzle(puzzle)
     if method not in ("auto", "bfs", "construction"):
         raise PegsError(f"method must be auto, bfs or construction, not {quoted(method)}")
+
     constructible = formula(puzzle) is not None and not count and not all_states
     if method == "construction" and not constructible:
         raise PegsError("the construction solves only the classic row, and counts nothing")
-    if method == "construction" or (
-        method == "auto" and constructible and not _worth_searching(puzzle, max_memory)
-    ):
+    if method == "auto" and constructible and not _worth_searching(puzzle, max_memory):
+        method = "construction"
+    if method == "construction":
         assert puzzle.size
         return _checked(puzzle, construct(*puzzle.size), "construction")
 
@@ -101,7 +150,8 @@ def solve(
     moves = search.path_to_goal() if solvable else None
     answer = _checked(puzzle, moves, "bfs")
     if count:
-        answer = replace(answer, optimal_solutions=search.count_paths() if solvable else 0)
+        optimal_solutions = search.count_paths() if solvable else 0
+        answer = replace(answer, optimal_solutions=optimal_solutions)
     if all_states:
         answer = replace(answer, states=search.visited, max_distance=search.depth)
     return answer
@@ -117,6 +167,7 @@ def _from_the_start(
     """A search that has run to the goal or, with `all_states`, to its end."""
     if choice.engine is Engine.PLAIN:
         return PlainSearch(puzzle)
+
     bfs = forward_bfs(puzzle, choice, all_states=all_states)
     search = LayeredSearch(puzzle, choice.spare, bfs)
     try:
@@ -134,6 +185,7 @@ def _from_both_ends(
     progress: SearchWatcher | None,
     patient: bool,
 ) -> Solution:
+    """The answer of a search from the start and the goal at once."""
     from jumping_pegs.exact.search.two_way import TwoWaySearch  # Loads Numba.
 
     try:
@@ -148,17 +200,20 @@ def _from_both_ends(
 
 
 def _with_bound(puzzle: Puzzle, cause: str, proved: int) -> TooLargeError:
-    """A refusal that says how many moves are known to be needed."""
-    if (bound := formula(puzzle)) is None:
+    """An error that says how many moves are needed. The search itself has `proved` so many."""
+    bound = formula(puzzle)
+    if bound is None:
         from jumping_pegs.exact.bounds import lower_bound  # Loads SciPy.
 
         bound = max(proved, lower_bound(puzzle) or 0)
+
     error = TooLargeError(f"{cause}. Lower bound: at least {bound:,} moves are needed")
     error.lower_bound = bound
     return error
 
 
 def _worth_searching(puzzle: Puzzle, max_memory: int | None) -> bool:
+    """Whether a search would fit in memory and be quick."""
     try:
         spare_memory(puzzle, max_memory)
     except TooLargeError:
@@ -169,10 +224,24 @@ def _worth_searching(puzzle: Puzzle, max_memory: int | None) -> bool:
 def _checked(
     puzzle: Puzzle, moves: list[Move] | None, method: Literal["bfs", "construction"]
 ) -> Solution:
+    """The `Solution` with these moves, once a replay shows that they reach the goal."""
     if moves is None:
-        return Solution("unsolvable", None, None, None, method, puzzle_keys=puzzle.to_dict())
+        return Solution(
+            status="unsolvable",
+            moves=None,
+            solution=None,
+            formula=None,
+            method=method,
+            puzzle_keys=puzzle.to_dict(),
+        )
+
     if not replay(puzzle, moves).solved:
         raise AssertionError(f"the {method} solution of {puzzle} does not reach the goal")
     return Solution(
-        "solved", len(moves), moves, formula(puzzle), method, puzzle_keys=puzzle.to_dict()
+        status="solved",
+        moves=len(moves),
+        solution=moves,
+        formula=formula(puzzle),
+        method=method,
+        puzzle_keys=puzzle.to_dict(),
     )

@@ -20,10 +20,12 @@ class Table:
     stopped: str | None = None
 
     def conjecture(self) -> Conjecture | None:
+        """The simplest formula that fits the rows so far, if there is one."""
         minima = {sizes: solution.moves for sizes, solution in self.rows.items()}
         return conjecture(minima, self.family.variables)
 
     def row(self, sizes: Sizes) -> dict[str, Any]:
+        """One member's sizes by variable name, its fewest moves, and how they were found."""
         solution = self.rows[sizes]
         named = dict(zip(self.family.variables, sizes, strict=True))
         return named | {"moves": solution.moves, "method": solution.method}
@@ -37,15 +39,20 @@ def tabulate(
     max_memory: int | None,
     announce: Callable[[Table, Sizes], None],
 ) -> Table:
-    """Every row comes from search, so that no formula goes in. Ctrl-C keeps the rows so far."""
-    table, deadline = Table(family), time.monotonic() + seconds
+    """Solve the members with sizes up to `up_to`, smallest first, and `announce` each new row.
+
+    Every row comes from search, so that a formula fitted to the table does not rest on a formula.
+    Running out of time or memory, or Ctrl-C, ends the table and keeps the rows so far.
+    """
+    table = Table(family)
+    deadline = time.monotonic() + seconds
 
     def check_time(*_: int) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError
 
-    for sizes in sorted(family.sizes(up_to), key=lambda sizes: (max(sizes), sizes)):
-        where = ", ".join(f"{v} = {s}" for v, s in zip(family.variables, sizes, strict=True))
+    smallest_first = sorted(family.sizes(up_to), key=lambda sizes: (max(sizes), sizes))
+    for sizes in smallest_first:
         try:
             check_time()
             puzzle = family.member(*sizes, **rules)
@@ -53,8 +60,20 @@ def tabulate(
                 puzzle, method="bfs", max_memory=max_memory, progress=check_time
             )
         except (TooLargeError, TimeoutError, KeyboardInterrupt) as error:
-            cause = "interrupted" if isinstance(error, KeyboardInterrupt) else "out of time"
-            table.stopped = f"at {where}: {str(error) or cause}"
+            table.stopped = _why_stopped(family, sizes, error)
             break
         announce(table, sizes)
     return table
+
+
+def _why_stopped(family: Family, sizes: Sizes, error: BaseException) -> str:
+    """For example, `at m = 9, n = 8: out of time`."""
+    named_sizes = zip(family.variables, sizes, strict=True)
+    member = ", ".join(f"{name} = {size}" for name, size in named_sizes)
+    if str(error):
+        cause = str(error)
+    elif isinstance(error, KeyboardInterrupt):
+        cause = "interrupted"
+    else:
+        cause = "out of time"
+    return f"at {member}: {cause}"
