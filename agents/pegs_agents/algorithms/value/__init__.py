@@ -4,10 +4,10 @@ from pegs_agents.algorithm import Algorithm, deferred
 from pegs_agents.algorithms.value.settings import ValueSettings
 
 ALGORITHM = Algorithm(
-    "value",
-    ValueSettings,
-    deferred(f"{__name__}.learner:ValueLearner"),
-    deferred(f"{__name__}.agent:ValueAgent"),
+    name="value",
+    settings=ValueSettings,
+    learner=deferred(f"{__name__}.learner:ValueLearner"),
+    agent=deferred(f"{__name__}.agent:ValueAgent"),
     steps=5_000_000,
     eval_every=262_144,
 )

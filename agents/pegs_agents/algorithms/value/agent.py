@@ -18,10 +18,13 @@ from pegs_agents.algorithms.value.mlp import CostNetwork
 from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.symmetry import Symmetries
 
-_BATCH = 1024
-_CONV_NUMBERS = {"cpu": 2**17, "cuda": 2**26}
-"""Hidden numbers in one batch of the convolutional network. On a CPU they should stay in cache."""
-_CONV_CELLS = 101
+_MLP_BATCH_SIZE = 1024
+_BFLOAT16_BATCH_MULTIPLE = 128
+_CONV_BATCH_ACTIVATIONS = {"cpu": 2**17, "cuda": 2**26}
+"""The activations of one conv layer for one batch. On a CPU they should stay in cache."""
+_CONV_DEFAULT_CELLS = 101
+"""The largest row that conv plays by default. Each move costs a pass over the whole board."""
+
 _symmetries = lru_cache(maxsize=256)(Symmetries)
 
 
@@ -34,11 +37,16 @@ def build_network(settings: ValueSettings, encoder: Encoder) -> CostNetwork | Co
 def network_bytes(settings: ValueSettings, encoder: Encoder) -> int:
     """The size of the weights, found without making them."""
     with torch.device("meta"):
-        return sum(4 * tensor.numel() for tensor in build_network(settings, encoder).parameters())
+        network = build_network(settings, encoder)
+    parameter_count = sum(tensor.numel() for tensor in network.parameters())
+    return torch.float32.itemsize * parameter_count
 
 
 class ValueAgent(Estimator):
-    """Plays the move whose next board has the lowest estimate."""
+    """Plays the move whose next board has the lowest estimate.
+
+    Without `weights`, it has the untrained network that `settings.seed` gives.
+    """
 
     def __init__(
         self,
@@ -47,14 +55,18 @@ class ValueAgent(Estimator):
         weights: Weights | None,
         device: str | None = None,
     ) -> None:
-        self._settings, self.trained_on = settings, puzzles
-        self.device, self.dtype = find_device(device or settings.device), torch.float32
-        self.encoder = self.observer = settings.encoder(puzzles)
-        self._any_size = settings.network == "conv"
-        if self._any_size:
-            self.default_cells = _CONV_CELLS  # Each move costs a pass over the whole board.
+        self._settings = settings
+        self.trained_on = puzzles
+        self.device = find_device(device or settings.device)
+        self.dtype = torch.float32
+        self.encoder = settings.encoder(puzzles)
+        self.observer = self.encoder
+        self._is_conv = settings.network == "conv"
+        if self._is_conv:
+            self.default_cells = _CONV_DEFAULT_CELLS
+
         require_memory("the network", 2 * network_bytes(settings, self.encoder))
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]):  # Leaves the caller's random numbers as they were.
             torch.default_generator.manual_seed(settings.seed)
             self.network = build_network(settings, self.encoder)
         if weights is not None:
@@ -65,20 +77,28 @@ class ValueAgent(Estimator):
         return ValueAgent(self._settings, self.trained_on, None, str(self.device))
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
-        if not self._any_size:
+        if not self._is_conv:
             return super().why_unreadable(puzzle)
-        first = self.trained_on[0]
-        why = (
-            "only one is a ring" if first.ring != puzzle.ring else difference_in_kind(first, puzzle)
-        )
-        return why and f"it was trained on {first}, and {why}"
+
+        trained = self.trained_on[0]
+        difference: str | None
+        if trained.ring != puzzle.ring:
+            difference = "only one is a ring"
+        else:
+            difference = difference_in_kind(trained, puzzle)
+
+        if difference is None:
+            return None
+        return f"it was trained on {trained}, and {difference}"
 
     def prepare(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        """Boards as `estimate` takes them. Those of the training puzzles have one shape."""
+        """Boards as `estimate` takes them. They are padded alike for all the training puzzles."""
         if self._settings.symmetry:
-            twin, codes = self.encoder.match(puzzle)
-            if twin and twin != puzzle:
-                puzzle, boards = twin, codes.take(boards)
+            # The canonical image depends on the codes, so use those of the training puzzle.
+            training_puzzle, training_codes = self.encoder.match(puzzle)
+            if training_puzzle and training_puzzle != puzzle:
+                puzzle = training_puzzle
+                boards = training_codes.take(boards)
             boards = _symmetries(puzzle).canonical(boards)
         return self.encoder.shown(puzzle, boards)
 
@@ -87,16 +107,29 @@ class ValueAgent(Estimator):
         return self.network.estimate(self.encoder, prepared, self.dtype)
 
     def cost_to_go(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        prepared, costs, size = self.prepare(puzzle, boards), np.empty(len(boards), "f"), _BATCH
-        if self._any_size:
-            numbers = _CONV_NUMBERS.get(self.device.type, _CONV_NUMBERS["cpu"])
-            size = max(1, numbers // (puzzle.cells * self._settings.width))
-        elif self.dtype != torch.float32:
+        """The network's estimates, corrected to 0 at the goal and to at least 1 elsewhere."""
+        count = len(boards)
+        prepared = self.prepare(puzzle, boards)
+        if not self._is_conv and self.dtype != torch.float32:
             # The CPU's bfloat16 kernels are compiled for each batch size, so use only a few.
-            prepared = np.pad(prepared, [(0, -len(boards) % 128), (0, 0)])
+            padding = -count % _BFLOAT16_BATCH_MULTIPLE
+            prepared = np.pad(prepared, [(0, padding), (0, 0)])
+
+        costs = np.empty(len(prepared), np.float32)
+        batch_size = self._batch_size(puzzle)
         with torch.no_grad():
-            for first in range(0, len(boards), size):
-                estimates = self.estimate(prepared[first : first + size]).cpu().numpy()
-                costs[first : first + size] = estimates[: len(boards) - first]
-        solved = as_keys(boards) == np.void(puzzle.encode(puzzle.goal))
-        return np.where(solved, 0, np.maximum(costs, 1))
+            for first in range(0, count, batch_size):
+                batch = slice(first, first + batch_size)
+                costs[batch] = self.estimate(prepared[batch]).cpu().numpy()
+
+        goal_key = np.void(puzzle.encode(puzzle.goal))
+        solved = as_keys(boards) == goal_key
+        return np.where(solved, 0, np.maximum(costs[:count], 1))
+
+    def _batch_size(self, puzzle: Puzzle) -> int:
+        """How many boards to pass through the network at once."""
+        if not self._is_conv:
+            return _MLP_BATCH_SIZE
+        activations = _CONV_BATCH_ACTIVATIONS.get(self.device.type, _CONV_BATCH_ACTIVATIONS["cpu"])
+        activations_per_board = puzzle.cells * self._settings.width
+        return max(1, activations // activations_per_board)

@@ -2,9 +2,17 @@
 
 The cells of all the boards in a batch lie in one list, so mixed sizes waste nothing on padding. A
 convolution gathers each cell's neighbours, which also serves rings and boards with gaps.
+
+A neighbour table, `[cell, k]`, says what to gather. It holds positions in the list of cells, in the
+order left, self, right for a row, and up, left, self, right, down for a grid. A missing neighbour
+is the position just past the end of the list. For a batch of one row of three cells, it is:
+
+    [[3, 0, 1],
+     [0, 1, 2],
+     [1, 2, 3]]
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,120 +21,221 @@ from torch.nn.functional import pad
 
 from jumping_pegs.env.observations import Encoder
 
-_CLIP = 3
-_ALONG, _DOWN = 2, 1
-"""The axes of a `[board, y, x, ...]` tensor."""
+_COUNT_CLIP = 3
+
+# The axes of a `[board, y, x, ...]` tensor.
+_Y = 1
+_X = 2
+
+
+class _Sweep(NamedTuple):
+    """A pass over the board that keeps running sums."""
+
+    along: int
+    pooled: int | None = None
+    """An axis that is summed first, so that the sweep takes a whole column or row at a time."""
+
+
+_ROW_SWEEPS = (_Sweep(_X),)
+_GRID_SWEEPS = (_Sweep(_X), _Sweep(_Y), _Sweep(_X, pooled=_Y), _Sweep(_Y, pooled=_X))
 
 
 class ConvNetwork(nn.Module):
     """Residual blocks of two convolutions: over the cells a slide away, then a jump away.
 
-    A cell's inputs are its content and its goal, and for each sweep of the board: the running count
-    of board minus goal for each colour, clipped, and which (content, goal) pairs occur before it
-    and after it. A row has one sweep. A grid has four: along the cell's row, down its column, and
-    the same two over whole columns and whole rows. The unclipped counts also reach the output
-    through linear weights, which start at zero.
+    A cell's inputs are its content and its goal, one-hot, and three more for each sweep:
+
+    - the running count of board minus goal for each colour and for the holes, clipped;
+    - which (content, goal) pairs occur before the cell;
+    - which occur after it.
+
+    On the board `WW_BB` with the goal `BB_WW`, the running count of W is 1, 2, 2, 1, 0. That is
+    how many W pegs must still cross the boundary to the right of each cell.
+
+    A row has one sweep. A grid has four: along the cell's row, down its column, and the same two
+    over whole columns and whole rows. The unclipped counts also reach the output through the linear
+    weights `counted`, which start at zero. Without `counts`, every running count is zero.
     """
 
     def __init__(self, encoder: Encoder, width: int, blocks: int, counts: bool) -> None:
         super().__init__()
-        self._codes, self._ring, self._counts = encoder.channels, encoder.puzzles[0].ring, counts
-        self._grid = encoder.shape[1] > 1
-        stencil = 5 if self._grid else 3
+        self._code_count = encoder.channels
+        self._ring = encoder.puzzles[0].ring
+        self._grid = _is_grid(encoder)
+        self._sweeps = _sweeps(encoder)
+        self._use_counts = counts
+
+        stencil_size = 5 if self._grid else 3
         self.first = nn.Linear(input_count(encoder), width)
-        self.blocks = nn.ModuleList(nn.Linear(stencil * width, width) for _ in range(2 * blocks))
+        self.blocks = nn.ModuleList(
+            nn.Linear(stencil_size * width, width) for _ in range(2 * blocks)
+        )
         self.last = nn.Linear(width, 1)
-        self.counted = nn.Parameter(torch.zeros(_sweeps(encoder) * 2 * encoder.channels))
+        # For each sweep and code, one weight for the counts above zero and one for those below.
+        self.counted = nn.Parameter(torch.zeros(len(self._sweeps) * 2 * encoder.channels))
 
     def estimate(self, encoder: Encoder, shown: np.ndarray, dtype: torch.dtype) -> torch.Tensor:
+        """The cost-to-go of each board, from its codes and its goal's: `shown[board, 2, y, x]`."""
         codes = torch.from_numpy(shown).to(self.last.weight.device)
-        exists = codes[:, 1] < self._codes
+        exists = codes[:, 1] < self._code_count  # Gaps and padding have a code of their own.
         cells = exists.flatten().nonzero()[:, 0]
-        inputs, totals = self._inputs(codes, exists)
-        around = self._neighbours(exists, cells)
-        beyond = pad(around, (0, 0, 0, 1), value=len(around)).gather(0, around)
-        with torch.autocast(codes.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-            hidden = self.first(inputs.flatten(0, 2).index_select(0, cells)).relu_()
-        for first, second in zip(self.blocks[::2], self.blocks[1::2], strict=True):
-            hidden = _convolved(second, _convolved(first, hidden, around).relu_(), beyond) + hidden
-        shares = self.last(hidden.relu().float())[:, 0]
+
+        inputs, count_totals = self._inputs(codes, exists)
+        slide_neighbours = self._neighbours(exists, cells)
+        jump_neighbours = _two_steps_away(slide_neighbours)
+
+        use_bfloat16 = dtype == torch.bfloat16
+        with torch.autocast(codes.device.type, torch.bfloat16, enabled=use_bfloat16):
+            hidden = self.first(_list_cells(inputs, cells)).relu_()
+        for slide_layer, jump_layer in zip(self.blocks[::2], self.blocks[1::2], strict=True):
+            inner = _convolved(slide_layer, hidden, slide_neighbours).relu_()
+            hidden = _convolved(jump_layer, inner, jump_neighbours) + hidden
+        cell_costs = self.last(hidden.relu().float())[:, 0]
+
         # A sum over a dense board adds in a fixed order, which `index_add` on a GPU does not.
-        spread = shares.new_zeros(exists.numel()).index_copy(0, cells, shares)
-        return spread.view(len(codes), -1).sum(dim=1) + totals @ self.counted
+        dense_costs = cell_costs.new_zeros(exists.numel()).index_copy(0, cells, cell_costs)
+        board_costs = dense_costs.view(len(codes), -1).sum(dim=1)
+        return board_costs + count_totals @ self.counted
 
     def _inputs(self, codes: torch.Tensor, exists: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """`[board, y, x, input]`, and each board's sums of the counts above and below zero."""
-        kinds = torch.arange(self._codes, device=codes.device)
-        board, goal = ((codes[:, half, ..., None] == kinds).float() for half in (0, 1))
-        pairs, surplus = (board[..., None] * goal[..., None, :]).flatten(-2), board - goal
-        inputs, totals = [board, goal], []
-        sweeps = [(_ALONG, None), (_DOWN, None), (_ALONG, _DOWN), (_DOWN, _ALONG)]
-        for axis, across in sweeps if self._grid else sweeps[:1]:
-            own, gained, there = pairs, surplus, exists[..., None]
-            if across:
-                own, gained, there = (
-                    own.sum(across, True),
-                    gained.sum(across, True),
-                    there.any(across, True),
-                )
-            running, so_far = gained.cumsum(axis) * there * self._counts, own.cumsum(axis)
-            before, after = so_far - own, own.sum(axis, True) - so_far
-            sweep = [
-                running.clamp(-_CLIP, _CLIP) / _CLIP,
-                before.clamp_(max=1),
-                after.clamp_(max=1),
-            ]
-            inputs += [each.expand(*exists.shape, -1) for each in sweep]
-            totals += [running.relu().sum((1, 2)), (-running).relu_().sum((1, 2))]
-        return torch.cat(inputs, dim=-1), torch.cat(totals, dim=-1)
+        all_codes = torch.arange(self._code_count, device=codes.device)
+        board = (codes[:, 0, ..., None] == all_codes).float()
+        goal = (codes[:, 1, ..., None] == all_codes).float()
+        pairs = (board[..., None] * goal[..., None, :]).flatten(-2)  # One-hot (content, goal).
+        surplus = board - goal
+
+        inputs = [board, goal]
+        count_totals = []
+        for sweep in self._sweeps:
+            counts = _running_counts(surplus, exists, sweep)
+            if not self._use_counts:
+                counts = torch.zeros_like(counts)
+            clipped_counts = counts.clamp(-_COUNT_CLIP, _COUNT_CLIP) / _COUNT_CLIP
+            pairs_before, pairs_after = _pairs_before_and_after(pairs, sweep)
+
+            for feature in (clipped_counts, pairs_before, pairs_after):
+                # All the cells of a pooled column or row get the same input.
+                inputs.append(feature.expand(*exists.shape, -1))
+            count_totals.append(counts.relu().sum((_Y, _X)))
+            count_totals.append((-counts).relu_().sum((_Y, _X)))
+        return torch.cat(inputs, dim=-1), torch.cat(count_totals, dim=-1)
 
     def _neighbours(self, exists: torch.Tensor, cells: torch.Tensor) -> torch.Tensor:
-        """`[cell, k]`: numbers in the list of cells, with one past its end for no cell."""
-        absent = len(cells)
-        number = torch.where(exists, exists.flatten().cumsum(0).view_as(exists) - 1, absent)
-        framed = pad(number, (1, 1, 1, 1), value=absent)
-        left, right = framed[:, 1:-1, :-2], framed[:, 1:-1, 2:]
+        """The neighbour table of the cells that are one step apart."""
+        missing = len(cells)
+        cells_so_far = exists.flatten().cumsum(0).view_as(exists)
+        position = torch.where(exists, cells_so_far - 1, missing)
+
+        # With a frame of missing cells, each direction's neighbours are a shifted slice.
+        framed = pad(position, (1, 1, 1, 1), value=missing)
+        left = framed[:, 1:-1, :-2]
+        right = framed[:, 1:-1, 2:]
         if self._ring:
-            first = torch.where(exists, number, absent).amin(_ALONG, True)
-            last = torch.where(exists, number, -1).amax(_ALONG, True)
-            left, right = left.where(number != first, last), right.where(number != last, first)
-        stencil = [left, number, right]
+            first = torch.where(exists, position, missing).amin(_X, keepdim=True)
+            last = torch.where(exists, position, -1).amax(_X, keepdim=True)
+            left = torch.where(position == first, last, left)
+            right = torch.where(position == last, first, right)
+
         if self._grid:
-            stencil = [framed[:, :-2, 1:-1], *stencil, framed[:, 2:, 1:-1]]
-        return torch.stack(stencil, dim=-1).flatten(0, 2).index_select(0, cells)
+            up = framed[:, :-2, 1:-1]
+            down = framed[:, 2:, 1:-1]
+            stencil = [up, left, position, right, down]
+        else:
+            stencil = [left, position, right]
+        return _list_cells(torch.stack(stencil, dim=-1), cells)
 
 
 def input_count(encoder: Encoder) -> int:
+    """The number of inputs that each cell has."""
     codes = encoder.channels
-    return 2 * codes + _sweeps(encoder) * (codes + 2 * codes**2)
+    pairs = codes**2
+    inputs_per_sweep = codes + 2 * pairs
+    return 2 * codes + len(_sweeps(encoder)) * inputs_per_sweep
 
 
-def _sweeps(encoder: Encoder) -> int:
-    return 4 if encoder.shape[1] > 1 else 1
+def _is_grid(encoder: Encoder) -> bool:
+    height = encoder.shape[1]
+    return height > 1
 
 
-def _convolved(layer: Any, hidden: torch.Tensor, around: torch.Tensor) -> torch.Tensor:
-    weight, bias = layer.weight.to(hidden.dtype), layer.bias.to(hidden.dtype)
-    return _Convolution.apply(hidden, around, weight, bias)
+def _sweeps(encoder: Encoder) -> tuple[_Sweep, ...]:
+    return _GRID_SWEEPS if _is_grid(encoder) else _ROW_SWEEPS
 
 
-def _gathered(rows: torch.Tensor, around: torch.Tensor) -> torch.Tensor:
-    return pad(rows, (0, 0, 0, 1)).index_select(0, around.flatten()).view(len(rows), -1)
+def _running_counts(surplus: torch.Tensor, exists: torch.Tensor, sweep: _Sweep) -> torch.Tensor:
+    """`[board, y, x, code]`: board minus goal, summed up to each cell. Zero off the board."""
+    on_board = exists[..., None]
+    if sweep.pooled is not None:
+        surplus = surplus.sum(sweep.pooled, keepdim=True)
+        on_board = on_board.any(sweep.pooled, keepdim=True)
+    return surplus.cumsum(sweep.along) * on_board
+
+
+def _pairs_before_and_after(
+    pairs: torch.Tensor, sweep: _Sweep
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Two of `[board, y, x, pair]`: 1 where the pair occurs before the cell, and after it."""
+    if sweep.pooled is not None:
+        pairs = pairs.sum(sweep.pooled, keepdim=True)
+    up_to_here = pairs.cumsum(sweep.along)
+    before = up_to_here - pairs
+    after = pairs.sum(sweep.along, keepdim=True) - up_to_here
+    return before.clamp_(max=1), after.clamp_(max=1)
+
+
+def _list_cells(dense: torch.Tensor, cells: torch.Tensor) -> torch.Tensor:
+    """Turn `[board, y, x, k]` into `[cell, k]`. `cells` indexes the flattened first three axes."""
+    return dense.flatten(0, 2).index_select(0, cells)
+
+
+def _two_steps_away(neighbours: torch.Tensor) -> torch.Tensor:
+    """The table of each neighbour's own neighbour in the same direction."""
+    missing = len(neighbours)
+    # The added row makes the neighbours of a missing cell missing too.
+    with_missing_cell = pad(neighbours, (0, 0, 0, 1), value=missing)
+    return with_missing_cell.gather(0, neighbours)
+
+
+def _convolved(layer: Any, hidden: torch.Tensor, neighbours: torch.Tensor) -> torch.Tensor:
+    weight = layer.weight.to(hidden.dtype)
+    bias = layer.bias.to(hidden.dtype)
+    return _Convolution.apply(hidden, neighbours, weight, bias)
+
+
+def _gathered(rows: torch.Tensor, neighbours: torch.Tensor) -> torch.Tensor:
+    """`[cell, k * width]`: the rows of each cell's neighbours side by side, zeros if missing."""
+    with_missing_cell = pad(rows, (0, 0, 0, 1))
+    gathered = with_missing_cell.index_select(0, neighbours.flatten())
+    return gathered.view(len(rows), -1)
 
 
 class _Convolution(torch.autograd.Function):
-    """Being a neighbour is mutual, so the gradient is a gather too, which beats a scatter."""
+    """A linear layer over each cell's gathered neighbours, with a quicker backward pass.
+
+    Autograd would undo the gather with a scatter, which is slow. But being a neighbour is mutual: a
+    cell is on the right of its left neighbour. So a cell can gather its neighbours' gradients
+    instead, and apply to each the weights of the opposite direction.
+    """
 
     @staticmethod
     def forward(ctx: Any, *arguments: torch.Tensor) -> torch.Tensor:
-        hidden, around, weight, bias = arguments
-        gathered = _gathered(hidden, around)
-        ctx.save_for_backward(gathered, around, weight)
+        hidden, neighbours, weight, bias = arguments
+        gathered = _gathered(hidden, neighbours)
+        ctx.save_for_backward(gathered, neighbours, weight)
         return torch.addmm(bias, gathered, weight.T)
 
     @staticmethod
     def backward(ctx: Any, *gradients: torch.Tensor) -> Any:
-        (gradient,), (gathered, around, weight) = gradients, ctx.saved_tensors
-        mirrored = weight.view(len(weight), around.shape[1], -1).flip(1).transpose(0, 1)
-        back = _gathered(gradient, around) @ mirrored.flatten(0, 1)
-        return back, None, gradient.T @ gathered, gradient.sum(0)
+        (gradient,) = gradients
+        gathered, neighbours, weight = ctx.saved_tensors
+
+        stencil_size = neighbours.shape[1]
+        by_direction = weight.view(len(weight), stencil_size, -1)  # [output, k, input]
+        opposite = by_direction.flip(1)  # Reversing the stencil reverses every direction.
+        backward_weight = opposite.transpose(0, 1).flatten(0, 1)  # [k * output, input]
+
+        hidden_gradient = _gathered(gradient, neighbours) @ backward_weight
+        weight_gradient = gradient.T @ gathered
+        bias_gradient = gradient.sum(0)
+        return hidden_gradient, None, weight_gradient, bias_gradient

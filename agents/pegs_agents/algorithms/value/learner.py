@@ -1,11 +1,13 @@
 """Fit a network to the targets that its own walkers make."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch.nn.functional import smooth_l1_loss
 
+from jumping_pegs.env.observations import Encoder
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.memory import require_memory
@@ -30,82 +32,106 @@ from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.walkers import Walkers
 
 _WARM_UP_ROUNDS = 8
-_QUICK = 10
-_COPIES = 10
-"""Of the weights: gradients, moments, the optimiser's work, the scored agent and a checkpoint."""
+_DECAY_SLOPE = 1.25  # The learning rate falls over the last 1 / 1.25 of the budget.
+_FINAL_RATE_SHARE = 0.01
+_ADAM_BETAS = (0.9, 0.99)
+_COUNT_RATE_FACTOR = 10
+_STEPS_PER_BUFFER_SLOT = 32
+
+# For estimates of memory.
+_WEIGHT_COPIES = 10  # With gradients, moments, the optimiser's work, an agent and a checkpoint.
+_BYTES_PER_SAMPLE_CELL = 6
 
 
 class ValueLearner(Learner):
     """Each round makes targets with the network held still, then fits the recent targets.
 
-    A target is never recomputed, so the buffer does the work of a target network. The step size
+    A target is never recomputed, so the buffer does the work of a target network. The learning rate
     warms up, holds for a fifth of the budget, then falls linearly to 1%.
     """
 
     def __init__(self, settings: ValueSettings, puzzles: Sequence[Puzzle]) -> None:
-        self._settings, self._rng = settings, np.random.default_rng(settings.seed)
+        self._settings = settings
+        self._rng = np.random.default_rng(settings.seed)
         _require_room(settings, puzzles)
-        self._agent = agent = ValueAgent(settings, puzzles, None, settings.device)
-        if settings.bfloat16 and has_fast_bfloat16(agent.device):
-            agent.dtype = torch.bfloat16
-        matrices: list[torch.Tensor] = []
-        others: list[torch.Tensor] = []
-        quick: list[torch.Tensor] = []
-        for name, tensor in agent.network.named_parameters():
-            hidden = tensor.ndim == 2 and name != "last.weight"
-            (matrices if hidden else quick if name == "counted" else others).append(tensor)
-        decay = settings.weight_decay
-        self._optimisers: tuple[torch.optim.Optimizer, ...] = (
-            torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=decay, fused=True),
-            Muon(matrices, settings.muon_rate, decay, agent.dtype),
-        )
-        self._rates = [settings.learning_rate, settings.muon_rate]
-        if quick:  # A few weights that must grow to about 1, and must not decay.
-            self._optimisers += (torch.optim.AdamW(quick, betas=(0.9, 0.99), weight_decay=0),)
-            self._rates.append(_QUICK * settings.learning_rate)
-        self._mix = min(settings.mix or len(puzzles), len(puzzles))
-        count = -(-settings.n_envs // self._mix)
-        self._walkers = [Walkers(puzzle, count, settings, self._rng) for puzzle in puzzles]
-        self._round = count * self._mix * settings.n_steps
-        self._boards = agent.prepare(puzzles[0], puzzles[0].batch(puzzles[0].goal))[:0]
+
+        self._agent = ValueAgent(settings, puzzles, None, settings.device)
+        if settings.bfloat16 and has_fast_bfloat16(self._agent.device):
+            self._agent.dtype = torch.bfloat16
+        self._optimisers = _make_optimisers(self._agent, settings)
+        self._peak_rates = [optimiser.param_groups[0]["lr"] for optimiser in self._optimisers]
+
+        self._puzzles_per_round = len(puzzles)
+        if settings.mix is not None:
+            self._puzzles_per_round = min(settings.mix, len(puzzles))
+        walker_count = math.ceil(settings.n_envs / self._puzzles_per_round)
+        self._walkers = [Walkers(puzzle, walker_count, settings, self._rng) for puzzle in puzzles]
+        self._steps_per_round = walker_count * self._puzzles_per_round * settings.n_steps
+
+        # The replay buffer starts empty. One prepared board gives it its shape and type.
+        first = puzzles[0]
+        example = self._agent.prepare(first, first.batch(first.goal))
+        self._boards = example[:0]
         self._targets = np.empty(0, np.float32)
 
     def advance(self, progress: float) -> dict[str, float]:
-        settings, agent = self._settings, self._agent
-        boards, targets = [self._boards], [self._targets]
-        for walkers in self._chosen():
-            met, costs = walkers.walk(agent)
-            boards.append(agent.prepare(walkers.puzzle, met))
-            targets.append(costs.astype(np.float32))
-        # Early targets go stale fast, so the buffer starts at one round and grows.
-        keep = max(self._round, min(settings.buffer_size, self.steps // 32))
-        self._boards, self._targets = (
-            np.concatenate(boards)[-keep:],
-            np.concatenate(targets)[-keep:],
-        )
-        self.steps += self._round
+        settings = self._settings
+        chosen_walkers = self._choose_walkers()
+        self._collect(chosen_walkers)
+        self.steps += self._steps_per_round
 
-        warmth = min(1, self.steps / self._round / _WARM_UP_ROUNDS)
-        pace = warmth * min(1, max(0.01, 1.25 * (1 - progress)))
-        for optimiser, rate in zip(self._optimisers, self._rates, strict=True):
-            optimiser.param_groups[0]["lr"] = rate * pace
-        updates = max(1, settings.epochs * self._round // settings.batch_size)
-        loss = float(np.mean([self._fit() for _ in range(updates)]))
-        metrics = {"loss": loss, "value_loss": loss, "learning_rate": self._rates[0] * pace}
-        return metrics | exploration_metrics(walkers.legal, settings.epsilon)
+        rate_share = self._rate_share(progress)
+        for optimiser, peak_rate in zip(self._optimisers, self._peak_rates, strict=True):
+            optimiser.param_groups[0]["lr"] = peak_rate * rate_share
 
-    def _chosen(self) -> list[Walkers]:
-        """This round's puzzles. Large ones have more to teach, and are drawn more often."""
-        if self._mix == len(self._walkers):
+        samples = settings.epochs * self._steps_per_round
+        updates = max(1, samples // settings.batch_size)
+        losses = [self._fit() for _ in range(updates)]
+
+        loss = float(np.mean(losses))
+        learning_rate = settings.learning_rate * rate_share
+        metrics = {"loss": loss, "value_loss": loss, "learning_rate": learning_rate}
+        return metrics | exploration_metrics(chosen_walkers[-1].legal, settings.epsilon)
+
+    def _choose_walkers(self) -> list[Walkers]:
+        """The walkers of this round's puzzles. Large puzzles teach more, and are drawn more."""
+        if self._puzzles_per_round == len(self._walkers):
             return self._walkers
         odds = np.array([walkers.puzzle.cells**2 for walkers in self._walkers])
-        drawn = self._rng.choice(len(odds), self._mix, replace=False, p=odds / odds.sum())
+        chances = odds / odds.sum()
+        drawn = self._rng.choice(len(chances), self._puzzles_per_round, replace=False, p=chances)
         return [self._walkers[index] for index in drawn]
 
+    def _collect(self, chosen_walkers: list[Walkers]) -> None:
+        """Walk, add the new samples to the replay buffer, and drop the oldest."""
+        boards = [self._boards]
+        targets = [self._targets]
+        for walkers in chosen_walkers:
+            new_boards, new_targets = walkers.walk(self._agent)
+            boards.append(self._agent.prepare(walkers.puzzle, new_boards))
+            targets.append(new_targets.astype(np.float32))
+
+        # Early targets go stale fast, so the buffer starts at one round and grows.
+        capacity = min(self._settings.buffer_size, self.steps // _STEPS_PER_BUFFER_SLOT)
+        capacity = max(self._steps_per_round, capacity)
+        self._boards = np.concatenate(boards)[-capacity:]
+        self._targets = np.concatenate(targets)[-capacity:]
+
+    def _rate_share(self, progress: float) -> float:
+        """The share of its peak that each learning rate has in this round."""
+        rounds = self.steps / self._steps_per_round
+        warm_up = min(1, rounds / _WARM_UP_ROUNDS)
+        decay = _DECAY_SLOPE * (1 - progress)
+        decay = min(1, max(_FINAL_RATE_SHARE, decay))
+        return warm_up * decay
+
     def _fit(self) -> float:
-        chosen = self._rng.integers(len(self._targets), size=self._settings.batch_size)
-        targets = torch.from_numpy(self._targets[chosen]).to(self._agent.device)
-        loss = smooth_l1_loss(self._agent.estimate(self._boards[chosen]), targets)
+        """Take one gradient step on a minibatch from the replay buffer, and return its loss."""
+        minibatch = self._rng.integers(len(self._targets), size=self._settings.batch_size)
+        targets = torch.from_numpy(self._targets[minibatch]).to(self._agent.device)
+        estimates = self._agent.estimate(self._boards[minibatch])
+        loss = smooth_l1_loss(estimates, targets)
+
         self._agent.network.zero_grad()
         loss.backward()
         for optimiser in self._optimisers:
@@ -113,7 +139,8 @@ class ValueLearner(Learner):
         return loss.item()
 
     def agent(self) -> ValueAgent:
-        settings = self._settings  # A copy, so that play is in float32 whatever training uses.
+        """A copy of the agent in training, so that play is in float32 whatever training uses."""
+        settings = self._settings
         return ValueAgent(settings, self._agent.trained_on, self.weights(), settings.device)
 
     def weights(self) -> Weights:
@@ -132,24 +159,61 @@ class ValueLearner(Learner):
         }
 
     def restore(self, state: State) -> None:
-        self.steps, (self._boards, self._targets) = state["steps"], state["replay"]
+        self.steps = state["steps"]
+        self._boards, self._targets = state["replay"]
         restore_network(state["network"], self._agent.network, *self._optimisers)
         for walkers, boards in zip(self._walkers, state["walkers"], strict=True):
             walkers.boards = boards
         self._rng.bit_generator.state = state["rng"]
 
 
+def _make_optimisers(agent: ValueAgent, settings: ValueSettings) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden matrices, and AdamW for the rest. Checkpoints rely on their order."""
+    hidden_matrices = []
+    count_weights = []
+    others = []
+    for name, parameter in agent.network.named_parameters():
+        if parameter.ndim == 2 and name != "last.weight":
+            hidden_matrices.append(parameter)
+        elif name == "counted":
+            count_weights.append(parameter)
+        else:
+            others.append(parameter)
+
+    rate = settings.learning_rate
+    decay = settings.weight_decay
+    optimisers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(others, rate, _ADAM_BETAS, weight_decay=decay, fused=True),
+        Muon(hidden_matrices, settings.muon_rate, decay, agent.dtype),
+    ]
+    if count_weights:  # These few weights must grow to about 1, so they learn fast and never decay.
+        count_rate = _COUNT_RATE_FACTOR * rate
+        optimisers.append(torch.optim.AdamW(count_weights, count_rate, _ADAM_BETAS, weight_decay=0))
+    return optimisers
+
+
 def _require_room(settings: ValueSettings, puzzles: Sequence[Puzzle]) -> None:
-    """Refuse what would not fit, before any of it is built."""
+    """Refuse what would not fit in the network or in memory, before any of it is built."""
     encoder = settings.encoder(puzzles)
-    numbers = encoder.size + 4 * settings.width * (settings.blocks + 1)
-    if settings.network == "conv":
-        if len({puzzle.ring for puzzle in puzzles}) > 1:
-            raise PegsError("the conv network cannot train on rings and straight rows together")
-        numbers = encoder.cells * (
-            3 * input_count(encoder) + 16 * settings.width * (settings.blocks + 1)
-        )
-    needed = _COPIES * network_bytes(settings, encoder) + 4 * settings.batch_size * numbers
+    mixes_rings_and_rows = len({puzzle.ring for puzzle in puzzles}) > 1
+    if settings.network == "conv" and mixes_rings_and_rows:
+        raise PegsError("the conv network cannot train on rings and straight rows together")
+
+    weight_bytes = _WEIGHT_COPIES * network_bytes(settings, encoder)
+    activations = settings.batch_size * _activations_per_board(settings, encoder)
+    needed = weight_bytes + torch.float32.itemsize * activations
     require_device_memory(find_device(settings.device), "training this network", needed)
-    kept = settings.buffer_size + settings.n_envs * (settings.n_steps + puzzles[0].actions)
-    require_memory("the training samples", 6 * kept * encoder.cells)
+
+    # Each walker holds the boards of its walk and the successors of one board.
+    boards_per_walker = settings.n_steps + puzzles[0].actions
+    boards = settings.buffer_size + settings.n_envs * boards_per_walker
+    require_memory("the training samples", _BYTES_PER_SAMPLE_CELL * boards * encoder.cells)
+
+
+def _activations_per_board(settings: ValueSettings, encoder: Encoder) -> int:
+    """Roughly how many numbers a gradient step keeps for each board of its minibatch."""
+    hidden_units = settings.width * (settings.blocks + 1)
+    if settings.network == "conv":
+        activations_per_cell = 3 * input_count(encoder) + 16 * hidden_units
+        return encoder.cells * activations_per_cell
+    return encoder.size + 4 * hidden_units

@@ -22,12 +22,18 @@ class CostNetwork(nn.Module):
         self.last = nn.Linear(width, 1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        with torch.autocast(x.device.type, torch.bfloat16, enabled=x.dtype == torch.bfloat16):
+        use_bfloat16 = x.dtype == torch.bfloat16
+        with torch.autocast(x.device.type, torch.bfloat16, enabled=use_bfloat16):
             hidden = self.first(x).relu_()
             for block in self.blocks:
                 hidden = block(hidden).add_(hidden).relu_()
-        return self.last(hidden.float())[:, 0] * _OUTPUT_SCALE
+
+        outputs = self.last(hidden.float())[:, 0]
+        return outputs * _OUTPUT_SCALE
 
     def estimate(self, encoder: Encoder, shown: np.ndarray, dtype: torch.dtype) -> torch.Tensor:
-        one_hot = encoder.pattern.astype(np.uint8).take(shown, axis=0).reshape(len(shown), -1)
-        return self(torch.from_numpy(one_hot).to(self.last.weight.device, dtype))
+        """The cost-to-go of each board, from the codes in `shown[board, cell]`."""
+        one_hot_of_code = encoder.pattern.astype(np.uint8)
+        one_hot = one_hot_of_code.take(shown, axis=0).reshape(len(shown), -1)
+        inputs = torch.from_numpy(one_hot).to(self.last.weight.device, dtype)
+        return self(inputs)

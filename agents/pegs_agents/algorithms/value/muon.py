@@ -9,8 +9,9 @@ from typing import Any
 import torch
 
 _MOMENTUM = 0.9
-_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
-_ITERATIONS = 3
+_NEWTON_SCHULZ_COEFFICIENTS = (3.4445, -4.775, 2.0315)
+_NEWTON_SCHULZ_STEPS = 3
+_MIN_NORM = 1e-12
 
 
 class Muon(torch.optim.Optimizer):
@@ -25,22 +26,37 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
+        learning_rate = group["lr"]
         for matrix in group["params"]:
-            if not self.state[matrix]:
-                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
-            momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
-            update = _orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM), self._dtype)
-            gain = max(1, matrix.shape[0] / matrix.shape[1]) ** 0.5
-            matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            matrix.add_(update.float(), alpha=-group["lr"] * gain)
+            state = self.state[matrix]
+            if not state:
+                state["momentum"] = torch.zeros_like(matrix)
+            momentum = state["momentum"]
+            momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
+
+            nesterov_direction = matrix.grad.lerp(momentum, _MOMENTUM)
+            update = _orthogonalised(nesterov_direction, self._dtype)
+
+            rows, columns = matrix.shape
+            gain = max(1, rows / columns) ** 0.5
+            matrix.mul_(1 - learning_rate * group["weight_decay"])
+            matrix.add_(update.float(), alpha=-learning_rate * gain)
 
 
 def _orthogonalised(matrix: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    if matrix.shape[0] > matrix.shape[1]:
+    """The matrix with its singular values pushed towards 1, by Newton-Schulz iteration.
+
+    Each step sets `X = a X + (b G + c G G) X`, where `G = X X^T` is the Gram matrix.
+    """
+    rows, columns = matrix.shape
+    if rows > columns:  # The transpose has the smaller Gram matrix.
         return _orthogonalised(matrix.T, dtype).T
-    a, b, c = _NEWTON_SCHULZ
-    x = (matrix / (matrix.norm() + 1e-12)).to(dtype)
-    for _ in range(_ITERATIONS):
+
+    a, b, c = _NEWTON_SCHULZ_COEFFICIENTS
+    normalised = matrix / (matrix.norm() + _MIN_NORM)
+    x = normalised.to(dtype)
+    for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        polynomial = torch.addmm(gram, gram, gram, beta=b, alpha=c)
+        x = torch.addmm(x, polynomial, x, beta=a)
     return x

@@ -19,7 +19,7 @@ from pegs_agents.settings import (
     Width,
 )
 
-_CONV = {
+_CONV_DEFAULTS = {
     "width": 24,
     "blocks": 6,
     "weight_decay": 0.03,
@@ -37,8 +37,9 @@ _CONV = {
     "eval_starts": 16,
 }
 """The defaults that differ for the convolutional network."""
-_SMALL_CELLS = 20
-_SMALL = {
+
+_SMALL_BOARD_CELLS = 20
+_SMALL_MLP_DEFAULTS = {
     "width": 128,
     "blocks": 2,
     "batch_size": 512,
@@ -46,7 +47,7 @@ _SMALL = {
     "muon_rate": 0.02,
     "trace": 0.95,
 }
-"""Those that differ for the other network on small boards, which a smaller one learns sooner."""
+"""The defaults that differ for the MLP on small boards, where a smaller network learns sooner."""
 
 
 class ValueSettings(Settings):
@@ -87,6 +88,10 @@ class ValueSettings(Settings):
 
     def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
         if self.network == "conv":
-            return _CONV
-        small = max(puzzle.cells for puzzle in puzzles) <= _SMALL_CELLS
-        return {"eval_starts": 256} | (_SMALL if small else {})
+            return _CONV_DEFAULTS
+
+        values: dict[str, Any] = {"eval_starts": 256}
+        most_cells = max(puzzle.cells for puzzle in puzzles)
+        if most_cells <= _SMALL_BOARD_CELLS:
+            values |= _SMALL_MLP_DEFAULTS
+        return values

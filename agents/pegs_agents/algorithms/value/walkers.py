@@ -1,5 +1,7 @@
 """Where value iteration gets its boards and targets: epsilon-greedy walks under the rules."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from jumping_pegs.puzzle import Puzzle
@@ -9,24 +11,53 @@ from pegs_agents.agent import Estimator
 from pegs_agents.algorithms.shared.exploration import explore
 from pegs_agents.algorithms.value.settings import ValueSettings
 
+_MIN_DETOUR_COST = 3
+_DETOUR_COST_TIMES_CELLS = 100
+_STUCK_RESTART_CHANCE = 0.5
+_NEAR_GOAL_SHARE = 0.5
+
+
+class _Step(NamedTuple):
+    """One step of all the walkers. Each array has a row for each walker."""
+
+    boards: np.ndarray
+    """The boards before the step."""
+    targets: np.ndarray
+    """The one-step targets of those boards."""
+    move_costs: np.ndarray
+    """The cost of the move that was taken."""
+    followed_best: np.ndarray
+    """Whether the walker took the best move and did not then restart."""
+
 
 class Walkers:
-    """Games of one puzzle, which restart often and from all over its boards.
+    """Games of one puzzle, which restart often and from all over its state space.
 
-    Forward-only and opposite-only rules leave most boards unsolvable, and a flat "never" shows
-    no way forward. So a walker may break those two rules, at `detour_cost` a time. A high price
-    keeps the estimates exact and a low one makes them easy to learn, so by default it falls as
-    the board grows.
+    Forward-only and opposite-only rules leave most boards unsolvable. Those boards would all have
+    the same value, which shows no way forward. So a walker may break those two rules, at
+    `detour_cost` a time. A high cost keeps the estimates exact and a low one makes them easy to
+    learn, so by default it falls as the board grows.
+
+    Attributes:
+        boards: `[walker, cell]`: where each walker is now.
+        legal: `[walker, action]`: the masks of the latest step, with those two rules lifted.
     """
 
     def __init__(
         self, puzzle: Puzzle, count: int, settings: ValueSettings, rng: np.random.Generator
     ) -> None:
-        self.puzzle, self._settings, self._rng = puzzle, settings, rng
+        self.puzzle = puzzle
+        self._settings = settings
+        self._rng = rng
         self._lenient = load_puzzle(puzzle, forward_only=False, opposite_only=False)
-        self._start, self._goal = puzzle.batch(puzzle.start), np.void(puzzle.encode(puzzle.goal))
-        price = settings.detour_cost
-        self._detour_cost = max(3, 100 / puzzle.cells) if price is None else price
+        self._start = puzzle.batch(puzzle.start)
+        self._goal_key = np.void(puzzle.encode(puzzle.goal))
+
+        if settings.detour_cost is None:
+            self._detour_cost = max(_MIN_DETOUR_COST, _DETOUR_COST_TIMES_CELLS / puzzle.cells)
+        else:
+            self._detour_cost = settings.detour_cost
+
         self.boards = self._restarts(count)
         self.legal = find_moves(self._lenient, self.boards).legal
 
@@ -35,49 +66,103 @@ class Walkers:
 
         A target is the least of move cost plus estimate over the successors. Where the walker
         took that best move, the successor's own target replaces a share `trace` of its estimate,
-        so that news from the goal travels many moves in one round.
+        as in Watkins's Q(lambda). A value can so spread many moves from the goal in one round.
         """
-        settings, each = self._settings, np.arange(len(self.boards))
-        met: list[np.ndarray] = []
-        targets, move_costs, followed = [], [], []
-        for _ in range(settings.n_steps):
-            boards, moves = self.boards, find_moves(self._lenient, self.boards)
-            rows, actions, after = moves.successors()
-            self.legal = moves.legal
-            cost = 1 + self._detour_cost * ~find_moves(self.puzzle, boards).legal
-            total = np.full(cost.shape, np.inf)
-            total[rows, actions] = cost[rows, actions] + agent.cost_to_go(self.puzzle, after)
-            chosen = explore(-total, self.legal, settings.epsilon, self._rng)
-            self.boards = moves.after(each, chosen)
+        steps = []
+        previous_boards = None
+        for _ in range(self._settings.n_steps):
+            step = self._step(agent, previous_boards)
+            steps.append(step)
+            previous_boards = step.boards
 
-            ended = ~self.legal.any(axis=1) | (as_keys(self.boards) == self._goal)
-            ended |= self._rng.random(len(each)) < 1 / settings.walk_length
-            if met:  # A walker that steps straight back is probably stuck.
-                stuck = as_keys(self.boards) == as_keys(met[-1])
-                ended |= stuck & (self._rng.random(len(each)) < 0.5)
-            self.boards[ended] = self._restarts(int(ended.sum()))
+        boards = np.concatenate([step.boards for step in steps])
+        targets = np.concatenate(_traced_targets(steps, self._settings.trace))
+        at_goal = as_keys(boards) == self._goal_key
+        return boards, np.where(at_goal, 0, targets)
 
-            met.append(boards)
-            targets.append(np.minimum(total.min(axis=1), self.puzzle.step_limit))
-            move_costs.append(cost[each, chosen])
-            followed.append(~ended & (chosen == total.argmin(axis=1)))
-        for t in reversed(range(settings.n_steps - 1)):
-            correction = move_costs[t] + targets[t + 1] - targets[t]
-            targets[t] = targets[t] + settings.trace * followed[t] * correction
-        boards = np.concatenate(met)
-        return boards, np.where(as_keys(boards) == self._goal, 0, np.concatenate(targets))
+    def _step(self, agent: Estimator, previous_boards: np.ndarray | None) -> _Step:
+        """Move each walker epsilon-greedily, and restart those whose walks end."""
+        boards = self.boards
+        walkers = np.arange(len(boards))
+        moves = find_moves(self._lenient, boards)
+        self.legal = moves.legal
+
+        # Both tables are `[walker, action]`. An illegal action's total is infinite.
+        keeps_rules = find_moves(self.puzzle, boards).legal
+        move_costs = np.where(keeps_rules, 1, 1 + self._detour_cost)
+        total_costs = np.full(move_costs.shape, np.inf)
+        rows, actions, next_boards = moves.successors()
+        estimates = agent.cost_to_go(self.puzzle, next_boards)
+        total_costs[rows, actions] = move_costs[rows, actions] + estimates
+
+        chosen = explore(-total_costs, self.legal, self._settings.epsilon, self._rng)
+        self.boards = moves.after(walkers, chosen)
+        ended = self._ended_walks(previous_boards)
+        self.boards[ended] = self._restarts(int(ended.sum()))
+
+        took_best = chosen == total_costs.argmin(axis=1)
+        return _Step(
+            boards=boards,
+            targets=np.minimum(total_costs.min(axis=1), self.puzzle.step_limit),
+            move_costs=move_costs[walkers, chosen],
+            followed_best=took_best & ~ended,
+        )
+
+    def _ended_walks(self, boards_two_moves_ago: np.ndarray | None) -> np.ndarray:
+        """`[walker]`: whether it must restart, now that it has moved."""
+        count = len(self.boards)
+        keys = as_keys(self.boards)
+
+        had_no_move = ~self.legal.any(axis=1)
+        at_goal = keys == self._goal_key
+        by_chance = self._rng.random(count) < 1 / self._settings.walk_length
+        ended = had_no_move | at_goal | by_chance
+
+        if boards_two_moves_ago is not None:  # A walker that steps straight back is probably stuck.
+            stepped_back = keys == as_keys(boards_two_moves_ago)
+            gives_up = self._rng.random(count) < _STUCK_RESTART_CHANCE
+            ended |= stepped_back & gives_up
+        return ended
 
     def _restarts(self, count: int) -> np.ndarray:
-        """Standard starts, shuffles, and random walks of every length from the goal or start."""
-        puzzle, settings, rng = self._lenient, self._settings, self._rng
-        boards = np.repeat(self._start, count, axis=0)
-        elsewhere = rng.random(count) >= settings.from_start
+        """New boards: standard starts, shuffles, and random walks from the goal or the start."""
+        rng = self._rng
         # Without jumps, pegs cannot pass each other freely and most shuffles are unsolvable.
-        shuffled = elsewhere & (rng.random(count) < settings.shuffled * bool(puzzle.max_jump))
+        shuffle_chance = self._settings.shuffled if self._lenient.max_jump else 0.0
+
+        elsewhere = rng.random(count) >= self._settings.from_start
+        would_shuffle = rng.random(count) < shuffle_chance
+        shuffled = elsewhere & would_shuffle
+        walked = np.flatnonzero(elsewhere & ~would_shuffle)
+
+        boards = np.repeat(self._start, count, axis=0)
         boards[shuffled] = rng.permuted(boards[shuffled], axis=1)
-        walked = np.flatnonzero(elsewhere & ~shuffled)
-        lengths = puzzle.cells ** rng.uniform(0, 2, len(walked))
-        near_goal = rng.random(len(walked)) < 0.5
-        for end, chosen in ((puzzle.goal, near_goal), (puzzle.start, ~near_goal)):
-            boards[walked[chosen]] = walk_back(puzzle, end, lengths[chosen], rng)
+        boards[walked] = self._random_walks(len(walked))
         return boards
+
+    def _random_walks(self, count: int) -> np.ndarray:
+        """Boards a random walk from the goal or the start, of log-uniform length up to cells**2."""
+        puzzle = self._lenient
+        rng = self._rng
+        lengths = puzzle.cells ** rng.uniform(0, 2, count)
+        near_goal = rng.random(count) < _NEAR_GOAL_SHARE
+        near_start = ~near_goal
+
+        boards = np.empty((count, puzzle.cells), np.uint8)
+        boards[near_goal] = walk_back(puzzle, puzzle.goal, lengths[near_goal], rng)
+        boards[near_start] = walk_back(puzzle, puzzle.start, lengths[near_start], rng)
+        return boards
+
+
+def _traced_targets(steps: list[_Step], trace: float) -> list[np.ndarray]:
+    """Each step's targets, corrected by those of later steps for as long as play was greedy.
+
+    Say that a board's one-step target is 5, and its best move costs 1 and leads to a board whose
+    target is 2. The correction is 1 + 2 - 5 = -2, so with a trace of 0.5 the target becomes 4.
+    """
+    targets = [step.targets for step in steps]
+    for t in reversed(range(len(steps) - 1)):
+        correction = steps[t].move_costs + targets[t + 1] - targets[t]
+        weight = np.where(steps[t].followed_best, trace, 0.0)
+        targets[t] = targets[t] + weight * correction
+    return targets
