@@ -7,35 +7,43 @@ from pegs_agents.algorithm import Algorithm
 from pegs_agents.algorithms import dqn, ppo, q_table, value
 from pegs_agents.user_code import is_reference, load_reference, note_user_module
 
-BUILT_IN = {each.ALGORITHM.name: each.ALGORITHM for each in (ppo, dqn, q_table, value)}
+BUILT_IN = {module.ALGORITHM.name: module.ALGORITHM for module in (ppo, dqn, q_table, value)}
 ENTRY_POINTS = "jumping_pegs.algorithms"
 
 
 def installed_names() -> list[str]:
     """The names that need no `MODULE:`. Listing them imports nothing."""
-    return list(dict.fromkeys([*BUILT_IN, *_entry_points().names]))
+    names = [*BUILT_IN, *_entry_points().names]
+    return list(dict.fromkeys(names))
 
 
 def find_algorithm(algo: object) -> Algorithm:
-    """The algorithm meant by a built-in name, an entry point's name, `MODULE:NAME` or itself."""
-    if isinstance(algo, str) and (folded := algo.strip().lower().replace("_", "-")) in BUILT_IN:
-        return BUILT_IN[folded]
-    if isinstance(algo, Algorithm):
-        found: object = algo
-    elif isinstance(algo, str) and is_reference(algo):
-        found = load_reference(algo)
-    elif isinstance(algo, str) and algo in _entry_points().names:
-        point = _entry_points()[algo]
-        note_user_module(point.module)
-        found = point.load()
-    else:
-        hint = suggestion(str(algo), installed_names())
-        raise PegsError(f"unknown algo {quoted(algo)}; {hint} (or give MODULE:NAME)")
+    """Look up a built-in name, an entry point's name or `MODULE:NAME`, or check an `Algorithm`."""
+    if isinstance(algo, str):
+        normalised = algo.strip().lower().replace("_", "-")
+        if normalised in BUILT_IN:
+            return BUILT_IN[normalised]
+
+    found = algo if isinstance(algo, Algorithm) else _load_user_object(algo)
     if not isinstance(found, Algorithm):
         raise PegsError(f"{algo} is a {type(found).__name__}, not a pegs_agents.Algorithm")
-    if BUILT_IN.get(found.name, found) is not found:
+    if found.name in BUILT_IN and found is not BUILT_IN[found.name]:
         raise PegsError(f"{found.name} is the name of a built-in algorithm; choose another")
     return found
+
+
+def _load_user_object(algo: object) -> object:
+    """Import whatever `MODULE:NAME` or an entry point's name refers to."""
+    if isinstance(algo, str):
+        if is_reference(algo):
+            return load_reference(algo)
+        if algo in _entry_points().names:
+            entry_point = _entry_points()[algo]
+            note_user_module(entry_point.module)
+            return entry_point.load()
+
+    hint = suggestion(str(algo), installed_names())
+    raise PegsError(f"unknown algo {quoted(algo)}; {hint} (or give MODULE:NAME)")
 
 
 def _entry_points() -> metadata.EntryPoints:

@@ -11,4 +11,8 @@ class QNetworkAgent(NetworkAgent):
     score_name = "Q-value"
 
     def rate(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return self.forward(observations, lambda x: np.maximum(x, 0))
+        return self.forward(observations, _relu)
+
+
+def _relu(x: np.ndarray) -> np.ndarray:
+    return np.maximum(x, 0)

@@ -25,57 +25,77 @@ from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
 from pegs_agents.algorithms.shared.tensors import layer_weights, load_layers
 from pegs_agents.sb3_env import PegsVecEnv
 
-_ILLEGAL = -1e6  # Finite, because a dead end's maximum is multiplied by zero.
-_ROUND = 2048
-_BUFFERS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
+_ILLEGAL_VALUE = -1e6  # Finite, because a dead end's maximum is multiplied by zero.
+_STEPS_PER_ROUND = 2048
+_BYTES_PER_ENTRY = 2  # A sample has an int8 observation and an int8 next observation.
+_REPLAY_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 
 
 class _WithMasks(VecEnvWrapper):
-    """Appends the mask to each observation, and packs both into bytes to keep the buffer small."""
+    """Appends the mask to each observation, and stores both as int8 to keep the buffer small."""
 
     venv: PegsVecEnv
 
     def __init__(self, env: PegsVecEnv) -> None:
         task = env.batch.task
-        super().__init__(env, spaces.Box(0, 1, (task.encoder.size + task.actions,), np.int8))
+        size = task.encoder.size + task.actions
+        super().__init__(env, spaces.Box(0, 1, (size,), np.int8))
 
     def reset(self) -> np.ndarray:
-        return _joined(self.venv.reset(), self.venv.action_masks())
+        observations = self.venv.reset()
+        return _append_masks(observations, self.venv.action_masks())
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
-        for row in dones.nonzero()[0]:
-            last = infos[row]["terminal_observation"], infos[row]["terminal_action_mask"]
-            infos[row]["terminal_observation"] = _joined(*last)
-        return _joined(observations, self.venv.action_masks()), rewards, dones, infos
+        for game in dones.nonzero()[0]:
+            info = infos[game]
+            info["terminal_observation"] = _append_masks(
+                info["terminal_observation"], info["terminal_action_mask"]
+            )
+        with_masks = _append_masks(observations, self.venv.action_masks())
+        return with_masks, rewards, dones, infos
 
 
-def _joined(observations: Any, masks: np.ndarray) -> np.ndarray:
-    flat = observations.reshape(*masks.shape[:-1], -1)
+def _append_masks(observations: Any, masks: np.ndarray) -> np.ndarray:
+    """Flatten one observation or each of a batch, and put its mask at the end."""
+    batch_shape = masks.shape[:-1]
+    flat = observations.reshape(*batch_shape, -1)
     return np.concatenate([flat, masks], axis=-1).astype(np.int8)
 
 
 class _MaskedQNetwork(QNetwork):
+    """Splits off the mask, and gives each illegal action a value too low ever to be chosen."""
+
     def forward(self, obs: Any) -> torch.Tensor:
-        values = self.q_net(obs[:, : self.features_dim].float())
-        return values.masked_fill(obs[:, self.features_dim :] == 0, _ILLEGAL)
+        observations = obs[:, : self.features_dim]
+        masks = obs[:, self.features_dim :]
+        values = self.q_net(observations.float())
+        return values.masked_fill(masks == 0, _ILLEGAL_VALUE)
 
 
 class _MaskedPolicy(DQNPolicy):
     def make_q_net(self) -> QNetwork:
         arguments = self._update_features_extractor(self.net_args, features_extractor=None)
-        arguments["features_dim"] -= int(arguments["action_space"].n)
+        mask_size = int(arguments["action_space"].n)
+        arguments["features_dim"] -= mask_size
         return _MaskedQNetwork(**arguments).to(self.device)
 
 
 class _MaskedDQN(DQN):
+    """Explores among the legal actions only. `DQNLearner` sets the two attributes."""
+
     rng: np.random.Generator
     legal_actions: Any
+    """A function that returns the env's current masks."""
 
     def _sample_action(self, *_: Any, **__: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The actions to take and the actions to store, which are the same."""
+        observations = torch.as_tensor(self._last_obs, device=self.device)
         with torch.no_grad():
-            values = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
-        actions = explore(values, self.legal_actions(), self.exploration_schedule(0), self.rng)
+            values = self.q_net(observations).cpu().numpy()
+
+        epsilon = self.exploration_schedule(0)  # Our schedule ignores its argument.
+        actions = explore(values, self.legal_actions(), epsilon, self.rng)
         return actions, actions
 
 
@@ -86,7 +106,7 @@ class DQNLearner(SB3Learner):
 
     def __init__(self, settings: DQNSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
-        env = make_env(settings, puzzles, kept=2 * settings.buffer_size)
+        env = make_env(settings, puzzles, kept=_BYTES_PER_ENTRY * settings.buffer_size)
         model = _MaskedDQN(
             _MaskedPolicy,
             _WithMasks(env),
@@ -102,21 +122,27 @@ class DQNLearner(SB3Learner):
             seed=settings.seed,
             device=find_device(settings.device),
         )
-        model.rng, model.legal_actions = np.random.default_rng(settings.seed), env.action_masks
+        model.rng = np.random.default_rng(settings.seed)
+        model.legal_actions = env.action_masks
         model.exploration_schedule = lambda _: self._epsilon()
         super().__init__(model, env)
 
     def _epsilon(self) -> float:
         settings = self._settings
-        fallen = (self.model.num_timesteps - settings.warm_up) / settings.exploration_steps
-        return 1 - (1 - settings.epsilon) * min(max(fallen, 0), 1)
+        steps_since_warm_up = self.model.num_timesteps - settings.warm_up
+        progress = steps_since_warm_up / settings.exploration_steps
+        progress = min(max(progress, 0), 1)
+        return 1 - (1 - settings.epsilon) * progress
 
     def advance(self, progress: float) -> dict[str, float]:
-        logged = self._learn(_ROUND)
+        logged = self._learn(_STEPS_PER_ROUND)
+
         metrics = exploration_metrics(self.env.action_masks(), self._epsilon())
-        if "train/loss" in logged:
-            metrics |= {"loss": logged["train/loss"], "value_loss": logged["train/loss"]}
-        return metrics | {"learning_rate": self._settings.learning_rate}
+        if "train/loss" in logged:  # There is none during the warm-up.
+            metrics["loss"] = logged["train/loss"]
+            metrics["value_loss"] = logged["train/loss"]
+        metrics["learning_rate"] = self._settings.learning_rate
+        return metrics
 
     def agent(self) -> QNetworkAgent:
         task = self.env.batch.task
@@ -131,17 +157,23 @@ class DQNLearner(SB3Learner):
 
     def state(self) -> State:
         buffer: Any = self.model.replay_buffer
+        filled = buffer.size()
         return super().state() | {
-            "replay": {name: getattr(buffer, name)[: buffer.size()] for name in _BUFFERS},
+            "replay": {name: getattr(buffer, name)[:filled] for name in _REPLAY_ARRAYS},
             "replay_position": [buffer.pos, buffer.full],
             "rng": self.model.rng.bit_generator.state,
         }
 
     def restore(self, state: State) -> None:
         super().restore(state)
+
         buffer: Any = self.model.replay_buffer
         buffer.pos, buffer.full = state["replay_position"]
-        for name in _BUFFERS:
-            getattr(buffer, name)[: buffer.size()] = state["replay"][name]
+        filled = buffer.size()
+        for name in _REPLAY_ARRAYS:
+            array = getattr(buffer, name)
+            array[:filled] = state["replay"][name]
+
+        # SB3 times the target network's updates by this count of calls to `env.step`.
         self.model._n_calls = self.steps // self.model.n_envs
         self.model.rng.bit_generator.state = state["rng"]

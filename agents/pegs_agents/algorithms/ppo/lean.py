@@ -11,51 +11,76 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
-_EXACT_BITS = 24  # A float32 holds this many one-hot entries exactly.
+from pegs_agents.algorithms.ppo.agent import ILLEGAL_LOGIT
+
+_FLOAT32_EXACT_BITS = 24  # A float32 holds every whole number of this many bits exactly.
 
 
 class LeanPolicy(MaskableActorCriticPolicy):
     """The stock network, for one-hot observations and discrete actions."""
 
     def parameters(self, recurse: bool = True) -> Iterator[torch.nn.Parameter]:
-        if hasattr(self, "optimizer"):  # Each gradient step asks, and walking the modules is slow.
+        # SB3 calls this at each gradient step. The optimiser's list spares a slow walk over the
+        # modules.
+        if hasattr(self, "optimizer"):
             return iter(self.optimizer.param_groups[0]["params"])
         return super().parameters(recurse)
 
     def log_probabilities(self, obs: torch.Tensor, masks: Any) -> torch.Tensor:
-        return _masked(
-            self.action_net(self.mlp_extractor.policy_net(obs.flatten(1))), masks
-        ).contiguous()
+        """`[observation, action]`: the policy, computed without running the critic."""
+        logits = self._run_actor(obs.flatten(1))
+        return _masked_log_softmax(logits, masks).contiguous()
 
     def evaluate_actions(
         self, obs: Any, actions: torch.Tensor, action_masks: Any = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """Each sample's value, the log-probability of its action, and the policy's entropy.
+
+        A minibatch repeats a few windows many times, so the networks see each only once.
+        """
         distinct, rows = _distinct(obs.flatten(1))
-        logits = self.action_net(self.mlp_extractor.policy_net(distinct)).index_select(0, rows)
-        values = self.value_net(self.mlp_extractor.value_net(distinct)).index_select(0, rows)
-        log_probs = _masked(logits, action_masks)
+        logits = self._run_actor(distinct).index_select(0, rows)
+        values = self._run_critic(distinct).index_select(0, rows)
+
+        log_probs = _masked_log_softmax(logits, action_masks)
         entropy = -(log_probs.exp() * log_probs).sum(dim=1)
-        return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
+        action_log_probs = log_probs.gather(1, actions[:, None])[:, 0]
+        return values, action_log_probs, entropy
+
+    def _run_actor(self, flat_observations: torch.Tensor) -> torch.Tensor:
+        return self.action_net(self.mlp_extractor.policy_net(flat_observations))
+
+    def _run_critic(self, flat_observations: torch.Tensor) -> torch.Tensor:
+        return self.value_net(self.mlp_extractor.value_net(flat_observations))
 
 
-def _masked(logits: torch.Tensor, masks: Any) -> torch.Tensor:
-    """The log-probability of each action."""
+def _masked_log_softmax(logits: torch.Tensor, masks: Any) -> torch.Tensor:
+    """`[observation, action]`: log-probabilities that leave the illegal actions no chance."""
     legal = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
-    # Transposed, because a softmax is much quicker across rows than along very short ones.
-    return torch.where(legal, logits, -1e8).T.log_softmax(dim=0).T
+    masked_logits = torch.where(legal, logits, ILLEGAL_LOGIT)
+    # Transposed, because torch's softmax is much slower along a very short last axis.
+    return masked_logits.T.log_softmax(dim=0).T
 
 
-def _distinct(obs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """The different observations, and which one each row is. A minibatch repeats a few windows."""
-    if obs.shape[1] > _EXACT_BITS or obs.device.type != "cpu":
-        return obs, torch.arange(len(obs), device=obs.device)
-    keys = (obs.numpy() @ 2 ** np.arange(obs.shape[1], dtype=np.float32)).astype(np.int32)
-    _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
-    return torch.from_numpy(obs.numpy()[first]), torch.from_numpy(rows)
+def _distinct(observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The distinct observations, and `rows` such that `distinct[rows]` is `observations`.
+
+    An observation is all zeros and ones, so it can be read as a binary number: [1, 0, 1, 1] has the
+    key 1 + 4 + 8. Observations that are too long for that, or not on the CPU, are all kept.
+    """
+    count, size = observations.shape
+    if size > _FLOAT32_EXACT_BITS or observations.device.type != "cpu":
+        return observations, torch.arange(count, device=observations.device)
+
+    bits = observations.numpy()
+    powers_of_two = 2 ** np.arange(size, dtype=np.float32)
+    keys = (bits @ powers_of_two).astype(np.int32)
+    _, first_seen, rows = np.unique(keys, return_index=True, return_inverse=True)
+    return torch.from_numpy(bits[first_seen]), torch.from_numpy(rows)
 
 
 class LeanPPO(MaskablePPO):
-    """Needs a `PegsVecEnv`, and calls no callback."""
+    """MaskablePPO with a quicker rollout. It needs a `PegsVecEnv`, and calls no callback."""
 
     policy: LeanPolicy
 
@@ -69,38 +94,61 @@ class LeanPPO(MaskablePPO):
         use_masking: bool = True,
     ) -> bool:
         """Fill the buffer as the stock method does, but run the critic once, at the end."""
-        buffer, cut_short, last_seen = rollout_buffer, [], []
+        buffer = rollout_buffer
         buffer.reset()
+        truncations = []  # The (step, game) of each episode that met its step limit.
+        final_observations = []
         for step in range(n_rollout_steps):
-            buffer.observations[step], buffer.episode_starts[step] = (
-                self._last_obs,
-                self._last_episode_starts,
-            )
-            buffer.action_masks[step] = masks = env.action_masks() | (not use_masking)
-            log_probs = self.policy.log_probabilities(self._tensor(self._last_obs), masks)
-            chosen = log_probs.exp().multinomial(1)
-            buffer.log_probs[step] = log_probs.gather(1, chosen).cpu().numpy()[:, 0]
-            buffer.actions[step] = actions = chosen.cpu().numpy()
-            self._last_obs, buffer.rewards[step], dones, infos = env.step(actions[:, 0])
-            self._last_episode_starts = dones
+            dones, infos = self._collect_step(env, buffer, step, use_masking)
             for game in dones.nonzero()[0]:
                 if infos[game]["TimeLimit.truncated"]:
-                    cut_short.append((step, game))
-                    last_seen.append(infos[game]["terminal_observation"])
+                    truncations.append((step, game))
+                    final_observations.append(infos[game]["terminal_observation"])
+
         self.num_timesteps += n_rollout_steps * env.num_envs
-        buffer.pos, buffer.full = n_rollout_steps, True
-        buffer.values[:] = self._values(np.concatenate(buffer.observations)).reshape(
-            buffer.values.shape
-        )
-        if cut_short:
-            buffer.rewards[*np.transpose(cut_short)] += self.gamma * self._values(
-                np.array(last_seen)
-            )
-        buffer.compute_returns_and_advantage(torch.tensor(self._values(self._last_obs)), dones)
+        buffer.pos = n_rollout_steps
+        buffer.full = True
+
+        values = self._values(np.concatenate(buffer.observations))
+        buffer.values[:] = values.reshape(buffer.values.shape)
+
+        if truncations:  # Those episodes would have gone on, so bootstrap from where they stopped.
+            steps, games = np.array(truncations).T
+            final_values = self._values(np.array(final_observations))
+            buffer.rewards[steps, games] += self.gamma * final_values
+
+        last_values = torch.tensor(self._values(self._last_obs))
+        buffer.compute_returns_and_advantage(last_values, dones)
         return True
+
+    def _collect_step(
+        self, env: Any, buffer: Any, step: int, use_masking: bool
+    ) -> tuple[np.ndarray, list[dict[str, Any]]]:
+        """Take one step in every game and store it. Return the env's `dones` and `infos`."""
+        masks = env.action_masks()
+        if not use_masking:
+            masks = np.ones_like(masks)
+        buffer.observations[step] = self._last_obs
+        buffer.episode_starts[step] = self._last_episode_starts
+        buffer.action_masks[step] = masks
+
+        log_probs = self.policy.log_probabilities(self._tensor(self._last_obs), masks)
+        sampled = log_probs.exp().multinomial(1)
+        sampled_log_probs = log_probs.gather(1, sampled)
+        actions = sampled.cpu().numpy()
+        buffer.log_probs[step] = sampled_log_probs.cpu().numpy()[:, 0]
+        buffer.actions[step] = actions
+
+        observations, rewards, dones, infos = env.step(actions[:, 0])
+        buffer.rewards[step] = rewards
+        self._last_obs = observations
+        self._last_episode_starts = dones
+        return dones, infos
 
     def _tensor(self, observations: Any) -> torch.Tensor:
         return torch.as_tensor(observations, device=self.device)
 
     def _values(self, observations: Any) -> np.ndarray:
-        return self.policy.predict_values(self._tensor(observations)).cpu().numpy()[:, 0]
+        """The critic's value of each observation."""
+        values = self.policy.predict_values(self._tensor(observations))
+        return values.cpu().numpy()[:, 0]

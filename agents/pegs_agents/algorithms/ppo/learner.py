@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from torch import nn
+
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
 from pegs_agents.algorithms.ppo.agent import ActorAgent
@@ -11,6 +13,8 @@ from pegs_agents.algorithms.ppo.settings import PPOSettings
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
 from pegs_agents.algorithms.shared.tensors import layer_weights, load_layers
+
+_BYTES_PER_ENTRY = 8  # The rollout's float32 observations, and a copy of them.
 
 
 def ppo_arguments(settings: PPOSettings) -> dict[str, Any]:
@@ -36,12 +40,16 @@ class PPOLearner(SB3Learner):
 
     def __init__(self, settings: PPOSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
-        env = make_env(settings, puzzles, kept=8 * settings.n_envs * settings.n_steps)
+        rollout_size = settings.n_envs * settings.n_steps
+        env = make_env(settings, puzzles, kept=_BYTES_PER_ENTRY * rollout_size)
+
         arguments = ppo_arguments(settings)
         arguments["policy_kwargs"] |= FUSED_ADAM
-        super().__init__(LeanPPO(LeanPolicy, env, **arguments), env)
+        model = LeanPPO(LeanPolicy, env, **arguments)
+        super().__init__(model, env)
 
     def advance(self, progress: float) -> dict[str, float]:
+        # SB3 always finishes a rollout, so asking for one step gives exactly one.
         logged = self._learn(1, use_masking=self._settings.masks)
         return {
             "loss": logged["train/loss"],
@@ -56,10 +64,12 @@ class PPOLearner(SB3Learner):
         return ActorAgent(task.puzzles, task.encoder, self.weights())
 
     def weights(self) -> Weights:
-        policy = self.model.policy
-        return layer_weights([*policy.mlp_extractor.policy_net, policy.action_net])
+        return layer_weights(self._actor_modules())
 
     def load_weights(self, weights: Weights) -> None:
-        """The critic is not among the weights, so it begins afresh."""
+        """Load the actor. The critic is not among the weights, so it begins afresh."""
+        load_layers(self._actor_modules(), weights)
+
+    def _actor_modules(self) -> list[nn.Module]:
         policy = self.model.policy
-        load_layers([*policy.mlp_extractor.policy_net, policy.action_net], weights)
+        return [*policy.mlp_extractor.policy_net, policy.action_net]

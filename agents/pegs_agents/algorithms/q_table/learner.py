@@ -15,53 +15,78 @@ from pegs_agents.algorithms.q_table.settings import QTableSettings
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.exploration import exploration_metrics, explore
 
-_ROUND = 2048
+_STEPS_PER_ROUND = 2048
 
 
 class QTableLearner(Learner):
-    """The table stays in main memory, whatever the device."""
+    """Q-learning on a table that gains a row for each new observation.
+
+    The table stays in main memory, whatever the device.
+    """
 
     def __init__(self, settings: QTableSettings, puzzles: Sequence[Puzzle]) -> None:
-        find_device(settings.device)
-        self._settings, self._rng = settings, np.random.default_rng(settings.seed)
-        self._batch = Batch(Task(puzzles, **settings.env_options()), settings.n_envs)
+        find_device(settings.device)  # Refuses a missing device, as the other algorithms do.
+        self._settings = settings
+        self._rng = np.random.default_rng(settings.seed)
+
+        task = Task(puzzles, **settings.env_options())
+        self._batch = Batch(task, settings.n_envs)
         for game in range(settings.n_envs):
             self._batch.seed(game, self._rng)
         self._batch.reset()
+
         self._rows: dict[bytes, int] = {}
         self._values = np.zeros((0, puzzles[0].actions), np.float32)
         self._look_up()
 
     def advance(self, progress: float) -> dict[str, float]:
-        settings, batch, errors = self._settings, self._batch, []
+        settings = self._settings
         if len(self._rows) > settings.max_rows:
             raise TooLargeError(
                 f"the table has outgrown max_rows, which is {settings.max_rows:,}; resume with more"
             )
+
         rows = self._look_up()
-        for _ in range(max(1, _ROUND // batch.size)):
-            actions = explore(self._values[rows], batch.masks(), settings.epsilon, self._rng)
-            outcome = batch.step(actions)
-            after = self._look_up()
-            best = np.where(batch.masks(), self._values[after], -np.inf).max(axis=1)
-            target = outcome.reward + settings.gamma * np.where(outcome.terminated, 0, best)
-            errors.append(target - self._values[rows, actions])
-            self._values[rows, actions] += settings.learning_rate * errors[-1]
-            self.steps += batch.size
-            rows, ended = after, np.flatnonzero(outcome.terminated | outcome.truncated)
-            if len(ended):
-                batch.reset(ended)
-                rows[ended] = self._look_up(ended)
-        loss = float(np.mean(np.square(errors)))
+        all_td_errors = []
+        steps_per_game = max(1, _STEPS_PER_ROUND // self._batch.size)
+        for _ in range(steps_per_game):
+            rows, td_errors = self._step(rows)
+            all_td_errors.append(td_errors)
+
+        loss = float(np.mean(np.square(all_td_errors)))
         metrics = {"loss": loss, "value_loss": loss, "learning_rate": settings.learning_rate}
-        return metrics | exploration_metrics(batch.masks(), settings.epsilon)
+        return metrics | exploration_metrics(self._batch.masks(), settings.epsilon)
+
+    def _step(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Act and learn once in each game, given its table row. Return new rows and TD errors."""
+        settings = self._settings
+        batch = self._batch
+
+        actions = explore(self._values[rows], batch.masks(), settings.epsilon, self._rng)
+        outcome = batch.step(actions)
+        next_rows = self._look_up()
+
+        legal_next_values = np.where(batch.masks(), self._values[next_rows], -np.inf)
+        next_values = np.where(outcome.terminated, 0, legal_next_values.max(axis=1))
+        targets = outcome.reward + settings.gamma * next_values
+        td_errors = targets - self._values[rows, actions]
+        self._values[rows, actions] += settings.learning_rate * td_errors
+        self.steps += batch.size
+
+        ended = np.flatnonzero(outcome.terminated | outcome.truncated)
+        if len(ended) > 0:
+            batch.reset(ended)
+            next_rows[ended] = self._look_up(ended)
+        return next_rows, td_errors
 
     def _look_up(self, games: np.ndarray | None = None) -> np.ndarray:
         """The table row of each game's observation, added if it is new."""
-        known = self._rows
-        rows = [known.setdefault(key, len(known)) for key in table_keys(self._batch.observe(games))]
-        if len(known) > len(self._values):
-            self._values = np.pad(self._values, [(0, len(known)), (0, 0)])
+        keys = table_keys(self._batch.observe(games))
+        row_of = self._rows
+        rows = [row_of.setdefault(key, len(row_of)) for key in keys]
+
+        if len(row_of) > len(self._values):  # At least double it, so that it is seldom copied.
+            self._values = np.pad(self._values, [(0, len(row_of)), (0, 0)])
         return np.array(rows)
 
     def agent(self) -> TableAgent:
@@ -69,12 +94,19 @@ class QTableLearner(Learner):
         return TableAgent(task.puzzles, task.encoder, self._rows, self._values)
 
     def weights(self) -> Weights:
-        keys = np.frombuffer(b"".join(self._rows), np.uint8).reshape(len(self._rows), -1)
-        return {"keys": keys, "values": self._values[: len(keys)].copy()}
+        row_count = len(self._rows)
+        joined_keys = b"".join(self._rows)  # The dict holds them in the order of their rows.
+        keys = np.frombuffer(joined_keys, np.uint8).reshape(row_count, -1)
+        return {"keys": keys, "values": self._values[:row_count].copy()}
 
     def load_weights(self, weights: Weights) -> None:
-        TableAgent.load(self._batch.task.puzzles, self._batch.task.encoder, weights)  # Checks them.
-        self._rows, self._values = table_rows(weights["keys"]), weights["values"]
+        task = self._batch.task
+        TableAgent.load(task.puzzles, task.encoder, weights)  # Raises if they do not fit.
+        self._take_table(weights)
+
+    def _take_table(self, weights: Weights) -> None:
+        self._rows = table_rows(weights["keys"])
+        self._values = weights["values"]
 
     def state(self) -> State:
         return {
@@ -85,7 +117,7 @@ class QTableLearner(Learner):
         }
 
     def restore(self, state: State) -> None:
-        self.steps, self._values = state["steps"], state["table"]["values"]
-        self._rows = table_rows(state["table"]["keys"])
+        self.steps = state["steps"]
+        self._take_table(state["table"])
         self._batch.restore(state["games"])
         self._rng.bit_generator.state = state["rng"]

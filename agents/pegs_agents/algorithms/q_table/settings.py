@@ -20,5 +20,8 @@ class QTableSettings(EnvSettings):
     max_rows: int = Field(5 * 10**6, ge=1, le=10**8, description="The most rows in the table.")
 
     def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
-        """Without a discount, a sparse reward makes a long solution as good as a short one."""
-        return super().automatic(puzzles) | ({"gamma": 0.98} if self.reward == "sparse" else {})
+        values = super().automatic(puzzles)
+        if self.reward == "sparse":
+            # Without a discount, a sparse reward makes a long solution as good as a short one.
+            values["gamma"] = 0.98
+        return values

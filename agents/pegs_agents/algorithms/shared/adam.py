@@ -9,15 +9,15 @@ from typing import Any
 import torch
 from torch.optim.adam import adam
 
-_MOMENTS = ("exp_avg", "exp_avg_sq")
-
 
 class FusedAdam:
-    """As much of an optimiser as Stable-Baselines3 and our checkpoints use."""
+    """The part of an optimiser's interface that Stable-Baselines3 and our checkpoints use."""
 
     def __init__(self, parameters: Iterable[torch.Tensor], lr: float, eps: float) -> None:
-        self._parameters, self._eps = list(parameters), eps
+        self._parameters = list(parameters)
+        self._eps = eps
         self.param_groups: list[dict[str, Any]] = [{"params": self._parameters, "lr": lr}]
+        # By parameter index, under torch's own names. It is empty until the first step.
         self._state: dict[int, dict[str, torch.Tensor]] = {}
 
     def zero_grad(self) -> None:
@@ -26,15 +26,18 @@ class FusedAdam:
 
     @torch.no_grad()
     def step(self) -> None:
-        for index, parameter in enumerate(self._parameters[len(self._state) :]):
-            moments = {name: torch.zeros_like(parameter) for name in _MOMENTS}
-            self._state[index] = {"step": parameter.new_zeros(()), **moments}
+        if not self._state:
+            self._initialise_state()
+
         gradients: list[Any] = [parameter.grad for parameter in self._parameters]
-        first, second, steps = (
-            [own[key] for own in self._state.values()] for key in (*_MOMENTS, "step")
-        )
+        states = self._state.values()
         adam(
-            *(self._parameters, gradients, first, second, [], steps),
+            params=self._parameters,
+            grads=gradients,
+            exp_avgs=[state["exp_avg"] for state in states],
+            exp_avg_sqs=[state["exp_avg_sq"] for state in states],
+            max_exp_avg_sqs=[],
+            state_steps=[state["step"] for state in states],
             fused=True,
             amsgrad=False,
             beta1=0.9,
@@ -45,12 +48,19 @@ class FusedAdam:
             maximize=False,
         )
 
+    def _initialise_state(self) -> None:
+        for index, parameter in enumerate(self._parameters):
+            self._state[index] = {
+                "step": parameter.new_zeros(()),
+                "exp_avg": torch.zeros_like(parameter),
+                "exp_avg_sq": torch.zeros_like(parameter),
+            }
+
     def state_dict(self) -> dict[str, Any]:
         return {"state": self._state}
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         device = self._parameters[0].device
-        self._state = {
-            index: {name: tensor.to(device) for name, tensor in own.items()}
-            for index, own in sorted(saved["state"].items())
-        }
+        self._state = {}
+        for index, state in sorted(saved["state"].items()):
+            self._state[index] = {name: tensor.to(device) for name, tensor in state.items()}

@@ -7,6 +7,8 @@ import torch
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.utils.memory import require_memory
 
+_BFLOAT16_CPU_FEATURES = ("avx512_bf16", "amx_bf16", "bf16")
+
 
 def find_device(name: str) -> torch.device:
     """The device of that name, proven to work. `auto` is CUDA if there is one, else the CPU."""
@@ -22,9 +24,12 @@ def find_device(name: str) -> torch.device:
 
 
 def require_device_memory(device: torch.device, what: str, needed: int) -> None:
-    require_memory(
-        what, needed, torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else None
-    )
+    """Refuse `what` unless `needed` bytes are free: on the GPU for CUDA, else in main memory."""
+    if device.type == "cuda":
+        free, _total = torch.cuda.mem_get_info(device)
+        require_memory(what, needed, free)
+    else:
+        require_memory(what, needed)
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
@@ -32,8 +37,14 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         with torch.cuda.device(device):
             return torch.cuda.is_bf16_supported(including_emulation=False)
-    # Before it had a public way to ask, torch had a private one for x86 alone.
-    features: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
-    older = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)
-    native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16")) or older()
-    return device.type == "cpu" and native
+    if device.type != "cpu":
+        return False
+
+    if hasattr(torch.cpu, "get_capabilities"):
+        features = torch.cpu.get_capabilities()
+        if any(features.get(name) for name in _BFLOAT16_CPU_FEATURES):
+            return True
+    # Older versions of torch have only this private check, which covers x86 alone.
+    if hasattr(torch.cpu, "_is_avx512_bf16_supported"):
+        return torch.cpu._is_avx512_bf16_supported()
+    return False

@@ -18,44 +18,64 @@ from pegs_agents.sb3_env import PegsVecEnv
 
 FUSED_ADAM: dict[str, Any] = {"optimizer_class": FusedAdam, "optimizer_kwargs": {"eps": 1e-5}}
 
+_FLOAT32_BYTES = 4
+_WEIGHT_COPIES = 16  # Two networks, each with its gradients, moments and copies.
+_ACTIVATION_COPIES = 6
+_NEVER = 2**62
+
 
 def make_env(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> PegsVecEnv:
-    """The training env, if there is room to keep `kept` bytes for each number observed.
+    """Make the training env, after checking that the samples and the network fit in memory.
 
-    `settings` are `EnvSettings` with `n_envs`, `reward_scale` and the network's sizes.
+    Args:
+        settings: `EnvSettings` with `n_envs`, `reward_scale`, `width`, `layers` and `batch_size`.
+        puzzles: The training puzzles.
+        kept: The bytes that the learner's buffer needs for each entry of an observation.
     """
-    inputs, width = settings.encoder(puzzles).size, settings.width
-    require_memory("the training samples", kept * inputs)
-    # Two networks, each with its gradients, moments and copies, and the activations of a batch.
-    numbers = (
-        16 * width * (inputs + width * settings.layers)
-        + 6 * settings.batch_size * width * settings.layers
-    )
-    require_device_memory(find_device(settings.device), "training this network", 4 * numbers)
+    observation_size = settings.encoder(puzzles).size
+    require_memory("the training samples", kept * observation_size)
+    needed = _training_bytes(settings, observation_size)
+    require_device_memory(find_device(settings.device), "training this network", needed)
+
     options: dict[str, Any] = {"puzzle": puzzles, **settings.env_options()}
     env = PegsVecEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
     env.inform_each_step = False
     return env
 
 
+def _training_bytes(settings: Any, observation_size: int) -> int:
+    """An estimate of the memory for the networks and for the activations of one batch."""
+    hidden_units = settings.width * settings.layers
+    weights = settings.width * (observation_size + hidden_units)
+    activations = settings.batch_size * hidden_units
+    numbers = _WEIGHT_COPIES * weights + _ACTIVATION_COPIES * activations
+    return _FLOAT32_BYTES * numbers
+
+
 class SB3Learner(Learner):
-    """SB3 draws from NumPy's and torch's global generators, so those are part of the state."""
+    """A learner that trains a Stable-Baselines3 model.
+
+    SB3 draws from NumPy's and torch's global generators, so those are part of the state.
+    """
 
     def __init__(self, model: BaseAlgorithm, env: PegsVecEnv) -> None:
-        self.model, self.env = model, env
-        model.set_logger(Logger(None, []))
+        self.model = model
+        self.env = env
+        model.set_logger(Logger(folder=None, output_formats=[]))
         self._learn(0)  # Resets the games, so that there is a state to save at step 0.
 
     def _learn(self, steps: int, **options: Any) -> dict[str, float]:
-        self.model.learn(steps, log_interval=2**62, reset_num_timesteps=False, **options)
+        """Train for at least `steps` more steps. Return the latest values that SB3 recorded."""
+        self.model.learn(steps, log_interval=_NEVER, reset_num_timesteps=False, **options)
         self.steps = self.model.num_timesteps
         return self.model.logger.name_to_value
 
     def state(self) -> State:
-        model, device = self.model, self.model.device
-        generators = [torch.get_rng_state()]
-        if device.type == "cuda":
-            generators.append(torch.cuda.get_rng_state(device))
+        model = self.model
+        torch_rng_states = [torch.get_rng_state()]
+        if model.device.type == "cuda":
+            torch_rng_states.append(torch.cuda.get_rng_state(model.device))
+
         return {
             "steps": self.steps,
             "network": network_state(model.policy, model.policy.optimizer),
@@ -63,17 +83,21 @@ class SB3Learner(Learner):
             "observations": model._last_obs,
             "episode_starts": model._last_episode_starts,
             "numpy_rng": np.random.get_state(legacy=False),
-            "torch_rng": [generator.numpy() for generator in generators],
+            "torch_rng": [rng_state.numpy() for rng_state in torch_rng_states],
         }
 
     def restore(self, state: State) -> None:
         model = self.model
-        self.steps = model.num_timesteps = state["steps"]
+        self.steps = state["steps"]
+        model.num_timesteps = state["steps"]
         restore_network(state["network"], model.policy, model.policy.optimizer)
+
         self.env.batch.restore(state["games"])
-        model._last_obs, model._last_episode_starts = state["observations"], state["episode_starts"]
+        model._last_obs = state["observations"]
+        model._last_episode_starts = state["episode_starts"]
+
         np.random.set_state(state["numpy_rng"])
-        on_cpu, *on_cuda = map(torch.tensor, state["torch_rng"])
-        torch.set_rng_state(on_cpu)
-        if on_cuda and model.device.type == "cuda":
-            torch.cuda.set_rng_state(on_cuda[0], model.device)
+        cpu_state, *cuda_states = map(torch.tensor, state["torch_rng"])
+        torch.set_rng_state(cpu_state)
+        if cuda_states and model.device.type == "cuda":
+            torch.cuda.set_rng_state(cuda_states[0], model.device)

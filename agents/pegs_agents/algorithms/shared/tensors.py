@@ -19,32 +19,35 @@ def to_tensors(arrays: Weights) -> dict[str, torch.Tensor]:
 
 def layer_weights(modules: Iterable[nn.Module]) -> Weights:
     """The linear layers among `modules`, named as `NetworkAgent` reads them."""
-    return to_arrays(_linear(modules).state_dict())
+    return to_arrays(_linear_layers(modules).state_dict())
 
 
 def load_layers(modules: Iterable[nn.Module], weights: Weights) -> None:
     """Undo `layer_weights`."""
-    _linear(modules).load_state_dict(to_tensors(weights))
+    _linear_layers(modules).load_state_dict(to_tensors(weights))
 
 
-def _linear(modules: Iterable[nn.Module]) -> nn.ModuleList:
+def _linear_layers(modules: Iterable[nn.Module]) -> nn.ModuleList:
     return nn.ModuleList(module for module in modules if isinstance(module, nn.Linear))
 
 
 def network_state(network: nn.Module, *optimisers: torch.optim.Optimizer) -> State:
     """A network's parameters and its optimisers' moments."""
-    moments = [optimiser.state_dict()["state"] for optimiser in optimisers]
-    return {
-        "parameters": to_arrays(network.state_dict()),
-        "moments": [{str(i): to_arrays(each) for i, each in some.items()} for some in moments],
-    }
+    all_moments = []
+    for optimiser in optimisers:
+        by_parameter = optimiser.state_dict()["state"]
+        moments = {str(index): to_arrays(tensors) for index, tensors in by_parameter.items()}
+        all_moments.append(moments)
+    return {"parameters": to_arrays(network.state_dict()), "moments": all_moments}
 
 
 def restore_network(state: State, network: nn.Module, *optimisers: torch.optim.Optimizer) -> None:
     """Undo `network_state`."""
-    # By their order, so that a library may rename them.
-    saved = dict(zip(network.state_dict(), state["parameters"].values(), strict=True))
-    network.load_state_dict(to_tensors(saved))
-    for optimiser, own in zip(optimisers, state["moments"], strict=True):
-        moments = {int(i): to_tensors(each) for i, each in own.items()}
-        optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+    # Parameters are matched by order and not by name, so that a library may rename them.
+    names = network.state_dict().keys()
+    parameters = dict(zip(names, state["parameters"].values(), strict=True))
+    network.load_state_dict(to_tensors(parameters))
+
+    for optimiser, moments in zip(optimisers, state["moments"], strict=True):
+        by_parameter = {int(index): to_tensors(arrays) for index, arrays in moments.items()}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": by_parameter})
