@@ -32,7 +32,9 @@ def make_agent(
 
 
 def _algorithm(settings: Settings) -> Algorithm:
-    return next(each for each in BUILT_IN.values() if isinstance(settings, each.settings))
+    """The built-in algorithm that takes these settings."""
+    matches = (each for each in BUILT_IN.values() if isinstance(settings, each.settings))
+    return next(matches)
 
 
 def restore_games(batch: Any, saved: Sequence[Any]) -> None:
@@ -52,19 +54,29 @@ class BeamSearch:
 
 class EnvView(GivenEnv):
     def show(self, observations: np.ndarray) -> np.ndarray:
-        """Apply those of the env's wrappers that offer their change as a method."""
+        """Pass observations through each of the env's wrappers that has a method for it."""
         if self._layout.plain:
             return observations
-        layers = [restore(snapshot(self.env))]
+
+        env_copy = restore(snapshot(self.env))
+        layers = [env_copy]
         while inner := inside(layers[-1]):
             layers.append(inner[0])
+
         for layer in reversed(layers):
-            if getattr(type(layer), "update_running_mean", None):
-                layer.update_running_mean = False
-            if isinstance(layer, gymnasium.ObservationWrapper):
-                observations = np.array(list(map(layer.observation, observations)))
-            elif isinstance(layer, gymnasium.vector.VectorObservationWrapper):
-                observations = layer.observations(observations)
-            elif hasattr(type(layer), "normalize_obs"):
-                observations = layer.normalize_obs(observations)
+            observations = _apply_wrapper(layer, observations)
         return observations
+
+
+def _apply_wrapper(layer: Any, observations: np.ndarray) -> np.ndarray:
+    """Transform a batch as one wrapper would, with its running statistics frozen."""
+    if getattr(type(layer), "update_running_mean", None):
+        layer.update_running_mean = False
+
+    if isinstance(layer, gymnasium.ObservationWrapper):
+        return np.array([layer.observation(observation) for observation in observations])
+    if isinstance(layer, gymnasium.vector.VectorObservationWrapper):
+        return layer.observations(observations)
+    if hasattr(type(layer), "normalize_obs"):
+        return layer.normalize_obs(observations)
+    return observations

@@ -16,55 +16,151 @@ State = dict[str, Any]
 
 
 class Learner(ABC):
-    """Trains in short rounds, so that its caller can score, save or stop between them."""
+    """Trains in short rounds, so that its caller can evaluate, save or stop between them.
+
+    A subclass defines `advance`, `weights`, `state` and `restore`. It may also define `agent` and
+    `load_weights`. `Algorithm` has an example.
+
+    Attributes:
+        steps: The environment steps taken so far. Every round must add to it. On resuming, the
+            training loop sets it, so it need not be part of `state`.
+    """
 
     steps: int = 0
-    """Environment steps taken so far."""
 
     @abstractmethod
     def advance(self, progress: float) -> dict[str, float]:
-        """Train for one round and return its metrics. `progress` is the share of budget spent."""
+        """Train for one round, and add the round's environment steps to `steps`.
+
+        Args:
+            progress: The share of the budget spent, from 0 to 1, for use in schedules. It never
+                falls, even when a resumed run is given a larger budget.
+
+        Returns:
+            The round's metrics by name. Each evaluation logs the latest value of each. A `loss`
+            that is not finite ends the run with an error.
+        """
 
     def agent(self) -> Agent | None:
-        """A shortcut: the agent as it plays until the next round, without copying its weights."""
+        """The current agent, as a shortcut that spares each evaluation a copy of the weights.
+
+        Returns:
+            An agent that need stay valid only until the next round, so it may share the learner's
+            arrays. With None, the default, `Algorithm.agent` builds one from `weights()`.
+        """
         return None
 
     @abstractmethod
     def weights(self) -> Weights:
-        """A copy of what the agent needs in order to play."""
+        """A copy of what the agent needs in order to play.
+
+        Returns:
+            NumPy arrays by name. They are saved in checkpoints and passed to `Algorithm.agent`.
+        """
 
     def load_weights(self, weights: Weights) -> None:
-        """Begin from another run's `weights`, for `--init`."""
+        """Begin from another run's weights, for `--init`.
+
+        Args:
+            weights: What `weights()` returned in that run.
+
+        Raises:
+            PegsError: Unless a subclass defines this method.
+        """
         raise PegsError("this algorithm cannot begin from another run's weights")
 
     @abstractmethod
     def state(self) -> State:
-        """Everything needed to go on exactly as if training had never stopped."""
+        """Everything needed to go on exactly as if training had never stopped.
+
+        That includes the weights, and any optimiser, replay buffer, random number generator and
+        unfinished episode.
+
+        Returns:
+            A tree of dicts, lists, arrays, numbers and strings. It is saved without pickle.
+        """
 
     @abstractmethod
     def restore(self, state: State) -> None:
-        """Take up a saved `state`."""
+        """Continue from a checkpoint. It is called on a newly made learner.
+
+        Args:
+            state: What `state()` returned when the checkpoint was saved.
+        """
 
 
 @dataclass(frozen=True)
 class Algorithm:
-    """All that `pegs train`, `sweep`, `evaluate` and `report` need to know of a method."""
+    """All that `pegs train`, `sweep`, `evaluate` and `report` need to know of a learning method.
+
+    Pass one to `train` as `algo=`, name it on the command line as `--algo MODULE:NAME`, or install
+    it as an entry point in the group `jumping_pegs.algorithms`.
+
+    Attributes:
+        name: What runs and reports call it. It must not be a built-in algorithm's name.
+        settings: A subclass of `Settings`. Each field becomes a flag and a config key.
+        learner: Called as `learner(settings, training_puzzles)` to make a `Learner`.
+        agent: Called as `agent(settings, training_puzzles, weights)` to make the `Agent` that
+            plays with the learner's weights.
+        steps: The budget, in environment steps, of a run that is given none.
+        eval_every: The default number of environment steps between evaluations.
+
+    Example:
+        The least that an algorithm must define. This one learns nothing;
+        `experiments/examples/cross_entropy.py` has one that does.
+
+        >>> import numpy as np
+        >>> from jumping_pegs import Puzzle
+        >>> from pegs_agents import Agent, Algorithm, Learner, Settings
+        >>> class IdleLearner(Learner):
+        ...     def __init__(self, settings, puzzles):
+        ...         self.preferences = np.zeros(puzzles[0].actions)
+        ...
+        ...     def advance(self, progress):
+        ...         self.steps += 100
+        ...         return {"loss": 0.0}
+        ...
+        ...     def weights(self):
+        ...         return {"preferences": self.preferences.copy()}
+        ...
+        ...     def state(self):
+        ...         return self.weights()
+        ...
+        ...     def restore(self, state):
+        ...         self.preferences = state["preferences"]
+        >>> class IdleAgent(Agent):
+        ...     def __init__(self, settings, puzzles, weights):
+        ...         self.preferences = weights["preferences"]
+        ...
+        ...     def scores(self, puzzle, boards, legal):
+        ...         return np.broadcast_to(self.preferences, legal.shape)
+        >>> idle = Algorithm("idle", Settings, IdleLearner, IdleAgent, steps=1000)
+        >>> learner = idle.learner(Settings(), [Puzzle("2-2")])
+        >>> learner.advance(0.0)
+        {'loss': 0.0}
+        >>> learner.steps
+        100
+    """
 
     name: str
     settings: type[Settings]
     learner: Callable[[Any, Sequence[Puzzle]], Learner]
-    """`(settings, training puzzles)`"""
     agent: Callable[[Any, Sequence[Puzzle], Weights], Agent]
-    """`(settings, training puzzles, weights)`"""
     steps: int = 1_000_000
-    """The budget of a run that is given none."""
     eval_every: int = 8192
-    """The default steps between scorings."""
 
     def __repr__(self) -> str:
         return f"Algorithm({self.name!r}, settings={self.settings.__name__})"
 
 
 def deferred(target: str) -> Callable[..., Any]:
-    """Call `MODULE:NAME`, importing it only then. Reading settings should not load torch."""
-    return lambda *arguments: pkgutil.resolve_name(target)(*arguments)
+    """A function that imports `MODULE:NAME` only when it is called, and then calls it.
+
+    This lets an algorithm's settings be read without loading torch.
+    """
+
+    def import_and_call(*arguments: Any) -> Any:
+        function = pkgutil.resolve_name(target)
+        return function(*arguments)
+
+    return import_and_call

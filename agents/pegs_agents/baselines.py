@@ -1,4 +1,4 @@
-"""The floor and the ceiling: a random legal player and the exact player. Neither learns."""
+"""Baselines that do not learn: a random legal player and the exact player."""
 
 import random
 from typing import Any
@@ -10,7 +10,7 @@ from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import find_moves
-from jumping_pegs.puzzle.rules import Game
+from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.agent import Agent, Chooser
 
 
@@ -22,17 +22,19 @@ class RandomAgent(Agent):
     score_name = "probability"
 
     def __init__(self, seed: int = 0) -> None:
-        self._seed, self._rng = seed, np.random.default_rng(seed)
+        self._seed = seed
+        self._rng = np.random.default_rng(seed)
 
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return legal / np.maximum(legal.sum(axis=1, keepdims=True), 1)
+        legal_counts = legal.sum(axis=1, keepdims=True)
+        return legal / np.maximum(legal_counts, 1)
 
     def act(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return np.where(legal, self._rng.random(legal.shape), -1).argmax(axis=1)
+        return self._random_actions(legal)
 
     def chooser(self, game: Game) -> Chooser:
-        pick = random.Random(self._seed).choice
-        return lambda moves: pick(list(moves))
+        rng = random.Random(self._seed)
+        return lambda moves: rng.choice(list(moves))
 
     def predict(
         self,
@@ -45,7 +47,12 @@ class RandomAgent(Agent):
         if action_masks is None:
             raise PegsError("the random player needs action_masks")
         legal = np.asarray(action_masks, bool)
-        return np.asarray(np.where(legal, self._rng.random(legal.shape), -1).argmax(-1)), None
+        return np.asarray(self._random_actions(legal)), None
+
+    def _random_actions(self, legal: np.ndarray) -> np.ndarray:
+        """Draw a number for every action, and take the legal action with the highest."""
+        draws = self._rng.random(legal.shape)
+        return np.where(legal, draws, -1).argmax(axis=-1)
 
 
 class ExactAgent(Agent):
@@ -60,17 +67,28 @@ class ExactAgent(Agent):
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         if self._distances is None or self._distances.puzzle != puzzle:
             self._distances = Distances(puzzle)
-        rows, actions, after = find_moves(puzzle, boards).successors()
-        distance, scores = self._distances.of_batch(after), np.zeros(legal.shape)
-        scores[rows, actions] = np.where(distance < 0, -np.inf, -1 - distance)
+
+        rows, actions, next_boards = find_moves(puzzle, boards).successors()
+        distances = self._distances.of_batch(next_boards)
+        unsolvable = distances < 0
+
+        scores = np.zeros(legal.shape)
+        scores[rows, actions] = np.where(unsolvable, -np.inf, -1 - distances)
         return scores
 
     def chooser(self, game: Game) -> Chooser:
-        known = self._distances is not None and self._distances.puzzle == game.puzzle
-        if known and game.board != game.puzzle.start:
+        has_distances = self._distances is not None and self._distances.puzzle == game.puzzle
+        if has_distances and game.board != game.puzzle.start:
             return super().chooser(game)
+
         solution = solve(game.puzzle.starting_from(game.board)).solution
         if solution is None:
-            return min
-        plan = iter(solution)
-        return lambda moves: list(moves)[list(moves.values()).index(next(plan))]
+            return min  # No action helps, so take the legal one with the lowest number.
+        planned_moves = iter(solution)
+
+        def next_planned_action(moves: dict[int, Move]) -> int:
+            actions = list(moves)
+            position = list(moves.values()).index(next(planned_moves))
+            return actions[position]
+
+        return next_planned_action

@@ -16,11 +16,17 @@ class NetworkAgent(ObservingAgent):
         super().__init__(puzzles, observer)
         depth = len(weights) // 2
         self._layers = [(weights[f"{i}.weight"].T, weights[f"{i}.bias"]) for i in range(depth)]
-        if self.forward(np.zeros((1, observer.size)), np.tanh).shape[1] != puzzles[0].actions:
+
+        blank_observation = np.zeros((1, observer.size))
+        outputs = self.forward(blank_observation, np.tanh)
+        if outputs.shape[1] != puzzles[0].actions:
             raise ValueError("the network has the wrong number of actions")
 
     def forward(self, x: np.ndarray, activation: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        x = x.reshape(len(x), -1)
+        """`[observation, action]`: the outputs for a batch. The last layer has no activation."""
+        hidden = x.reshape(len(x), -1)
         for weight, bias in self._layers[:-1]:
-            x = activation(x @ weight + bias)
-        return x @ self._layers[-1][0] + self._layers[-1][1]
+            hidden = activation(hidden @ weight + bias)
+
+        weight, bias = self._layers[-1]
+        return hidden @ weight + bias

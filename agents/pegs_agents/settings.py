@@ -1,4 +1,4 @@
-"""What an algorithm's settings are made of. Each field becomes a flag and a config key."""
+"""The base classes of an algorithm's settings, and the field types that algorithms share."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal
@@ -32,35 +32,98 @@ Scramble = Annotated[
     Field(ge=0, le=MAX_SCRAMBLE, description="Start up to this many random moves from the goal."),
 ]
 
+_SCRAMBLED_EVAL_STARTS = 256
+
 
 class Settings(BaseModel):
-    """What every learner takes."""
+    """The settings that every algorithm takes. Subclass it to add an algorithm's own.
+
+    It is a frozen, strict pydantic model: an unknown key, a value of the wrong type, infinity and
+    NaN are all refused. Each field becomes a flag of `pegs train` and a config key, and its
+    `description` is the flag's help.
+
+    Attributes:
+        seed: Seeds training, from 0 to 2**32 - 1. The same seed gives the same weights.
+        device: The torch device, such as "cpu", "cuda" or "auto".
+        resumable: A class variable. It names the settings that a resumed run may change, because
+            they change no result.
+
+    Example:
+        >>> from pydantic import Field
+        >>> class MySettings(Settings):
+        ...     step_size: float = Field(0.1, gt=0, description="The size of each update.")
+        >>> MySettings(seed=3)
+        MySettings(seed=3, device='cpu', step_size=0.1)
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
     resumable: ClassVar[tuple[str, ...]] = ()
-    """The settings that a resumed run may change, because they change no result."""
 
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same weights.")
     device: str = Field("cpu", description="The torch device, such as cpu, cuda or auto.")
 
     def env_options(self) -> dict[str, Any]:
-        """The arguments, apart from `puzzle`, of the environment that the agent is made for."""
+        """The arguments, apart from `puzzle`, of the environment that the agent is made for.
+
+        Returns:
+            Keyword arguments of `JumpingPegs-v0`. There are none unless a subclass gives some.
+        """
         return {}
 
     def encoder(self, puzzles: Sequence[Puzzle]) -> Encoder:
-        """What that environment shows."""
+        """The encoder that turns boards into the observations of that environment.
+
+        Args:
+            puzzles: The training puzzles.
+
+        Returns:
+            An encoder with the `observation` and `radius` of `env_options()`. By default it shows
+            the whole board.
+        """
         options = self.env_options()
-        kind, radius = options.get("observation", "board"), options.get("radius", DEFAULT_RADIUS)
+        kind = options.get("observation", "board")
+        radius = options.get("radius", DEFAULT_RADIUS)
         return Encoder(puzzles, kind, radius)
 
     def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
-        """Values for the settings that depend on the puzzles. Those given by the user win."""
+        """Defaults that depend on the puzzles or on other settings.
+
+        They are filled in when a run is set up. A value given by the user always wins.
+
+        Args:
+            puzzles: The training puzzles.
+
+        Returns:
+            Values by key. A key may be one of these settings or one of the run's, such as `steps`.
+        """
         return {}
 
 
 class EnvSettings(Settings):
-    """What the learners that play the environment take."""
+    """The settings of an algorithm that trains in the environment: `Settings` and the env's own.
+
+    Attributes:
+        observation: What the agent sees: "board", "window" or "planes". None leaves the choice to
+            `automatic`.
+        radius: How many cells the window reaches from a hole.
+        scramble: If above 0, episodes start up to this many random moves from the goal.
+        starts: Where episodes begin: "standard", "shuffled" or a list of boards. `train` also
+            takes a file of boards. Give either this or `scramble`.
+        reward: "cost" gives -1 for each step, and "sparse" gives 1 at the goal.
+        max_steps: An episode's step limit. None keeps the environment's default.
+
+    Example:
+        >>> from jumping_pegs import Puzzle
+        >>> puzzles = [Puzzle("2-2")]
+        >>> EnvSettings().automatic(puzzles)
+        {'observation': 'window', 'eval_starts': 0}
+        >>> settings = EnvSettings(observation="window", radius=2)
+        >>> settings.env_options()["radius"]
+        2
+        >>> settings.encoder(puzzles)
+        Encoder('window', shape=(12,))
+    """
 
     observation: Observation = None
     radius: int = Field(
@@ -76,15 +139,35 @@ class EnvSettings(Settings):
     max_steps: int | None = Field(None, ge=1, le=10**12, description="An episode's step limit.")
 
     def env_options(self) -> dict[str, Any]:
-        return self.model_dump(include=set(EnvSettings.model_fields.keys() - Settings.model_fields))
+        """The arguments, apart from `puzzle`, of the environment that the agent is made for.
+
+        Returns:
+            The fields that this class adds to `Settings`, and none of a subclass's.
+        """
+        env_fields = set(EnvSettings.model_fields) - set(Settings.model_fields)
+        return self.model_dump(include=env_fields)
 
     def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
-        rows = all(puzzle.size and not puzzle.ring for puzzle in puzzles)
-        observation = self.observation or ("window" if rows else "board")
-        scrambled = self.scramble or self.starts != "standard"
+        """Defaults that depend on the puzzles or on other settings.
+
+        Args:
+            puzzles: The training puzzles.
+
+        Returns:
+            Values for these keys:
+
+            - `observation`: the one that is set, else "window" if every puzzle is a straight m-n
+              row, else "board".
+            - `eval_starts`: 0 if every episode begins at the standard start, else 256.
+            - `reward_scale`: 1, only if the reward is sparse and a subclass has that field.
+        """
+        all_straight_rows = all(puzzle.size and not puzzle.ring for puzzle in puzzles)
+        default_observation = "window" if all_straight_rows else "board"
+        starts_vary = self.scramble > 0 or self.starts != "standard"
+
         values: dict[str, Any] = {
-            "observation": observation,
-            "eval_starts": 256 if scrambled else 0,
+            "observation": self.observation or default_observation,
+            "eval_starts": _SCRAMBLED_EVAL_STARTS if starts_vary else 0,
         }
         if self.reward == "sparse" and "reward_scale" in type(self).model_fields:
             values["reward_scale"] = 1.0  # A sparse return is at most 1 already.
