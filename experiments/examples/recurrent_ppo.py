@@ -1,4 +1,4 @@
-"""Just score it: a stock RecurrentPPO model, whose memory makes up for what the window hides.
+"""Evaluate a stock RecurrentPPO model, whose memory makes up for what the window hides.
 
 python experiments/examples/recurrent_ppo.py
 """
@@ -29,6 +29,8 @@ def trained(steps: int = 150_000, up_to: int = 2, seed: int = 0) -> RecurrentPPO
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    # The model brings its env, so `evaluate` knows what to show it and what it trained on.
-    for result in evaluate(trained(), ["1-1", "2-2", "3-3"], starts="all"):
+    model = trained()
+    # `evaluate` learns from the model's env which observation it takes and what it trained on.
+    results = evaluate(model, ["1-1", "2-2", "3-3"], starts="all")
+    for result in results:
         print(result.puzzle, result.trained_on, result.moves, result.bfs, result.scrambled)
