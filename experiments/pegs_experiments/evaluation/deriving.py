@@ -6,6 +6,7 @@ import numpy as np
 
 from jumping_pegs.exact.formulas import always_solvable, formula
 from jumping_pegs.exact.references import Basis
+from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move
 from pegs_agents.planners.games import ENDINGS
 from pegs_agents.planners.search import Search
@@ -20,72 +21,108 @@ def result_of(
     solution: list[Move] | None = None,
     solutions: list[list[Move] | None] | None = None,
 ) -> Result:
-    """The result of one game from the start, and of any from scrambled boards."""
+    """Make one puzzle's `Result` from the games played on it.
+
+    `start` holds the one game from the start, and `solution` its moves. `scrambled` holds the
+    games from scrambled boards, if there were any, and `solutions` their moves.
+    """
     puzzle = start.puzzle
-    board = puzzle.decode(start.boards[0]) if start.sampling == "given" else None
-    posed = puzzle.starting_from(board)
+    given_board = None
+    if start.sampling == "given":
+        given_board = puzzle.decode(start.boards[0])
+    played_puzzle = puzzle.starting_from(given_board)
+
     basis = Basis(start.references.basis[0])
-    fewest = int(start.references.moves[0])
-    solvable: bool | None = basis is not Basis.UNSOLVABLE
-    if basis is Basis.BOUND and not always_solvable(posed):
-        solvable = None
+    reference_moves = int(start.references.moves[0])
 
     solved = bool(start.solved[0])
     illegal_actions = int(start.illegal_actions[0])
+    legal_moves = int(start.steps[0]) - illegal_actions
     excess = start.excess[0]
+
+    scrambled_rates = None
+    if scrambled is not None:
+        scrambled_rates = scrambled_of(scrambled, solutions)
+
     return Result(
         puzzle=str(puzzle),
         trained_on=trained_on,
         solved=solved,
-        moves=int(start.steps[0]) - illegal_actions if solved else None,
-        bfs=fewest if basis is Basis.SEARCH else None,
-        formula=formula(posed),
+        moves=legal_moves if solved else None,
+        bfs=reference_moves if basis is Basis.SEARCH else None,
+        formula=formula(played_puzzle),
         excess=None if np.isnan(excess) else int(excess),
         failure=ENDINGS[start.endings[0]],
-        lower_bound=fewest if basis is Basis.BOUND else None,
-        solvable=solvable,
+        lower_bound=reference_moves if basis is Basis.BOUND else None,
+        solvable=_is_solvable(played_puzzle, basis),
         illegal_actions=illegal_actions,
         solution=solution,
-        start=board,
-        scrambled=None if scrambled is None else scrambled_of(scrambled, solutions),
+        start=given_board,
+        scrambled=scrambled_rates,
         outcomes=start,
     )
 
 
+def _is_solvable(puzzle: Puzzle, basis: Basis) -> bool | None:
+    """None if it is not known: a lower bound does not prove that there is a solution."""
+    if basis is Basis.BOUND and not always_solvable(puzzle):
+        return None
+    return basis is not Basis.UNSOLVABLE
+
+
 def scrambled_of(games: Outcomes, solutions: list[list[Move] | None] | None = None) -> Scrambled:
-    """Boards that cannot reach the goal are counted, and left out of every rate."""
-    references = games.references
-    solvable = references.basis != Basis.UNSOLVABLE
+    """Sum up the games from scrambled boards.
+
+    Boards that cannot reach the goal are counted, and left out of every rate.
+    """
+    # Each of these arrays has an entry for each game.
+    reference_moves = games.references.moves
+    is_solvable = games.references.basis != Basis.UNSOLVABLE
+    is_proved = games.references.proved
     is_solved = games.solved
-    proved = references.proved
     excess = games.excess
 
-    def rates(chosen: np.ndarray) -> Rates:
-        """Rates that need the optimum are given only if it is proved for every chosen game."""
+    def rates_of(chosen: np.ndarray) -> Rates:
+        """The rates over the games with these indices.
+
+        Those that need the optimum are given only if it is proved for every chosen game.
+        """
         solved = is_solved[chosen]
-        if not proved[chosen].all():
-            return Rates(len(solved), _mean(solved), None, None, None)
-        had_to_move = references.moves[chosen] > 0
-        began_well = None if games.began_well is None else games.began_well[chosen][had_to_move]
+        optimal_rate = None
+        mean_excess = None
+        optimal_actions = None
+        if is_proved[chosen].all():
+            chosen_excess = excess[chosen]
+            optimal_rate = _mean(chosen_excess == 0)
+            mean_excess = _mean(chosen_excess[solved])
+            if games.began_well is not None:
+                # A game that begins at the goal has no first action.
+                had_to_move = chosen[reference_moves[chosen] > 0]
+                optimal_actions = _mean(games.began_well[had_to_move])
         return Rates(
-            starts=len(solved),
+            starts=len(chosen),
             solved_rate=_mean(solved),
-            optimal_rate=_mean(excess[chosen] == 0),
-            mean_excess=_mean(excess[chosen][solved]),
-            optimal_actions=None if began_well is None else _mean(began_well),
+            optimal_rate=optimal_rate,
+            mean_excess=mean_excess,
+            optimal_actions=optimal_actions,
         )
 
-    by_distance = mean_lower_bound = None
-    if proved[solvable].all():
-        distances = np.unique(references.moves[solvable]).tolist()
-        by_distance = {d: rates(np.flatnonzero(references.moves == d)) for d in distances}
+    by_distance = None
+    mean_lower_bound = None
+    if is_proved[is_solvable].all():
+        by_distance = {}
+        for distance in np.unique(reference_moves[is_solvable]).tolist():
+            at_distance = np.flatnonzero(reference_moves == distance)
+            by_distance[distance] = rates_of(at_distance)
     else:
-        mean_lower_bound = _mean(references.moves[is_solved])
+        mean_lower_bound = _mean(reference_moves[is_solved])
+
+    overall = rates_of(np.flatnonzero(is_solvable))
     return Scrambled(
-        **vars(rates(np.flatnonzero(solvable))),
+        **vars(overall),
         mean_moves=_mean(games.steps[is_solved]),
         sampling=games.sampling,
-        unsolvable_starts=int((~solvable).sum()),
+        unsolvable_starts=int(np.count_nonzero(~is_solvable)),
         mean_lower_bound=mean_lower_bound,
         by_distance=by_distance,
         solutions=solutions,
@@ -94,20 +131,35 @@ def scrambled_of(games: Outcomes, solutions: list[list[Move] | None] | None = No
 
 
 def with_search(searched: Result, search: Search, greedy: Result, control: Result | None) -> Result:
-    """A search's result, with what must stand beside it."""
-    nodes, mean_nodes = _nodes_expanded(searched)
-    control_nodes, control_mean = _nodes_expanded(control) if control else (None, None)
-    beside = Searched(search, greedy, control, nodes, control_nodes, mean_nodes, control_mean)
-    return replace(searched, search=beside, beam=beside.as_beam())
+    """Add to a search's result the two that it is compared with.
+
+    Those are greedy play, and the control: the same search with the untrained agent.
+    """
+    comparison = Searched(
+        search=search,
+        greedy=greedy,
+        untrained=control,
+        nodes_expanded=_nodes_from_start(searched),
+        untrained_nodes_expanded=_nodes_from_start(control) if control else None,
+        mean_nodes_expanded=_mean_nodes_from_scrambled(searched),
+        untrained_mean_nodes_expanded=_mean_nodes_from_scrambled(control) if control else None,
+    )
+    return replace(searched, search=comparison, beam=comparison.as_beam())
 
 
-def _nodes_expanded(result: Result) -> tuple[int, float | None]:
-    """From the start, and the mean from the scrambled boards."""
+def _nodes_from_start(result: Result) -> int:
     assert result.outcomes
-    scrambled = result.scrambled_outcomes
-    mean = _mean(scrambled.nodes_expanded) if scrambled else None
-    return int(result.outcomes.nodes_expanded[0]), mean
+    return int(result.outcomes.nodes_expanded[0])
+
+
+def _mean_nodes_from_scrambled(result: Result) -> float | None:
+    games = result.scrambled_outcomes
+    if games is None:
+        return None
+    return _mean(games.nodes_expanded)
 
 
 def _mean(values: np.ndarray) -> float | None:
-    return float(values.mean()) if len(values) else None
+    if len(values) == 0:
+        return None
+    return float(values.mean())

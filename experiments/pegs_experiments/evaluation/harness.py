@@ -34,30 +34,76 @@ def evaluate(
     trained_on: PuzzleLike | Sequence[PuzzleLike] | None = None,
     batched: bool = False,
 ) -> Results:
-    """Play each puzzle and score the result.
+    """Play an agent on each puzzle, and compare its games with the fewest moves possible.
+
+    This is `pegs evaluate`. The agent plays one game from each puzzle's start, greedily unless
+    `beam` or `astar` asks for a search.
 
     Args:
         agent: anything that `load_agent` or `as_agent` takes: a run, an `Agent`, a
             Stable-Baselines3 model or a function `(observation, mask) -> action`.
-        puzzles: by default the paper's boards and three large ones, or the training puzzles if
-            the agent was not trained on such rows or cannot read them.
-        starts: also play from this many solvable boards, from `"all"`, or from a list of boards.
-        beam: let a value agent or an `Estimator` search with this width.
+        puzzles: a puzzle or a list of them. By default the paper's boards and three large rows,
+            or the training puzzles if the agent was not trained on such rows or cannot read
+            them. An agent trained on a family also plays up to three larger members. With
+            `starts` or `board`, the default is the training puzzles, or else the paper's boards.
+        observation: for a function or a model without an env, the kind of observation that it
+            is shown; by default `"board"`. Any other agent accepts only the kind that it has.
+        radius: the cells that a window `observation` shows on each side of the hole.
+        starts: also play from scrambled boards: a sample of this many solvable ones, `"all"` of
+            them, or a list of boards. Each listed board is played in the puzzle that it fits.
+        beam: let a value agent or an `Estimator` search with a beam of this width.
         astar: let it search by A*, on the moves so far plus this weight times its estimate.
         max_nodes: the boards that A* may expand in one game; by default a million.
-        seed: seeds the sample of starts, the env's resets and a random policy.
+        seed: seeds the sample of starts, the env's resets and a random policy. The global random
+            generators are put back afterwards.
         board: play from this board, in place of the puzzle's start.
-        family, up_to: add a family's members up to that size. The family is by default the
-            agent's own, or else the m-n rows. Its results say what is `conjectured`.
-        observation, radius, env, trained_on, batched: for a function or a model; see `as_agent`.
+        family: a template such as `"W{n}__B{n}"`, whose members `up_to` adds. By default the
+            agent's own family, or else the m-n rows. The results of a template's members say
+            what minimum is `conjectured`.
+        up_to: add the family's members up to this size.
+        env: for a function or a model, the environment that it was trained on, or a function
+            `puzzle -> env`. It plays in a private copy, wrappers and all.
+        trained_on: for a function or a model, its training puzzles, by which each result is
+            labelled as trained on or held out.
+        batched: the function takes a batch of observations and masks, and keeps no state.
+
+    Returns:
+        A list with a `Result` for each puzzle, in order. A notebook shows it as a table, and its
+        `save` method writes a file for `pegs report`.
+
+    Raises:
+        PegsError: if an argument is not valid, the agent cannot read one of the puzzles, or a
+            search is asked of an agent that does not estimate the moves to go.
+        TooLargeError: if a puzzle is too large for the `starts` that are asked for.
+
+    Example:
+        >>> from pegs_experiments import evaluate
+        >>> for result in evaluate("pretrained", ["3-3", "20-20"]):
+        ...     print(result.puzzle, result.moves, result.optimum, result.trained_on)
+        3-3 15 15 True
+        20-20 440 440 False
+
+        A function is an agent too. This one always takes the first legal action:
+
+        >>> (result,) = evaluate(lambda observation, mask: mask.argmax(), "3-3")
+        >>> result.solved, result.failure
+        (False, 'loop')
     """
     search = choose_search(beam, astar, max_nodes)
-    options: dict[str, Any] = {"env": env, "trained_on": trained_on, "batched": batched}
+
+    # A run or an `Agent` already has its observation, so `observation` and `radius` are only
+    # checked against that. A function or a model is shown what they ask for.
     is_name = isinstance(agent, str | Path)
     has_own_view = isinstance(agent, Agent) or (is_name and not names_code(agent))
+    policy_options: dict[str, Any] = {"env": env, "trained_on": trained_on, "batched": batched}
     if not has_own_view:
-        options |= {"observation": observation, "radius": radius}
-    agent = load_agent(agent, seed=seed, **options) if is_name else as_agent(agent, **options)
+        policy_options["observation"] = observation
+        policy_options["radius"] = radius
+
+    if is_name:
+        agent = load_agent(agent, seed=seed, **policy_options)
+    else:
+        agent = as_agent(agent, **policy_options)
     if has_own_view:
         require_same_view(_encoder_of(agent), observation, radius, "that agent")
 
@@ -68,7 +114,9 @@ def evaluate(
 
 
 def _encoder_of(agent: Agent) -> Encoder | None:
-    """A function without an env has an encoder for each puzzle, all of one kind."""
+    """An encoder that tells the agent's kind of observation and its radius, if it has one."""
     if agent._encoding is None and isinstance(agent, ObservingAgent):
+        # A function without an env has an encoder for each puzzle. They are all of one kind, so
+        # any puzzle's will do.
         return agent.encoder_for(Puzzle("1-1"))
     return agent._encoding

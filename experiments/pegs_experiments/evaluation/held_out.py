@@ -1,6 +1,5 @@
-"""Which puzzles an agent plays when none are named, and what its family's table suggests."""
+"""Choose the puzzles that an agent plays, and conjecture the minima of a family's members."""
 
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,54 +21,77 @@ LARGE_SIZES = ("10-10", "100-100", "1000-1000")
 
 def default_puzzles(agent: Agent, small: bool = False) -> list[Puzzle]:
     """The puzzles to play when none are named. With `small`, only those trained on, if any."""
-    own = training_puzzles(agent)
-    if own and small:
-        return own
+    trained_on = training_puzzles(agent)
+    if trained_on and small:
+        return trained_on
     if agent.family:
-        return [*own, *_larger_members(agent, Family(agent.family))]
-    if own and not plays_any_row(agent, own):
-        return own
-    sizes = PAPER_SIZES if small else [*PAPER_SIZES, *LARGE_SIZES]
-    rows = [row for row in rows_like(own, sizes) if row.cells <= agent.default_cells]
-    return [row for row in rows if not agent.why_unreadable(row)] or rows
+        return trained_on + _larger_members(agent, Family(agent.family))
+    if trained_on and not plays_any_row(agent, trained_on):
+        return trained_on
+
+    sizes = list(PAPER_SIZES)
+    if not small:
+        sizes += LARGE_SIZES
+    rows = [row for row in rows_like(trained_on, sizes) if row.cells <= agent.default_cells]
+    readable = [row for row in rows if not agent.why_unreadable(row)]
+    # If it can read none, all are returned, so that the evaluation refuses them and says why.
+    return readable or rows
 
 
 def plays_any_row(agent: Agent, usual: Sequence[Puzzle]) -> bool:
     """Whether the agent's usual puzzles are rows with a formula, and it can read other sizes."""
-    if not all(map(formula, usual)):
+    if not all(formula(puzzle) for puzzle in usual):
         return False
-    return not any(map(agent.why_unreadable, rows_like(usual, [*PAPER_SIZES, *LARGE_SIZES])))
+    rows = rows_like(usual, [*PAPER_SIZES, *LARGE_SIZES])
+    return not any(agent.why_unreadable(row) for row in rows)
 
 
 def rows_like(usual: Sequence[Puzzle], sizes: Sequence[str]) -> list[Puzzle]:
     """Rows of these sizes, under each set of rules that the usual rows have."""
-    return [row for rules in _row_rules(usual) for row in load_puzzles(list(sizes), **rules)]
+    rows = []
+    for rules in _distinct_row_rules(usual):
+        rows += load_puzzles(list(sizes), **rules)
+    return rows
 
 
 def named_puzzles(
     agent: Agent, puzzles: Any, family: str | None, up_to: int | None, rules: Mapping[str, Any]
 ) -> list[Puzzle]:
-    """The puzzles asked for. `up_to` on an agent's own family or rows brings its own rules."""
-    if up_to is None or family not in (None, agent.family):
+    """The puzzles asked for, under `rules`.
+
+    Where `up_to` means the agent's own family or rows, those members also keep the rules that it
+    was trained with, unless `rules` overrides them.
+    """
+    is_own_family = family is None or family == agent.family
+    if up_to is None or not is_own_family:
         return gather_puzzles(puzzles, family, up_to, **rules)
-    own = training_puzzles(agent)
-    own_rules = [own[-1].rules] if agent.family and own else _row_rules(own)
-    members = [
-        member
-        for each in own_rules
-        for member in gather_puzzles(None, agent.family, up_to, **{**each, **rules})
-    ]
-    return load_puzzles(puzzles or [], **rules) + list(dict.fromkeys(members))
+
+    trained_on = training_puzzles(agent)
+    rule_sets: Sequence[Mapping[str, Any]]
+    if agent.family and trained_on:
+        rule_sets = [trained_on[-1].rules]
+    else:
+        rule_sets = _distinct_row_rules(trained_on)
+
+    members = []
+    for training_rules in rule_sets:
+        member_rules = {**training_rules, **rules}
+        members += gather_puzzles(None, agent.family, up_to, **member_rules)
+    distinct_members = list(dict.fromkeys(members))
+    return load_puzzles(puzzles or [], **rules) + distinct_members
 
 
-def _row_rules(usual: Sequence[Puzzle]) -> list[dict[str, Any]]:
+def _distinct_row_rules(puzzles: Sequence[Puzzle]) -> list[dict[str, Any]]:
     """The distinct rules of these puzzles if all are m-n rows, and else just the classic rules."""
-    if not usual or not all(puzzle.size for puzzle in usual):
+    all_are_rows = all(puzzle.size for puzzle in puzzles)
+    if not puzzles or not all_are_rows:
         return [{}]
+
     distinct = []
-    for puzzle in usual:
+    for puzzle in puzzles:
         rules = dict(puzzle.rules)
         if "sides" in rules:
+            # This rule names colours, and those of a row that is given by its size are W and B.
             as_white_and_black = str.maketrans(puzzle.colours, "WB")
             rules["sides"] = [side.translate(as_white_and_black) for side in rules["sides"]]
         if rules not in distinct:
@@ -78,42 +100,74 @@ def _row_rules(usual: Sequence[Puzzle]) -> list[dict[str, Any]]:
 
 
 def with_conjectures(results: dict[Puzzle, Result], template: str | None) -> dict[Puzzle, Result]:
-    """Add to the results of a family's members what its exactly known minima suggest."""
+    """Fill in `family` and `conjectured` in the results of the template's members.
+
+    The conjecture is a formula fitted to those of their minima that are known exactly.
+    """
     if template is None or not results:
         return results
-    family, longest = Family(template), max(puzzle.cells for puzzle in results)
-    members = {s: p for s, p in _members(family, list(results)[-1].rules, longest) if p in results}
-    known = {sizes: reference(puzzle) for sizes, puzzle in members.items()}
-    exact = {sizes: each.optimum for sizes, each in known.items() if each.lower_bound is None}
-    found = conjecture(exact, family.variables)
-    return results | {
-        puzzle: replace(results[puzzle], family=template, conjectured=found(*s) if found else None)
-        for s, puzzle in members.items()
-    }
+
+    family = Family(template)
+    max_cells = max(puzzle.cells for puzzle in results)
+    last_puzzle = list(results)[-1]
+    candidates = _members(family, last_puzzle.rules, max_cells)
+    played_members = {sizes: puzzle for sizes, puzzle in candidates if puzzle in results}
+
+    exact_minima = {}
+    for sizes, puzzle in played_members.items():
+        known = reference(puzzle)
+        if known.lower_bound is None:
+            exact_minima[sizes] = known.optimum
+    fitted_formula = conjecture(exact_minima, family.variables)
+
+    labelled = dict(results)
+    for sizes, puzzle in played_members.items():
+        conjectured = fitted_formula(*sizes) if fitted_formula else None
+        labelled[puzzle] = replace(results[puzzle], family=template, conjectured=conjectured)
+    return labelled
 
 
 def _members(
-    family: Family, rules: Mapping[str, Any], cells: int
+    family: Family, rules: Mapping[str, Any], max_cells: int
 ) -> Iterator[tuple[Sizes, Puzzle]]:
-    """The members of up to so many cells."""
-    heads = [(m,) for m in range(1, MAX_UP_TO + 1)] if len(family.variables) == 2 else [()]
-    for head in heads:
-        with suppress(TooLargeError):
-            sized = (
-                ((*head, n), family.member(*head, n, **rules)) for n in range(1, MAX_UP_TO + 1)
-            )
-            yield from itertools.takewhile(lambda pair: pair[1].cells <= cells, sized)
+    """Each member of at most `max_cells` cells, with its sizes: `(n,)` or `(m, n)`."""
+    leading_sizes: list[Sizes] = [()]
+    if len(family.variables) == 2:
+        leading_sizes = [(m,) for m in range(1, MAX_UP_TO + 1)]
+
+    for leading in leading_sizes:
+        for n in range(1, MAX_UP_TO + 1):
+            sizes = (*leading, n)
+            try:
+                member = family.member(*sizes, **rules)
+            except TooLargeError:
+                break
+            if member.cells > max_cells:
+                break
+            yield sizes, member
 
 
 def _larger_members(agent: Agent, family: Family) -> list[Puzzle]:
-    """After training up to size K: those of the sizes K + 1, K + 2 and 2K that it can read."""
-    own = training_puzzles(agent)
-    rules = own[-1].rules
-    members = _members(family, rules, max(puzzle.cells for puzzle in own))
-    trained = max((max(sizes) for sizes, puzzle in members if puzzle in own), default=0)
+    """The held-out members for an agent that was trained on the family up to size K.
+
+    They are those of the sizes K + 1, K + 2 and 2K that it can read.
+    """
+    trained_on = training_puzzles(agent)
+    rules = trained_on[-1].rules
+    max_cells = max(puzzle.cells for puzzle in trained_on)
+
+    trained_size = 0
+    for sizes, member in _members(family, rules, max_cells):
+        if member in trained_on:
+            trained_size = max(trained_size, *sizes)
+
+    held_out_sizes = {trained_size + 1, trained_size + 2, 2 * trained_size}
+    held_out_sizes.discard(0)
     larger = []
     with suppress(TooLargeError):
-        for size in sorted({trained + 1, trained + 2, 2 * trained} - {0}):
-            larger.append(family.member(*[size] * len(family.variables), **rules))
-    fitting = [puzzle for puzzle in larger if puzzle.cells <= agent.default_cells]
-    return [puzzle for puzzle in fitting if not agent.why_unreadable(puzzle)]
+        for size in sorted(held_out_sizes):
+            equal_sizes = [size] * len(family.variables)
+            larger.append(family.member(*equal_sizes, **rules))
+
+    small_enough = [puzzle for puzzle in larger if puzzle.cells <= agent.default_cells]
+    return [puzzle for puzzle in small_enough if not agent.why_unreadable(puzzle)]

@@ -17,7 +17,9 @@ BASELINES = ("random", "exact")
 
 def open_run(run: str | Path) -> Run:
     """A run folder, or one of the shipped runs."""
-    return Run(SHIPPED[run] if isinstance(run, str) and run in SHIPPED else user_path(run))
+    if isinstance(run, str) and run in SHIPPED:
+        return Run(SHIPPED[run])
+    return Run(user_path(run))
 
 
 def names_code(run: str | Path) -> bool:
@@ -34,31 +36,63 @@ def load_agent(
     algo: object = None,
     **policy_options: Any,
 ) -> Agent:
-    """The agent of a run folder, a shipped run, `"random"`, `"exact"` or `"MODULE:NAME"`.
+    """Load the agent of a saved run, a baseline, or your own code.
 
     Args:
-        weights: `"best"` or `"last"`.
+        run: a run folder; `"pretrained"` or `"pretrained-value"`, the runs that ship with the
+            package; `"random"`, which plays any legal move; `"exact"`, which plays a shortest
+            solution; or `"MODULE:NAME"`, which names anything that `as_agent` takes.
+        weights: which of a run's checkpoints to load, `"best"` or `"last"`.
         device: where a value agent's network runs. The other built-in agents play on NumPy.
         seed: seeds the random player.
         algo: the run's `Algorithm`, or its `MODULE:NAME`, if it is not installed.
-        policy_options: for a function or a model, the arguments of `as_agent`.
-    """
-    given = [key for key, value in policy_options.items() if value not in (None, False)]
-    if given and not names_code(run):
-        raise PegsError(f"{given[0]} is for a function or a model; {run} has its own")
-    if (run in BASELINES or names_code(run)) and algo is not None:
-        raise PegsError(f"algo is for a run folder, and {run} is none")
-    if run in BASELINES:
-        from pegs_agents.baselines import ExactAgent, RandomAgent  # Loads Numba.
+        **policy_options: if `"MODULE:NAME"` is a function or a model, the arguments of `as_agent`.
 
-        return RandomAgent(seed) if run == "random" else ExactAgent()
-    if not names_code(run):
-        return open_run(run).agent(weights, device, algo)
-    if (weights, device) != ("best", "cpu"):
-        raise PegsError(f"weights and device are for a run folder, and {run} is none")
-    found = load_reference(str(run))
+    Returns:
+        An `Agent`. `evaluate` scores it, and its `predict` acts on observations.
+
+    Raises:
+        PegsError: if the run or the code cannot be found or read, or an argument does not apply
+            to this kind of `run`.
+
+    Example:
+        >>> from pegs_experiments import evaluate, load_agent
+        >>> agent = load_agent("pretrained", weights="last")
+        >>> (result,) = evaluate(agent, "3-3")
+        >>> result.moves
+        15
+    """
+    is_baseline = run in BASELINES
+    is_code = names_code(run)
+
+    given_options = [key for key, value in policy_options.items() if value not in (None, False)]
+    if given_options and not is_code:
+        raise PegsError(f"{given_options[0]} is for a function or a model; {run} has its own")
+    if algo is not None and (is_baseline or is_code):
+        raise PegsError(f"algo is for a run folder, and {run} is none")
+
+    if is_baseline:
+        return _baseline(str(run), seed)
+    if is_code:
+        if weights != "best" or device != "cpu":
+            raise PegsError(f"weights and device are for a run folder, and {run} is none")
+        return _agent_from_code(str(run), policy_options)
+    return open_run(run).agent(weights, device, algo)
+
+
+def _baseline(name: str, seed: int) -> Agent:
+    from pegs_agents.baselines import ExactAgent, RandomAgent  # Loads Numba.
+
+    if name == "random":
+        return RandomAgent(seed)
+    return ExactAgent()
+
+
+def _agent_from_code(name: str, policy_options: dict[str, Any]) -> Agent:
+    """The agent that `MODULE:NAME` names. A refusal begins with that name."""
+    policy = load_reference(name)
     try:
-        return as_agent(found, **policy_options)
+        return as_agent(policy, **policy_options)
     except PegsError as error:
-        error.args = (f"{run}: {error}",)
+        error.args = (f"{name}: {error}",)
         raise

@@ -10,6 +10,7 @@ from jumping_pegs.puzzle.rules import Move
 from pegs_agents.planners.games import SOLVED
 
 KEPT_MOVES = 12_000
+"""The most moves of one game that its outcome keeps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +30,12 @@ class Outcomes:
     """The actions taken, legal or not."""
     illegal_actions: np.ndarray
     endings: np.ndarray
-    """Places in `pegs_agents.planners.games.ENDINGS`."""
+    """How each game ended, as an index into `pegs_agents.planners.games.ENDINGS`."""
     nodes_expanded: np.ndarray
     began_well: np.ndarray | None
     """Whether the first action was on a shortest path, if that is known."""
     opening: np.ndarray | None = None
-    """`[move, (from, to)]`: the first `KEPT_MOVES` moves of a lone game, solved or not."""
+    """`[move, (from, to)]`: if there is only one game, its first `KEPT_MOVES`, solved or not."""
 
     @property
     def solved(self) -> np.ndarray:
@@ -46,10 +47,12 @@ class Outcomes:
 
         It is NaN for a game that was not solved, or whose optimum is not proved.
         """
-        scored = self.solved & self.references.proved
-        return np.where(scored, self.steps - self.references.moves, np.nan)
+        has_excess = self.solved & self.references.proved
+        return np.where(has_excess, self.steps - self.references.moves, np.nan)
 
     @property
     def opening_moves(self) -> list[Move]:
-        pairs = [] if self.opening is None else self.opening.tolist()
-        return [(source, target) for source, target in pairs]
+        """`opening` as a list of moves. It is empty if none were kept."""
+        if self.opening is None:
+            return []
+        return [(source, target) for source, target in self.opening.tolist()]

@@ -16,7 +16,12 @@ from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.evaluation.suite import require_readable
 
 _OFFSETS = (-2, -1, 1, 2)
-"""Where each action's peg lies, from the hole."""
+"""Where each action's peg lies, counted in cells from the hole."""
+_MASK_REACH = 2
+"""The action mask tells a policy of the cells this far from the hole, whatever its radius."""
+_CROSS_CHECK_ROW = "6-6"
+"""Where there is no counterexample, the agent itself plays this row as a check on its table."""
+_HOLE = ord("_")
 
 
 @dataclass(frozen=True)
@@ -33,101 +38,182 @@ class Verdict:
 
 
 def cut_off(radius: int) -> int:
-    """A policy that is optimal up to this m and n is optimal on all."""
-    return 4 * (max(radius, 2) + 1)
+    """The largest m and n to replay: a policy that is optimal up to there is optimal on all."""
+    reach = max(radius, _MASK_REACH)
+    return 4 * (reach + 1)
 
 
 def prove(agent: Agent) -> Verdict:
-    """Replay every row up to the cut-off, smallest first."""
+    """Replay every row up to the cut-off, those with the fewest pegs first."""
     table = _RuleTable(agent)
     largest = cut_off(table.radius)
-    sizes = sorted(product(range(1, largest + 1), repeat=2), key=lambda size: (sum(size), size))
-
-    def verdict(m: int, n: int, proved: bool, failing: bool, reason: str) -> Verdict:
-        table.require_same_answers(Puzzle(f"{m}-{n}" if failing else "6-6"), failing)
-        counterexample = f"{m}-{n}" if failing else None
-        return Verdict(proved, counterexample, reason, table.radius, largest, table.rules())
+    sizes = list(product(range(1, largest + 1), repeat=2))
+    sizes.sort(key=lambda size: (sum(size), size))
 
     for number, (m, n) in enumerate(sizes):
-        activity.report(f"Replaying {m}-{n}", number / len(sizes))
-        if (moves := table.shortest_game(m, n)) is None:
-            reason = f"it does not solve {m}-{n} in {row_minimum(m, n):,} moves"
-            return verdict(m, n, False, True, reason)
+        row = f"{m}-{n}"
+        activity.report(f"Replaying {row}", number / len(sizes))
+        moves = table.shortest_game(m, n)
+        if moves is None:
+            reason = f"it does not solve {row} in {row_minimum(m, n):,} moves"
+            return _checked_verdict(table, reason, proved=False, counterexample=row)
         if min(m, n) > 1 and moves not in both_solutions(m, n):
-            reason = f"its solution of {m}-{n} is a shortest one that the argument does not cover"
-            return verdict(m, n, False, False, reason)
-        table.require_same_game_in_env(Puzzle(f"{m}-{n}"), moves)
+            reason = f"its solution of {row} is a shortest one that the argument does not cover"
+            return _checked_verdict(table, reason, proved=False)
+        table.require_same_game_in_env(Puzzle(row), moves)
+
     reason = f"it takes mn + m + n moves up to {largest}-{largest}, and larger rows add no new case"
-    return verdict(largest, largest, True, False, reason)
+    return _checked_verdict(table, reason, proved=True)
+
+
+def _checked_verdict(
+    table: "_RuleTable", reason: str, *, proved: bool, counterexample: str | None = None
+) -> Verdict:
+    """Give a verdict, after checking that the agent does behave as its table says."""
+    if counterexample:
+        table.require_same_answers(Puzzle(counterexample), known_to_fail=True)
+    else:
+        table.require_same_answers(Puzzle(_CROSS_CHECK_ROW), known_to_fail=False)
+    return Verdict(
+        proved=proved,
+        counterexample=counterexample,
+        reason=reason,
+        radius=table.radius,
+        cut_off=cut_off(table.radius),
+        rules=table.rules(),
+    )
 
 
 class _RuleTable:
-    """An agent's action for each window, asked for once, when a game first meets it."""
+    """An agent's action for each window. The agent is asked when a game first meets the window.
+
+    A window is the text of the cells around the hole, with `#` for those off the board. An action
+    is kept as the offset of its peg from the hole. With a reach of 2, the start of 1-3 has the
+    window `#W_BB`, and the offset -1 there means that W slides right.
+    """
 
     def __init__(self, agent: Agent) -> None:
-        row = Puzzle("3-3")
-        if not isinstance(agent, ObservingAgent) or not agent.encoder_for(row).windowed:
+        any_row = Puzzle("3-3")
+        if not isinstance(agent, ObservingAgent) or not agent.encoder_for(any_row).windowed:
             raise PegsError("prove needs an agent that sees only a window, which is a finite table")
         if agent.remembers:
             raise PegsError("prove needs a policy without memory, which is a finite table")
-        require_readable(agent, [row])
-        self._has_wrappers = isinstance(agent, CallableAgent) and agent.has_wrappers(row)
-        if isinstance(agent, CallableAgent) and self._has_wrappers:
-            shown, _ = agent.env_source.spaces(row)
-            if shown.shape is None or prod(shown.shape) != agent.encoder_for(row).size:
-                raise PegsError("prove needs an agent that sees only a window; its env shows more")
-        self._agent, self.radius = agent, agent.encoder_for(row).radius
-        self._reach = max(self.radius, 2)  # The mask tells of the cells two away.
-        self._offsets: dict[bytes, int] = {}
-        self._goals: set[bytes] = set()
-        self._asked: list[tuple[Game, int]] = []
+        require_readable(agent, [any_row])
+
+        self._has_wrappers = False
+        if isinstance(agent, CallableAgent) and agent.has_wrappers(any_row):
+            self._has_wrappers = True
+            _require_window_only(agent, any_row)
+
+        self._agent = agent
+        self.radius = agent.encoder_for(any_row).radius
+        self._reach = max(self.radius, _MASK_REACH)
+        self._offset_by_window: dict[bytes, int] = {}
+        self._goal_windows: set[bytes] = set()
+        self._answers: list[tuple[Game, int]] = []
 
     def shortest_game(self, m: int, n: int) -> list[Move] | None:
-        """The table's game, if it reaches the goal in the fewest moves."""
-        reach, edge, moves = self._reach, b"#" * self._reach, []
-        board, hole = bytearray(edge + b"W" * m + b"_" + b"B" * n + edge), m
+        """Play the m-n row by the table. Return the moves if they are a shortest solution."""
+        # The row is padded with `reach` cells at each end, so cell i is `padded[i + reach]`, and
+        # the window around it begins at `padded[i]`.
+        reach = self._reach
+        window_size = 2 * reach + 1
+        padding = b"#" * reach
+        start = b"W" * m + b"_" + b"B" * n
+        goal = b"B" * n + b"_" + b"W" * m
+        padded = bytearray(padding + start + padding)
+        hole = m
+
+        moves = []
         for _ in range(row_minimum(m, n)):
-            window = bytes(board[hole : hole + 2 * reach + 1])
-            if window not in self._offsets:
-                game = Game(Puzzle(f"{m}-{n}"), board[reach:-reach].decode())
-                self._offsets[window] = self._ask(game)
-                self._asked.append((game, self._offsets[window]))
-            source = hole + self._offsets[window]
+            window = bytes(padded[hole : hole + window_size])
+            if window not in self._offset_by_window:
+                board = padded[reach:-reach].decode()
+                self._add_rule(window, Game(Puzzle(f"{m}-{n}"), board))
+
+            source = hole + self._offset_by_window[window]
             if not 0 <= source <= m + n:
                 return None
-            board[hole + reach], board[source + reach] = board[source + reach], ord("_")
+            padded[hole + reach] = padded[source + reach]
+            padded[source + reach] = _HOLE
             moves.append((source, hole))
             hole = source
-        if board[reach:-reach] != b"B" * n + b"_" + b"W" * m:
+
+        if padded[reach:-reach] != goal:
             return None
-        self._goals.add(bytes(board[hole : hole + 2 * reach + 1]))
+        self._goal_windows.add(bytes(padded[hole : hole + window_size]))
         return moves
 
-    def require_same_answers(self, puzzle: Puzzle, failing: bool) -> None:
-        """Ask everything again in another order, and let the agent itself play one game."""
-        same = all(self._ask(game) == offset for game, offset in reversed(self._asked * 2))
+    def require_same_answers(self, puzzle: Puzzle, known_to_fail: bool) -> None:
+        """Refuse a policy that is random or keeps state, since no table describes it.
+
+        Every question is asked twice more, in reverse order. The agent itself then plays `puzzle`,
+        and must miss the fewest moves exactly if the table does.
+        """
+        asked_again = reversed(self._answers + self._answers)
+        same_answers = all(self._ask(game) == offset for game, offset in asked_again)
+
         attempt = play_once(self._agent, puzzle)
         assert puzzle.size
-        table_fails = failing or self.shortest_game(*puzzle.size) is None
-        agent_fails = bool(attempt.failure) or attempt.steps != row_minimum(*puzzle.size)
-        if not same or table_fails != agent_fails:
+        m, n = puzzle.size
+        table_fails = known_to_fail or self.shortest_game(m, n) is None
+        agent_fails = attempt.failure is not None or attempt.steps != row_minimum(m, n)
+        if not same_answers or table_fails != agent_fails:
             raise PegsError("the policy is random or keeps state: one window got two answers")
 
     def require_same_game_in_env(self, puzzle: Puzzle, moves: list[Move]) -> None:
-        """Wrappers may keep state, so behind them every row is also played for real."""
+        """Wrappers may keep state, so an agent that has any also plays each row in its env."""
         if self._has_wrappers and play_once(self._agent, puzzle).moves != moves:
             raise PegsError(f"the policy or its env keeps state: {puzzle} is played otherwise")
 
     def rules(self) -> dict[str, str]:
+        """The table in words, such as `{"#W_BB": "W slides right"}`."""
+        # A window met only at the goal has no move. Its offset of 0 points at the hole itself.
+        offsets = dict.fromkeys(self._goal_windows, 0)
+        offsets.update(self._offset_by_window)
+
         rules = {}
-        for window, offset in sorted((dict.fromkeys(self._goals, 0) | self._offsets).items()):
-            cells = list(window.decode())
-            for end in (0, -1) if self.radius < self._reach else ():
-                cells[end] = cells[end] if cells[end] == "#" else "?"
-            peg, way = cells[self._reach + offset], "right" if offset < 0 else "left"
-            move = f"{peg} {'slides' if abs(offset) == 1 else 'jumps'} {way}"
-            rules["".join(cells)] = {"#": "an illegal action", "_": "the game ends"}.get(peg, move)
+        for window, offset in sorted(offsets.items()):
+            seen = self._as_seen(window)
+            mover = seen[self._reach + offset]
+            rules[seen] = _move_in_words(mover, offset)
         return rules
 
+    def _as_seen(self, window: bytes) -> str:
+        """The window as text, with `?` for an end cell that the policy knows only by its mask."""
+        cells = list(window.decode())
+        if self.radius < self._reach:
+            for end in (0, -1):
+                if cells[end] != "#":
+                    cells[end] = "?"
+        return "".join(cells)
+
+    def _add_rule(self, window: bytes, game: Game) -> None:
+        offset = self._ask(game)
+        self._offset_by_window[window] = offset
+        self._answers.append((game, offset))
+
     def _ask(self, game: Game) -> int:
-        return _OFFSETS[self._agent.act(game.puzzle, *as_batch(game, game.legal_moves()))[0]]
+        """The offset of the peg that the agent moves on this game's board."""
+        boards, mask = as_batch(game, game.legal_moves())
+        actions = self._agent.act(game.puzzle, boards, mask)
+        return _OFFSETS[actions[0]]
+
+
+def _require_window_only(agent: CallableAgent, row: Puzzle) -> None:
+    """Refuse an env whose wrappers change the size of the window observation."""
+    observation_space, _ = agent.env_source.spaces(row)
+    shape = observation_space.shape
+    if shape is None or prod(shape) != agent.encoder_for(row).size:
+        raise PegsError("prove needs an agent that sees only a window; its env shows more")
+
+
+def _move_in_words(mover: str, offset: int) -> str:
+    """`mover` is what the window shows at `offset` cells from the hole."""
+    if mover == "#":
+        return "an illegal action"
+    if mover == "_":
+        return "the game ends"
+    verb = "slides" if abs(offset) == 1 else "jumps"
+    direction = "right" if offset < 0 else "left"
+    return f"{mover} {verb} {direction}"

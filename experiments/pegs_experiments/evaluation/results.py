@@ -9,19 +9,33 @@ from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.outcomes import Outcomes
 from pegs_experiments.formatting import html_table, percent
 
-# An attribute that `replace` keeps, and that `asdict` leaves out because JSON cannot hold it.
+# The type of an attribute that `dataclasses.replace` keeps, but that `fields` and `asdict` leave
+# out, because JSON cannot hold it. An `InitVar` with a default behaves so, once `__post_init__`
+# has stored it. Type checkers are shown a plain field.
 if TYPE_CHECKING:
     KeptOutcomes = Outcomes | None
 else:
     KeptOutcomes = InitVar[Outcomes | None]
 
 EXPOSURE: dict[bool | None, str] = {True: "trained on", False: "held out"}
-"""What a board is called, by `Result.trained_on`."""
+"""What tables call a puzzle, for each known value of `Result.trained_on`."""
 
 
 @dataclass(frozen=True)
 class Rates:
-    """How games from a set of boards went. None means not known, or that there is no such game."""
+    """How the games from a set of boards went.
+
+    A figure is None if there is no game to average over. The last three are also None unless the
+    fewest moves are proved for every board.
+
+    Attributes:
+        starts: the number of boards.
+        solved_rate: the share of them that were solved.
+        optimal_rate: the share that were solved in the fewest moves, with no illegal action.
+        mean_excess: the mean steps beyond the fewest, over the solved games.
+        optimal_actions: the share of games whose first action was on a shortest path. A game that
+            begins at the goal is left out.
+    """
 
     starts: int
     solved_rate: float | None
@@ -32,34 +46,48 @@ class Rates:
 
 @dataclass(frozen=True)
 class Scrambled(Rates):
-    """The rates over all the solvable starts, and how those were chosen."""
+    """The `Rates` over all the solvable scrambled boards, and how those boards were chosen.
+
+    Attributes:
+        mean_moves: the mean steps of the solved games, illegal actions included.
+        sampling: how the boards were chosen: `all`, `uniform`, `random walks` or `given`.
+        unsolvable_starts: the boards known not to reach the goal. Every rate leaves them out.
+        mean_lower_bound: the mean lower bound of the solved boards, where their true distances
+            are not known.
+        by_distance: the rates for each true distance from the goal, where all are known.
+        solutions: for `given` boards, the moves from each one, or None if it was not solved.
+        outcomes: the games from which these rates are derived.
+    """
 
     mean_moves: float | None
     sampling: str
-    """`all`, `uniform`, `random walks` or `given`."""
     unsolvable_starts: int = 0
     mean_lower_bound: float | None = None
-    """Over the solved starts, where their true distances are not known."""
     by_distance: dict[int, Rates] | None = field(default=None, repr=False)
     solutions: list[list[Move] | None] | None = field(default=None, repr=False)
     outcomes: KeptOutcomes = None
-    """The games from which these rates are derived."""
 
     def __post_init__(self, outcomes: Outcomes | None = None) -> None:  # noqa: RUF033
         object.__setattr__(self, "outcomes", outcomes)
 
     def to_dict(self) -> dict[str, Any]:
-        flat = {each.name: getattr(self, each.name) for each in fields(self)}
-        if layers := flat.pop("by_distance"):
-            flat["by_distance"] = [{"distance": d, **vars(rates)} for d, rates in layers.items()]
+        """The fields as the JSON has them. There `by_distance` is a list of rows."""
+        flat = _fields_as_dict(self)
         if self.solutions is None:
             del flat["solutions"]
+
+        del flat["by_distance"]
+        if self.by_distance:
+            rows = []
+            for distance, rates in self.by_distance.items():
+                rows.append({"distance": distance, **vars(rates)})
+            flat["by_distance"] = rows
         return flat
 
 
 @dataclass(frozen=True)
 class BeamFigures:
-    """The main figures of `Searched`, for a beam."""
+    """The main figures of `Searched`, for a beam search of this `width`."""
 
     width: int
     greedy_moves: int | None
@@ -71,20 +99,35 @@ class BeamFigures:
     untrained_mean_nodes_expanded: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        flat = {"beam": self.width} | vars(self)
-        del flat["width"], flat["untrained_scrambled"]
-        if control := self.untrained_scrambled:
-            flat["untrained_solved_rate"] = control.solved_rate
-            flat["untrained_optimal_rate"] = control.optimal_rate
-            return flat
-        return {key: value for key, value in flat.items() if "mean" not in key}
+        """The figures as the JSON has them."""
+        flat: dict[str, Any] = {
+            "beam": self.width,
+            "greedy_moves": self.greedy_moves,
+            "nodes_expanded": self.nodes_expanded,
+            "untrained_moves": self.untrained_moves,
+            "untrained_nodes_expanded": self.untrained_nodes_expanded,
+        }
+        if self.untrained_scrambled:
+            flat["mean_nodes_expanded"] = self.mean_nodes_expanded
+            flat["untrained_mean_nodes_expanded"] = self.untrained_mean_nodes_expanded
+            flat["untrained_solved_rate"] = self.untrained_scrambled.solved_rate
+            flat["untrained_optimal_rate"] = self.untrained_scrambled.optimal_rate
+        return flat
 
 
 @dataclass(frozen=True)
 class Searched:
-    """What stands beside a search's result: greedy play, and the same search before training.
+    """What a search cost, and the two results that it is compared with.
 
-    Nodes are counted from the start, and their means are over the scrambled boards.
+    Attributes:
+        search: the method of search, with its settings.
+        greedy: the result of the same agent without a search.
+        untrained: the control: the result of the same search with the agent as it was before
+            training. None if the agent has no untrained version.
+        nodes_expanded: the boards that the search expanded in the game from the start.
+        untrained_nodes_expanded: the same for the control.
+        mean_nodes_expanded: the mean over the games from scrambled boards, if there were any.
+        untrained_mean_nodes_expanded: the same for the control.
     """
 
     search: Search
@@ -96,6 +139,7 @@ class Searched:
     untrained_mean_nodes_expanded: float | None
 
     def as_beam(self) -> BeamFigures | None:
+        """The main figures, or None if the search is not a beam search."""
         width = self.search.options.get("beam")
         if width is None:
             return None
@@ -111,6 +155,7 @@ class Searched:
         )
 
     def to_dict(self, with_rates: bool) -> dict[str, Any]:
+        """The figures as the JSON has them. `with_rates` adds those from scrambled boards."""
         flat = self.search.options | {
             "greedy_moves": self.greedy.moves,
             "nodes_expanded": self.nodes_expanded,
@@ -119,24 +164,71 @@ class Searched:
         }
         if not with_rates:
             return flat
+
         flat["mean_nodes_expanded"] = self.mean_nodes_expanded
         flat["untrained_mean_nodes_expanded"] = self.untrained_mean_nodes_expanded
-        for who, result in (("untrained", self.untrained), ("greedy", self.greedy)):
+        compared = {"untrained": self.untrained, "greedy": self.greedy}
+        for name, result in compared.items():
             rates = result.scrambled if result else None
-            flat[f"{who}_solved_rate"] = rates.solved_rate if rates else None
-            flat[f"{who}_optimal_rate"] = rates.optimal_rate if rates else None
+            flat[f"{name}_solved_rate"] = rates.solved_rate if rates else None
+            flat[f"{name}_optimal_rate"] = rates.optimal_rate if rates else None
         return flat
 
 
 class _Details(dict[str, Any]):
-    """`dataclasses.replace` passes the old details on. This tells which came from old parts."""
+    """A result's `details`, which remembers the keys that were derived from its other fields.
+
+    `dataclasses.replace` hands the old result's details to the new one. The new one drops the
+    derived keys, which may be out of date, and keeps any that a caller added.
+    """
 
     derived: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
 class Result:
-    """How an agent did on one puzzle."""
+    """How an agent did on one puzzle. `evaluate` returns one for each.
+
+    The fields describe the game from the start, and `scrambled` any games from other boards. If a
+    search was asked for, they are the search's games, and greedy play is in `search.greedy`.
+
+    Attributes:
+        puzzle: the puzzle's name, such as `"3-3"`.
+        trained_on: whether a training puzzle has the same goal and rules, whatever its start and
+            its colours' names. None if nobody has said what the agent trained on.
+        solved: whether the game reached the goal.
+        moves: the legal moves that the solution took. None if the game was not solved.
+        bfs: the fewest moves, found by breadth-first search. None if the puzzle is too large to
+            search, or has no solution.
+        formula: the fewest moves, by the formula mn + m + n. None where that does not hold.
+        excess: the steps beyond the fewest possible: `moves + illegal_actions - optimum`. So 0
+            means an optimal game. None if the game was not solved, or the optimum is not known.
+        failure: why the game was not solved: `"loop"`, `"dead end"`, `"step limit"`, A*'s
+            `"node limit"` or `"ended by a wrapper"`. None if it was solved.
+        lower_bound: no solution has fewer moves than this. Given only if the optimum is not known.
+        solvable: whether the goal can be reached from the start. None if that is not known.
+        illegal_actions: the actions that the rules refused. Each costs a step and moves nothing.
+        solution: the moves, as `(from, to)` cells counted from 0. None if the game was not solved.
+        details: the figures of `search` and `scrambled` in one flat dict, as the JSON has them.
+        start: the board played from, if one was given in place of the puzzle's own start.
+        family: the template of the evaluated family, if the puzzle is one of its members.
+        conjectured: for a member of `family`, the fewest moves by a formula that fits the members'
+            known minima, if one does. It is never proved, and has no part in `excess`.
+        scrambled: with `starts`, how the games from scrambled boards went: their `solved_rate`,
+            `optimal_rate`, `mean_excess` and so on. Otherwise None.
+        beam: with a beam search, the main figures of `search`. Otherwise None.
+        search: with a search, its `nodes_expanded`, and the results of `greedy` play and of the
+            `untrained` agent's search. None if greedy play made these moves.
+        outcomes: the record of the game from the start, from which the fields are derived.
+
+    Example:
+        >>> from pegs_experiments import evaluate
+        >>> (result,) = evaluate("pretrained", "3-3")
+        >>> result.moves, result.optimum, result.excess, result.optimal
+        (15, 15, 0, True)
+        >>> result.to_dict()["bfs"]
+        15
+    """
 
     puzzle: str
     trained_on: bool | None
@@ -145,31 +237,29 @@ class Result:
     bfs: int | None
     formula: int | None
     excess: int | None
-    """The steps beyond the fewest possible. An illegal action is a step."""
     failure: str | None
     lower_bound: int | None
     solvable: bool | None
     illegal_actions: int
     solution: list[Move] | None = field(repr=False)
     details: dict[str, Any] = field(default_factory=dict, repr=False)
-    """The fields of `search` and `scrambled`, flat, as the JSON has them."""
     start: str | None = None
-    """The board played from, if it was not the puzzle's own start."""
     family: str | None = None
     conjectured: int | None = None
-    """For a member of `family`: the minimum that its table suggests. It is never proved."""
     scrambled: Scrambled | None = None
     beam: BeamFigures | None = None
     search: Searched | None = None
-    """Present if a search, and not greedy play, made these moves."""
     outcomes: KeptOutcomes = None
-    """The game from which the fields are derived."""
 
     def __post_init__(self, outcomes: Outcomes | None = None) -> None:  # noqa: RUF033
         object.__setattr__(self, "outcomes", outcomes)
         if self.search and self.search.as_beam() and not self.beam:
-            # `replace(result, beam=None)` must drop the search that `beam` sums up.
+            # `beam` is a summary of `search`, so `replace(result, beam=None)` must drop both.
             object.__setattr__(self, "search", None)
+        object.__setattr__(self, "details", self._updated_details())
+
+    def _updated_details(self) -> _Details:
+        """The details that a caller added, followed by those derived from the fields."""
         derived: dict[str, Any] = {}
         if self.search:
             derived |= self.search.to_dict(with_rates=self.scrambled is not None)
@@ -177,28 +267,36 @@ class Result:
             derived |= self.beam.to_dict()
         if self.scrambled:
             derived |= self.scrambled.to_dict()
-        outdated = getattr(self.details, "derived", ())
-        details = _Details({k: v for k, v in self.details.items() if k not in outdated} | derived)
+
+        outdated_keys = getattr(self.details, "derived", ())
+        added = {key: value for key, value in self.details.items() if key not in outdated_keys}
+        details = _Details(added | derived)
         details.derived = frozenset(derived)
-        object.__setattr__(self, "details", details)
+        return details
 
     @property
     def steps(self) -> int | None:
-        """The actions that a solution took, illegal ones included."""
-        return None if self.moves is None else self.moves + self.illegal_actions
+        """The actions that the solution took, illegal ones included. None if there is none."""
+        if self.moves is None:
+            return None
+        return self.moves + self.illegal_actions
 
     @property
     def scrambled_outcomes(self) -> Outcomes | None:
+        """The record of each game from a scrambled board. None if none was played."""
         return self.scrambled.outcomes if self.scrambled else None
 
     @property
     def untrained(self) -> "Result | None":
-        """A search's control: the same search, with the agent as it was before training."""
+        """A search's control: the same search, with the agent as it was before training.
+
+        None without a search, or if the agent has no untrained version.
+        """
         return self.search.untrained if self.search else None
 
     @property
     def optimum(self) -> int | None:
-        """The fewest moves, if search or the formula has given them."""
+        """The fewest moves from the start: `bfs`, or else `formula`. None if neither gives them."""
         return self.formula if self.bfs is None else self.bfs
 
     @property
@@ -208,49 +306,96 @@ class Result:
 
     @property
     def optimal(self) -> bool:
-        """Whether every game played is known to have taken the fewest moves."""
-        return self.optimal_from_start and self.details.get("optimal_rate", 1) == 1
+        """Whether every game, from scrambled boards too, is known to have wasted no step."""
+        # The rate is missing if no scrambled board was played, and None if it is not known.
+        optimal_rate = self.details.get("optimal_rate", 1)
+        return self.optimal_from_start and optimal_rate == 1
 
     def to_dict(self, solutions: bool = False) -> dict[str, Any]:
-        """The result as `pegs evaluate --json` gives it."""
-        hidden = {"details", "scrambled", "beam", "search"}
-        hidden |= {"start"} if self.start is None else set()
-        hidden |= {"family", "conjectured"} if self.family is None else set()
-        flat = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in hidden}
+        """The result as `pegs evaluate --json` gives it.
+
+        Args:
+            solutions: include the moves: `solution`, and the `solutions` from given boards.
+
+        Returns:
+            The plain fields, followed by those of `details`. `start`, `family` and `conjectured`
+            are left out where they do not apply.
+        """
+        flat = _fields_as_dict(self)
+        for nested in ("details", "scrambled", "beam", "search"):
+            del flat[nested]
+        if self.start is None:
+            del flat["start"]
+        if self.family is None:
+            del flat["family"]
+            del flat["conjectured"]
+
         flat |= self.details
-        return {k: v for k, v in flat.items() if solutions or k not in ("solution", "solutions")}
+        if not solutions:
+            del flat["solution"]
+            flat.pop("solutions", None)
+        return flat
 
     def summary(self) -> dict[str, Any]:
-        """The result as a row of a table for people."""
+        """The result as a row of the table that `pegs evaluate` prints, by column heading."""
         row: dict[str, Any] = {"puzzle": self.puzzle}
         if self.start:
             row["from"] = self.start
-        if beside := self.search:
-            row["greedy"] = beside.greedy.moves
-            row[beside.search.label] = self.moves
-            row["nodes"] = beside.nodes_expanded
-            if beside.untrained:
-                row[f"untrained {beside.search.name}"] = beside.untrained.moves
-                row["its nodes"] = beside.untrained_nodes_expanded
+        row |= self._agent_columns()
+
+        if self.solvable is False:
+            row["BFS"] = "unsolvable"
+        elif self.lower_bound is not None:
+            row["BFS"] = f">= {self.lower_bound}"
         else:
-            row["learned"] = self.moves
-        exact = self.bfs if self.lower_bound is None else f">= {self.lower_bound}"
-        illegal = f"{self.illegal_actions:,} illegal actions" if self.illegal_actions else None
-        return row | {
-            "BFS": "unsolvable" if self.solvable is False else exact,
-            "formula": self.formula,
-            **({"conjecture": self.conjectured} if self.family else {}),
-            "excess": self.excess,
-            "board": EXPOSURE.get(self.trained_on, "unknown"),
-            "failure": ", ".join(filter(None, (self.failure, illegal))),
+            row["BFS"] = self.bfs
+        row["formula"] = self.formula
+        if self.family:
+            row["conjecture"] = self.conjectured
+        row["excess"] = self.excess
+        row["board"] = EXPOSURE.get(self.trained_on, "unknown")
+
+        faults = []
+        if self.failure:
+            faults.append(self.failure)
+        if self.illegal_actions:
+            faults.append(f"{self.illegal_actions:,} illegal actions")
+        row["failure"] = ", ".join(faults)
+        return row
+
+    def _agent_columns(self) -> dict[str, Any]:
+        """The agent's moves. With a search, also its nodes, greedy play and the control."""
+        searched = self.search
+        if searched is None:
+            return {"learned": self.moves}
+
+        columns = {
+            "greedy": searched.greedy.moves,
+            searched.search.label: self.moves,
+            "nodes": searched.nodes_expanded,
         }
+        if searched.untrained:
+            columns[f"untrained {searched.search.name}"] = searched.untrained.moves
+            columns["its nodes"] = searched.untrained_nodes_expanded
+        return columns
 
     def _repr_html_(self) -> str:
         return Results([self])._repr_html_()
 
 
 class Results(list[Result]):
-    """A list of results, which can be saved, and which a notebook shows as a table."""
+    """The list of `Result`s that `evaluate` returns.
+
+    It can be saved, and a notebook shows it as a table. Adding a list to it with `+` gives
+    `Results` again, so that several evaluations can go into one file.
+
+    Example:
+        >>> from pegs_experiments import evaluate
+        >>> results = evaluate("pretrained", "2-2") + evaluate("pretrained", "3-3")
+        >>> [result.moves for result in results]
+        [8, 15]
+        >>> results.save("outcomes.json", name="PPO")
+    """
 
     def __add__(self, other: list[Result]) -> "Results":  # type: ignore[override]
         return Results([*self, *other])
@@ -259,18 +404,32 @@ class Results(list[Result]):
         """Write every game's outcome to a file that `pegs report` reads without your code.
 
         Args:
-            name: what reports call the method; by default the file's own name. Files of one name
-                are the seeds of one method.
+            file: the JSON file to write.
+            name: what reports call the method; by default the file's name without its suffix.
+                Files of one name are the seeds of one method.
             seed: the seed that the agent was trained with.
+
+        Raises:
+            PegsError: if there are no games to save, `file` is a folder or one of a run's own
+                files, or `name` or `seed` is not valid.
+            TooLargeError: if the file would be larger than 256 MiB.
         """
         from pegs_experiments.evaluation.saved import save_results  # Loads pydantic.
 
         save_results(self, file, name, seed)
 
     def _repr_html_(self) -> str:
-        rows = [result.summary() for result in self]
-        for row, result in zip(rows, self, strict=True):
-            if rates := result.scrambled:
-                row["starts"], row["solved"] = rates.starts, percent(rates.solved_rate)
-                row["optimal"] = percent(rates.optimal_rate)
+        rows = []
+        for result in self:
+            row = result.summary()
+            if result.scrambled:
+                row["starts"] = result.scrambled.starts
+                row["solved"] = percent(result.scrambled.solved_rate)
+                row["optimal"] = percent(result.scrambled.optimal_rate)
+            rows.append(row)
         return html_table(rows)
+
+
+def _fields_as_dict(record: Scrambled | Result) -> dict[str, Any]:
+    """Unlike `dataclasses.asdict`, this neither copies nor converts the values."""
+    return {each.name: getattr(record, each.name) for each in fields(record)}

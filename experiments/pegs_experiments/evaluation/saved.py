@@ -28,6 +28,11 @@ Record = TypeVar("Record", Rates, Scrambled, Result)
 KIND = "jumping-pegs outcomes"
 FORMAT = 1
 _MAX_BYTES = 256 * MIB
+_MAX_SEED = 2**32 - 1
+_HEAD_BYTES = 16
+"""A file is taken for JSON if a brace comes within its first so many bytes."""
+
+# The file has these words where the arrays of `Outcomes` have their indices.
 _ENDING_NAMES: list[str] = [ending or "solved" for ending in ENDINGS]
 _BASIS_NAMES = [basis.name.lower() for basis in Basis]
 
@@ -43,7 +48,11 @@ class Played:
 
 @dataclass(frozen=True)
 class SavedFile:
-    """A run's own file has no name."""
+    """The contents of a file of outcomes.
+
+    `unreadable` says why the agent could not play each of those puzzles. `name` is what reports
+    call the method; the file that a run keeps in its own folder has none.
+    """
 
     played: list[Played]
     unreadable: Mapping[Puzzle, str]
@@ -56,18 +65,24 @@ def save_results(results: Iterable[Result], file: str | Path, name: str | None, 
     if path.is_dir():
         raise PegsError(f"{path} is a folder; name a file")
     require_not_a_runs(path)
-    write_bytes(path, results_as_bytes(results, path.stem if name is None else name, seed))
+
+    if name is None:
+        name = path.stem
+    write_bytes(path, results_as_bytes(results, name, seed))
 
 
 def results_as_bytes(results: Iterable[Result], name: str, seed: int) -> bytes:
     played = []
     for result in results:
-        if result.outcomes is None:
+        game = result.outcomes
+        if game is None:
             raise PegsError(f"the result for {result.puzzle} has no games to save")
-        played.append(Played(result.outcomes.puzzle, result, result.outcomes.opening_moves))
+        played.append(Played(game.puzzle, result, game.opening_moves))
     if not played:
         raise PegsError("there are no results to save")
-    return as_bytes(SavedFile(played, {}, checked_name(name), checked_seed(seed)))
+
+    saved = SavedFile(played, unreadable={}, name=checked_name(name), seed=checked_seed(seed))
+    return as_bytes(saved)
 
 
 def checked_name(name: object) -> str:
@@ -77,25 +92,35 @@ def checked_name(name: object) -> str:
 
 
 def checked_seed(seed: object) -> int:
-    return whole_number("seed", seed, 0, 2**32 - 1)
+    return whole_number("seed", seed, 0, _MAX_SEED)
 
 
 def as_bytes(saved: SavedFile) -> bytes:
-    entries = list(map(_write_entry, saved.played))
-    for puzzle, why in saved.unreadable.items():
-        entries.append({"keys": puzzle.to_dict(), "unreadable": why})
-    header = {"kind": KIND, "format": FORMAT, "name": saved.name, "seed": saved.seed}
-    data = json.dumps(header | {"boards": entries}, separators=(",", ":")).encode()
+    entries = [_write_entry(played) for played in saved.played]
+    for puzzle, reason in saved.unreadable.items():
+        entries.append({"keys": puzzle.to_dict(), "unreadable": reason})
+
+    record = {
+        "kind": KIND,
+        "format": FORMAT,
+        "name": saved.name,
+        "seed": saved.seed,
+        "boards": entries,
+    }
+    data = json.dumps(record, separators=(",", ":")).encode()
     if len(data) > _MAX_BYTES:
         raise TooLargeError(f"outcomes are limited to {_MAX_BYTES // MIB} MiB; play fewer starts")
     return data
 
 
 def holds_outcomes(path: Path) -> bool:
-    """Whether a file is JSON that names our kind. It tells ours from others in a folder."""
+    """Whether a file looks like JSON and names our `KIND`, unlike others in the same folder."""
     with path.open("rb") as stream:
-        head = stream.read(16)
-        return b"{" in head and f'"{KIND}"'.encode() in head + stream.read(_MAX_BYTES)
+        head = stream.read(_HEAD_BYTES)
+        if b"{" not in head:
+            return False
+        contents = head + stream.read(_MAX_BYTES)
+    return f'"{KIND}"'.encode() in contents
 
 
 def load_file(path: Path) -> SavedFile:
@@ -103,29 +128,19 @@ def load_file(path: Path) -> SavedFile:
     text = read_text(path, _MAX_BYTES)
     try:
         record = json.loads(text)
-        if (version := record.get("format", FORMAT)) != FORMAT:
+        version = record.get("format", FORMAT)
+        if version != FORMAT:
             raise _NewerFormatError(
                 f"{path} has format {quoted(version)} and this release reads {FORMAT}; "
                 "upgrade jumping-pegs"
             )
-        entries = record["boards"]
-        name = record.get("name")
-        return SavedFile(
-            played=[_read_entry(entry) for entry in entries if "unreadable" not in entry],
-            unreadable={
-                Puzzle(**entry["keys"]): str(entry["unreadable"])
-                for entry in entries
-                if "unreadable" in entry
-            },
-            name=None if name is None else checked_name(name),
-            seed=checked_seed(record.get("seed", 0)),
-        )
+        return _read_record(record)
     except _NewerFormatError:
-        raise
+        raise  # The file is not damaged, so the clauses below must not say that it is.
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise PegsError(f"{path} is damaged: {place}: {first['msg']}") from None
+        first_fault = error.errors()[0]
+        place = ".".join(str(part) for part in first_fault["loc"])
+        raise PegsError(f"{path} is damaged: {place}: {first_fault['msg']}") from None
     except (
         ValueError,
         KeyError,
@@ -168,7 +183,11 @@ class _Games(_Strict):
 
 
 class _Entry(_Strict):
-    """All the games on one puzzle."""
+    """All the games on one puzzle.
+
+    If there was a search, `search` has its options, `searched` its games, and `untrained` those of
+    its control.
+    """
 
     trained_on: bool | None
     family: str | None
@@ -180,23 +199,31 @@ class _Entry(_Strict):
 
 
 def _write_entry(played: Played) -> dict[str, Any]:
-    """`result` is for people and scripts. It is read back only where there are no outcomes."""
+    """One puzzle's entry in the file.
+
+    Its `result` is for people and scripts. That is read back only where there are no `outcomes`,
+    from which it is otherwise derived again.
+    """
     result = played.result
     entry: dict[str, Any] = {"keys": played.puzzle.to_dict(), "result": result.to_dict()}
     if result.outcomes is None:
-        return entry | {"played": played.moves}
-    beside = result.search
+        entry["played"] = played.moves
+        return entry
+
+    searched = result.search
+    greedy = searched.greedy if searched else result
     games = _Entry(
         trained_on=result.trained_on,
         family=result.family,
         conjectured=result.conjectured,
-        greedy=_write_games(beside.greedy if beside else result),
+        greedy=_write_games(greedy),
     )
-    if beside:
-        games.search = beside.search.options
+    if searched:
+        games.search = searched.search.options
         games.searched = _write_games(result)
-        games.untrained = _write_games(beside.untrained) if beside.untrained else None
-    return entry | {"outcomes": games.model_dump()}
+        games.untrained = _write_games(searched.untrained) if searched.untrained else None
+    entry["outcomes"] = games.model_dump()
+    return entry
 
 
 def _write_games(result: Result) -> _Games:
@@ -223,37 +250,65 @@ def _write_columns(games: Outcomes) -> _Columns:
     )
 
 
+def _read_record(record: dict[str, Any]) -> SavedFile:
+    entries = record["boards"]
+    played = [_read_entry(entry) for entry in entries if "unreadable" not in entry]
+
+    unreadable = {}
+    for entry in entries:
+        if "unreadable" in entry:
+            puzzle = Puzzle(**entry["keys"])
+            unreadable[puzzle] = str(entry["unreadable"])
+
+    name = record.get("name")
+    if name is not None:
+        name = checked_name(name)
+    seed = checked_seed(record.get("seed", 0))
+    return SavedFile(played, unreadable, name, seed)
+
+
 def _read_entry(entry: dict[str, Any]) -> Played:
     puzzle = Puzzle(**entry["keys"])
     if "outcomes" not in entry:
         moves = [(source, target) for source, target in entry["played"]]
-        replay(puzzle, moves)
+        replay(puzzle, moves)  # Refuses an illegal move.
         return Played(puzzle, _read_bare_result(entry["result"]), moves)
 
     saved = _Entry.model_validate(entry["outcomes"])
-
-    def read(games: _Games) -> Result:
-        start = _read_columns(puzzle, games.start)
-        _check_opening(start)
-        scrambled = _read_columns(puzzle, games.scrambled) if games.scrambled else None
-        result = result_of(start, scrambled, saved.trained_on)
-        return replace(result, family=saved.family, conjectured=saved.conjectured)
-
-    greedy = read(saved.greedy)
+    greedy = _read_games(puzzle, saved, saved.greedy)
     result = greedy
+
     search = choose_search(**saved.search) if saved.search else None
     if search and saved.searched:
-        control = read(saved.untrained) if saved.untrained else None
-        result = with_search(read(saved.searched), search, greedy, control)
+        control = None
+        if saved.untrained:
+            control = _read_games(puzzle, saved, saved.untrained)
+        searched = _read_games(puzzle, saved, saved.searched)
+        result = with_search(searched, search, greedy, control)
+
     assert greedy.outcomes
     return Played(puzzle, result, greedy.outcomes.opening_moves)
 
 
+def _read_games(puzzle: Puzzle, entry: _Entry, games: _Games) -> Result:
+    """Derive the result of one planner's games, which are a part of `entry`."""
+    start = _read_columns(puzzle, games.start)
+    _check_opening(start)
+    scrambled = None
+    if games.scrambled:
+        scrambled = _read_columns(puzzle, games.scrambled)
+
+    result = result_of(start, scrambled, entry.trained_on)
+    return replace(result, family=entry.family, conjectured=entry.conjectured)
+
+
 def _read_columns(puzzle: Puzzle, columns: _Columns) -> Outcomes:
     for name, column in columns:
-        if name != "opening" and isinstance(column, list) and len(column) != len(columns.boards):
+        is_per_game = isinstance(column, list) and name != "opening"
+        if is_per_game and len(column) != len(columns.boards):
             raise ValueError(f"{name} does not have an entry for each board of {puzzle}")
-    basis = np.array(list(map(_BASIS_NAMES.index, columns.basis)), np.int8)
+
+    basis = _indices_of(columns.basis, _BASIS_NAMES)
     games = Outcomes(
         puzzle=puzzle,
         sampling=columns.sampling,
@@ -261,46 +316,66 @@ def _read_columns(puzzle: Puzzle, columns: _Columns) -> Outcomes:
         references=References(np.array(columns.reference, np.int64), basis),
         steps=np.array(columns.steps, np.int64),
         illegal_actions=np.array(columns.illegal_actions, np.int64),
-        endings=np.array(list(map(_ENDING_NAMES.index, columns.ending)), np.int8),
+        endings=_indices_of(columns.ending, _ENDING_NAMES),
         nodes_expanded=np.array(columns.nodes_expanded, np.int64),
         began_well=None if columns.began_well is None else np.array(columns.began_well, bool),
         opening=None if columns.opening is None else np.array(columns.opening, np.int64),
     )
-    moves = games.steps - games.illegal_actions
-    if (games.solved & (moves < games.references.moves)).any():
+
+    legal_moves = games.steps - games.illegal_actions
+    too_short = games.solved & (legal_moves < games.references.moves)
+    if too_short.any():
         raise ValueError(f"a solution of {puzzle} is shorter than the fewest moves")
     return games
 
 
+def _indices_of(words: list[str], names: list[str]) -> np.ndarray:
+    """The index of each word in `names`."""
+    return np.array([names.index(word) for word in words], np.int8)
+
+
 def _check_opening(start: Outcomes) -> None:
-    """Replay the kept moves of the game from the start, and hold its numbers to them."""
+    """Replay the kept moves of the game from the start, and check its numbers against them."""
     (board,) = start.boards
     opening = start.opening_moves
     game = replay(start.puzzle, opening, board.tobytes())
-    moves = start.steps[0] - start.illegal_actions[0]
-    is_whole = moves <= KEPT_MOVES
-    if len(opening) != min(moves, KEPT_MOVES) or (is_whole and game.solved != start.solved[0]):
+
+    claimed_moves = start.steps[0] - start.illegal_actions[0]
+    wrong_length = len(opening) != min(claimed_moves, KEPT_MOVES)
+    whole_game_is_kept = claimed_moves <= KEPT_MOVES
+    wrong_ending = whole_game_is_kept and game.solved != start.solved[0]
+    if wrong_length or wrong_ending:
         raise ValueError(f"the moves on {start.puzzle} do not give the result that is claimed")
 
 
 def _read_bare_result(flat: dict[str, Any]) -> Result:
-    """Undo `Result.to_dict`. Format 2 left illegal actions out of `excess`, so that is redone."""
+    """Undo `Result.to_dict`, for an entry that has no outcomes."""
     scrambled = None
     if "starts" in flat:
-        layers = {row["distance"]: _from_flat(Rates, row) for row in flat.get("by_distance", ())}
-        scrambled = replace(_from_flat(Scrambled, flat), by_distance=layers or None)
-    result = replace(_from_flat(Result, flat, solution=None), scrambled=scrambled)
+        by_distance = {}
+        for row in flat.get("by_distance", ()):
+            distance = row["distance"]
+            by_distance[distance] = _from_flat(Rates, row)
+        scrambled = _from_flat(Scrambled, flat, by_distance=by_distance or None)
+
+    result = _from_flat(Result, flat, solution=None)
+    result = replace(result, scrambled=scrambled)
     if result.steps is None or result.optimum is None:
         return result
+    # Runs of format 2 left illegal actions out of `excess`, so it is worked out again.
     return replace(result, excess=result.steps - result.optimum)
 
 
-def _from_flat(kind: type[Record], flat: dict[str, Any], **others: Any) -> Record:
-    """A dataclass from those of its fields that are numbers or text, each checked."""
+def _from_flat(kind: type[Record], flat: dict[str, Any], **values: Any) -> Record:
+    """Make a dataclass from `values` and those of its fields that `flat` has, each type-checked.
+
+    `by_distance` has another form in `flat`, so it is left to the caller.
+    """
     for each in fields(kind):
         if each.name in flat and each.name != "by_distance":
-            others[each.name] = _checker(each.type).validate_python(flat[each.name])
-    return kind(**others)
+            validator = _validator_for(each.type)
+            values[each.name] = validator.validate_python(flat[each.name])
+    return kind(**values)
 
 
-_checker: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+_validator_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

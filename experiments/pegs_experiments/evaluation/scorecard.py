@@ -19,12 +19,18 @@ from pegs_experiments.runs.config import DEFAULT_UP_TO
 from pegs_experiments.runs.storage import write_bytes
 
 STARTS = 2000
+"""The scrambled boards that are sampled from a puzzle."""
 _FURTHER_SIZES = ("20-20", "50-50")
+"""Rows that fill the gap between 10-10 and 100-100 in the charts."""
 
 
 @dataclass
 class Scorecard:
-    """Greedy results, and the first moves of each game from the start, solved or not."""
+    """One agent's greedy play, by puzzle.
+
+    `moves` has the first moves of each game from the start, solved or not. `unreadable` says why
+    the agent could not play each of those puzzles.
+    """
 
     results: dict[Puzzle, Result] = field(default_factory=dict)
     moves: dict[Puzzle, list[Move]] = field(default_factory=dict)
@@ -33,37 +39,50 @@ class Scorecard:
     def add(self, results: Sequence[Result]) -> None:
         """Take in results that have just been played. Whole solutions are too long to keep."""
         for result in results:
-            assert result.outcomes
-            self.results[result.outcomes.puzzle] = replace(result, solution=None)
-            self.moves[result.outcomes.puzzle] = result.outcomes.opening_moves
+            game = result.outcomes
+            assert game
+            self.results[game.puzzle] = replace(result, solution=None)
+            self.moves[game.puzzle] = game.opening_moves
 
     def save(self, path: Path) -> None:
-        played = [Played(each, self.results[each], self.moves[each]) for each in self.results]
-        write_bytes(path, as_bytes(SavedFile(played, self.unreadable)))
+        played = []
+        for puzzle, result in self.results.items():
+            played.append(Played(puzzle, result, self.moves[puzzle]))
+        saved = SavedFile(played, self.unreadable)
+        write_bytes(path, as_bytes(saved))
 
     @classmethod
     def load(cls, path: Path) -> "Scorecard":
         saved = load_file(path)
-        results = {each.puzzle: each.result for each in saved.played}
-        moves = {each.puzzle: each.moves for each in saved.played}
+        results = {played.puzzle: played.result for played in saved.played}
+        moves = {played.puzzle: played.moves for played in saved.played}
         return cls(results, moves, dict(saved.unreadable))
 
 
 def usual_boards(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
-    """Its training puzzles, the boards of `pegs evaluate`, and two more rows for the charts."""
+    """The puzzles on which a report shows an agent, smallest first.
+
+    They are its training puzzles, those of `pegs evaluate`, and two more rows for the charts.
+    """
     held_out = default_puzzles(agent)
     if plays_any_row(agent, trained_on):
         held_out += rows_like(trained_on, _FURTHER_SIZES)
     if not agent.repeatable:
         held_out = [puzzle for puzzle in held_out if puzzle.cells <= SLOW_CELLS]
-    return sorted(dict.fromkeys([*trained_on, *held_out]), key=lambda puzzle: puzzle.cells)
+
+    distinct = dict.fromkeys([*trained_on, *held_out])
+    return sorted(distinct, key=lambda puzzle: puzzle.cells)
 
 
 def boards_to_keep(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
-    """For a run that will be reported without its code: also those of the default training."""
+    """The puzzles to score now, for a run that will be reported without its code.
+
+    They are the usual ones and, if the agent can play them, the rows that runs train on by default.
+    """
     if not plays_any_row(agent, trained_on):
         return usual_boards(agent, trained_on)
-    return usual_boards(agent, [*trained_on, *rows_like(trained_on, sizes_up_to(DEFAULT_UP_TO))])
+    default_rows = rows_like(trained_on, sizes_up_to(DEFAULT_UP_TO))
+    return usual_boards(agent, [*trained_on, *default_rows])
 
 
 def score_agent(
@@ -75,9 +94,15 @@ def score_agent(
     """
     card = Scorecard()
     for puzzle in puzzles:
-        if why := agent.why_unreadable(puzzle):
-            card.unreadable[puzzle] = why
+        reason = agent.why_unreadable(puzzle)
+        if reason:
+            card.unreadable[puzzle] = reason
     readable = [puzzle for puzzle in puzzles if puzzle not in card.unreadable]
-    wanted = {puzzle: starts for puzzle in scrambled_on if starts and searchable(puzzle)}
-    card.add(score_suite(agent, Suite.of(agent, readable, wanted)))
+
+    sample_sizes = {}
+    if starts:
+        sample_sizes = {puzzle: starts for puzzle in scrambled_on if searchable(puzzle)}
+
+    suite = Suite.of(agent, readable, sample_sizes)
+    card.add(score_suite(agent, suite))
     return card

@@ -22,12 +22,14 @@ from pegs_experiments.evaluation.suite import Problem, Suite
 
 
 def score_suite(agent: Agent, suite: Suite, search: Search | None = None) -> Results:
-    """A result for each of the suite's puzzles. With a search, greedy play stands beside it."""
+    """A result for each of the suite's puzzles. With a search, each also holds greedy play's."""
     results: dict[Puzzle, Result] = {}
     with scoring(agent, search, suite.seed) as planners:
         for problem in suite:
-            activity.report(f"Evaluating {problem.puzzle.short_name}", len(results) / len(suite))
+            share_done = len(results) / len(suite)
+            activity.report(f"Evaluating {problem.puzzle.short_name}", share_done)
             results[problem.puzzle] = planners.score(problem)
+
     if suite.board is None:
         results = with_conjectures(results, suite.family)
     return Results(results[puzzle] for puzzle in suite.puzzles)
@@ -35,7 +37,10 @@ def score_suite(agent: Agent, suite: Suite, search: Search | None = None) -> Res
 
 @contextmanager
 def scoring(agent: Agent, search: Search | None = None, seed: int = 0) -> Iterator["Planners"]:
-    """New planners for the agent as it is now. The global generators are seeded, and put back."""
+    """Give new planners for the agent as it is now.
+
+    The global random generators are seeded inside the block, and put back after it.
+    """
     with undisturbed_randomness(seed):
         yield Planners(agent, search, seed)
 
@@ -43,22 +48,31 @@ def scoring(agent: Agent, search: Search | None = None, seed: int = 0) -> Iterat
 def play_once(agent: Agent, puzzle: Puzzle, board: str | None = None, seed: int = 0) -> Attempt:
     """The greedy game that scoring would play from a puzzle's start, with all its moves."""
     start = StartBoards.one(puzzle, board)
+    codes = start.boards[0].tobytes()
+    step_limit = int(start.limits[0])
     with scoring(agent, seed=seed) as planners:
-        return planners.greedy.attempt(puzzle, start.boards[0].tobytes(), int(start.limits[0]))
+        return planners.greedy.attempt(puzzle, codes, step_limit)
 
 
 class Planners:
-    """Greedy play and, if one is asked for, a search and its control."""
+    """Greedy play and, if one is asked for, a search and its control.
+
+    The control is the same search with the agent as it was before training.
+    """
 
     def __init__(self, agent: Agent, search: Search | None, seed: int) -> None:
         self.greedy = Greedy(agent, seed)
-        self._searcher = None if search is None else Searcher(agent, search)
-        self._control = None if self._searcher is None else self._searcher.control()
+        self._searcher: Searcher | None = None
+        self._control: Searcher | None = None
+        if search is not None:
+            self._searcher = Searcher(agent, search)
+            self._control = self._searcher.control()
 
     def score(self, problem: Problem) -> Result:
         greedy = _score(self.greedy, problem)
         if self._searcher is None:
             return greedy
+
         searched = _score(self._searcher, problem)
         control = None
         if self._control:
@@ -67,24 +81,40 @@ class Planners:
 
 
 def _score(planner: Planner, problem: Problem, control_of: Result | None = None) -> Result:
-    """If the planner is a control, `control_of` is the trained search's result."""
-    puzzle, start = problem.puzzle, problem.start
-    (limit,) = _limits(start, control_of.outcomes if control_of else None).tolist()
-    attempt = planner.attempt(puzzle, start.boards[0].tobytes(), limit)
-    games = Games.replaying(puzzle, start.boards, [attempt], keep_moves=True)
+    """Let one planner play from the start and from any scrambled boards.
+
+    If the planner is a control, `control_of` is the trained search's result.
+    """
+    puzzle = problem.puzzle
+    trained_from_start = control_of.outcomes if control_of else None
+    trained_from_scrambled = control_of.scrambled_outcomes if control_of else None
+
+    start = problem.start
+    (step_limit,) = _step_limits(start, trained_from_start).tolist()
+    attempt = planner.attempt(puzzle, start.boards[0].tobytes(), step_limit)
+    start_game = Games.replaying(puzzle, start.boards, [attempt], keep_moves=True)
     solution = None if attempt.failure else attempt.moves
 
-    scrambled = solutions = None
-    if boards := problem.scrambled:
-        limits = _limits(boards, control_of.scrambled_outcomes if control_of else None)
-        many = planner.play(puzzle, boards.boards, limits, keep_moves=boards.sampling == "given")
-        scrambled = boards.outcomes(many)
-        solutions = many.solutions
-    return result_of(start.outcomes(games), scrambled, problem.trained_on, solution, solutions)
+    scrambled = problem.scrambled
+    scrambled_outcomes = None
+    solutions = None
+    if scrambled is not None:
+        step_limits = _step_limits(scrambled, trained_from_scrambled)
+        keep_moves = scrambled.sampling == "given"
+        games = planner.play(puzzle, scrambled.boards, step_limits, keep_moves=keep_moves)
+        scrambled_outcomes = scrambled.outcomes(games)
+        solutions = games.solutions
+
+    start_outcomes = start.outcomes(start_game)
+    return result_of(start_outcomes, scrambled_outcomes, problem.trained_on, solution, solutions)
 
 
-def _limits(boards: StartBoards, trained: Outcomes | None) -> np.ndarray:
-    """A control may go twice as deep as the trained search's solution."""
+def _step_limits(boards: StartBoards, trained: Outcomes | None) -> np.ndarray:
+    """The step limit of the game from each board.
+
+    For a control, `trained` holds the trained search's games from the same boards. Where that
+    found a solution, the control may go at most twice as deep.
+    """
     if trained is None:
         return boards.limits
     twice_as_deep = np.minimum(boards.limits, 2 * trained.steps)

@@ -19,7 +19,11 @@ from pegs_experiments.evaluation.outcomes import KEPT_MOVES, Outcomes
 
 MAX_STARTS = 5 * 10**6
 MAX_WALKED_CELLS = 128
-_MAX_CELLS_IN_ALL = 2**29
+"""The largest board that is scrambled by a random walk."""
+_MAX_SAMPLE_CELLS = 2**29
+"""The most cells in all the boards of one sample together."""
+_WALK_LENGTH_FACTOR = 4
+"""A random walk's moves are this many times the square of the board's cells."""
 
 Wanted = int | Literal["all"] | Sequence[str]
 """A number of boards, all the solvable ones, or those listed."""
@@ -39,25 +43,34 @@ class StartBoards:
     @classmethod
     def one(cls, puzzle: Puzzle, board: str | None = None) -> "StartBoards":
         """The puzzle's start, or a board in its place."""
-        posed = puzzle.starting_from(board)
-        sampling = "standard" if board is None else "given"
-        return cls(puzzle, sampling, puzzle.batch(posed.start), References.of_one(reference(posed)))
+        played_puzzle = puzzle.starting_from(board)
+        return cls(
+            puzzle=puzzle,
+            sampling="standard" if board is None else "given",
+            boards=puzzle.batch(played_puzzle.start),
+            references=References.of_one(reference(played_puzzle)),
+        )
 
     @classmethod
     def several(cls, puzzle: Puzzle, wanted: Wanted, seed: int = 0) -> "StartBoards":
-        """A sample is uniform if the puzzle can be searched or if every arrangement is solvable.
+        """The listed boards, all the solvable ones, or a sample of those.
 
+        A sample is uniform if the puzzle can be searched or if every arrangement is solvable.
         Otherwise it comes from long random walks back from the goal.
         """
         table = distances(puzzle)
-        count = wanted if isinstance(wanted, int) else None
-        if not isinstance(wanted, int | str):
-            boards, sampling = puzzle.batch(*wanted), "given"
-        elif table is not None:
-            boards, sampling = _draw_from_table(table, count, seed)
+        if isinstance(wanted, int | str):
+            count = None if isinstance(wanted, str) else wanted
+            if table is None:
+                boards, sampling = _draw_without_table(puzzle, count, seed)
+            else:
+                boards, sampling = _draw_from_table(table, count, seed)
         else:
-            boards, sampling = _draw_without_table(puzzle, count, seed)
-        return cls(puzzle, sampling, boards, References.of_boards(puzzle, boards, table), table)
+            boards = puzzle.batch(*wanted)
+            sampling = "given"
+
+        references = References.of_boards(puzzle, boards, table)
+        return cls(puzzle, sampling, boards, references, table)
 
     @cached_property
     def limits(self) -> np.ndarray:
@@ -65,14 +78,19 @@ class StartBoards:
         return np.maximum(self.puzzle.step_limit, 2 * self.references.moves)
 
     def outcomes(self, games: Games) -> Outcomes:
-        """Set a game from each board beside that board's reference."""
+        """Join the games played from these boards with the boards' references."""
         began_well = None
         if self.table is not None:
-            began_well = self.table.of_batch(games.second_boards) == self.references.moves - 1
+            # An action is on a shortest path if it brings the goal one move nearer.
+            distance_after_first_action = self.table.of_batch(games.second_boards)
+            began_well = distance_after_first_action == self.references.moves - 1
+
         opening = None
         if games.moves is not None and len(self.boards) == 1:
-            cells = chain.from_iterable(games.moves[0][:KEPT_MOVES])
-            opening = np.fromiter(cells, np.int16).reshape(-1, 2)
+            kept_moves = games.moves[0][:KEPT_MOVES]
+            cells = np.fromiter(chain.from_iterable(kept_moves), np.int16)
+            opening = cells.reshape(-1, 2)
+
         return Outcomes(
             puzzle=self.puzzle,
             sampling=self.sampling,
@@ -93,16 +111,23 @@ def can_sample(puzzle: Puzzle) -> bool:
 
 
 def _draw_from_table(table: Distances, count: int | None, seed: int) -> tuple[np.ndarray, str]:
-    if min(count or table.solvable, table.solvable) > MAX_STARTS:
+    """`count` solvable boards, or all of them for None, and the name of their sampling."""
+    boards_to_draw = table.solvable
+    if count:
+        boards_to_draw = min(count, table.solvable)
+    if boards_to_draw > MAX_STARTS:
         raise TooLargeError(
             f"{table.puzzle} has {table.solvable:,} solvable boards, past the limit of "
             f"{MAX_STARTS:,} starts; ask for a sample"
         )
+
     boards = table.sample(count, seed)
-    return boards, "all" if len(boards) == table.solvable else "uniform"
+    sampling = "all" if len(boards) == table.solvable else "uniform"
+    return boards, sampling
 
 
 def _draw_without_table(puzzle: Puzzle, count: int | None, seed: int) -> tuple[np.ndarray, str]:
+    """`count` solvable boards of a puzzle too large to search, and the name of their sampling."""
     too_large = f"{puzzle} is too large to list its boards (over {MAX_SEARCH_STATES:,} states)"
     if count is None:
         raise TooLargeError(too_large)
@@ -110,15 +135,18 @@ def _draw_without_table(puzzle: Puzzle, count: int | None, seed: int) -> tuple[n
         raise TooLargeError(
             f"{too_large}, or to walk back from its goal (over {MAX_WALKED_CELLS} cells)"
         )
-    most = _MAX_CELLS_IN_ALL // puzzle.cells
-    if count > most:
-        raise TooLargeError(f"{puzzle} has a limit of {most:,} starts")
+    max_count = _MAX_SAMPLE_CELLS // puzzle.cells
+    if count > max_count:
+        raise TooLargeError(f"{puzzle} has a limit of {max_count:,} starts")
 
     rng = np.random.default_rng(seed)
     if always_solvable(puzzle):
         goals = np.repeat(puzzle.batch(puzzle.goal), count, axis=0)
-        return rng.permuted(goals, axis=1), "uniform"
+        shuffled = rng.permuted(goals, axis=1)
+        return shuffled, "uniform"
+
     from jumping_pegs.puzzle.compiled_rules import walk_back  # Loads Numba.
 
-    lengths = np.full(count, 4 * puzzle.cells**2)
-    return walk_back(puzzle, puzzle.goal, lengths, rng), "random walks"
+    walk_lengths = np.full(count, _WALK_LENGTH_FACTOR * puzzle.cells**2)
+    walked = walk_back(puzzle, puzzle.goal, walk_lengths, rng)
+    return walked, "random walks"

@@ -12,6 +12,8 @@ from pegs_agents.agent import Agent
 from pegs_experiments.evaluation.held_out import default_puzzles, named_puzzles
 from pegs_experiments.evaluation.start_boards import MAX_STARTS, StartBoards, Wanted
 
+_MAX_SEED = 2**128
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -28,13 +30,16 @@ class Problem:
 
 @dataclass(frozen=True)
 class Suite:
-    """Iterating gives each distinct puzzle's `Problem`. Its boards are drawn only then."""
+    """The puzzles of one evaluation, and the boards to play them from.
+
+    Iterating gives a `Problem` for each distinct puzzle, whose boards are drawn only then.
+    """
 
     puzzles: Sequence[Puzzle]
     trained_on: Mapping[Puzzle, bool | None]
-    """None where nobody has said what the agent trained on."""
+    """Whether the agent trained on each distinct puzzle. None where nobody has said."""
     starts: Mapping[Puzzle, Wanted] = field(default_factory=dict)
-    """For the puzzles that are also played from scrambled boards."""
+    """The scrambled boards that are wanted, for each puzzle that is also played from some."""
     board: str | None = None
     """A board to play from, in place of each puzzle's start."""
     seed: int = 0
@@ -52,11 +57,20 @@ class Suite:
         family: str | None = None,
     ) -> "Suite":
         """These puzzles, labelled by what the agent is known to have trained on."""
-        undeclared = agent.learned and not agent.trained_on
-        labels = {
-            puzzle: None if undeclared else agent.has_trained_on(puzzle) for puzzle in puzzles
-        }
-        return cls(puzzles, labels, starts or {}, board, seed, family or agent.family)
+        training_is_unknown = agent.learned and not agent.trained_on
+        trained_on: dict[Puzzle, bool | None]
+        if training_is_unknown:
+            trained_on = dict.fromkeys(puzzles, None)
+        else:
+            trained_on = {puzzle: agent.has_trained_on(puzzle) for puzzle in puzzles}
+        return cls(
+            puzzles=puzzles,
+            trained_on=trained_on,
+            starts=starts or {},
+            board=board,
+            seed=seed,
+            family=family or agent.family,
+        )
 
     @classmethod
     def choose(
@@ -79,10 +93,13 @@ class Suite:
         else:
             chosen = named_puzzles(agent, puzzles, family, up_to, rules)
         if family:
-            family = str(Family(family).with_goal(rules.get("goal")))
-        wanted = starts_for_each(chosen, starts)
+            family_with_goal = Family(family).with_goal(rules.get("goal"))
+            family = str(family_with_goal)
+
+        starts_by_puzzle = starts_for_each(chosen, starts)
         require_readable(agent, chosen)
-        return cls.of(agent, chosen, wanted, board, whole_number("seed", seed, 0, 2**128), family)
+        seed = whole_number("seed", seed, 0, _MAX_SEED)
+        return cls.of(agent, chosen, starts_by_puzzle, board, seed, family)
 
     def __len__(self) -> int:
         return len(self.trained_on)
@@ -99,15 +116,20 @@ class Suite:
 def choose_puzzles(
     agent: Agent, starts: Any, board: str | None, rules: Mapping[str, Any] | None = None
 ) -> list[Puzzle]:
-    """The default puzzles under these rules. Given boards narrow them to those that they fit."""
-    usual = default_puzzles(agent, small=starts is not None or board is not None)
-    puzzles = load_puzzles(usual, **(rules or {}))
+    """The agent's default puzzles under these rules.
+
+    If `board` or `starts` gives boards, only the puzzles that those fit are kept.
+    """
+    plays_other_boards = starts is not None or board is not None
+    defaults = default_puzzles(agent, small=plays_other_boards)
+    puzzles = load_puzzles(defaults, **(rules or {}))
+
     if board is not None:
         return [puzzles[index] for index, _ in deal_boards(puzzles, [board])]
     if starts is None:
         return puzzles
-    dealt = starts_for_each(puzzles, starts)
-    return [puzzle for puzzle in puzzles if puzzle in dealt]
+    starts_by_puzzle = starts_for_each(puzzles, starts)
+    return [puzzle for puzzle in puzzles if puzzle in starts_by_puzzle]
 
 
 def starts_for_each(puzzles: Sequence[Puzzle], starts: Any) -> dict[Puzzle, Wanted]:
@@ -116,17 +138,23 @@ def starts_for_each(puzzles: Sequence[Puzzle], starts: Any) -> dict[Puzzle, Want
         return {}
     if isinstance(starts, str) and starts == "all":
         return dict.fromkeys(puzzles, "all")
-    if isinstance(starts, str) or not hasattr(starts, "__len__"):
-        return dict.fromkeys(puzzles, whole_number("starts", starts, 1, MAX_STARTS))
+
+    is_list = hasattr(starts, "__len__") and not isinstance(starts, str)
+    if not is_list:
+        count = whole_number("starts", starts, 1, MAX_STARTS)
+        return dict.fromkeys(puzzles, count)
+
     distinct = list(dict.fromkeys(puzzles))
-    boards: dict[Puzzle, list[str]] = {}
+    boards_by_puzzle: dict[Puzzle, list[str]] = {}
     for index, codes in deal_boards(distinct, starts):
         puzzle = distinct[index]
-        boards.setdefault(puzzle, []).append(puzzle.decode(codes))
-    return dict(boards)
+        boards = boards_by_puzzle.setdefault(puzzle, [])
+        boards.append(puzzle.decode(codes))
+    return dict(boards_by_puzzle)
 
 
 def require_readable(agent: Agent, puzzles: Sequence[Puzzle]) -> None:
     for puzzle in puzzles:
-        if why := agent.why_unreadable(puzzle):
-            raise PegsError(f"this agent cannot play {puzzle}: {why}")
+        reason = agent.why_unreadable(puzzle)
+        if reason:
+            raise PegsError(f"this agent cannot play {puzzle}: {reason}")
