@@ -11,13 +11,36 @@ from jumping_pegs.exact.reference import first_wasted_move, minimum
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
-from jumping_pegs.text.answers import readings
+from jumping_pegs.text.answers import Reading, readings
 from jumping_pegs.text.move_lists import WrittenMove
 
 
 @dataclass(frozen=True)
 class Grade:
-    """Moves are numbered from 1. None means that there is none, or that it is not known."""
+    """What `check` finds in an answer.
+
+    Moves are numbered from 1. The answer is replayed up to its first illegal move.
+
+    Attributes:
+        legal: whether every move is legal.
+        first_illegal_move: the number of the first illegal move. None if all are legal.
+        reason: why that move is illegal. None if all are legal.
+        solved: whether every move is legal, and the last board is the goal.
+        moves: the number of moves in the answer, legal or not.
+        optimum: the fewest moves that solve the puzzle. None if that is not known, or if there is
+            no solution.
+        lower_bound: no solution has fewer moves than this. Given only if the optimum is not known.
+        excess: `moves - optimum`, so 0 for a shortest solution. None if the answer does not solve
+            the puzzle, or the optimum is not known.
+        first_wasted_move: the number of the first legal move that leaves every shortest path.
+            None if none does, or if that cannot be known.
+        final_board: the board at which the replay stopped.
+        read_as: the form that the moves were read in: `"pairs"`, `"boards"`, `"sources"` or
+            `"pegs"`.
+        lines: the first and the last line of the answer that were used, counted from 1.
+        hint: what would make a failed answer solve the puzzle, such as counting the cells from 1.
+            None if nothing simple would. It changes no other field.
+    """
 
     legal: bool
     first_illegal_move: int | None
@@ -31,9 +54,7 @@ class Grade:
     final_board: str
     read_as: str = "pairs"
     lines: tuple[int, int] | None = None
-    """The first and the last line of the answer that were used."""
     hint: str | None = None
-    """What would make a failed answer solve the puzzle. It changes no other field."""
 
 
 def check(
@@ -45,16 +66,37 @@ def check(
     one_based: bool = False,
     **rules: Any,
 ) -> Grade:
-    """Grade an answer, as `pegs check` does. One that cannot be read raises `PegsError`.
+    """Grade a written answer against the rules and the fewest moves, as `pegs check` does.
 
     Args:
+        puzzle: the puzzle that was set, such as `"3-3"`, a board or a `Puzzle`.
         answer: text, such as a language model's reply, or a list of moves, boards, cells or pegs.
         board: the answer begins from this board, in place of the puzzle's start.
-        moves_as: `"pairs"`, `"boards"`, `"sources"` or `"pegs"`. By default, one that solves it.
-        one_based: the answer counts cells from 1.
-        rules: keys of the puzzle.
+        moves_as: how the moves are written: as from-to `"pairs"`, as the `"boards"` along the way,
+            as the cells moved from (`"sources"`), or as the names of the `"pegs"` moved. `"auto"`
+            works it out. Of several possible readings it takes one that solves the puzzle, or else
+            the one that stays legal for longest.
+        one_based: the answer counts cells from 1, and not from 0.
+        **rules: keyword arguments of `Puzzle`, such as `forward_only=True`.
+
+    Returns:
+        The `Grade`. An answer that is illegal or does not reach the goal gets one too.
+
+    Raises:
+        PegsError: if the answer cannot be read, or another argument is not valid.
+
+    Example:
+        >>> from pegs_experiments import check
+        >>> grade = check("1-1", [(0, 1), (2, 0), (1, 2)])
+        >>> grade.solved, grade.moves, grade.excess
+        (True, 3, 0)
+        >>> grade = check("1-1", "1 2, 3 1, 2 3")
+        >>> grade.solved, grade.first_illegal_move, grade.hint
+        (False, 1, 'it solves the puzzle under --one-based')
     """
-    return graded(load_puzzle(puzzle, **rules).starting_from(board), answer, moves_as, one_based)[0]
+    played_puzzle = load_puzzle(puzzle, **rules).starting_from(board)
+    result, _ = graded(played_puzzle, answer, moves_as, one_based)
+    return result
 
 
 def graded(
@@ -62,94 +104,158 @@ def graded(
 ) -> tuple[Grade, list[WrittenMove]]:
     """The grade, and the moves as they were read."""
     text = _as_text(answer)
-    found = readings(text, puzzle, moves_as, one_based)
-    # Failing a solution, the reading that stays legal for longest is the one meant.
-    chosen = found[0] if len(found) == 1 else max(found, key=lambda r: _headway(puzzle, r.moves))
-    result = replace(grade(puzzle, chosen.moves), read_as=chosen.form, lines=chosen.lines)
-    if (
-        chosen.fault
-        and result.first_illegal_move
-        and chosen.moves[result.first_illegal_move - 1].source < 0
-    ):
-        result = replace(result, reason=chosen.fault)
+    reading = _best_reading(puzzle, readings(text, puzzle, moves_as, one_based))
+    result = grade(puzzle, reading.moves)
+    result = replace(result, read_as=reading.form, lines=reading.lines)
+
+    if reading.fault and result.first_illegal_move:
+        # A reading puts a move from cell -1 where the text is no move at all, and its `fault`
+        # says why. That is a better reason than that the cell is off the board.
+        illegal_move = reading.moves[result.first_illegal_move - 1]
+        if illegal_move.source < 0:
+            result = replace(result, reason=reading.fault)
+
     if not result.solved:
-        result = replace(result, hint=_hint(puzzle, text, chosen.moves, moves_as, one_based))
-    return result, chosen.moves
+        hint = _hint(puzzle, text, reading.moves, moves_as, one_based)
+        result = replace(result, hint=hint)
+    return result, reading.moves
 
 
 def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
     """Replay the moves up to the first illegal one, and compare them with the optimum."""
-    game, played, reason = _replay(puzzle, written)
-    known, solved = minimum(puzzle), game.solved and not reason
-    excess = len(played) - known.optimum if solved and known.optimum is not None else None
+    replayed = _replay(puzzle, written)
+    known = minimum(puzzle)
+
+    first_illegal_move = None
+    if replayed.why_illegal:
+        first_illegal_move = len(replayed.legal_moves) + 1
+
+    excess = None
+    if replayed.solved and known.optimum is not None:
+        excess = len(replayed.legal_moves) - known.optimum
+
+    wasted_move = None
+    if excess != 0:
+        wasted_move = first_wasted_move(puzzle, replayed.legal_moves)
+
     return Grade(
-        legal=not reason,
-        first_illegal_move=len(played) + 1 if reason else None,
-        reason=reason,
-        solved=solved,
+        legal=not replayed.why_illegal,
+        first_illegal_move=first_illegal_move,
+        reason=replayed.why_illegal,
+        solved=replayed.solved,
         moves=len(written),
         optimum=known.optimum,
         lower_bound=known.lower_bound,
         excess=excess,
-        first_wasted_move=None if excess == 0 else first_wasted_move(puzzle, played),
-        final_board=game.board,
+        first_wasted_move=wasted_move,
+        final_board=replayed.game.board,
     )
 
 
 def _as_text(answer: Any) -> str:
+    """Lists, dicts and arrays are written as JSON, so that one reader serves every answer."""
     if isinstance(answer, str):
         return answer
-    try:
+    with suppress(TypeError, ValueError, RecursionError):
         items = answer.tolist() if hasattr(answer, "tolist") else answer
         if isinstance(items, list | tuple | dict):
             return json.dumps(items, ensure_ascii=False, default=int)
-    except (TypeError, ValueError, RecursionError):
-        pass
     raise PegsError(f"an answer must be text or a list, not {quoted(answer)}")
 
 
-def _replay(puzzle: Puzzle, written: Sequence[WrittenMove]) -> tuple[Game, list[Move], str | None]:
-    game, played = Game(puzzle), list[Move]()
-    for source, target, colour in written:
+@dataclass(frozen=True)
+class _Replay:
+    """An answer, played to its end or up to its first illegal move."""
+
+    game: Game
+    legal_moves: list[Move]
+    why_illegal: str | None
+
+    @property
+    def solved(self) -> bool:
+        return self.game.solved and not self.why_illegal
+
+
+def _replay(puzzle: Puzzle, written: Sequence[WrittenMove]) -> _Replay:
+    """A move that names the wrong colour for its peg counts as illegal."""
+    game = Game(puzzle)
+    legal_moves: list[Move] = []
+    for source, target, named_colour in written:
         reason = game.why_illegal((source, target))
-        if not reason and colour not in (None, actual := puzzle.colours[game.codes[source] - 1]):
-            reason = f"cell {source} holds {actual}, not {colour}"
         if reason:
-            return game, played, reason
+            return _Replay(game, legal_moves, reason)
+        if named_colour is not None:
+            colour = _colour_at(game, source)
+            if colour != named_colour:
+                reason = f"cell {source} holds {colour}, not {named_colour}"
+                return _Replay(game, legal_moves, reason)
         game.shift(source, target)
-        played.append((source, target))
-    return game, played, None
+        legal_moves.append((source, target))
+    return _Replay(game, legal_moves, why_illegal=None)
 
 
-def _headway(puzzle: Puzzle, written: Sequence[WrittenMove]) -> tuple[bool, float]:
-    game, played, reason = _replay(puzzle, written)
-    return game.solved and not reason, len(played) / max(1, len(written))
+def _colour_at(game: Game, cell: int) -> str:
+    """The colour of the peg in this cell. Code 0 is a hole, so the colours' codes begin at 1."""
+    return game.puzzle.colours[game.codes[cell] - 1]
+
+
+def _best_reading(puzzle: Puzzle, candidates: list[Reading]) -> Reading:
+    """The reading that the writer meant: a solution, or else that which stays legal longest."""
+    if len(candidates) == 1:
+        return candidates[0]
+
+    def merit(reading: Reading) -> tuple[bool, float]:
+        replayed = _replay(puzzle, reading.moves)
+        legal_share = len(replayed.legal_moves) / max(1, len(reading.moves))
+        return replayed.solved, legal_share
+
+    return max(candidates, key=merit)
 
 
 def _hint(
     puzzle: Puzzle, text: str, written: list[WrittenMove], moves_as: str, one_based: bool
 ) -> str | None:
-    """Would it solve the puzzle with the cells counted otherwise, or the colours named so?"""
-    if renamed := _renamed(puzzle, written):
-        return f"it solves the puzzle with other colours: name the board {renamed}"
-    if one_based or all(move.source and move.target for move in written):
-        with suppress(PegsError):
-            for reading in readings(text, puzzle, moves_as, not one_based):
-                if _headway(puzzle, reading.moves)[0]:
-                    return f"it solves the puzzle {'without' if one_based else 'under'} --one-based"
+    """Say if other names for the colours, or the other way of counting cells, would solve it."""
+    renamed_start = _start_in_answers_colours(puzzle, written)
+    if renamed_start:
+        return f"it solves the puzzle with other colours: name the board {renamed_start}"
+
+    if not one_based and _names_cell_zero(written):
+        return None  # It cannot be counting from 1.
+    with suppress(PegsError):
+        for reading in readings(text, puzzle, moves_as, not one_based):
+            if _replay(puzzle, reading.moves).solved:
+                preposition = "without" if one_based else "under"
+                return f"it solves the puzzle {preposition} --one-based"
     return None
 
 
-def _renamed(puzzle: Puzzle, written: list[WrittenMove]) -> str | None:
-    """The start in the answer's colours, if its moves solve it and name them consistently."""
+def _names_cell_zero(written: list[WrittenMove]) -> bool:
+    return any(move.source == 0 or move.target == 0 for move in written)
+
+
+def _start_in_answers_colours(puzzle: Puzzle, written: list[WrittenMove]) -> str | None:
+    """The start board, with its colours named as the answer names them.
+
+    None unless the moves solve the puzzle, and the answer's names match the colours one to one.
+    """
     if not any(move.colour for move in written):
         return None
-    game, names = Game(puzzle), set[tuple[str, str]]()
-    for source, target, colour in written:
+
+    game = Game(puzzle)
+    colours_and_names: set[tuple[str, str]] = set()
+    for source, target, named_colour in written:
         if game.why_illegal((source, target)):
             return None
-        names |= {(puzzle.colours[game.codes[source] - 1], colour)} if colour else set()
+        if named_colour:
+            colours_and_names.add((_colour_at(game, source), named_colour))
         game.shift(source, target)
-    if not game.solved or not len(names) == len(dict(names)) == len({new for _, new in names}):
+    if not game.solved:
         return None
-    return puzzle.start.translate({ord(old): new for old, new in names})
+
+    name_of = dict(colours_and_names)
+    colour_has_two_names = len(name_of) < len(colours_and_names)
+    name_has_two_colours = len(set(name_of.values())) < len(name_of)
+    if colour_has_two_names or name_has_two_colours:
+        return None
+    return puzzle.start.translate(str.maketrans(name_of))

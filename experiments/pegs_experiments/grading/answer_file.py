@@ -15,6 +15,8 @@ from jumping_pegs.utils.files import unfenced
 from pegs_experiments.grading.answer import graded
 
 Row = dict[str, Any]
+_Answers = dict[Puzzle, list[tuple[Row, Any]]]
+"""The answers to each puzzle, each with the row of results that its grade will go into."""
 
 
 def check_lines(
@@ -24,67 +26,111 @@ def check_lines(
 
     The answers to one puzzle are graded together, so that it is searched only once.
     """
-    results: list[Row] = []
-    loaded: dict[str, Puzzle] = {}
-    groups: dict[Puzzle, list[tuple[Row, Any]]] = {}
-    for number, line in enumerate(_lines(text), 1):
-        if line.strip() and not line.lstrip().startswith(("#", "//")):
-            row: Row = {"line": number, "puzzle": None}
-            results.append(row)
+    results, answers_by_puzzle = _read_answers(text, rules)
+
+    graded_count = 0
+    for puzzle, answers in answers_by_puzzle.items():
+        puzzle_name = str(puzzle)
+        for row, answer in answers:
+            graded_count += 1
+            activity.report("Grading", graded_count / len(results))
+            row["puzzle"] = puzzle_name
             try:
-                puzzle, answer = _read(line, row, rules, loaded)
-                groups.setdefault(puzzle, []).append((row, answer))
+                grade, _ = graded(puzzle, answer, moves_as, one_based)
+                row.update(vars(grade))
             except PegsError as error:
                 row["error"] = str(error)
-    done = 0
-    for puzzle, answers in groups.items():
-        name = str(puzzle)
-        for row, answer in answers:
-            activity.report("Grading", (done := done + 1) / len(results))
-            try:
-                row |= {"puzzle": name} | vars(graded(puzzle, answer, moves_as, one_based)[0])
-            except PegsError as error:
-                row |= {"puzzle": name, "error": str(error)}
-    by_size = sorted(groups.items(), key=lambda item: item[0].cells)
-    return results, [_summary([row for row, _ in answers]) for _, answers in by_size]
+
+    summaries = []
+    for puzzle in sorted(answers_by_puzzle, key=lambda puzzle: puzzle.cells):
+        rows = [row for row, _ in answers_by_puzzle[puzzle]]
+        summaries.append(_summary(rows))
+    return results, summaries
+
+
+def _read_answers(text: str, rules: Mapping[str, Any]) -> tuple[list[Row], _Answers]:
+    """Begin a row of results for each line, and group the answers by their puzzles.
+
+    A line that cannot be read gets an `error` in its row, and joins no group.
+    """
+    rows: list[Row] = []
+    answers_by_puzzle: _Answers = {}
+    puzzle_cache: dict[str, Puzzle] = {}
+    for number, line in enumerate(_lines(text), start=1):
+        is_comment = line.lstrip().startswith(("#", "//"))
+        if is_comment or not line.strip():
+            continue
+
+        row: Row = {"line": number, "puzzle": None}
+        rows.append(row)
+        try:
+            fields = _parse_line(line)
+            if type(fields.get("id")) in (str, int):
+                row["id"] = fields["id"]
+            puzzle = _puzzle_of(fields, rules, puzzle_cache)
+        except PegsError as error:
+            row["error"] = str(error)
+            continue
+
+        answers = answers_by_puzzle.setdefault(puzzle, [])
+        answers.append((row, fields["answer"]))
+    return rows, answers_by_puzzle
 
 
 def _lines(text: str) -> list[str]:
     """The lines or, if the whole text is a JSON array, its items."""
     text = unfenced(text)
-    with suppress(ValueError, RecursionError):
-        if text.lstrip().startswith("["):
-            return list(map(json.dumps, json.loads(text)))
+    if text.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            return [json.dumps(item) for item in json.loads(text)]
     return text.split("\n")
 
 
-def _read(
-    line: str, row: Row, rules: Mapping[str, Any], loaded: dict[str, Puzzle]
-) -> tuple[Puzzle, Any]:
+def _parse_line(line: str) -> dict[str, Any]:
     try:
         fields = json.loads(line.rstrip(", \t"), parse_constant=str)
     except (ValueError, RecursionError) as error:
         raise PegsError(f"this line is not JSON: {error}") from None
-    if not isinstance(fields, dict) or not {"puzzle", "answer"} <= fields.keys():
+    if not isinstance(fields, dict) or "puzzle" not in fields or "answer" not in fields:
         raise PegsError("a line must be an object with puzzle and answer")
-    if type(fields.get("id")) in (str, int):
-        row["id"] = fields["id"]
-    named, own = fields["puzzle"], {key: fields[key] for key in RULE_KEYS if key in fields}
-    if (key := repr((named, own, fields.get("from")))) not in loaded:
-        named = tuple(named) if isinstance(named, list) else named
-        loaded[key] = load_puzzle(named, **{**own, **rules}).starting_from(fields.get("from"))
-    return loaded[key], fields["answer"]
+    return fields
+
+
+def _puzzle_of(
+    fields: dict[str, Any], rules: Mapping[str, Any], cache: dict[str, Puzzle]
+) -> Puzzle:
+    """The puzzle that a line names. `rules` override the line's own."""
+    name = fields["puzzle"]
+    board = fields.get("from")
+    line_rules = {key: fields[key] for key in RULE_KEYS if key in fields}
+
+    cache_key = repr((name, line_rules, board))
+    if cache_key not in cache:
+        if isinstance(name, list):
+            name = tuple(name)
+        puzzle = load_puzzle(name, **{**line_rules, **rules})
+        cache[cache_key] = puzzle.starting_from(board)
+    return cache[cache_key]
 
 
 def _summary(rows: list[Row]) -> Row:
-    illegal = [row["first_illegal_move"] for row in rows if row.get("first_illegal_move")]
-    unknown = any(row.get("lower_bound") is not None for row in rows)
+    """Sum up the results for one puzzle. A row with an `error` has none of a grade's fields."""
+    unreadable = [row for row in rows if "error" in row]
+    solved = [row for row in rows if row.get("solved")]
+    optimal = [row for row in rows if row.get("excess") == 0]
+    illegal = [row for row in rows if row.get("first_illegal_move")]
+    optimum_is_unknown = any(row.get("lower_bound") is not None for row in rows)
+
+    median_first_illegal_move = None
+    if illegal:
+        median_first_illegal_move = median(row["first_illegal_move"] for row in illegal)
+
     return {
         "puzzle": rows[0]["puzzle"],
         "answers": len(rows),
-        "unreadable": sum("error" in row for row in rows),
-        "solved": sum(bool(row.get("solved")) for row in rows),
-        "optimal": None if unknown else sum(row.get("excess") == 0 for row in rows),
+        "unreadable": len(unreadable),
+        "solved": len(solved),
+        "optimal": None if optimum_is_unknown else len(optimal),
         "illegal": len(illegal),
-        "median_first_illegal_move": median(illegal) if illegal else None,
+        "median_first_illegal_move": median_first_illegal_move,
     }
