@@ -4,59 +4,92 @@ import csv
 import html
 import io
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
+
+_LEAST_SHARE_SHOWN = 0.0001
+_GREATEST_SHARE_SHOWN = 0.9999
+_FORMULA_SIGNS = ("=", "+", "-", "@")
+"""A spreadsheet takes text that begins with one of these for a formula."""
 
 
 def percent(share: float | None) -> str:
-    """A share in percent. Nothing short of all is shown as 100%."""
+    """A share in percent. Only exactly all is shown as 100%, and only exactly none as 0%."""
     if share is None:
         return "-"
-    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 1e-4), 0.9999):.2%}"
+    if share in (0, 1):
+        return f"{share:.0%}"
+    shown = min(max(share, _LEAST_SHARE_SHOWN), _GREATEST_SHARE_SHOWN)
+    return f"{shown:.2%}"
 
 
 def cell(value: Any) -> str:
     """One value as a table shows it."""
+    if value is None:
+        return "-"
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):
         return f"{value:,}"
     if isinstance(value, float):
         return f"{value:,.2f}"
-    return "-" if value is None else str(value)
+    return str(value)
 
 
 def text_table(rows: Sequence[Mapping[str, Any]]) -> str:
-    """Aligned columns that are never wrapped or cut. The first and all text align left."""
+    """Aligned columns that are never wrapped or cut.
+
+    The first column and any column with words align left. The others align right.
+    """
     columns = []
-    for number, key in enumerate(_keys(rows)):
-        cells = [cell(row.get(key)) for row in rows]
-        numeric = number and all(not text or not text[0].isalpha() for text in cells)
-        width = max(map(len, [key, *cells]))
-        pad = str.rjust if numeric else str.ljust
-        columns.append([pad(text, width) for text in [key, "-" * width, *cells]])
-    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+    for index, heading in enumerate(_headings(rows)):
+        cells = [cell(row.get(heading)) for row in rows]
+        width = max(len(text) for text in [heading, *cells])
+        column = [heading, "-" * width, *cells]
+
+        has_words = any(text[:1].isalpha() for text in cells)
+        if index == 0 or has_words:
+            columns.append([text.ljust(width) for text in column])
+        else:
+            columns.append([text.rjust(width) for text in column])
+
+    lines = ["  ".join(texts).rstrip() for texts in zip(*columns, strict=True)]
+    return "\n".join(lines)
 
 
 def html_table(rows: Sequence[Mapping[str, Any]]) -> str:
-    keys = _keys(rows)
-    lines = [[f"<th>{html.escape(key)}</th>" for key in keys]]
-    lines += [[f"<td>{html.escape(cell(row.get(key)))}</td>" for key in keys] for row in rows]
-    return "<table><tr>" + "</tr><tr>".join(map("".join, lines)) + "</tr></table>"
+    headings = _headings(rows)
+    html_rows = [_html_row("th", headings)]
+    for row in rows:
+        cells = [cell(row.get(heading)) for heading in headings]
+        html_rows.append(_html_row("td", cells))
+    return "<table>" + "".join(html_rows) + "</table>"
 
 
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     """CSV in which no text can be taken for a spreadsheet formula."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, _keys(rows), lineterminator="\n")
+    writer = csv.DictWriter(text, _headings(rows), lineterminator="\n")
     writer.writeheader()
-    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+    for row in rows:
+        escaped = {heading: _escape_formula(value) for heading, value in row.items()}
+        writer.writerow(escaped)
     return text.getvalue()
 
 
-def _keys(rows: Sequence[Mapping[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(key for row in rows for key in row))
+def _headings(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Every key of any row, in the order in which they first appear."""
+    keys = chain.from_iterable(rows)
+    return list(dict.fromkeys(keys))
 
 
-def _inert(value: Any) -> Any:
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
+def _html_row(tag: str, texts: list[str]) -> str:
+    cells = [f"<{tag}>{html.escape(text)}</{tag}>" for text in texts]
+    return "<tr>" + "".join(cells) + "</tr>"
+
+
+def _escape_formula(value: Any) -> Any:
+    """A leading apostrophe makes a spreadsheet show the text as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_SIGNS):
+        return f"'{value}"
+    return value

@@ -27,14 +27,22 @@ _TABLES = {
     "6-5": ("41 41 41 41 41", "41"),
 }
 _DIFFERENCES = {1: 3, 2: 4, 3: 5, 4: 6, 5: 7}
-_RUNS = {2: "1121", 3: "123221", 4: "12334321", 5: "1234544321"}
+"""The third table: for each n, how many more moves (n+1)-(n+1) takes than (n+1)-n."""
+_LISTED_RUNS = {2: "1121", 3: "123221", 4: "12334321", 5: "1234544321"}
+"""For each m, the lengths of the runs of one colour that the essay lists for m-(m-1)."""
+
+
+def _without_stars(figures: str) -> list[int]:
+    return [int(figure.rstrip("*")) for figure in figures.split()]
+
+
 PAPER_SIZES = tuple(_TABLES)
-ATTEMPTS = {size: [int(n.rstrip("*")) for n in row[0].split()] for size, row in _TABLES.items()}
+ATTEMPTS = {size: _without_stars(attempts) for size, (attempts, _) in _TABLES.items()}
 
 
 @dataclass(frozen=True)
 class Shortest:
-    """One shortest solution of the m-n row."""
+    """One shortest solution of the m-n row. `boards[i]` is the board after i moves."""
 
     m: int
     n: int
@@ -43,127 +51,185 @@ class Shortest:
 
     @property
     def movers(self) -> str:
-        """The colour of each move's peg."""
-        return "".join(self.boards[i][source] for i, (source, _) in enumerate(self.moves))
+        """The colour of each move's peg, such as `WBW` for 1-1."""
+        colours = []
+        for index, (source, _) in enumerate(self.moves):
+            board_before = self.boards[index]
+            colours.append(board_before[source])
+        return "".join(colours)
 
     @property
     def runs(self) -> list[int]:
+        """The length of each run of moves by one colour: `WBBW` has the runs 1, 2 and 1."""
         return [len(list(run)) for _, run in groupby(self.movers)]
 
     @property
     def unequal_white_first(self) -> bool:
+        """Whether the colours differ in number, and white moves first."""
         return self.m != self.n and self.movers[0] == "W"
 
 
 def shortest_solutions(m: int, n: int) -> list[Shortest]:
     """Every shortest solution of a row."""
     puzzle = Puzzle(f"{m}-{n}")
-    exact = Distances(puzzle)
+    distances = Distances(puzzle)
 
-    def onward(board: str) -> Iterator[list[Move]]:
+    def solutions_from(board: str) -> Iterator[list[Move]]:
         if board == puzzle.goal:
             yield []
-        for move in exact.optimal_moves(board):
+        for move in distances.optimal_moves(board):
             game = Game(puzzle, board)
             game.play(move)
-            yield from ([move, *rest] for rest in onward(game.board))
+            for later_moves in solutions_from(game.board):
+                yield [move, *later_moves]
 
-    return [Shortest(m, n, s, list(boards_along(puzzle, s))) for s in onward(puzzle.start)]
+    solutions = []
+    for moves in solutions_from(puzzle.start):
+        boards = list(boards_along(puzzle, moves))
+        solutions.append(Shortest(m, n, moves, boards))
+    return solutions
 
 
 def _alternates(cells: str) -> bool:
-    return all(a != b for a, b in pairwise(cells.replace("_", "")))
+    """Whether no peg has the colour of the next one, skipping the hole."""
+    pegs = cells.replace("_", "")
+    return all(left != right for left, right in pairwise(pegs))
 
 
-def _never_backwards(s: Shortest) -> bool:
-    return all((a < b) == (c == "W") for (a, b), c in zip(s.moves, s.movers, strict=True))
+def _never_moves_backwards(solution: Shortest) -> bool:
+    for (source, target), colour in zip(solution.moves, solution.movers, strict=True):
+        forwards = source < target if colour == "W" else source > target
+        if not forwards:
+            return False
+    return True
 
 
-def _comes_to_alternate(s: Shortest) -> bool:
-    return any(map(_alternates, s.boards))
+def _comes_to_alternate(solution: Shortest) -> bool:
+    return any(_alternates(board) for board in solution.boards)
 
 
-def _first_and_last(s: Shortest) -> bool:
-    return (s.movers[0] == s.movers[-1]) == (s.m == s.n)
+def _has_expected_last_mover(solution: Shortest) -> bool:
+    first_mover = solution.movers[0]
+    last_mover = solution.movers[-1]
+    if solution.m == solution.n:
+        return last_mover == first_mover
+    return last_mover != first_mover
 
 
-def _palindrome(s: Shortest) -> bool | None:
-    rising = list(range(1, s.n + 1))
-    expected = [*rising, s.n, *reversed(rising)]
-    return s.movers == s.movers[::-1] and s.runs == expected if s.m == s.n else None
-
-
-def _listed_runs(s: Shortest) -> bool | None:
-    if not s.unequal_white_first:
+def _is_palindrome(solution: Shortest) -> bool | None:
+    if solution.m != solution.n:
         return None
-    runs = "".join(map(str, s.runs))
-    return (max(s.runs[::2]), max(s.runs[1::2])) == (s.m, s.n) and _RUNS.get(s.m, runs) == runs
+    rising = list(range(1, solution.n + 1))
+    expected_runs = [*rising, solution.n, *reversed(rising)]
+    return solution.movers == solution.movers[::-1] and solution.runs == expected_runs
 
 
-def _after_longest_run(s: Shortest) -> bool | None:
-    if not s.unequal_white_first:
+def _has_listed_runs(solution: Shortest) -> bool | None:
+    if not solution.unequal_white_first:
         return None
-    pegs = s.boards[s.movers.index("W" * s.m) + s.m].replace("_", "")
-    rest = pegs.rstrip("W")
-    return len(pegs) - len(rest) == 2 - s.m % 2 and _alternates(rest)
+    white_runs = solution.runs[0::2]
+    black_runs = solution.runs[1::2]
+    if max(white_runs) != solution.m or max(black_runs) != solution.n:
+        return False
+
+    if solution.m not in _LISTED_RUNS:
+        return True
+    digits = "".join(str(length) for length in solution.runs)
+    return digits == _LISTED_RUNS[solution.m]
 
 
-# Each check gives None for a solution that the observation does not speak of.
+def _has_expected_board_after_longest_run(solution: Shortest) -> bool | None:
+    if not solution.unequal_white_first:
+        return None
+    run_start = solution.movers.index("W" * solution.m)
+    board_after_run = solution.boards[run_start + solution.m]
+
+    pegs = board_after_run.replace("_", "")
+    other_pegs = pegs.rstrip("W")
+    white_at_right_end = len(pegs) - len(other_pegs)
+    expected = 2 if solution.m % 2 == 0 else 1
+    return white_at_right_end == expected and _alternates(other_pegs)
+
+
+# Each of the essay's claims, with a function that says whether it holds for a solution. That gives
+# None for a solution that the claim does not speak of.
 _OBSERVATIONS: dict[str, Callable[[Shortest], bool | None]] = {
-    "No peg moves backwards.": _never_backwards,
+    "No peg moves backwards.": _never_moves_backwards,
     "At some point the two colours alternate.": _comes_to_alternate,
-    "The colour that starts finishes last on N-N, and first on M-N.": _first_and_last,
-    "N-N: the moving colours form a palindrome, in runs of 1..n, n, n..1.": _palindrome,
-    "M-N, white first: the runs are as listed, the longest m white and n black.": _listed_runs,
+    "The colour that starts finishes last on N-N, and first on M-N.": _has_expected_last_mover,
+    "N-N: the moving colours form a palindrome, in runs of 1..n, n, n..1.": _is_palindrome,
+    "M-N, white first: the runs are as listed, the longest m white and n black.": _has_listed_runs,
     "M-N, white first: the run of m leaves 2 (m even) or 1 (m odd) white pegs at the right end, "
-    "and the rest alternate.": _after_longest_run,
+    "and the rest alternate.": _has_expected_board_after_longest_run,
 }
 
 
 def recompute() -> dict[str, Any]:
     """The three tables beside BFS, and each observation tried on every shortest solution."""
-    boards: list[dict[str, Any]] = []
-    solutions: list[Shortest] = []
-    for size, (attempts, minimum) in _TABLES.items():
+    boards = []
+    solutions = []
+    for size in PAPER_SIZES:
         m, n = map(int, size.split("-"))
         solutions += shortest_solutions(m, n)
-        boards.append(
-            {
-                "table": 1 if m == n else 2,
-                "puzzle": size,
-                "attempts": ATTEMPTS[size],
-                "restored": [figure.endswith("*") for figure in attempts.split()],
-                "minimum": int(minimum),
-                "formula": paper_a(n) if m == n else paper_b(n),
-                "bfs": solve(size, method="bfs").moves,
-            }
-        )
-    bfs = {board["puzzle"]: board["bfs"] for board in boards}
-    differences = [
-        {
-            "n": n,
-            "paper": reported,
-            "formula": paper_a(n + 1) - paper_b(n),
-            "bfs": bfs[f"{n + 1}-{n + 1}"] - bfs[f"{n + 1}-{n}"],
-        }
-        for n, reported in _DIFFERENCES.items()
-    ]
-    observations = [
-        {
-            "number": number,
-            "claim": claim,
-            "checked": sum(check(s) is not None for s in solutions),
-            "counterexamples": [
-                {
-                    "puzzle": f"{s.m}-{s.n}",
-                    "solution": s.moves,
-                    "movers": s.movers,
-                    "boards": s.boards,
-                }
-                for s in solutions
-                if check(s) is False
-            ],
-        }
-        for number, (claim, check) in enumerate(_OBSERVATIONS.items(), 1)
-    ]
+        boards.append(_board_row(m, n))
+
+    bfs_moves = {board["puzzle"]: board["bfs"] for board in boards}
+    differences = [_difference_row(n, bfs_moves) for n in _DIFFERENCES]
+
+    observations = []
+    for number, claim in enumerate(_OBSERVATIONS, start=1):
+        observations.append(_observation_row(number, claim, solutions))
     return {"boards": boards, "differences": differences, "observations": observations}
+
+
+def _board_row(m: int, n: int) -> dict[str, Any]:
+    """A row of the first table, for n-n, or of the second, for (n+1)-n."""
+    size = f"{m}-{n}"
+    attempts, minimum = _TABLES[size]
+    return {
+        "table": 1 if m == n else 2,
+        "puzzle": size,
+        "attempts": ATTEMPTS[size],
+        "restored": [figure.endswith("*") for figure in attempts.split()],
+        "minimum": int(minimum),
+        "formula": paper_a(n) if m == n else paper_b(n),
+        "bfs": solve(size, method="bfs").moves,
+    }
+
+
+def _difference_row(n: int, bfs_moves: dict[str, int]) -> dict[str, int]:
+    """A row of the third table."""
+    equal_row = f"{n + 1}-{n + 1}"
+    unequal_row = f"{n + 1}-{n}"
+    return {
+        "n": n,
+        "paper": _DIFFERENCES[n],
+        "formula": paper_a(n + 1) - paper_b(n),
+        "bfs": bfs_moves[equal_row] - bfs_moves[unequal_row],
+    }
+
+
+def _observation_row(number: int, claim: str, solutions: list[Shortest]) -> dict[str, Any]:
+    """Try one claim on every solution that it speaks of."""
+    holds_for = _OBSERVATIONS[claim]
+    checked = 0
+    counterexamples = []
+    for solution in solutions:
+        holds = holds_for(solution)
+        if holds is None:
+            continue
+        checked += 1
+        if not holds:
+            counterexample = {
+                "puzzle": f"{solution.m}-{solution.n}",
+                "solution": solution.moves,
+                "movers": solution.movers,
+                "boards": solution.boards,
+            }
+            counterexamples.append(counterexample)
+    return {
+        "number": number,
+        "claim": claim,
+        "checked": checked,
+        "counterexamples": counterexamples,
+    }
