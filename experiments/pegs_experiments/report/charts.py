@@ -1,4 +1,8 @@
-"""The report's charts. Each draws on axes that it is given; methods keep their colours."""
+"""The report's charts.
+
+Each chart is a function that draws some methods on the axes that it is given. A method has the
+same colour in every chart.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -19,6 +23,8 @@ from matplotlib.ticker import (
 )
 
 from jumping_pegs.exact.formulas import formula, row_minimum
+from jumping_pegs.puzzle import Puzzle
+from pegs_experiments.evaluation.results import Rates
 from pegs_experiments.paper import ATTEMPTS
 from pegs_experiments.report.comparison import Method, excess
 from pegs_experiments.report.figures import SIZE, figure_bytes, new_axes, plot_style
@@ -26,201 +32,382 @@ from pegs_experiments.report.sources import ReportedRun
 
 _COLOURS = ("#2f7ed8", "#e8710a", "#1a9e6c", "#c256b8", "#b8960c", "#16a5b8", "#d64550", "#8a6fd6")
 _GREY = "#868e96"
-_POINTS = 120
-_MOST_NAMED = 12
+_WHOLE_NUMBER = "{x:,.0f}"
+_MOST_POINTS = 120
+"""A longer learning curve is thinned to this many points."""
+_MOST_IN_LEGEND = 12
+_LONGEST_LABEL = 60
+_LONGEST_PUZZLE_NAME = 20
+_SHEET_COLUMNS = 3
+_LEGEND_INCHES = 0.6
+_FEWEST_SCRAMBLED_SIZES = 3
+_LINEAR_EXCESS = 2
+"""The scale of excess moves is linear up to this, and logarithmic above it."""
+_EXCESS_TICKS = (0, 1, 2, 5, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000)
+_NEEDLESS_SVG = re.compile(r"<metadata>.*?</metadata>|<style.*?</style>| xmlns\S*\"", re.DOTALL)
+"""The parts of an SVG file that a chart inside a page does without."""
+_SEED_CURVE_LABELS = {
+    "starts/optimal_rate": "scrambled boards optimal",
+    "eval/optimal_rate": "training puzzles optimal",
+    "starts/solved_rate": "scrambled boards solved",
+    "eval/solve_rate": "training puzzles solved",
+}
+"""The metrics that `seed_curves` can draw, the most informative first, and their axis labels."""
 
 Chart = Callable[[Axes, Sequence[Method]], object]
 Styles = list[dict[str, Any]]
 
 
 def styles(methods: Sequence[Method]) -> Styles:
-    """References are grey and broken. After the colours run out, they come again dashed."""
-    return [
-        {"color": _GREY, "linestyle": ":" if method.label == "random" else "--"}
-        if method.experiment.is_reference
-        else {"color": _COLOURS[n % len(_COLOURS)], "linestyle": "-."[: 1 + n // len(_COLOURS) % 2]}
-        for n, method in enumerate(methods)
-    ]
+    """Each method's line style, as keyword arguments for Matplotlib."""
+    return [_style(method, index) for index, method in enumerate(methods)]
+
+
+def _style(method: Method, index: int) -> dict[str, Any]:
+    """A baseline is a broken grey line. When the colours run out, they come again dash-dotted."""
+    if method.experiment.is_reference:
+        linestyle = ":" if method.label == "random" else "--"
+        return {"color": _GREY, "linestyle": linestyle}
+
+    cycle, colour_index = divmod(index, len(_COLOURS))
+    linestyle = "-" if cycle % 2 == 0 else "-."
+    return {"color": _COLOURS[colour_index], "linestyle": linestyle}
 
 
 def svg(chart: Chart, methods: Sequence[Method]) -> str | None:
-    """One chart for a page, whose text colour it takes. None if there is nothing to draw."""
+    """One chart as an `<svg>` element for a page, or None if there is nothing to draw.
+
+    Its background is clear and it takes the page's text colour, so it suits a dark page too.
+    """
     with plot_style():
-        if not (axes := _alone(chart, methods)).lines:
+        axes = _draw_alone(chart, methods)
+        if not axes.lines:
             return None
-        text = figure_bytes(axes.figure, "svg").decode()
-    text = re.sub(
-        r"<metadata>.*?</metadata>|<style.*?</style>| xmlns\S*\"",
-        "",
-        text[text.index("<svg") :],
-        flags=re.S,
-    )
-    return " ".join(
-        text.replace("fill: #ffffff", "fill: none").replace("#000000", "currentColor").split()
-    )
+        document = figure_bytes(axes.figure, "svg").decode()
+
+    element = document[document.index("<svg") :]
+    element = _NEEDLESS_SVG.sub("", element)
+    element = element.replace("fill: #ffffff", "fill: none")
+    element = element.replace("#000000", "currentColor")
+    return " ".join(element.split())
 
 
 def sheet(methods: Sequence[Method], form: str) -> bytes:
-    """The shared charts side by side, with a legend."""
+    """The shared charts side by side with a legend, as a `png`, `svg` or `pdf` file."""
     with plot_style():
-        drawn = {title: chart for title, chart in SHARED.items() if _alone(chart, methods).lines}
-        rows = 1 + (len(drawn) > 3)
-        figure = Figure(figsize=(3 * SIZE[0], rows * SIZE[1] + 0.6), layout="constrained")
-        for number, (title, chart) in enumerate(drawn.items(), 1):
-            chart(axes := figure.add_subplot(rows, 3, number), methods)
+        nonempty = {}
+        for title, chart in SHARED.items():
+            if _draw_alone(chart, methods).lines:
+                nonempty[title] = chart
+
+        rows = 2 if len(nonempty) > _SHEET_COLUMNS else 1
+        chart_width, chart_height = SIZE
+        width = _SHEET_COLUMNS * chart_width
+        height = rows * chart_height + _LEGEND_INCHES
+        figure = Figure(figsize=(width, height), layout="constrained")
+        for position, (title, chart) in enumerate(nonempty.items(), 1):
+            axes = figure.add_subplot(rows, _SHEET_COLUMNS, position)
+            chart(axes, methods)
             axes.set_title(title)
-        lines = [Line2D([], [], **style) for style in styles(methods)[:_MOST_NAMED]]
-        labels = [method.label[:60] for method in methods[:_MOST_NAMED]]
+
+        in_legend = methods[:_MOST_IN_LEGEND]
+        lines = [Line2D([], [], **style) for style in styles(in_legend)]
+        labels = [method.label[:_LONGEST_LABEL] for method in in_legend]
         figure.legend(lines, labels, loc="outside lower center", ncols=4)
         return figure_bytes(figure, form)
 
 
 def learning_curves(axes: Axes, methods: Sequence[Method]) -> None:
-    """A run that has stopped keeps its last value in the band."""
-    learners = [s for m in methods for s in m.experiment.seeds if _curve(s, "eval/solve_rate").size]
-    optimal = all(_curve(seed, "eval/optimal_rate").size for seed in learners)
-    tag, ends = "eval/optimal_rate" if optimal else "eval/solve_rate", []
-    trained = dict.fromkeys(p for seed in learners for p in seed.config.training_puzzles)
+    """The share of training puzzles played optimally, against environment steps.
+
+    If any run did not record that share, the chart shows the share solved instead. A baseline is
+    a level line.
+    """
+    evaluated_runs: list[ReportedRun] = []
+    for method in methods:
+        evaluated_runs += _runs_with(method.experiment.seeds, "eval/solve_rate")
+    shows_optimal = all(_has_curve(run, "eval/optimal_rate") for run in evaluated_runs)
+    metric = "eval/optimal_rate" if shows_optimal else "eval/solve_rate"
+    training_puzzles = _training_puzzles(evaluated_runs)
+
+    last_steps = []
     for method, style in zip(methods, styles(methods), strict=True):
-        curves = [curve for seed in method.experiment.seeds if (curve := _curve(seed, tag)).size]
-        if method.experiment.is_reference and (
-            games := [g for p in trained for g in method.games(p)]
-        ):
-            level = np.mean([excess(g) == 0 if optimal else g[0] is not None for g in games])
-            axes.axhline(float(level), linewidth=1, **style)
-        elif method.greedy and curves:
-            steps = np.unique(np.concatenate([curve[0] for curve in curves]))
-            steps = steps[np.unique(np.linspace(0, len(steps) - 1, _POINTS).astype(int))]
-            _band(axes, steps, [[np.interp(x, *curve) for curve in curves] for x in steps], style)
-            ends += [steps[-1]] * bool(steps[-1])
-    if ends and max(ends) > 20 * max(min(ends), 1000):
-        axes.set_xscale("symlog", linthresh=10 ** int(np.log10(max(min(ends), 1000))))
+        level = _baseline_level(method, training_puzzles, shows_optimal)
+        runs = _runs_with(method.experiment.seeds, metric)
+        if level is not None:
+            axes.axhline(level, linewidth=1, **style)
+        elif method.greedy and runs:
+            steps, samples = _aligned_curves(runs, metric)
+            _draw_band(axes, steps, samples, style)
+            if steps[-1]:
+                last_steps.append(steps[-1])
+
+    _format_step_axis(axes, last_steps)
+    ylabel = "training puzzles optimal" if shows_optimal else "training puzzles solved"
+    _format_share_axis(axes, "environment steps", ylabel)
+
+
+def _training_puzzles(runs: list[ReportedRun]) -> list[Puzzle]:
+    puzzles: list[Puzzle] = []
+    for run in runs:
+        puzzles += run.config.training_puzzles
+    return list(dict.fromkeys(puzzles))
+
+
+def _baseline_level(method: Method, puzzles: list[Puzzle], shows_optimal: bool) -> float | None:
+    """The share of these puzzles that a baseline plays optimally, or else that it solves.
+
+    None if the method is not a baseline, or played none of them.
+    """
+    if not method.experiment.is_reference:
+        return None
+    method_results = []
+    for puzzle in puzzles:
+        method_results += method.games(puzzle)
+    if not method_results:
+        return None
+
+    if shows_optimal:
+        successes = [excess(method_result) == 0 for method_result in method_results]
+    else:
+        successes = [steps is not None for steps, _ in method_results]
+    return float(np.mean(successes))
+
+
+def _aligned_curves(runs: list[ReportedRun], metric: str) -> tuple[np.ndarray, list[list[float]]]:
+    """Steps at which any run was evaluated, and every run's value of the metric at each of them.
+
+    Values are interpolated between a run's own evaluations. A run that has stopped keeps its last
+    value.
+    """
+    curves = [_curve(run, metric) for run in runs]
+    all_steps = np.unique(np.concatenate([run_steps for run_steps, _ in curves]))
+    steps = _thinned(all_steps)
+
+    samples = []
+    for step in steps:
+        samples.append([np.interp(step, run_steps, values) for run_steps, values in curves])
+    return steps, samples
+
+
+def _format_step_axis(axes: Axes, last_steps: list[float]) -> None:
+    """The scale turns logarithmic if one method trained far longer than another."""
+    if last_steps:
+        shortest = max(min(last_steps), 1000)
+        if max(last_steps) > 20 * shortest:
+            power_of_ten = 10 ** int(np.log10(shortest))
+            axes.set_xscale("symlog", linthresh=power_of_ten)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_xlim(left=0)
-    _as_shares(axes, "environment steps", f"training puzzles {'optimal' if optimal else 'solved'}")
 
 
 def excess_by_size(axes: Axes, methods: Sequence[Method]) -> None:
-    """The scale is linear up to 2, so that a little waste shows. A cross is a size not solved."""
-    sizes, most = set(), 2
-    for number, (method, style) in enumerate(zip(methods, styles(methods), strict=True)):
-        wasted: dict[int, list[int]] = {}
-        failed = set()
-        for puzzle in method.experiment.scored[0].boards:
-            for game in method.games(puzzle):
-                if game[0] is None:
-                    failed.add(puzzle.cells)
-                elif (moves := excess(game)) is not None:
-                    wasted.setdefault(puzzle.cells, []).append(moves)
-        _band(
-            axes,
-            sorted(wasted),
-            [wasted[cells] for cells in sorted(wasted)],
-            style | {"marker": "."},
-        )
-        height = [0.97 - 0.045 * (number % 5)] * len(failed)
-        axes.plot(
-            list(failed),
-            height,
-            "x",
-            ms=5,
-            color=style["color"],
-            transform=axes.get_xaxis_transform(),
-        )
-        sizes |= failed | wasted.keys()
-        most = max([most, *map(max, wasted.values())])
-    axes.set_yscale("symlog", linthresh=2)
-    ticks = [tick for tick in (0, 1, 2, 5, *(10**p for p in range(1, 8))) if tick <= 2.5 * most]
-    axes.set(ylim=(-0.2, 4 * most**1.3), yticks=ticks, ylabel="excess moves; x is not solved")
-    axes.yaxis.set_major_formatter("{x:,.0f}")
+    """Excess moves against the size of the board. A cross marks a size that was not solved.
+
+    The scale is linear near zero, so that a little waste shows.
+    """
+    all_sizes: set[int] = set()
+    largest_excess = _LINEAR_EXCESS
+    for index, (method, style) in enumerate(zip(methods, styles(methods), strict=True)):
+        excesses_by_size, unsolved_sizes = _excesses_and_failures(method)
+        sizes = sorted(excesses_by_size)
+        samples = [excesses_by_size[size] for size in sizes]
+        _draw_band(axes, sizes, samples, style | {"marker": "."})
+        _draw_crosses(axes, list(unsolved_sizes), index, style["color"])
+
+        all_sizes.update(unsolved_sizes, sizes)
+        for excesses in samples:
+            largest_excess = max(largest_excess, *excesses)
+
+    _format_excess_axis(axes, largest_excess)
+    _format_size_axis(axes, all_sizes)
+
+
+def _excesses_and_failures(method: Method) -> tuple[dict[int, list[int]], set[int]]:
+    """The known excess moves on the boards of each size, and the sizes of the unsolved boards."""
+    excesses_by_size: dict[int, list[int]] = {}
+    unsolved_sizes = set()
+    for puzzle in method.experiment.scored[0].boards:
+        for steps, result in method.games(puzzle):
+            if steps is None:
+                unsolved_sizes.add(puzzle.cells)
+            elif result.excess is not None:
+                excesses_by_size.setdefault(puzzle.cells, []).append(result.excess)
+    return excesses_by_size, unsolved_sizes
+
+
+def _draw_crosses(axes: Axes, sizes: list[int], method_index: int, colour: str) -> None:
+    """Methods take turns at five heights near the top, so that their crosses do not overlap."""
+    height = 0.97 - 0.045 * (method_index % 5)  # A share of the axes' height.
+    heights = [height] * len(sizes)
+    axes.plot(sizes, heights, "x", ms=5, color=colour, transform=axes.get_xaxis_transform())
+
+
+def _format_excess_axis(axes: Axes, largest_excess: int) -> None:
+    top = 4 * largest_excess**1.3  # Leaves room for the crosses.
+    ticks = [tick for tick in _EXCESS_TICKS if tick <= 2.5 * largest_excess]
+    axes.set_yscale("symlog", linthresh=_LINEAR_EXCESS)
+    axes.set(ylim=(-0.2, top), yticks=ticks, ylabel="excess moves; x is not solved")
+    axes.yaxis.set_major_formatter(_WHOLE_NUMBER)
     axes.yaxis.set_minor_locator(NullLocator())
-    _as_cells(axes, sizes)
 
 
 def optimal_by_distance(axes: Axes, methods: Sequence[Method]) -> None:
-    """For the puzzle that most methods were scrambled on."""
-    names = [s.scrambled["puzzle"] for m in methods for s in m.experiment.seeds[:1] if s.scrambled]
-    name = max(names, key=names.count, default="")
+    """The share of scrambled boards solved optimally, against their distance from the goal.
+
+    It shows one puzzle: that from which most methods have their scrambled rates.
+    """
+    puzzle_name = _commonest_scrambled_puzzle(methods)
     for method, style in zip(methods, styles(methods), strict=True):
-        results = [
-            r for s in method.experiment.seeds for r in s.results.values() if r.puzzle == name
-        ]
-        layers = [
-            r.scrambled.by_distance for r in results if r.scrambled and r.scrambled.by_distance
-        ]
-        if method.greedy and layers:
-            distances = sorted({distance for each in layers for distance in each})
-            rates = [[each[d].optimal_rate for each in layers if d in each] for d in distances]
-            _band(axes, distances, rates, style)
-    _as_shares(axes, f"true distance on {name.split(' ')[0][:20]}", "solved in the fewest moves")
+        if not method.greedy:
+            continue
+        rates_by_distance = _rates_by_distance(method, puzzle_name)
+        distances = sorted(rates_by_distance)
+        samples = []
+        for distance in distances:
+            samples.append([rates.optimal_rate for rates in rates_by_distance[distance]])
+        _draw_band(axes, distances, samples, style)
+
+    first_word = puzzle_name.split(" ")[0]
+    xlabel = f"true distance on {first_word[:_LONGEST_PUZZLE_NAME]}"
+    _format_share_axis(axes, xlabel, "solved in the fewest moves")
+
+
+def _commonest_scrambled_puzzle(methods: Sequence[Method]) -> str:
+    names = []
+    for method in methods:
+        first_run = method.experiment.seeds[0]
+        if first_run.scrambled:
+            names.append(first_run.scrambled["puzzle"])
+    return max(names, key=names.count, default="")
+
+
+def _rates_by_distance(method: Method, puzzle_name: str) -> dict[int, list[Rates]]:
+    """For each distance from the goal, each run's greedy rates from the boards that far away."""
+    rates_by_distance: dict[int, list[Rates]] = {}
+    for run in method.experiment.seeds:
+        for result in run.results.values():
+            if result.puzzle != puzzle_name or not result.scrambled:
+                continue
+            by_distance = result.scrambled.by_distance or {}
+            for distance, rates in by_distance.items():
+                rates_by_distance.setdefault(distance, []).append(rates)
+    return rates_by_distance
 
 
 def scrambled_by_size(axes: Axes, methods: Sequence[Method], rate: str = "optimal_rate") -> None:
-    """Drawn only where at least three sizes were scrambled."""
+    """`optimal_rate` or `mean_excess` from scrambled boards, against the size of the board.
+
+    Nothing is drawn unless some method has scrambled boards of at least three sizes.
+    """
+    series = [_scrambled_values_by_size(method, rate) for method in methods]
     sizes: set[int] = set()
-    series = []
-    for method in methods:
-        values: dict[int, list[float]] = {}
-        for seed in method.experiment.seeds if method.greedy else ():
-            for puzzle, result in seed.results.items():
-                if (value := result.details.get(rate)) is not None:
-                    values.setdefault(puzzle.cells, []).append(value)
-        series.append(dict(sorted(values.items())))
-        sizes |= values.keys() if len(values) > 2 else set()
-    for values, style in zip(series, styles(methods), strict=True) if sizes else ():
-        _band(axes, list(values), list(values.values()), style | {"marker": "."})
+    for values_by_size in series:
+        if len(values_by_size) >= _FEWEST_SCRAMBLED_SIZES:
+            sizes.update(values_by_size)
+
+    if sizes:
+        for values_by_size, style in zip(series, styles(methods), strict=True):
+            own_sizes = sorted(values_by_size)
+            samples = [values_by_size[size] for size in own_sizes]
+            _draw_band(axes, own_sizes, samples, style | {"marker": "."})
+
     if rate == "optimal_rate":
-        _as_shares(axes, "", "solved in the fewest moves")
+        _format_share_axis(axes, "", "solved in the fewest moves")
     else:
         axes.set_ylabel("mean excess of those solved")
-    _as_cells(axes, sizes)
+    _format_size_axis(axes, sizes)
+
+
+def _scrambled_values_by_size(method: Method, rate: str) -> dict[int, list[float]]:
+    if not method.greedy:
+        return {}
+    values_by_size: dict[int, list[float]] = {}
+    for run in method.experiment.seeds:
+        for puzzle, result in run.results.items():
+            value = result.details.get(rate)
+            if value is not None:
+                values_by_size.setdefault(puzzle.cells, []).append(value)
+    return values_by_size
 
 
 def moves_by_size(axes: Axes, methods: Sequence[Method]) -> None:
-    """On the paper's kinds of row: the first method's moves, the formula, and the students."""
-    boards = methods[0].experiment.scored[0].boards
-    rows = [p for p in boards if formula(p) and p.size and p.size[0] - p.size[1] in (0, 1)]
-    points = sorted({(p.cells, steps) for p in rows for steps, _ in methods[0].games(p) if steps})
-    if len({cells for cells, _ in points}) < 2:
+    """The first method's moves on the paper's kinds of row, beside the formula and the students.
+
+    Nothing is drawn unless the method solved such rows of at least two sizes.
+    """
+    learned_points = _points_on_paper_rows(methods[0])
+    solved_sizes = {cells for cells, _ in learned_points}
+    if len(solved_sizes) < 2:
         return
-    lengths = np.unique(np.geomspace(3, max(points[-1][0], 13), 60).astype(int))
+
+    longest = max(*solved_sizes, 13)
+    lengths = np.unique(np.geomspace(3, longest, 60).astype(int))
     minima = [row_minimum(cells // 2, (cells - 1) // 2) for cells in lengths]
     axes.plot(lengths, minima, color=_GREY, linewidth=1, label="mn + m + n")
-    tried = [(sum(map(int, s.split("-"))) + 1, n) for s, some in ATTEMPTS.items() for n in some]
-    axes.plot(
-        *zip(*tried, strict=True), "_", color=_COLOURS[2], ms=11, label="the paper's students"
-    )
-    axes.plot(*zip(*points, strict=True), "o", color=_COLOURS[0], ms=4, label="learned")
+
+    cells, moves = zip(*_student_points(), strict=True)
+    axes.plot(cells, moves, "_", color=_COLOURS[2], ms=11, label="the paper's students")
+
+    cells, moves = zip(*learned_points, strict=True)
+    axes.plot(cells, moves, "o", color=_COLOURS[0], ms=4, label="learned")
+
     axes.set(yscale="log", ylabel="moves")
-    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.yaxis.set_major_formatter(_WHOLE_NUMBER)
     axes.yaxis.set_minor_formatter(NullFormatter())
     axes.legend()
-    _as_cells(axes, set(lengths))
+    _format_size_axis(axes, set(lengths))
+
+
+def _points_on_paper_rows(method: Method) -> list[tuple[int, int]]:
+    """The distinct `(cells, steps)` of the method's solutions."""
+    points = set()
+    for puzzle in method.experiment.scored[0].boards:
+        if not _is_paper_row(puzzle):
+            continue
+        for steps, _ in method.games(puzzle):
+            if steps:
+                points.add((puzzle.cells, steps))
+    return sorted(points)
+
+
+def _is_paper_row(puzzle: Puzzle) -> bool:
+    """Whether it is an m-n row that the formula covers, where m is n or n + 1."""
+    if not formula(puzzle) or not puzzle.size:
+        return False
+    m, n = puzzle.size
+    return m - n in (0, 1)
+
+
+def _student_points() -> list[tuple[int, int]]:
+    """The `(cells, moves)` of each attempt by the paper's students."""
+    points = []
+    for size, attempts in ATTEMPTS.items():
+        m, n = size.split("-")
+        cells = int(m) + int(n) + 1
+        points += [(cells, moves) for moves in attempts]
+    return points
 
 
 def seed_curves(axes: Axes, methods: Sequence[Method]) -> None:
-    """Each seed of the first method, by the most telling curve that it has."""
-    seeds = methods[0].experiment.seeds
-    labels = {
-        "starts/optimal_rate": "scrambled boards optimal",
-        "eval/optimal_rate": "training puzzles optimal",
-        "starts/solved_rate": "scrambled boards solved",
-        "eval/solve_rate": "training puzzles solved",
-    }
-    for tag in [tag for tag in labels if any(_curve(seed, tag).size for seed in seeds)][:1]:
-        for seed in (seed for seed in seeds if _curve(seed, tag).size):
-            curve = _curve(seed, tag)
-            curve = curve[:, np.unique(np.linspace(0, curve.shape[1] - 1, _POINTS).astype(int))]
-            axes.plot(
-                *curve,
-                linewidth=1.2,
-                marker="." * (curve.shape[1] < 3),
-                label=f"seed {seed.config.seed}",
-            )
-        if len(seeds) <= _MOST_NAMED:
-            axes.legend()
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        _as_shares(axes, "environment steps", labels[tag])
+    """A learning curve for each seed of the first method, of the most informative metric."""
+    runs = methods[0].experiment.seeds
+    recorded_metrics = (metric for metric in _SEED_CURVE_LABELS if _runs_with(runs, metric))
+    metric = next(recorded_metrics, None)
+    if metric is None:
+        return
+
+    for run in _runs_with(runs, metric):
+        steps, values = _curve(run, metric)
+        steps = _thinned(steps)
+        values = _thinned(values)
+        label = f"seed {run.config.seed}"
+        axes.plot(steps, values, linewidth=1.2, marker=_marker(len(steps)), label=label)
+
+    if len(runs) <= _MOST_IN_LEGEND:
+        axes.legend()
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    _format_share_axis(axes, "environment steps", _SEED_CURVE_LABELS[metric])
 
 
 SHARED: dict[str, Chart] = {
@@ -230,38 +417,76 @@ SHARED: dict[str, Chart] = {
     "Scrambled: optimal against size": scrambled_by_size,
     "Scrambled: excess against size": partial(scrambled_by_size, rate="mean_excess"),
 }
+"""The charts that show all methods together, by title."""
 OWN: dict[str, Chart] = {"Each seed": seed_curves, "Moves against size": moves_by_size}
+"""The charts that each experiment gets to itself, by title."""
 
 
-def _alone(chart: Chart, methods: Sequence[Method]) -> Axes:
-    chart(axes := new_axes(), methods)
+def _draw_alone(chart: Chart, methods: Sequence[Method]) -> Axes:
+    """Draw a chart in a figure of its own."""
+    axes = new_axes()
+    chart(axes, methods)
     return axes
 
 
-def _curve(seed: ReportedRun, tag: str) -> np.ndarray:
-    return np.array([(row["step"], row[tag]) for row in seed.curves if tag in row]).T
+def _has_curve(run: ReportedRun, metric: str) -> bool:
+    return any(metric in row for row in run.curves)
 
 
-def _band(axes: Axes, xs: Any, samples: Sequence[Sequence[Any]], style: dict[str, Any]) -> None:
-    """The mean at each x, in a band from the least to the most."""
-    if len(xs):
-        style = {"marker": "." * (len(xs) < 3), "linewidth": 1.5, **style}
-        axes.plot(xs, list(map(np.mean, samples)), **style)
-        low, high = list(map(min, samples)), list(map(max, samples))
-        if low != high:
-            axes.fill_between(xs, low, high, color=style["color"], alpha=0.2, linewidth=0)
+def _runs_with(runs: list[ReportedRun], metric: str) -> list[ReportedRun]:
+    return [run for run in runs if _has_curve(run, metric)]
 
 
-def _as_shares(axes: Axes, xlabel: str, ylabel: str) -> None:
+def _curve(run: ReportedRun, metric: str) -> tuple[np.ndarray, np.ndarray]:
+    """The steps at which a run recorded a metric, and its values there."""
+    rows = [row for row in run.curves if metric in row]
+    steps = np.array([row["step"] for row in rows])
+    values = np.array([row[metric] for row in rows])
+    return steps, values
+
+
+def _thinned(points: np.ndarray) -> np.ndarray:
+    """At most `_MOST_POINTS` evenly spaced entries, the first and the last among them."""
+    indices = np.linspace(0, len(points) - 1, _MOST_POINTS).astype(int)
+    return points[np.unique(indices)]
+
+
+def _marker(point_count: int) -> str:
+    """A line of one or two points is easily missed, so its points are marked."""
+    return "." if point_count < 3 else ""
+
+
+def _draw_band(
+    axes: Axes, xs: Any, samples: Sequence[Sequence[Any]], style: dict[str, Any]
+) -> None:
+    """Draw the mean of `samples[i]` at each `xs[i]`, in a band from the least to the greatest."""
+    if len(xs) == 0:
+        return
+    means = [np.mean(sample) for sample in samples]
+    line_style = {"marker": _marker(len(xs)), "linewidth": 1.5, **style}
+    axes.plot(xs, means, **line_style)
+
+    lows = [min(sample) for sample in samples]
+    highs = [max(sample) for sample in samples]
+    if lows != highs:
+        axes.fill_between(xs, lows, highs, color=style["color"], alpha=0.2, linewidth=0)
+
+
+def _format_share_axis(axes: Axes, xlabel: str, ylabel: str) -> None:
+    """Label both axes, and make the y axis run from 0% to 100%."""
     axes.set(ylim=(-0.03, 1.03), xlabel=xlabel, ylabel=ylabel)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _as_cells(axes: Axes, sizes: set[int]) -> None:
-    low, high = min(sizes, default=3), max(sizes, default=3)
-    axes.set(xscale="log", xlim=(low / 1.2, high * 1.2), xlabel="cells on the board")
-    axes.xaxis.set_major_locator(
-        LogLocator(subs=(1, 3)) if high > 5 * low else FixedLocator(sorted(sizes), 8)
-    )
-    axes.xaxis.set_major_formatter("{x:,.0f}")
+def _format_size_axis(axes: Axes, sizes: set[int]) -> None:
+    """Make the x axis a logarithmic scale of board sizes. A narrow range has ticks at the sizes."""
+    smallest = min(sizes, default=3)
+    largest = max(sizes, default=3)
+    axes.set(xscale="log", xlim=(smallest / 1.2, largest * 1.2), xlabel="cells on the board")
+
+    if largest > 5 * smallest:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    else:
+        axes.xaxis.set_major_locator(FixedLocator(sorted(sizes), nbins=8))
+    axes.xaxis.set_major_formatter(_WHOLE_NUMBER)
     axes.xaxis.set_minor_locator(NullLocator())

@@ -20,6 +20,7 @@ from pegs_experiments.report.grouping import Experiment, group
 from pegs_experiments.report.sources import BASELINE, ReportedRun, read_source
 
 _MOST_SCRAMBLED = 6
+"""Every agent plays scrambled boards of at most this many shared puzzles."""
 _SEARCH_CELLS = 32
 """Unless boards are named, a search plays the training puzzles and the others up to this size."""
 
@@ -33,86 +34,153 @@ def collect(
     astar: float | None = None,
     max_nodes: int | None = None,
 ) -> list[Experiment]:
-    """Read, group and score. The boards are `on`, or else those that `evaluate` gives any run."""
-    asked = (choose_search(beam=beam), choose_search(astar=astar, max_nodes=max_nodes))
-    searches = [search for search in asked if search]
-    experiments = group([seed for source in sources for seed in read_source(source, code or {})])
-    seeds = [seed for experiment in experiments for seed in experiment.seeds]
-    boards = list(dict.fromkeys(on)) if on else _usual_boards(seeds)
-    largest = [s.config.largest_puzzle for s in seeds if s.config.puzzles and s.status != BASELINE]
-    saved = [p for seed in seeds for p, result in seed.card.results.items() if result.scrambled]
-    shared = _by_size(on or largest or saved or load_puzzles("5-5"))[-_MOST_SCRAMBLED:]
-    for number, seed in enumerate(seeds):
-        note = f"Scoring {number + 1} of {len(seeds)}: {seed.folder}"
-        activity.report(note, number / len(seeds), headline=True)
+    """Read the runs that `sources` name, group them into experiments, and score them.
+
+    All are scored on the same boards: `on`, or else every board that `evaluate` gives any of them.
+    """
+    beam_search = choose_search(beam=beam)
+    astar_search = choose_search(astar=astar, max_nodes=max_nodes)
+    searches = [search for search in (beam_search, astar_search) if search]
+
+    found: list[ReportedRun] = []
+    for source in sources:
+        found += read_source(source, code or {})
+    experiments = group(found)
+    runs = [run for experiment in experiments for run in experiment.seeds]
+
+    boards = list(dict.fromkeys(on)) if on else _default_boards(runs)
+    shared_scrambled = _puzzles_to_scramble(runs, on)
+    for index, run in enumerate(runs):
+        note = f"Scoring {index + 1} of {len(runs)}: {run.folder}"
+        share_done = index / len(runs)
+        activity.report(note, share_done, headline=True)
         if say:  # Only programs of earlier releases give it.
-            say(number / len(seeds), note)
+            say(share_done, note)
+
         try:
-            _score(seed, boards, shared, searches, named=bool(on))
+            _score(run, boards, shared_scrambled, searches, boards_were_named=bool(on))
         except PegsError as error:
             if is_users_error(error):
                 raise
-            seed.status = f"failed: {error}"
-        seed.results = {p: seed.card.results[p] for p in boards if p in seed.card.results}
-        for results in seed.searches.values():
-            for puzzle in results.keys() - set(boards):
-                del results[puzzle]
-        seed.boards = boards
-    _choose_scrambled(seeds, shared)
+            run.status = f"failed: {error}"
+        _keep_results_on(run, boards)
+
+    _choose_scrambled_rates(runs, shared_scrambled)
     return experiments
 
 
 def _by_size(puzzles: Iterable[Puzzle]) -> list[Puzzle]:
+    """The distinct puzzles, from the smallest to the largest."""
     return sorted(dict.fromkeys(puzzles), key=lambda puzzle: puzzle.cells)
 
 
-def _usual_boards(seeds: list[ReportedRun]) -> list[Puzzle]:
+def _default_boards(runs: list[ReportedRun]) -> list[Puzzle]:
+    """Every board that some run trained on, is usually evaluated on, or has a saved result for."""
     boards: list[Puzzle] = []
-    for seed in seeds:
-        own = seed.config.training_puzzles
-        if seed.agent and seed.agent.learned:
-            boards += usual_boards(seed.agent, own)
-        boards += [*own, *seed.card.results]
+    for run in runs:
+        training_puzzles = run.config.training_puzzles
+        if run.agent and run.agent.learned:
+            boards += usual_boards(run.agent, training_puzzles)
+        boards += training_puzzles
+        boards += run.card.results.keys()
     return _by_size(boards or load_puzzles(PAPER_SIZES))
 
 
+def _puzzles_to_scramble(runs: list[ReportedRun], on: Sequence[Puzzle] | None) -> list[Puzzle]:
+    """The puzzles whose scrambled boards every agent plays."""
+    largest_trained = []
+    saved_scrambled: list[Puzzle] = []
+    for run in runs:
+        if run.config.puzzles and run.status != BASELINE:
+            largest_trained.append(run.config.largest_puzzle)
+        for puzzle, result in run.card.results.items():
+            if result.scrambled:
+                saved_scrambled.append(puzzle)
+
+    candidates = on or largest_trained or saved_scrambled or load_puzzles("5-5")
+    return _by_size(candidates)[-_MOST_SCRAMBLED:]
+
+
 def _score(
-    seed: ReportedRun,
+    run: ReportedRun,
     boards: list[Puzzle],
-    shared: list[Puzzle],
+    shared_scrambled: list[Puzzle],
     searches: list[Search],
-    named: bool,
+    boards_were_named: bool,
 ) -> None:
-    """Its training puzzles are always played, since its state rests on them."""
-    if (agent := seed.agent) is None:
+    """Play the run's agent, if it has one: greedily, and then with each search.
+
+    It always plays its training puzzles, because `run.state` depends on them.
+    """
+    agent = run.agent
+    if agent is None:
         return
-    own = seed.config.training_puzzles
-    affordable = [puzzle for puzzle in boards if named or puzzle.cells <= agent.default_cells]
-    scrambled = shared + ([] if named else _by_size(own)[-1:])
-    seed.card = score_agent(agent, list(dict.fromkeys(affordable + own)), scrambled)
+
+    training_puzzles = run.config.training_puzzles
+    if boards_were_named:
+        affordable = boards
+        scrambled_on = shared_scrambled
+    else:
+        affordable = [puzzle for puzzle in boards if puzzle.cells <= agent.default_cells]
+        largest_trained = _by_size(training_puzzles)[-1:]
+        scrambled_on = shared_scrambled + largest_trained
+    to_play = list(dict.fromkeys(affordable + training_puzzles))
+    run.card = score_agent(agent, to_play, scrambled_on)
+
     if not isinstance(agent, Estimator):
         return
-    readable = [puzzle for puzzle in boards if puzzle in seed.card.results]
-    chosen = [p for p in readable if named or p in own or p.cells <= _SEARCH_CELLS]
+    to_search = [puzzle for puzzle in boards if puzzle in run.card.results]
+    if not boards_were_named:
+        to_search = [
+            puzzle
+            for puzzle in to_search
+            if puzzle in training_puzzles or puzzle.cells <= _SEARCH_CELLS
+        ]
     for search in searches:
-        results = score_suite(agent, Suite.of(agent, chosen), search)
-        for puzzle, result in zip(chosen, results, strict=True):
-            seed.add_searched(puzzle, replace(result, solution=None))
+        results = score_suite(agent, Suite.of(agent, to_search), search)
+        for puzzle, result in zip(to_search, results, strict=True):
+            run.add_searched(puzzle, replace(result, solution=None))
 
 
-def _choose_scrambled(seeds: list[ReportedRun], shared: list[Puzzle]) -> None:
-    """The summary's rate is from one puzzle for each seed: the largest of the first kind it has.
+def _keep_results_on(run: ReportedRun, boards: list[Puzzle]) -> None:
+    """Limit the results that the report shows to its own boards. The scorecard keeps them all."""
+    run.boards = boards
+    all_results = run.card.results
+    run.results = {puzzle: all_results[puzzle] for puzzle in boards if puzzle in all_results}
+    for search_results in run.searches.values():
+        for puzzle in search_results.keys() - set(boards):
+            del search_results[puzzle]
 
-    The kinds are: shared and played by all, played by all, trained on, and any.
+
+def _choose_scrambled_rates(runs: list[ReportedRun], shared_scrambled: list[Puzzle]) -> None:
+    """Choose, for each run, the one puzzle whose scrambled rates the summary gives.
+
+    It is the last, which by default is the largest, in the first of these lists that is not empty:
+
+    1. those of `shared_scrambled` for which all runs have rates;
+    2. any for which all runs have rates;
+    3. those that this run trained on;
+    4. any for which this run has rates.
+
+    A run with no scrambled rates at all does not count among "all runs".
     """
-    sampled = [[p for p, result in seed.results.items() if result.scrambled] for seed in seeds]
-    known = [set(each) for each in sampled if each]
-    common = set.intersection(*known) if known else set()
-    for seed, puzzles in zip(seeds, sampled, strict=True):
-        for_all = [puzzle for puzzle in puzzles if puzzle in common]
-        asked_for = [puzzle for puzzle in for_all if puzzle in shared]
-        own = [puzzle for puzzle in puzzles if puzzle in seed.config.training_puzzles]
-        if choices := asked_for or for_all or own or puzzles:
-            rates = seed.results[choices[-1]].scrambled
-            assert rates
-            seed.scrambled = rates.to_dict() | {"puzzle": str(choices[-1])}
+    puzzles_by_run = {}
+    for run in runs:
+        puzzles = [puzzle for puzzle, result in run.results.items() if result.scrambled]
+        if puzzles:
+            puzzles_by_run[run] = puzzles
+    if not puzzles_by_run:
+        return
+    puzzle_sets = [set(puzzles) for puzzles in puzzles_by_run.values()]
+    in_every_run = set.intersection(*puzzle_sets)
+
+    for run, puzzles in puzzles_by_run.items():
+        common = [puzzle for puzzle in puzzles if puzzle in in_every_run]
+        common_and_shared = [puzzle for puzzle in common if puzzle in shared_scrambled]
+        trained_on = [puzzle for puzzle in puzzles if puzzle in run.config.training_puzzles]
+        candidates = common_and_shared or common or trained_on or puzzles
+
+        chosen = candidates[-1]
+        rates = run.results[chosen].scrambled
+        assert rates
+        run.scrambled = rates.to_dict() | {"puzzle": str(chosen)}

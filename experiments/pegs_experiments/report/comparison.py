@@ -7,7 +7,7 @@ from statistics import fmean
 
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.planners.search import Search
-from pegs_experiments.evaluation.results import EXPOSURE, Result
+from pegs_experiments.evaluation.results import EXPOSURE, Result, Scrambled
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import ReportedRun
@@ -19,7 +19,15 @@ MethodResult = tuple[int | None, Result]
 
 @dataclass(frozen=True)
 class Method:
-    """One way of playing an experiment's weights: greedily, with a search, or as its control."""
+    """One way of playing an experiment's agents: greedily, with a search, or as a control.
+
+    Attributes:
+        label: what tables and legends call it.
+        experiment: the runs whose agents play.
+        game: looks up one run's result on one puzzle, and returns None if it has none.
+        greedy: whether the agents play with no search.
+        control: whether this is a search's control: the same search with an untrained network.
+    """
 
     label: str
     experiment: Experiment
@@ -28,31 +36,52 @@ class Method:
     control: bool = False
 
     def games(self, puzzle: Puzzle) -> list[MethodResult]:
-        return [game for seed in self.experiment.seeds if (game := self.game(seed, puzzle))]
+        """The result on this puzzle of each run that has one."""
+        method_results = []
+        for run in self.experiment.seeds:
+            method_result = self.game(run, puzzle)
+            if method_result:
+                method_results.append(method_result)
+        return method_results
 
 
 @dataclass(frozen=True)
 class Cell:
+    """One method on one board, as a table shows it.
+
+    Attributes:
+        text: the main figure.
+        tone: the CSS class that colours it: `good`, `waste`, `bad` or `none`.
+        note: small print after the text.
+    """
+
     text: str
     tone: str
-    """`good`, `waste`, `bad` or `none`."""
     note: str = ""
 
 
 def methods(experiments: list[Experiment]) -> list[Method]:
+    """For each experiment that was scored: greedy play, then each search and its control."""
     found = []
-    for experiment in (each for each in experiments if each.scored):
-        found.append(Method(experiment.label, experiment, _greedy, True))
+    for experiment in experiments:
+        if not experiment.scored:
+            continue
+        found.append(Method(experiment.label, experiment, _greedy_result, greedy=True))
+
         for search in experiment.searches:
             label = f"{experiment.label}, {search.label}"
-            found.append(Method(label, experiment, partial(_searched, search)))
-            if any(result.untrained for result in experiment.searched(search)):
+            found.append(Method(label, experiment, partial(_search_result, search)))
+
+            has_control = any(result.untrained for result in experiment.searched(search))
+            if has_control:
                 label = f"{experiment.label}, untrained {search.label}"
-                found.append(Method(label, experiment, partial(_control, search), control=True))
+                look_up = partial(_control_result, search)
+                found.append(Method(label, experiment, look_up, control=True))
     return found
 
 
 def excess(game: MethodResult) -> int | None:
+    """The steps beyond the fewest possible, or None if that is not known."""
     _, result = game
     return result.excess
 
@@ -60,76 +89,130 @@ def excess(game: MethodResult) -> int | None:
 def excess_table(
     chosen: list[Method], boards: list[Puzzle]
 ) -> list[tuple[list[Puzzle], list[Cell]]]:
-    """Boards on which every method does alike share a row."""
-    rows: dict[tuple[Cell, ...], list[Puzzle]] = {}
+    """Excess moves from the standard start. A row is some boards, and a cell for each method.
+
+    Boards whose cells are all the same share a row.
+    """
+    boards_by_cells: dict[tuple[Cell, ...], list[Puzzle]] = {}
     for puzzle in boards:
-        rows.setdefault(tuple(_excess_cell(method, puzzle) for method in chosen), []).append(puzzle)
-    return [(puzzles, list(cells)) for cells, puzzles in rows.items()]
+        cells = tuple(_excess_cell(method, puzzle) for method in chosen)
+        boards_by_cells.setdefault(cells, []).append(puzzle)
+    return [(puzzles, list(cells)) for cells, puzzles in boards_by_cells.items()]
 
 
 def scrambled_table(
     chosen: list[Method], boards: list[Puzzle]
 ) -> list[tuple[list[Puzzle], list[Cell]]]:
-    rows = [([puzzle], [_scrambled_cell(method, puzzle) for method in chosen]) for puzzle in boards]
-    absent = (UNREADABLE, UNSCORED)
-    return [row for row in rows if any(cell.text not in absent for cell in row[1])]
+    """Optimal rates from scrambled boards, with a row for each board that has any."""
+    rows = []
+    for puzzle in boards:
+        cells = [_scrambled_cell(method, puzzle) for method in chosen]
+        if any(cell.text not in (UNREADABLE, UNSCORED) for cell in cells):
+            rows.append(([puzzle], cells))
+    return rows
 
 
-def _as_game(result: Result | None) -> MethodResult | None:
-    return None if result is None else (result.steps, result)
+def _with_steps(result: Result | None) -> MethodResult | None:
+    if result is None:
+        return None
+    return result.steps, result
 
 
-def _greedy(seed: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
-    return _as_game(seed.results.get(puzzle))
+def _greedy_result(run: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
+    return _with_steps(run.results.get(puzzle))
 
 
-def _searched(search: Search, seed: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
-    return _as_game(seed.searches.get(search, {}).get(puzzle))
+def _search_result(search: Search, run: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
+    results = run.searches.get(search, {})
+    return _with_steps(results.get(puzzle))
 
 
-def _control(search: Search, seed: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
-    result = seed.searches.get(search, {}).get(puzzle)
-    return _as_game(result.untrained if result else None)
+def _control_result(search: Search, run: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
+    results = run.searches.get(search, {})
+    if puzzle not in results:
+        return None
+    return _with_steps(results[puzzle].untrained)
 
 
-def _absent(method: Method, puzzle: Puzzle) -> Cell:
-    unreadable = any(puzzle in seed.card.unreadable for seed in method.experiment.seeds)
+def _absent_cell(method: Method, puzzle: Puzzle) -> Cell:
+    """The cell of a method that has no result on this puzzle, which says why."""
+    unreadable = any(puzzle in run.card.unreadable for run in method.experiment.seeds)
     return Cell(UNREADABLE if unreadable else UNSCORED, "none")
 
 
 def _excess_cell(method: Method, puzzle: Puzzle) -> Cell:
-    if not (games := method.games(puzzle)):
-        return _absent(method, puzzle)
-    result, steps = games[0][1], [steps for steps, _ in games if steps is not None]
-    learned = not method.experiment.is_reference and not method.control
-    note = EXPOSURE.get(result.trained_on, "") if learned else ""
-    if not steps:
+    """The range of excess moves over the seeds, or of all moves if the optimum is not known."""
+    method_results = method.games(puzzle)
+    if not method_results:
+        return _absent_cell(method, puzzle)
+
+    _, first_result = method_results[0]
+    is_trained = not method.experiment.is_reference and not method.control
+    note = EXPOSURE.get(first_result.trained_on, "") if is_trained else ""
+
+    solution_lengths = [steps for steps, _ in method_results if steps is not None]
+    if not solution_lengths:
         return Cell(UNSOLVED, "bad", note)
-    wasted = [each for each in map(excess, games) if each is not None]
-    low, high = min(wasted or steps), max(wasted or steps)
-    sign = "+" * bool(wasted)
-    text = " to ".join(dict.fromkeys(f"{sign * bool(n)}{n:,}" for n in (low, high)))
-    text += "" if wasted else f" moves; the optimum is at least {result.lower_bound:,}"
-    if len(steps) < len(games):
-        return Cell(f"{text}; {UNSOLVED} by {len(games) - len(steps)} of {len(games)}", "bad", note)
-    return Cell(text, "good" if not high else "waste" if wasted else "none", note)
+
+    excesses = [result.excess for _, result in method_results if result.excess is not None]
+    if excesses:
+        text = _range_text(excesses, _signed)
+        tone = "waste" if max(excesses) else "good"
+    else:
+        moves = _range_text(solution_lengths, "{:,}".format)
+        text = f"{moves} moves; the optimum is at least {first_result.lower_bound:,}"
+        tone = "none" if max(solution_lengths) else "good"
+
+    failures = len(method_results) - len(solution_lengths)
+    if failures:
+        text += f"; {UNSOLVED} by {failures} of {len(method_results)}"
+        tone = "bad"
+    return Cell(text, tone, note)
+
+
+def _range_text(numbers: list[int], write: Callable[[int], str]) -> str:
+    """`3 to 7`, or `3` if they are all equal."""
+    low = min(numbers)
+    high = max(numbers)
+    if low == high:
+        return write(low)
+    return f"{write(low)} to {write(high)}"
+
+
+def _signed(excess_moves: int) -> str:
+    return f"+{excess_moves:,}" if excess_moves else "0"
 
 
 def _scrambled_cell(method: Method, puzzle: Puzzle) -> Cell:
-    rates = [result.scrambled for _, result in method.games(puzzle) if result.scrambled]
-    if not rates:
-        return _absent(method, puzzle)
-    solved = fmean(each.solved_rate or 0 for each in rates)
-    counts = sorted({each.starts for each in rates})
-    sizes = " or ".join(f"{count:,}" for count in counts)
-    note = f"{percent(solved)} of {sizes} solved"
-    if any(each.sampling == "given" for each in rates):
-        note += "; given boards"
-    if len(rates) < len(method.experiment.seeds):
-        note += f"; {len(rates)} of {len(method.experiment.seeds)} seeds"
-    known = [each.optimal_rate for each in rates if each.optimal_rate is not None]
-    if len(known) < len(rates):
+    """The mean over the seeds of the share of scrambled boards solved in the fewest moves."""
+    rates_of_runs = [result.scrambled for _, result in method.games(puzzle) if result.scrambled]
+    if not rates_of_runs:
+        return _absent_cell(method, puzzle)
+
+    solved_rate = fmean(rates.solved_rate or 0 for rates in rates_of_runs)
+    note = _scrambled_note(rates_of_runs, solved_rate, len(method.experiment.seeds))
+
+    known = [rates.optimal_rate for rates in rates_of_runs if rates.optimal_rate is not None]
+    if len(known) < len(rates_of_runs):
         return Cell("optimum unknown", "none", note)
-    optimal = fmean(known)
-    tone = "good" if optimal == 1 else "waste" if solved == 1 else "bad"
-    return Cell(percent(optimal), tone, note)
+
+    optimal_rate = fmean(known)
+    if optimal_rate == 1:
+        tone = "good"
+    elif solved_rate == 1:
+        tone = "waste"
+    else:
+        tone = "bad"
+    return Cell(percent(optimal_rate), tone, note)
+
+
+def _scrambled_note(rates_of_runs: list[Scrambled], solved_rate: float, run_count: int) -> str:
+    """Such as `98.00% of 2,000 solved; 2 of 3 seeds`."""
+    board_counts = sorted({rates.starts for rates in rates_of_runs})
+    counts_text = " or ".join(f"{count:,}" for count in board_counts)
+    note = f"{percent(solved_rate)} of {counts_text} solved"
+    if any(rates.sampling == "given" for rates in rates_of_runs):
+        note += "; given boards"
+    if len(rates_of_runs) < run_count:
+        note += f"; {len(rates_of_runs)} of {run_count} seeds"
+    return note

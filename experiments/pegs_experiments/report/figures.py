@@ -11,6 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 SIZE = (4.4, 3.2)
+"""The width and height of one chart, in inches."""
+_DOTS_PER_INCH = 130
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
     "axes.titlesize": 11,
@@ -26,22 +28,26 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def plot_style() -> Iterator[None]:
-    """SVG text stays text, so the viewer's fonts draw the scripts that Matplotlib's lack."""
+    """Apply our style to the charts that are drawn and saved inside this context.
+
+    Warnings of glyphs missing from Matplotlib's fonts are hidden: an SVG keeps its text as text,
+    so the viewer's own fonts draw it.
+    """
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
 def new_axes() -> Axes:
-    return Figure(figsize=SIZE, layout="constrained").subplots()
+    """Empty axes in a figure of their own."""
+    figure = Figure(figsize=SIZE, layout="constrained")
+    return figure.subplots()
 
 
 def figure_bytes(figure: Any, form: str) -> bytes:
     """A figure as `png`, `svg` or `pdf`."""
-    figure.savefig(
-        data := io.BytesIO(),
-        format=form,
-        dpi=130,
-        metadata={"Date": None} if form == "svg" else None,
-    )
-    return data.getvalue()
+    # Without a date, the same chart always gives the same SVG file.
+    metadata = {"Date": None} if form == "svg" else None
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=form, dpi=_DOTS_PER_INCH, metadata=metadata)
+    return buffer.getvalue()

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.definition import RULE_KEYS
 from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_agents.planners.search import Search
@@ -16,171 +18,271 @@ from pegs_experiments.report.sources import BASELINE, SAVED, ReportedRun
 from pegs_experiments.runs.config import PUZZLE_KEYS, Config
 from pegs_experiments.runs.folder import TRACKED
 
-_INCIDENTAL = {"seed", "device", "threads", "checkpoint_seconds"}
-_BUDGET = {"steps", "minutes", "early_stop"}
+_INCIDENTAL_KEYS = {"seed", "device", "threads", "checkpoint_seconds"}
+"""The runs of one experiment may always differ in these settings."""
+_BUDGET_KEYS = {"steps", "minutes", "early_stop"}
+_UNLABELLED_KEYS = _INCIDENTAL_KEYS | {"puzzles", "name", "trained_before", "settings"}
+"""These are never added to a label as `key=value`."""
+_LONGEST_VALUE = 30
+"""A setting's value is cut to this many characters in a label."""
 
 
 @dataclass
 class Experiment:
-    """Runs that differ only in their seed."""
+    """Runs that differ only in their seed.
+
+    Attributes:
+        label: what the report calls it. No other experiment has the same.
+        seeds: the runs, one for each seed.
+    """
 
     label: str
     seeds: list[ReportedRun]
 
     @property
     def is_reference(self) -> bool:
+        """Whether it is a baseline, such as `random` or `exact`, and not a learner."""
         return self.seeds[0].status == BASELINE
 
     @cached_property
     def scored(self) -> list[ReportedRun]:
-        return [seed for seed in self.seeds if seed.results or seed.card.unreadable]
+        """The runs that have results, or that were found unable to read some board."""
+        return [run for run in self.seeds if run.results or run.card.unreadable]
 
     @property
     def searches(self) -> list[Search]:
-        """The searches that helped any seed."""
-        return list(dict.fromkeys(search for seed in self.seeds for search in seed.searches))
+        """The searches with which any of the runs was played."""
+        searches = [search for run in self.seeds for search in run.searches]
+        return list(dict.fromkeys(searches))
 
     def searched(self, search: Search) -> list[Result]:
-        """Every seed's results with that search."""
-        return [r for seed in self.seeds for r in seed.searches.get(search, {}).values()]
+        """Every run's results with that search."""
+        results: list[Result] = []
+        for run in self.seeds:
+            results += run.searches.get(search, {}).values()
+        return results
 
 
 def group(found: Sequence[ReportedRun]) -> list[Experiment]:
-    """A budget tells experiments apart only where one seed was run under several."""
-    unique = {Path(seed.folder).resolve(): seed for seed in found}
-    resumable = {key for seed in found for key in seed.config.resumable}
-    loose = _by_settings(
-        _with_files_joined(list(unique.values())), _INCIDENTAL | _BUDGET | resumable
-    )
+    """Sort runs into experiments, with the baselines last.
+
+    Runs that differ in their budget, or in another setting that a resumed run may change, still
+    form one experiment. Those settings divide it only if a seed would otherwise be in it twice.
+    """
+    runs_by_folder = {Path(run.folder).resolve(): run for run in found}
+    runs = _join_outcome_files(list(runs_by_folder.values()))
+
+    ignored_keys = _INCIDENTAL_KEYS | _BUDGET_KEYS
+    for run in found:
+        ignored_keys.update(run.config.resumable)
+
     groups = []
-    for seeds in loose:
-        repeated = len({seed.config.seed for seed in seeds}) < len(seeds)
-        for part in _by_settings(seeds, _INCIDENTAL) if repeated else [seeds]:
-            groups += _one_run_a_seed(part)
-    groups.sort(key=lambda seeds: seeds[0].status == BASELINE)
-    labels = _labels([seeds[0].config for seeds in groups])
-    return [Experiment(*pair) for pair in zip(labels, groups, strict=True)]
+    for similar_runs in _group_by_settings(runs, ignored_keys):
+        if _repeats_a_seed(similar_runs):
+            subgroups = _group_by_settings(similar_runs, _INCIDENTAL_KEYS)
+        else:
+            subgroups = [similar_runs]
+        for subgroup in subgroups:
+            groups += _separate_repeated_seeds(subgroup)
+    groups.sort(key=lambda members: members[0].status == BASELINE)
+
+    labels = _labels([members[0].config for members in groups])
+    return [Experiment(label, members) for label, members in zip(labels, groups, strict=True)]
 
 
 def description(config: Config) -> str:
-    """The algorithm and its training puzzles."""
+    """The algorithm and its training puzzles, such as `ppo on 5-5 and 24 more`."""
     if not config.puzzles:
         return config.algo
-    largest, others = config.largest_puzzle, len(config.puzzles) - 1
-    return f"{config.algo} on {largest}" + f" and {others} more" * bool(others)
+    text = f"{config.algo} on {config.largest_puzzle}"
+    other_puzzles = len(config.puzzles) - 1
+    if other_puzzles:
+        text += f" and {other_puzzles} more"
+    return text
 
 
-def _with_files_joined(seeds: list[ReportedRun]) -> list[ReportedRun]:
+def _join_outcome_files(runs: list[ReportedRun]) -> list[ReportedRun]:
     """Files of outcomes with one name and seed are one run, unless they contradict each other."""
     joined: list[ReportedRun] = []
-    for seed in seeds:
-        earlier = (other for other in joined if _are_parts_of_one_run(other, seed))
-        if whole := next(earlier, None):
-            _absorb(whole, seed)
+    for run in runs:
+        matches = (earlier for earlier in joined if _are_parts_of_one_run(earlier, run))
+        whole = next(matches, None)
+        if whole is None:
+            joined.append(run)
         else:
-            joined.append(seed)
+            _absorb(whole, run)
     return joined
 
 
 def _are_parts_of_one_run(first: ReportedRun, second: ReportedRun) -> bool:
-    who = [(each.config.algo, each.config.name, each.config.seed) for each in (first, second)]
-    if who[0] != who[1] or first.config.algo != SAVED:
+    if first.config.algo != SAVED or second.config.algo != SAVED:
         return False
-    pairs = [(first.card.results, second.card.results)]
-    for search in first.searches.keys() & second.searches.keys():
-        pairs.append((first.searches[search], second.searches[search]))
+    if first.config.name != second.config.name or first.config.seed != second.config.seed:
+        return False
+
+    if not _all_agree(first.card.results, second.card.results):
+        return False
+    common_searches = first.searches.keys() & second.searches.keys()
     return all(
-        _agree(ours[puzzle], theirs[puzzle])
-        for ours, theirs in pairs
-        for puzzle in ours.keys() & theirs.keys()
+        _all_agree(first.searches[search], second.searches[search]) for search in common_searches
     )
+
+
+def _all_agree(first: dict[Puzzle, Result], second: dict[Puzzle, Result]) -> bool:
+    common_puzzles = first.keys() & second.keys()
+    return all(_agree(first[puzzle], second[puzzle]) for puzzle in common_puzzles)
 
 
 def _agree(first: Result, second: Result) -> bool:
     """Whether each board that both played took the same steps, and ended alike."""
-    if (first.steps, first.failure) != (second.steps, second.failure):
+    if first.steps != second.steps or first.failure != second.failure:
         return False
-    ours = _scrambled_games(first)
-    theirs = _scrambled_games(second)
-    return all(ours[board] == theirs[board] for board in ours.keys() & theirs.keys())
+    first_steps = _steps_by_scrambled_board(first)
+    second_steps = _steps_by_scrambled_board(second)
+    common_boards = first_steps.keys() & second_steps.keys()
+    return all(first_steps[board] == second_steps[board] for board in common_boards)
 
 
-def _scrambled_games(result: Result) -> dict[bytes, int | None]:
+def _steps_by_scrambled_board(result: Result) -> dict[bytes, int | None]:
     """The steps from each board, or None where it was not solved."""
-    games = result.scrambled_outcomes
-    if games is None:
+    outcomes = result.scrambled_outcomes
+    if outcomes is None:
         return {}
-    columns = zip(games.boards, games.steps.tolist(), games.solved, strict=True)
-    return {bytes(board): steps if solved else None for board, steps, solved in columns}
+    episodes = zip(outcomes.boards, outcomes.steps.tolist(), outcomes.solved, strict=True)
+    steps_by_board = {}
+    for board, steps, solved in episodes:
+        steps_by_board[bytes(board)] = steps if solved else None
+    return steps_by_board
 
 
 def _absorb(whole: ReportedRun, part: ReportedRun) -> None:
-    """Where both have a puzzle, the result with more scrambled boards is kept."""
-
-    def says_more(result: Result, earlier: Result | None) -> bool:
-        return earlier is None or len(_scrambled_games(result)) > len(_scrambled_games(earlier))
-
+    """Add the results of `part` to `whole`."""
     whole.folder += f", {part.folder}"
     for puzzle, result in part.card.results.items():
-        if says_more(result, whole.card.results.get(puzzle)):
+        if _replaces(result, whole.card.results.get(puzzle)):
             whole.card.results[puzzle] = result
             whole.card.moves[puzzle] = part.card.moves[puzzle]
+
     for search, results in part.searches.items():
         for puzzle, result in results.items():
-            if says_more(result, whole.searches.get(search, {}).get(puzzle)):
+            earlier = whole.searches.get(search, {}).get(puzzle)
+            if _replaces(result, earlier):
                 whole.add_searched(puzzle, result)
 
 
-def _by_settings(seeds: list[ReportedRun], ignored: set[str]) -> list[list[ReportedRun]]:
+def _replaces(result: Result, earlier: Result | None) -> bool:
+    """Of two results on one puzzle, that with more scrambled boards is kept."""
+    if earlier is None:
+        return True
+    return len(_steps_by_scrambled_board(result)) > len(_steps_by_scrambled_board(earlier))
+
+
+def _group_by_settings(runs: list[ReportedRun], ignored_keys: set[str]) -> list[list[ReportedRun]]:
     groups: dict[str, list[ReportedRun]] = {}
-    for seed in seeds:
-        key = json.dumps(seed.config.model_dump(mode="json", exclude=ignored), sort_keys=True)
-        groups.setdefault(key, []).append(seed)
+    for run in runs:
+        settings = run.config.model_dump(mode="json", exclude=ignored_keys)
+        settings_text = json.dumps(settings, sort_keys=True)
+        groups.setdefault(settings_text, []).append(run)
     return list(groups.values())
 
 
-def _one_run_a_seed(seeds: list[ReportedRun]) -> list[list[ReportedRun]]:
-    """A repeated seed is a copy, unless its config does not say what was run."""
-    groups: list[dict[int, ReportedRun]] = [{}]
-    for seed in sorted(seeds, key=lambda s: (s.config.seed, s.agent is None, -len(s.curves))):
-        number = seed.config.seed
-        if number in groups[0] and seed.config.algo not in (TRACKED, SAVED):
-            groups[0][number].copies.append(seed.folder)
+def _repeats_a_seed(runs: list[ReportedRun]) -> bool:
+    seeds = {run.config.seed for run in runs}
+    return len(seeds) < len(runs)
+
+
+def _separate_repeated_seeds(runs: list[ReportedRun]) -> list[list[ReportedRun]]:
+    """Make groups in which no seed is repeated, from runs that have the same settings.
+
+    A second run of a seed is normally a copy, which is noted and not counted. But the config of a
+    tracked run or of saved outcomes does not say what was run. Such a run may be a different
+    method, so it goes into a further group.
+    """
+    main_group: dict[int, ReportedRun] = {}
+    groups = [main_group]
+    for run in sorted(runs, key=_by_seed_then_completeness):
+        seed = run.config.seed
+        if seed in main_group and run.config.algo not in (TRACKED, SAVED):
+            main_group[seed].copies.append(run.folder)
             continue
-        if number in groups[-1]:
+
+        if seed in groups[-1]:
             groups.append({})
-        next(each for each in groups if number not in each)[number] = seed
-    return [list(each.values()) for each in groups]
+        first_with_room = next(runs_by_seed for runs_by_seed in groups if seed not in runs_by_seed)
+        first_with_room[seed] = run
+    return [list(runs_by_seed.values()) for runs_by_seed in groups]
+
+
+def _by_seed_then_completeness(run: ReportedRun) -> tuple[int, bool, int]:
+    """Among the runs of one seed, those with an agent come first, and then the longest."""
+    return run.config.seed, run.agent is None, -len(run.curves)
 
 
 def _labels(configs: list[Config]) -> list[str]:
-    """Each experiment's name, with the settings that tell it from its namesakes."""
-    names, labels, used = list(map(_name, configs)), [], Counter[str]()
-    hidden = _INCIDENTAL | {"puzzles", "name", "trained_before", "settings"}
-    settings = [c.model_dump(exclude=hidden) | getattr(c, "settings", {}) for c in configs]
-    for name, own in zip(names, settings, strict=True):
-        namesakes = [other for same, other in zip(names, settings, strict=True) if same == name]
-        keys = [k for k in own if any(other.get(k, own[k]) != own[k] for other in namesakes)]
-        label = " ".join([name, *(f"{key}={str(own[key])[:30]}" for key in keys)])
-        used[label] += 1
-        labels.append(label if used[label] == 1 else f"{label} ({used[label]})")
+    """Each experiment's name, followed by the settings in which it differs from others so named.
+
+    Labels that are still equal are numbered: `ppo on 5-5`, `ppo on 5-5 (2)`.
+    """
+    names = [_name(config) for config in configs]
+    all_settings = [_label_settings(config) for config in configs]
+    settings_by_name: dict[str, list[dict[str, Any]]] = {}
+    for name, settings in zip(names, all_settings, strict=True):
+        settings_by_name.setdefault(name, []).append(settings)
+
+    labels = []
+    times_used = Counter[str]()
+    for name, settings in zip(names, all_settings, strict=True):
+        differences = _differences(settings, settings_by_name[name])
+        label = " ".join([name, *differences])
+        times_used[label] += 1
+        if times_used[label] > 1:
+            label = f"{label} ({times_used[label]})"
+        labels.append(label)
     return labels
 
 
+def _label_settings(config: Config) -> dict[str, Any]:
+    """The settings that a label may show. Those in a nested `settings` table are taken singly."""
+    nested_settings = getattr(config, "settings", {})
+    return config.model_dump(exclude=_UNLABELLED_KEYS) | nested_settings
+
+
+def _differences(settings: dict[str, Any], others: list[dict[str, Any]]) -> list[str]:
+    """`key=value` for each setting to which one of the others gives another value."""
+    words = []
+    for key, value in settings.items():
+        if any(other.get(key, value) != value for other in others):
+            words.append(f"{key}={str(value)[:_LONGEST_VALUE]}")
+    return words
+
+
 def _name(config: Config) -> str:
-    """A sweep names a run by what varies alone. Such a name gets the algorithm and puzzles too."""
-    keys = {*config.model_dump(), *RULE_KEYS, *PUZZLE_KEYS}
-    words = (config.name or "").split()
-    varied = [word for word in words if "=" in word and word.partition("=")[0] in keys]
-    rest = [word for word in words if word not in (*varied, config.algo, config.family)]
-    if not config.puzzles or not all(_names_puzzles(word, config) for word in rest):
-        return config.name or config.algo
-    return " ".join([description(config), *varied])
+    """The run's own name, unless it has none or a sweep made it.
+
+    A sweep names a run only by what varies, such as `dqn gamma=0.9`. That is filled out with the
+    algorithm and the puzzles: `dqn on 5-5 gamma=0.9`.
+    """
+    setting_keys = {*config.model_dump(), *RULE_KEYS, *PUZZLE_KEYS}
+    setting_words = []
+    other_words = []
+    for word in (config.name or "").split():
+        key, equals_sign, _ = word.partition("=")
+        if equals_sign and key in setting_keys:
+            setting_words.append(word)
+        elif word not in (config.algo, config.family):
+            other_words.append(word)
+
+    if config.puzzles and all(_names_training_puzzles(word, config) for word in other_words):
+        return " ".join([description(config), *setting_words])
+    return config.name or config.algo
 
 
-def _names_puzzles(word: str, config: Config) -> bool:
+def _names_training_puzzles(word: str, config: Config) -> bool:
+    """Whether a word such as `1-1+2-1` lists exactly the puzzles that the run trained on."""
     try:
-        named = [] if word.endswith(".toml") else load_puzzles(word.split("+"))
+        puzzles = [] if word.endswith(".toml") else load_puzzles(word.split("+"))
     except PegsError:
         return False
-    return [p.start for p in named] == [p.start for p in config.training_puzzles]
+    named_starts = [puzzle.start for puzzle in puzzles]
+    training_starts = [puzzle.start for puzzle in config.training_puzzles]
+    return named_starts == training_starts

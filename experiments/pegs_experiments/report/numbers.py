@@ -23,188 +23,279 @@ Rows = list[dict[str, Any]]
 
 
 def interquartile_mean(values: Sequence[float]) -> tuple[float | None, float | None, float | None]:
-    """The mean of the middle half, and its seeded 95% percentile bootstrap interval."""
+    """The mean of the middle half, and the two ends of its 95% percentile bootstrap interval.
+
+    The bootstrap is seeded, so the same values always give the same interval. One value has no
+    interval, and no values have no mean: those are None.
+    """
     if not values:
         return None, None, None
-
-    def middle(sample: Any, axis: int = -1) -> Any:
-        return stats.trim_mean(sample, 0.25, axis=axis)
-
     if len(values) == 1:
         return float(values[0]), None, None
+
+    rng = np.random.default_rng(0)
     with warnings.catch_warnings(action="ignore"):  # Equal values make SciPy warn.
-        low, high = stats.bootstrap(
-            (sorted(values),), middle, method="percentile", rng=np.random.default_rng(0)
-        ).confidence_interval
-    return float(middle(values)), float(low), float(high)
+        bootstrap = stats.bootstrap(
+            (sorted(values),), _mean_of_middle_half, method="percentile", rng=rng
+        )
+    low, high = bootstrap.confidence_interval
+    return float(_mean_of_middle_half(values)), float(low), float(high)
+
+
+def _mean_of_middle_half(sample: Any, axis: int = -1) -> Any:
+    return stats.trim_mean(sample, 0.25, axis=axis)
 
 
 def summary_rows(experiments: list[Experiment]) -> Rows:
-    rows = []
-    for experiment in experiments:
-        seeds = experiment.seeds
-        reached = [first for seed in seeds if (first := seed.first_optimal)]
-        scorings = [row for seed in seeds for row in seed.curves if "eval/solve_rate" in row]
-        known = "eval/optimal_rate" in scorings[0] if scorings else not experiment.scored
-        states = Counter(seed.state for seed in seeds)
-        row: dict[str, Any] = {
-            "experiment": experiment.label,
-            "seeds": len(seeds),
-            "failed_runs": states["failed"] + states["damaged"],
-            "reached_optimum": len(reached) if known else None,
-            "reached_share": len(reached) / len(seeds) if known else None,
-        }
-        for name, column in (("steps", "step"), ("seconds", "seconds")):
-            estimate = interquartile_mean([each[column] for each in reached])
-            row |= dict(zip((f"{name}_iqm", f"{name}_low", f"{name}_high"), estimate, strict=True))
-        for key, values in _final_rates(experiment).items():
-            row[key] = fmean(values) if values else None
-        rows.append(
-            row
-            | {
-                "scrambled_on": " or ".join(_scrambled_on(seeds)) or None,
-                "states": ", ".join(f"{count} {state}" for state, count in states.items()),
-                "answer": verdict(experiment),
-                "boards_played": min((len(seed.results) for seed in experiment.scored), default=0),
-                "boards": len(seeds[0].boards),
-            }
-        )
-    return rows
+    """A row for each experiment."""
+    return [_summary_row(experiment) for experiment in experiments]
+
+
+def _summary_row(experiment: Experiment) -> dict[str, Any]:
+    runs = experiment.seeds
+    state_counts = Counter(run.state for run in runs)
+    row: dict[str, Any] = {
+        "experiment": experiment.label,
+        "seeds": len(runs),
+        "failed_runs": state_counts["failed"] + state_counts["damaged"],
+    }
+    row |= _time_to_optimum(experiment)
+    for column, values in _final_rates(experiment).items():
+        row[column] = fmean(values) if values else None
+
+    row["scrambled_on"] = " or ".join(_scrambled_board_sets(runs)) or None
+    row["states"] = ", ".join(f"{count} {state}" for state, count in state_counts.items())
+    row["answer"] = verdict(experiment)
+    row["boards_played"] = min((len(run.results) for run in experiment.scored), default=0)
+    row["boards"] = len(runs[0].boards)
+    return row
+
+
+def _time_to_optimum(experiment: Experiment) -> dict[str, Any]:
+    """The summary's columns on how many runs became optimal in training, and how soon."""
+    runs = experiment.seeds
+    first_optimal_rows = []
+    for run in runs:
+        first_optimal = run.first_optimal
+        if first_optimal:
+            first_optimal_rows.append(first_optimal)
+
+    columns: dict[str, Any] = {"reached_optimum": None, "reached_share": None}
+    if _can_count_optimal_runs(experiment):
+        columns["reached_optimum"] = len(first_optimal_rows)
+        columns["reached_share"] = len(first_optimal_rows) / len(runs)
+
+    for name, metric in (("steps", "step"), ("seconds", "seconds")):
+        mean, low, high = interquartile_mean([row[metric] for row in first_optimal_rows])
+        columns[f"{name}_iqm"] = mean
+        columns[f"{name}_low"] = low
+        columns[f"{name}_high"] = high
+    return columns
+
+
+def _can_count_optimal_runs(experiment: Experiment) -> bool:
+    """Whether it is known how many runs became optimal in training."""
+    for run in experiment.seeds:
+        for row in run.curves:
+            if "eval/solve_rate" in row:
+                return "eval/optimal_rate" in row
+
+    # No run was evaluated in training. If none can be scored now either, the count is zero.
+    return not experiment.scored
 
 
 def _final_rates(experiment: Experiment) -> dict[str, list[float]]:
-    """The values of which each share is the mean. They are greedy unless they name a search."""
-    seeds = experiment.seeds
-    results = _with_optimum(result for seed in seeds for result in seed.results.values())
-    held_out = [] if experiment.is_reference else [r for r in results if r.trained_on is False]
-    scrambled = [seed.scrambled["optimal_rate"] for seed in seeds if seed.scrambled]
-    is_one_kind = len(_scrambled_on(seeds)) == 1
+    """For each of the summary's optimal rates, the values of which it is the mean.
+
+    A rate is of greedy play, unless its column names a search.
+    """
+    greedy: list[Result] = []
+    for run in experiment.seeds:
+        greedy += _with_known_optimum(run.results.values())
+    trained = [result for result in greedy if result.trained_on]
+    held_out = []
+    if not experiment.is_reference:
+        held_out = [result for result in greedy if result.trained_on is False]
+
     rates: dict[str, list[float]] = {
-        "trained_optimal": [result.optimal_from_start for result in results if result.trained_on],
+        "trained_optimal": [result.optimal_from_start for result in trained],
         "held_out_optimal": [result.optimal_from_start for result in held_out],
-        "scrambled_optimal": scrambled if is_one_kind and None not in scrambled else [],
-        "greedy_optimal": [result.optimal_from_start for result in results],
+        "scrambled_optimal": _scrambled_optimal_rates(experiment.seeds),
+        "greedy_optimal": [result.optimal_from_start for result in greedy],
     }
     for kind in SEARCHES:
-        settings = [search for search in experiment.searches if isinstance(search, kind)]
-        # One share cannot stand for several widths or weights.
-        helped = _with_optimum(experiment.searched(settings[0])) if len(settings) == 1 else []
-        controlled = [result for result in helped if result.untrained]
-        rates[f"{kind.option}_optimal"] = [result.optimal_from_start for result in helped]
+        searches = [search for search in experiment.searches if isinstance(search, kind)]
+        searched = []
+        if len(searches) == 1:  # One rate cannot stand for several widths or weights.
+            searched = _with_known_optimum(experiment.searched(searches[0]))
+        controlled = [result for result in searched if result.untrained]
+        rates[f"{kind.option}_optimal"] = [result.optimal_from_start for result in searched]
         rates[f"untrained_{kind.option}_optimal"] = list(map(control_is_optimal, controlled))
     return rates
 
 
-def _scrambled_on(seeds: list[ReportedRun]) -> list[str]:
-    """The kinds of board behind the seeds' scrambled rates. Only those of one kind have a mean."""
-    kinds = []
-    for rates in (seed.scrambled for seed in seeds if seed.scrambled):
+def _scrambled_optimal_rates(runs: list[ReportedRun]) -> list[float]:
+    """Each run's rate. They have a mean only if all are known, and from one set of boards."""
+    optimal_rates = [run.scrambled["optimal_rate"] for run in runs if run.scrambled]
+    if len(_scrambled_board_sets(runs)) != 1 or None in optimal_rates:
+        return []
+    return optimal_rates
+
+
+def _scrambled_board_sets(runs: list[ReportedRun]) -> list[str]:
+    """The names of the distinct sets of boards from which the runs have their scrambled rates."""
+    names = []
+    for run in runs:
+        rates = run.scrambled
+        if not rates:
+            continue
         if rates["sampling"] == "given":
-            kinds.append(f"{counted(rates['starts'], 'given board')} of {rates['puzzle']}")
+            boards = counted(rates["starts"], "given board")
+            names.append(f"{boards} of {rates['puzzle']}")
         else:
-            kinds.append(rates["puzzle"])
-    return list(dict.fromkeys(kinds))
+            names.append(rates["puzzle"])
+    return list(dict.fromkeys(names))
 
 
-def _with_optimum(results: Iterable[Result]) -> list[Result]:
+def _with_known_optimum(results: Iterable[Result]) -> list[Result]:
+    """A result has a lower bound only where its optimum is not known."""
     return [result for result in results if result.lower_bound is None]
 
 
 def readable_summary(summary: Rows) -> Rows:
-    def reached(row: dict[str, Any]) -> str | None:
-        count = row["reached_optimum"]
-        return None if count is None else f"{count} of {row['seeds']}"
-
-    def interval(row: dict[str, Any], name: str, form: str) -> str | None:
-        middle, low, high = (row[f"{name}_{part}"] for part in ("iqm", "low", "high"))
-        if middle is None:
-            return None
-        return f"{middle:{form}}" + ("" if low is None else f" ({low:{form}} to {high:{form}})")
-
-    searched = {}
+    """The rows of `summary_rows` as text under plain headings, for people to read."""
+    search_columns = {}
     for kind in SEARCHES:
-        if any(row[f"{kind.option}_optimal"] is not None for row in summary):
-            searched[kind.name] = f"{kind.option}_optimal"
-            searched[f"untrained {kind.name}"] = f"untrained_{kind.option}_optimal"
-    return [
-        {
-            "experiment": row["experiment"],
-            "runs": row["states"],
-            "reached optimum": reached(row),
-            "steps to it": interval(row, "steps", ",.0f"),
-            "seconds to it": interval(row, "seconds", ",.1f"),
-            "boards played": f"{row['boards_played']} of {row['boards']}",
-            "greedy optimal: trained": percent(row["trained_optimal"]),
-            "held out": percent(row["held_out_optimal"]),
-            "scrambled": f"{percent(row['scrambled_optimal'])} of {row['scrambled_on']}"
-            if row["scrambled_on"]
-            else None,
-            **{heading: percent(row[column]) for heading, column in searched.items()},
-        }
-        for row in summary
-    ]
+        column = f"{kind.option}_optimal"
+        if any(row[column] is not None for row in summary):
+            search_columns[kind.name] = column
+            search_columns[f"untrained {kind.name}"] = f"untrained_{column}"
+    return [_readable_row(row, search_columns) for row in summary]
+
+
+def _readable_row(row: dict[str, Any], search_columns: dict[str, str]) -> dict[str, Any]:
+    reached = None
+    if row["reached_optimum"] is not None:
+        reached = f"{row['reached_optimum']} of {row['seeds']}"
+    scrambled = None
+    if row["scrambled_on"]:
+        scrambled = f"{percent(row['scrambled_optimal'])} of {row['scrambled_on']}"
+
+    readable = {
+        "experiment": row["experiment"],
+        "runs": row["states"],
+        "reached optimum": reached,
+        "steps to it": _mean_and_interval(row, "steps", ",.0f"),
+        "seconds to it": _mean_and_interval(row, "seconds", ",.1f"),
+        "boards played": f"{row['boards_played']} of {row['boards']}",
+        "greedy optimal: trained": percent(row["trained_optimal"]),
+        "held out": percent(row["held_out_optimal"]),
+        "scrambled": scrambled,
+    }
+    for heading, column in search_columns.items():
+        readable[heading] = percent(row[column])
+    return readable
+
+
+def _mean_and_interval(row: dict[str, Any], name: str, number_format: str) -> str | None:
+    """Such as `1,200 (900 to 1,500)`."""
+    mean = row[f"{name}_iqm"]
+    low = row[f"{name}_low"]
+    high = row[f"{name}_high"]
+    if mean is None:
+        return None
+    text = format(mean, number_format)
+    if low is not None:
+        text += f" ({low:{number_format}} to {high:{number_format}})"
+    return text
 
 
 def run_rows(experiments: list[Experiment]) -> Rows:
+    """A row for each run: how long it trained, and how it ended."""
     rows = []
     for experiment in experiments:
-        for seed in experiment.seeds:
-            last, first = seed.curves[-1] if seed.curves else {}, seed.first_optimal or {}
-            rows.append(
-                {
-                    **_who(experiment, seed),
-                    "run": seed.folder,
-                    "status": seed.status,
-                    "steps": int(last["step"]) if last else None,
-                    "seconds": last.get("seconds"),
-                    "steps_to_optimum": int(first["step"]) if first else None,
-                    "seconds_to_optimum": first.get("seconds"),
-                    "state": seed.state,
-                }
-            )
+        for run in experiment.seeds:
+            last = run.curves[-1] if run.curves else {}
+            first_optimal = run.first_optimal or {}
+            row = {
+                **_identity(experiment, run),
+                "run": run.folder,
+                "status": run.status,
+                "steps": int(last["step"]) if last else None,
+                "seconds": last.get("seconds"),
+                "steps_to_optimum": int(first_optimal["step"]) if first_optimal else None,
+                "seconds_to_optimum": first_optimal.get("seconds"),
+                "state": run.state,
+            }
+            rows.append(row)
     return rows
 
 
 def board_rows(experiments: list[Experiment]) -> Rows:
-    """A row for every run and board, as `pegs evaluate` gives it; with searches, one for each."""
+    """A row for every run and board, as `pegs evaluate` gives it.
+
+    A board that was played with searches has instead a row for each search.
+    """
     rows = []
     for experiment in experiments:
-        for seed in experiment.scored:
-            for puzzle in seed.boards:
-                for row in _result_rows(seed, puzzle):
-                    rows.append(_who(experiment, seed) | row)
+        for run in experiment.scored:
+            identity = _identity(experiment, run)
+            for puzzle in run.boards:
+                rows += [identity | row for row in _result_rows(run, puzzle)]
     return rows
 
 
-def _result_rows(seed: ReportedRun, puzzle: Puzzle) -> Rows:
-    greedy = seed.results.get(puzzle)
+def _result_rows(run: ReportedRun, puzzle: Puzzle) -> Rows:
+    greedy = run.results.get(puzzle)
     if greedy is None:
-        blank = dict.fromkeys(field.name for field in fields(Result) if field.default is MISSING)
-        del blank["solution"], blank["details"]
-        return [blank | {"puzzle": str(puzzle), "outcome": outcome(seed, puzzle)}]
-    searched = [results[puzzle] for results in seed.searches.values() if puzzle in results]
+        return [_unplayed_row(run, puzzle)]
+
+    searched = [results[puzzle] for results in run.searches.values() if puzzle in results]
+    if not searched:
+        return [_result_row(greedy)]
+
     rows = []
-    for result in searched or [greedy]:
-        row = result.to_dict() | {"outcome": outcome_of(result)}
-        row.pop("by_distance", None)
-        if searched and greedy.scrambled:
+    for result in searched:
+        row = _result_row(result)
+        if greedy.scrambled:
             row["greedy_solved_rate"] = greedy.scrambled.solved_rate
             row["greedy_optimal_rate"] = greedy.scrambled.optimal_rate
         rows.append(row)
     return rows
 
 
+def _result_row(result: Result) -> dict[str, Any]:
+    row = result.to_dict()
+    row["outcome"] = outcome_of(result)
+    row.pop("by_distance", None)  # It has a table of its own.
+    return row
+
+
+def _unplayed_row(run: ReportedRun, puzzle: Puzzle) -> dict[str, Any]:
+    """The columns that every result has, left empty, and why there is no result."""
+    columns = [field.name for field in fields(Result) if field.default is MISSING]
+    row: dict[str, Any] = dict.fromkeys(columns)
+    del row["solution"]
+    del row["details"]
+    row["puzzle"] = str(puzzle)
+    row["outcome"] = outcome(run, puzzle)
+    return row
+
+
 def distance_rows(experiments: list[Experiment]) -> Rows:
-    return [
-        _who(experiment, seed) | {"puzzle": result.puzzle} | layer
-        for experiment in experiments
-        for seed in experiment.seeds
-        for result in seed.results.values()
-        for layer in result.details.get("by_distance", ())
-    ]
+    """The rates from scrambled boards, with a row for each run, puzzle and distance to the goal."""
+    rows = []
+    for experiment in experiments:
+        for run in experiment.seeds:
+            for result in run.results.values():
+                identity = _identity(experiment, run) | {"puzzle": result.puzzle}
+                for rates in result.details.get("by_distance", ()):
+                    rows.append(identity | rates)
+    return rows
 
 
 def all_tables(experiments: list[Experiment]) -> dict[str, Rows]:
+    """The report's tables, under the names that its JSON and CSV files give them."""
     return {
         "summary": summary_rows(experiments),
         "runs": run_rows(experiments),
@@ -213,5 +304,6 @@ def all_tables(experiments: list[Experiment]) -> dict[str, Rows]:
     }
 
 
-def _who(experiment: Experiment, seed: ReportedRun) -> dict[str, Any]:
-    return {"experiment": experiment.label, "seed": seed.config.seed}
+def _identity(experiment: Experiment, run: ReportedRun) -> dict[str, Any]:
+    """The columns that say which run a row is about."""
+    return {"experiment": experiment.label, "seed": run.config.seed}

@@ -15,61 +15,103 @@ from pegs_experiments.report.numbers import Rows, readable_summary
 from pegs_experiments.report.replays import replays
 from pegs_experiments.report.verdicts import named
 
-_COLUMNS = 8
-"""Methods in one table. More get further tables."""
+_METHODS_IN_A_TABLE = 8
+"""More methods than this get further tables."""
 _MOST_CHARTED = 24
 """With more experiments than this, they get only the shared charts."""
 _MOVES_ON_A_PAGE = 400_000
-_TIMES = ("reached optimum", "steps to it", "seconds to it")
+_MOVE_LISTS_IN_A_SECTION = 4
+"""An experiment has up to two replays, each of the agent's moves and of a shortest solution."""
 
 
 def render_page(experiments: list[Experiment], tables: dict[str, Rows]) -> str:
-    templates = jinja2.Environment(
+    """Fill `page.html` with scored experiments and their `all_tables`."""
+    methods = comparison.methods(experiments)
+    greedy_methods = [method for method in methods if method.greedy]
+    boards = experiments[0].seeds[0].boards if experiments else []
+    sections = _sections(experiments, methods, tables["summary"])
+
+    excess_tables = []
+    for columns in _split_into_tables(methods):
+        excess_tables.append((columns, comparison.excess_table(columns, boards)))
+
+    scrambled_tables = []
+    for columns in _split_into_tables(greedy_methods):
+        rows = comparison.scrambled_table(columns, boards)
+        if rows:
+            scrambled_tables.append((columns, rows))
+
+    return _template().render(
+        sections=sections,
+        has_searches=len(greedy_methods) < len(methods),
+        excess_tables=excess_tables,
+        scrambled_tables=scrambled_tables,
+        legend=list(zip(methods, charts.styles(methods), strict=True)),
+        charts=_draw_charts(charts.SHARED, methods),
+        downloads={name: _base64_csv(rows) for name, rows in tables.items()},
+    )
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.filters.update(cell=cell, named=named)
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    methods, sections = comparison.methods(experiments), []
-    readable = readable_summary(tables["summary"])
-    for number, experiment in enumerate(experiments):
-        activity.report("Drawing the page", number / len(experiments))
-        own = [method for method in methods if method.experiment is experiment][:1]
-        charted = own and not experiment.is_reference and len(experiments) <= _MOST_CHARTED
-        most = _MOVES_ON_A_PAGE // (4 * len(experiments))
-        sections.append(
-            {
-                "id": f"experiment-{number + 1}",
-                "experiment": experiment,
-                "description": description(experiment.seeds[0].config),
-                "answer": tables["summary"][number]["answer"],
-                "figures": {key: readable[number][key] for key in _TIMES if readable[number][key]},
-                "charts": _drawn(charts.OWN, own) if charted else {},
-                "replays": [] if experiment.is_reference else replays(experiment, most),
-            }
-        )
-    boards = next((seed.boards for each in experiments for seed in each.seeds), [])
-    greedy = [method for method in methods if method.greedy]
-    return templates.get_template("page.html").render(
-        sections=sections,
-        excess=[(some, comparison.excess_table(some, boards)) for some in _in_groups(methods)],
-        scrambled=[(some, comparison.scrambled_table(some, boards)) for some in _in_groups(greedy)],
-        legend=list(zip(methods, charts.styles(methods), strict=True)),
-        charts=_drawn(charts.SHARED, methods),
-        downloads={
-            name: base64.b64encode(csv_text(rows).encode()).decode()
-            for name, rows in tables.items()
-        },
-    )
+    environment.filters.update(cell=cell, named=named)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.get_template("page.html")
 
 
-def _in_groups(methods: list[Method]) -> list[list[Method]]:
-    return [methods[first : first + _COLUMNS] for first in range(0, len(methods), _COLUMNS)]
+def _sections(
+    experiments: list[Experiment], methods: list[Method], summary: Rows
+) -> list[dict[str, Any]]:
+    """What the template needs for each experiment's own section of the page."""
+    readable_rows = readable_summary(summary)
+    sections = []
+    for index, experiment in enumerate(experiments):
+        activity.report("Drawing the page", index / len(experiments))
+
+        own_charts = {}
+        own_replays = []
+        if not experiment.is_reference:
+            own_methods = [method for method in methods if method.experiment is experiment]
+            if own_methods and len(experiments) <= _MOST_CHARTED:
+                greedy_method = own_methods[0]
+                own_charts = _draw_charts(charts.OWN, [greedy_method])
+            most_moves = _MOVES_ON_A_PAGE // (_MOVE_LISTS_IN_A_SECTION * len(experiments))
+            own_replays = replays(experiment, most_moves)
+
+        section = {
+            "id": f"experiment-{index + 1}",
+            "experiment": experiment,
+            "description": description(experiment.seeds[0].config),
+            "answer": summary[index]["answer"],
+            "summary": readable_rows[index],
+            "charts": own_charts,
+            "replays": own_replays,
+        }
+        sections.append(section)
+    return sections
 
 
-def _drawn(wanted: dict[str, charts.Chart], methods: Sequence[Method]) -> dict[str, Any]:
-    drawn = {title: charts.svg(chart, methods) for title, chart in wanted.items()}
-    return {title: svg for title, svg in drawn.items() if svg}
+def _split_into_tables(methods: list[Method]) -> list[list[Method]]:
+    starts = range(0, len(methods), _METHODS_IN_A_TABLE)
+    return [methods[start : start + _METHODS_IN_A_TABLE] for start in starts]
+
+
+def _draw_charts(wanted: dict[str, charts.Chart], methods: Sequence[Method]) -> dict[str, str]:
+    """The SVG of each chart that has something to show, by title."""
+    drawn = {}
+    for title, chart in wanted.items():
+        svg = charts.svg(chart, methods)
+        if svg:
+            drawn[title] = svg
+    return drawn
+
+
+def _base64_csv(rows: Rows) -> str:
+    csv_bytes = csv_text(rows).encode()
+    return base64.b64encode(csv_bytes).decode()

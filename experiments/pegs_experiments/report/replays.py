@@ -1,6 +1,6 @@
-"""The games that a page lets its reader step through."""
+"""The episodes that a page lets its reader step through. `replay.js` draws them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from jumping_pegs.errors import counted
 from jumping_pegs.exact.reference import first_wasted_move, optimal_choices, shortest_after
@@ -8,46 +8,83 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.picture import centres, extent, palette
 from jumping_pegs.puzzle.rules import Move
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES
+from pegs_experiments.evaluation.results import Result
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.report.verdicts import UNSOLVED, outcome
 
 
+class _Episode(NamedTuple):
+    """A run's greedy play from a puzzle's start."""
+
+    run: ReportedRun
+    puzzle: Puzzle
+
+
 def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
-    """The smallest game that went wrong, and the first seed's largest training puzzle."""
-    seeds = [seed for seed in experiment.seeds if seed.results]
-    flawed = [(s, p) for s in seeds for p in s.results if outcome(s, p) in (UNSOLVED, "wasteful")]
-    games = sorted(flawed, key=lambda game: game[1].cells)[:1]
-    for seed in seeds[:1]:
-        own = [puzzle for puzzle in seed.results if puzzle in seed.config.training_puzzles]
-        largest = max(own, key=lambda puzzle: puzzle.cells, default=next(iter(seed.results)))
-        games += [(seed, largest)] * all(game != (seed, largest) for game in games)
-    return [_replay(seed, puzzle, most_moves) for seed, puzzle in games]
+    """Up to two episodes, each cut to `most_moves` moves.
+
+    They are the smallest that went wrong, and the first run's on its largest training puzzle.
+    """
+    runs = [run for run in experiment.seeds if run.results]
+    if not runs:
+        return []
+
+    episodes = []
+    flawed = _smallest_flawed_episode(runs)
+    if flawed:
+        episodes.append(flawed)
+    largest = _Episode(runs[0], _largest_training_puzzle(runs[0]))
+    if largest != flawed:
+        episodes.append(largest)
+    return [_replay(run, puzzle, most_moves) for run, puzzle in episodes]
 
 
-def _replay(seed: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any]:
-    result, moves = seed.results[puzzle], seed.card.moves[puzzle][:most_moves]
-    wasted = None if result.excess == 0 else first_wasted_move(puzzle, moves)
-    ending = (
-        f"{UNSOLVED} ({result.failure})" if result.moves is None else counted(result.moves, "move")
-    )
-    ending += ", which is optimal" * result.optimal_from_start
-    ending += f", with {result.illegal_actions:,} illegal actions" * bool(result.illegal_actions)
-    played = len(seed.card.moves[puzzle])
-    cut = len(moves) < (result.moves or played) or (not result.solved and played == KEPT_MOVES)
-    sides = [_side(f"The agent, greedy: {ending}", moves, cut)]
-    best: list[Move] = []
-    if wasted:
-        *_, choices = optimal_choices(puzzle, moves[: wasted - 1])
-        best = choices or []
-    if not result.optimal_from_start and (
-        shortest := shortest_after(puzzle, moves[: (wasted or 1) - 1])
-    ):
-        title = f"A shortest solution: {counted(len(shortest), 'move')}"
-        title += f", the same up to move {wasted - 1:,}" if wasted and wasted > 1 else ""
-        sides.append(_side(title, shortest[:most_moves], len(shortest) > most_moves))
+def _smallest_flawed_episode(runs: list[ReportedRun]) -> _Episode | None:
+    flawed = []
+    for run in runs:
+        for puzzle in run.results:
+            if outcome(run, puzzle) in (UNSOLVED, "wasteful"):
+                flawed.append(_Episode(run, puzzle))
+    return min(flawed, key=lambda episode: episode.puzzle.cells, default=None)
+
+
+def _largest_training_puzzle(run: ReportedRun) -> Puzzle:
+    """If the run has no result on a training puzzle, this is the first on which it has one."""
+    played = list(run.results)
+    trained_on = [puzzle for puzzle in played if puzzle in run.config.training_puzzles]
+    return max(trained_on, key=lambda puzzle: puzzle.cells, default=played[0])
+
+
+def _replay(run: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any]:
+    """The data of one replay, whose keys `replay.js` describes.
+
+    Its first side is the agent's episode. Unless that is optimal, a second side shows a shortest
+    solution, which makes the same moves up to the first wasted one.
+    """
+    result = run.results[puzzle]
+    kept_moves = run.card.moves[puzzle]
+    moves = kept_moves[:most_moves]
+    sides = [_agent_side(result, moves, len(kept_moves))]
+
+    wasted_move_number = None
+    if result.excess != 0:
+        wasted_move_number = first_wasted_move(puzzle, moves)
+
+    good_opening: list[Move] = []
+    better_moves: list[Move] = []
+    if wasted_move_number:
+        good_opening = moves[: wasted_move_number - 1]  # Moves are numbered from 1.
+        choices_on_each_board = list(optimal_choices(puzzle, good_opening))
+        better_moves = choices_on_each_board[-1] or []
+
+    if not result.optimal_from_start:
+        shortest = shortest_after(puzzle, good_opening)
+        if shortest:
+            sides.append(_shortest_side(shortest, len(good_opening), most_moves))
+
     return {
-        "title": f"{puzzle}, seed {seed.config.seed}",
+        "title": f"{puzzle}, seed {run.config.seed}",
         "row": puzzle.geometry.height == 1 and not puzzle.ring,
         "extent": extent(puzzle),
         "centres": centres(puzzle).round(2).tolist(),
@@ -55,13 +92,36 @@ def _replay(seed: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any
         "names": list("_" + puzzle.colours),
         "palette": palette(puzzle),
         "sides": sides,
-        "wasted": wasted,
-        "best": best,
+        "wasted": wasted_move_number,
+        "best": better_moves,
     }
 
 
-def _side(title: str, moves: list[Move], cut: bool) -> dict[str, Any]:
-    return {
-        "title": title + f". Only the first {len(moves):,} moves are shown" * cut,
-        "moves": moves,
-    }
+def _agent_side(result: Result, shown_moves: list[Move], kept_count: int) -> dict[str, Any]:
+    if result.moves is None:
+        ending = f"{UNSOLVED} ({result.failure})"
+    else:
+        ending = counted(result.moves, "move")
+    if result.optimal_from_start:
+        ending += ", which is optimal"
+    if result.illegal_actions:
+        ending += f", with {result.illegal_actions:,} illegal actions"
+
+    # An unsolved episode has no count of moves. If it fills all that is kept, it may have gone on.
+    known_length = result.moves or kept_count
+    may_be_longer = not result.solved and kept_count == KEPT_MOVES
+    is_cut = len(shown_moves) < known_length or may_be_longer
+    return _side(f"The agent, greedy: {ending}", shown_moves, is_cut)
+
+
+def _shortest_side(solution: list[Move], moves_in_common: int, most_moves: int) -> dict[str, Any]:
+    title = f"A shortest solution: {counted(len(solution), 'move')}"
+    if moves_in_common:
+        title += f", the same up to move {moves_in_common:,}"
+    return _side(title, solution[:most_moves], is_cut=len(solution) > most_moves)
+
+
+def _side(title: str, moves: list[Move], is_cut: bool) -> dict[str, Any]:
+    if is_cut:
+        title += f". Only the first {len(moves):,} moves are shown"
+    return {"title": title, "moves": moves}

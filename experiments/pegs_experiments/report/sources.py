@@ -20,20 +20,38 @@ from pegs_experiments.runs.config import Config, ForeignConfig, checked, saved_c
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.layout import LAST, METRICS, RECORD, SCORES, SWEEP_RECORD
 from pegs_experiments.runs.metrics import Row, read_metrics
-from pegs_experiments.sweep.record import read_entries
+from pegs_experiments.sweep.record import Entry, read_entries
 
 BASELINE = "baseline"
+"""The `status` of an agent that does not learn, such as `random` or `exact`."""
 SAVED = "saved outcomes"
-"""The `algo` of a seed that comes from `Results.save`."""
+"""The `algo` of a run that comes from `Results.save`."""
 FINISHED = ("optimal", "steps", "minutes", "finished")
+"""The statuses of a run that trained to its end."""
+_STATE_OF_STATUS = {BASELINE: "reference", "unfinished": "interrupted", "pending": "not started"}
+"""For a run that did not finish. Any other status, such as `failed`, is also its state."""
 
 
 @dataclass(eq=False)
 class ReportedRun:
-    """One run, or a player that has no run.
+    """One run in a report. A baseline, a user's code or a file of outcomes counts as a run too.
 
-    `status` is why training stopped, `unfinished`, `pending`, `baseline`, `failed: ...` or
-    `damaged: ...`.
+    Attributes:
+        folder: where it was found, or the name by which it was asked for.
+        config: its settings.
+        status: why training stopped, or else `unfinished`, `pending`, `baseline`, `failed: ...`
+            or `damaged: ...`.
+        agent: its agent, if that can be loaded.
+        curves: the rows of its metrics file.
+        boards: the report's boards, whether or not it can play them.
+        results: its greedy results on those boards.
+        scrambled: the rates from scrambled boards that the summary gives, and under `puzzle` the
+            name of the puzzle that they are from.
+        card: all its greedy results and moves, on the report's boards or not.
+        beams: those results of `searches` that are a beam's. Only programs of earlier releases
+            read it.
+        copies: other folders that hold the same seed of the same experiment, and are not counted.
+        searches: its results with each search.
     """
 
     folder: str
@@ -42,152 +60,208 @@ class ReportedRun:
     agent: Agent | None = None
     curves: list[Row] = field(default_factory=list)
     boards: list[Puzzle] = field(default_factory=list)
-    """The report's boards, whether or not it can play them."""
     results: dict[Puzzle, Result] = field(default_factory=dict)
-    """Greedy play on those."""
     scrambled: dict[str, Any] = field(default_factory=dict)
-    """The rates that the summary gives, and the `puzzle` that they are from."""
     card: Scorecard = field(default_factory=Scorecard)
     beams: dict[Puzzle, Result] = field(default_factory=dict)
-    """Those of `searches` that are a beam's. Only programs of earlier releases read it."""
     copies: list[str] = field(default_factory=list)
-    """Other folders that hold the same seed of the same experiment, and are not counted."""
     searches: dict[Search, dict[Puzzle, Result]] = field(default_factory=dict)
-    """The results that each search helped."""
 
     def add_searched(self, puzzle: Puzzle, result: Result) -> None:
+        """Keep a result under the search that produced it."""
         assert result.search
-        self.searches.setdefault(result.search.search, {})[puzzle] = result
+        results = self.searches.setdefault(result.search.search, {})
+        results[puzzle] = result
         if result.beam:
             self.beams[puzzle] = result
 
     @property
     def first_optimal(self) -> Row | None:
-        """The first scoring at which every training puzzle was optimal."""
-        return next((row for row in self.curves if row.get("eval/optimal_rate") == 1), None)
+        """The metrics of the first evaluation at which every training puzzle was optimal."""
+        for row in self.curves:
+            if row.get("eval/optimal_rate") == 1:
+                return row
+        return None
 
     @property
     def state(self) -> str:
         """How the run ended or, if it finished, how it plays the puzzles that it trained on."""
-        kind = self.status.partition(":")[0]
-        if kind not in FINISHED:
-            return {
-                BASELINE: "reference",
-                "unfinished": "interrupted",
-                "pending": "not started",
-            }.get(kind, kind)
-        own = [r for p, r in self.card.results.items() if p in self.config.training_puzzles]
-        own = own or [result for result in self.card.results.values() if result.trained_on]
-        if not (results := own or list(self.card.results.values())):
+        ending, _, _ = self.status.partition(":")
+        if ending not in FINISHED:
+            return _STATE_OF_STATUS.get(ending, ending)
+
+        results = self._results_for_state()
+        if not results:
             return "not scored"
         if not all(result.solved for result in results):
             return "did not solve"
         if any(result.excess or result.illegal_actions for result in results):
             return "solved with waste"
-        return "optimal" if all(r.excess == 0 for r in results) else "solved, optimum unknown"
+        if all(result.excess == 0 for result in results):
+            return "optimal"
+        return "solved, optimum unknown"
+
+    def _results_for_state(self) -> list[Result]:
+        """Its results on its training puzzles, or all its results if it has none of those.
+
+        The config of saved outcomes lists no puzzles, but each result says if it was trained on.
+        """
+        results = self.card.results
+        in_config = [
+            result for puzzle, result in results.items() if puzzle in self.config.training_puzzles
+        ]
+        marked_as_trained = [result for result in results.values() if result.trained_on]
+        return in_config or marked_as_trained or list(results.values())
 
 
 def read_source(source: str, code: dict[str, Any]) -> Iterator[ReportedRun]:
-    """A baseline, `MODULE:NAME`, a run, a sweep, a file of outcomes, or a folder of those."""
+    """The runs that one argument of `pegs report` names.
+
+    Args:
+        source: a baseline, `MODULE:NAME`, a run, a sweep, a file of outcomes, or a folder of those.
+        code: the options for a user's own code. `algo` is for the runs that need it, and the
+            others are for `MODULE:NAME`.
+    """
     if source in BASELINES or names_code(source):
-        options = {key: value for key, value in code.items() if key != "algo"}
-        agent = load_agent(source, **options if names_code(source) else {})
-        config = _named(source, source, training_puzzles(agent))
-        yield ReportedRun(source, config, "finished" if agent.learned else BASELINE, agent)
-    elif source in SHIPPED:
-        yield _read_run(open_run(source).folder, source, None, code)
-    elif user_path(source).is_file():
-        if not holds_outcomes(user_path(source)):
+        yield _read_agent(source, code)
+        return
+    if source in SHIPPED:
+        yield _read_run(open_run(source).folder, source, code)
+        return
+
+    path = user_path(source)
+    if path.is_file():
+        if not holds_outcomes(path):
             raise PegsError(f"{source} is not a run, nor a file that pegs evaluate --save wrote")
-        yield _read_outcomes(user_path(source))
-    elif not (seeds := list(_read_folder(user_path(source), code))):
-        open_run(source)  # Says why it is no run.
-    else:
-        yield from seeds
+        yield _read_outcomes(path)
+        return
+
+    runs = list(_read_folder(path, code))
+    if not runs:
+        open_run(source)  # Raises an error that says why this is not a run.
+    yield from runs
 
 
-def _named(algo: str, name: str, puzzles: Sequence[Puzzle] = ()) -> Config:
+def _stand_in_config(algo: str, name: str, puzzles: Sequence[Puzzle] = ()) -> Config:
+    """A config for something that has none, or whose own cannot be read."""
     keys = {"algo": algo, "name": name, "puzzles": [puzzle.to_dict() for puzzle in puzzles]}
     return checked(ForeignConfig, keys)
 
 
+def _read_agent(source: str, code: dict[str, Any]) -> ReportedRun:
+    """A baseline or a user's `MODULE:NAME`, neither of which has a folder."""
+    options = {}
+    if names_code(source):
+        options = {key: value for key, value in code.items() if key != "algo"}
+    agent = load_agent(source, **options)
+
+    config = _stand_in_config(source, source, training_puzzles(agent))
+    status = "finished" if agent.learned else BASELINE
+    return ReportedRun(source, config, status, agent)
+
+
 def _read_folder(folder: Path, code: dict[str, Any]) -> Iterator[ReportedRun]:
-    planned = {}
-    if (folder / SWEEP_RECORD).exists():
-        with suppress(PegsError):  # Without the record, its runs are still found below.
-            planned = {folder / entry["name"]: entry for entry in read_entries(folder)}
+    """A sweep's planned runs, then the folder's own run or files of outcomes, then subfolders."""
+    planned = _planned_runs(folder)
     for path, entry in planned.items():
-        yield _read_run(path, str(path), entry, code)
-    if any((folder / name).exists() for name in (RECORD, LAST)):
-        yield _read_run(folder, str(folder), None, code)
+        yield _read_run(path, str(path), code, entry)
+
+    is_run = (folder / RECORD).exists() or (folder / LAST).exists()
+    if is_run:
+        yield _read_run(folder, str(folder), code)
     else:
-        files = sorted(path for path in folder.glob("*") if path.is_file())
-        yield from map(_read_outcomes, filter(holds_outcomes, files))
-    marks = (RECORD, LAST, SWEEP_RECORD)
-    inner = {path.parent for name in marks for path in folder.glob(f"*/{name}")}
-    for path in sorted(inner - planned.keys()):
-        yield from _read_folder(path, code)
+        for path in sorted(folder.glob("*")):
+            if path.is_file() and holds_outcomes(path):
+                yield _read_outcomes(path)
+
+    subfolders: set[Path] = set()
+    for file_name in (RECORD, LAST, SWEEP_RECORD):
+        subfolders.update(path.parent for path in folder.glob(f"*/{file_name}"))
+    for subfolder in sorted(subfolders - planned.keys()):
+        yield from _read_folder(subfolder, code)
+
+
+def _planned_runs(folder: Path) -> dict[Path, Entry]:
+    """If the folder is a sweep, the folder and the entry of each run in its record."""
+    if (folder / SWEEP_RECORD).exists():
+        with suppress(PegsError):  # If the record is damaged, the runs are found as subfolders.
+            return {folder / entry["name"]: entry for entry in read_entries(folder)}
+    return {}
 
 
 def _read_outcomes(path: Path) -> ReportedRun:
-    """As with a run, damage becomes its status."""
+    """Read a file that `Results.save` wrote. As with a run, any damage becomes its status."""
     name = printable(str(path))
     try:
         saved = load_file(path)
     except PegsError as damage:
-        return ReportedRun(name, _named("unknown", name), f"damaged: {printable(str(damage))}")
-    config = _named(SAVED, saved.name or name).model_copy(update={"seed": saved.seed})
-    seed = ReportedRun(name, config, "finished")
-    seed.card.unreadable.update(saved.unreadable)
+        return ReportedRun(name, _stand_in_config("unknown", name), _damaged_status(damage))
+
+    config = _stand_in_config(SAVED, saved.name or name)
+    config = config.model_copy(update={"seed": saved.seed})
+    run = ReportedRun(name, config, "finished")
+    run.card.unreadable.update(saved.unreadable)
     for played in saved.played:
-        _add_played(seed, played)
-    return seed
+        _add_played(run, played)
+    return run
 
 
-def _add_played(seed: ReportedRun, played: Played) -> None:
-    """A game from a given board counts as a puzzle of its own, which starts there."""
+def _add_played(run: ReportedRun, played: Played) -> None:
+    """An episode from a given board counts as a puzzle of its own, which starts there."""
     result = played.result
     puzzle = played.puzzle.starting_from(result.start)
     greedy = result.search.greedy if result.search else result
-    seed.card.results[puzzle] = replace(greedy, puzzle=str(puzzle), start=None)
-    seed.card.moves[puzzle] = played.moves
+    run.card.results[puzzle] = replace(greedy, puzzle=str(puzzle), start=None)
+    run.card.moves[puzzle] = played.moves
     if result.search:
-        seed.add_searched(puzzle, replace(result, puzzle=str(puzzle), start=None))
+        run.add_searched(puzzle, replace(result, puzzle=str(puzzle), start=None))
 
 
 def _read_run(
-    folder: Path, name: str, entry: dict[str, Any] | None, code: dict[str, Any]
+    folder: Path, name: str, code: dict[str, Any], sweep_entry: Entry | None = None
 ) -> ReportedRun:
-    """Whatever is wrong with a run becomes its status."""
+    """Read a run's folder. Whatever is wrong with it becomes its status, and is not raised."""
     name = printable(name)
-    seed = ReportedRun(name, _named("unknown", name), "unfinished")
-    error = entry and entry["error"]
+    run = ReportedRun(name, _stand_in_config("unknown", name), "unfinished")
+    error = sweep_entry["error"] if sweep_entry else None
+
     try:
-        if entry:
-            seed.config = saved_config(entry["config"])
-            if entry["status"] != "done" and not (folder / RECORD).exists():
-                seed.status = f"failed: {error}" if error else "pending"
-                return seed
-        run = Run(folder)
-        seed.config, error = run.config, run.error or error
+        if sweep_entry:
+            run.config = saved_config(sweep_entry["config"])
+            never_began = sweep_entry["status"] != "done" and not (folder / RECORD).exists()
+            if never_began:
+                run.status = f"failed: {error}" if error else "pending"
+                return run
+
+        saved_run = Run(folder)
+        run.config = saved_run.config
+        error = saved_run.error or error
         if (folder / LAST).exists() or (folder / METRICS).exists():
-            seed.curves = read_metrics(folder / METRICS)
-        if not run.unborn:
-            progress = run.progress()
-            seed.status = progress.stopped or "unfinished"
-            if progress.steps or not progress.unscored:
-                _attach_player(seed, run, code.get("algo"))
+            run.curves = read_metrics(folder / METRICS)
+
+        if not saved_run.unborn:
+            progress = saved_run.progress()
+            run.status = progress.stopped or "unfinished"
+            stopped_in_first_evaluation = progress.unscored and not progress.steps
+            if not stopped_in_first_evaluation:
+                _load_agent_or_scores(run, saved_run, code.get("algo"))
     except PegsError as damage:
-        seed.status = f"damaged: {printable(str(damage))}"
+        run.status = _damaged_status(damage)
+
     if error:
-        seed.status = f"failed: {error}"
-    return seed
+        run.status = f"failed: {error}"
+    return run
 
 
-def _attach_player(seed: ReportedRun, run: Run, algo: str | None) -> None:
-    if algo is not None and find_algorithm(algo).name == run.algorithm_name:
-        seed.agent = run.agent(algo=algo)
-    elif run.playable:
-        seed.agent = run.agent()
-    elif (run.folder / SCORES).exists():
-        seed.card = Scorecard.load(run.folder / SCORES)
+def _damaged_status(damage: PegsError) -> str:
+    return f"damaged: {printable(str(damage))}"
+
+
+def _load_agent_or_scores(run: ReportedRun, saved_run: Run, algo: str | None) -> None:
+    """Load the agent if its code is named or installed, and otherwise any scores that it saved."""
+    if algo is not None and find_algorithm(algo).name == saved_run.algorithm_name:
+        run.agent = saved_run.agent(algo=algo)
+    elif saved_run.playable:
+        run.agent = saved_run.agent()
+    elif (saved_run.folder / SCORES).exists():
+        run.card = Scorecard.load(saved_run.folder / SCORES)

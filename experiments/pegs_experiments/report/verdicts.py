@@ -10,27 +10,43 @@ from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import ReportedRun
 
-UNREADABLE, UNSCORED, UNSOLVED = "cannot read it", "not scored", "not solved"
+UNREADABLE = "cannot read it"
+UNSCORED = "not scored"
+UNSOLVED = "not solved"
+
 _MOST_NAMED = 6
-_REFERENCES = {
+_BASELINE_SENTENCES = {
     "exact": "A reference, not a learner: it follows a shortest solution.",
     "random": "A reference, not a learner: it plays legal moves at random.",
 }
+_VERB_OF_OUTCOME = {
+    UNSOLVED: "does not solve",
+    "wasteful": "wastes moves on",
+    "solved": "solves, with no optimum known,",
+}
+"""For each outcome short of optimal, the worst first."""
 
 
 def outcome(seed: ReportedRun, puzzle: Puzzle) -> str:
-    """One greedy game, in a word or two."""
-    if (result := seed.results.get(puzzle)) is None:
-        return UNREADABLE if puzzle in seed.card.unreadable else UNSCORED
-    return outcome_of(result)
+    """How a run's greedy episode on a puzzle went, or why there is none, in a word or two."""
+    run = seed  # The parameter keeps its released name.
+    result = run.results.get(puzzle)
+    if result is not None:
+        return outcome_of(result)
+    if puzzle in run.card.unreadable:
+        return UNREADABLE
+    return UNSCORED
 
 
 def outcome_of(result: Result) -> str:
+    """`not solved`, `optimal`, `wasteful`, or only `solved` if the optimum is not known."""
     if not result.solved:
         return UNSOLVED
     if result.optimal_from_start:
         return "optimal"
-    return "solved" if result.excess is None else "wasteful"
+    if result.excess is None:
+        return "solved"
+    return "wasteful"
 
 
 def control_is_optimal(result: Result) -> bool:
@@ -39,139 +55,223 @@ def control_is_optimal(result: Result) -> bool:
 
 
 def named(puzzles: Sequence[Puzzle]) -> str:
-    """A list of boards. A long one gives its ends."""
-    names = list(map(str, puzzles))
+    """Boards as text: `1-1, 2-1 and 2-2`, or for a long list `25 boards from 1-1 to 5-5`."""
+    names = [str(puzzle) for puzzle in puzzles]
     if len(names) > _MOST_NAMED:
         return f"{len(names)} boards from {names[0]} to {names[-1]}"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    if len(names) == 1:
+        return names[0]
+    all_but_last = ", ".join(names[:-1])
+    return f"{all_but_last} and {names[-1]}"
 
 
 def verdict(experiment: Experiment) -> str:
-    """Where it is optimal, whether it trained there, how it does scrambled, and what fell short."""
-    seeds = [seed for seed in experiment.seeds if seed.results]
-    sentences = [_REFERENCES[experiment.seeds[0].config.algo]] if experiment.is_reference else []
-    if seeds:
-        sentences += [
-            *_from_the_start(seeds, experiment.is_reference),
-            *_unplayed(seeds),
-            *_scrambled(seeds),
-            *_searches(experiment),
-        ]
+    """A paragraph on an experiment.
+
+    It says where the agents are optimal and whether they trained there, how they do from scrambled
+    boards and with searches, and which runs fell short.
+    """
+    sentences = []
+    if experiment.is_reference:
+        algo = experiment.seeds[0].config.algo
+        sentences.append(_BASELINE_SENTENCES[algo])
+
+    runs = [run for run in experiment.seeds if run.results]
+    if runs:
+        sentences += _on_standard_starts(runs, experiment.is_reference)
+        sentences += _on_unplayed_boards(runs)
+        sentences += _on_scrambled_boards(runs)
+        sentences += _on_searches(experiment)
     elif experiment.scored:
         sentences.append("It cannot read any of these boards.")
     else:
         sentences.append("There is nothing to score.")
-    sentences += [] if experiment.is_reference else _shortfalls(experiment.seeds)
-    return " ".join(sentences).replace("(held out)", "(held out: never seen in training)", 1)
+
+    if not experiment.is_reference:
+        sentences += _on_shortfalls(experiment.seeds)
+        sentences += _on_copies(experiment.seeds)
+
+    paragraph = " ".join(sentences)
+    # The term is explained where it first appears.
+    return paragraph.replace("(held out)", "(held out: never seen in training)", 1)
 
 
-def _from_the_start(seeds: list[ReportedRun], reference: bool) -> list[str]:
-    boards = [puzzle for puzzle in seeds[0].boards if any(puzzle in s.results for s in seeds)]
-    outcomes = {p: {outcome(s, p) for s in seeds if p in s.results} for p in boards}
-    trained = {p: next(s.results[p].trained_on for s in seeds if p in s.results) for p in boards}
+def _played_boards(runs: list[ReportedRun]) -> list[Puzzle]:
+    """The report's boards on which at least one of these runs has a result."""
+    return [puzzle for puzzle in runs[0].boards if _results_on(puzzle, runs)]
 
-    def listed(puzzles: list[Puzzle]) -> str:
-        if reference:
-            return named(puzzles)
-        notes = {key: f" ({word})" for key, word in EXPOSURE.items()} | {None: ""}
-        parts = {key: [p for p in puzzles if trained[p] is key] for key in notes}
-        return ", and on ".join(named(some) + notes[key] for key, some in parts.items() if some)
+
+def _results_on(puzzle: Puzzle, runs: list[ReportedRun]) -> list[Result]:
+    return [run.results[puzzle] for run in runs if puzzle in run.results]
+
+
+def _on_standard_starts(runs: list[ReportedRun], is_baseline: bool) -> list[str]:
+    """Where every run is optimal, and then each other board under the worst outcome on it."""
+    boards = _played_boards(runs)
+    outcomes: dict[Puzzle, set[str]] = {}
+    trained_on: dict[Puzzle, bool | None] = {}
+    for puzzle in boards:
+        results = _results_on(puzzle, runs)
+        outcomes[puzzle] = {outcome_of(result) for result in results}
+        trained_on[puzzle] = None if is_baseline else results[0].trained_on
 
     optimal = [puzzle for puzzle in boards if outcomes[puzzle] == {"optimal"}]
-    every = ""
-    if len(seeds) > 1:
-        all_played = all(puzzle in seed.results for seed in seeds for puzzle in optimal)
-        every = f", with all {len(seeds)} seeds," if all_played else ", with each seed that played,"
-    where = listed(optimal) if optimal else "no board"
-    how = "From" if reference else "Playing greedily from"
-    sentences = [f"{how} the standard start{every} it is optimal on {where}."]
-    rest = [puzzle for puzzle in boards if puzzle not in optimal]
-    for kind, verb in (
-        (UNSOLVED, "does not solve"),
-        ("wasteful", "wastes moves on"),
-        ("solved", "solves, with no optimum known,"),
-    ):
-        if some := [puzzle for puzzle in rest if kind in outcomes[puzzle]]:
-            who = "It" if all(outcomes[p] == {kind} for p in some) else "At least one seed"
-            sentences.append(f"{who} {verb} {listed(some).replace(', and on ', ', and ')}.")
-            rest = [puzzle for puzzle in rest if puzzle not in some]
+    opening = "From" if is_baseline else "Playing greedily from"
+    which_seeds = _which_seeds(runs, optimal)
+    where = _named_by_exposure(optimal, trained_on) if optimal else "no board"
+    sentences = [f"{opening} the standard start{which_seeds} it is optimal on {where}."]
+
+    remaining = [puzzle for puzzle in boards if puzzle not in optimal]
+    for shortfall, verb in _VERB_OF_OUTCOME.items():
+        affected = [puzzle for puzzle in remaining if shortfall in outcomes[puzzle]]
+        if not affected:
+            continue
+        seeds_agree = all(outcomes[puzzle] == {shortfall} for puzzle in affected)
+        subject = "It" if seeds_agree else "At least one seed"
+        where = _named_by_exposure(affected, trained_on).replace(", and on ", ", and ")
+        sentences.append(f"{subject} {verb} {where}.")
+        remaining = [puzzle for puzzle in remaining if puzzle not in affected]
     return sentences
 
 
-def _unplayed(seeds: list[ReportedRun]) -> list[str]:
-    """A share of fewer boards than the others had must not pass for one of them all."""
-    boards = seeds[0].boards
-    played = [puzzle for puzzle in boards if any(puzzle in seed.results for seed in seeds)]
+def _which_seeds(runs: list[ReportedRun], puzzles: list[Puzzle]) -> str:
+    """A clause that says of which seeds a claim about these puzzles is true."""
+    if len(runs) == 1:
+        return ""
+    all_played = all(len(_results_on(puzzle, runs)) == len(runs) for puzzle in puzzles)
+    if all_played:
+        return f", with all {len(runs)} seeds,"
+    return ", with each seed that played,"
+
+
+def _named_by_exposure(puzzles: list[Puzzle], trained_on: dict[Puzzle, bool | None]) -> str:
+    """Such as `1-1 and 2-2 (trained on), and on 3-3 (held out)`."""
+    phrases = []
+    for exposure in (True, False, None):
+        matching = [puzzle for puzzle in puzzles if trained_on[puzzle] is exposure]
+        if not matching:
+            continue
+        phrase = named(matching)
+        if exposure is not None:
+            phrase += f" ({EXPOSURE[exposure]})"
+        phrases.append(phrase)
+    return ", and on ".join(phrases)
+
+
+def _on_unplayed_boards(runs: list[ReportedRun]) -> list[str]:
+    """Name the boards that were not played, so that nobody takes a rate to be over them all."""
+    boards = runs[0].boards
+    played = _played_boards(runs)
     sentences = []
     if len(played) < len(boards):
-        missing = [puzzle for puzzle in boards if puzzle not in played]
-        unreadable = [p for p in missing if any(p in seed.card.unreadable for seed in seeds)]
-        unscored = [puzzle for puzzle in missing if puzzle not in unreadable]
-        reasons = []
-        if unreadable:
-            reasons.append(f"cannot read {named(unreadable)}")
-        if unscored:
-            reasons.append(f"has no score on {named(unscored)}")
-        sentences.append(
-            f"It played only {len(played)} of {len(boards)} boards: it {' and '.join(reasons)}."
-        )
-    for seed in seeds:
-        if lacking := [puzzle for puzzle in played if puzzle not in seed.results]:
-            sentences.append(f"Seed {seed.config.seed} has no score on {named(lacking)}.")
+        unplayed = [puzzle for puzzle in boards if puzzle not in played]
+        reasons = _why_unplayed(unplayed, runs)
+        sentences.append(f"It played only {len(played)} of {len(boards)} boards: it {reasons}.")
+
+    for run in runs:
+        lacking = [puzzle for puzzle in played if puzzle not in run.results]
+        if lacking:
+            sentences.append(f"Seed {run.config.seed} has no score on {named(lacking)}.")
     return sentences
 
 
-def _scrambled(seeds: list[ReportedRun]) -> list[str]:
-    if not (rates := [seed.scrambled for seed in seeds if seed.scrambled]):
-        return []
-    by_boards: dict[str, list[dict[str, Any]]] = {}
-    for each in rates:
-        kind = "given" if each["sampling"] == "given" else "scrambled"
-        boards = f"{each['starts']:,} {kind} boards of {each['puzzle']}"
-        by_boards.setdefault(boards, []).append(each)
+def _why_unplayed(puzzles: list[Puzzle], runs: list[ReportedRun]) -> str:
+    unreadable = []
+    unscored = []
+    for puzzle in puzzles:
+        if any(puzzle in run.card.unreadable for run in runs):
+            unreadable.append(puzzle)
+        else:
+            unscored.append(puzzle)
+
+    reasons = []
+    if unreadable:
+        reasons.append(f"cannot read {named(unreadable)}")
+    if unscored:
+        reasons.append(f"has no score on {named(unscored)}")
+    return " and ".join(reasons)
+
+
+def _on_scrambled_boards(runs: list[ReportedRun]) -> list[str]:
+    """A sentence for each set of boards, with the range of rates among the runs that played it."""
+    rates_by_boards: dict[str, list[dict[str, Any]]] = {}
+    for run in runs:
+        rates = run.scrambled
+        if not rates:
+            continue
+        kind = "given" if rates["sampling"] == "given" else "scrambled"
+        boards = f"{rates['starts']:,} {kind} boards of {rates['puzzle']}"
+        rates_by_boards.setdefault(boards, []).append(rates)
+
     sentences = []
-    for boards, some in by_boards.items():
-        solved = _spread([each["solved_rate"] or 0 for each in some])
-        optimal = [each["optimal_rate"] for each in some]
-        if None in optimal:
+    for boards, rates_of_runs in rates_by_boards.items():
+        solved = _percent_range([rates["solved_rate"] or 0 for rates in rates_of_runs])
+        optimal_rates = [rates["optimal_rate"] for rates in rates_of_runs]
+        if None in optimal_rates:
             sentences.append(f"Of {boards} it solves {solved}; their optima are not known.")
         else:
-            in_fewest = f"{_spread(optimal)} in the fewest moves"
-            sentences.append(f"Of {boards} it solves {solved}, and {in_fewest}.")
+            optimal = _percent_range(optimal_rates)
+            sentences.append(f"Of {boards} it solves {solved}, and {optimal} in the fewest moves.")
     return sentences
 
 
-def _searches(experiment: Experiment) -> list[str]:
+def _on_searches(experiment: Experiment) -> list[str]:
     sentences = []
     for search in experiment.searches:
-        if not (results := experiment.searched(search)):
+        results = experiment.searched(search)
+        if not results:
             continue
         trained = percent(fmean(result.optimal_from_start for result in results))
         sentence = f"Helped by {search.description}, {trained} of its games are known to be optimal"
         if all(result.untrained for result in results):
-            control = percent(fmean(map(control_is_optimal, results)))
+            control = percent(fmean(control_is_optimal(result) for result in results))
             sentence += f"; with the same {search.name} and an untrained network, {control}"
         sentences.append(f"{sentence}.")
     return sentences
 
 
-def _shortfalls(seeds: list[ReportedRun]) -> list[str]:
-    by_state: dict[str, list[str]] = {}
-    for seed in seeds:
-        state, _, error = seed.status.partition(": ")
-        if seed.state not in ("optimal", "solved, optimum unknown") and (
-            seed.config.puzzles or error or any(r.trained_on for r in seed.card.results.values())
-        ):
-            key = f"{state} ({error.rstrip('.')})" if error else seed.state
-            by_state.setdefault(key, []).append(str(seed.config.seed))
-    sentences = [
-        f"Seed{'s' * (len(numbers) > 1)} {', '.join(numbers)}: {state}."
-        for state, numbers in by_state.items()
-    ]
-    copies = [f"{copy} repeats seed {seed.config.seed}" for seed in seeds for copy in seed.copies]
-    return sentences + [f"{copy}, which is counted once." for copy in copies]
+def _on_shortfalls(runs: list[ReportedRun]) -> list[str]:
+    """Such as `Seeds 0, 2: did not solve.`"""
+    seeds_by_shortfall: dict[str, list[int]] = {}
+    for run in runs:
+        shortfall = _shortfall(run)
+        if shortfall is not None:
+            seeds_by_shortfall.setdefault(shortfall, []).append(run.config.seed)
+
+    sentences = []
+    for shortfall, seeds in seeds_by_shortfall.items():
+        noun = "Seeds" if len(seeds) > 1 else "Seed"
+        numbers = ", ".join(str(seed) for seed in seeds)
+        sentences.append(f"{noun} {numbers}: {shortfall}.")
+    return sentences
 
 
-def _spread(shares: list[float]) -> str:
-    low, high = percent(min(shares)), percent(max(shares))
-    return low if low == high else f"{low} to {high}"
+def _shortfall(run: ReportedRun) -> str | None:
+    """The run's error, or how it fell short on its training puzzles, or None if it did not."""
+    if run.state in ("optimal", "solved, optimum unknown"):
+        return None
+
+    ending, _, error = run.status.partition(": ")
+    if error:
+        return f"{ending} ({error.rstrip('.')})"
+
+    played_training_puzzle = any(result.trained_on for result in run.card.results.values())
+    if run.config.puzzles or played_training_puzzle:
+        return run.state
+    return None
+
+
+def _on_copies(runs: list[ReportedRun]) -> list[str]:
+    sentences = []
+    for run in runs:
+        for copy in run.copies:
+            sentences.append(f"{copy} repeats seed {run.config.seed}, which is counted once.")
+    return sentences
+
+
+def _percent_range(shares: list[float]) -> str:
+    low = percent(min(shares))
+    high = percent(max(shares))
+    if low == high:
+        return low
+    return f"{low} to {high}"
