@@ -1,4 +1,9 @@
-"""One run of a sweep. It gets its own process, so a crash or a random seed affects no other."""
+"""One run of a sweep. It gets its own process, so a crash or a random seed affects no other.
+
+`run_job` writes the config to a temporary file, and starts this module as a child process. The
+child trains for as long as that file and its parent exist, so deleting the file asks it to stop.
+A pipe could do the same, but might deadlock the child on Windows.
+"""
 
 import json
 import os
@@ -23,9 +28,13 @@ from pegs_experiments.training import launch
 
 INTERRUPTED = "interrupted"
 _TRIES = 3
-_FAILED, _CUT_SHORT = 70, 75
-"""A job's own exit statuses. Any other means that it was killed, which has no sign on Windows."""
 _POLL_SECONDS = 0.1
+
+# The child's own exit statuses. Any other means that it was killed: on Windows a killed process
+# has no negative status to tell it by.
+_EXIT_DONE = 0
+_EXIT_FAILED = 70
+_EXIT_CUT_SHORT = 75
 
 
 def run_job(
@@ -34,78 +43,123 @@ def run_job(
     stop: threading.Event | None = None,
     meanwhile: Callable[[], None] = lambda: None,
 ) -> str | None:
-    """Train or finish one run, given its config as JSON. Return why it failed, if it did.
+    """Train or finish one run. A process that is killed is started again from its checkpoint.
 
-    A process that is killed is started again from its checkpoint.
+    Args:
+        config: the run's config as JSON.
+        folder: the run's folder, which may hold an unfinished run.
+        stop: set it to interrupt the run.
+        meanwhile: called several times a second while the run trains.
+
+    Returns:
+        Why it failed, `INTERRUPTED` if it was stopped, or None if it finished.
     """
-    stop, said = stop or threading.Event(), ""
-    # Dask's workers set this, and it makes a learner return its memory to the system at each step.
-    inherited = {k: v for k, v in os.environ.items() if k != "MALLOC_TRIM_THRESHOLD_"}
-    environment = {"OMP_NUM_THREADS": "1", **inherited}
+    stop = stop or threading.Event()
+    environment = _child_environment()
+
+    last_line = ""
     for _ in range(_TRIES):
         if stop.is_set():
             return INTERRUPTED
-        with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
-            # The job runs for as long as its order exists. A pipe could deadlock it on Windows.
-            (order := Path(scratch, "order.json")).write_text(config)
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                __name__,
-                folder.absolute(),
-                order,
-                str(os.getpid()),
-            ]
-            with subprocess.Popen(
-                list(map(str, command)),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                env=environment,
-            ) as process:
-                try:
-                    while process.poll() is None and not stop.wait(_POLL_SECONDS):
-                        meanwhile()
-                finally:
-                    order.unlink()
-            if process.returncode == 0:
-                return None
-            log.seek(0)
-            said = "".join(log.read().decode(errors="replace").strip().splitlines()[-1:])
-            if process.returncode == _FAILED:
-                return said
-    return (
-        INTERRUPTED if stop.is_set() else f"its process was killed {_TRIES} times. {said}".strip()
-    )
+        exit_status, last_line = _run_child(config, folder, environment, stop, meanwhile)
+        if exit_status == _EXIT_DONE:
+            return None
+        if exit_status == _EXIT_FAILED:
+            return last_line
+
+    if stop.is_set():
+        return INTERRUPTED
+    return f"its process was killed {_TRIES} times. {last_line}".strip()
 
 
-def _stop_when_unwanted(order: Path, parent: psutil.Process) -> None:
+def _child_environment() -> dict[str, str]:
+    environment = dict(os.environ)
+    environment.setdefault("OMP_NUM_THREADS", "1")
+    # Dask's workers set this, and it makes a learner return its memory to the system at each step.
+    environment.pop("MALLOC_TRIM_THRESHOLD_", None)
+    return environment
+
+
+def _run_child(
+    config: str,
+    folder: Path,
+    environment: dict[str, str],
+    stop: threading.Event,
+    meanwhile: Callable[[], None],
+) -> tuple[int, str]:
+    """Start a child and wait for it. Return its exit status and, if not 0, its last line."""
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
+        config_file = Path(scratch, "order.json")
+        config_file.write_text(config)
+        arguments = [str(folder.absolute()), str(config_file), str(os.getpid())]
+        command = [sys.executable, "-P", "-m", __name__, *arguments]
+
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment
+        ) as process:
+            try:
+                while process.poll() is None and not stop.wait(_POLL_SECONDS):
+                    meanwhile()
+            finally:
+                config_file.unlink()  # Asks the child to stop, if it is still training.
+        if process.returncode == _EXIT_DONE:
+            return _EXIT_DONE, ""
+
+        log.seek(0)
+        output = log.read().decode(errors="replace")
+        lines = output.strip().splitlines()
+        last_line = lines[-1] if lines else ""
+        return process.returncode, last_line
+
+
+def _stop_when_unwanted(config_file: Path, parent: psutil.Process) -> None:
+    """In the child: wait until the config file or the parent has gone, then interrupt training."""
     with suppress(psutil.Error):
-        while order.exists() and parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+        while config_file.exists() and _is_alive(parent):
             time.sleep(_POLL_SECONDS)
     signal.raise_signal(signal.SIGTERM)
 
 
-def _main(folder: Path, order: Path, parent: int) -> int:
+def _is_alive(process: psutil.Process) -> bool:
+    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+
+def _one_line(error: Exception) -> str:
+    """An error's message. Unless it is one that we expect, its type and its place come first."""
+    message = " ".join(str(error).split())
+    is_expected = isinstance(error, PegsError | OSError) and not is_users_error(error)
+    if is_expected:
+        return message
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    file_name = Path(frame.filename).name
+    return f"{type(error).__name__} at {file_name}, line {frame.lineno}: {message}"
+
+
+def _main(folder: Path, config_file: Path, parent_pid: int) -> int:
+    """The child process. It starts or resumes the run, and returns its exit status."""
     try:
-        watching = (order, psutil.Process(parent))
-        config = validate(json.loads(order.read_text()))
-        threading.Thread(target=_stop_when_unwanted, args=watching, daemon=True).start()
+        parent = psutil.Process(parent_pid)
+        config = validate(json.loads(config_file.read_text()))
+        watcher = threading.Thread(
+            target=_stop_when_unwanted, args=(config_file, parent), daemon=True
+        )
+        watcher.start()
+
         if (folder / RECORD).exists():
             changes = config.model_dump(include={"algo", *config.resumable})
             trained = launch.go_on(folder, changes)
         else:
             trained = launch.start(config, folder)
     except Exception as error:
-        if not order.exists():
-            return _CUT_SHORT
-        ours = isinstance(error, PegsError | OSError) and not is_users_error(error)
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        where = f"{type(error).__name__} at {Path(place.filename).name}, line {place.lineno}: "
-        print(("" if ours else where) + " ".join(str(error).split()), file=sys.stderr)
-        return _FAILED
-    return _CUT_SHORT if trained.stopped == INTERRUPTED else 0
+        if not config_file.exists():  # It had been asked to stop.
+            return _EXIT_CUT_SHORT
+        print(_one_line(error), file=sys.stderr)
+        return _EXIT_FAILED
+
+    if trained.stopped == INTERRUPTED:
+        return _EXIT_CUT_SHORT
+    return _EXIT_DONE
 
 
 if __name__ == "__main__":

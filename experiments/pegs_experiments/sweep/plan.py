@@ -12,55 +12,108 @@ from pegs_experiments.runs.config import Config, make_config, overlay, read_conf
 from pegs_experiments.training.warm_start import inherited
 
 MAX_RUNS = 10_000
+_RUNS_BEFORE_PROGRESS = 100
+"""A plan of up to this many runs is checked without showing progress."""
+_LONGEST_STEM = 100
+"""A folder's name takes at most this many characters from its run's name."""
+_SELF_EXPLANATORY_KEYS = ("algo", "name", "puzzles", "family")
+"""A run's name shows these by their value alone, and other settings as `key=value`."""
 
 
 def read_plan(path: Path) -> dict[str, Config]:
-    """Each run's folder name and config: every `[[variant]]` crossed with the `[grid]`."""
+    """Each run's folder name and config: every `[[variant]]` crossed with the `[grid]`.
+
+    Combinations that give the same config are one run.
+    """
     base = read_config(path)
-    grid, variants = base.pop("grid", {}), base.pop("variant", [{}])
-    if not isinstance(variants, list) or not variants or not all(type(v) is dict for v in variants):
+    grid = base.pop("grid", {})
+    variants = base.pop("variant", [{}])
+    _check_grid_and_variants(path, grid, variants)
+
+    plan: dict[str, Config] = {}
+    seen: set[str] = set()
+    for variant, *grid_values in itertools.product(variants, *grid.values()):
+        if len(plan) > _RUNS_BEFORE_PROGRESS:
+            activity.report(f"Checking the runs: {len(plan):,}")
+        grid_point = dict(zip(grid, grid_values, strict=True))
+        config = _run_config(path, base, variant, grid_point)
+
+        config_json = config.model_dump_json()
+        if config_json not in seen:
+            seen.add(config_json)
+            folder_name = _folder_name(config, taken=plan)
+            plan[folder_name] = config
+    return plan
+
+
+def _check_grid_and_variants(path: Path, grid: Any, variants: Any) -> None:
+    are_tables = isinstance(variants, list) and all(type(variant) is dict for variant in variants)
+    if not are_tables or not variants:
         raise PegsError(f"{path}: write each variant as a [[variant]] table")
     if not isinstance(grid, dict):
         raise PegsError(f"{path}: write the grid as a [grid] table")
+
     for key, values in grid.items():
         if not isinstance(values, list) or not values:
             raise PegsError(f"{path}: the grid's {key} must be a list of values")
         if any(key in variant for variant in variants):
             raise PegsError(f"{path}: {key} is set by both the grid and a variant")
-    if len(variants) * math.prod(map(len, grid.values())) > MAX_RUNS:
+
+    grid_points = math.prod(len(values) for values in grid.values())
+    if len(variants) * grid_points > MAX_RUNS:
         raise TooLargeError(f"{path} is past the limit of {MAX_RUNS:,} runs")
 
-    plan: dict[str, Config] = {}
-    seen: set[str] = set()
-    for variant, *values in itertools.product(variants, *grid.values()):
-        if len(plan) > 100:
-            activity.report(f"Checking the runs: {len(plan):,}")
-        cell = dict(zip(grid, values, strict=True))
-        keys = overlay(overlay(base, variant), cell)
-        unnamed = {} if "name" in variant else variant
-        words = [_word(key, value) for key, value in (unnamed | cell).items() if key != "seed"]
-        if "name" in keys and "name" not in cell:
-            words.insert(0, str(keys["name"]))
-        name = " ".join(words)
-        try:
-            config = make_config(**inherited(keys | {"name": name or None}))
-        except PegsError as error:
-            raise type(error)(f"{path}: {name + ': ' if name else ''}{error}") from None
-        if config.model_dump_json() not in seen:
-            seen.add(config.model_dump_json())
-            plan[_folder_name(config, plan)] = config
-    return plan
+
+def _run_config(
+    path: Path, base: dict[str, Any], variant: dict[str, Any], grid_point: dict[str, Any]
+) -> Config:
+    """The checked config of one run. An error names the file and the run."""
+    settings = overlay(base, variant)
+    settings = overlay(settings, grid_point)
+    name = _run_name(settings, variant, grid_point)
+
+    try:
+        named_settings = settings | {"name": name or None}
+        return make_config(**inherited(named_settings))
+    except PegsError as error:
+        place = f"{path}: {name}" if name else str(path)
+        raise type(error)(f"{place}: {error}") from None
 
 
-def _word(key: str, value: Any) -> str:
-    if key in ("algo", "name", "puzzles", "family"):
-        items = value if isinstance(value, list) else [value]
-        return "+".join(item.stem if isinstance(item, Path) else str(item) for item in items)
-    return f"{key}={str(value).lower()}"
+def _run_name(settings: dict[str, Any], variant: dict[str, Any], grid_point: dict[str, Any]) -> str:
+    """Any name that the file gives, then a word for each setting that varies, except the seed.
+
+    A variant's own name stands for all of its settings.
+    """
+    words = []
+    if "name" in settings and "name" not in grid_point:
+        words.append(str(settings["name"]))
+
+    varied = grid_point if "name" in variant else variant | grid_point
+    for key, value in varied.items():
+        if key != "seed":
+            words.append(_setting_as_word(key, value))
+    return " ".join(words)
+
+
+def _setting_as_word(key: str, value: Any) -> str:
+    """Such as `masks=false`, `dqn` or `1-1+2-1`."""
+    if key not in _SELF_EXPLANATORY_KEYS:
+        return f"{key}={str(value).lower()}"
+    items = value if isinstance(value, list) else [value]
+    texts = [item.stem if isinstance(item, Path) else str(item) for item in items]
+    return "+".join(texts)
 
 
 def _folder_name(config: Config, taken: dict[str, Config]) -> str:
-    name = (config.name or config.algorithm.name).lower()
-    stem = re.sub(r"[^a-z0-9_.+]+", "-", name).strip("-.")[:100]
-    names = (f"{stem or 'run'}{f'-{n}' * (n > 1)}-seed{config.seed}" for n in itertools.count(1))
-    return next(name for name in names if name not in taken)
+    """Such as `no-masks-seed0` or, if that is taken, `no-masks-2-seed0`."""
+    name = config.name or config.algorithm.name
+    safe_name = re.sub(r"[^a-z0-9_.+]+", "-", name.lower()).strip("-.")
+    stem = safe_name[:_LONGEST_STEM] or "run"
+
+    folder_name = f"{stem}-seed{config.seed}"
+    number = 1
+    while folder_name in taken:
+        number += 1
+        folder_name = f"{stem}-{number}-seed{config.seed}"
+    return folder_name

@@ -1,4 +1,8 @@
-"""A sweep's record. Each ending is added to a journal, which is folded in when the sweep stops."""
+"""A sweep's record of its runs.
+
+The whole record is written only when the sweep starts and stops. In between, each run that ends
+adds one line to a journal beside it.
+"""
 
 import json
 from contextlib import suppress
@@ -13,29 +17,42 @@ from pegs_experiments.runs.storage import write_bytes
 
 Entry = dict[str, Any]
 """One run: its folder's `name`, `status` (done, failed or pending), `error` and `config`."""
+_JOURNAL_KEYS = ("name", "status", "error")
+_ENTRY_KEYS = (*_JOURNAL_KEYS, "config")
+_MOST_BYTES = 1024 * MIB
 
 
 def write_entries(folder: Path, entries: list[Entry]) -> None:
-    lines = ",\n".join(map(json.dumps, entries))
-    write_bytes(folder / SWEEP_RECORD, f'{{"format": {FORMAT}, "runs": [\n{lines}\n]}}\n'.encode())
+    """Write the record as JSON with a line for each run, and delete the journal."""
+    lines = ",\n".join(json.dumps(entry) for entry in entries)
+    text = f'{{"format": {FORMAT}, "runs": [\n{lines}\n]}}\n'
+    write_bytes(folder / SWEEP_RECORD, text.encode())
     (folder / SWEEP_JOURNAL).unlink(missing_ok=True)
 
 
 def note_ending(folder: Path, entry: Entry) -> None:
+    """Add a run's new status to the journal."""
     with (folder / SWEEP_JOURNAL).open("a") as journal:
-        print(json.dumps({key: entry[key] for key in ("name", "status", "error")}), file=journal)
+        ending = {key: entry[key] for key in _JOURNAL_KEYS}
+        print(json.dumps(ending), file=journal)
 
 
 def read_entries(folder: Path) -> list[Entry]:
-    path, journal = folder / SWEEP_RECORD, folder / SWEEP_JOURNAL
+    """The record's entries, brought up to date from the journal."""
+    record = folder / SWEEP_RECORD
+    entries = {}
     try:
-        runs = json.loads(read_text(path, 1024 * MIB))["runs"]
-        keys = ("name", "status", "error", "config")
-        entries = {str(run["name"]): {key: run[key] for key in keys} for run in runs}
+        saved = json.loads(read_text(record, _MOST_BYTES))
+        for run in saved["runs"]:
+            name = str(run["name"])
+            entries[name] = {key: run[key] for key in _ENTRY_KEYS}
     except (ValueError, KeyError, TypeError) as error:
-        raise PegsError(f"{path} is damaged: {error}") from None
-    for line in read_text(journal, 1024 * MIB).splitlines() if journal.exists() else ():
-        with suppress(ValueError, KeyError, TypeError):  # A crash may cut the last line short.
-            ending = json.loads(line)
-            entries[ending["name"]] |= ending
+        raise PegsError(f"{record} is damaged: {error}") from None
+
+    journal = folder / SWEEP_JOURNAL
+    if journal.exists():
+        for line in read_text(journal, _MOST_BYTES).splitlines():
+            with suppress(ValueError, KeyError, TypeError):  # A crash may cut the last line short.
+                ending = json.loads(line)
+                entries[ending["name"]] |= ending
     return list(entries.values())

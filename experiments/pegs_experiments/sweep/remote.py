@@ -12,37 +12,56 @@ from pegs_experiments.runs.storage import write_bytes
 from pegs_experiments.sweep.job import INTERRUPTED, run_job
 
 Files = dict[str, bytes]
+"""The contents of a run's files, by their paths inside its folder."""
 STOP = -1
 """The pulse of a caller that wants its jobs to stop."""
 _PULSE_SECONDS = 0.5
+"""How often a job reads the pulse."""
 _ORPHAN_SECONDS = 30
+"""If the pulse stays the same for this long, a job takes its caller to have gone."""
 _BYTES_A_SECOND = 5 * 2**20
 """A large checkpoint is sent less often, to keep within this."""
 
 
 class Mailbox:
-    """One sweep's corner of the scheduler: the caller's pulse, and each job's latest checkpoint."""
+    """What a sweep's caller and its jobs leave for each other on the scheduler.
+
+    It has two kinds of key:
+
+    - `pulse` is a number that the caller keeps raising to show that it is still there. It is
+      `STOP` when the jobs should stop, and absent once the sweep is over.
+    - `files/NAME` holds the files of that job's latest checkpoint.
+
+    A queue of names tells the caller which jobs have something new.
+    """
 
     def __init__(self, client: Any, sweep: str) -> None:
         from distributed import Queue
 
-        self._client, self._sweep = client, sweep
+        self._client = client
+        self._sweep = sweep
         self._news = Queue(f"{sweep}-news", client)
 
     def get(self, key: str) -> Any:
+        """The value under a key, or None if there is none."""
         return self._client.get_metadata([self._sweep, key], None)
 
     def set(self, key: str, value: Any) -> None:
         self._client.set_metadata([self._sweep, key], value)
 
     def announce(self, name: str) -> None:
+        """Tell the caller that a job has begun, or has sent a checkpoint."""
         self._news.put(name)
 
     def news(self) -> list[str]:
         """The jobs that have begun, or sent a checkpoint, since the last call."""
-        return list(dict.fromkeys(self._news.get(batch=True))) if self._news.qsize() else []
+        if not self._news.qsize():
+            return []
+        names = self._news.get(batch=True)
+        return list(dict.fromkeys(names))
 
     def clear(self) -> None:
+        """Remove every key of this sweep."""
         self._client.set_metadata([self._sweep], {})
 
 
@@ -50,59 +69,127 @@ class _Courier:
     """Sends each new checkpoint back, and stops the job when the caller asks or has gone."""
 
     def __init__(self, mailbox: Mailbox, name: str, folder: Path) -> None:
-        self._mailbox, self._name, self._folder = mailbox, name, folder
-        self.stop, self._sent, self._pulse = threading.Event(), self._stamp(), None
-        self._heard_at = self._listen_at = self._send_at = time.monotonic()
+        self._mailbox = mailbox
+        self._name = name
+        self._folder = folder
+        self.stop = threading.Event()
+        self._sent_version = self._checkpoint_version()
+        self._last_pulse: int | None = None
 
-    def __call__(self) -> None:
-        if (now := time.monotonic()) < self._listen_at:
+        now = time.monotonic()
+        self._pulse_changed_at = now
+        self._next_poll_at = now
+        self._next_send_at = now
+
+    def poll(self) -> None:
+        """Do whatever is due. This is called again and again while the job trains."""
+        now = time.monotonic()
+        if now < self._next_poll_at:
             return
-        self._listen_at, pulse = now + _PULSE_SECONDS, self._mailbox.get("pulse")
-        if pulse != self._pulse:
-            self._pulse, self._heard_at = pulse, now
-        if pulse in (STOP, None) or now - self._heard_at > _ORPHAN_SECONDS:
-            self.stop.set()
-        elif now >= self._send_at and (stamp := self._stamp()) != self._sent:
-            self._sent, files = stamp, pack(self._folder)
-            self._mailbox.set(f"files/{self._name}", files)
-            self._mailbox.announce(self._name)
-            self._send_at = time.monotonic() + sum(map(len, files.values())) / _BYTES_A_SECOND
+        self._next_poll_at = now + _PULSE_SECONDS
 
-    def _stamp(self) -> int:
-        return (self._folder / LAST).stat().st_mtime_ns if (self._folder / LAST).exists() else 0
+        pulse = self._mailbox.get("pulse")
+        if pulse != self._last_pulse:
+            self._last_pulse = pulse
+            self._pulse_changed_at = now
+        is_orphaned = now - self._pulse_changed_at > _ORPHAN_SECONDS
+
+        if _means_stop(pulse) or is_orphaned:
+            self.stop.set()
+        elif now >= self._next_send_at:
+            self._send_checkpoint_if_new()
+
+    def _send_checkpoint_if_new(self) -> None:
+        version = self._checkpoint_version()
+        if version == self._sent_version:
+            return
+
+        files = pack(self._folder)
+        self._sent_version = version
+        self._mailbox.set(f"files/{self._name}", files)
+        self._mailbox.announce(self._name)
+
+        bytes_sent = sum(len(contents) for contents in files.values())
+        self._next_send_at = time.monotonic() + bytes_sent / _BYTES_A_SECOND
+
+    def _checkpoint_version(self) -> int:
+        """When the checkpoint was last written, or 0 if there is none."""
+        checkpoint = self._folder / LAST
+        if not checkpoint.exists():
+            return 0
+        return checkpoint.stat().st_mtime_ns
+
+
+def _means_stop(pulse: int | None) -> bool:
+    return pulse is None or pulse == STOP
 
 
 def run_job_elsewhere(
     config: str, files: Files, sweep: str | None = None, name: str = ""
 ) -> tuple[str | None, Files]:
-    """`run_job` on a worker. If another worker began this job, it goes on from that checkpoint."""
+    """`run_job` on a worker. If another worker began this job, it goes on from that checkpoint.
+
+    Args:
+        config: the run's config as JSON.
+        files: the files that the run had when the job was submitted.
+        sweep: the name of the sweep's `Mailbox`. Without one, nothing is sent until the job ends.
+        name: the job's name in that mailbox.
+
+    Returns:
+        What `run_job` returned, and the run's files.
+    """
     with tempfile.TemporaryDirectory(prefix="pegs-") as scratch:
         folder = Path(scratch)
         if sweep is None:
             unpack(files, folder)
-            return run_job(config, folder), pack(folder)
+            error = run_job(config, folder)
+            return error, pack(folder)
+
         from distributed import get_client
 
         mailbox = Mailbox(get_client(), sweep)
-        if mailbox.get("pulse") in (STOP, None):
+        if _means_stop(mailbox.get("pulse")):
             return INTERRUPTED, {}
         mailbox.announce(name)
-        unpack(mailbox.get(f"files/{name}") or files, folder)
+
+        newer_files = mailbox.get(f"files/{name}")
+        unpack(newer_files or files, folder)
         courier = _Courier(mailbox, name, folder)
-        return run_job(config, folder, courier.stop, courier), pack(folder)
+        error = run_job(config, folder, courier.stop, meanwhile=courier.poll)
+        return error, pack(folder)
 
 
 def pack(folder: Path) -> Files:
-    """A run's own files. The checkpoint is read first, so the others reach at least as far."""
-    names = dict.fromkeys(name for name in (LAST, *RUN_FILES) if name != LOCK)
-    files = {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
-    events = sorted(folder.glob(f"{EVENTS}/events.out.tfevents.*"))
-    return files | {f"{EVENTS}/{path.name}": path.read_bytes() for path in events}
+    """Read a run's own files.
+
+    The run may still be training. Its checkpoint is read first, so that its metrics and other
+    files cover at least the steps that the checkpoint does.
+    """
+    other_names = [name for name in RUN_FILES if name not in (LAST, LOCK)]
+    files = {}
+    for name in (LAST, *other_names):
+        path = folder / name
+        if path.is_file():
+            files[name] = path.read_bytes()
+
+    for path in sorted(folder.glob(f"{EVENTS}/events.out.tfevents.*")):
+        files[f"{EVENTS}/{path.name}"] = path.read_bytes()
+    return files
 
 
 def unpack(files: Files, folder: Path) -> None:
-    """The record goes first and the checkpoint last, so half a run never looks finished."""
-    for name in sorted(files, key=lambda name: (name != RECORD, name == LAST)):
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
+    """Write a run's files into a folder, and refuse any whose path leads outside it."""
+    for name in sorted(files, key=_writing_order):
+        path = folder / name
+        if not path.resolve().is_relative_to(folder.resolve()):
             raise PegsError(f"a worker sent a file outside its run: {name}")
-        write_bytes(folder / name, files[name])
+        write_bytes(path, files[name])
+
+
+def _writing_order(name: str) -> int:
+    """The record goes first and the checkpoint last, so a half-written run never looks finished."""
+    if name == RECORD:
+        return 0
+    if name == LAST:
+        return 2
+    return 1

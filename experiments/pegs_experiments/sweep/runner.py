@@ -1,6 +1,7 @@
 """Do the runs of a plan that are not yet done, and keep the sweep's record."""
 
 import json
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from jumping_pegs.utils.memory import usable_cores
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Run, locked, require_unused
 from pegs_experiments.runs.layout import RECORD, SWEEP_RECORD
-from pegs_experiments.sweep.backends import run_locally, run_on_cluster
+from pegs_experiments.sweep.backends import Endings, run_locally, run_on_cluster
 from pegs_experiments.sweep.record import Entry, note_ending, write_entries
 from pegs_experiments.training.interrupts import stop_requests
 
@@ -22,41 +23,75 @@ def run_sweep(
     scheduler: str | None,
     announce: Callable[[Entry], None],
 ) -> list[Entry]:
-    """Finished runs are kept, unfinished ones resumed and failed ones tried again."""
+    """Train a plan's runs. Finished ones are kept, unfinished ones resumed, failed ones retried.
+
+    Args:
+        plan: each run's folder name and config.
+        out: the sweep's folder.
+        workers: how many local processes train at once; by default one for each core.
+        scheduler: the address of a Dask scheduler, whose workers then do the training.
+        announce: called with a run's entry when it finishes or fails.
+
+    Returns:
+        The entry of every run in the plan.
+    """
     if not (out / SWEEP_RECORD).exists():
         require_unused(out)
+
     with stop_requests() as stop, locked(out):
-        entries = {
-            name: {
-                "name": name,
-                "status": "done" if _finished(out / name, config) else "pending",
-                "error": None,
-                "config": config.model_dump(mode="json"),
-            }
-            for name, config in plan.items()
-        }
+        entries = {name: _first_entry(out, name, config) for name, config in plan.items()}
         write_entries(out, list(entries.values()))
-        jobs = {n: json.dumps(e["config"]) for n, e in entries.items() if e["status"] != "done"}
-        if jobs:
-            activity.report(f"Training {len(jobs):,} runs" + " on the cluster" * bool(scheduler), 0)
-        if scheduler and jobs:
-            endings = run_on_cluster(jobs, out, scheduler, stop)
-        else:
-            endings = run_locally(jobs, out, workers or usable_cores(), stop)
-        for number, (name, error) in enumerate(endings, 1):
-            activity.report(
-                f"Training: {number:,} of {len(jobs):,} runs have ended", number / len(jobs)
-            )
+
+        jobs = {}
+        for name, entry in entries.items():
+            if entry["status"] != "done":
+                jobs[name] = json.dumps(entry["config"])
+
+        endings = _run_jobs(jobs, out, workers, scheduler, stop)
+        for ended_count, (name, error) in enumerate(endings, 1):
+            note = f"Training: {ended_count:,} of {len(jobs):,} runs have ended"
+            activity.report(note, ended_count / len(jobs))
             if error and stop.is_set():
-                continue
-            entries[name].update(status="failed" if error else "done", error=error)
-            note_ending(out, entries[name])
-            announce(entries[name])
+                continue  # An interrupted run has not failed: it stays pending.
+
+            entry = entries[name]
+            entry["status"] = "failed" if error else "done"
+            entry["error"] = error
+            note_ending(out, entry)
+            announce(entry)
+
         write_entries(out, list(entries.values()))
     return list(entries.values())
 
 
-def _finished(folder: Path, config: Config) -> bool:
+def _first_entry(out: Path, name: str, config: Config) -> Entry:
+    """A run's entry in the record, before this sweep trains anything."""
+    return {
+        "name": name,
+        "status": "done" if _is_finished(out / name, config) else "pending",
+        "error": None,
+        "config": config.model_dump(mode="json"),
+    }
+
+
+def _run_jobs(
+    jobs: dict[str, str],
+    out: Path,
+    workers: int | None,
+    scheduler: str | None,
+    stop: threading.Event,
+) -> Endings:
+    """Hand the jobs to a backend. With no jobs, the scheduler is not contacted."""
+    if jobs and scheduler:
+        activity.report(f"Training {len(jobs):,} runs on the cluster", 0)
+        return run_on_cluster(jobs, out, scheduler, stop)
+    if jobs:
+        activity.report(f"Training {len(jobs):,} runs", 0)
+    return run_locally(jobs, out, workers or usable_cores(), stop)
+
+
+def _is_finished(folder: Path, config: Config) -> bool:
+    """Whether the folder holds a finished run. One trained with other settings is refused."""
     if not (folder / RECORD).exists():
         return False
     try:
@@ -64,9 +99,10 @@ def _finished(folder: Path, config: Config) -> bool:
         finished = run.progress().finished
     except PegsError:
         return False  # Its job will fail with the same message, and that is recorded.
-    wanted, saved = config.model_dump(mode="json"), run.config.model_dump(mode="json")
-    if changed := [
-        key for key in wanted if wanted[key] != saved.get(key) and key not in config.resumable
-    ]:
-        raise PegsError(f"{folder} was trained with another {changed[0]}; choose another --out")
+
+    wanted = config.model_dump(mode="json")
+    saved = run.config.model_dump(mode="json")
+    for key, value in wanted.items():
+        if value != saved.get(key) and key not in config.resumable:
+            raise PegsError(f"{folder} was trained with another {key}; choose another --out")
     return finished
