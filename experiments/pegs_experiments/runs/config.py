@@ -1,4 +1,7 @@
-"""One typed config gives a training run's defaults, flags, TOML keys and saved record."""
+"""A training run's settings. One typed class gives its defaults, flags, TOML keys and record.
+
+"Keys" are settings as they were written, in a dict that has not been checked yet.
+"""
 
 import json
 import os
@@ -26,6 +29,8 @@ from pegs_agents.settings import Settings
 PUZZLE_KEYS = ("puzzles", "up_to", "family")
 DEFAULT_UP_TO = 5
 _COMMAND_KEYS = ("config", "out", "resume", "json", "help", "rules", "settings", "run")
+"""Arguments of `pegs train`, `train` and `resume`, whose names a setting therefore cannot have."""
+_FILE_EXTENSION = re.compile(r"\.\w{2,}$")
 
 EvalEvery = Annotated[int, Field(ge=1, description="Environment steps between scorings.")]
 Patience = Annotated[
@@ -75,7 +80,7 @@ class Config(Settings):
 
 
 class ForeignConfig(Config):
-    """The config of a run whose code is not at hand. Its own settings are kept as they come."""
+    """The config of a run whose code is not loaded. Unknown settings are kept, unchecked."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -83,34 +88,44 @@ class ForeignConfig(Config):
 @cache
 def config_class(algorithm: Algorithm) -> type[Config]:
     """The run's settings and the algorithm's, as one flat class."""
-    taken = {*dir(Config), *Config.model_fields, *PUZZLE_KEYS, *RULE_KEYS, *_COMMAND_KEYS}
+    reserved = {*dir(Config), *Config.model_fields, *PUZZLE_KEYS, *RULE_KEYS, *_COMMAND_KEYS}
     for key in algorithm.settings.model_fields:
-        if key in taken and key not in Settings.model_fields:
+        if key in reserved and key not in Settings.model_fields:
             raise PegsError(f"{algorithm.name} has a setting called {key}, which every run has")
-    kind: Any = create_model(
-        algorithm.settings.__name__.removesuffix("Settings") + "Config",
-        __base__=(Config,) if algorithm.settings is Settings else (algorithm.settings, Config),
-        eval_every=(EvalEvery, algorithm.eval_every),
-    )
-    kind.algorithm, kind.default_steps = algorithm, algorithm.steps
+
+    name = algorithm.settings.__name__.removesuffix("Settings") + "Config"
+    bases = (Config,) if algorithm.settings is Settings else (algorithm.settings, Config)
+    kind: Any = create_model(name, __base__=bases, eval_every=(EvalEvery, algorithm.eval_every))
+    kind.algorithm = algorithm
+    kind.default_steps = algorithm.steps
     return kind
 
 
+def without_none(keys: dict[str, Any]) -> dict[str, Any]:
+    """The keys that were given. None stands for a flag or an argument that was left out."""
+    return {key: value for key, value in keys.items() if value is not None}
+
+
 def make_config(**keys: Any) -> Config:
-    """Check a run's keys and fill in all that depends on other keys. None means not given."""
-    keys = {key: value for key, value in keys.items() if value is not None}
+    """Check a run's keys, and fill in the defaults that depend on them. None means not given."""
+    keys = without_none(keys)
+
+    # Puzzles and start boards are written out, so that the run needs none of the files named.
     puzzles = take_puzzles(keys)
     keys["puzzles"] = [puzzle.to_dict() for puzzle in puzzles]
-    if _names_boards(starts := keys.get("starts")):
+    starts = keys.get("starts")
+    if _is_boards_file(starts):
         keys["starts"] = read_boards(Path(starts))
-    config = validate(keys)
-    automatic = {"eval_starts": 0, "steps": config.default_steps} | config.automatic(puzzles)
+
+    as_given = validate(keys)
+    defaults = {"eval_starts": 0, "steps": as_given.default_steps} | as_given.automatic(puzzles)
     if "steps" in keys:
-        automatic["early_stop"] = False
+        defaults["early_stop"] = False
     if "minutes" in keys:
-        del automatic["steps"]
-    config = checked(type(config), automatic | keys | {"algo": config.algo})
-    Task(puzzles, **config.env_options())
+        del defaults["steps"]
+    config = checked(type(as_given), defaults | keys | {"algo": as_given.algo})
+
+    Task(puzzles, **config.env_options())  # Refuses what the environment would refuse.
     return config
 
 
@@ -120,93 +135,144 @@ def validate(keys: dict[str, Any]) -> Config:
     algorithm = find_algorithm(algo)
     if not isinstance(algo, str) or algorithm.name in BUILT_IN:
         algo = algorithm.name
+
     kind = config_class(algorithm)
     for key in keys:
         if key not in kind.model_fields:
-            if owners := [a for a, other in BUILT_IN.items() if key in other.settings.model_fields]:
-                raise PegsError(f"{key} is a setting of {', '.join(owners)}, not of {algo}")
-            known = [*kind.model_fields, *PUZZLE_KEYS, *RULE_KEYS]
-            raise PegsError(f"unknown key {quoted(key)}; {suggestion(key, known)}")
+            raise PegsError(_why_unknown(key, kind, algo))
     return checked(kind, keys | {"algo": algo})
 
 
 def saved_config(keys: dict[str, Any]) -> Config:
     """A config from a run's or a sweep's record. It imports nothing, whatever the record names."""
-    return validate(keys) if keys["algo"] in BUILT_IN else checked(ForeignConfig, keys)
+    if keys["algo"] in BUILT_IN:
+        return validate(keys)
+    return checked(ForeignConfig, keys)
 
 
 def checked(kind: type[Config], keys: dict[str, Any]) -> Config:
     """Make a config of this class, or refuse it in one line."""
+    # Through JSON, so that a list gives a tuple and text an enum, as when a run is read back.
+    values = {key: _int_if_whole(value) for key, value in keys.items()}
+    text = json.dumps(values, default=_jsonable)
     try:
-        # Through JSON, so that a list gives a tuple and text an enum, as when a run is read back.
-        return kind.model_validate_json(
-            json.dumps({k: _tidy(v) for k, v in keys.items()}, default=_plain), strict=True
-        )
+        return kind.model_validate_json(text, strict=True)
     except ValidationError as error:
-        first = error.errors()[0]
-        reason = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
-        if first["type"] == "missing":
-            reason = f"{first['loc'][0]} must be given"
-        elif first["loc"]:
-            reason = f"{first['loc'][0]} {reason}, not {quoted(first['input'])}"
-        raise PegsError(reason) from None
+        raise PegsError(_first_reason(error)) from None
 
 
 def read_config(path: Path) -> dict[str, Any]:
     """The keys in a TOML file. Files that it names are found beside it."""
-    if not (keys := read_toml(path)):
+    keys = read_toml(path)
+    if not keys:
         raise PegsError(f"{path} has no settings")
-    return _anchored(keys, user_path(path).parent)
+    return _with_paths_from(user_path(path).parent, keys)
 
 
 def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """`base` with the changes that are not None. Naming any puzzles replaces all of base's."""
-    changes = {key: value for key, value in changes.items() if value is not None}
-    if any(key in changes for key in PUZZLE_KEYS):
-        # A family and its size each need the other.
-        kept = () if "puzzles" in changes else ("family", "up_to")
-        base = {key: value for key, value in base.items() if key in kept or key not in PUZZLE_KEYS}
-    return base | changes
+    """`base` with the changes that are not None.
+
+    A change of `puzzles` replaces all of base's puzzles, its family too. A change of `family` or
+    `up_to` replaces base's `puzzles` and keeps the other of the two, since each needs the other.
+    """
+    changes = without_none(changes)
+    replaced: tuple[str, ...] = ()
+    if "puzzles" in changes:
+        replaced = PUZZLE_KEYS
+    elif "family" in changes or "up_to" in changes:
+        replaced = ("puzzles",)
+
+    kept = {key: value for key, value in base.items() if key not in replaced}
+    return kept | changes
 
 
 def take_puzzles(keys: dict[str, Any]) -> list[Puzzle]:
-    """Remove the keys that name puzzles and rules, and return the puzzles."""
+    """Remove the keys that name puzzles and rules, and return the puzzles.
+
+    If there is a family, `keys["family"]` is left holding its template.
+    """
     rules = {key: keys.pop(key) for key in RULE_KEYS if key in keys}
     named, family = split_family(keys.pop("puzzles", None), keys.pop("family", None))
-    up_to = keys.pop("up_to", DEFAULT_UP_TO if named is None and family is None else None)
+    default_up_to = DEFAULT_UP_TO if named is None and family is None else None
+    up_to = keys.pop("up_to", default_up_to)
+
     if family is not None:
         keys["family"] = str(Family(family).with_goal(rules.get("goal")))
     if named is not None and up_to is None:
-        family = None  # A saved config lists the members, and keeps the family for its larger ones.
-    return list(dict.fromkeys(gather_puzzles(named, family, up_to, **rules)))
+        # A saved config lists its family's members by name, so none are to be added here. It
+        # keeps the family only to tell which larger puzzles are held out.
+        family = None
+
+    puzzles = gather_puzzles(named, family, up_to, **rules)
+    return list(dict.fromkeys(puzzles))
 
 
-def _names_boards(starts: Any) -> TypeGuard[str | Path]:
+def _why_unknown(key: str, kind: type[Config], algo: str) -> str:
+    """The message for a key that `algo` does not take."""
+    owners = [name for name, other in BUILT_IN.items() if key in other.settings.model_fields]
+    if owners:
+        return f"{key} is a setting of {', '.join(owners)}, not of {algo}"
+    known = [*kind.model_fields, *PUZZLE_KEYS, *RULE_KEYS]
+    return f"unknown key {quoted(key)}; {suggestion(key, known)}"
+
+
+def _first_reason(error: ValidationError) -> str:
+    """Pydantic's first complaint, in one line: `seed must be a valid integer, not 'x'`."""
+    first = error.errors()[0]
+    location = first["loc"]
+    if first["type"] == "missing":
+        return f"{location[0]} must be given"
+
+    reason = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    if not location:  # It is about the config as a whole.
+        return reason
+    return f"{location[0]} {reason}, not {quoted(first['input'])}"
+
+
+def _is_boards_file(starts: Any) -> TypeGuard[str | Path]:
     """Whether `starts` is a file, and neither a kind of start nor a board."""
     if not isinstance(starts, str):
         return isinstance(starts, Path)
-    return starts not in KINDS and bool(re.search(r"\.\w{2,}$", starts) or os.path.isfile(starts))  # noqa: PTH113
+    if starts in KINDS:
+        return False
+    if _FILE_EXTENSION.search(starts):
+        return True
+    # `Path.is_file` would raise for a board that is too long to be a file's name.
+    return os.path.isfile(starts)  # noqa: PTH113
 
 
-def _tidy(value: Any) -> Any:
+def _int_if_whole(value: Any) -> Any:
     """`steps = 1e6` is a float to TOML, and plainly means a whole number."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
 
 
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else to_jsonable_python(value, fallback=repr)
+def _jsonable(value: Any) -> Any:
+    """Convert what `json` cannot write by itself, such as a NumPy number or a path."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return to_jsonable_python(value, fallback=repr)
 
 
-def _anchored(value: Any, folder: Path, key: str = "") -> Any:
+def _with_paths_from(folder: Path, value: Any, key: str = "") -> Any:
+    """A config file's value, with each file that it names taken as relative to `folder`.
+
+    Tables and lists are searched to any depth. `key` is the key under which `value` stands.
+    """
     if isinstance(value, dict):
-        return {name: _anchored(item, folder, name) for name, item in value.items()}
+        return {name: _with_paths_from(folder, item, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [_anchored(item, folder, key) for item in value]
-    beside = key == "starts" and isinstance(value, str) and _names_boards(str(folder / value))
-    if (key == "puzzles" and is_puzzle_file(value)) or beside:
+        return [_with_paths_from(folder, item, key) for item in value]
+    if not isinstance(value, str):
+        return value
+
+    if key == "puzzles" and is_puzzle_file(value):
         return folder / user_path(value.strip())
-    if key == "init" and isinstance(value, str) and (folder / user_path(value)).is_dir():
+    if key == "starts" and _is_boards_file(str(folder / value)):
+        return folder / user_path(value.strip())
+    if key == "init" and (folder / user_path(value)).is_dir():
         return str(folder / user_path(value))
-    if key == "algo" and isinstance(value, str) and ".py:" in value:
+    if key == "algo" and ".py:" in value:
         return str(folder / user_path(value))
     return value

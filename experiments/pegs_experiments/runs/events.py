@@ -25,8 +25,13 @@ from pegs_experiments.runs.metrics import Row
 from pegs_experiments.runs.storage import write_bytes
 
 _PREFIX = "events.out.tfevents."
-_OURS = re.compile(r"events\.out\.tfevents\.[0-9]+\.pegs")
-_SETTINGS = f"{_PREFIX}0.settings"
+_OUR_FILE_NAME = re.compile(r"events\.out\.tfevents\.[0-9]+\.pegs")
+_SETTINGS_FILE_NAME = f"{_PREFIX}0.settings"
+_FILE_VERSION = "brain.Event:2"
+_PICTURE_COLOURS = 32
+_RGB = 3
+"""TensorBoard's number for that colour space."""
+_LONGEST_LIST_SHOWN = 3
 
 
 class EventFile:
@@ -37,17 +42,12 @@ class EventFile:
 
     def __init__(self, folder: Path, first_step: int, lengths: dict[str, int]) -> None:
         folder.mkdir(exist_ok=True)
-        older = sorted(path for path in folder.iterdir() if _OURS.fullmatch(path.name))
+        older = sorted(path for path in folder.iterdir() if _OUR_FILE_NAME.fullmatch(path.name))
         self._lengths = {path.name: lengths[path.name] for path in older if path.name in lengths}
-        for path in older:
-            if path.name in lengths:
-                os.truncate(path, min(lengths[path.name], path.stat().st_size))
-            elif path.name > max(lengths, default=""):  # Ours, from after the checkpoint.
-                path.unlink()
-        # TensorBoard reads files in order of name, and another machine's clock may be behind.
-        stamp = max([int(time.time())] + [int(path.name.split(".")[3]) + 1 for path in older])
-        self._path = folder / f"{_PREFIX}{stamp}.pegs"
-        self._write(file_version="brain.Event:2")
+        _cut_back(older, lengths)
+
+        self._path = folder / f"{_PREFIX}{_timestamp_after(older)}.pegs"
+        self._write(file_version=_FILE_VERSION)
         # This tells a TensorBoard that is already running to forget the steps cut off above.
         self._write(step=first_step, session_log=SessionLog(status=SessionLog.START))
 
@@ -55,36 +55,38 @@ class EventFile:
         """Record the settings, as text and as HParams.
 
         TensorBoard keeps the first HParams that it reads. So they have a file of their own, which
-        sorts first and is replaced whenever a run goes on.
+        sorts first and is replaced whenever a run is resumed.
         """
-        lines = "\n".join(f"    {key} = {json.dumps(value)}" for key, value in config.items())
-        text = text_pb("settings/text_summary", lines)
-        flat = {key: value for key, value in config.items() if value is not None}
-        flat = {
-            k: v if isinstance(v, bool | int | float | str) else _brief(v) for k, v in flat.items()
-        }
+        lines = [f"    {key} = {json.dumps(value)}" for key, value in config.items()]
+        text = text_pb("settings/text_summary", "\n".join(lines))
+        hparams = {key: _as_hparam(value) for key, value in config.items() if value is not None}
+
         data = io.BytesIO()
-        _record(data, file_version="brain.Event:2")
-        for each in (hparams_pb(flat), text, _layout()):
-            _record(data, summary=each)
-        write_bytes(self._path.with_name(_SETTINGS), data.getvalue())
+        _write_event(data, file_version=_FILE_VERSION)
+        for summary in (hparams_pb(hparams), text, _layout()):
+            _write_event(data, summary=summary)
+        write_bytes(self._path.with_name(_SETTINGS_FILE_NAME), data.getvalue())
+
         if step:  # A TensorBoard that is already running reads only the newest file.
             self._write(step=step, summary=text)
 
     def scalars(self, row: Row) -> None:
-        values = [Summary.Value(tag=tag, simple_value=row[tag]) for tag in row if "/" in tag]
+        """Record a row's curves: every column but `step` and `seconds`, which have no `/`."""
+        tags = [tag for tag in row if "/" in tag]
+        values = [Summary.Value(tag=tag, simple_value=row[tag]) for tag in tags]
         self._write(step=int(row["step"]), summary=Summary(value=values))
 
     def picture(self, tag: str, image: Image.Image, step: int) -> None:
         png = io.BytesIO()
-        image.quantize(32).save(png, "PNG")
+        image.quantize(_PICTURE_COLOURS).save(png, "PNG")
         encoded = Summary.Image(
             height=image.height,
             width=image.width,
-            colorspace=3,
+            colorspace=_RGB,
             encoded_image_string=png.getvalue(),
         )
-        self._write(step=step, summary=Summary(value=[Summary.Value(tag=tag, image=encoded)]))
+        value = Summary.Value(tag=tag, image=encoded)
+        self._write(step=step, summary=Summary(value=[value]))
 
     def sync(self) -> dict[str, int]:
         """Put the events on disk, and return every file's length."""
@@ -94,24 +96,55 @@ class EventFile:
 
     def _write(self, **fields: Any) -> None:
         with self._path.open("ab") as stream:
-            _record(stream, **fields)
+            _write_event(stream, **fields)
 
 
-def _record(stream: BinaryIO, **fields: Any) -> None:
-    RecordWriter(stream).write(Event(wall_time=time.time(), **fields).SerializeToString())
+def _cut_back(files: list[Path], lengths: dict[str, int]) -> None:
+    """Drop the events written after the checkpoint, at which the files had these lengths."""
+    newest_at_checkpoint = max(lengths, default="")
+    for path in files:
+        if path.name in lengths:
+            length = min(lengths[path.name], path.stat().st_size)
+            os.truncate(path, length)
+        elif path.name > newest_at_checkpoint:
+            path.unlink()
 
 
-def _brief(value: Any) -> str:
-    if isinstance(value, list) and len(value) > 3:
+def _timestamp_after(files: list[Path]) -> int:
+    """The time for a new file's name: now, or later than in these names if need be.
+
+    TensorBoard reads files in order of name, and another machine's clock may be behind.
+    """
+    timestamp = int(time.time())
+    for path in files:
+        earlier = int(path.stem.removeprefix(_PREFIX))
+        timestamp = max(timestamp, earlier + 1)
+    return timestamp
+
+
+def _write_event(stream: BinaryIO, **fields: Any) -> None:
+    event = Event(wall_time=time.time(), **fields)
+    RecordWriter(stream).write(event.SerializeToString())
+
+
+def _as_hparam(value: Any) -> bool | int | float | str:
+    """A setting as one cell of the HParams table, which holds no lists or dicts."""
+    if isinstance(value, bool | int | float | str):
+        return value
+    if not isinstance(value, list):
+        return json.dumps(value)
+    if len(value) > _LONGEST_LIST_SHOWN:
         return f"{value[0]} to {value[-1]} ({len(value)})"
-    return ", ".join(map(str, value)) if isinstance(value, list) else json.dumps(value)
+    return ", ".join(map(str, value))
 
 
 def _layout() -> Summary:
     """For the Custom Scalars tab: learned and optimal moves in one chart."""
     lines = layout_pb2.MultilineChartContent(tag=["eval/(learned|optimal)_moves"])
     chart = layout_pb2.Chart(title="learned and optimal", multiline=lines)
-    layout = layout_pb2.Layout(category=[layout_pb2.Category(title="moves", chart=[chart])])
+    category = layout_pb2.Category(title="moves", chart=[chart])
+    layout = layout_pb2.Layout(category=[category])
+
     summary = Summary()
     value = summary.value.add(tag="custom_scalars__config__")
     value.metadata.plugin_data.plugin_name = "custom_scalars"

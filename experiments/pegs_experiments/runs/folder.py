@@ -28,7 +28,17 @@ from pegs_experiments.runs.storage import load_tree, save_tree, write_json
 
 TRACKED = "tracked"
 """The `algo` of a run that somebody's own loop made."""
-_PACKAGES = "jumping-pegs gymnasium stable-baselines3 sb3-contrib torch tensorboard numpy numba"
+_RECORDED_PACKAGES = (
+    "jumping-pegs",
+    "gymnasium",
+    "stable-baselines3",
+    "sb3-contrib",
+    "torch",
+    "tensorboard",
+    "numpy",
+    "numba",
+)
+_MAX_RECORD_BYTES = 16 * MIB
 
 
 @dataclass
@@ -38,19 +48,19 @@ class Progress:
     steps: int = 0
     seconds: float = 0.0
     schedule: float = 0.0
-    """The share of the budget spent. It never falls, even if the budget grows."""
+    """The largest `spent` so far. Learners follow it, so a larger budget rewinds no schedule."""
     streak: int = 0
-    """Scorings in a row that were optimal."""
+    """Evaluations in a row that were optimal."""
     stopped: str | None = None
     """`optimal`, `steps`, `minutes`, `finished` (a tracked run), `interrupted`, or None."""
     event_files: dict[str, int] = field(default_factory=dict)
-    """The length of each TensorBoard file."""
+    """The length of each TensorBoard file, in bytes."""
     spent: float = 0.0
     """The share of the present budget spent."""
     unscored: bool = False
-    """Whether a scoring is due at this step, and was cut short."""
+    """Whether an evaluation is due at this step, and has not been completed."""
     unlogged: dict[str, float] = field(default_factory=dict)
-    """The learner's latest metrics since the last scoring."""
+    """The learner's latest metrics since the last evaluation."""
 
     @property
     def finished(self) -> bool:
@@ -65,8 +75,10 @@ class Run:
         if not (folder / RECORD).is_file():
             why = f"it has no {RECORD}" if folder.exists() else "there is no such folder"
             raise PegsError(f"{folder} is not a run: {why}")
+
         try:
-            self._record = migrated(json.loads(read_text(folder / RECORD, 16 * MIB)), folder)
+            text = read_text(folder / RECORD, _MAX_RECORD_BYTES)
+            self._record = migrated(json.loads(text), folder)
             self.config = saved_config(self._record["config"])
             self.algorithm_name: str | None = self._record["algorithm"]
             """None for a tracked run."""
@@ -86,7 +98,8 @@ class Run:
     def create(cls, folder: Path, config: Config) -> "Run":
         """Write a new run's record into a folder that the caller has locked."""
         require_unused(folder)
-        versions = {name: metadata.version(name) for name in _PACKAGES.split()}
+
+        versions = {name: metadata.version(name) for name in _RECORDED_PACKAGES}
         record = {
             "format": FORMAT,
             "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
@@ -100,11 +113,13 @@ class Run:
         return cls(folder)
 
     def reconfigure(self, config: Config, error: str | None = None) -> None:
-        """Record changed settings, and the error that ended training or that there is none."""
+        """Record changed settings, and the error that ended training. None clears that error."""
         record = self._record | {"error": error, "config": config.model_dump(mode="json")}
         if record != self._record:
             write_json(self.folder / RECORD, record)
-        self._record, self.config, self.error = record, config, error
+        self._record = record
+        self.config = config
+        self.error = error
 
     @property
     def playable(self) -> bool:
@@ -112,7 +127,10 @@ class Run:
         return self.algorithm_name is not None and self.config.algo in installed_names()
 
     def with_code(self, algo: object = None, **changes: Any) -> Config:
-        """The config with its algorithm. Code that is not installed must be named as `algo`."""
+        """The run's config, with its algorithm loaded and with any `changes`.
+
+        An algorithm that is neither built in nor installed must be named as `algo`.
+        """
         if self.algorithm_name is None:
             raise PegsError(
                 f"{self.folder} is a tracked run, with no weights; pegs report shows its scores"
@@ -122,22 +140,32 @@ class Run:
                 f"{self.folder} needs code that is not installed, and a run never imports any; "
                 f"if you trust it, give --algo {self.config.algo}"
             )
-        algo = self.config.algo if algo is None else algo
-        if (name := find_algorithm(algo).name) != self.algorithm_name:
+
+        if algo is None:
+            algo = self.config.algo
+        name = find_algorithm(algo).name
+        if name != self.algorithm_name:
             raise PegsError(f"{self.folder} keeps its algo: {self.algorithm_name}, not {name}")
+
         keys = self.config.model_dump(mode="json") | changes
-        return validate(keys | {"algo": algo}).model_copy(update={"algo": self.config.algo})
+        config = validate(keys | {"algo": algo})
+        # However the code was named this time, the run keeps the `algo` that it was made with.
+        return config.model_copy(update={"algo": self.config.algo})
 
     def agent(self, weights: str = "best", device: str = "cpu", algo: object = None) -> Agent:
         """The agent with the `best` or the `last` weights."""
         if weights not in ("best", "last"):
             raise PegsError(f"weights must be best or last, not {quoted(weights)}")
         config = self.with_code(algo, device=device)
+
         path = self.folder / (BEST if weights == "best" else LAST)
-        saved, puzzles = load_tree(path, "weights")["weights"], self.config.training_puzzles
+        saved_weights = load_tree(path, "weights")["weights"]
+        puzzles = self.config.training_puzzles
         with fitting(path):
-            agent = config.algorithm.agent(config, puzzles, saved)
-        agent.trained_on, agent.family = puzzles, config.family
+            agent = config.algorithm.agent(config, puzzles, saved_weights)
+
+        agent.trained_on = puzzles
+        agent.family = config.family
         agent.trained_before = load_puzzles(config.trained_before)
         return agent
 
@@ -146,27 +174,37 @@ class Run:
         """Whether it stopped before its first checkpoint, so that starting again loses nothing."""
         if (self.folder / LAST).exists():
             return False
-        rows = read_metrics(self.folder / METRICS) if (self.folder / METRICS).exists() else []
-        return self.algorithm_name is None or not any(row["step"] for row in rows)
+
+        metrics = self.folder / METRICS
+        rows = read_metrics(metrics) if metrics.exists() else []
+        is_tracked = self.algorithm_name is None
+        return is_tracked or all(row["step"] == 0 for row in rows)
 
     def progress(self) -> Progress:
         """The progress at the last checkpoint, or at the very start if there is none yet."""
         if self.unborn:
             return Progress()
-        if not (self.folder / LAST).exists():
-            raise PegsError(f"{self.folder / LAST} is missing, so this run cannot go on")
-        with fitting(self.folder / LAST):
-            return Progress(**load_tree(self.folder / LAST, "progress")["progress"])
+
+        checkpoint = self.folder / LAST
+        if not checkpoint.exists():
+            raise PegsError(f"{checkpoint} is missing, so this run cannot go on")
+        with fitting(checkpoint):
+            fields = load_tree(checkpoint, "progress")["progress"]
+            return Progress(**fields)
 
     def learner_state(self) -> dict[str, Any]:
+        """The learner's state at the last checkpoint, for `Learner.restore`."""
         state = dict(load_tree(self.folder / LAST, "learner")["learner"])
         if not state and self.config.algo in BUILT_IN:
             raise PegsError(f"{self.folder} keeps only its weights; go on from it with --init")
         return state
 
     def best_score(self) -> list[float] | None:
+        """The rank that the best weights were saved with, or None if there are none yet."""
         path = self.folder / BEST
-        return load_tree(path, "score")["score"] if path.exists() else None
+        if not path.exists():
+            return None
+        return load_tree(path, "score")["score"]
 
     def save_best(self, weights: Weights, steps: int, score: list[float]) -> None:
         save_tree(self.folder / BEST, {"weights": weights, "steps": steps, "score": score})
@@ -180,17 +218,23 @@ def fresh_folder(config: Config) -> Path:
     """A folder name under `runs/` that no parallel run will choose."""
     stamp = time.strftime("%Y%m%d-%H%M%S")
     algo = re.sub(r"\W+", "-", config.algorithm.name)
-    return Path("runs") / f"{algo}-seed{config.seed}-{stamp}-{secrets.token_hex(2)}"
+    random_suffix = secrets.token_hex(2)
+    return Path("runs") / f"{algo}-seed{config.seed}-{stamp}-{random_suffix}"
 
 
 def require_unused(folder: Path) -> None:
-    """Refuse a folder that holds anything but what a run killed at birth leaves."""
+    """Refuse to make a run anywhere but in a new or an empty folder."""
     require_not_a_runs(folder)
     if (folder / RECORD).exists():
         raise PegsError(f"{folder} already holds a run; use --resume, or choose another folder")
-    harmless = {LOCK, f".{RECORD}.partial"}
-    if folder.exists() and (not folder.is_dir() or {p.name for p in folder.iterdir()} - harmless):
+    if folder.exists() and not _is_empty_folder(folder):
         raise PegsError(f"{folder} exists and is not an empty folder; choose another")
+
+
+def _is_empty_folder(path: Path) -> bool:
+    """What is left by a run that was killed before it wrote its record does not count."""
+    leftovers = {LOCK, f".{RECORD}.partial"}
+    return path.is_dir() and all(entry.name in leftovers for entry in path.iterdir())
 
 
 @contextmanager

@@ -5,19 +5,35 @@ from pathlib import Path
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import user_path
 
-RECORD, BEST, LAST, LOCK = "run.json", "best.npz", "last.npz", ".lock"
-METRICS, EVENTS, SCORES = "metrics.csv", "tensorboard", "scores.json"
-SWEEP_RECORD, SWEEP_JOURNAL = "sweep.json", "sweep-journal.jsonl"
+RECORD = "run.json"
+BEST = "best.npz"
+LAST = "last.npz"
+LOCK = ".lock"
+METRICS = "metrics.csv"
+EVENTS = "tensorboard"
+SCORES = "scores.json"
 RUN_FILES = (RECORD, BEST, LAST, LOCK, METRICS, EVENTS, SCORES)
+
+SWEEP_RECORD = "sweep.json"
+SWEEP_JOURNAL = "sweep-journal.jsonl"
+_SWEEP_FILES = (SWEEP_RECORD, SWEEP_JOURNAL, LOCK)
 
 
 def require_not_a_runs(path: Path) -> None:
-    """Refuse to write where a run or a sweep keeps one of its own files, by any route."""
+    """Refuse to write over a file of a run or a sweep, even through a link or in another case."""
     real = user_path(path).resolve()
-    for own in (real, real.parent):
-        name, folder = own.name.lower(), own.parent
-        in_run = name in RUN_FILES and any((folder / mark).exists() for mark in (RECORD, LAST))
-        if in_run or (
-            name in (SWEEP_RECORD, SWEEP_JOURNAL, LOCK) and (folder / SWEEP_RECORD).exists()
-        ):
+    for entry in (real, real.parent):  # The parent may be a run's TensorBoard folder.
+        name = entry.name.lower()
+        folder = entry.parent
+        if _is_run_file(folder, name) or _is_sweep_file(folder, name):
             raise PegsError(f"{path} belongs to the run or sweep in {folder}; choose another name")
+
+
+def _is_run_file(folder: Path, name: str) -> bool:
+    if name not in RUN_FILES:
+        return False
+    return (folder / RECORD).exists() or (folder / LAST).exists()
+
+
+def _is_sweep_file(folder: Path, name: str) -> bool:
+    return name in _SWEEP_FILES and (folder / SWEEP_RECORD).exists()

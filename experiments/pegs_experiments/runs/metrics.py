@@ -1,4 +1,4 @@
-"""A run's curves as CSV: a row for each scoring, and a column for each TensorBoard tag."""
+"""A run's curves as CSV: a row for each evaluation, and a column for each TensorBoard tag."""
 
 import csv
 import io
@@ -33,54 +33,78 @@ COLUMNS = (
 
 Row = dict[str, float]
 
+_MAX_FILE_BYTES = 1024 * MIB
+
 
 def read_metrics(path: Path) -> list[Row]:
-    """The rows without their empty cells. A last line cut short by a crash is left out."""
-    lines = read_text(path, 1024 * MIB).split("\n")[:-1]
+    """One row for each step, without its empty cells. A line cut short by a crash is left out."""
+    text = read_text(path, _MAX_FILE_BYTES)
+    whole_lines = text.split("\n")[:-1]
     try:
-        rows = [{k: float(v) for k, v in row.items() if v} for row in csv.DictReader(lines)]
+        rows = [_parse_row(cells) for cells in csv.DictReader(whole_lines)]
     except (ValueError, TypeError, csv.Error) as error:
         raise PegsError(f"{path} is damaged: {error}") from None
     if not all("step" in row and "seconds" in row for row in rows):
         raise PegsError(f"{path} is damaged: a row has no step or no seconds")
-    merged: dict[float, Row] = {}
+
+    by_step: dict[float, Row] = {}
     for row in rows:  # A tracker may be told about one step in several calls.
-        merged.setdefault(row["step"], {}).update(row)
-    return list(merged.values())
+        by_step.setdefault(row["step"], {}).update(row)
+    return list(by_step.values())
 
 
 class MetricsFile:
-    """Appends rows, after dropping those from `first_step` on, which no checkpoint covers."""
+    """Appends rows, after dropping those from `first_step` on, which no checkpoint covers.
+
+    `last_step` is the step of the last row, or -1 if there is none.
+    """
 
     def __init__(self, path: Path, first_step: int) -> None:
         self._path = path
-        earlier = read_metrics(path) if first_step and path.exists() else []
-        self._rewrite([row for row in earlier if row["step"] < first_step])
+        kept = []
+        if first_step and path.exists():
+            kept = [row for row in read_metrics(path) if row["step"] < first_step]
+        self._rewrite(kept)
 
     def append(self, row: Row) -> None:
-        if not row.keys() <= self._columns.keys():
+        needs_new_column = any(tag not in self._columns for tag in row)
+        if needs_new_column:
             self._rewrite([*read_metrics(self._path), row])
             return
+
         with self._path.open("ab") as stream:
-            stream.write(self._lines([row]))
+            stream.write(self._as_csv([row]))
         self.last_step = int(row["step"])
 
     def sync(self) -> None:
+        """Put the rows on disk."""
         with self._path.open("ab") as stream:
             os.fsync(stream.fileno())
 
     def _rewrite(self, rows: list[Row]) -> None:
-        self._columns = dict.fromkeys([*COLUMNS, *(tag for row in rows for tag in row)])
+        tags = list(COLUMNS)
+        for row in rows:
+            tags.extend(row)
+        self._columns = dict.fromkeys(tags)
         self.last_step = int(rows[-1]["step"]) if rows else -1
-        write_bytes(self._path, self._lines(rows, header=True))
+        write_bytes(self._path, self._as_csv(rows, header=True))
 
-    def _lines(self, rows: list[Row], header: bool = False) -> bytes:
+    def _as_csv(self, rows: list[Row], header: bool = False) -> bytes:
         text = io.StringIO()
         writer = csv.DictWriter(text, self._columns, lineterminator="\n")
         if header:
             writer.writeheader()
-        writer.writerows(
-            {key: f"{value:.6g}" for key, value in row.items()} | {"step": int(row["step"])}
-            for row in rows
-        )
+        for row in rows:
+            writer.writerow(_format_row(row))
         return text.getvalue().encode()
+
+
+def _parse_row(cells: dict[str, str]) -> Row:
+    return {tag: float(cell) for tag, cell in cells.items() if cell}
+
+
+def _format_row(row: Row) -> dict[str, str]:
+    """Six significant digits for each metric, and the step in full."""
+    cells = {tag: f"{value:.6g}" for tag, value in row.items()}
+    cells["step"] = str(int(row["step"]))
+    return cells

@@ -10,6 +10,7 @@ Record = dict[str, Any]
 
 
 def _from_1(record: Record) -> Record:
+    """Format 2 added the algorithm's name, and the error that ended training."""
     return record | {"algorithm": record["config"]["algo"], "error": None}
 
 
@@ -18,7 +19,8 @@ def _from_2(record: Record) -> Record:
     return record
 
 
-_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_1, 2: _from_2}
+_UPGRADES: dict[int, Callable[[Record], Record]] = {1: _from_1, 2: _from_2}
+"""For each earlier format, the function that takes a record to the next one."""
 
 
 class NewerFormatError(PegsError):
@@ -27,11 +29,13 @@ class NewerFormatError(PegsError):
 
 def migrated(record: Record, name: object) -> Record:
     """A run's record in the current format. Nothing is written."""
-    while (version := record["format"]) != FORMAT:
-        if version not in _STEPS:
+    while record["format"] != FORMAT:
+        version = record["format"]
+        if version not in _UPGRADES:
             raise NewerFormatError(
                 f"{name} has run format {quoted(version)} and this release reads 1 to {FORMAT}; "
                 "upgrade jumping-pegs"
             )
-        record = _STEPS[version](record) | {"format": version + 1}
+        upgrade = _UPGRADES[version]
+        record = upgrade(record) | {"format": version + 1}
     return record

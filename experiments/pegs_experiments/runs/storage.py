@@ -17,6 +17,19 @@ from jumping_pegs.utils.files import user_path
 
 _ARRAY = "__array__"
 _REPLACE_TRIES = 40
+_REPLACE_PAUSE_SECONDS = 0.05
+_READ_ERRORS = (
+    ValueError,
+    KeyError,
+    TypeError,
+    EOFError,
+    NotImplementedError,
+    RuntimeError,
+    OSError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+"""What reading a damaged `.npz` file can raise."""
 
 
 @contextmanager
@@ -30,6 +43,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(stream.fileno())
         _replace(partial, path)
     except OSError as error:
+        # Name the file that the caller asked for, not the partial one.
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         if partial.exists():
@@ -42,7 +56,7 @@ def _replace(source: Path, target: Path) -> None:
         with suppress(PermissionError):
             source.replace(target)
             return
-        time.sleep(0.05)
+        time.sleep(_REPLACE_PAUSE_SECONDS)
     source.replace(target)
 
 
@@ -51,17 +65,25 @@ def write_bytes(path: Path, data: bytes) -> None:
     if path.exists() and not path.is_file():  # A device or a pipe is written to, not replaced.
         path.write_bytes(data)
         return
+
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path.resolve() if path.is_symlink() else path) as stream:
+    if path.is_symlink():  # Keep the link, and replace what it points to.
+        path = path.resolve()
+    with replacing(path) as stream:
         stream.write(data)
 
 
 def write_json(path: Path, value: Any) -> None:
-    write_bytes(path, (json.dumps(value, indent=2) + "\n").encode())
+    text = json.dumps(value, indent=2) + "\n"
+    write_bytes(path, text.encode())
 
 
 def save_tree(path: Path, tree: dict[str, Any]) -> None:
-    """Save nested dicts, lists and arrays as `.npz`: the arrays, and JSON that points to them."""
+    """Save nested dicts, lists and arrays as `.npz`: the arrays, and JSON that points to them.
+
+    `{"steps": 5, "weights": [array]}` is stored as that array under the name `a0`, and the bytes
+    of the outline `{"steps": 5, "weights": [{"__array__": "a0"}]}` under the name `tree`.
+    """
     arrays: dict[str, Any] = {}
 
     def set_aside(value: np.ndarray | np.generic) -> Any:
@@ -71,23 +93,32 @@ def save_tree(path: Path, tree: dict[str, Any]) -> None:
         arrays[name] = value
         return {_ARRAY: name}
 
-    outline = np.frombuffer(json.dumps(tree, default=set_aside).encode(), np.uint8)
+    outline = json.dumps(tree, default=set_aside)
+    outline_bytes = np.frombuffer(outline.encode(), np.uint8)
     with replacing(path) as stream:
-        np.savez(stream, tree=outline, **arrays)
+        np.savez(stream, tree=outline_bytes, **arrays)
 
 
 def load_tree(path: Path, *branches: str) -> dict[str, Any]:
     """Load the named branches of a saved tree. Nothing is unpickled."""
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
-
-            def fetch(node: dict[str, Any]) -> Any:
-                return archive[node[_ARRAY]] if _ARRAY in node else node
-
-            outline = json.loads(archive["tree"].tobytes())
-            return json.loads(json.dumps({b: outline[b] for b in branches}), object_hook=fetch)
+            return _read_branches(archive, branches)
     except FileNotFoundError:
         raise PegsError(f"{path} is missing") from None
-    except (ValueError, KeyError, TypeError, EOFError, NotImplementedError, RuntimeError, OSError,
-            zipfile.BadZipFile, zlib.error) as error:  # fmt: skip
+    except _READ_ERRORS as error:
         raise PegsError(f"{path} is damaged or unreadable: {error}") from None
+
+
+def _read_branches(archive: np.lib.npyio.NpzFile, branches: tuple[str, ...]) -> dict[str, Any]:
+    """Only the arrays that these branches point to are read."""
+
+    def fetch_array(node: dict[str, Any]) -> Any:
+        if _ARRAY in node:
+            return archive[node[_ARRAY]]
+        return node
+
+    outline = json.loads(archive["tree"].tobytes())
+    wanted = {branch: outline[branch] for branch in branches}
+    # A second pass through JSON calls `fetch_array` on every dict, at any depth.
+    return json.loads(json.dumps(wanted), object_hook=fetch_array)
