@@ -14,12 +14,17 @@ _puzzles_by_id: dict[int, list[Puzzle]] = {}
 
 
 def remember(learner: object, puzzles: Iterable[Puzzle]) -> None:
+    """Add to the puzzles that this agent or model has trained on, for as long as it lives."""
     key = id(learner)
-    with suppress(TypeError):  # It allows no weak reference, so its id might pass to another.
+    # `finalize` raises TypeError for an object that allows no weak reference. Such an object gets
+    # no entry, because the entry would outlive it and pass to the next object with its id.
+    with suppress(TypeError):
         if key not in _puzzles_by_id:
             weakref.finalize(learner, _puzzles_by_id.pop, key)
-        _puzzles_by_id[key] = list(dict.fromkeys([*remembered(learner), *puzzles]))
+        all_puzzles = [*remembered(learner), *puzzles]
+        _puzzles_by_id[key] = list(dict.fromkeys(all_puzzles))
 
 
 def remembered(learner: object) -> list[Puzzle]:
+    """The puzzles recorded for this agent or model, earliest first."""
     return list(_puzzles_by_id.get(id(learner), ()))

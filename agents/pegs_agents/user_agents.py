@@ -20,22 +20,26 @@ from pegs_agents.user_envs.stepping import stacked
 from pegs_agents.user_envs.untouched import undisturbed_modes
 
 SLOW_CELLS = 201
-"""The largest row that is given unasked to an agent that must be asked at every move."""
+"""The cells of the longest default row (100-100) for an agent that is slow at every move."""
 
 
 def is_model(policy: Any) -> bool:
+    """Whether it looks like a Stable-Baselines3 model. Importing SB3 to ask would load torch."""
     return hasattr(policy, "predict") and hasattr(policy, "observation_space")
 
 
 class CallableAgent(ObservingAgent):
     """A function of an observation and a mask. It may be random or, unless batched, keep state.
 
-    `view` is its env. Where that has no wrappers that matter, the env's encoder stands in for it.
+    `view` is the source of its env. Behind wrappers that matter, the function plays in a private
+    copy of the env. Otherwise no env is run, and the env's encoder makes the observations. With
+    no `view`, `observation` and `radius` say which encoder does.
     """
 
     deterministic = False
     score_name = None
     _masks_as_sb3_asks = False
+    """Whether the mask always comes from the env's `action_masks()`, as in SB3's training."""
 
     def __init__(
         self,
@@ -52,6 +56,7 @@ class CallableAgent(ObservingAgent):
         self._radius = radius
         self._encoders: dict[Puzzle, Encoder] = {}
         self._source = view
+
         if view:
             self._play_in(view)
         else:
@@ -59,7 +64,7 @@ class CallableAgent(ObservingAgent):
 
     @property
     def env_source(self) -> EnvSource:
-        """Only an agent that `has_wrappers` is sure to have one."""
+        """The source of its env. There may be none, unless `has_wrappers` is true."""
         assert self._source
         return self._source
 
@@ -69,10 +74,7 @@ class CallableAgent(ObservingAgent):
 
     def encoder_for(self, puzzle: Puzzle) -> Encoder:
         if puzzle not in self._encoders:
-            if self._source:
-                self._encoders[puzzle] = self._source.layout(puzzle).task_for(puzzle).encoder
-            else:
-                self._encoders[puzzle] = Encoder(puzzle, self._observation, self._radius)
+            self._encoders[puzzle] = self._find_encoder(puzzle)
         return self._encoders[puzzle]
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
@@ -102,47 +104,68 @@ class CallableAgent(ObservingAgent):
         masks = [seat.mask(self._masks_as_sb3_asks) for seat in seats]
         space = seats[0].env.stepper.action_space
         if self._batched:
-            return list(self._ask_batch(stacked(observations), np.array(masks), space))
-        return [
-            _checked(self.policy(*shown), space) for shown in zip(observations, masks, strict=True)
-        ]
+            batch = stacked(observations)
+            return list(self._ask_batch(batch, np.array(masks), space))
+
+        actions = []
+        for observation, mask in zip(observations, masks, strict=True):
+            action = self.policy(observation, mask)
+            actions.append(_checked_action(action, space))
+        return actions
 
     def act(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         if self.has_wrappers(puzzle):
             return self._first_actions(puzzle, boards)
-        return self._ask(self.encoder_for(puzzle).encode(puzzle, boards), legal)
+        observations = self.encoder_for(puzzle).encode(puzzle, boards)
+        return self._ask(observations, legal)
 
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return np.eye(legal.shape[1])[self.act(puzzle, boards, legal)]
+        actions = self.act(puzzle, boards, legal)
+        return _one_hot(actions, legal.shape[1])
 
     def rate(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return np.eye(legal.shape[1])[self._ask(observations, legal)]
+        actions = self._ask(observations, legal)
+        return _one_hot(actions, legal.shape[1])
+
+    def _find_encoder(self, puzzle: Puzzle) -> Encoder:
+        if self._source:
+            return self._source.layout(puzzle).task_for(puzzle).encoder
+        return Encoder(puzzle, self._observation, self._radius)
 
     def _play_in(self, source: EnvSource) -> None:
         self._source = source
         self._encoders.clear()
         if source.task:
             self.encoder = source.task.encoder
-        if not source.task or self.has_wrappers(source.puzzles[0]):
+
+        made_by_function = not source.task
+        if made_by_function or self.has_wrappers(source.puzzles[0]):
             self.default_cells = SLOW_CELLS
 
     def _ask(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """The policy's actions for a batch of our own observations."""
         space = _plain_action_space(legal.shape[1])
+        masks = legal.copy()  # The policy may write to what it is given.
         if self._batched:
-            return self._ask_batch(observations, legal.copy(), space)
-        actions = map(self.policy, observations, legal.copy())
-        return np.array([_checked(action, space) for action in actions])
+            return self._ask_batch(observations, masks, space)
+
+        actions = map(self.policy, observations, masks)
+        return np.array([_checked_action(action, space) for action in actions])
 
     def _ask_batch(self, observations: Any, masks: np.ndarray, space: gymnasium.Space) -> Any:
+        """One call of the policy for all games. Discrete actions are checked against `space`."""
         answer = self._call_on_batch(observations, masks)
         if not isinstance(space, gymnasium.spaces.Discrete):
             return answer
-        actions = np.asarray(answer.cpu() if hasattr(answer, "cpu") else answer)
-        if actions.shape != (len(masks),) or actions.dtype.kind not in "iu":
+
+        if hasattr(answer, "cpu"):  # A torch tensor.
+            answer = answer.cpu()
+        actions = np.asarray(answer)
+        are_integers = actions.dtype.kind in "iu"
+        if actions.shape != (len(masks),) or not are_integers:
             raise PegsError(f"a batched policy must return {len(masks):,} whole-number actions")
-        for extreme in (actions.min(), actions.max()):
-            _checked(int(extreme), space)
+        _checked_action(int(actions.min()), space)
+        _checked_action(int(actions.max()), space)
         return actions
 
     def _call_on_batch(self, observations: Any, masks: np.ndarray) -> Any:
@@ -150,7 +173,8 @@ class CallableAgent(ObservingAgent):
 
     def _first_actions(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
         """The first action that reaches the unwrapped env, in an episode begun on each board."""
-        env = self.env_source.opener()(puzzle, 1)
+        open_env = self.env_source.opener()
+        env = open_env(puzzle, 1)
         actions = []
         with self.guarded(puzzle):
             for board in boards:
@@ -177,11 +201,14 @@ class ModelAgent(CallableAgent):
         batched: bool = True,
     ) -> None:
         model = policy
-        super().__init__(model, observation, radius, view, batched=True)  # `predict` always is.
+        # `predict` always takes a batch, whatever `batched` says.
+        super().__init__(model, observation, radius, view, batched=True)
         self._masked = "action_masks" in inspect.signature(model.predict).parameters
         self._state = None
         model_env = getattr(model, "env", None)
         self._in_models_env = isinstance(self._source, GivenEnv) and self._source.env is model_env
+
+        # A recurrent model shows itself by returning a hidden state.
         with undisturbed_modes(model):
             blank = create_empty_array(model.observation_space, 1)
             _, state = model.predict(blank, deterministic=True)
@@ -196,37 +223,43 @@ class ModelAgent(CallableAgent):
         self._state = None
 
     def follow_model(self) -> None:
-        """If it plays in the model's env and `set_env` has replaced that, go along."""
+        """If it plays in the model's env, and `set_env` has replaced that, move to the new one."""
         env = getattr(self.policy, "env", None)
         source = self._source
-        if self._in_models_env and isinstance(source, GivenEnv) and env not in (None, source.env):
-            self._play_in(GivenEnv(env))
-            self.trained_on = list(dict.fromkeys([*self.trained_on, *self.env_source.puzzles]))
+        if not self._in_models_env or not isinstance(source, GivenEnv):
+            return
+        if env in (None, source.env):
+            return
+
+        self._play_in(GivenEnv(env))
+        puzzles = [*self.trained_on, *self.env_source.puzzles]
+        self.trained_on = list(dict.fromkeys(puzzles))
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         if why := super().why_unreadable(puzzle):
             return why
+
         if self._source:
-            shown, actions = self._source.spaces(puzzle)
+            observation_space, action_space = self._source.spaces(puzzle)
             hint = "give the env that it was trained in, with its wrappers"
         else:
-            shown = self.encoder_for(puzzle).space()
-            actions = _plain_action_space(puzzle.actions)
+            observation_space = self.encoder_for(puzzle).space()
+            action_space = _plain_action_space(puzzle.actions)
             hint = "give its env, or its observation and radius"
-        expected = self.policy.observation_space
-        if _shapes(shown) != _shapes(expected):
-            return (
-                f"it takes observations of shape {_shapes(expected)}, not {_shapes(shown)}; {hint}"
-            )
-        if self.policy.action_space != actions:
-            return f"its actions are {self.policy.action_space}, and the env's are {actions}"
+
+        shown = _shapes(observation_space)
+        expected = _shapes(self.policy.observation_space)
+        if shown != expected:
+            return f"it takes observations of shape {expected}, not {shown}; {hint}"
+        if self.policy.action_space != action_space:
+            return f"its actions are {self.policy.action_space}, and the env's are {action_space}"
         return None
 
     def _call_on_batch(self, observations: Any, masks: np.ndarray) -> Any:
         options = {"action_masks": masks} if self._masked else {}
-        starting = np.full(len(masks), self._state is None)
+        episode_starts = np.full(len(masks), self._state is None)
         actions, self._state = self.policy.predict(
-            observations, self._state, starting, deterministic=True, **options
+            observations, self._state, episode_starts, deterministic=True, **options
         )
         return actions
 
@@ -236,15 +269,22 @@ def _plain_action_space(actions: int) -> gymnasium.spaces.Discrete:
     return gymnasium.spaces.Discrete(actions)
 
 
-def _checked(action: Any, space: gymnasium.Space) -> Any:
+def _one_hot(actions: np.ndarray, action_count: int) -> np.ndarray:
+    """`[game, action]`: 1 for the action chosen, and 0 for the others."""
+    return np.eye(action_count)[actions]
+
+
+def _checked_action(action: Any, space: gymnasium.Space) -> Any:
     """An action of a discrete space as an int. A wrapper with another space checks its own."""
     if not isinstance(space, gymnasium.spaces.Discrete):
         return action
     first = int(space.start)
-    return whole_number("an action", action, first, first + int(space.n) - 1)
+    last = first + int(space.n) - 1
+    return whole_number("an action", action, first, last)
 
 
 def _shapes(space: gymnasium.Space) -> object:
+    """The space's shape or, for a dict of spaces, a dict of their shapes."""
     if isinstance(space, gymnasium.spaces.Dict):
         return {key: _shapes(part) for key, part in space.items()}
     return space.shape

@@ -6,12 +6,14 @@ import traceback
 from functools import reduce
 from importlib import import_module, invalidate_caches
 from pathlib import Path
+from types import ModuleType
 
 from jumping_pegs.errors import PegsError, TooLargeError, quoted, suggestion
 from jumping_pegs.utils.files import user_path
 
-_REFERENCE = re.compile(r"(.+\.py|\w+(?:\.\w+)*):(\w+(?:\.\w+)*)")
-_OURS = ("jumping_pegs", "pegs_agents", "pegs_experiments")
+_DOTTED_NAME = r"\w+(?:\.\w+)*"
+_REFERENCE = re.compile(rf"(.+\.py|{_DOTTED_NAME}):({_DOTTED_NAME})")
+_OUR_PACKAGES = ("jumping_pegs", "pegs_agents", "pegs_experiments")
 _user_packages: set[str] = set()
 
 
@@ -21,34 +23,34 @@ def is_reference(text: str) -> bool:
 
 
 def load_reference(text: str) -> object:
-    """The object named. Modules are also looked for in the current folder."""
-    name, _, attribute = text.rpartition(":")
-    file = user_path(name).resolve() if name.endswith(".py") else None
-    if file and not file.is_file():
-        raise PegsError(f"cannot load {text}: there is no file {name}")
-    name, folder = (file.stem, file.parent) if file else (name, Path.cwd())
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))  # Last, so that a stray file there shadows no library.
-    invalidate_caches()
-    note_user_module(name)
-    try:
-        module = import_module(name)
-    except ModuleNotFoundError as error:
-        if not f"{name}.".startswith(f"{error.name}."):
-            raise
-        raise PegsError(f"cannot load {text}: there is no module {error.name}") from None
-    local, found = folder / f"{name}.py", getattr(module, "__file__", None)
-    if local.is_file() and not (found and local.samefile(found)):
-        raise PegsError(f"cannot load {text}: another module is called {name}; rename the file")
+    """The object that `MODULE:NAME` or `FILE.py:NAME` names.
+
+    Modules are also looked for in the current folder.
+    """
+    location, _, attribute = text.rpartition(":")
+    if location.endswith(".py"):
+        file = user_path(location).resolve()
+        if not file.is_file():
+            raise PegsError(f"cannot load {text}: there is no file {location}")
+        module_name = file.stem
+        folder = file.parent
+    else:
+        module_name = location
+        folder = Path.cwd()
+
+    module = _import_user_module(module_name, folder, text)
     try:
         return reduce(getattr, attribute.split("."), module)
     except AttributeError:
-        hint = suggestion(attribute, [key for key in vars(module) if not key.startswith("_")])
-        raise PegsError(f"{name} has no {quoted(attribute)}; {hint}") from None
+        public_names = [name for name in vars(module) if not name.startswith("_")]
+        hint = suggestion(attribute, public_names)
+        raise PegsError(f"{module_name} has no {quoted(attribute)}; {hint}") from None
 
 
 def note_user_module(name: str) -> None:
-    if (package := name.partition(".")[0]) not in _OURS:
+    """From now on, count this module's whole package as the user's code, unless it is ours."""
+    package = _package_of(name)
+    if package not in _OUR_PACKAGES:
         _user_packages.add(package)
 
 
@@ -57,9 +59,48 @@ def is_users_error(error: BaseException) -> bool:
 
     A limit, or a `PegsError` that the user's code raises itself, is a refusal like our own.
     """
-    theirs = [
-        frame.f_globals.get("__name__", "").partition(".")[0] in _user_packages
-        for frame, _ in traceback.walk_tb(error.__traceback__)
-    ]
-    refusal = isinstance(error, TooLargeError) or (isinstance(error, PegsError) and theirs[-1])
-    return any(theirs) and not refusal
+    if isinstance(error, TooLargeError):
+        return False
+
+    frame_is_users = []  # From the outermost frame to the one that raised.
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        module_name = frame.f_globals.get("__name__", "")
+        frame_is_users.append(_package_of(module_name) in _user_packages)
+
+    if isinstance(error, PegsError) and frame_is_users[-1]:
+        return False
+    return any(frame_is_users)
+
+
+def _import_user_module(name: str, folder: Path, reference: str) -> ModuleType:
+    """Import a module that may be in `folder`. `reference` is what the user wrote."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # Last, so that a stray file there shadows no library.
+    invalidate_caches()
+    note_user_module(name)
+
+    try:
+        module = import_module(name)
+    except ModuleNotFoundError as error:
+        is_module_or_its_parent = f"{name}.".startswith(f"{error.name}.")
+        if not is_module_or_its_parent:
+            raise  # The module was found, and one of its own imports failed.
+        raise PegsError(f"cannot load {reference}: there is no module {error.name}") from None
+
+    local_file = folder / f"{name}.py"
+    if local_file.is_file() and not _was_loaded_from(module, local_file):
+        raise PegsError(
+            f"cannot load {reference}: another module is called {name}; rename the file"
+        )
+    return module
+
+
+def _was_loaded_from(module: ModuleType, file: Path) -> bool:
+    source = getattr(module, "__file__", None)
+    if not source:
+        return False
+    return file.samefile(source)
+
+
+def _package_of(module_name: str) -> str:
+    return module_name.partition(".")[0]

@@ -14,7 +14,7 @@ from pegs_agents.agent import Agent
 from pegs_agents.training_history import remembered
 from pegs_agents.user_agents import CallableAgent, ModelAgent, is_model
 from pegs_agents.user_envs.layers import ForeignEnvError, layout_of
-from pegs_agents.user_envs.sources import source_of
+from pegs_agents.user_envs.sources import EnvSource, source_of
 
 Policy = Callable[[np.ndarray, np.ndarray], Any]
 """`(observation, mask) -> action`, or the same for a batch."""
@@ -29,59 +29,79 @@ def as_agent(
     trained_on: PuzzleLike | Sequence[PuzzleLike] | None = None,
     batched: bool = False,
 ) -> Agent:
-    """An `Agent` for a function, a Stable-Baselines3 model, an `Agent` or a class of one of them.
+    """Make an `Agent` of a function or a Stable-Baselines3 model.
+
+    The agent knows what the policy sees and what it was trained on, so `evaluate` and the `pegs`
+    commands need no further arguments to play it.
 
     Args:
+        policy: a function `(observation, mask) -> action`, in which `mask[action]` says whether
+            an action is legal; a Stable-Baselines3 model; an `Agent`, which is returned itself;
+            or a class that makes one of these when called without arguments.
         env: the environment that the policy was trained on, or a function `puzzle -> env`; by
             default a model's own. The policy plays in a private copy, wrappers and all.
-        observation, radius: without an env, what the policy is shown. By default the board.
+        observation: without an env, what the policy is shown: `board` (the default), `window` or
+            `planes`. With an env, it may only repeat the env's own.
+        radius: how far the window reaches, by default 3. Without an env, it needs `observation`.
         trained_on: its training puzzles; by default its attribute of that name, or the env's.
-        batched: the function takes a batch of observations and masks, and keeps no state.
+        batched: whether the function takes `observations[game, ...]` and `masks[game, action]`,
+            and returns `actions[game]`. Such a function must keep no state.
+
+    Returns:
+        An agent that asks the policy for each action.
+
+    Raises:
+        PegsError: if `policy` is none of these, if the env cannot be run, if `observation` or
+            `radius` contradicts the env, or if an `Agent` comes with any other argument.
+
+    Example:
+        >>> def first_legal(observation, mask):
+        ...     return mask.argmax()
+        >>> agent = as_agent(first_legal, observation="window", trained_on="2-2")
+        >>> agent.has_trained_on(Puzzle("2-2")), agent.has_trained_on(Puzzle("3-3"))
+        (True, False)
     """
     if inspect.isclass(policy):
-        policy = _instance(policy)
+        policy = _instance_of(policy)
+
     if isinstance(policy, Agent):
-        given = {"env": env, "observation": observation, "radius": radius}
-        given |= {"trained_on": trained_on, "batched": batched or None}
-        if unused := [key for key, value in given.items() if value is not None]:
-            raise PegsError(f"{unused[0]} is for functions and models; an agent has its own")
+        _require_left_out(env=env, observation=observation, radius=radius, trained_on=trained_on)
+        if batched:
+            _require_left_out(batched=batched)
         if isinstance(policy, ModelAgent):
             policy.follow_model()
         return policy
-    if not is_model(policy) and not _takes(policy, 2):
-        kind = "function of other arguments" if callable(policy) else type(policy).__name__
-        raise PegsError(
-            f"cannot play a {kind}: give an Agent, a Stable-Baselines3 model or a function "
-            "(observation, mask) -> action"
-        )
 
+    _require_function_or_model(policy)
     if env is None and is_model(policy):
         env = getattr(policy, "env", None)
     source = None if env is None else source_of(env)
+
     if source:
         encoder = source.task.encoder if source.task else None
         require_same_view(encoder, observation, radius, "the env")
     elif radius is not None and observation is None:
         raise PegsError("radius is the reach of a window; give the observation too")
-    radius = DEFAULT_RADIUS if radius is None else radius
-    wrap = ModelAgent if is_model(policy) else CallableAgent
-    agent = wrap(policy, observation or "board", radius, source, batched)
+    if radius is None:
+        radius = DEFAULT_RADIUS
 
-    own_puzzles = [*(source.puzzles if source else ()), *puzzles_of_model(policy)]
-    if trained_on is None:
-        trained_on = getattr(policy, "trained_on", list(dict.fromkeys(own_puzzles)))
-    agent.trained_on = load_puzzles(trained_on)
-    agent.trained_before = remembered(policy)
-    if source and source.task:
-        agent.family = source.task.family
+    agent_class = ModelAgent if is_model(policy) else CallableAgent
+    agent = agent_class(policy, observation or "board", radius, source, batched)
+    _declare_training(agent, source, trained_on)
     return agent
 
 
 def puzzles_of_model(policy: Any) -> list[Puzzle]:
-    """The puzzles in a model's own env, if it has one of ours that can still be read."""
-    env = getattr(policy, "env", None) if is_model(policy) else None
-    if env is None or vars(getattr(env, "unwrapped", env)).get("closed"):
+    """The puzzles in a model's own env, if that is one of ours and has not been closed."""
+    if not is_model(policy):
         return []
+    env = getattr(policy, "env", None)
+    if env is None:
+        return []
+    unwrapped = getattr(env, "unwrapped", env)
+    if vars(unwrapped).get("closed"):
+        return []
+
     try:
         return layout_of(env).puzzles
     except ForeignEnvError:
@@ -91,24 +111,60 @@ def puzzles_of_model(policy: Any) -> list[Puzzle]:
 def require_same_view(
     encoder: Encoder | None, observation: str | None, radius: int | None, owner: str
 ) -> None:
-    """Refuse an `observation` or a `radius` that is not the one in effect."""
+    """Refuse an `observation` or a `radius` that is given and is not the encoder's.
+
+    `owner` says whose encoder it is, for the message. Without an encoder, any value is refused.
+    """
+    given = {"observation": observation, "radius": radius}
     in_effect = {"observation": encoder.kind, "radius": encoder.radius} if encoder else {}
-    for name, value in (("observation", observation), ("radius", radius)):
+    for name, value in given.items():
         if value is not None and value != in_effect.get(name):
             raise PegsError(f"{owner} has its own view, so leave out {name}={quoted(value)}")
 
 
-def _takes(function: Any, count: int) -> bool:
+def _require_left_out(**arguments: Any) -> None:
+    """Refuse the first of these arguments that was given beside a ready-made agent."""
+    for name, value in arguments.items():
+        if value is not None:
+            raise PegsError(f"{name} is for functions and models; an agent has its own")
+
+
+def _require_function_or_model(policy: Any) -> None:
+    if is_model(policy) or _takes_arguments(policy, 2):
+        return
+    kind = "function of other arguments" if callable(policy) else type(policy).__name__
+    raise PegsError(
+        f"cannot play a {kind}: give an Agent, a Stable-Baselines3 model or a function "
+        "(observation, mask) -> action"
+    )
+
+
+def _declare_training(agent: CallableAgent, source: EnvSource | None, trained_on: Any) -> None:
+    """Tell the agent which puzzles its policy was trained on, and their family."""
+    policy = agent.policy
+    source_puzzles = source.puzzles if source else []
+    env_puzzles = list(dict.fromkeys([*source_puzzles, *puzzles_of_model(policy)]))
+    if trained_on is None:
+        trained_on = getattr(policy, "trained_on", env_puzzles)
+
+    agent.trained_on = load_puzzles(trained_on)
+    agent.trained_before = remembered(policy)
+    if source and source.task:
+        agent.family = source.task.family
+
+
+def _takes_arguments(function: Any, count: int) -> bool:
+    """Whether it can be called with this many positional arguments."""
     try:
         inspect.signature(function).bind(*range(count))
     except TypeError:
         return False
-    except ValueError:  # A compiled function may not say.
+    except ValueError:  # A compiled function may have no signature to check.
         pass
     return True
 
 
-def _instance(kind: type) -> Any:
-    if inspect.isabstract(kind) or not _takes(kind, 0):
+def _instance_of(kind: type) -> Any:
+    if inspect.isabstract(kind) or not _takes_arguments(kind, 0):
         raise PegsError(f"{kind.__name__} cannot be made without arguments; name an instance")
     return kind()
