@@ -1,6 +1,7 @@
 """`Tracker` as a Stable-Baselines3 callback. Importing this loads torch."""
 
 import numbers
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,16 +9,21 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter
 
 from jumping_pegs.errors import PegsError, whole_number
+from jumping_pegs.puzzle.loading import PuzzleLike
 from pegs_agents.wrapping import puzzles_of_model
+from pegs_experiments.evaluation.scorecard import STARTS
 from pegs_experiments.runs.config import PUZZLE_KEYS
 from pegs_experiments.runs.metrics import COLUMNS
+from pegs_experiments.training.arguments import NOT_GIVEN, only_given
 from pegs_experiments.training.tracker import Tracker
 
 __all__ = ["TrackerCallback"]
 
+_MAX_EVERY = 10**15
 
-class _Latest(KVWriter):
-    """Keeps what the model's logger writes, because the logger then forgets it."""
+
+class _LatestValues(KVWriter):
+    """Keeps the latest value of all that a model's logger writes, which the logger forgets."""
 
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}
@@ -32,23 +38,74 @@ class _Latest(KVWriter):
 class TrackerCallback(BaseCallback):
     """Makes a run folder for `model.learn(callback=...)`, with all that the model logs.
 
-    The model is scored on the puzzles of its env, in a private copy of that env. SB3 tells no
-    callback of an error or Ctrl-C: to have those recorded too, call `learn` inside
+    The model is evaluated on the puzzles of its env, in a private copy of that env: when `learn`
+    begins, along the way, and when it ends. A second `learn` continues the curves, and after
+    `set_env` they cover the new puzzles too.
+
+    SB3 tells no callback of an error or Ctrl-C: to have those recorded too, call `learn` inside
     `with TrackerCallback(...)`.
 
     Args:
         out: a new or empty folder.
-        every: environment steps between scorings.
-        options: arguments of `Tracker`, such as `env` and `held_out`. `name` and `seed` are by
-            default the model's.
+        every: environment steps between evaluations. Each waits for the next rollout to begin.
+        name: what reports call this run; by default the name of the model's class.
+        seed: the seed to record; by default the model's, or 0 if it has none.
+        env: the env to evaluate in, or a function `puzzle -> env`; by default the model's own.
+        settings: your own hyperparameters, to be kept with the run.
+        held_out: the further puzzles to evaluate at the end; by default as for `Tracker`.
+        eval_starts: scrambled boards of each training puzzle to play at each evaluation.
+        final_starts: scrambled boards of each puzzle that can be searched, to play at the end.
+        options: other arguments of `Tracker`, such as `puzzles` or `up_to`, which replace the
+            puzzles of the model's env.
+
+    Attributes:
+        tracker: the `Tracker`, with the run's `folder` and `results`. None until `learn` begins.
+
+    Raises:
+        PegsError: if `every` is not a positive whole number; and from `learn`, for whatever
+            `Tracker` refuses, or if the callback is given to a second model.
+
+    Example:
+        >>> from sb3_contrib import MaskablePPO
+        >>> from pegs_agents.sb3_env import PegsVecEnv
+        >>> model = MaskablePPO("MlpPolicy", PegsVecEnv(2, puzzle="1-1"), n_steps=32, seed=0)
+        >>> with TrackerCallback("runs/ppo", every=64, held_out=[], final_starts=0) as callback:
+        ...     model = model.learn(128, callback=callback)
+        >>> callback.tracker.results[0].optimum
+        3
     """
 
-    def __init__(self, out: str | Path, every: int = 8192, **options: Any) -> None:
+    def __init__(
+        self,
+        out: str | Path,
+        every: int = 8192,
+        *,
+        name: str | None = NOT_GIVEN,
+        seed: int = NOT_GIVEN,
+        env: Any = None,
+        settings: Mapping[str, Any] | None = None,
+        held_out: PuzzleLike | Sequence[PuzzleLike] | None = None,
+        eval_starts: int = 0,
+        final_starts: int = STARTS,
+        **options: Any,
+    ) -> None:
         super().__init__()
-        self._out, self._options, self._latest = out, options, _Latest()
-        self._every, self._logged = whole_number("every", every, 1, 10**15), -1
+        self._out = out
+        self._every = whole_number("every", every, 1, _MAX_EVERY)
+        self._options = options | only_given(
+            name=name,
+            seed=seed,
+            env=env,
+            settings=settings,
+            held_out=held_out,
+            eval_starts=eval_starts,
+            final_starts=final_starts,
+        )
+
+        self._latest = _LatestValues()
+        self._last_logged_step = -1
         self._earlier_steps = 0
-        """Those of earlier calls of `learn`, which by default counts from 0 again."""
+        """The steps of earlier calls of `learn`, each of which by default counts from 0 again."""
         self.tracker: Tracker | None = None
 
     def __repr__(self) -> str:
@@ -67,15 +124,21 @@ class TrackerCallback(BaseCallback):
             self._tracked_model = self.model
         if self.model is not self._tracked_model:
             raise PegsError("this callback already tracks another model; make one for each")
-        if self._steps < self._logged:
-            self._earlier_steps = self._logged - self.model.num_timesteps
-        self.tracker.__exit__(KeyboardInterrupt, None, None)  # If an earlier `learn` was cut off.
+
+        count_restarted = self._steps < self._last_logged_step
+        if count_restarted:
+            self._earlier_steps = self._last_logged_step - self.model.num_timesteps
+
+        # An earlier `learn` that was cut off has left the run open. Close it as interrupted.
+        self.tracker.__exit__(KeyboardInterrupt, None, None)
         self.tracker.__enter__()
         self.logger.output_formats.append(self._latest)
         self._log()
 
     def _on_rollout_start(self) -> None:
-        if self._steps // self._every > self._logged // self._every:
+        period = self._steps // self._every
+        last_logged_period = self._last_logged_step // self._every
+        if period > last_logged_period:
             self._log()
 
     def _on_step(self) -> bool:
@@ -88,26 +151,39 @@ class TrackerCallback(BaseCallback):
 
     @property
     def _steps(self) -> int:
+        """The model's environment steps over all calls of `learn`."""
         return self._earlier_steps + self.model.num_timesteps
 
     def _tracker_options(self) -> dict[str, Any]:
-        options = {"name": type(self.model).__name__, "seed": self.model.seed or 0} | self._options
+        """The user's arguments for the tracker, with the model's where they are left out."""
+        defaults = {"name": type(self.model).__name__, "seed": self.model.seed or 0}
+        options = defaults | self._options
         if any(key in options for key in PUZZLE_KEYS):
             return options
-        if options.get("env") is None:
+
+        if options["env"] is None:
             options["env"] = self.training_env
         elif callable(options["env"]):
             options["puzzles"] = puzzles_of_model(self.model) or None
         return options
 
     def _log(self) -> None:
+        """Evaluate the model and write a row, unless this step has one."""
         assert self.tracker
-        if self._steps != self._logged:
-            logged, self._latest.values = self._latest.values | self.logger.name_to_value, {}
-            scalars = {
-                name: float(value)
-                for name, value in logged.items()
-                if isinstance(value, numbers.Real) and (name not in COLUMNS or "train/" in name)
-            }
-            self.tracker.log(self._steps, self.model, **scalars)
-            self._logged = self._steps
+        if self._steps == self._last_logged_step:
+            return
+        scalars = self._take_scalars()
+        self.tracker.log(self._steps, self.model, **scalars)
+        self._last_logged_step = self._steps
+
+    def _take_scalars(self) -> dict[str, float]:
+        """The numbers that the model's logger has written since the last row, or still holds."""
+        logged = self._latest.values | self.logger.name_to_value
+        self._latest.values = {}
+
+        scalars = {}
+        for name, value in logged.items():
+            is_reserved = name in COLUMNS and "train/" not in name  # The tracker writes these.
+            if isinstance(value, numbers.Real) and not is_reserved:
+                scalars[name] = float(value)
+        return scalars

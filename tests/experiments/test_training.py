@@ -1,3 +1,4 @@
+import inspect
 import json
 import pickle
 import re
@@ -9,14 +10,19 @@ import urllib.request
 
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.loading import load_puzzles, sizes_up_to
 from pegs_agents.algorithms import BUILT_IN
-from pegs_experiments import evaluate, resume, train
+from pegs_agents.sb3_env import PegsVecEnv
+from pegs_experiments import Tracker, evaluate, resume, train
 from pegs_experiments.evaluation.scoring import Planners
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import read_metrics
+from pegs_experiments.sb3 import TrackerCallback
 from pegs_experiments.sweep.plan import read_plan
+from pegs_experiments.training import launch
 from support import DATA, ROOT, wait_until, weights_of
 
 
@@ -240,3 +246,80 @@ def test_training_takes_the_environments_options(algo, pegs, tmp_path):
     assert read_metrics(tmp_path / "run/metrics.csv")[-1]["starts/optimal_rate"] == 1
     assert pegs("train", "--starts", "absent.txt").refused("absent.txt")
     assert pegs("train", "--algo", "value", "--reward", "sparse").refused("not of value")
+
+
+def keywords_of(function):
+    parameters = inspect.signature(function).parameters.values()
+    return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+
+
+def test_each_named_setting_is_passed_on(monkeypatch):
+    monkeypatch.setattr(launch, "gather_config", lambda _file, keys: keys)
+    monkeypatch.setattr(launch, "start", lambda keys, _out: keys)
+    monkeypatch.setattr(launch, "go_on", lambda _folder, keys: keys)
+
+    settings = {name: object() for name in keywords_of(train) if name != "out"}
+    assert {"algo", "puzzles", "seed", "steps", "observation"} <= settings.keys()
+    assert train(**settings, other=1) == settings | {"other": 1}
+
+    settings = {name: object() for name in keywords_of(resume)}
+    assert settings.keys() == {"algo", *launch.RESUME_KEYS}
+    assert resume("run", **settings, other=1) == settings | {"other": 1}
+
+
+def test_none_keeps_the_value_of_the_file_or_the_run(tmp_path):
+    file = tmp_path / "c.toml"
+    file.write_text(
+        'algo = "q-table"\npuzzles = "1-1"\nseed = 7\nsteps = 2048\nreward = "sparse"\n'
+        "early_stop = true\nthreads = 2\ngamma = 0.5"
+    )
+    left_out = train(file, out=tmp_path / "left out").run
+    config = Run(left_out).config
+    assert (config.seed, config.steps, config.reward, config.gamma) == (7, 2048, "sparse", 0.5)
+
+    nones = dict.fromkeys([*keywords_of(train), "gamma", "no_such_key"])
+    given_none = train(file, **nones | {"out": tmp_path / "none"}).run
+    assert Run(given_none).config == config
+
+    resume(given_none, **dict.fromkeys([*keywords_of(resume), "seed"]))
+    assert Run(given_none).config == config
+
+    falsy = Run(train(file, out=tmp_path / "falsy", seed=0, steps=0, early_stop=False).run).config
+    assert (falsy.seed, falsy.steps, falsy.early_stop) == (0, 0, False)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"reward": "sparse", "observation": "board"},
+        {"starts": "shuffled", "radius": 2},
+        {"observation": "board", "no_such_key": 1},
+    ],
+    ids=" and ".join,
+)
+def test_the_first_of_two_wrong_keys_is_named(wrong):
+    for order in (list(wrong), list(reversed(wrong))):
+        keys = {key: wrong[key] for key in order}
+        with pytest.raises(PegsError, match=f"^(unknown key ')?{order[0]}"):
+            train(algo="value", **keys)
+
+
+def test_a_tracker_tells_an_argument_left_out_from_one_given(tmp_path):
+    env = PegsVecEnv(2, puzzle="1-1", observation="window")
+    model = MaskablePPO("MlpPolicy", env, n_steps=32, seed=5)
+    quick = {"held_out": [], "final_starts": 0}
+
+    with Tracker(tmp_path / "left out", "1-1", **quick) as tracker:
+        tracker.log(0, model)
+    explicit = Tracker(tmp_path / "default", "1-1", observation="board", **quick)
+    with pytest.raises(PegsError, match="leave out observation"), explicit:
+        explicit.log(0, model)
+    with pytest.raises(PegsError, match="either an env or"):
+        Tracker(tmp_path / "none", env=env, up_to=None)
+
+    model.learn(0, TrackerCallback(tmp_path / "named", **quick))
+    config = Run(tmp_path / "named").config
+    assert (config.name, config.seed) == ("MaskablePPO", 5)
+    model.learn(0, TrackerCallback(tmp_path / "unnamed", name=None, seed=0, **quick))
+    config = Run(tmp_path / "unnamed").config
+    assert (config.name, config.seed) == (None, 0)

@@ -1,4 +1,4 @@
-"""Score weights on the training puzzles, for curves, early stopping and the best checkpoint."""
+"""Evaluate an agent on its training puzzles, for curves, early stopping and the best weights."""
 
 from dataclasses import dataclass
 from statistics import fmean
@@ -19,6 +19,8 @@ from pegs_experiments.runs.metrics import Row
 
 @dataclass(frozen=True)
 class CurvePoint:
+    """What one evaluation during training found."""
+
     curves: Row
     showcase: Attempt
     """The game on the largest training puzzle."""
@@ -28,14 +30,18 @@ class CurvePoint:
 
     @property
     def rank(self) -> list[float]:
-        """Higher is better: the standard starts decide, and scrambled ones break ties."""
+        """Higher is better, as lists compare. Standard starts decide; scrambled ones break ties."""
         curves = self.curves
-        from_anywhere = curves.get("starts/optimal_rate", curves.get("starts/solved_rate", 0))
-        return [curves["eval/solve_rate"], -curves["eval/learned_moves"], from_anywhere]
+        solved_from_scrambled = curves.get("starts/solved_rate", 0)
+        tie_break = curves.get("starts/optimal_rate", solved_from_scrambled)
+        return [curves["eval/solve_rate"], -curves["eval/learned_moves"], tie_break]
 
 
 class TrainingEvaluator:
-    """It never sees a held-out puzzle, and never draws from a learner's random numbers."""
+    """Evaluates agents on a run's training puzzles, always from the same boards.
+
+    It never sees a held-out puzzle, and never draws from a learner's random numbers.
+    """
 
     def __init__(self, config: Config) -> None:
         puzzles = config.training_puzzles
@@ -43,40 +49,54 @@ class TrainingEvaluator:
         wanted = _wanted_starts(config)
         possible = {puzzle: starts for puzzle, starts in wanted.items() if can_sample(puzzle)}
         self._wants_scrambled = bool(wanted)
-        self._scrambles_all = len(possible) == len(wanted)
+        self._can_scramble_all = len(possible) == len(wanted)
 
-        suite = Suite(puzzles, dict.fromkeys(puzzles, True), possible)
+        trained_on = dict.fromkeys(puzzles, True)
+        suite = Suite(puzzles, trained_on, possible)
         self._problems: list[Problem] = []
         for problem in suite:
             activity.report("Finding the exact answers", len(self._problems) / len(suite))
-            puzzle = problem.puzzle
-            if reference(puzzle).solvable is False:
-                raise PegsError(f"{puzzle} is unsolvable, so there is nothing to learn")
-            if puzzle.start == puzzle.goal and not wanted:
-                raise PegsError(f"{puzzle} starts solved, so there is nothing to learn")
+            self._require_something_to_learn(problem.puzzle)
             self._problems.append(problem)
 
     def score(self, agent: Agent) -> CurvePoint:
-        results: dict[Puzzle, Result] = {}
+        by_puzzle: dict[Puzzle, Result] = {}
         with scoring(agent) as planners:
             for problem in self._problems:
-                activity.report("Scoring the training puzzles", len(results) / len(self._problems))
-                results[problem.puzzle] = planners.score(problem)
-        in_order = list(results.values())
-        curves = self._from_the_start(in_order) | self._from_scrambled(in_order)
-        from_anywhere = not self._wants_scrambled or curves.get("starts/optimal_rate") == 1
-        optimal = curves.get("eval/optimal_rate") == 1 and from_anywhere
-        return CurvePoint(curves, _opening(results[self.showcase]), optimal, self.showcase)
+                share_done = len(by_puzzle) / len(self._problems)
+                activity.report("Scoring the training puzzles", share_done)
+                by_puzzle[problem.puzzle] = planners.score(problem)
 
-    def _from_the_start(self, results: list[Result]) -> Row:
+        results = list(by_puzzle.values())
+        curves = self._standard_start_curves(results) | self._scrambled_start_curves(results)
+        showcase_game = _game_from_standard_start(by_puzzle[self.showcase])
+        return CurvePoint(curves, showcase_game, self._is_optimal(curves), self.showcase)
+
+    def _require_something_to_learn(self, puzzle: Puzzle) -> None:
+        if reference(puzzle).solvable is False:
+            raise PegsError(f"{puzzle} is unsolvable, so there is nothing to learn")
+        if puzzle.start == puzzle.goal and not self._wants_scrambled:
+            raise PegsError(f"{puzzle} starts solved, so there is nothing to learn")
+
+    def _is_optimal(self, curves: Row) -> bool:
+        """A rate that is absent is not known, and so does not count as optimal."""
+        if self._wants_scrambled and curves.get("starts/optimal_rate") != 1:
+            return False
+        return curves.get("eval/optimal_rate") == 1
+
+    def _standard_start_curves(self, results: list[Result]) -> Row:
         """An unsolved puzzle counts as its step limit, so the curves exist from step 0."""
         steps = []
         for problem, result in zip(self._problems, results, strict=True):
-            steps.append(int(problem.start.limits[0]) if result.steps is None else result.steps)
+            if result.steps is None:
+                steps.append(int(problem.start.limits[0]))
+            else:
+                steps.append(result.steps)
         curves = {
             "eval/solve_rate": fmean(result.solved for result in results),
             "eval/learned_moves": fmean(steps),
         }
+
         optima = [result.optimum for result in results if result.optimum is not None]
         if len(optima) == len(results):
             curves["eval/optimal_rate"] = fmean(result.optimal_from_start for result in results)
@@ -84,15 +104,18 @@ class TrainingEvaluator:
             curves["eval/excess_moves"] = fmean(steps) - fmean(optima)
         return curves
 
-    def _from_scrambled(self, results: list[Result]) -> Row:
-        rates = [result.scrambled for result in results if result.scrambled]
+    def _scrambled_start_curves(self, results: list[Result]) -> Row:
+        """The mean over the puzzles of each rate from scrambled boards."""
+        per_puzzle = [result.scrambled for result in results if result.scrambled]
         names = ["solved_rate"]
-        # A mean over only some of the puzzles would pass for one over all.
-        if self._scrambles_all and all(each.optimal_rate is not None for each in rates):
+        # These need every puzzle's optima: a mean over only some would pass for one over all.
+        optima_known = all(rates.optimal_rate is not None for rates in per_puzzle)
+        if self._can_scramble_all and optima_known:
             names += ["optimal_rate", "mean_excess", "optimal_actions"]
+
         curves = {}
         for name in names:
-            values = [getattr(each, name) for each in rates]
+            values = [getattr(rates, name) for rates in per_puzzle]
             known = [value for value in values if value is not None]
             if known:
                 curves[f"starts/{name}"] = fmean(known)
@@ -100,19 +123,29 @@ class TrainingEvaluator:
 
 
 def _wanted_starts(config: Config) -> dict[Puzzle, Wanted]:
-    """Boards that a list of starts leaves out may be somebody's test set, so they are not used."""
+    """For each training puzzle, how many scrambled boards to play, or which.
+
+    A run that trains from a list of boards is evaluated on those alone, because the boards that
+    the list leaves out may be somebody's test set.
+    """
     count = config.eval_starts
     if not count:
         return {}
+
     listed = getattr(config, "starts", None)
     if not isinstance(listed, list):
         return dict.fromkeys(config.training_puzzles, count)
-    dealt = starts_for_each(config.training_puzzles, listed)
-    return {puzzle: boards[:count] for puzzle, boards in dealt.items() if isinstance(boards, list)}
+
+    wanted: dict[Puzzle, Wanted] = {}
+    for puzzle, boards in starts_for_each(config.training_puzzles, listed).items():
+        if isinstance(boards, list):
+            wanted[puzzle] = boards[:count]
+    return wanted
 
 
-def _opening(result: Result) -> Attempt:
-    """The game from the start, as far as its moves are kept."""
-    game = result.outcomes
-    assert game
-    return Attempt(game.opening_moves, ENDINGS[game.endings[0]], result.illegal_actions)
+def _game_from_standard_start(result: Result) -> Attempt:
+    """That game, with as many of its moves as the result keeps."""
+    outcomes = result.outcomes
+    assert outcomes
+    failure = ENDINGS[outcomes.endings[0]]
+    return Attempt(outcomes.opening_moves, failure, result.illegal_actions)

@@ -1,4 +1,4 @@
-"""Hear Ctrl-C and SIGTERM without being cut off in the middle of a step."""
+"""Turn Ctrl-C and SIGTERM into a request to stop, so that no training step is left half done."""
 
 import signal
 import threading
@@ -7,19 +7,23 @@ from contextlib import contextmanager
 
 
 class _CutShort(BaseException):
-    """Leaves a `cutting_short` block. No handler of somebody's errors should catch it."""
+    """Leaves a `cutting_short` block. It is no `Exception`, so user code does not catch it."""
 
 
 class StopRequest(threading.Event):
     """Set by either signal. A second Ctrl-C does not wait, and raises `KeyboardInterrupt`."""
 
-    _abortable = _pressed = False
+    _abortable = False
+    """Whether a `cutting_short` block is running."""
+    _ctrl_c_pressed = False
 
     def hear(self, number: int, _frame: object) -> None:
+        """The signal handler."""
         if number == signal.SIGINT:
-            if self._pressed:
+            if self._ctrl_c_pressed:
                 raise KeyboardInterrupt
-            self._pressed = True
+            self._ctrl_c_pressed = True
+
         self.set()
         if self._abortable:
             self._abortable = False
@@ -28,7 +32,11 @@ class StopRequest(threading.Event):
 
 @contextmanager
 def cutting_short(stop: threading.Event) -> Iterator[None]:
-    """A signal leaves this block at once. It is for work that can be dropped and done again."""
+    """A signal leaves this block at once. It is for work that can be dropped and done again.
+
+    `stop` may also be a plain event, which no signal reaches. The block then runs to its end.
+    """
+    # There are two `try` blocks, because the signal may also arrive during the `finally`.
     try:
         try:
             vars(stop)["_abortable"] = True
@@ -41,13 +49,15 @@ def cutting_short(stop: threading.Event) -> Iterator[None]:
 
 @contextmanager
 def stop_requests() -> Iterator[StopRequest]:
-    """Outside the main thread, signals stay as they are."""
+    """Give an event that either signal sets. Outside the main thread, signals stay as they are."""
     stop = StopRequest()
-    in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    earlier = {number: signal.signal(number, stop.hear) for number in numbers}
+    earlier_handlers = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            earlier_handlers[number] = signal.signal(number, stop.hear)
+
     try:
         yield stop
     finally:
-        for number, handler in earlier.items():
+        for number, handler in earlier_handlers.items():
             signal.signal(number, handler)

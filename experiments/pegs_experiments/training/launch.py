@@ -1,15 +1,18 @@
-"""Start a run, or go on with one."""
+"""Start a run, or resume one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.puzzle.loading import PuzzleLike
 from jumping_pegs.utils.files import user_path
-from pegs_experiments.runs.config import Config, make_config, overlay, read_config
+from pegs_agents.algorithm import Algorithm
+from pegs_experiments.runs.config import Config, make_config, overlay, read_config, without_none
 from pegs_experiments.runs.folder import Progress, Run, fresh_folder, locked, require_unused
 from pegs_experiments.runs.metrics import Row
+from pegs_experiments.training.arguments import KEYWORD_ORDER, noting_keyword_order
 from pegs_experiments.training.interrupts import stop_requests
 from pegs_experiments.training.warm_start import inherited
 
@@ -21,74 +24,239 @@ Watcher = Callable[[Progress, Row], None]
 
 @dataclass(frozen=True)
 class Trained:
-    """Where a run is, its total steps and training seconds, and why it stopped."""
+    """What `train` and `resume` return: where the run is, and how far it came.
+
+    Attributes:
+        run: the run's folder, which `evaluate`, `load_agent` and `resume` take.
+        steps: the environment steps of the whole run, those before a resume too.
+        seconds: the training time of the whole run, with the evaluations along the way.
+        stopped: why it stopped: `optimal` (early stopping), `steps` or `minutes` (that budget was
+            spent), or `interrupted` (Ctrl-C or SIGTERM).
+    """
 
     run: Path
     steps: int
     seconds: float
     stopped: str
-    """`optimal`, `steps`, `minutes` or `interrupted`."""
 
 
+@noting_keyword_order
 def train(
-    config: str | Path | None = None, *, out: str | Path | None = None, **settings: Any
+    config: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    algo: str | Algorithm | None = None,
+    puzzles: PuzzleLike | Sequence[PuzzleLike] | None = None,
+    up_to: int | None = None,
+    family: str | None = None,
+    name: str | None = None,
+    seed: int | None = None,
+    init: str | Path | None = None,
+    steps: int | None = None,
+    minutes: float | None = None,
+    early_stop: bool | None = None,
+    observation: str | None = None,
+    reward: str | None = None,
+    starts: str | Path | Sequence[str] | None = None,
+    eval_every: int | None = None,
+    eval_starts: int | None = None,
+    device: str | None = None,
+    **settings: Any,
 ) -> Trained:
-    """Train an agent, as `pegs train` does.
+    """Train an agent into a new run folder, as `pegs train` does.
+
+    Every argument after `out` is also a key of a config file, and overrides the file's value.
+    None means the same as leaving an argument out: the file's value or the default applies.
+    Ctrl-C and SIGTERM finish the current round, save a checkpoint and return.
 
     Args:
         config: a TOML file of settings.
         out: a new or empty folder; by default a new one under `runs/`.
-        settings: any keys of a config file, which override the file's.
+        algo: `ppo` (the default), `dqn`, `q-table`, `value`, the name of an installed algorithm,
+            `MODULE:NAME`, or an `Algorithm`.
+        puzzles: a training puzzle, or a list of them.
+        up_to: also train on the family's members up to this size. It is 5 if neither puzzles nor
+            a family are named.
+        family: the template whose members `up_to` adds, such as `W{n}__B{n}` or `square`; by
+            default the m-n rows.
+        name: what reports call this run.
+        seed: by default 0. On one machine the same seed gives the same weights, unless `minutes`
+            sets the budget.
+        init: a run from whose best weights to begin. Its algorithm and its learner's settings
+            become the defaults.
+        steps: the budget in environment steps, rounded up to a whole round. Without this and
+            `minutes`, the algorithm's own budget applies.
+        minutes: the budget in training time.
+        early_stop: whether to stop after `patience` optimal evaluations in a row. By default it
+            is on, unless `steps` is given or the algorithm runs its whole budget.
+        observation: `board`, `window` or `planes`; by default the window on classic rows, and the
+            board elsewhere. `value` takes neither this, nor `reward`, nor `starts`.
+        reward: `cost` (the default), which is -1 for each step, or `sparse`, 1 at the goal.
+        starts: where episodes begin: `standard` (the default), `shuffled`, a list of boards, or a
+            file of them.
+        eval_every: environment steps between evaluations; by default the algorithm's own.
+        eval_starts: scrambled boards of each training puzzle to play at each evaluation. By
+            default there are some only if training, too, begins from other boards.
+        device: the torch device, such as `cpu` (the default), `cuda` or `auto`.
+        settings: any other keys of a config file: rules such as `max_jump`, and the learner's
+            settings such as `learning_rate`. `pegs train --help` lists them all.
+
+    Returns:
+        The run's folder, its steps and seconds, and why it stopped.
+
+    Raises:
+        PegsError: before any folder is made, if a setting is unknown or wrong, a training puzzle
+            is unsolvable, or `out` is in use; and during training, if the loss diverges.
+
+    Example:
+        >>> trained = train(algo="q-table", puzzles="1-1", eval_every=2048, out="runs/table")
+        >>> trained.run.name, trained.stopped
+        ('table', 'optimal')
     """
-    return start(gather_config(config, settings), out)
+    named = {
+        "algo": algo,
+        "puzzles": puzzles,
+        "up_to": up_to,
+        "family": family,
+        "name": name,
+        "seed": seed,
+        "init": init,
+        "steps": steps,
+        "minutes": minutes,
+        "early_stop": early_stop,
+        "observation": observation,
+        "reward": reward,
+        "starts": starts,
+        "eval_every": eval_every,
+        "eval_starts": eval_starts,
+        "device": device,
+    }
+    # Of several wrong keys, an error names the first one written. So the keys are laid out in the
+    # caller's order, each as None, and then given their values.
+    keys = dict.fromkeys(settings.pop(KEYWORD_ORDER))
+    keys.update(named)
+    keys.update(settings)
+    return start(gather_config(config, keys), out)
 
 
-def resume(run: str | Path, **settings: Any) -> Trained:
-    """Go on from a run's last checkpoint. `steps` or `minutes` gives it a new total budget.
+def resume(
+    run: str | Path,
+    *,
+    steps: int | None = None,
+    minutes: float | None = None,
+    early_stop: bool | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    checkpoint_seconds: float | None = None,
+    algo: str | Algorithm | None = None,
+    **settings: Any,
+) -> Trained:
+    """Go on training from a run's last checkpoint, as `pegs train --resume` does.
 
-    A run whose algorithm is not installed needs it again, as `algo`.
+    Whatever was logged after the checkpoint is dropped, and training goes on as if it had never
+    stopped. An argument that is None or left out keeps the run's value.
+
+    Args:
+        run: the run's folder.
+        steps: a new budget for the whole run, in environment steps. Giving this or `minutes`
+            replaces both of the old ones.
+        minutes: a new budget for the whole run, in training time.
+        early_stop: whether to stop once the training puzzles are optimal. Giving `steps` turns it
+            off, unless it is given too.
+        device: the torch device, such as `cpu`, `cuda` or `auto`.
+        threads: threads for torch.
+        checkpoint_seconds: seconds between checkpoints.
+        algo: the run's algorithm, as `MODULE:NAME` or an `Algorithm`. It is needed if that is
+            neither built in nor installed, because a run folder never causes an import.
+        settings: those of the algorithm's settings that change no result, such as the `max_rows`
+            of `q-table`.
+
+    Returns:
+        The run's folder, its total steps and seconds, and why it stopped.
+
+    Raises:
+        PegsError: if the folder holds no run that can go on, another process is writing it, a
+            setting may not change, or `steps` is fewer than the run has already taken.
+
+    Example:
+        >>> trained = train(algo="q-table", puzzles="1-1", steps=2048, out="runs/short")
+        >>> resume(trained.run, steps=4096).steps
+        4096
     """
-    return go_on(Path(run), settings)
+    named = {
+        "steps": steps,
+        "minutes": minutes,
+        "early_stop": early_stop,
+        "device": device,
+        "threads": threads,
+        "checkpoint_seconds": checkpoint_seconds,
+        "algo": algo,
+    }
+    return go_on(Path(run), named | settings)
 
 
 def gather_config(file: str | Path | None, settings: dict[str, Any]) -> Config:
-    return make_config(**inherited(overlay(read_config(Path(file)) if file else {}, settings)))
+    """A new run's config. `settings` beat the file, and both beat what `init` hands down."""
+    file_keys = read_config(Path(file)) if file else {}
+    keys = overlay(file_keys, settings)
+    return make_config(**inherited(keys))
 
 
 def start(config: Config, out: str | Path | None, watcher: Watcher | None = None) -> Trained:
+    """Train a new run in `out`, or in a new folder under `runs/`."""
     folder = user_path(out) if out else fresh_folder(config)
     require_unused(folder)
+
     from pegs_experiments.training.loop import TrainingLoop  # Loads torch.
 
-    loop = TrainingLoop(config)  # Whatever is refused is refused before a folder is made.
+    loop = TrainingLoop(config)  # This comes first, so that a refused config leaves no folder.
     with stop_requests() as stop, locked(folder):
-        return _summary(folder, loop.run(Run.create(folder, config), stop, watcher))
+        run = Run.create(folder, config)
+        progress = loop.run(run, stop, watcher)
+        return _summary(folder, progress)
 
 
 def go_on(folder: Path, settings: dict[str, Any], watcher: Watcher | None = None) -> Trained:
+    """Resume the run in `folder`, changing the settings that are not None."""
     folder = user_path(folder)
-    changes = {key: value for key, value in settings.items() if value is not None}
-    algo, run = changes.pop("algo", None), Run(folder)  # What is refused leaves no lock file.
-    allowed = (*RESUME_KEYS, *run.with_code(algo).resumable)
-    if refused := [key for key in changes if key not in allowed]:
-        raise PegsError(
-            f"a resumed run keeps its {refused[0]}; only {', '.join(allowed)} may change"
-        )
-    run.progress()
-    if "steps" in changes or "minutes" in changes:
+    changes = without_none(settings)
+    algo = changes.pop("algo", None)
+    _require_resumable(Run(folder), algo, changes)  # Before locking, which leaves a lock file.
+
+    if "steps" in changes or "minutes" in changes:  # Either replaces the whole budget.
         changes = {"steps": None, "minutes": None} | changes
     if changes.get("steps") is not None:
         changes.setdefault("early_stop", False)
+
     with locked(folder):
-        run = Run(folder)
-        config, done = run.with_code(algo, **changes), run.progress().steps
-        if config.steps is not None and config.steps < done and config.steps != run.config.steps:
-            raise PegsError(f"steps is the run's total, and it has already taken {done:,}")
-        from pegs_experiments.training.loop import TrainingLoop
+        run = Run(folder)  # Read again: another process may have written it until now.
+        config = run.with_code(algo, **changes)
+        _require_budget_not_passed(run, config.steps)
+
+        from pegs_experiments.training.loop import TrainingLoop  # Loads torch.
 
         loop = TrainingLoop(config, fresh=run.unborn)
         with stop_requests() as stop:
-            return _summary(folder, loop.run(run, stop, watcher))
+            progress = loop.run(run, stop, watcher)
+            return _summary(folder, progress)
+
+
+def _require_resumable(run: Run, algo: object, changes: dict[str, Any]) -> None:
+    """Refuse a run whose code or checkpoint is missing, and a setting that may not change."""
+    allowed = (*RESUME_KEYS, *run.with_code(algo).resumable)
+    for key in changes:
+        if key not in allowed:
+            raise PegsError(f"a resumed run keeps its {key}; only {', '.join(allowed)} may change")
+    run.progress()  # Raises if the checkpoint is lost or damaged.
+
+
+def _require_budget_not_passed(run: Run, steps: int | None) -> None:
+    """Refuse a new budget below the steps taken. The run's last round may have passed its own."""
+    taken = run.progress().steps
+    if steps is None or steps == run.config.steps:
+        return
+    if steps < taken:
+        raise PegsError(f"steps is the run's total, and it has already taken {taken:,}")
 
 
 def _summary(folder: Path, progress: Progress) -> Trained:

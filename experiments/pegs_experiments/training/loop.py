@@ -1,4 +1,4 @@
-"""The training loop that every algorithm shares: advance, score, log, save."""
+"""The training loop that every algorithm shares: advance, evaluate, log, save."""
 
 import math
 import threading
@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import torch
 
 from jumping_pegs.errors import PegsError
+from pegs_agents.agent import Agent
 from pegs_agents.algorithms import BUILT_IN
 from pegs_agents.user_envs.untouched import undisturbed_randomness
 from pegs_experiments.evaluation.scorecard import boards_to_keep, score_agent
@@ -23,7 +24,10 @@ from pegs_experiments.training.warm_start import load_initial_weights, require_s
 
 
 class TrainingLoop:
-    """Trains one config. Making it checks everything that can be checked without a folder."""
+    """Trains one config. Making it checks everything that can be checked without a folder.
+
+    `fresh` says that there is no checkpoint to restore, so the weights of `init` are loaded.
+    """
 
     def __init__(self, config: Config, fresh: bool = True) -> None:
         self._config = config
@@ -32,97 +36,153 @@ class TrainingLoop:
         if fresh and config.init:
             require_same_observation(config, config.init)
             load_initial_weights(self._learner, config.init)
-        self._scorer = TrainingEvaluator(config)
-        self._curves: Row = {}
+
+        self._evaluator = TrainingEvaluator(config)
+        self._latest_curves: Row = {}
 
     def run(
         self, run: Run, stop: threading.Event, watcher: Callable[[Progress, Row], None] | None
     ) -> Progress:
         """Train into a locked run, from its last checkpoint if it has one."""
-        config, self._stop = self._config, stop
+        self._stop = stop
         self._open(run)
         progress = self._progress
-        began, saved_at = time.monotonic() - progress.seconds, progress.seconds
-        with _torch_threads(config.threads), recording_failure(run):
+        self._clock_zero = time.monotonic() - progress.seconds
+
+        with _torch_threads(self._config.threads), recording_failure(run):
             if progress.unscored:
-                self._score_when_due()
-                self._save()
-            while not (reason := self._reason_to_stop()):
-                self._advance(began)
-                if progress.seconds - saved_at >= config.checkpoint_seconds:
-                    self._save()
-                    saved_at = time.monotonic() - began
-                if watcher:
-                    watcher(progress, self._curves)
-            # An unbroken run would not have been scored where this one was interrupted.
-            progress.stopped = (
-                reason if reason != "interrupted" and self._finish() else "interrupted"
-            )
-            self._save()
+                self._evaluate_on_schedule()
+                self._save_checkpoint()
+
+            reason = self._train_until_stopped(watcher)
+
+            # An interrupted run gets no final evaluation: an unbroken one would have none here.
+            if reason != "interrupted":
+                completed = self._finish()
+                if not completed:
+                    reason = "interrupted"
+            progress.stopped = reason
+            self._save_checkpoint()
         return progress
 
     def _open(self, run: Run) -> None:
         """Restore the checkpoint, then drop what was logged after it."""
-        self._run, self._progress, self._best = run, run.progress(), run.best_score()
-        progress = self._progress
-        if (run.folder / LAST).exists():
-            with fitting(run.folder / LAST):
+        progress = run.progress()
+        self._run = run
+        self._progress = progress
+        self._best_rank = run.best_score()
+
+        checkpoint = run.folder / LAST
+        if checkpoint.exists():
+            with fitting(checkpoint):
                 self._learner.restore(run.learner_state())
-            self._learner.steps, progress.stopped = progress.steps, None
+            self._learner.steps = progress.steps
+            progress.stopped = None
         else:
-            progress.unscored = True
-        self._recorder = Recorder(
-            run, progress, progress.steps + (not progress.unscored), self._config
-        )
+            progress.unscored = True  # The untrained weights are evaluated at step 0.
+
+        # The checkpoint's own step is logged again only if its evaluation is still due.
+        first_step = progress.steps if progress.unscored else progress.steps + 1
+        self._recorder = Recorder(run, progress, first_step, self._config)
         run.reconfigure(self._config)
 
-    def _advance(self, began: float) -> None:
-        learner, progress, every = self._learner, self._progress, self._config.eval_every
-        progress.unlogged |= tagged(learner.advance(progress.schedule) or {})
-        if not math.isfinite(progress.unlogged.get("train/loss", 0)):
+    def _train_until_stopped(self, watcher: Callable[[Progress, Row], None] | None) -> str:
+        """Train round by round, with checkpoints between rounds. Returns the reason to stop."""
+        progress = self._progress
+        saved_at = progress.seconds
+        while True:
+            reason = self._reason_to_stop()
+            if reason:
+                return reason
+
+            self._train_one_round()
+            if progress.seconds - saved_at >= self._config.checkpoint_seconds:
+                self._save_checkpoint()
+                saved_at = self._seconds_trained()
+            if watcher:
+                watcher(progress, self._latest_curves)
+
+    def _train_one_round(self) -> None:
+        """Advance the learner, and evaluate it if it has passed a multiple of `eval_every`."""
+        learner = self._learner
+        progress = self._progress
+
+        metrics = learner.advance(progress.schedule) or {}
+        progress.unlogged |= tagged(metrics)
+        loss = progress.unlogged.get("train/loss", 0)
+        if not math.isfinite(loss):
             raise PegsError(
                 f"the loss diverged at step {learner.steps:,}; try a lower learning_rate"
             )
         if learner.steps <= progress.steps:
             raise PegsError(f"a round of {self._config.algo} did not add to its learner's steps")
-        progress.unscored = learner.steps // every > progress.steps // every
-        progress.steps, progress.seconds = int(learner.steps), time.monotonic() - began
+
+        eval_every = self._config.eval_every
+        progress.unscored = learner.steps // eval_every > progress.steps // eval_every
+        progress.steps = int(learner.steps)
+        progress.seconds = self._seconds_trained()
         progress.spent = self._budget_spent()
         progress.schedule = max(progress.schedule, progress.spent)
-        if progress.unscored and not self._stop.is_set():
-            self._score_when_due()
 
-    def _score_when_due(self) -> None:
+        if progress.unscored and not self._stop.is_set():
+            self._evaluate_on_schedule()
+
+    def _evaluate_on_schedule(self) -> None:
+        """Do the evaluation that is due, and count it towards early stopping."""
         progress = self._progress
-        if score := self._score():
-            progress.unscored = False
-            progress.streak = progress.streak + 1 if score.optimal and progress.steps else 0
+        point = self._evaluate()
+        if point is None:
+            return
+
+        progress.unscored = False
+        if point.optimal and progress.steps > 0:
+            progress.streak += 1
+        else:
+            progress.streak = 0
 
     def _finish(self) -> bool:
-        """The last scores. False if they were cut short."""
-        config, card = self._config, None
-        if self._recorder.last_step != self._progress.steps and not self._score():
-            return False
+        """Do the evaluations that end a run. Returns False if a signal cut them short."""
+        if self._recorder.last_step != self._progress.steps:
+            point = self._evaluate()
+            if point is None:
+                return False
         self._recorder.draw()
-        if config.algo in BUILT_IN:
+
+        if self._config.algo in BUILT_IN:
             return True
-        self._save()  # Its scores are kept, so that it can be reported where its code is absent.
+        self._save_checkpoint()
+        return self._save_final_scores()
+
+    def _save_final_scores(self) -> bool:
+        """Keep a plug-in's scores, so that it can be reported where its code is absent.
+
+        Returns False if a signal cut that short.
+        """
+        card = None
         with cutting_short(self._stop), undisturbed_randomness():
-            agent = self._run.agent(algo=config.algorithm)
-            boards = boards_to_keep(agent, config.training_puzzles)
-            card = score_agent(agent, boards, scrambled_on=boards)
+            agent = self._run.agent(algo=self._config.algorithm)
+            puzzles = boards_to_keep(agent, self._config.training_puzzles)
+            card = score_agent(agent, puzzles, scrambled_on=puzzles)
         if card:
             card.save(self._run.folder / SCORES)
         return card is not None
 
+    def _seconds_trained(self) -> float:
+        """The run's training time until now, that before a resume included."""
+        return time.monotonic() - self._clock_zero
+
     def _budget_spent(self) -> float:
-        steps, minutes, progress = self._config.steps, self._config.minutes, self._progress
-        by_steps = progress.steps / steps if steps else 0
-        return min(1.0, max(by_steps, progress.seconds / 60 / minutes if minutes else 0))
+        """From 0 to 1: the share spent of the steps or of the minutes, whichever is larger."""
+        config = self._config
+        progress = self._progress
+        share_of_steps = progress.steps / config.steps if config.steps else 0
+        share_of_time = progress.seconds / 60 / config.minutes if config.minutes else 0
+        return min(1.0, max(share_of_steps, share_of_time))
 
     def _reason_to_stop(self) -> str | None:
-        config, progress = self._config, self._progress
-        if progress.unscored:
+        config = self._config
+        progress = self._progress
+        if progress.unscored:  # Only a request to stop leaves an evaluation undone.
             return "interrupted"
         if config.early_stop and progress.streak >= config.patience:
             return "optimal"
@@ -130,33 +190,48 @@ class TrainingLoop:
             return "steps"
         if config.minutes is not None and progress.seconds >= 60 * config.minutes:
             return "minutes"
-        return "interrupted" if self._stop.is_set() else None
+        if self._stop.is_set():
+            return "interrupted"
+        return None
 
-    def _score(self) -> CurvePoint | None:
-        """Log the current weights, and keep them if they are the best. None if cut short."""
-        config, learner, progress = self._config, self._learner, self._progress
-        score = None
+    def _evaluate(self) -> CurvePoint | None:
+        """Evaluate the current weights, log that, and keep them if they are the best.
+
+        Returns None if a signal cut the evaluation short.
+        """
+        point = None
         with undisturbed_randomness(), cutting_short(self._stop):
-            agent = learner.agent() or config.algorithm.agent(
-                config, config.training_puzzles, learner.weights()
-            )
-            score = self._scorer.score(agent)
-        if score is None:
+            point = self._evaluator.score(self._current_agent())
+        if point is None:
             return None
-        self._curves, progress.unlogged = self._recorder.log(progress.unlogged, score), {}
-        # A tie goes to the later weights where that matters. Saving every tie would write a
-        # large table that solves nothing at each scoring.
-        later_wins = score.optimal or self._budget_spent() == 1
-        if (
-            self._best is None
-            or score.rank > self._best
-            or (score.rank == self._best and later_wins)
-        ):
-            self._best = score.rank
-            self._run.save_best(learner.weights(), progress.steps, score.rank)
-        return score
 
-    def _save(self) -> None:
+        progress = self._progress
+        self._latest_curves = self._recorder.log(progress.unlogged, point)
+        progress.unlogged = {}
+
+        if self._is_new_best(point):
+            self._best_rank = point.rank
+            self._run.save_best(self._learner.weights(), progress.steps, point.rank)
+        return point
+
+    def _current_agent(self) -> Agent:
+        """The learner's own agent if it offers one, or else one made from its weights."""
+        agent = self._learner.agent()
+        if agent:
+            return agent
+        config = self._config
+        return config.algorithm.agent(config, config.training_puzzles, self._learner.weights())
+
+    def _is_new_best(self, point: CurvePoint) -> bool:
+        if self._best_rank is None:
+            return True
+        if point.rank == self._best_rank:
+            # The later weights win a tie only if they are optimal or the budget's last. Saving at
+            # every tie would write a large table that solves nothing at each evaluation.
+            return point.optimal or self._budget_spent() == 1
+        return point.rank > self._best_rank
+
+    def _save_checkpoint(self) -> None:
         self._recorder.sync()
         self._run.save_last(self._learner.weights(), self._progress, self._learner.state())
 

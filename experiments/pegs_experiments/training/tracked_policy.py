@@ -17,7 +17,7 @@ from pegs_experiments.evaluation.scoring import play_once, score_suite
 from pegs_experiments.evaluation.suite import Suite, require_readable
 
 _SLOW_STARTS = 100
-"""Scrambled boards of a puzzle that nobody named, for a policy that plays its games in turn."""
+"""The most scrambled boards of a default held-out puzzle, if games must be played one by one."""
 
 
 class TrackedPolicy:
@@ -26,7 +26,9 @@ class TrackedPolicy:
     Args:
         source: where a function or a model plays.
         puzzles: the training puzzles.
+        family: their template, whose larger members are the default held-out puzzles.
         held_out: the further puzzles to score at the end, if the user named them.
+        batched: whether a function that is logged takes a batch.
         options: the env's arguments, if the user gave those and no env. A model then plays in
             its own env, which must show the same.
     """
@@ -46,21 +48,27 @@ class TrackedPolicy:
         self.other_puzzles: list[Puzzle] = []
         """Puzzles that the policy has trained on, and that the curves do not follow."""
         self.latest: Any = None
+        """The last policy that was logged, as the user gave it."""
         self._held_out = held_out
         self._batched = batched
         self._env_was_given = options is None
         self._options = options or {}
         self._in_models_env = False
+
         for puzzle in [*self.puzzles, *(held_out or ())]:
-            if not self._needs_own_size(puzzle) and (why := source.why_unreadable(puzzle)):
+            if self._needs_own_size(puzzle):
+                continue
+            if why := source.why_unreadable(puzzle):
                 raise PegsError(f"that env cannot be scored on {puzzle}: {why}")
 
     def take(self, policy: Any) -> Agent:
-        """The agent for a policy that is being logged."""
-        learner = policy.policy if isinstance(policy, ModelAgent) else policy
+        """Make a policy that is being logged the latest one, and return its agent."""
+        is_wrapped_model = isinstance(policy, ModelAgent)
+        learner = policy.policy if is_wrapped_model else policy
         models_puzzles = puzzles_of_model(learner)
-        if models_puzzles and learner is policy:
-            self._follow(policy.env, models_puzzles)
+        if models_puzzles and not is_wrapped_model:
+            self._follow_model(policy.env, models_puzzles)
+
         agent = self._agent(policy)
         require_readable(agent, self.puzzles)
         if self.latest is None:
@@ -78,31 +86,41 @@ class TrackedPolicy:
         agent = self._agent(self.latest)
         declared = self._with_training_declared(agent)
         if self._held_out is None:
-            boards = boards_to_keep(declared, self.puzzles)
+            puzzles = boards_to_keep(declared, self.puzzles)
         else:
-            boards = list(dict.fromkeys(self.puzzles + self._held_out))
+            puzzles = list(dict.fromkeys(self.puzzles + self._held_out))
+        start_counts = self._start_counts(agent, puzzles, starts)
 
-        wanted = {puzzle: starts for puzzle in boards if starts and searchable(puzzle)}
-        if self._held_out is None and agent.stateful:
-            for puzzle in wanted.keys() - set(self.puzzles):
-                wanted[puzzle] = min(starts, _SLOW_STARTS)
+        too_large = [puzzle for puzzle in puzzles if self._needs_own_size(puzzle)]
+        fitting = [puzzle for puzzle in puzzles if puzzle not in too_large]
 
         card = Scorecard()
-        too_large = [puzzle for puzzle in boards if self._needs_own_size(puzzle)]
-        usual = [puzzle for puzzle in boards if puzzle not in too_large]
-        card.add(score_suite(agent, Suite.of(declared, usual, wanted)))
+        suite = Suite.of(declared, fitting, start_counts)
+        card.add(score_suite(agent, suite))
         for puzzle in too_large:
-            player = self._agent_for(self.latest, puzzle, agent)
-            card.add(score_suite(player, Suite.of(declared, [puzzle], wanted)))
+            resized_agent = self._agent_for(self.latest, puzzle, agent)
+            suite = Suite.of(declared, [puzzle], start_counts)
+            card.add(score_suite(resized_agent, suite))
         return card
 
-    def _follow(self, models_env: Any, puzzles: list[Puzzle]) -> None:
+    def _start_counts(self, agent: Agent, puzzles: list[Puzzle], starts: int) -> dict[Puzzle, int]:
+        """How many scrambled boards to play at the end, for each puzzle that can be searched."""
+        counts = {}
+        if starts:
+            counts = {puzzle: starts for puzzle in puzzles if searchable(puzzle)}
+        if self._held_out is None and agent.stateful:
+            for puzzle in counts.keys() - set(self.puzzles):
+                counts[puzzle] = min(starts, _SLOW_STARTS)
+        return counts
+
+    def _follow_model(self, models_env: Any, puzzles: list[Puzzle]) -> None:
         """Play in a model's own env, also after `set_env`, unless another env was given."""
         if isinstance(self.source, GivenEnv) and self.source.env is models_env:
             self._in_models_env = True
             return
         if self._env_was_given and not self._in_models_env:
             return
+
         source = GivenEnv(models_env)
         if self._env_was_given:
             self.puzzles = list(dict.fromkeys(self.puzzles + puzzles))
@@ -120,6 +138,7 @@ class TrackedPolicy:
         return as_agent(policy, env=self.source, trained_on=self.puzzles, batched=self._batched)
 
     def _require_no_wrapper_skipped(self, agent: ObservingAgent) -> None:
+        """Refuse an agent that makes its own observations, if the env has wrappers that matter."""
         puzzle = self.puzzles[0]
         plays_in_wrappers = isinstance(agent, CallableAgent) and agent.has_wrappers(puzzle)
         if not plays_in_wrappers and not self.source.layout(puzzle).plain:
@@ -129,12 +148,16 @@ class TrackedPolicy:
             )
 
     def _needs_own_size(self, puzzle: Puzzle) -> bool:
-        """Whether an env without wrappers is too small for a puzzle. One made for it will do."""
+        """Whether the env has no wrappers and cannot show this puzzle.
+
+        The policy can then be shown the same kind of observation, at the puzzle's own size.
+        """
         if not isinstance(self.source, GivenEnv) or not self.source.layout(puzzle).plain:
             return False
         return self.source.why_unreadable(puzzle) is not None
 
     def _agent_for(self, policy: Any, puzzle: Puzzle, usual: Agent) -> Agent:
+        """The `usual` agent or, if the puzzle needs its own size, one that is tied to no env."""
         if isinstance(policy, Agent) or not self._needs_own_size(puzzle):
             return usual
         encoder = self.source.layout(puzzle).task_for(puzzle).encoder
@@ -159,7 +182,7 @@ class TrackedPolicy:
                 ) from error
 
     def _with_training_declared(self, agent: Agent) -> Agent:
-        """A stand-in that says what the agent trained on. The user's object is left unchanged."""
+        """A copy of the agent that says what it trained on. The user's object is not changed."""
         declared = copy.copy(agent)
         declared.trained_on = list(dict.fromkeys(training_puzzles(agent) + self.puzzles))
         declared.trained_before = [*agent.trained_before, *self.other_puzzles]

@@ -19,28 +19,64 @@ from pegs_experiments.evaluation.scorecard import STARTS
 from pegs_experiments.runs.config import Config, ForeignConfig, checked, take_puzzles
 from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
 from pegs_experiments.runs.layout import SCORES
+from pegs_experiments.training.arguments import NOT_GIVEN, only_given
 from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
 from pegs_experiments.training.tracked_policy import TrackedPolicy
+
+_MAX_STEP = 10**15
+_MAX_FINAL_STARTS = 10**6
 
 
 class Tracker:
     """A run folder for a loop of your own. Use it in a `with` block, and call `log`.
 
-    When the block ends, the last policy logged is scored on the training puzzles and on held-out
-    ones. The scores are saved, so that `pegs report` needs none of your code.
+    Each `log` writes the curves that `train` would, as CSV and for TensorBoard. When the block
+    ends, the last policy logged is evaluated on the training puzzles and on held-out ones. The
+    scores are saved, so that `pegs report` needs none of your code. No weights are saved. An error
+    in the block is recorded in the run, and raised again.
+
+    Describe the training environment either by `env`, or by `puzzles` and the arguments from
+    `up_to` on, which are those of `JumpingPegs-v0` and have its defaults.
 
     Args:
-        out: a new or empty folder.
-        puzzles: the training puzzles.
-        name: what reports call this run. Runs that differ only in `seed` form one experiment.
-        env: the training env, in place of `puzzles` and `options`; or a function
-            `puzzle -> env`, beside the puzzles. The policy is scored in a private copy.
+        out: a new or empty folder. It is made when the block begins.
+        puzzles: a training puzzle, or a list of them; 3-3 if nothing else names any.
+        name: what reports call this run.
+        seed: your loop's seed, for the record. Runs that differ only in it form one experiment.
+        env: the training env; or a function `puzzle -> env`, beside `puzzles` or `up_to`. The
+            policy is evaluated in a private copy. Without it, a model plays in its own env.
         settings: your own hyperparameters, to be kept with the run.
-        held_out: the further puzzles to score at the end; by default those of `pegs evaluate`.
-        eval_starts: scrambled boards of each training puzzle to score at each `log`.
-        final_starts: scrambled boards of each puzzle that can be searched, to score at the end.
-        batched: the policy is a function of a batch, as for `evaluate`.
-        options: the environment's other arguments, such as `up_to` and `observation`.
+        held_out: the further puzzles to evaluate at the end; by default the rows up to 100-100,
+            or the family's larger members, that the policy can read.
+        eval_starts: scrambled boards of each training puzzle to play at each `log`.
+        final_starts: scrambled boards of each puzzle that can be searched, to play at the end.
+        batched: whether the policy is a function of a batch, as for `evaluate`.
+        up_to: also train on the family's members up to this size.
+        family: the template whose members `up_to` adds; by default the m-n rows.
+        observation: what the policy is shown: `board`, `window` or `planes`.
+        radius: how far the window reaches.
+        starts: where your episodes begin: `standard`, `shuffled`, or a list of boards.
+        reward: `cost` or `sparse`, for the record.
+        options: the environment's other arguments, such as `scramble` and `max_jump`.
+
+    Attributes:
+        folder: the run's folder.
+        results: the final `Result` for each puzzle. It is empty until the block has ended.
+
+    Raises:
+        PegsError: if an argument is wrong, `env` comes with arguments that it decides itself, the
+            env cannot be run, or a training puzzle is unsolvable; and when the block begins, if
+            `out` is in use.
+
+    Example:
+        >>> def first_legal(observation, mask):
+        ...     return mask.argmax()
+        >>> with Tracker("runs/mine", "2-2", held_out="3-3", final_starts=0) as tracker:
+        ...     row = tracker.log(1000, first_legal, loss=0.5)
+        >>> row["train/loss"], row["eval/solve_rate"], row["eval/optimal_moves"]
+        (0.5, 0.0, 8.0)
+        >>> [result.trained_on for result in tracker.results]
+        [True, False]
     """
 
     def __init__(
@@ -56,14 +92,33 @@ class Tracker:
         eval_starts: int = 0,
         final_starts: int = STARTS,
         batched: bool = False,
+        up_to: int | None = NOT_GIVEN,
+        family: str | None = NOT_GIVEN,
+        observation: str = NOT_GIVEN,
+        radius: int = NOT_GIVEN,
+        starts: str | Sequence[str] = NOT_GIVEN,
+        reward: str = NOT_GIVEN,
         **options: Any,
     ) -> None:
-        puzzles = options.pop("puzzle", puzzles)
-        source, own, family = _training_setup(env, puzzles, options)
-        named = None if held_out is None else load_puzzles(held_out)
+        # Even a default value counts if it is given: it must then agree with a model's own env.
+        options |= only_given(
+            up_to=up_to,
+            family=family,
+            observation=observation,
+            radius=radius,
+            starts=starts,
+            reward=reward,
+        )
+        puzzles = options.pop("puzzle", puzzles)  # The environment's name for that argument.
+
+        source, training_puzzles, training_family = _training_setup(env, puzzles, options)
+        held_out_puzzles = None if held_out is None else load_puzzles(held_out)
         env_options = options if env is None else None
-        self._policy = TrackedPolicy(source, own, family, named, batched, env_options)
-        self._keys = {
+        self._policy = TrackedPolicy(
+            source, training_puzzles, training_family, held_out_puzzles, batched, env_options
+        )
+
+        self._fixed_keys = {
             "algo": TRACKED,
             "name": name,
             "seed": seed,
@@ -71,14 +126,15 @@ class Tracker:
             "settings": dict(settings or {}),
         }
         self._config = self._current_config()
-        self._final_starts = whole_number("final_starts", final_starts, 0, 10**6)
-        self._scorer = TrainingEvaluator(self._config)
+        self._final_starts = whole_number("final_starts", final_starts, 0, _MAX_FINAL_STARTS)
+        self._evaluator = TrainingEvaluator(self._config)
+
         self._progress = Progress()
         self._run: Run | None = None
-        self._open: ExitStack | None = None
+        self._exit_stack: ExitStack | None = None
+        """What the end of the `with` block must do. None outside the block."""
         self.folder = user_path(out)
         self.results = Results()
-        """The final scores, once the block has ended."""
 
     def __repr__(self) -> str:
         return f"Tracker({str(self.folder)!r}, step={self._progress.steps})"
@@ -87,78 +143,109 @@ class Tracker:
         """Begin the run or, if this tracker has been used before, go on with it."""
         from pegs_experiments.training.recorder import Recorder, recording_failure
 
-        first_step = self._progress.steps + 1 if self._run else 0
-        if not self._run:
+        if self._run:
+            first_step = self._progress.steps + 1
+        else:
+            first_step = 0
             require_unused(self.folder)
+
+        # The stack unwinds backwards: `_finish` runs, an error is recorded, the lock is freed.
         with ExitStack() as stack:
             stack.enter_context(locked(self.folder))
-            self._run = self._run or Run.create(self.folder, self._config)
+            if not self._run:
+                self._run = Run.create(self.folder, self._config)
             stack.enter_context(recording_failure(self._run))
             stack.push(self._finish)
+
             self._run.reconfigure(self._config)
             self._recorder = Recorder(self._run, self._progress, first_step, self._config)
-            self._began = time.monotonic() - self._progress.seconds
-            self._open = stack.pop_all()
+            self._clock_zero = time.monotonic() - self._progress.seconds
+            self._exit_stack = stack.pop_all()
         return self
 
     def __exit__(self, *failure: Any) -> None:
-        if stack := self._open:
-            self._open = None
+        """Save the final scores and close the run. It does nothing if the run is not open."""
+        stack = self._exit_stack
+        if stack:
+            self._exit_stack = None
             stack.__exit__(*failure)
 
     def log(self, step: int, policy: Any = None, **scalars: float) -> dict[str, float]:
-        """Score the policy, if one is given, and write that and the scalars. Returns the row.
+        """Evaluate the policy on the training puzzles, and write that and the scalars as one row.
 
-        A policy is anything that `evaluate` takes. Scalars go under `train/` unless their names
-        have a `/`. `step` counts environment steps, and may not fall.
+        The global random generators of Python, NumPy and torch are left as they were.
+
+        Args:
+            step: the environment steps taken so far. It may repeat, and may not fall.
+            policy: a function `(observation, mask) -> action`, a Stable-Baselines3 model or an
+                `Agent`. Leave it out to log the scalars alone.
+            scalars: your own metrics. Each goes under `train/`, unless its name has a `/`.
+
+        Returns:
+            The row that was written, by tag, such as `step`, `eval/solve_rate` and `train/loss`.
+
+        Raises:
+            PegsError: outside the `with` block; if `step` falls; if a scalar is not one number, or
+                has the name of a curve that the tracker writes; or if the policy cannot be played.
         """
         from pegs_experiments.training.recorder import tagged
 
-        if self._open is None:
+        if self._exit_stack is None:
             raise PegsError("a tracker logs only inside its with block")
-        step = whole_number("step", step, self._progress.steps, 10**15)
-        row, score, seconds = tagged(scalars), None, time.monotonic() - self._began
+        step = whole_number("step", step, self._progress.steps, _MAX_STEP)
+        row = tagged(scalars)
+        seconds = time.monotonic() - self._clock_zero
+
+        point = None
         if policy is not None:
             with undisturbed_randomness():  # Making the agent may already call the user's code.
-                score = self._score(policy)
-        self._progress.steps, self._progress.seconds = step, seconds
-        return self._recorder.log(row, score)
+                point = self._evaluate(policy)
 
-    def _score(self, policy: Any) -> CurvePoint:
+        self._progress.steps = step
+        self._progress.seconds = seconds
+        return self._recorder.log(row, point)
+
+    def _evaluate(self, policy: Any) -> CurvePoint:
         assert self._run
         agent = self._policy.take(policy)
+
         config = self._current_config()
         if config.model_dump() != self._config.model_dump():  # The policy has met other puzzles.
             self._config = config
-            self._scorer = TrainingEvaluator(config)
+            self._evaluator = TrainingEvaluator(config)
             self._run.reconfigure(config)
-        return self._scorer.score(agent)
+        return self._evaluator.score(agent)
 
     def _current_config(self) -> Config:
+        """The run's config, with the env and the puzzles that the policy is now known to have."""
         policy = self._policy
-        latest = policy.puzzles[-1]
-        task = policy.source.task or policy.source.layout(latest).task_for(latest)
+        last_puzzle = policy.puzzles[-1]
+        task = policy.source.task
+        if task is None:  # A function makes the envs, each with a task of its own.
+            task = policy.source.layout(last_puzzle).task_for(last_puzzle)
+
         training = {
             "puzzles": [puzzle.to_dict() for puzzle in policy.puzzles],
             "trained_before": [puzzle.to_dict() for puzzle in policy.other_puzzles],
             "family": policy.family,
         }
-        return checked(ForeignConfig, task.options() | self._keys | training)
+        return checked(ForeignConfig, task.options() | self._fixed_keys | training)
 
     def _finish(
-        self, kind: type[BaseException] | None, _error: object, _trace: TracebackType | None
+        self, error_type: type[BaseException] | None, _error: object, _trace: TracebackType | None
     ) -> None:
+        """Save the final scores, unless the block failed, and the progress in any case."""
         assert self._run
-        self._progress.stopped = "interrupted"
+        self._progress.stopped = "interrupted"  # Until the scores are saved.
         try:
-            if self._policy.latest is not None and kind in (None, KeyboardInterrupt):
+            if self._policy.latest is not None and error_type in (None, KeyboardInterrupt):
                 self._save_scores()
-            if kind is None:
+            if error_type is None:
                 self._progress.stopped = "finished"
         finally:
             self._recorder.draw()
             self._recorder.sync()
-            self._run.save_last({}, self._progress, {})
+            self._run.save_last(weights={}, progress=self._progress, learner={})
 
     def _save_scores(self) -> None:
         with undisturbed_randomness():
@@ -175,12 +262,15 @@ def _training_setup(
         if puzzles is None and "up_to" not in options:
             raise PegsError("with a function as env, give a tracker its puzzles or up_to too")
         keys = options | {"puzzles": puzzles}
-        own = take_puzzles(keys)
+        training_puzzles = take_puzzles(keys)
         family = keys.pop("family", None)
-        if keys:
+        if keys:  # What is left names no puzzle or rule.
             raise PegsError(f"the function given as env decides {min(keys)}; leave that out")
-        return MadeEnv(env), own, family
-    if env is not None and (puzzles is not None or options):
+        return MadeEnv(env), training_puzzles, family
+
+    if env is None:
+        env = Task(puzzles, **options)
+    elif puzzles is not None or options:
         raise PegsError("give a tracker either an env or its puzzles and arguments")
-    source = GivenEnv(Task(puzzles, **options) if env is None else env)
+    source = GivenEnv(env)
     return source, source.puzzles, source.task.family

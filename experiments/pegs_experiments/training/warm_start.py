@@ -6,7 +6,7 @@ from jumping_pegs.errors import PegsError
 from pegs_agents.algorithm import Learner
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.evaluation.lookup import open_run
-from pegs_experiments.runs.config import Config
+from pegs_experiments.runs.config import Config, without_none
 from pegs_experiments.runs.layout import BEST
 from pegs_experiments.runs.storage import load_tree
 
@@ -14,22 +14,27 @@ _NOT_INHERITED = {"seed", "device", "starts", "scramble", "max_steps"}
 
 
 def inherited(keys: dict[str, Any]) -> dict[str, Any]:
-    """A run's keys, with the learner's settings of its `init` wherever it has none of its own."""
+    """A new run's keys, with the learner's settings of its `init` run as their defaults."""
     if keys.get("init") is None:
         return keys
-    parent = open_run(str(keys["init"])).with_code(keys.get("algo"))
-    own = parent.algorithm.settings.model_fields.keys() - _NOT_INHERITED
-    settings = parent.model_dump(mode="json", include={"algo", *own})
-    given = {key: value for key, value in keys.items() if value is not None}
-    before = {"init": str(keys["init"]), "trained_before": parent.trained_before + parent.puzzles}
-    return settings | given | before
+
+    init = str(keys["init"])
+    parent = open_run(init).with_code(keys.get("algo"))
+    learner_keys = parent.algorithm.settings.model_fields.keys() - _NOT_INHERITED
+    defaults = parent.model_dump(mode="json", include={"algo", *learner_keys})
+    ancestry = {"init": init, "trained_before": parent.trained_before + parent.puzzles}
+    return defaults | without_none(keys) | ancestry
 
 
 def require_same_observation(config: Config, init: str) -> None:
-    """Weights can fit another observation by their shape alone, and would then mean nothing."""
+    """Refuse an observation other than the one that the `init` run was trained on.
+
+    Its weights might have the right shape for another, and would then load but mean nothing.
+    """
     parent = open_run(init).with_code(config.algorithm)
     theirs = parent.encoder(parent.training_puzzles)
     ours = config.encoder(config.training_puzzles)
+
     if ours.kind != theirs.kind:
         raise PegsError(
             f"the weights of {init} do not fit: they read the {theirs.kind} observation, and this "
@@ -40,7 +45,9 @@ def require_same_observation(config: Config, init: str) -> None:
 
 
 def load_initial_weights(learner: Learner, init: str) -> None:
-    weights = load_tree(open_run(init).folder / BEST, "weights")["weights"]
+    """Give the learner the best weights of the `init` run."""
+    path = open_run(init).folder / BEST
+    weights = load_tree(path, "weights")["weights"]
     try:
         learner.load_weights(weights)
     except (KeyError, ValueError, RuntimeError) as error:
