@@ -20,8 +20,10 @@ Weights = dict[str, np.ndarray]
 Chooser = Callable[[dict[int, Move]], int]
 """Picks an action, given the legal moves by action number."""
 
-_HOPELESS = 1e18
-"""Stands in for an infinite estimate, so that a weight of 0 can multiply it."""
+_LARGEST_COST = 1e18
+"""Replaces an infinite estimate, which would become NaN if A* multiplied it by a weight of 0."""
+_PUZZLES_NAMED = 3
+"""How many training puzzles a message lists."""
 
 
 @dataclass(frozen=True)
@@ -41,63 +43,137 @@ class Attempt:
 
 
 class Agent(ABC):
-    """Rates the actions on coded boards, and plays the legal one that it rates highest.
+    """A policy that rates the actions on coded boards, and plays the best legal one.
 
-    Two facts say how it must be played: `deterministic` (it draws no random numbers) and
-    `stateful` (it may remember the game so far). `repeatable` is derived from them.
+    Subclass it and define `scores`. A coded board is an array of uint8 with an entry for each
+    cell: 0 for a hole, and the colours numbered from 1. `Puzzle.batch` makes such boards from text.
+
+    Four flags tell an evaluation how to play the agent. A subclass sets only the first, and
+    defines `reset` if it has memory. The other three are derived.
+
+    - `deterministic` (set it; True by default): the agent draws no random numbers. Set it to
+      False if it does. It takes effect through `repeatable`.
+    - `stateful` (derived; True if the subclass defines `reset`): the agent *may* remember earlier
+      steps of an episode. Its episodes are played one at a time, with `reset` called before each.
+      Those of other agents are played side by side, in batches.
+    - `remembers` (derived; the same as `stateful` in a subclass): the agent is *known* to remember
+      earlier steps. The two differ only for a function wrapped by `as_agent`, which is `stateful`
+      unless it is batched, but `remembers` only if it has a `reset`. It changes nothing in an
+      evaluation; `pegs prove` refuses such an agent.
+    - `repeatable` (derived; `deterministic` and not `stateful`): one board always gets the same
+      action. An episode that returns to a board then fails as a loop, episodes that meet on a
+      board share the rest of their play, and a window agent's actions are cached. Any other agent
+      is asked at every step, and may revisit boards until the step limit or, in an episode played
+      alone, until it has repeated one cycle for 1,000 steps.
+
+    Attributes:
+        deterministic: Whether it draws no random numbers. See above.
+        learned: False for the baselines, which have neither training puzzles nor held-out ones.
+        score_name: What the numbers from `scores` are, such as "probability". `pegs watch` shows
+            them under this heading. None means that they only mark the chosen action.
+        trained_on: Its training puzzles, as `Puzzle` objects or by name. Results say for each
+            puzzle whether it was one of them.
+        trained_before: The training puzzles of the run from whose weights its training began.
+        family: The template of its training puzzles, such as "W{n}__B{n}", or None. The larger
+            members of that family are its held-out puzzles.
+        encoder: How boards become its observations. It is optional, but `predict` needs it.
+        default_cells: The most cells of a held-out puzzle that it is given when no puzzle is named.
+
+    Example:
+        >>> import numpy as np
+        >>> from jumping_pegs import Puzzle
+        >>> from pegs_agents import Agent
+        >>> class LastAction(Agent):
+        ...     def scores(self, puzzle, boards, legal):
+        ...         return np.tile(np.arange(puzzle.actions), (len(boards), 1))
+        >>> agent = LastAction()
+        >>> puzzle = Puzzle("1-1")
+        >>> legal = np.array([[False, True, True, False]])
+        >>> agent.act(puzzle, puzzle.batch("W_B"), legal)
+        array([2])
+        >>> agent.deterministic, agent.stateful, agent.remembers, agent.repeatable
+        (True, False, False, True)
     """
 
     deterministic = True
-    """Whether one board always gets one action, so that meeting a board twice is a loop."""
     learned = True
-    """False for the baselines, which have neither training puzzles nor held-out ones."""
     score_name: str | None = "score"
-    """What `scores` gives, or None if the scores say nothing but the choice."""
     trained_on: Sequence[Puzzle] = ()
     trained_before: Sequence[Puzzle] = ()
-    """The training puzzles of the run from whose weights it began."""
     family: str | None = None
-    """The template of its training puzzles, whose larger members are its held-out ones."""
     encoder: Encoder
-    """How it sees boards, if it acts on observations or can read them."""
     default_cells = MAX_CELLS
-    """The largest row that it is given when no puzzle is named."""
 
     def __repr__(self) -> str:
+        names = self._training_names() or "nothing known"
         sees = f", sees {self._encoding.kind}" if self._encoding else ""
-        return (
-            f"<{type(self).__name__} trained on {self._training_names() or 'nothing known'}{sees}>"
-        )
+        return f"<{type(self).__name__} trained on {names}{sees}>"
 
     @cached_property
     def stateful(self) -> bool:
-        """Whether it remembers the game so far, and so must play one game at a time."""
+        """Whether it may remember earlier steps, and so must play one episode at a time.
+
+        It is True if the subclass defines `reset`.
+        """
         return type(self).reset is not Agent.reset
 
     @property
     def remembers(self) -> bool:
-        """Whether it is known to keep state. A plain function only might."""
+        """Whether it is known to remember earlier steps, which `stateful` only allows for."""
         return self.stateful
 
     @property
     def repeatable(self) -> bool:
-        """Whether its action depends on the board alone."""
+        """Whether its action depends on the board alone: `deterministic` and not `stateful`."""
         return self.deterministic and not self.stateful
 
     def reset(self) -> None:  # noqa: B027
-        """Called before each game. An agent that defines this is taken to keep state."""
+        """Forget the last episode. Defining this makes an agent `stateful`."""
 
     @abstractmethod
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        """`[board, action]`: higher is better. Entries for illegal actions are ignored."""
+        """Rate every action on each board.
+
+        Args:
+            puzzle: The puzzle being played, which gives the goal and the rules.
+            boards: `[board, cell]`, coded boards.
+            legal: `[board, action]`, True for each legal action.
+
+        Returns:
+            `[board, action]`, where higher is better. Entries for illegal actions are ignored.
+        """
 
     def act(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        """One action for each board."""
-        return _best(self.scores(puzzle, boards, legal), legal)
+        """Choose the legal action with the highest score on each board.
+
+        Args:
+            puzzle: The puzzle being played.
+            boards: `[board, cell]`, coded boards.
+            legal: `[board, action]`, True for each legal action.
+
+        Returns:
+            `[board]`, the action numbers. A tie goes to the lowest number.
+        """
+        scores = self.scores(puzzle, boards, legal)
+        return _best_legal_actions(scores, legal)
 
     def chooser(self, game: Game) -> Chooser:
-        """A function that picks each action of one game, as that game goes on."""
-        return lambda moves: int(self.act(game.puzzle, *as_batch(game, moves))[0])
+        """Make the function that picks each action of one episode.
+
+        Args:
+            game: The episode's board, which the caller changes in place after each action.
+
+        Returns:
+            A function that takes the legal moves by action number, and returns the action for
+            the board that `game` then has.
+        """
+
+        def choose(moves: dict[int, Move]) -> int:
+            boards, legal = as_batch(game, moves)
+            actions = self.act(game.puzzle, boards, legal)
+            return int(actions[0])
+
+        return choose
 
     def predict(
         self,
@@ -109,39 +185,77 @@ class Agent(ABC):
     ) -> tuple[np.ndarray, None]:
         """Act on one observation or a batch of them, as a Stable-Baselines3 model does.
 
-        With `deterministic=False`, an agent that has probabilities draws from them.
+        Args:
+            observation: An array of shape `encoder.shape`, or a batch of them.
+            state: Ignored. Stable-Baselines3 passes it.
+            episode_start: Ignored. Stable-Baselines3 passes it.
+            deterministic: If False and `score_name` is "probability", each action is sampled,
+                with NumPy's global generator. This argument is unrelated to the attribute.
+            action_masks: True for each action that may be chosen, for each observation. By
+                default all may be.
+
+        Returns:
+            The actions, in the shape of the batch, and None in place of a recurrent state.
+
+        Raises:
+            PegsError: If the agent has no `encoder`, or cannot read these observations.
         """
         if self._encoding is None:
             raise PegsError("this agent reads boards and not observations; call its act method")
-        shape, actions = self.encoder.shape, self.encoder.puzzles[0].actions
+
         observation = np.asarray(observation, np.float32)
-        batch = observation.shape[: observation.ndim - len(shape)]
-        observations = observation.reshape(-1, *observation.shape[len(batch) :])
-        legal = np.ones((len(observations), actions), bool)
+        batch_axes = observation.ndim - len(self.encoder.shape)
+        batch_shape = observation.shape[:batch_axes]
+        observation_shape = observation.shape[len(batch_shape) :]
+        observations = observation.reshape(-1, *observation_shape)
+
+        action_count = self.encoder.puzzles[0].actions
+        legal = np.ones((len(observations), action_count), bool)
         if action_masks is not None:
             legal = np.asarray(action_masks, bool).reshape(legal.shape)
+
         scores = self._rate_observations(observations, legal)
         if not deterministic and self.score_name == "probability":
+            # The Gumbel-max trick: action i has the largest p[i] / noise with probability p[i].
             scores = scores / np.random.exponential(size=scores.shape)
-        return _best(scores, legal).reshape(batch), None
+        actions = _best_legal_actions(scores, legal)
+        return actions.reshape(batch_shape), None
 
     def has_trained_on(self, puzzle: Puzzle) -> bool:
-        """Whether a training puzzle has this goal and these rules, whatever the colours' names."""
-        return is_among(puzzle, [*training_puzzles(self), *load_puzzles(self.trained_before)])
+        """Say whether a puzzle is in `trained_on` or `trained_before`.
+
+        Args:
+            puzzle: The puzzle to look for. Only its goal and its rules count, not its start board
+                or the names of its colours.
+        """
+        return is_among(puzzle, self._all_training_puzzles())
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
-        """Why the agent cannot play a puzzle, or None if it can."""
+        """Say why the agent cannot play a puzzle.
+
+        An agent that sees whole boards but not the goal can play only its training puzzles. One
+        that sees a window, or the goal too, can play any puzzle that its encoder can show.
+
+        Args:
+            puzzle: The puzzle that it would play.
+
+        Returns:
+            The reason, or None if it can play the puzzle. An agent that sees whole boards and
+            declares no training puzzles is taken to play any.
+        """
         encoder = self._encoding
         if encoder and (encoder.windowed or encoder.shows_goal):
             return encoder.why_unreadable(puzzle)
+
         if encoder:
-            twin, _ = encoder.match(puzzle)
-            if twin:
-                return None
+            matching_puzzle, _ = encoder.match(puzzle)
+            is_known = matching_puzzle is not None
         else:
-            known = [*training_puzzles(self), *load_puzzles(self.trained_before)]
-            if any(puzzle.identity == each.identity for each in known):
-                return None
+            known = self._all_training_puzzles()
+            is_known = any(puzzle.identity == each.identity for each in known)
+        if is_known:
+            return None
+
         names = self._training_names()
         if not names:
             return None
@@ -149,41 +263,88 @@ class Agent(ABC):
 
     @property
     def _encoding(self) -> Encoder | None:
-        """A subclass need not have an encoder, and may use that name for a part of its network."""
+        """`encoder`, if it is an `Encoder`.
+
+        A subclass need not have one, and may use that name for a part of its network.
+        """
         encoder = getattr(self, "encoder", None)
         return encoder if isinstance(encoder, Encoder) else None
 
+    def _all_training_puzzles(self) -> list[Puzzle]:
+        return [*training_puzzles(self), *load_puzzles(self.trained_before)]
+
     def _training_names(self) -> str:
         puzzles = training_puzzles(self)
-        names = ", ".join(map(str, puzzles[:3]))
-        return f"{names}, ..." if len(puzzles) > 3 else names
+        names = ", ".join(map(str, puzzles[:_PUZZLES_NAMED]))
+        if len(puzzles) > _PUZZLES_NAMED:
+            return f"{names}, ..."
+        return names
 
     def _rate_observations(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """Decode each observation to its puzzle and board, and score the actions there."""
         from jumping_pegs.puzzle.compiled_rules import find_moves  # Loads Numba.
 
         scores = np.empty(legal.shape)
-        for row, (puzzle, board) in enumerate(map(self.encoder.decode, observations)):
-            allowed = find_moves(puzzle, board[None]).legal
-            scores[row] = np.where(allowed, self.scores(puzzle, board[None], allowed), -np.inf)[0]
+        for row, observation in enumerate(observations):
+            puzzle, board = self.encoder.decode(observation)
+            batch_of_one = board[None]
+            allowed = find_moves(puzzle, batch_of_one).legal
+            board_scores = self.scores(puzzle, batch_of_one, allowed)
+            scores[row] = np.where(allowed, board_scores, -np.inf)[0]
         return scores
 
 
 class ObservingAgent(Agent):
-    """An agent whose choice depends on the observation and the mask alone. Define `rate`."""
+    """An agent whose choice depends on the observation and the action mask alone.
+
+    Subclass it and define `rate`. It is shown what the environment would show. If that is a
+    window, it can play boards of any size, and `pegs prove` can check it on every row.
+
+    Args:
+        puzzles: Its training puzzles, kept as `trained_on`.
+        observer: The `Encoder` that turns boards into its observations, kept as `encoder`.
+
+    Example:
+        >>> import numpy as np
+        >>> from jumping_pegs import Encoder, Puzzle
+        >>> from pegs_agents import ObservingAgent
+        >>> class Linear(ObservingAgent):
+        ...     def rate(self, observations, legal):
+        ...         weights = np.zeros((self.encoder.size, legal.shape[1]))
+        ...         return observations @ weights
+        >>> puzzle = Puzzle("2-2")
+        >>> agent = Linear([puzzle], Encoder(puzzle, "window"))
+        >>> observations = agent.encoder.encode(puzzle, puzzle.batch("_WWBB"))
+        >>> agent.predict(observations, action_masks=[[False, False, True, True]])
+        (array([2]), None)
+    """
 
     def __init__(self, puzzles: Sequence[Puzzle], observer: Encoder) -> None:
         self.trained_on = puzzles
-        self.encoder = self.observer = observer
+        self.encoder = observer
+        self.observer = observer
 
     @abstractmethod
     def rate(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        """`[observation, action]`: higher is better."""
+        """Rate every action for each observation.
+
+        Args:
+            observations: `[observation, *encoder.shape]`, float32.
+            legal: `[observation, action]`, True for each legal action.
+
+        Returns:
+            `[observation, action]`, where higher is better. Entries for illegal actions are
+            ignored.
+        """
 
     def encoder_for(self, puzzle: Puzzle) -> Encoder:
+        """The encoder for this puzzle's boards. By default `encoder` serves for every puzzle."""
         return self.encoder
 
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return self.rate(self.encoder_for(puzzle).encode(puzzle, boards), legal)
+        """Encode the boards and `rate` their observations. See `Agent.scores` for the shapes."""
+        observations = self.encoder_for(puzzle).encode(puzzle, boards)
+        return self.rate(observations, legal)
 
     def _rate_observations(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
         if observations.shape[1:] != self.encoder.shape:
@@ -195,28 +356,61 @@ class ObservingAgent(Agent):
 
 
 class Estimator(Agent):
-    """An agent that estimates the moves still to go. Define `cost_to_go`.
+    """An agent that estimates the moves still to go: a heuristic, or a learned value function.
 
-    That is enough for greedy play, which moves to the board with the lowest estimate, and for
-    `evaluate(beam=...)` and `evaluate(astar=...)`.
+    Subclass it and define `cost_to_go`. That is enough for greedy play, which moves to the board
+    with the lowest estimate, and for `evaluate(beam=...)` and `evaluate(astar=...)`.
+
+    Example:
+        >>> import numpy as np
+        >>> from jumping_pegs import Puzzle
+        >>> from pegs_agents import Estimator
+        >>> class Misplaced(Estimator):
+        ...     def cost_to_go(self, puzzle, boards):
+        ...         is_peg = boards != 0
+        ...         is_wrong = boards != puzzle.batch(puzzle.goal)
+        ...         return (is_peg & is_wrong).sum(axis=1)
+        >>> puzzle = Puzzle("2-2")
+        >>> Misplaced().cost_to_go(puzzle, puzzle.batch("WW_BB", "BBW_W", "BB_WW"))
+        array([4, 1, 0])
     """
 
     score_name = "-cost"
 
     @abstractmethod
     def cost_to_go(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        """One estimate for each coded board in `boards[board, cell]`. The goal's should be 0."""
+        """Estimate the moves from each board to the goal.
+
+        Args:
+            puzzle: The puzzle being played, which gives the goal and the rules.
+            boards: `[board, cell]`, coded boards.
+
+        Returns:
+            `[board]`, as an array or a torch tensor. The goal's estimate should be 0. Infinity is
+            allowed, but NaN is not.
+        """
 
     def untrained(self) -> "Estimator | None":
-        """The same agent as it was before training. Without one, a search has no control."""
+        """The same agent as it was before training, or by default None.
+
+        An evaluation with a search repeats the search with this agent as a control, to show how
+        much the search achieves without learning.
+        """
         return None
 
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """Score each legal action as `-(1 + cost_to_go)` of the board that it leads to.
+
+        See `Agent.scores` for the shapes.
+
+        Raises:
+            PegsError: If `cost_to_go` gives NaN, or anything but one number for each board.
+        """
         from jumping_pegs.puzzle.compiled_rules import find_moves  # Loads Numba.
 
-        rows, actions, after = find_moves(puzzle, boards).successors()
+        rows, actions, next_boards = find_moves(puzzle, boards).successors()
         scores = np.zeros(legal.shape)
-        scores[rows, actions] = -1 - checked_costs(self, puzzle, after)
+        scores[rows, actions] = -1 - checked_costs(self, puzzle, next_boards)
         return scores
 
 
@@ -226,25 +420,28 @@ def checked_costs(agent: Estimator, puzzle: Puzzle, boards: np.ndarray) -> np.nd
     if hasattr(answer, "detach"):  # A torch tensor.
         answer = answer.detach().cpu()
     costs = np.asarray(answer)
-    if costs.shape != (len(boards),) or costs.dtype.kind not in "biuf":
+
+    is_numeric = costs.dtype.kind in "biuf"  # Bool, signed or unsigned integer, or float.
+    if costs.shape != (len(boards),) or not is_numeric:
         raise PegsError(
             f"cost_to_go must return one number for each of {len(boards):,} boards, not "
             f"{costs.dtype} of shape {costs.shape}"
         )
+
     if costs.dtype != np.float32:
         costs = costs.astype(np.float64)
     if np.isnan(costs).any():
         raise PegsError(f"cost_to_go gave NaN for a board of {puzzle}")
-    return costs.clip(-_HOPELESS, _HOPELESS)
+    return costs.clip(-_LARGEST_COST, _LARGEST_COST)
 
 
 def training_puzzles(agent: Agent) -> list[Puzzle]:
-    """Its `trained_on`, which people may write as they name puzzles anywhere else."""
+    """The agent's `trained_on` as puzzles. A subclass may have given names, such as "3-3"."""
     return load_puzzles(agent.trained_on or [])
 
 
 def is_among(puzzle: Puzzle, others: Sequence[Puzzle]) -> bool:
-    """Whether one of the others is the same game, at most begun from another board."""
+    """Whether one of the others has this puzzle's goal and rules. Its start board may differ."""
     same_size = (other for other in others if other.cells == puzzle.cells)
     return any(other.destination == puzzle.destination for other in same_size)
 
@@ -253,8 +450,11 @@ def as_batch(game: Game, moves: dict[int, Move]) -> tuple[np.ndarray, np.ndarray
     """One game's board and mask, as a batch of one."""
     legal = np.zeros((1, game.puzzle.actions), bool)
     legal[0, list(moves)] = True
-    return np.array(game.codes, np.uint8)[None], legal
+    boards = np.array(game.codes, np.uint8)[None]
+    return boards, legal
 
 
-def _best(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
-    return np.where(legal, np.nan_to_num(scores), -np.inf).argmax(axis=1)
+def _best_legal_actions(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    # Finite, so that even a legal action scored -inf or NaN beats every illegal one.
+    finite_scores = np.nan_to_num(scores)
+    return np.where(legal, finite_scores, -np.inf).argmax(axis=1)
