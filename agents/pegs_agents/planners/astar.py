@@ -20,9 +20,12 @@ from pegs_agents.planners.search import Search, SearchSpace
 
 DEFAULT_MAX_NODES = 10**6
 _LARGEST_BATCH = 1024
-_NODES_PER_BATCH_PLACE = 16
-"""A batch grows with the nodes expanded so far, so that it adds few to a short search."""
+_NODES_PER_BATCH_GROWTH = 16
+"""The batch grows by one for every 16 nodes expanded, so that a short search wastes few nodes."""
 _BYTES_PER_BOARD = 500
+"""What a board costs in the tree and the queue, besides its cells."""
+_MEMORY_MARGIN = 16
+"""The search goes on only while this many more steps would fit in memory."""
 
 
 @dataclass(frozen=True)
@@ -41,39 +44,41 @@ class AStar(Search):
 
     @property
     def description(self) -> str:
-        return f"A* of weight {self.weight:g}{self._unusual_limit}"
+        return f"A* of weight {self.weight:g}{self._limit_suffix}"
 
     @property
     def label(self) -> str:
-        return super().label + self._unusual_limit
+        return super().label + self._limit_suffix
 
     @property
-    def _unusual_limit(self) -> str:
-        return "" if self.max_nodes == DEFAULT_MAX_NODES else f" to {self.max_nodes:,} nodes"
+    def _limit_suffix(self) -> str:
+        """The node limit in words, unless it is the default."""
+        if self.max_nodes == DEFAULT_MAX_NODES:
+            return ""
+        return f" to {self.max_nodes:,} nodes"
 
     def run(self, space: SearchSpace, board: bytes, limit: int) -> Attempt:
         tree = _Tree(space, self.weight, board, limit)
         expanded = 0
         while expanded < self.max_nodes:
-            size = min(1 + expanded // _NODES_PER_BATCH_PLACE, _LARGEST_BATCH)
-            batch = tree.pop(min(size, self.max_nodes - expanded))
+            batch_size = min(1 + expanded // _NODES_PER_BATCH_GROWTH, _LARGEST_BATCH)
+            nodes_left = self.max_nodes - expanded
+            batch = tree.pop(min(batch_size, nodes_left))
             if not batch:
                 break
-            if size == _LARGEST_BATCH:
+
+            if batch_size == _LARGEST_BATCH:
                 activity.report("Searching with A*", expanded / self.max_nodes)
-                children = size * space.puzzle.actions
-                require_memory("A*'s next step", 16 * children * (len(board) + _BYTES_PER_BOARD))
+                most_children = batch_size * space.puzzle.actions
+                step_bytes = most_children * (len(board) + _BYTES_PER_BOARD)
+                require_memory("A*'s next step", _MEMORY_MARGIN * step_bytes)
+
             tree.expand(batch)
             expanded += len(batch)
 
         if space.goal in tree.paths:
             return Attempt(tree.moves_to(space.goal), None, nodes_expanded=expanded)
-        failure: Failure = "dead end"
-        if tree.queue:
-            failure = "node limit"
-        elif tree.met_step_limit:
-            failure = "step limit"
-        return Attempt([], failure, nodes_expanded=expanded)
+        return Attempt([], tree.failure(), nodes_expanded=expanded)
 
 
 class _Path(NamedTuple):
@@ -97,15 +102,17 @@ class _Tree:
         self.met_step_limit = False
 
     def pop(self, count: int) -> list[bytes]:
-        """Take up to `count` boards from the queue, but none from the goal on."""
+        """Take up to `count` boards from the queue. Stop early if the goal is at its front."""
         batch: list[bytes] = []
         while self.queue and len(batch) < count:
             _, minus_depth, board = self.queue[0]
             if board == self._space.goal:
                 break
             heapq.heappop(self.queue)
+
+            queued_depth = -minus_depth
             depth = self.paths[board].depth
-            if -minus_depth > depth:
+            if queued_depth > depth:
                 continue  # It has since been queued by a shorter way.
             if depth == self._limit:
                 self.met_step_limit = True
@@ -115,24 +122,33 @@ class _Tree:
 
     def expand(self, batch: list[bytes]) -> None:
         """Queue each child that is new, or is now reached in fewer moves."""
-        improved: dict[bytes, int] = {}
-        for place, source, target, child in zip(*self._space.expand(batch), strict=True):
-            parent = batch[place]
+        children = self._space.expand(batch)
+        new_depths: dict[bytes, int] = {}
+        for parent_index, source, target, child in zip(*children, strict=True):
+            parent = batch[parent_index]
             depth = self.paths[parent].depth + 1
             known = self.paths.get(child)
             if known is None or depth < known.depth:
                 self.paths[child] = _Path(depth, parent, (source, target))
-                improved[child] = depth
+                new_depths[child] = depth
 
-        estimates = self._space.estimates(list(improved))
-        for (child, depth), estimate in zip(improved.items(), estimates, strict=True):
+        estimates = self._space.estimates(list(new_depths))
+        for (child, depth), estimate in zip(new_depths.items(), estimates, strict=True):
             to_go = 0 if child == self._space.goal else self._weight * estimate
             heapq.heappush(self.queue, (depth + to_go, -depth, child))
+
+    def failure(self) -> Failure:
+        """Why the search ended without reaching the goal."""
+        if self.queue:
+            return "node limit"
+        if self.met_step_limit:
+            return "step limit"
+        return "dead end"
 
     def moves_to(self, board: bytes) -> list[Move]:
         moves = []
         path = self.paths[board]
-        while path.depth:
+        while path.depth > 0:
             moves.append(path.move)
             path = self.paths[path.parent]
         return moves[::-1]

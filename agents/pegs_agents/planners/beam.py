@@ -1,5 +1,6 @@
 """Beam search."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,8 @@ from pegs_agents.planners.search import Search, SearchSpace
 MAX_WIDTH = 2**16
 _LONG_SEARCH = 50_000
 """Past this many nodes, progress is reported and memory is watched."""
+_BYTES_PER_CELL = 256
+"""The memory that must be free before a step, for each cell of each board in the beam."""
 
 
 @dataclass(frozen=True)
@@ -36,39 +39,51 @@ class Beam(Search):
     def run(self, space: SearchSpace, board: bytes, limit: int) -> Attempt:
         beam = [board]
         kept = {board}
-        trail: list[np.ndarray] = []
+        trail: list[np.ndarray] = []  # An entry for each depth; see `_retrace`.
         expanded = 0
         while space.goal not in kept:
             if len(trail) == limit:
                 return Attempt([], "step limit", nodes_expanded=expanded)
+
             expanded += len(beam)
             if expanded > _LONG_SEARCH:
                 activity.report(f"The beam is {len(trail):,} moves deep")
-                require_memory("the beam's next step", 256 * len(beam) * len(board))
+                require_memory("the beam's next step", _BYTES_PER_CELL * len(beam) * len(board))
 
+            # Each board not kept before, with the index of a move that leads to it.
             children = space.expand(beam)
-            fresh = {child: i for i, child in enumerate(children.boards) if child not in kept}
-            if not fresh:
+            new = {child: move for move, child in enumerate(children.boards) if child not in kept}
+            if not new:
                 return Attempt([], "dead end", nodes_expanded=expanded)
-            beam = [space.goal] if space.goal in fresh else self._best(space, list(fresh))
+
+            beam = self._next_beam(space, new)
             kept.update(beam)
-            steps = np.array([children.parents, children.sources, children.targets]).T
-            trail.append(steps[[fresh[child] for child in beam]])
+
+            all_moves = np.array([children.parents, children.sources, children.targets]).T
+            chosen = [new[child] for child in beam]
+            trail.append(all_moves[chosen])
         return Attempt(_retrace(trail), None, nodes_expanded=expanded)
 
-    def _best(self, space: SearchSpace, boards: list[bytes]) -> list[bytes]:
+    def _next_beam(self, space: SearchSpace, candidates: Collection[bytes]) -> list[bytes]:
+        """The goal alone if it is a candidate, or else those with the lowest estimates."""
+        if space.goal in candidates:
+            return [space.goal]
+        boards = list(candidates)
         order = np.argsort(space.estimates(boards), kind="stable")
-        return [boards[place] for place in order[: self.width].tolist()]
+        best = order[: self.width].tolist()
+        return [boards[index] for index in best]
 
 
 def _retrace(trail: list[np.ndarray]) -> list[Move]:
-    """The moves that led to the last beam's only board.
+    """The moves that led to the goal, which is the only board in the last beam.
 
-    `trail[depth][row]` is that board's row in the beam before, and the move's source and target.
+    `trail[depth][row]` describes one board of a beam with three numbers: the row of its parent in
+    the beam before, and the source and target of the move from that parent.
     """
     row = 0
     moves = []
-    for steps in reversed(trail):
-        row, source, target = steps[row].tolist()
+    for links in reversed(trail):
+        parent_row, source, target = links[row].tolist()
         moves.append((source, target))
+        row = parent_row
     return moves[::-1]

@@ -1,8 +1,9 @@
 """One game under the plain rules, and the decision that it is over.
 
-A game is in a loop once it comes back to its *landmark*, the board that it had at the last step
-whose number is a power of two (Brent's method). That settles it for a repeatable agent, whose
-action depends on the board alone. Any other must also keep repeating that cycle for a long time.
+Loops are found by Brent's method. At steps 0, 1, 2, 4, 8 and so on, the board is saved as the
+*landmark*, and a game that comes back to its landmark has gone round a cycle. A repeatable agent,
+whose action depends on the board alone, would go round it for ever, so its game ends there. Any
+other agent might yet leave the cycle, so its game ends only after `PATIENCE` steps of repeating it.
 """
 
 from jumping_pegs.puzzle import Puzzle
@@ -11,11 +12,11 @@ from jumping_pegs.utils import activity
 from pegs_agents.agent import Attempt, Failure
 
 PATIENCE = 1000
-"""The steps that an agent with memory may spend going round one cycle."""
+"""The steps that an agent which is not repeatable may spend going round one cycle."""
 
 
 class Episode:
-    """Call `take` until it is `over`."""
+    """One game in progress. Call `take` with each action until it is `over`, then `attempt`."""
 
     def __init__(self, puzzle: Puzzle, board: bytes, limit: int, repeatable: bool) -> None:
         self.game = Game(puzzle, board)
@@ -29,8 +30,9 @@ class Episode:
         self._limit = limit
         self._repeatable = repeatable
         self._next_landmark_step = 1
-        self._cycle = 0
-        self._look_at_board()
+        self._cycle_length = 0
+        """The steps from the landmark to the latest return to it, or 0 before any return."""
+        self._check_board()
 
     @property
     def next_stop(self) -> int:
@@ -38,9 +40,10 @@ class Episode:
         return min(self._limit, self._next_landmark_step)
 
     def take(self, action: int) -> None:
+        """Take one step. An illegal action leaves the board as it is."""
         move = self.legal.get(action)
         self.taken.append(move)
-        if move:
+        if move is not None:
             self.game.shift(*move)
         self.judge()
 
@@ -49,52 +52,64 @@ class Episode:
         step = len(self.taken)
         if self.game.codes == self.landmark:
             landmark_step = self._next_landmark_step // 2
-            self._cycle = step - landmark_step
+            self._cycle_length = step - landmark_step
             if self._repeatable:
-                self._keep_cycle_once()
-            if self._repeatable or self._has_cycled_for(PATIENCE):
+                self._trim_repeated_moves()
                 self.end("loop")
                 return
+            if self._has_cycled_for(PATIENCE):
+                self.end("loop")
+                return
+
         if step == self._next_landmark_step:
             self.landmark = bytes(self.game.codes)
             self._next_landmark_step *= 2
             if step > PATIENCE:
                 activity.report(f"Playing {self.game.puzzle.short_name}, past move {step:,}")
-        self._look_at_board()
+
+        self._check_board()
 
     def end(self, failure: Failure | None) -> None:
+        """End the game, as solved if `failure` is None."""
         self.over = True
         self._failure = failure
 
     def attempt(self) -> Attempt:
-        moves = list(filter(None, self.taken))
+        moves = list(filter(None, self.taken))  # Leaves out the illegal actions.
+        first_action_legal = not self.taken or self.taken[0] is not None
         return Attempt(
             moves,
             self._failure,
             illegal_actions=len(self.taken) - len(moves),
-            first_action_legal=not self.taken or self.taken[0] is not None,
+            first_action_legal=first_action_legal,
         )
 
-    def _look_at_board(self) -> None:
+    def _check_board(self) -> None:
+        """Find the legal moves, and end the game at the goal, a dead end or the step limit."""
         if self.game.solved:
             self.end(None)
             return
+
         self.legal = self.game.legal_moves()
         if not self.legal:
             self.end("dead end")
         elif len(self.taken) == self._limit:
-            self.end("loop" if self._has_cycled_for(self._limit // 4) else "step limit")
+            # A small limit can come before PATIENCE runs out, so a shorter spell counts here.
+            last_quarter = self._limit // 4
+            self.end("loop" if self._has_cycled_for(last_quarter) else "step limit")
 
     def _has_cycled_for(self, steps: int) -> bool:
         """Whether each of the last `steps` moves is the one made a cycle earlier."""
-        cycle = self._cycle
-        if not cycle or len(self.taken) < steps + cycle:
+        cycle = self._cycle_length
+        if cycle == 0 or len(self.taken) < steps + cycle:
             return False
         recent = self.taken[-steps:]
         a_cycle_earlier = self.taken[-steps - cycle : -cycle]
         return recent == a_cycle_earlier
 
-    def _keep_cycle_once(self) -> None:
+    def _trim_repeated_moves(self) -> None:
+        """Drop the moves made after the first time round the cycle, before it was noticed."""
         taken = self.taken
-        while len(taken) > self._cycle and taken[-1] == taken[-1 - self._cycle]:
+        cycle = self._cycle_length
+        while len(taken) > cycle and taken[-1] == taken[-1 - cycle]:
             taken.pop()

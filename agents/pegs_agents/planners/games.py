@@ -1,4 +1,4 @@
-"""What came of playing from some boards."""
+"""The results of playing one game from each of several boards."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,21 +11,22 @@ from jumping_pegs.puzzle.rules import Move, replay
 from pegs_agents.agent import Attempt, Failure
 
 ENDINGS: tuple[Failure | None, ...] = (None, *get_args(Failure))
-"""How a game can end. Arrays hold places in this tuple."""
+"""How a game can end. Arrays store an ending as its index in this tuple."""
 SOLVED = ENDINGS.index(None)
 
 _LONG_GAME = 200_000
+"""A solution of more moves than this is worth loading the compiled rules to check."""
 
 
 @dataclass(frozen=True, eq=False)
 class Games:
-    """Each array has an entry for each game."""
+    """A batch of finished games. Each array has an entry for each game."""
 
     steps: np.ndarray
     """The actions taken, legal or not."""
     illegal_actions: np.ndarray
     endings: np.ndarray
-    """Places in `ENDINGS`."""
+    """Indices into `ENDINGS`."""
     nodes_expanded: np.ndarray
     second_boards: np.ndarray
     """Each board after the first action."""
@@ -36,7 +37,7 @@ class Games:
     def replaying(
         cls, puzzle: Puzzle, boards: np.ndarray, attempts: Sequence[Attempt], keep_moves: bool
     ) -> "Games":
-        """Take one attempt for each board. Each solution is checked against the rules."""
+        """Gather one attempt for each board. Each solution is replayed to check it."""
         second_boards = boards.copy()
         for row, attempt in enumerate(attempts):
             board = boards[row].tobytes()
@@ -44,6 +45,7 @@ class Games:
                 second_boards[row] = replay(puzzle, attempt.moves[:1], board).codes
             if not attempt.failure and not _solves(puzzle, board, attempt.moves):
                 raise AssertionError(f"a solution of {puzzle} does not reach the goal")
+
         return cls(
             steps=np.array([attempt.steps for attempt in attempts], np.int64),
             illegal_actions=np.array([attempt.illegal_actions for attempt in attempts], np.int64),
@@ -71,4 +73,5 @@ def _solves(puzzle: Puzzle, board: bytes, moves: list[Move]) -> bool:
         return replay(puzzle, moves, board).solved
     from jumping_pegs.puzzle.compiled_rules import solves  # Loads Numba.
 
-    return solves(puzzle.starting_from(puzzle.decode(board)), moves)
+    from_board = puzzle.starting_from(puzzle.decode(board))
+    return solves(from_board, moves)

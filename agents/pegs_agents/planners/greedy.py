@@ -36,10 +36,13 @@ class Greedy(Planner):
         self, puzzle: Puzzle, boards: np.ndarray, limits: np.ndarray, keep_moves: bool = False
     ) -> Games:
         if self._in_env and self._in_env.is_needed(puzzle):
-            attempts = self._in_env.attempts(puzzle, list(map(bytes, boards)), limits.tolist())
+            starts = [bytes(board) for board in boards]
+            attempts = self._in_env.attempts(puzzle, starts, limits.tolist())
             return Games.replaying(puzzle, boards, attempts, keep_moves)
+
         if self._agent.stateful:
-            return super().play(puzzle, boards, limits, keep_moves)
+            return super().play(puzzle, boards, limits, keep_moves)  # One game at a time.
+
         from pegs_agents.planners.side_by_side import SideBySide  # Loads Numba.
 
         with self._guarding_users_objects(puzzle):
@@ -56,10 +59,14 @@ class Greedy(Planner):
         agent.reset()
         choose = self._windows.chooser(episode.game)
         sprinter = Sprinter.of(agent, episode.game)
+
         while not episode.over:
-            if sprinter and sprinter.run(episode.taken, episode.next_stop, episode.landmark):
-                episode.judge()
-                continue
+            if sprinter:
+                moved = sprinter.run(episode.taken, episode.next_stop, episode.landmark)
+                if moved:
+                    episode.judge()
+                    continue
+
             action = choose(episode.legal)
             if sprinter and action in episode.legal:
                 sprinter.learn(episode.legal[action])

@@ -22,7 +22,7 @@ _GAMES_AT_ONCE = 64
 
 
 class EnvPlayer:
-    """Plays in the env as it is at the first game, however it changes later."""
+    """Plays in copies of the env as it was at the first game. Later changes to it are not seen."""
 
     def __init__(self, agent: CallableAgent, seed: int) -> None:
         self._agent = agent
@@ -30,43 +30,55 @@ class EnvPlayer:
         self._open: Opener | None = None
 
     def is_needed(self, puzzle: Puzzle) -> bool:
+        """Whether the env has wrappers, so that the plain rules cannot stand in for it."""
         return self._agent.has_wrappers(puzzle)
 
     def attempts(
         self, puzzle: Puzzle, boards: Sequence[bytes], limits: Sequence[int]
     ) -> list[Attempt]:
-        """One game from each board. Where games are played in turn, game i has the seed + i."""
-        copies = self._copies(puzzle, len(boards))
+        """Play one game from each board. If they are played in turn, game i gets `seed + i`."""
+        copies = self._open_copies(puzzle, len(boards))
         attempts: list[Attempt] = []
         with self._agent.guarded(puzzle):
             while len(attempts) < len(boards):
-                share = len(attempts) / len(boards)
-                activity.report(f"Playing {puzzle.short_name} in its env", share)
-                attempts += self._round(puzzle, copies, boards, limits, len(attempts))
+                finished = len(attempts)
+                activity.report(f"Playing {puzzle.short_name} in its env", finished / len(boards))
+                attempts += self._play_round(puzzle, copies, boards, limits, first=finished)
         return attempts
 
-    def _copies(self, puzzle: Puzzle, games: int) -> list[PrivateEnv]:
+    def _open_copies(self, puzzle: Puzzle, games: int) -> list[PrivateEnv]:
+        """Enough copies of the env for the games that can be played at once."""
         if self._open is None:
             self._open = self._agent.env_source.opener()
-        wanted = 1 if self._agent.stateful else min(games, _GAMES_AT_ONCE)
-        most_lanes = 1 if self._agent.stateful else games
-        copies = [self._open(puzzle, most_lanes)]
-        if copies[0].capacity >= wanted:
+
+        if self._agent.stateful:
+            games_at_once = 1
+            most_lanes = 1
+        else:
+            games_at_once = min(games, _GAMES_AT_ONCE)
+            most_lanes = games
+
+        first_copy = self._open(puzzle, most_lanes)
+        copies = [first_copy]
+        if first_copy.capacity >= games_at_once:
             return copies
 
         # Copies would repeat each other's noise, so each further one gets generators of its own.
-        in_first = generators_in(copies[0].env)
-        if in_first is None:
+        first_generators = generators_in(first_copy.env)
+        if first_generators is None:
             return copies
+
         seeds = np.random.default_rng(self._seed)
-        while len(copies) * copies[0].capacity < wanted:
-            copies.append(self._open(puzzle, most_lanes))
-            for generator in generators_in(copies[-1].env) or ():
-                if generator not in in_first:  # A function's envs may share one, which is fine.
+        while len(copies) * first_copy.capacity < games_at_once:
+            copy = self._open(puzzle, most_lanes)
+            copies.append(copy)
+            for generator in generators_in(copy.env) or ():
+                # Envs made by one function may share a generator, which repeats no noise.
+                if generator not in first_generators:
                     reseed(generator, int(seeds.integers(2**32)))
         return copies
 
-    def _round(
+    def _play_round(
         self,
         puzzle: Puzzle,
         copies: list[PrivateEnv],
@@ -81,24 +93,35 @@ class EnvPlayer:
             end = begin + env.capacity
             if begin == len(boards):
                 break
+
             seats = env.begin(boards[begin:end], limits[begin:end], self._seed + begin)
             for number, seat in enumerate(seats, begin):
                 episode = Episode(puzzle, boards[number], limits[number], repeatable=False)
                 games.append(_SeatedGame(seat, episode))
 
         self._agent.reset()
-        while live := [game for game in games if not game.episode.over]:
-            seats = [game.seat for game in live]
-            actions = dict(zip(seats, self._agent.choose_in_env(seats), strict=True))
-            for env in dict.fromkeys(seat.env for seat in seats):
-                env.step(actions)
-            for game in live:
-                game.catch_up()
+        self._play_to_end(games)
         return [game.episode.attempt() for game in games]
+
+    def _play_to_end(self, games: list["_SeatedGame"]) -> None:
+        while True:
+            playing = [game for game in games if not game.episode.over]
+            if not playing:
+                return
+
+            seats = [game.seat for game in playing]
+            actions = self._agent.choose_in_env(seats)
+            action_by_seat = dict(zip(seats, actions, strict=True))
+
+            envs_in_use = dict.fromkeys(seat.env for seat in seats)
+            for env in envs_in_use:
+                env.step(action_by_seat)
+            for game in playing:
+                game.catch_up()
 
 
 class _SeatedGame:
-    """A game in the env, and its replay."""
+    """One game: its seat in a copy of the env, and its replay under the plain rules."""
 
     def __init__(self, seat: Seat, episode: Episode) -> None:
         self.seat = seat
@@ -109,12 +132,18 @@ class _SeatedGame:
     def catch_up(self) -> None:
         """Replay what one step of the outermost wrapper did: no action, one, or several."""
         episode = self.episode
-        actions = self.seat.witness.actions[len(episode.taken) :]
-        self._idle_steps = 0 if actions else self._idle_steps + 1
-        for action in actions:
+        replayed = len(episode.taken)
+        new_actions = self.seat.witness.actions[replayed:]
+        if new_actions:
+            self._idle_steps = 0
+        else:
+            self._idle_steps += 1
+
+        for action in new_actions:
             episode.take(action)
             if episode.over:
                 return
+
         if self.seat.ended:
             episode.end("ended by a wrapper")
         elif self._idle_steps == PATIENCE:

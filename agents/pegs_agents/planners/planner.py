@@ -11,7 +11,7 @@ from pegs_agents.planners.games import Games
 
 
 class Planner(ABC):
-    """Plays one agent. It may remember the agent's answers, so make a new one for each scoring."""
+    """Plays one agent. It may cache the agent's answers, so make a new one for each evaluation."""
 
     @abstractmethod
     def attempt(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:

@@ -10,14 +10,15 @@ from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Agent, Attempt, Estimator, checked_costs
 from pegs_agents.planners.planner import Planner
 
-_REMEMBERED = 500_000
+_CACHE_SIZE = 500_000
+"""The cache of estimates is emptied when it holds more boards than this."""
 
 
 class Children(NamedTuple):
     """The legal moves from some boards. Each list has an entry for each move."""
 
     parents: list[int]
-    """The place of the move's board among those expanded."""
+    """The index, among the boards expanded, of the board that the move is made on."""
     sources: list[int]
     targets: list[int]
     boards: list[bytes]
@@ -31,37 +32,39 @@ class SearchSpace:
         self.puzzle = puzzle
         self.goal = puzzle.encode(puzzle.goal)
         self._agent = agent
-        self._known: dict[bytes, float] = {}
+        self._cache: dict[bytes, float] = {}
 
     def expand(self, boards: list[bytes]) -> Children:
         from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves  # Loads Numba.
 
         moves = find_moves(self.puzzle, self._as_array(boards))
-        rows, actions, after = moves.successors()
+        rows, actions, next_boards = moves.successors()
         return Children(
             parents=rows.tolist(),
             sources=moves.source[rows, actions].tolist(),
             targets=moves.target[rows, actions].tolist(),
-            boards=as_keys(after).tolist(),
+            boards=as_keys(next_boards).tolist(),
         )
 
     def estimates(self, boards: list[bytes]) -> list[float]:
-        """Searches from different starts meet the same boards, so estimates are remembered."""
-        known = self._known
-        if len(known) > _REMEMBERED:
-            known.clear()
-        new = [board for board in boards if board not in known]
+        """The agent's estimates. They are cached, as searches often meet the same boards."""
+        cache = self._cache
+        if len(cache) > _CACHE_SIZE:
+            cache.clear()
+
+        new = [board for board in boards if board not in cache]
         if new:
             costs = checked_costs(self._agent, self.puzzle, self._as_array(new))
-            known.update(zip(new, costs.tolist(), strict=True))
-        return [known[board] for board in boards]
+            cache.update(zip(new, costs.tolist(), strict=True))
+        return [cache[board] for board in boards]
 
     def _as_array(self, boards: list[bytes]) -> np.ndarray:
-        return np.frombuffer(bytearray().join(boards), np.uint8).reshape(len(boards), -1)
+        codes = bytearray().join(boards)
+        return np.frombuffer(codes, np.uint8).reshape(len(boards), -1)
 
 
 class Search(ABC):
-    """A method of search, with its settings. It holds nothing of any agent."""
+    """A method of search, with its settings. `Searcher` pairs it with an agent."""
 
     option: ClassVar[str]
     """The argument of `evaluate` that asks for it."""
@@ -76,7 +79,7 @@ class Search(ABC):
     @property
     @abstractmethod
     def description(self) -> str:
-        """Words that can follow "helped by"."""
+        """A phrase for use in a sentence, such as "a beam of 16"."""
 
     @abstractmethod
     def run(self, space: SearchSpace, board: bytes, limit: int) -> Attempt:
@@ -107,6 +110,8 @@ class Searcher(Planner):
         return self.search.run(self._space, board, limit)
 
     def control(self) -> "Searcher | None":
-        """The same search with the agent as it was before training, if it can be had."""
+        """The same search with the agent as it was before training, if the agent offers that."""
         untrained = self._agent.untrained()
-        return None if untrained is None else Searcher(untrained, self.search)
+        if untrained is None:
+            return None
+        return Searcher(untrained, self.search)

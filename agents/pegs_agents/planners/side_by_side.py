@@ -16,6 +16,8 @@ from pegs_agents.agent import Agent, Failure
 from pegs_agents.planners.games import ENDINGS, Games
 
 _CELLS_PER_BATCH = 2**18
+"""The agent is asked about this many cells' worth of boards at a time."""
+_NO_MOVE = -1
 
 
 class SideBySide:
@@ -24,16 +26,21 @@ class SideBySide:
     def __init__(
         self, agent: Agent, puzzle: Puzzle, starts: np.ndarray, limits: np.ndarray, keep_moves: bool
     ) -> None:
-        count = len(starts)
-        moves: list[list[Move]] | None = [[] for _ in starts] if keep_moves else None
         self._agent = agent
         self._puzzle = puzzle
         self._limits = limits
         self._step = 0
+
+        count = len(starts)
         self._playing = np.arange(count)
         self._row_of = np.arange(count)
         self._boards = starts.copy()
         self._landmarks = as_keys(starts)
+        """For each row of `boards`, the board that it had at the last power-of-two step."""
+
+        moves: list[list[Move]] | None = None
+        if keep_moves:
+            moves = [[] for _ in starts]
         self._games = Games(
             steps=np.zeros(count, np.int64),
             illegal_actions=np.zeros(count, np.int64),
@@ -48,88 +55,112 @@ class SideBySide:
         goal = np.void(puzzle.encode(puzzle.goal))
         shortest_limit = self._limits.min(initial=puzzle.step_limit)
         while True:
-            self._end_on(as_keys(self._boards) == goal, None)
+            at_goal = as_keys(self._boards) == goal
+            self._end_rows(at_goal, None)
             if self._step >= shortest_limit:
-                self._end(self._limits[self._playing] <= self._step, "step limit")
-            if not len(self._playing):
+                out_of_steps = self._limits[self._playing] <= self._step
+                self._end_games(out_of_steps, "step limit")
+            if len(self._playing) == 0:
                 return self._games
+
             share_over = 1 - len(self._playing) / len(self._limits)
             activity.report(f"Playing {puzzle.short_name}, move {self._step:,}", share_over)
             self._drop_spare_rows()
             self._advance()
 
     def _advance(self) -> None:
+        """Take one step in every game, and end those that meet a dead end or a loop."""
         is_power_of_two = self._step.bit_count() == 1
         if is_power_of_two:
             self._landmarks = as_keys(self._boards).copy()
+
         stuck, moves = self._act()
-        self._end_on(stuck, "dead end")
+        self._end_rows(stuck, "dead end")
         self._step += 1
         self._record(moves)
+
         if self._agent.repeatable:
-            self._end_on(as_keys(self._boards) == self._landmarks, "loop")
+            at_landmark = as_keys(self._boards) == self._landmarks
+            self._end_rows(at_landmark, "loop")
 
     def _act(self) -> tuple[np.ndarray, np.ndarray]:
-        """Move on each board, in place. Returns which had no legal move, and each move or -1."""
+        """Make the agent's move on each board, in place.
+
+        Returns:
+            `stuck[row]`, True where there was no legal move, and `moves[row]`, the source and
+            target of the move made. Both are `_NO_MOVE` if it was stuck or chose an illegal action.
+        """
         boards = self._boards
         stuck = np.ones(len(boards), bool)
-        made = np.full((len(boards), 2), -1, np.int16)
+        moves = np.full((len(boards), 2), _NO_MOVE, np.int16)
         batch_size = _CELLS_PER_BATCH // self._puzzle.cells
         for first in range(0, len(boards), batch_size):
+            # `rows` count from the start of the batch, so `first + rows` are rows of `boards`.
             options = find_moves(self._puzzle, boards[first : first + batch_size])
             legal = options.legal
             rows = np.flatnonzero(legal.any(axis=1))
-            if not len(rows):
+            if len(rows) == 0:
                 continue
             stuck[first + rows] = False
+
             actions = self._agent.act(self._puzzle, options.boards[rows], legal[rows])
-            allowed = legal[rows, actions]
-            rows = rows[allowed]
-            actions = actions[allowed]
-            made[first + rows, 0] = options.source[rows, actions]
-            made[first + rows, 1] = options.target[rows, actions]
+            chose_legal = legal[rows, actions]
+            rows = rows[chose_legal]
+            actions = actions[chose_legal]
+
+            moves[first + rows, 0] = options.source[rows, actions]
+            moves[first + rows, 1] = options.target[rows, actions]
             boards[first + rows] = options.after(rows, actions)
-        return stuck, made
+        return stuck, moves
 
     def _record(self, moves: np.ndarray) -> None:
+        """Note each row's move for every game that is on that row."""
         games = self._games
-        illegal = moves[:, 0] < 0
+        illegal = moves[:, 0] == _NO_MOVE
         if illegal.any():
             games.illegal_actions[self._playing] += illegal[self._row_of]
+
         if self._step == 1:
             games.second_boards[self._playing] = self._boards[self._row_of]
+
         if games.moves is not None:
-            pairs = zip(self._playing, moves[self._row_of].tolist(), strict=True)
-            for game, (source, target) in pairs:
-                if source >= 0:
+            move_of_each_game = moves[self._row_of].tolist()
+            for game, (source, target) in zip(self._playing, move_of_each_game, strict=True):
+                if source != _NO_MOVE:
                     games.moves[game].append((source, target))
 
-    def _end_on(self, rows: np.ndarray, failure: Failure | None) -> None:
-        """End the games that are on the marked rows of `boards`."""
-        if rows.any():
-            self._end(rows[self._row_of], failure)
+    def _end_rows(self, row_mask: np.ndarray, failure: Failure | None) -> None:
+        """End the games that are on certain rows. The mask has an entry for each of `boards`."""
+        if row_mask.any():
+            self._end_games(row_mask[self._row_of], failure)
 
-    def _end(self, marked: np.ndarray, failure: Failure | None) -> None:
-        """End the marked ones of `playing`."""
-        ended = self._playing[marked]
+    def _end_games(self, game_mask: np.ndarray, failure: Failure | None) -> None:
+        """End certain games. The mask has an entry for each of `playing`."""
+        ended = self._playing[game_mask]
         self._games.steps[ended] = self._step
         self._games.endings[ended] = ENDINGS.index(failure)
-        self._playing = self._playing[~marked]
-        self._row_of = self._row_of[~marked]
+        self._playing = self._playing[~game_mask]
+        self._row_of = self._row_of[~game_mask]
 
     def _drop_spare_rows(self) -> None:
-        """Drop the boards that no game is on and, for a repeatable agent, the repeated ones."""
+        """Drop the boards that no game is on and, for a repeatable agent, the repeated ones.
+
+        With `boards = [A, B, C, A]` and `row_of = [0, 2, 3]`, no game is on B, and a repeatable
+        agent needs A only once. That leaves `boards = [A, C]` and `row_of = [0, 1, 0]`.
+        """
         in_use = np.zeros(len(self._boards), bool)
         in_use[self._row_of] = True
         kept = np.flatnonzero(in_use)
-        new_row = np.zeros(len(self._boards), np.intp)
+
+        new_row = np.zeros(len(self._boards), np.intp)  # Indexed by the old row.
         if self._agent.repeatable:
             keys = as_keys(self._boards[kept])
-            _, firsts, merged = np.unique(keys, return_index=True, return_inverse=True)
-            new_row[kept] = merged
-            kept = kept[firsts]
+            _, first_of_each, merged_rows = np.unique(keys, return_index=True, return_inverse=True)
+            new_row[kept] = merged_rows
+            kept = kept[first_of_each]
         else:
             new_row[kept] = np.arange(len(kept))
+
         self._boards = self._boards[kept]
         self._landmarks = self._landmarks[kept]
         self._row_of = new_row[self._row_of]

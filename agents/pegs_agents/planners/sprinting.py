@@ -3,53 +3,92 @@
 from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.agent import Agent, ObservingAgent
 
-_FROM_CELLS = 32
+_MIN_CELLS = 32
+"""Shorter rows are played without a sprinter."""
 
 
 class Sprinter:
-    """Away from the ends, the cells near the hole decide both what is legal and what is chosen."""
+    """Caches the moves of one game on a row with one hole, and repeats them in a tight loop.
+
+    A *view* is the cells within `reach` of the hole. Away from the ends of the row, it decides both
+    what is legal and what the agent chooses. So if the peg two to the left once jumped into the
+    hole at the view `WWB_WBB`, the same jump is made wherever that view comes up again.
+    """
 
     def __init__(self, game: Game, reach: int) -> None:
-        self._game, self._reach, self._goal = game, reach, game.puzzle.encode(game.puzzle.goal)
-        self._moves: dict[bytes, list[Move]] = {}
-        """For each view: its move, for every cell that the hole may be in."""
-        self._by_offset: dict[int, list[Move]] = {}
+        self._game = game
+        self._reach = reach
+        self._goal = game.puzzle.encode(game.puzzle.goal)
+        self._moves_by_view: dict[bytes, list[Move]] = {}
+        """`[view][hole]`: the move to make, ready-made for every cell that the hole may be in."""
+        self._moves_by_offset: dict[int, list[Move]] = {}
+        """The same lists by `source - hole`, so that views with the same move share one."""
 
     @classmethod
     def of(cls, agent: Agent, game: Game) -> "Sprinter | None":
+        """A sprinter, if the game is on a long row and the agent is a repeatable window agent."""
         puzzle = game.puzzle
-        straight = puzzle.cells == len(puzzle.start) and puzzle.holes == 1
-        if not (straight and puzzle.cells >= _FROM_CELLS and isinstance(agent, ObservingAgent)):
+        is_unbroken_row = puzzle.cells == len(puzzle.start)  # The text has nothing but cells.
+        if not is_unbroken_row or puzzle.holes != 1 or puzzle.cells < _MIN_CELLS:
             return None
+        if not isinstance(agent, ObservingAgent):
+            return None
+
         encoder = agent.encoder_for(puzzle)
-        usable = agent.repeatable and encoder.windowed
-        return cls(game, max(encoder.radius, puzzle.max_jump + 1)) if usable else None
+        if not agent.repeatable or not encoder.windowed:
+            return None
+
+        longest_move = puzzle.max_jump + 1
+        return cls(game, reach=max(encoder.radius, longest_move))
 
     def learn(self, move: Move) -> None:
-        """Note the move that is about to be made."""
-        codes, (source, hole) = self._game.codes, move
-        if self._reach <= hole < len(codes) - self._reach:
-            if (offset := source - hole) not in self._by_offset:
-                self._by_offset[offset] = [(cell + offset, cell) for cell in range(len(codes))]
-            view = bytes(codes[hole - self._reach : hole + self._reach + 1])
-            self._moves[view] = self._by_offset[offset]
+        """Note the move that is about to be made, unless the hole is near an end of the row."""
+        codes = self._game.codes
+        reach = self._reach
+        source, hole = move
+        if not reach <= hole < len(codes) - reach:
+            return
+
+        offset = source - hole
+        if offset not in self._moves_by_offset:
+            self._moves_by_offset[offset] = [(cell + offset, cell) for cell in range(len(codes))]
+        view = bytes(codes[hole - reach : hole + reach + 1])
+        self._moves_by_view[view] = self._moves_by_offset[offset]
 
     def run(self, taken: list[Move | None], until: int, landmark: bytes) -> bool:
-        """Add known moves, up to step `until`, the goal or the landmark. Say if there were any."""
-        codes, (hole,), reach, goal = self._game.codes, self._game.holes, self._reach, self._goal
-        known, add, before = self._moves.get, taken.append, len(taken)
-        goal_hole, landmark_hole = goal.index(0), landmark.index(0)
-        for _ in range(until - before):
-            # A slice that an end cuts short matches no view.
-            moves = known(bytes(codes[hole - reach : hole + reach + 1]))
-            if moves is None:
+        """Make cached moves, append them to `taken`, and say whether there were any.
+
+        It stops at an unknown view, at step `until`, at the goal or at the landmark.
+        """
+        # The loop may run a million times, so all that it needs is looked up beforehand.
+        codes = self._game.codes
+        (hole,) = self._game.holes
+        reach = self._reach
+        goal = self._goal
+        goal_hole = goal.index(0)
+        landmark_hole = landmark.index(0)
+        moves_for_view = self._moves_by_view.get
+        steps_before = len(taken)
+
+        for _ in range(until - steps_before):
+            # Near an end of the row the slice is too short, so it matches no view.
+            view = bytes(codes[hole - reach : hole + reach + 1])
+            move_by_hole = moves_for_view(view)
+            if move_by_hole is None:
                 break
-            add(move := moves[hole])
+
+            move = move_by_hole[hole]
+            taken.append(move)
             source = move[0]
-            codes[hole], codes[source], hole = codes[source], 0, source
-            if (hole == goal_hole and codes == goal) or (
-                hole == landmark_hole and codes == landmark
-            ):
+            codes[hole] = codes[source]
+            codes[source] = 0
+            hole = source
+
+            # Comparing the holes first saves comparing whole boards at nearly every step.
+            if hole == goal_hole and codes == goal:
                 break
+            if hole == landmark_hole and codes == landmark:
+                break
+
         self._game.holes[0] = hole
-        return len(taken) > before
+        return len(taken) > steps_before

@@ -7,11 +7,15 @@ from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.agent import Agent, Chooser, ObservingAgent
 
 View = tuple[object, ...]
-"""The legal actions and, for each hole, where its window leaves the board and what it holds."""
+"""A cache key: the legal actions, then two entries for each hole.
+
+The first says which places of that hole's window are off the board, and the second what the other
+places hold.
+"""
 
 
 class WindowMemory:
-    """The actions that one agent has chosen during one scoring."""
+    """A cache of the actions that one agent has chosen during one evaluation."""
 
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
@@ -19,31 +23,44 @@ class WindowMemory:
         """A table for each way of matching a puzzle's colours to those of training."""
 
     def chooser(self, game: Game) -> Chooser:
-        """The agent's chooser, with a memory if its choice depends on a window alone."""
+        """The agent's chooser, with a cache if its choice depends on a window alone."""
         agent = self._agent
         ask = agent.chooser(game)
         if not isinstance(agent, ObservingAgent) or not agent.repeatable:
             return ask
         encoder = agent.encoder_for(game.puzzle)
-        if not encoder.windowed or type(agent).chooser is not Agent.chooser:
+        has_own_chooser = type(agent).chooser is not Agent.chooser
+        if not encoder.windowed or has_own_chooser:
             return ask
 
-        read_window: list[Callable[[bytearray], object]] = []
+        # Both lists are indexed by the cell that a hole is in. In a window, -1 is off the board.
+        read_window = []
         off_board = []
         for window in encoder.windows(game.puzzle).tolist():
             on_board = [cell for cell in window if cell >= 0]
-            read_window.append(itemgetter(*on_board) if on_board else lambda _: ())
+            read_window.append(_cell_reader(on_board))
             off_board.append(bytes(cell < 0 for cell in window))
+
         _, colour_codes = encoder.match(game.puzzle)
         table = self._tables.setdefault(colour_codes.tobytes(), {})
 
         def choose(moves: dict[int, Move]) -> int:
             view: View = tuple(moves)
             for hole in game.holes:
-                view += (off_board[hole], read_window[hole](game.codes))
+                contents = read_window[hole](game.codes)
+                view += (off_board[hole], contents)
+
             action = table.get(view)
             if action is None:
-                action = table[view] = ask(moves)
+                action = ask(moves)
+                table[view] = action
             return action
 
         return choose
+
+
+def _cell_reader(cells: list[int]) -> Callable[[bytearray], object]:
+    """A fast function that reads these cells of a board."""
+    if not cells:
+        return lambda _: ()  # `itemgetter` needs at least one index.
+    return itemgetter(*cells)
