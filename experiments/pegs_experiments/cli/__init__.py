@@ -26,11 +26,16 @@ COMMANDS = (
     "paper",
 )
 
+_STATUS_BAD_INPUT = 2
+_STATUS_INTERRUPTED = 130
+
 
 def make_app(arguments: list[str]) -> "typer.Typer":
-    """The app for these arguments: their subcommand if they begin with one, or else all.
+    """Build the Typer app, with only the subcommand that `arguments` begin with, or else all.
 
-    A subcommand's `for_arguments`, if it has one, may fit its flags to them, or rewrite them.
+    A subcommand is the function of that name in the module of that name. If the module defines
+    `for_arguments`, that is called to make the function instead. It may choose the flags to suit
+    the arguments, or rewrite the arguments in place.
     """
     import typer
 
@@ -44,7 +49,9 @@ def make_app(arguments: list[str]) -> "typer.Typer":
 
     def show_version(asked: bool) -> None:
         if asked:
-            print("pegs", import_module("importlib.metadata").version("jumping-pegs"))
+            from importlib import metadata
+
+            print("pegs", metadata.version("jumping-pegs"))
             raise typer.Exit
 
     version = typer.Option("--version", help="Print the version.", callback=show_version)
@@ -53,10 +60,17 @@ def make_app(arguments: list[str]) -> "typer.Typer":
     def pegs(_: Annotated[bool, version] = False) -> None:
         """Makes `pegs` a group, however few commands it has."""
 
-    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+    names: Sequence[str] = COMMANDS
+    if arguments and arguments[0] in COMMANDS:
+        names = [arguments[0]]
+
+    for name in names:
         module = import_module(f"{__name__}.{name}")
-        adapt = getattr(module, "for_arguments", None)
-        app.command(name)(adapt(arguments) if adapt else getattr(module, name))
+        if hasattr(module, "for_arguments"):
+            command = module.for_arguments(arguments)
+        else:
+            command = getattr(module, name)
+        app.command(name)(command)
     return app
 
 
@@ -68,32 +82,53 @@ def run(arguments: Sequence[str]) -> int:
 
     arguments = list(arguments) or ["--help"]
     try:
-        return make_app(arguments)(arguments, prog_name="pegs", standalone_mode=False) or 0
+        app = make_app(arguments)
+        status = app(arguments, prog_name="pegs", standalone_mode=False)
+        return status or 0
     except TyperException as error:
         message = error.format_message()
     except (PegsError, OSError, MemoryError) as error:
         from pegs_agents.user_code import is_users_error
 
         if is_users_error(error):
-            raise
-        message = "out of memory" if isinstance(error, MemoryError) else str(error)
-        if isinstance(error, OSError):
-            message = f"{error.filename or 'cannot write'}: {error.strerror or error}"
-    print("pegs:", " ".join(message.split()), file=sys.stderr)
-    return 2
+            raise  # An error in the user's own code keeps its traceback.
+        message = _describe(error)
+
+    one_line = " ".join(message.split())
+    print("pegs:", one_line, file=sys.stderr)
+    return _STATUS_BAD_INPUT
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError):
+        subject = error.filename or "cannot write"
+        reason = error.strerror or error
+        return f"{subject}: {reason}"
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return str(error)
 
 
 def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if (stream := getattr(sys, name)) is None:  # The shell closed it.
-            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
-        else:
-            stream.reconfigure(errors="backslashreplace")
-    gc.set_threshold(50_000)  # Imports make millions of objects, and next to no garbage.
+    _prepare_streams()
+
+    # Imports make millions of objects and next to no garbage, so collect rarely.
+    gc.set_threshold(50_000)
     try:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
-        status = 130
-    gc.freeze()  # Spares the collector a last walk over them.
+        status = _STATUS_INTERRUPTED
+
+    gc.freeze()  # Spares the collector a last walk over those objects at exit.
     sys.exit(status)
+
+
+def _prepare_streams() -> None:
+    """Make the standard streams safe to use, even if closed or limited to a narrow encoding."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        stream = getattr(sys, name)
+        if stream is None:  # The shell closed it.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+        else:
+            stream.reconfigure(errors="backslashreplace")

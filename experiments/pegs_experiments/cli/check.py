@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from jumping_pegs.errors import PegsError, counted, one_of
+from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.text.answers import FORMS
 from jumping_pegs.text.move_lists import WrittenMove
@@ -17,9 +18,10 @@ from pegs_experiments.cli.output import arrow, print_json
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.formatting import text_table
 from pegs_experiments.grading.answer import Grade, graded
-from pegs_experiments.grading.answer_file import check_lines
+from pegs_experiments.grading.answer_file import Row, check_lines
 
-_LIMIT, _BATCH_LIMIT = 16 * MIB, 256 * MIB
+_MAX_ANSWER_BYTES = 16 * MIB
+_MAX_BATCH_BYTES = 256 * MIB
 _FORM_NAMES = {
     "pairs": "from-to pairs",
     "boards": "one board after another",
@@ -51,35 +53,57 @@ def check(
 ) -> None:
     """Grade a solution, or many. Exits with 1 if any is illegal or does not reach the goal."""
     one_of("form of moves", moves_as, ("auto", *FORMS))
-    if (puzzle is None) == (batch is None) or (batch and board):
+    exactly_one_given = (puzzle is None) != (batch is None)
+    if not exactly_one_given or (batch and board):
         raise PegsError("give either a PUZZLE, or --batch with the puzzles and boards in its lines")
+
     if batch is not None:
-        text = _read(batch, _BATCH_LIMIT)
-        with showing_progress():
-            rows, summary = check_lines(text, rules, moves_as, one_based)
-        if not rows:
-            raise PegsError(f"{batch} has no answers")
-        if json:
-            print_json({"results": rows, "summary": summary})
-        else:
-            errors = [f"Line {row['line']}: {row['error']}" for row in rows if "error" in row]
-            table = text_table(
-                [{k.replace("_", " "): v for k, v in row.items()} for row in summary]
-            )
-            print(*errors, table, sep="\n")
+        rows = _check_batch(batch, rules, moves_as, one_based, json)
     else:
         loaded = load_puzzle(str(puzzle), **rules).starting_from(board)
-        text = _read(moves, _LIMIT)
-        with showing_progress():
-            activity.report("Grading", headline=True)
-            result, written = graded(loaded, text, moves_as, one_based)
-        rows = [{"puzzle": str(loaded), **vars(result)}]
-        if json:
-            print_json(rows[0])
-        else:
-            _print_grade(result, written)
-    if not all(row.get("solved") and (not require_optimal or row["excess"] == 0) for row in rows):
+        rows = [_check_one(loaded, moves, moves_as, one_based, json)]
+
+    if not all(row.get("solved") for row in rows):
         raise Exit(1)
+    if require_optimal and not all(row["excess"] == 0 for row in rows):
+        raise Exit(1)
+
+
+def _check_batch(name: str, rules: Rules, moves_as: str, one_based: bool, json: bool) -> list[Row]:
+    """Grade each line of a file, print the results, and return a row for each line."""
+    text = _read(name, _MAX_BATCH_BYTES)
+    with showing_progress():
+        rows, summary = check_lines(text, rules, moves_as, one_based)
+    if not rows:
+        raise PegsError(f"{name} has no answers")
+
+    if json:
+        print_json({"results": rows, "summary": summary})
+    else:
+        for row in rows:
+            if "error" in row:
+                print(f"Line {row['line']}: {row['error']}")
+        print(text_table([_with_spaced_keys(row) for row in summary]))
+    return rows
+
+
+def _check_one(puzzle: Puzzle, name: str, moves_as: str, one_based: bool, json: bool) -> Row:
+    """Grade the answer in a file, print the grade, and return it as a row."""
+    text = _read(name, _MAX_ANSWER_BYTES)
+    with showing_progress():
+        activity.report("Grading", headline=True)
+        grade, written = graded(puzzle, text, moves_as, one_based)
+
+    row = {"puzzle": str(puzzle), **vars(grade)}
+    if json:
+        print_json(row)
+    else:
+        _print_grade(grade, written)
+    return row
+
+
+def _with_spaced_keys(row: Row) -> Row:
+    return {key.replace("_", " "): value for key, value in row.items()}
 
 
 def _read(name: str, limit: int) -> str:
@@ -88,28 +112,39 @@ def _read(name: str, limit: int) -> str:
     return read_text(Path(name), limit)
 
 
-def _print_grade(result: Grade, written: list[WrittenMove]) -> None:
-    def named(number: int) -> str:
-        source, target, _ = written[number - 1]
-        return f"Move {number:,}" + f" ({arrow((source, target))})" * (source >= 0)
-
-    first, last = result.lines or (1, 1)
+def _print_grade(grade: Grade, written: list[WrittenMove]) -> None:
+    first, last = grade.lines or (1, 1)
     lines = f"line {first}" if first == last else f"lines {first} to {last}"
-    print(f"Read {lines} as {_FORM_NAMES[result.read_as]}.")
-    if result.first_illegal_move:
-        print(f"{named(result.first_illegal_move)} is illegal: {result.reason}.")
-    if result.solved:
-        print(f"Legal, and solved in {counted(result.moves, 'move')}.")
+    print(f"Read {lines} as {_FORM_NAMES[grade.read_as]}.")
+
+    if grade.first_illegal_move:
+        print(f"{_move_name(written, grade.first_illegal_move)} is illegal: {grade.reason}.")
+
+    if grade.solved:
+        print(f"Legal, and solved in {counted(grade.moves, 'move')}.")
+    elif grade.legal:
+        print(f"Legal, but not solved: {grade.final_board}")
     else:
-        print(f"{'Legal, but not' if result.legal else 'Not'} solved: {result.final_board}")
-    if result.optimum is not None:
-        excess = "" if result.excess is None else f", so the excess is {result.excess:,}"
-        print(f"The fewest possible is {result.optimum:,}{excess}.")
-    elif result.lower_bound is not None:
-        print(f"There is no exact answer here; it needs at least {result.lower_bound:,}.")
+        print(f"Not solved: {grade.final_board}")
+
+    if grade.optimum is not None:
+        excess = "" if grade.excess is None else f", so the excess is {grade.excess:,}"
+        print(f"The fewest possible is {grade.optimum:,}{excess}.")
+    elif grade.lower_bound is not None:
+        print(f"There is no exact answer here; it needs at least {grade.lower_bound:,}.")
     else:
         print("The puzzle is unsolvable.")
-    if result.first_wasted_move:
-        print(f"{named(result.first_wasted_move)} is the first to leave a shortest path.")
-    if result.hint:
-        print(f"Hint: {result.hint}.")
+
+    if grade.first_wasted_move:
+        wasted = _move_name(written, grade.first_wasted_move)
+        print(f"{wasted} is the first to leave a shortest path.")
+    if grade.hint:
+        print(f"Hint: {grade.hint}.")
+
+
+def _move_name(written: list[WrittenMove], number: int) -> str:
+    """As in `Move 3 (1->2)`, counting from 1. A move with a negative source has no arrow."""
+    move = written[number - 1]
+    if move.source < 0:
+        return f"Move {number:,}"
+    return f"Move {number:,} ({arrow((move.source, move.target))})"

@@ -34,15 +34,19 @@ def dataset(
 ) -> None:
     """Save boards with their observations, masks, exact distances and optimal actions."""
     outputs = Outputs([out], inputs=[starts, puzzle], stdout_taken=json)
-    loaded, boards = jumping_pegs.load_puzzle(puzzle, **rules), starts and read_boards(starts)
+    loaded = jumping_pegs.load_puzzle(puzzle, **rules)
+    boards = None if starts is None else read_boards(starts)
+
     with showing_progress():
         labelled = jumping_pegs.dataset(
             loaded, boards, count=count, seed=seed, observation=observation, radius=radius
         )
         activity.report("Compressing", headline=True)
-        labelled.save(data := io.BytesIO())
+        archive = io.BytesIO()
+        labelled.save(archive)
+
     if json:
         print_json({"puzzle": str(loaded), "boards": len(labelled), "out": str(out)})
     elif not outputs.printing:
         print(f"{len(labelled):,} boards of {loaded}")
-    outputs.write(out, data.getvalue())
+    outputs.write(out, archive.getvalue())

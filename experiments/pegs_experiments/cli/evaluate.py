@@ -7,7 +7,9 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.board_lists import read_boards
+from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.planners.choice import choose_search
 from pegs_experiments.cli import options
@@ -58,14 +60,16 @@ def evaluate(
     code: dict[str, Any],
 ) -> None:
     """Compare an agent's move counts with BFS and the formulas."""
-    wanted = _read_starts(starts)
+    wanted_starts = _read_starts(starts)
     search = choose_search(beam, astar, max_nodes)
-    outputs = Outputs([csv, save], [starts, *(puzzles or ())], stdout_taken=json)
+    inputs = [starts, *(puzzles or ())]
+    outputs = Outputs([csv, save], inputs, stdout_taken=json)
     if save:
         saved_name = checked_name(printable(run) if name is None else name)
         saved_seed = _training_seed(run, seed)
     elif name is not None:
         raise PegsError("--name is for the file that --save writes; give that too")
+
     with showing_progress():
         agent = load_agent(run, weights=weights, device=device, seed=seed, **code)
         suite = Suite.choose(
@@ -74,74 +78,120 @@ def evaluate(
             family=family,
             up_to=up_to,
             rules=rules,
-            starts=wanted,
+            starts=wanted_starts,
             board=board,
             seed=seed,
         )
         results = score_suite(agent, suite, search)
 
     rows = [result.to_dict(solutions) for result in results]
-    flat = [{key: value for key, value in row.items() if key != "by_distance"} for row in rows]
     if json:
         print_json({"run": run, "results": rows})
     elif not outputs.printing:
-        for puzzle, result in zip(suite.puzzles, results, strict=True):
-            if solutions and result.solution is not None:
-                print(puzzle)
-                print_solution(puzzle.starting_from(board), result.solution)
-                print()
-            for moves in (solutions and result.scrambled and result.scrambled.solutions) or ():
-                print("not solved" if moves is None else " ".join(map(arrow, moves)) or "solved")
+        if solutions:
+            for puzzle, result in zip(suite.puzzles, results, strict=True):
+                _print_solutions(puzzle, board, result)
         print_results(results)
+
     if csv:
-        outputs.write(csv, csv_text(flat).encode())
+        csv_rows = [_without_by_distance(row) for row in rows]
+        outputs.write(csv, csv_text(csv_rows).encode())
     if save:
         outputs.write(save, results_as_bytes(results, saved_name, saved_seed))
+
     if require_optimal and not all(result.optimal for result in results):
         raise Exit(1)
 
 
+def _without_by_distance(row: dict[str, Any]) -> dict[str, Any]:
+    """The rates by distance are a table of their own, which a CSV cell cannot hold."""
+    return {key: value for key, value in row.items() if key != "by_distance"}
+
+
+def _print_solutions(puzzle: Puzzle, board: str | None, result: Result) -> None:
+    """The game from the start, board by board, then a line for each listed start board."""
+    if result.solution is not None:
+        print(puzzle)
+        print_solution(puzzle.starting_from(board), result.solution)
+        print()
+
+    if result.scrambled and result.scrambled.solutions:
+        for moves in result.scrambled.solutions:
+            print(_solution_line(moves))
+
+
+def _solution_line(moves: Sequence[Move] | None) -> str:
+    if moves is None:
+        return "not solved"
+    if not moves:
+        return "solved"  # The board was the goal.
+    return " ".join(map(arrow, moves))
+
+
 def print_results(results: Sequence[Result]) -> None:
+    """The table of results and its verdict, then the tables for scrambled boards, if any."""
+    first = results[0]
+    with_search = f", with {first.search.search.description}" if first.search else ""
+
     print(text_table([result.summary() for result in results]))
+    _print_verdict(results, with_search)
+    _print_scrambled(results, with_search)
+
+
+def _print_verdict(results: Sequence[Result], with_search: str) -> None:
     optimal = sum(result.optimal_from_start for result in results)
     start = "that board" if results[0].start else "the standard start"
-    helped = f", with {results[0].search.search.description}" if results[0].search else ""
-    unknown = any(result.solved and result.excess is None for result in results)
-    verdict = "Known to be optimal" if unknown else "Optimal"
-    print(f"\n{verdict} from {start} on {optimal:,} of {len(results):,}{helped}.")
+    some_unknown = any(result.solved and result.excess is None for result in results)
+    verdict = "Known to be optimal" if some_unknown else "Optimal"
+    print(f"\n{verdict} from {start} on {optimal:,} of {len(results):,}{with_search}.")
+
     for result in results:
-        if result.lower_bound is not None:
-            print(
-                f"{result.puzzle} has no exact answer here; it needs at least {result.lower_bound}."
-            )
-    sampled = [(result, result.scrambled) for result in results if result.scrambled]
-    if sampled:
-        print(f"\nFrom scrambled boards{helped}:")
-        print(text_table([_scrambled_row(*pair) for pair in sampled]))
-    if len(sampled) == 1 and (layers := sampled[0][1].by_distance):
-        print("\nBy true distance:")
-        print(text_table([{"distance": d, **_rates(rates)} for d, rates in layers.items()]))
-    elif len(sampled) > 1:
+        bound = result.lower_bound
+        if bound is not None:
+            print(f"{result.puzzle} has no exact answer here; it needs at least {bound}.")
+
+
+def _print_scrambled(results: Sequence[Result], with_search: str) -> None:
+    pairs = [(result, result.scrambled) for result in results if result.scrambled]
+    if not pairs:
+        return
+
+    print(f"\nFrom scrambled boards{with_search}:")
+    print(text_table([_scrambled_row(result, scrambled) for result, scrambled in pairs]))
+    if len(pairs) > 1:
         print("Name one puzzle, or use --json, to see the rates by true distance.")
+        return
+
+    _, scrambled = pairs[0]
+    if scrambled.by_distance:
+        rows = [
+            {"distance": distance, **_rate_columns(rates)}
+            for distance, rates in scrambled.by_distance.items()
+        ]
+        print("\nBy true distance:")
+        print(text_table(rows))
 
 
 def _scrambled_row(result: Result, scrambled: Scrambled) -> dict[str, Any]:
-    row = {"puzzle": result.puzzle, "sampling": scrambled.sampling, **_rates(scrambled)}
+    row = {"puzzle": result.puzzle, "sampling": scrambled.sampling, **_rate_columns(scrambled)}
     row["mean moves"] = scrambled.mean_moves
     if scrambled.mean_lower_bound is not None:
         row["lower bound"] = scrambled.mean_lower_bound
     if scrambled.unsolvable_starts:
         row["unsolvable, left out"] = scrambled.unsolvable_starts
-    if beside := result.search:
-        row["mean nodes"] = beside.mean_nodes_expanded
-        for who, other in (("greedy", beside.greedy), ("untrained", beside.untrained)):
-            if other and other.scrambled:
-                row[f"{who} solved"] = percent(other.scrambled.solved_rate)
-                row[f"{who} optimal"] = percent(other.scrambled.optimal_rate)
+
+    search = result.search
+    if search:
+        row["mean nodes"] = search.mean_nodes_expanded
+        controls = {"greedy": search.greedy, "untrained": search.untrained}
+        for name, control in controls.items():
+            if control and control.scrambled:
+                row[f"{name} solved"] = percent(control.scrambled.solved_rate)
+                row[f"{name} optimal"] = percent(control.scrambled.optimal_rate)
     return row
 
 
-def _rates(rates: Rates) -> dict[str, Any]:
+def _rate_columns(rates: Rates) -> dict[str, Any]:
     return {
         "starts": rates.starts,
         "solved": percent(rates.solved_rate),
@@ -159,6 +209,7 @@ def _training_seed(run: str, seed: int) -> int:
 
 
 def _read_starts(text: str | None) -> int | str | list[str] | None:
+    """The value of `--starts`: a number of boards, "all", or the boards that a file lists."""
     if text is None:
         return None
     if text.strip().lower() == "all":

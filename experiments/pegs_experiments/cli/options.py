@@ -50,6 +50,9 @@ From = Annotated[
 Rules = dict[str, Any]
 Command = Callable[..., None]
 
+_GIB = 2**30
+_MAX_MEMORY_GIB = 2**20
+
 _RULES = {
     "goal": (str, "The board to reach. By default the start read backwards."),
     **{rule.key: (type(rule.default), rule.help) for rule in RULES},
@@ -58,33 +61,57 @@ _RULES = {
 
 
 def bytes_of(max_memory: float | None) -> int | None:
-    if max_memory is not None and not 0 < max_memory <= 2**20:
-        raise PegsError(f"--max-memory must be above 0 and at most 1,048,576 GiB, not {max_memory}")
-    return None if max_memory is None else max(1, int(max_memory * 2**30))
+    """The value of `--max-memory`, checked and turned from GiB into bytes."""
+    if max_memory is None:
+        return None
+    if not 0 < max_memory <= _MAX_MEMORY_GIB:
+        raise PegsError(
+            f"--max-memory must be above 0 and at most {_MAX_MEMORY_GIB:,} GiB, not {max_memory}"
+        )
+    return max(1, int(max_memory * _GIB))
 
 
 def with_flags(
     name: str, flags: dict[str, tuple[Any, str]], panel: Callable[[str], str]
 ) -> Callable[[Command], Command]:
-    """Add flags to a command, which receives those that were given as one dict called `name`."""
+    """Make a decorator that adds flags to a command.
+
+    Args:
+        name: The command's parameter that receives the flags which were given, as one dict.
+        flags: The type and the help text of each flag, by its key.
+        panel: Gives the heading in `--help` for a flag's key.
+    """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command, updated=())
-        def gathering(**arguments: Any) -> None:
-            given = {key: arguments.pop(key) for key in flags}
-            command(**arguments, **{name: {k: v for k, v in given.items() if v is not None}})
+        def wrapper(**arguments: Any) -> None:
+            given = {}
+            for key in flags:
+                value = arguments.pop(key)
+                if value is not None:
+                    given[key] = value
+            arguments[name] = given
+            command(**arguments)
 
-        parameters = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        # Typer reads the flags from the signature, so there the dict gives way to its keys.
+        own_parameters = inspect.signature(command).parameters.values()
+        parameters = [parameter for parameter in own_parameters if parameter.name != name]
         for key, (kind, text) in flags.items():
-            option = Option(help=text, rich_help_panel=panel(key), show_default=False)
-            annotation: Any = Annotated[kind | None, option]
-            keyword = inspect.Parameter.KEYWORD_ONLY
-            parameters.append(inspect.Parameter(key, keyword, default=None, annotation=annotation))
-        vars(gathering)["__signature__"] = inspect.Signature(parameters)
-        gathering.__annotations__ = {p.name: p.annotation for p in parameters}
-        return gathering
+            parameters.append(_flag_parameter(key, kind, text, panel(key)))
+
+        vars(wrapper)["__signature__"] = inspect.Signature(parameters)
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return wrapper
 
     return decorate
+
+
+def _flag_parameter(key: str, kind: Any, text: str, panel: str) -> inspect.Parameter:
+    """The parameter for a flag whose value is None unless it is given."""
+    option = Option(help=text, rich_help_panel=panel, show_default=False)
+    annotation: Any = Annotated[kind | None, option]
+    keyword_only = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(key, keyword_only, default=None, annotation=annotation)
 
 
 with_rules = with_flags("rules", _RULES, lambda _: "Rules")

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,19 @@ from pegs_experiments.runs.storage import write_bytes
 
 STDOUT = Path("-")
 _MOST_CELLS_PRINTED = 2 * 10**6
+_LINE_WIDTH = 80
+_GAP_BETWEEN_GRIDS = 3
 
 
 class Outputs:
     """The files that a command will write, checked before its work begins. `-` is standard output.
 
-    None may be an input of the command, or a file of a run or a sweep.
+    A path is refused if it is also an input of the command, or a file of a run or a sweep.
+
+    Args:
+        paths: The value of each output flag, with None for those not given.
+        inputs: Arguments that may name files which the command reads.
+        stdout_taken: Whether `--json` is using standard output.
     """
 
     def __init__(
@@ -31,32 +39,42 @@ class Outputs:
         stdout_taken: bool = False,
     ) -> None:
         wanted = [path for path in paths if path is not None]
-        if wanted.count(STDOUT) + stdout_taken > 1:
+        stdout_users = wanted.count(STDOUT)
+        if stdout_taken:
+            stdout_users += 1
+        if stdout_users > 1:
             raise PegsError("--json and - both want standard output; give a file")
-        self.printing, self._quiet = STDOUT in wanted, stdout_taken or STDOUT in wanted
+
+        self.printing = STDOUT in wanted
+        """Whether a file goes to standard output, so that nothing else may be printed there."""
+        self._stdout_has_data = stdout_users > 0
+
         taken = {user_path(path).resolve() for path in inputs if path}
-        for path in (path for path in wanted if path != STDOUT):
-            real = user_path(path).resolve()
-            if real in taken:
+        for path in wanted:
+            if path == STDOUT:
+                continue
+            resolved = user_path(path).resolve()
+            if resolved in taken:
                 raise PegsError(f"{path} is given twice; it would be written over")
-            if real.is_dir():
+            if resolved.is_dir():
                 raise PegsError(f"{path} is a folder; name a file")
             require_not_a_runs(path)
-            taken.add(real)
+            taken.add(resolved)
 
     def write(self, path: Path, data: bytes) -> None:
-        """Write one of them, and name it."""
+        """Write one of the files, and say so."""
         if path == STDOUT:
             sys.stdout.flush()
             sys.stdout.buffer.write(data)
             return
         write_bytes(path, data)
-        print(f"Wrote {path}", file=sys.stderr if self._quiet else sys.stdout)
+        print(f"Wrote {path}", file=sys.stderr if self._stdout_has_data else sys.stdout)
 
 
 def picture_format(path: Path) -> str:
     """The format of a chart, by its file's ending. Without one it is PNG."""
-    return one_of("picture format", path.suffix.lower()[1:] or "png", ("png", "svg", "pdf"))
+    ending = path.suffix.lower().removeprefix(".")
+    return one_of("picture format", ending or "png", ("png", "svg", "pdf"))
 
 
 def print_json(value: dict[str, Any]) -> None:
@@ -72,18 +90,31 @@ def print_solution(puzzle: Puzzle, moves: Sequence[Move]) -> None:
     if len(moves) * puzzle.cells > _MOST_CELLS_PRINTED:
         print(f"The {len(moves):,} boards are too many to print; --json gives the moves.")
         return
-    boards = zip(["start", *map(arrow, moves)], boards_along(puzzle, moves), strict=True)
+
+    labels = ["start", *map(arrow, moves)]
+    labelled_boards = zip(labels, boards_along(puzzle, moves), strict=True)
     if puzzle.geometry.height == 1:
-        for number, (label, board) in enumerate(boards):
-            print(f"{number:>{len(str(len(moves)))}}  {board}  {label}")
+        number_width = len(str(len(moves)))
+        for number, (label, board) in enumerate(labelled_boards):
+            print(f"{number:>{number_width}}  {board}  {label}")
         return
-    blocks = [
-        [f"{number}: {label}", *map(" ".join, board.split(ROW_END))]
-        for number, (label, board) in enumerate(boards)
-    ]
-    width = max(len(line) for block in blocks for line in block) + 3
-    across = max(1, 80 // width)
-    for first in range(0, len(blocks), across):
-        for lines in zip(*blocks[first : first + across], strict=True):
-            print("".join(line.ljust(width) for line in lines).rstrip())
+
+    blocks = []
+    for number, (label, board) in enumerate(labelled_boards):
+        rows = [" ".join(row) for row in board.split(ROW_END)]
+        blocks.append([f"{number}: {label}", *rows])
+    _print_side_by_side(blocks)
+
+
+def _print_side_by_side(blocks: list[list[str]]) -> None:
+    """Print blocks that have equally many lines, as many across as fit."""
+    longest_line = max(map(len, chain.from_iterable(blocks)))
+    block_width = longest_line + _GAP_BETWEEN_GRIDS
+    blocks_across = max(1, _LINE_WIDTH // block_width)
+
+    for first in range(0, len(blocks), blocks_across):
+        neighbours = blocks[first : first + blocks_across]
+        for pieces in zip(*neighbours, strict=True):
+            line = "".join(piece.ljust(block_width) for piece in pieces)
+            print(line.rstrip())
         print()

@@ -10,6 +10,7 @@ from pegs_experiments.cli.output import arrow
 from pegs_experiments.cli.progress import showing_progress
 
 _HELP = "Type a peg's cell, or 'from to'. u: undo, h: hint, q: quit."
+_MAX_CELL_DIGITS = 8
 
 
 @with_rules
@@ -24,6 +25,7 @@ def play(puzzle: OnePuzzle, board: From = None, *, rules: Rules) -> None:
     history: list[Move] = []
     print(f"Reach {game.puzzle.goal}. {_HELP}\n")
     console.print(board_text(game))
+
     while not game.solved:
         try:
             typed = input(f"move {len(history) + 1}> ").strip().lower()
@@ -32,20 +34,23 @@ def play(puzzle: OnePuzzle, board: From = None, *, rules: Rules) -> None:
         if typed in ("q", "quit", "exit"):
             print(f"Stopped after {counted(len(history), 'move')}.")
             return
+
         try:
-            if _obey(typed, game, history):
+            board_changed = _carry_out(typed, game, history)
+            if board_changed:
                 console.print(board_text(game))
                 if not game.solved and not game.legal_moves():
                     print("Dead end: no move is legal. Undo to go back.")
         except PegsError as error:
             print(error)
+
     with showing_progress():
         optimum = reference(game.puzzle).optimum
     fewest = "" if optimum is None else f" The fewest possible is {optimum}."
     print(f"Solved in {counted(len(history), 'move')}.{fewest}")
 
 
-def _obey(typed: str, game: Game, history: list[Move]) -> bool:
+def _carry_out(typed: str, game: Game, history: list[Move]) -> bool:
     """Carry out one line, and say whether the board changed."""
     if typed in ("h", "hint"):
         print(_hint(game, history))
@@ -53,7 +58,8 @@ def _obey(typed: str, game: Game, history: list[Move]) -> bool:
     if typed in ("u", "undo"):
         if not history:
             raise PegsError("There is nothing to undo.")
-        game.shift(*reversed(history.pop()))
+        source, target = history.pop()
+        game.shift(target, source)
         return True
     move = _read_move(typed, game)
     game.play(move)
@@ -62,22 +68,30 @@ def _obey(typed: str, game: Game, history: list[Move]) -> bool:
 
 
 def _read_move(typed: str, game: Game) -> Move:
-    if typed.isdecimal() and len(typed) < 9:
-        source = int(typed)
-        moves = {move for move in game.legal_moves().values() if move[0] == source}
-        if len(moves) > 1:
-            raise PegsError(f"That peg has several moves: {', '.join(map(arrow, sorted(moves)))}")
-        return moves.pop() if moves else (source, game.holes[0])
+    """The move that a line names, by its peg's cell or by both cells. It may be illegal."""
+    if typed.isdecimal() and len(typed) <= _MAX_CELL_DIGITS:
+        return _move_of_peg(int(typed), game)
     try:
-        ((source, target, _),) = read_moves(typed)
-    except ValueError:
+        (written,) = read_moves(typed)
+    except ValueError:  # It is unreadable, or is not exactly one move.
         raise PegsError(_HELP) from None
-    return source, target
+    return written.source, written.target
+
+
+def _move_of_peg(source: int, game: Game) -> Move:
+    moves = {move for move in game.legal_moves().values() if move[0] == source}
+    if len(moves) > 1:
+        choices = ", ".join(map(arrow, sorted(moves)))
+        raise PegsError(f"That peg has several moves: {choices}")
+    if not moves:
+        return source, game.holes[0]  # Playing this will explain why it is illegal.
+    return moves.pop()
 
 
 def _hint(game: Game, history: list[Move]) -> str:
     with showing_progress():
-        *_, moves = optimal_choices(game.puzzle, history)
+        choices_at_each_step = list(optimal_choices(game.puzzle, history))
+    moves = choices_at_each_step[-1]
     if moves is None:
         return "No hint: this puzzle is too large to search from here."
     if not moves:

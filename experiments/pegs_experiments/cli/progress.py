@@ -9,7 +9,7 @@ from typing import Any
 
 from jumping_pegs.utils import activity
 
-_LINE_SECONDS = 10.0
+_SECONDS_BETWEEN_LOG_LINES = 10.0
 _TICK_SECONDS = 0.1
 
 Show = Callable[[float | None, str], None]
@@ -20,8 +20,9 @@ Show = Callable[[float | None, str], None]
 def showing_progress(delay: float = 2.0) -> Iterator[None]:
     """After `delay` seconds, show what is given to `activity.report`.
 
-    A thread does the showing, so that a terminal's bar moves even while a module loads. A log
-    gets nothing until real work has begun, so that a refusal stays its only line.
+    A thread does the showing, so that a terminal's bar moves even while a module loads. If standard
+    error is not a terminal, nothing is written before the first report. That way a command that
+    refuses its input writes only its one-line error, however slowly it loads.
     """
     done = threading.Event()
     earlier_report = activity.latest
@@ -33,6 +34,7 @@ def showing_progress(delay: float = 2.0) -> Iterator[None]:
         while not sys.stderr.isatty() and not work_has_begun():
             if done.wait(_TICK_SECONDS):
                 return
+
         with progress_bar("", delay) as show:
             while not done.wait(_TICK_SECONDS):
                 if work_has_begun():
@@ -58,28 +60,33 @@ def progress_bar(title: str, delay: float = 0.0) -> Iterator[Show]:
     """
     due = time.monotonic() + delay
     with ExitStack() as stack:
-        bars: list[Any] = []
+        bar: Any = None  # Opened when it is first shown.
 
         def show(share: float | None, note: str) -> None:
-            nonlocal due
+            nonlocal due, bar
             if time.monotonic() < due:
                 return
+
             if not sys.stderr.isatty():
-                due = time.monotonic() + _LINE_SECONDS
+                due = time.monotonic() + _SECONDS_BETWEEN_LOG_LINES
                 percent = "" if share is None else f" ({share:.0%})"
                 print(f"{title} {note}{percent}".strip(), file=sys.stderr, flush=True)
                 return
-            if not bars:
-                bars.append(stack.enter_context(_bar()))
-                bars[0].add_task(title, total=None, note=note)
-            bars[0].update(0, note=note)
-            bars[0].tasks[0].total = None if share is None else 1
-            bars[0].tasks[0].completed = share or 0
+
+            if bar is None:
+                bar = stack.enter_context(_new_bar())
+                bar.add_task(title, total=None, note=note)
+            bar.update(0, note=note)
+
+            # Set directly, as `update` cannot put the total back to None, which means unknown.
+            task = bar.tasks[0]
+            task.total = None if share is None else 1
+            task.completed = share or 0
 
         yield show
 
 
-def _bar() -> Any:
+def _new_bar() -> Any:
     from rich import progress
     from rich.console import Console
 

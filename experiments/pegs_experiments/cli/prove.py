@@ -13,6 +13,8 @@ from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation import proofs
 from pegs_experiments.evaluation.lookup import load_agent, names_code
 
+_TEXT_WIDTH = 78
+
 
 @options.with_own_code
 def prove(
@@ -26,19 +28,34 @@ def prove(
     with showing_progress():
         if names_code(run) and inspect.isroutine(load_reference(run)):
             code.setdefault("observation", "window")
-        verdict = proofs.prove(load_agent(run, weights=weights, **code))
+        agent = load_agent(run, weights=weights, **code)
+        verdict = proofs.prove(agent)
+
     if json:
         print_json({"run": run, **vars(verdict)})
     else:
-        print(f"It meets {len(verdict.rules)} windows around the hole. # is off the board.")
-        for move in sorted(set(verdict.rules.values())):
-            windows = " ".join(window for window, own in verdict.rules.items() if own == move)
-            print(f"\n{move} at:\n{textwrap.indent(textwrap.fill(windows, 78), '  ')}")
-        if verdict.proved:
-            print(f"\nProved for every m, n >= 1: {verdict.reason}.")
-        else:
-            print(
-                f"\n{'Not optimal' if verdict.counterexample else 'Undecided'}: {verdict.reason}."
-            )
+        _print_rules(verdict.rules)
+        _print_verdict(verdict)
+
     if not verdict.proved:
         raise Exit(1)
+
+
+def _print_rules(move_by_window: dict[str, str]) -> None:
+    """Print each move that the policy makes, with the windows at which it makes it."""
+    print(f"It meets {len(move_by_window)} windows around the hole. # is off the board.")
+    for move in sorted(set(move_by_window.values())):
+        windows = [window for window, chosen in move_by_window.items() if chosen == move]
+        paragraph = textwrap.fill(" ".join(windows), _TEXT_WIDTH)
+        print(f"\n{move} at:")
+        print(textwrap.indent(paragraph, "  "))
+
+
+def _print_verdict(verdict: proofs.Verdict) -> None:
+    if verdict.proved:
+        heading = "Proved for every m, n >= 1"
+    elif verdict.counterexample:
+        heading = "Not optimal"
+    else:
+        heading = "Undecided"
+    print(f"\n{heading}: {verdict.reason}.")

@@ -2,6 +2,7 @@
 
 import sys
 import textwrap
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,15 +17,23 @@ from pegs_experiments.evaluation.lookup import names_code
 from pegs_experiments.formatting import csv_text, text_table
 
 _FURTHER_TABLES = ("runs", "boards", "distances")
+_TEXT_WIDTH = 96
 
 
 def for_arguments(arguments: list[str]) -> options.Command:
-    """`--on` takes all the words up to the next flag, which Typer's options cannot."""
-    taking, words = False, list[str]()
+    """The command, after rewriting `--on A B` in place as `--on A --on B`.
+
+    `--on` takes all the words up to the next flag, but a Typer option takes only one at a time.
+    """
+    rewritten: list[str] = []
+    latest_flag = None
     for word in arguments:
-        taking = word == "--on" if word.startswith("-") else taking
-        words += ["--on", word] if taking and words[-1:] != ["--on"] and word != "--on" else [word]
-    arguments[:] = words
+        if word.startswith("-"):
+            latest_flag = word
+        elif latest_flag == "--on" and rewritten[-1] != "--on":
+            rewritten.append("--on")
+        rewritten.append(word)
+    arguments[:] = rewritten
     return report
 
 
@@ -62,37 +71,62 @@ def report(
     code: dict[str, Any],
 ) -> None:
     """Compare runs with each other and with the optimum, on one self-contained HTML page."""
-    sheets = {"summary": csv} if csv else {}
-    if csv and csv != STDOUT and csv.name:
-        sheets |= {name: csv.with_stem(f"{csv.stem}-{name}") for name in _FURTHER_TABLES}
-    outputs = Outputs([out, plot, *sheets.values()], runs, stdout_taken=json)
-    form, named = plot and picture_format(plot), on or family or up_to is not None
-    if rules and not named:
+    csv_paths = _csv_paths(csv)
+    outputs = Outputs([out, plot, *csv_paths.values()], runs, stdout_taken=json)
+    plot_format = None if plot is None else picture_format(plot)
+
+    boards_are_named = on or family or up_to is not None
+    if rules and not boards_are_named:
         raise PegsError("rule flags change the boards of --on or --up-to; give one of those")
-    if code.keys() - {"algo"} and not any(map(names_code, runs)):
+    flags_for_policies = code.keys() - {"algo"}
+    if flags_for_policies and not any(map(names_code, runs)):
         raise PegsError(f"--{max(code)} is for a function or a model, and none is named")
-    boards = gather_puzzles(on or None, family, up_to, **rules) if named else None
+
+    boards = None
+    if boards_are_named:
+        boards = gather_puzzles(on or None, family, up_to, **rules)
+
     with showing_progress():
         from pegs_experiments.report import charts, collect, comparison, numbers, page
 
         experiments = collect.collect(runs, beam, boards, code, astar=astar, max_nodes=max_nodes)
         tables = numbers.all_tables(experiments)
-        files = {path: csv_text(tables[name]).encode() for name, path in sheets.items()}
+        files = {path: csv_text(tables[name]).encode() for name, path in csv_paths.items()}
         if out:
             files[out] = page.render_page(experiments, tables).encode(errors="replace")
-        if plot and form:
-            files[plot] = charts.sheet(comparison.methods(experiments), form)
-    seeds = [seed for experiment in experiments for seed in experiment.seeds]
+        if plot and plot_format:
+            files[plot] = charts.sheet(comparison.methods(experiments), plot_format)
+
+    reported_runs = chain.from_iterable(experiment.seeds for experiment in experiments)
     asked_to_search = beam is not None or astar is not None
-    if asked_to_search and not any(seed.searches and seed.agent for seed in seeds):
+    if asked_to_search and not any(run.searches and run.agent for run in reported_runs):
         print("No search was run: it needs a value agent.", file=sys.stderr)
+
     if json:
         print_json(tables)
     elif not outputs.printing:
-        for row in tables["summary"]:
-            print(
-                row["experiment"], textwrap.indent(textwrap.fill(row["answer"], 96), "  "), sep="\n"
-            )
-        print(f"\n{text_table(numbers.readable_summary(tables['summary']))}")
+        _print_answers(tables["summary"])
+        summary = numbers.readable_summary(tables["summary"])
+        print(f"\n{text_table(summary)}")
+
     for path, data in files.items():
         outputs.write(path, data)
+
+
+def _csv_paths(csv: Path | None) -> dict[str, Path]:
+    """The file for each table: `x.csv` for the summary, and `x-runs.csv` and so on beside it."""
+    if csv is None:
+        return {}
+
+    paths = {"summary": csv}
+    if csv != STDOUT and csv.name:
+        for name in _FURTHER_TABLES:
+            paths[name] = csv.with_stem(f"{csv.stem}-{name}")
+    return paths
+
+
+def _print_answers(summary: list[dict[str, Any]]) -> None:
+    for row in summary:
+        paragraph = textwrap.fill(row["answer"], _TEXT_WIDTH)
+        print(row["experiment"])
+        print(textwrap.indent(paragraph, "  "))

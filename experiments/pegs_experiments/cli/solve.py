@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import jumping_pegs
 from jumping_pegs.errors import TooLargeError, counted
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.cells import NO_CELL
 from pegs_experiments.cli.options import (
     From,
     Json,
@@ -21,6 +22,9 @@ from pegs_experiments.cli.options import (
 )
 from pegs_experiments.cli.output import print_json, print_solution
 from pegs_experiments.cli.progress import showing_progress
+
+if TYPE_CHECKING:
+    from jumping_pegs.exact.solver import Solution
 
 _METHODS = {"bfs": "by breadth-first search", "construction": "by direct construction, not search"}
 
@@ -42,7 +46,7 @@ def solve(
 ) -> None:
     """Find a shortest solution, or prove that there is none."""
     loaded = jumping_pegs.load_puzzle(puzzle, **rules).starting_from(board)
-    with showing_progress(), _offering_to_learn(loaded):
+    with showing_progress(), _suggesting_value_agent(loaded):
         answer = jumping_pegs.solve(
             loaded,
             count=count,
@@ -52,17 +56,31 @@ def solve(
             threads=threads,
             patient=max_memory is not None,
         )
+
     if json:
-        wanted = {"optimal_solutions": count, "states": all_states, "max_distance": all_states}
-        wanted["puzzle_keys"] = False
-        fields = {key: value for key, value in vars(answer).items() if wanted.get(key, True)}
-        print_json({"puzzle": str(loaded), **fields})
-        return
-    if answer.solution is None:
-        print(f"{loaded} is unsolvable: no sequence of moves reaches the goal.")
+        print_json({"puzzle": str(loaded), **_json_fields(answer, count, all_states)})
     else:
-        print_solution(loaded, answer.solution)
-        print(f"{loaded}: {counted(len(answer.solution), 'move')}, {_METHODS[answer.method]}.")
+        _print_answer(loaded, answer, count, all_states)
+
+
+def _json_fields(answer: "Solution", count: bool, all_states: bool) -> dict[str, Any]:
+    """The answer's fields, without those that were not asked for."""
+    hidden = {"puzzle_keys"}
+    if not count:
+        hidden.add("optimal_solutions")
+    if not all_states:
+        hidden.update(("states", "max_distance"))
+    return {key: value for key, value in vars(answer).items() if key not in hidden}
+
+
+def _print_answer(puzzle: Puzzle, answer: "Solution", count: bool, all_states: bool) -> None:
+    if answer.solution is None:
+        print(f"{puzzle} is unsolvable: no sequence of moves reaches the goal.")
+    else:
+        print_solution(puzzle, answer.solution)
+        length = counted(len(answer.solution), "move")
+        print(f"{puzzle}: {length}, {_METHODS[answer.method]}.")
+
     if answer.formula is not None:
         print(f"Formula mn + m + n: {answer.formula:,}")
     if count:
@@ -73,14 +91,20 @@ def solve(
 
 
 @contextmanager
-def _offering_to_learn(puzzle: Puzzle) -> Iterator[None]:
+def _suggesting_value_agent(puzzle: Puzzle) -> Iterator[None]:
     """Where a board of a classic row is too large to search, name the agent that can play it."""
     try:
         yield
     except TooLargeError as error:
-        row = puzzle if puzzle.rules or "#" in puzzle.goal else Puzzle(puzzle.goal[::-1])
+        # A scrambled board may belong to a classic row, whose start is its goal read backwards.
+        row = puzzle
+        if not puzzle.rules and NO_CELL not in puzzle.goal:
+            row = Puzzle(puzzle.goal[::-1])
         if not row.classic:
             raise
-        board = "" if puzzle.start == row.start else f" --from {shlex.quote(puzzle.start)}"
-        command = f"pegs evaluate pretrained-value {shlex.quote(row.short_name)}{board} --solutions"
+
+        arguments = shlex.quote(row.short_name)
+        if puzzle.start != row.start:
+            arguments += f" --from {shlex.quote(puzzle.start)}"
+        command = f"pegs evaluate pretrained-value {arguments} --solutions"
         raise TooLargeError(f"{error}. For a learned solution: {command}") from None

@@ -32,21 +32,26 @@ def sweep(
     if workers and scheduler:
         raise PegsError("--workers counts local processes; a scheduler brings its own workers")
 
-    def announce(entry: Entry) -> None:
-        why = f": {entry['error']}" if entry["error"] else ""
-        print(f"{entry['name']} {entry['status']}{why}", file=sys.stderr, flush=True)
-
     out = user_path(out)
     with showing_progress():
-        entries = run_sweep(read_plan(config), out, workers, scheduler, announce)
+        plan = read_plan(config)
+        entries = run_sweep(plan, out, workers, scheduler, _announce)
     counts = Counter(entry["status"] for entry in entries)
+    unfinished = counts["done"] < len(entries)
+
     if json:
         runs = [{"run": str(out / entry["name"]), **entry} for entry in entries]
         print_json({"runs": runs})
     else:
         print(", ".join(f"{count} {status}" for status, count in counts.items()))
-        if counts["done"] < len(entries):
+        if unfinished:
             print("Run the same command again to do the rest.")
         print(f"Next:\n  pegs report {shlex.quote(str(out))} --out report.html")
-    if counts["done"] < len(entries):
+
+    if unfinished:
         raise Exit(1)
+
+
+def _announce(entry: Entry) -> None:
+    why = f": {entry['error']}" if entry["error"] else ""
+    print(f"{entry['name']} {entry['status']}{why}", file=sys.stderr, flush=True)

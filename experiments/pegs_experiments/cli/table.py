@@ -1,17 +1,22 @@
 """`pegs table`."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.exact.conjectures import Conjecture
 from jumping_pegs.exact.tabulation import Table, tabulate
 from jumping_pegs.puzzle.family import Family, Sizes
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, picture_format, print_json
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.formatting import csv_text
+
+_COLUMN_WIDTH = 11
+_STATUS_INTERRUPTED = 130
 
 
 @options.with_rules
@@ -29,38 +34,77 @@ def table(
     rules: options.Rules,
 ) -> None:
     """Tabulate a family's fewest moves by search, and look for a formula."""
-    outputs, form = Outputs([csv, plot], stdout_taken=json), plot and picture_format(plot)
-    if not minutes > 0:
+    outputs = Outputs([csv, plot], stdout_taken=json)
+    plot_format = None if plot is None else picture_format(plot)
+    if not minutes > 0:  # Refuses NaN too.
         raise PegsError(f"--minutes must be above 0, not {minutes}")
-    talking, chosen = not json and not outputs.printing, Family(family)
+    chosen_family = Family(family)
+    print_text = not json and not outputs.printing
 
     def announce(so_far: Table, sizes: Sizes) -> None:
-        row = so_far.row(sizes)
-        cells = ["unsolvable" if value is None else value for value in row.values()]
-        for line in ([row.keys()] * (len(so_far.rows) == 1) + [cells]) * talking:
-            print("".join(f"{cell:>11}" for cell in line), flush=True)
+        if print_text:
+            _print_row(so_far, sizes)
 
     with showing_progress():
         memory = options.bytes_of(max_memory)
-        solved = tabulate(chosen, up_to, rules, 60 * minutes, memory, announce)
-    found, rows = solved.conjecture(), list(map(solved.row, solved.rows))
+        seconds = 60 * minutes
+        solved = tabulate(chosen_family, up_to, rules, seconds, memory, announce)
+    conjecture = solved.conjecture()
+
     if json:
-        fields = {"rows": rows, "conjecture": found and found.to_dict(), "stopped": solved.stopped}
-        print_json({"family": str(chosen), **fields})
-    elif talking:
-        print(f"Stopped {solved.stopped}.\n" * bool(solved.stopped))
-        if found:
-            sizes = ", ".join(found.variables)
-            print(f"Conjecture, for {sizes} >= {found.first}: {found}")
-            print(f"It predicted {found.confirmed_on} rows that it was not fitted to.")
-        else:
-            print("Conjecture: none found.")
+        print_json(_json_fields(solved, conjecture))
+    elif print_text:
+        _print_conclusion(solved, conjecture)
+
     if csv:
-        guessed = [{"conjectured": found and found(*sizes)} for sizes in solved.rows]
-        outputs.write(csv, csv_text([a | b for a, b in zip(rows, guessed, strict=True)]).encode())
-    if plot and form:
+        rows = _csv_rows(solved, conjecture)
+        outputs.write(csv, csv_text(rows).encode())
+    if plot and plot_format:
         from pegs_experiments.report.family_plot import family_plot  # Loads Matplotlib.
 
-        outputs.write(plot, family_plot(solved, found, form))
+        outputs.write(plot, family_plot(solved, conjecture, plot_format))
+
     if solved.stopped and solved.stopped.endswith("interrupted"):
-        raise Exit(130)
+        raise Exit(_STATUS_INTERRUPTED)
+
+
+def _print_row(so_far: Table, sizes: Sizes) -> None:
+    """Print a row as soon as it is solved, under the header if it is the first."""
+    row = so_far.row(sizes)
+    if len(so_far.rows) == 1:
+        _print_columns(row.keys())
+    _print_columns("unsolvable" if value is None else value for value in row.values())
+
+
+def _print_columns(values: Iterable[object]) -> None:
+    print("".join(f"{value:>{_COLUMN_WIDTH}}" for value in values), flush=True)
+
+
+def _print_conclusion(solved: Table, conjecture: Conjecture | None) -> None:
+    if solved.stopped:
+        print(f"Stopped {solved.stopped}.")
+    print()
+
+    if conjecture is None:
+        print("Conjecture: none found.")
+        return
+    variables = ", ".join(conjecture.variables)
+    print(f"Conjecture, for {variables} >= {conjecture.first}: {conjecture}")
+    print(f"It predicted {conjecture.confirmed_on} rows that it was not fitted to.")
+
+
+def _json_fields(solved: Table, conjecture: Conjecture | None) -> dict[str, Any]:
+    return {
+        "family": str(solved.family),
+        "rows": [solved.row(sizes) for sizes in solved.rows],
+        "conjecture": None if conjecture is None else conjecture.to_dict(),
+        "stopped": solved.stopped,
+    }
+
+
+def _csv_rows(solved: Table, conjecture: Conjecture | None) -> list[dict[str, Any]]:
+    rows = []
+    for sizes in solved.rows:
+        conjectured = None if conjecture is None else conjecture(*sizes)
+        rows.append({**solved.row(sizes), "conjectured": conjectured})
+    return rows

@@ -9,9 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from pydantic.fields import FieldInfo
 from typer import Option
 
 from jumping_pegs.errors import PegsError
@@ -36,46 +37,89 @@ _ENDINGS = {
     "minutes": "Reached the time budget",
     "interrupted": "Interrupted and saved",
 }
+_KEYS_WITHOUT_FLAGS = ("puzzles", "trained_before")
 
 
 def for_arguments(arguments: Sequence[str]) -> Command:
-    """The command, with the flags of the algorithm that these arguments name as well."""
+    """The command, with a flag for each setting of the built-in algorithms.
+
+    If `--algo` or the `--config` file names another algorithm, its settings get flags too.
+    """
     algorithms = list(BUILT_IN.values())
-    algo, config = (_value_of(flag, arguments) for flag in ("--algo", "--config"))
-    if algo is None and config is not None:
-        algo = read_config(Path(config)).get("algo")
-    if algo is not None and (named := find_algorithm(algo)) not in algorithms:
-        algorithms.insert(0, named)
-    flags = _setting_flags({each.name: config_class(each) for each in algorithms})
-    return with_flags(
-        "settings", flags, lambda k: "Run" if k in Config.model_fields else "Learner"
-    )(with_rules(_train))
+    name = _named_algorithm(arguments)
+    if name is not None:
+        named = find_algorithm(name)
+        if named not in algorithms:
+            algorithms.insert(0, named)
+
+    configs = {algorithm.name: config_class(algorithm) for algorithm in algorithms}
+    with_settings = with_flags("settings", _setting_flags(configs), _help_panel)
+    return with_settings(with_rules(_train))
+
+
+def _named_algorithm(arguments: Sequence[str]) -> str | None:
+    name = _value_of("--algo", arguments)
+    config = _value_of("--config", arguments)
+    if name is None and config is not None:
+        return read_config(Path(config)).get("algo")
+    return name
 
 
 def _value_of(flag: str, arguments: Sequence[str]) -> str | None:
+    """The value of `--flag VALUE` or `--flag=VALUE`, read before Typer parses the arguments."""
+    prefix = f"{flag}="
     values = [value for word, value in pairwise(arguments) if word == flag]
-    values += [word.partition("=")[2] for word in arguments if word.startswith(f"{flag}=")]
+    values += [word.removeprefix(prefix) for word in arguments if word.startswith(prefix)]
     return values[-1] if values else None
+
+
+def _help_panel(key: str) -> str:
+    return "Run" if key in Config.model_fields else "Learner"
 
 
 def _setting_flags(configs: dict[str, type[Config]]) -> dict[str, tuple[Any, str]]:
     """Each config key's type, and its description followed by each algorithm's default."""
+    # For each key, its field in each algorithm that has it.
+    fields_by_key: dict[str, dict[str, FieldInfo]] = {}
+    for algorithm, config in configs.items():
+        for key, field in config.model_fields.items():
+            if key not in _KEYS_WITHOUT_FLAGS:
+                fields_by_key.setdefault(key, {})[algorithm] = field
+
     flags = {}
-    for key in dict.fromkeys(key for kind in configs.values() for key in kind.model_fields):
-        if key in ("puzzles", "trained_before"):
-            continue
-        fields = {a: k.model_fields[key] for a, k in configs.items() if key in k.model_fields}
-        defaults = {a: "required" if f.is_required() else f.default for a, f in fields.items()}
-        first, *others = defaults.values()
-        if len(fields) == len(configs) and all(other == first for other in others):
-            shown = "" if first is None else f" Default: {first}."
-        else:
-            each = (f"{a} {'auto' if value is None else value}" for a, value in defaults.items())
-            shown = f" Default: {', '.join(each)}."
-        text = next((field.description for field in fields.values() if field.description), "")
-        kinds = _plain_types(next(iter(fields.values())).annotation)
-        flags[key] = (next((k for k in (str, float, int, bool) if k in kinds), str), text + shown)
+    for key, fields in fields_by_key.items():
+        first_field = next(iter(fields.values()))
+        descriptions = [field.description for field in fields.values() if field.description]
+        description = descriptions[0] if descriptions else ""
+        defaults = _defaults_text(fields, in_every_algorithm=len(fields) == len(configs))
+        flags[key] = (_flag_type(first_field.annotation), description + defaults)
     return flags
+
+
+def _defaults_text(fields: dict[str, FieldInfo], in_every_algorithm: bool) -> str:
+    """The end of a flag's help: the one default that all algorithms share, or else each one's."""
+    defaults = {}
+    for algorithm, field in fields.items():
+        defaults[algorithm] = "required" if field.is_required() else field.default
+
+    first, *others = defaults.values()
+    if in_every_algorithm and all(other == first for other in others):
+        return "" if first is None else f" Default: {first}."
+
+    parts = []
+    for algorithm, default in defaults.items():
+        shown = "auto" if default is None else default
+        parts.append(f"{algorithm} {shown}")
+    return f" Default: {', '.join(parts)}."
+
+
+def _flag_type(annotation: Any) -> type:
+    """The widest of a setting's types that Typer can parse. Any other is taken as text."""
+    allowed = _plain_types(annotation)
+    for kind in (str, float, int, bool):
+        if kind in allowed:
+            return kind
+    return str
 
 
 def _plain_types(annotation: Any) -> set[Any]:
@@ -86,18 +130,26 @@ def _plain_types(annotation: Any) -> set[Any]:
     if origin is Annotated:
         return _plain_types(get_args(annotation)[0])
     if origin in (Union, UnionType):
-        return {kind for each in get_args(annotation) for kind in _plain_types(each)}
-    return {list if origin else annotation} - {type(None)}
+        kinds = set()
+        for member in get_args(annotation):
+            kinds |= _plain_types(member)
+        return kinds
+    if origin is not None:
+        return {list}
+    if annotation is NoneType:
+        return set()
+    return {annotation}
 
 
 def _read_lists(settings: dict[str, Any]) -> dict[str, Any]:
-    """A flag gives a list or a table as a config file would: `--sizes "[64, 64]"`."""
-    read = {}
+    """Parse the values that are TOML lists or tables, as in `--sizes "[64, 64]"`."""
+    parsed = dict(settings)
     for key, value in settings.items():
-        if key != "name" and isinstance(value, str) and value.startswith(("[", "{")):
+        looks_like_toml = isinstance(value, str) and value.startswith(("[", "{"))
+        if looks_like_toml and key != "name":
             with suppress(tomllib.TOMLDecodeError):
-                read[key] = tomllib.loads(f"value = {value}")["value"]
-    return settings | read
+                parsed[key] = tomllib.loads(f"value = {value}")["value"]
+    return parsed
 
 
 def _train(
@@ -115,48 +167,69 @@ def _train(
     settings = _read_lists(settings) | rules | {"puzzles": puzzles or None, "up_to": up_to}
     if resume and (config or out):
         raise PegsError("--resume goes on in the run's own folder, without --config or --out")
+
     with showing_progress(delay=2 if json else 1):
-
-        def watcher(progress: Progress, curves: Row) -> None:
-            rates = {name: curves.get(f"eval/{name}_rate") for name in ("solve", "optimal")}
-            known = "".join(f", {k} rate {v:.0%}" for k, v in rates.items() if v is not None)
-            activity.report(
-                f"Training: {progress.steps:,} steps{known}", progress.spent, headline=True
-            )
-
         if resume:
-            trained = launch.go_on(resume, settings, watcher)
+            trained = launch.go_on(resume, settings, _report_progress)
         else:
-            trained = launch.start(launch.gather_config(config, settings), out, watcher)
+            full_config = launch.gather_config(config, settings)
+            trained = launch.start(full_config, out, _report_progress)
+
     if json:
         print_json(vars(trained) | {"run": str(trained.run)})
-        return
-    run, folder = Run(trained.run), shlex.quote(str(trained.run))
-    named = folder if run.playable else f"{folder} --algo {shlex.quote(run.config.algo)}"
+    else:
+        _print_outcome(trained)
+
+
+def _report_progress(progress: Progress, curves: Row) -> None:
+    note = f"Training: {progress.steps:,} steps"
+    for name in ("solve", "optimal"):
+        rate = curves.get(f"eval/{name}_rate")
+        if rate is not None:
+            note += f", {name} rate {rate:.0%}"
+    activity.report(note, progress.spent, headline=True)
+
+
+def _print_outcome(trained: launch.Trained) -> None:
+    """Say why training stopped, how well the agent plays, and which commands to run next."""
+    run = Run(trained.run)
+    folder = shlex.quote(str(trained.run))
+    run_arguments = folder
+    if not run.playable:
+        run_arguments += f" --algo {shlex.quote(run.config.algo)}"
+    pegs = _program("pegs")
+
     print(f"{_ENDINGS[trained.stopped]} after {trained.steps:,} steps and {trained.seconds:.1f} s.")
     if trained.stopped == "interrupted":
-        print(f"Go on with:\n  {_program('pegs')} train --resume {named}")
+        print(f"Go on with:\n  {pegs} train --resume {run_arguments}")
         return
     print(f"Saved in {folder}\n", flush=True)
+
     with showing_progress():
-        if run.config.algo in BUILT_IN:
-            results: Iterable[Result] = evaluate(run.agent(device=run.config.device))
-        else:
-            results = Scorecard.load(run.folder / SCORES).results.values()
+        results = _final_results(run)
     print_results([replace(result, scrambled=None) for result in results])
-    print(f"\nNext:\n  {_program('tensorboard')} --logdir {folder}")
-    for command in (
-        f"evaluate {named} --starts 1000",
-        f"watch {named}",
-        f"report {folder} --out report.html",
-    ):
-        print(f"  {_program('pegs')} {command}")
+
+    print("\nNext:")
+    print(f"  {_program('tensorboard')} --logdir {folder}")
+    print(f"  {pegs} evaluate {run_arguments} --starts 1000")
+    print(f"  {pegs} watch {run_arguments}")
+    print(f"  {pegs} report {folder} --out report.html")
+
+
+def _final_results(run: Run) -> Iterable[Result]:
+    """A built-in algorithm's agent is evaluated now. Any other's results were saved in training."""
+    if run.config.algo in BUILT_IN:
+        return evaluate(run.agent(device=run.config.device))
+    return Scorecard.load(run.folder / SCORES).results.values()
 
 
 def _program(name: str) -> str:
     """How to call one of this environment's programs, even if it has not been activated."""
     scripts = Path(sys.executable).parent
-    if str(scripts) in os.get_exec_path() or not (scripts / name).exists():
-        return name
     path = scripts / name
-    return shlex.quote(str(path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path))
+    if str(scripts) in os.get_exec_path() or not path.exists():
+        return name
+
+    if Path.cwd() in path.parents:
+        path = path.relative_to(Path.cwd())
+    return shlex.quote(str(path))

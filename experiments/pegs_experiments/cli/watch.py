@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 _MOST_CELLS = 128
+_LONGEST_DELAY = 60
 
 
 @options.with_own_code
@@ -44,68 +45,114 @@ def watch(
     code: dict[str, Any],
 ) -> None:
     """Animate an agent, with its preferences beside the optimal moves."""
-    from rich.console import Console
-    from rich.live import Live
-
-    if not 0 <= delay <= 60:
-        raise PegsError(f"--delay must be from 0 to 60 seconds, not {delay}")
-    for path in out or ():
+    if not 0 <= delay <= _LONGEST_DELAY:
+        raise PegsError(f"--delay must be from 0 to {_LONGEST_DELAY} seconds, not {delay}")
+    paths = out or []
+    for path in paths:
         if path.suffix.lower() not in (".gif", ".png"):
             raise PegsError(f"--out must end in .gif or .png, not {path.name}")
-    outputs = Outputs(out or ())
+    outputs = Outputs(paths)
+
     with showing_progress():
         agent = load_agent(run, weights=weights, seed=seed, **code)
-    largest = max(training_puzzles(agent), key=lambda each: each.cells, default=Puzzle("3-3"))
-    if puzzle is None and board is not None:
-        largest = choose_puzzles(agent, None, board, rules)[0]
-    loaded = load_puzzle(largest if puzzle is None else puzzle, **rules)
+
+    if puzzle is None:
+        loaded = load_puzzle(_default_puzzle(agent, board, rules), **rules)
+    else:
+        loaded = load_puzzle(puzzle, **rules)
     require_readable(agent, [loaded])
     if loaded.cells > _MOST_CELLS:
         raise TooLargeError(f"watch shows up to {_MOST_CELLS} cells; use evaluate for {loaded}")
-    posed = loaded.starting_from(board)
+    from_board = loaded.starting_from(board)
+
     with showing_progress():
         attempt = play_once(agent, loaded, board, seed)
-        distances(posed)
-        for path in out or ():
-            outputs.write(path, _drawn(path, posed, attempt.moves, delay))
+        distances(from_board)  # Search now, while progress is shown. The frames reuse the result.
+        for path in paths:
+            outputs.write(path, _picture(path, from_board, attempt.moves, delay))
+
+    _show(_frames(agent, loaded, from_board, attempt), delay)
+
+
+def _default_puzzle(agent: Agent, board: str | None, rules: options.Rules) -> Puzzle:
+    """The puzzle that `--from` is a board of, or else the agent's largest training puzzle."""
+    if board is not None:
+        return choose_puzzles(agent, None, board, rules)[0]
+    return max(training_puzzles(agent), key=lambda puzzle: puzzle.cells, default=Puzzle("3-3"))
+
+
+def _show(frames: Iterator["Text"], delay: float) -> None:
+    """Animate the frames in a terminal. Elsewhere, print them one after another."""
+    from rich.console import Console
+    from rich.live import Live
+
     console = Console(highlight=False)
     if console.is_terminal:
         with Live(console=console, auto_refresh=False) as live:
-            for frame in _frames(agent, loaded, posed, attempt):
+            for frame in frames:
                 live.update(frame, refresh=True)
                 time.sleep(delay)
     else:
-        for frame in _frames(agent, loaded, posed, attempt):
+        for frame in frames:
             print(frame.plain, end="\n\n")
 
 
-def _frames(agent: Agent, puzzle: Puzzle, posed: Puzzle, attempt: Attempt) -> Iterator["Text"]:
+def _frames(agent: Agent, puzzle: Puzzle, from_board: Puzzle, attempt: Attempt) -> Iterator["Text"]:
+    """The board and a table of its legal moves before each move, and then the final board.
+
+    The agent is asked about `puzzle`. `from_board` is that puzzle with the game's own start.
+    """
     from pegs_experiments.cli.boards import board_text  # Loads Pillow.
 
-    game, choices = Game(puzzle, posed.start), optimal_choices(posed, attempt.moves)
-    # Asking an agent with state would disturb it, and the exact player's scores are distances.
-    rated = agent.score_name and not agent.stateful and (agent.learned or distances(posed))
+    game = Game(puzzle, from_board.start)
+    optimal_at_each_step = optimal_choices(from_board, attempt.moves)
+    show_scores = _can_show_scores(agent, from_board)
+
     for number, played in enumerate(attempt.moves, 1):
-        moves, optimal = game.legal_moves(), next(choices)
-        scores = agent.scores(puzzle, *as_batch(game, moves))[0].tolist() if rated else []
-        rows = [
-            {
-                "move": arrow(move),
-                **({str(agent.score_name): scores[action]} if rated else {}),
-                "optimal": "unknown" if optimal is None else "yes" * (move in optimal),
-                "played": "<" * (move == played),
-            }
-            for action, move in moves.items()
-        ]
+        moves = game.legal_moves()
+        optimal = next(optimal_at_each_step)
+        scores = None
+        if show_scores:
+            boards, legal = as_batch(game, moves)
+            scores = agent.scores(puzzle, boards, legal)[0].tolist()
+
+        rows = []
+        for action, move in moves.items():
+            row: dict[str, Any] = {"move": arrow(move)}
+            if scores is not None:
+                row[str(agent.score_name)] = scores[action]
+            row["optimal"] = _optimal_mark(move, optimal)
+            row["played"] = "<" if move == played else ""
+            rows.append(row)
+
         yield board_text(game).append(f"\nMove {number}\n{text_table(rows)}")
         game.play(played)
-    optimum, count = reference(posed).optimum, len(attempt.moves)
+
+    optimum = reference(from_board).optimum
     ending = f"Failed ({attempt.failure}) after" if attempt.failure else "Solved in"
+    length = counted(len(attempt.moves), "move")
     fewest = "" if optimum is None else f" The fewest possible is {optimum}."
-    yield board_text(game).append(f"\n{ending} {counted(count, 'move')}.{fewest}")
+    yield board_text(game).append(f"\n{ending} {length}.{fewest}")
 
 
-def _drawn(path: Path, puzzle: Puzzle, moves: list[Move], delay: float) -> bytes:
+def _can_show_scores(agent: Agent, puzzle: Puzzle) -> bool:
+    if not agent.score_name:
+        return False
+    if agent.stateful:
+        return False  # Asking for its scores would disturb its state.
+    if agent.learned:
+        return True
+    # The exact player's scores are distances, which only a puzzle small enough to search has.
+    return distances(puzzle) is not None
+
+
+def _optimal_mark(move: Move, optimal: list[Move] | None) -> str:
+    if optimal is None:
+        return "unknown"
+    return "yes" if move in optimal else ""
+
+
+def _picture(path: Path, puzzle: Puzzle, moves: list[Move], delay: float) -> bytes:
     from jumping_pegs.drawing import solution_gif, solution_picture  # Loads Pillow.
     from jumping_pegs.puzzle.picture import png
 
