@@ -13,5 +13,8 @@ with tempfile.TemporaryDirectory() as cache:
     # An empty cache makes each first call compile, so that compile time can be shown.
     os.environ.update(NUMBA_CACHE_DIR=cache, OMP_NUM_THREADS="1")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # A user's Python keeps its bytecode.
+
     for part in sys.argv[1:] or PARTS:
-        print(text_table(list(import_module(f"benchmarks.{part}").rows())), end="\n\n", flush=True)
+        module = import_module(f"benchmarks.{part}")
+        rows = list(module.rows())
+        print(text_table(rows), end="\n\n", flush=True)

@@ -1,4 +1,4 @@
-"""Whole commands, with compiled code cached, beside what no such command can avoid."""
+"""Whole commands, with compiled code cached, beside their unavoidable imports and a planner."""
 
 import subprocess
 import sys
@@ -18,6 +18,8 @@ _DOMAIN = """(define (domain pegs) (:predicates (at ?cell ?what) (route ?from ?t
 
 
 def python(*arguments: str, expected: str = "", files: dict[str, str] | None = None) -> Work:
+    """Work that runs Python in a new folder with these files, and checks what it prints."""
+
     def work() -> None:
         with tempfile.TemporaryDirectory() as folder:
             for name, text in (files or {}).items():
@@ -31,36 +33,48 @@ def python(*arguments: str, expected: str = "", files: dict[str, str] | None = N
 
 def planner(puzzle: Puzzle) -> Work | None:
     """Fast Downward's blind search, if `pip install up-fast-downward` has brought it."""
-    if not (spec := find_spec("up_fast_downward")) or not spec.origin:
+    spec = find_spec("up_fast_downward")
+    if spec is None or not spec.origin:
         return None
-    names, routes = ["hole", *puzzle.colours], puzzle.geometry.routes
-    start, goal = (
-        " ".join(f"(at c{cell} {names[code]})" for cell, code in enumerate(puzzle.encode(board)))
-        for board in (puzzle.start, puzzle.goal)
-    )
-    facts = [
-        f"(route c{route.source} c{cell})" for cell, some in enumerate(routes) for route in some
-    ]
-    facts += [f"(peg {colour})" for colour in puzzle.colours]
-    objects = " ".join([*puzzle.colours, *(f"c{cell}" for cell in range(puzzle.cells))])
-    problem = f"""(define (problem one) (:domain pegs) (:objects {objects})
-      (:init {start} {" ".join(facts)}) (:goal (and {goal})))"""
+
     driver = Path(spec.origin).parent / "downward" / "fast-downward.py"
-    return python(
-        *(str(driver), "domain.pddl", "problem.pddl", "--search", "astar(blind())"),
-        expected=f"Plan length: {solve(puzzle).moves} step",
-        files={"domain.pddl": _DOMAIN, "problem.pddl": problem},
-    )
+    arguments = [str(driver), "domain.pddl", "problem.pddl", "--search", "astar(blind())"]
+    files = {"domain.pddl": _DOMAIN, "problem.pddl": _pddl_problem(puzzle)}
+    return python(*arguments, expected=f"Plan length: {solve(puzzle).moves} step", files=files)
+
+
+def _pddl_problem(puzzle: Puzzle) -> str:
+    cells = [f"c{cell}" for cell in range(puzzle.cells)]
+    objects = " ".join([*puzzle.colours, *cells])
+
+    facts = []
+    for cell, routes in enumerate(puzzle.geometry.routes):
+        facts += [f"(route c{route.source} c{cell})" for route in routes]
+    facts += [f"(peg {colour})" for colour in puzzle.colours]
+
+    start = _pddl_board(puzzle, puzzle.start)
+    goal = _pddl_board(puzzle, puzzle.goal)
+    return f"""(define (problem one) (:domain pegs) (:objects {objects})
+      (:init {start} {" ".join(facts)}) (:goal (and {goal})))"""
+
+
+def _pddl_board(puzzle: Puzzle, board: str) -> str:
+    names = ["hole", *puzzle.colours]
+    codes = puzzle.encode(board)
+    return " ".join(f"(at c{cell} {names[code]})" for cell, code in enumerate(codes))
 
 
 def rows() -> Iterator[Row]:
     train = python("-m", "pegs_experiments", "train", expected="1,002,000")
-    imports = python("-c", "import torch, sb3_contrib")
-    yield compare("pegs train / importing torch and SB3", train, imports, 1 / 3.5, repeats=2)
-    for name in ("8-8", "fore-and-aft"):
-        ours = python("-m", "pegs_experiments", "solve", name, expected="breadth-first")
-        yield compare(
-            f"pegs solve {name} / importing NumPy", ours, python("-c", "import numpy"), None
-        )
-        if peer := planner(Puzzle(name)):
-            yield compare(f"pegs solve {name} / Fast Downward", ours, peer, 1)
+    import_torch = python("-c", "import torch, sb3_contrib")
+    name = "pegs train / importing torch and SB3"
+    yield compare(name, train, import_torch, target=1 / 3.5, repeats=2)
+
+    import_numpy = python("-c", "import numpy")
+    for puzzle in ("8-8", "fore-and-aft"):
+        ours = python("-m", "pegs_experiments", "solve", puzzle, expected="breadth-first")
+        yield compare(f"pegs solve {puzzle} / importing NumPy", ours, import_numpy, target=None)
+
+        fast_downward = planner(Puzzle(puzzle))
+        if fast_downward:
+            yield compare(f"pegs solve {puzzle} / Fast Downward", ours, fast_downward, target=1)

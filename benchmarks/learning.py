@@ -12,11 +12,12 @@ def rows() -> Iterator[Row]:
     for minutes, target in ((1, 0.95), (2.5, 0.99)):
         with tempfile.TemporaryDirectory() as folder:
             trained = train(None, out=folder, minutes=minutes, **keys)
-            share = evaluate(trained.run, starts=10_000)[0].details["optimal_rate"]
+            results = evaluate(trained.run, starts=10_000)
+        optimal_rate = results[0].details["optimal_rate"]
         yield {
             "work": f"value on fore-and-aft, {minutes} min",
             "steps": trained.steps,
-            "% optimal": 100 * share,
+            "% optimal": 100 * optimal_rate,
             "target": 100 * target,
-            "met": share >= target,
+            "met": optimal_rate >= target,
         }

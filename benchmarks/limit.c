@@ -4,19 +4,25 @@
 #include <string.h>
 
 enum { CELLS = 17, REACH = 3, WIDE = CELLS + 2 * REACH + 1, STEP_LIMIT = 220 };
+enum { MIDDLE = REACH + CELLS / 2, ACTIONS = 4, WINDOW_CELLS = 2 * REACH, CHANNELS = 3 };
+enum { HOLE = 0, OFF_BOARD = 3 };
 
 typedef struct {
     uint8_t cells[WIDE]; /* 0 is the hole, 1 white, 2 black, and 3 lies off the board. */
-    int32_t hole, steps;
+    int32_t hole;
+    int32_t steps;
 } Game;
 
-static const Game START = {{3, 3, 3, 1, 1, 1, 1, 1, 1, 1, 1, 0, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3}, 11, 0};
+static const Game START = {{3, 3, 3, 1, 1, 1, 1, 1, 1, 1, 1, 0, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3}, MIDDLE, 0};
 static const uint8_t GOAL[WIDE] = {3, 3, 3, 2, 2, 2, 2, 2, 2, 2, 2, 0, 1, 1, 1, 1, 1, 1, 1, 1, 3, 3, 3, 3};
-static const int OFFSETS[4] = {-2, -1, 1, 2}, WINDOW[6] = {-3, -2, -1, 1, 2, 3};
-static const float ONE_HOT[4][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+static const int OFFSETS[ACTIONS] = {-2, -1, 1, 2};
+static const int WINDOW[WINDOW_CELLS] = {-3, -2, -1, 1, 2, 3};
+static const float ONE_HOT[4][CHANNELS] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
 void reset(int count, Game *games) {
-    for (int i = 0; i < count; i++) games[i] = START;
+    for (int i = 0; i < count; i++) {
+        games[i] = START;
+    }
 }
 
 void step(int count, Game *restrict games, const int64_t *actions, float *restrict observations,
@@ -24,15 +30,29 @@ void step(int count, Game *restrict games, const int64_t *actions, float *restri
     for (int i = 0; i < count; i++) {
         Game *game = games + i;
         int source = game->hole + OFFSETS[actions[i]];
-        if (game->cells[source] != 3) {
+        if (game->cells[source] != OFF_BOARD) {
             game->cells[game->hole] = game->cells[source];
-            game->cells[game->hole = source] = 0;
+            game->hole = source;
+            game->cells[source] = HOLE;
         }
         rewards[i] = -1;
-        ended[i] = ++game->steps >= STEP_LIMIT || (game->hole == 11 && !memcmp(game->cells, GOAL, WIDE));
-        if (ended[i]) *game = START;
-        const uint8_t *near = game->cells + game->hole;
-        for (int k = 0; k < 6; k++) memcpy(observations + 18 * i + 3 * k, ONE_HOT[near[WINDOW[k]]], 12);
-        for (int k = 0; k < 4; k++) masks[4 * i + k] = near[OFFSETS[k]] != 3;
+
+        /* The goal has its hole in the middle, so most steps need not compare the cells. */
+        game->steps++;
+        ended[i] = game->steps >= STEP_LIMIT ||
+                   (game->hole == MIDDLE && memcmp(game->cells, GOAL, WIDE) == 0);
+        if (ended[i]) {
+            *game = START;
+        }
+
+        const uint8_t *at_hole = game->cells + game->hole;
+        float *observation = observations + WINDOW_CELLS * CHANNELS * i;
+        for (int k = 0; k < WINDOW_CELLS; k++) {
+            uint8_t code = at_hole[WINDOW[k]];
+            memcpy(observation + CHANNELS * k, ONE_HOT[code], sizeof ONE_HOT[code]);
+        }
+        for (int k = 0; k < ACTIONS; k++) {
+            masks[ACTIONS * i + k] = at_hole[OFFSETS[k]] != OFF_BOARD;
+        }
     }
 }

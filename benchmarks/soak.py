@@ -36,48 +36,81 @@ _SHARED: dict[str, Any] = {
     "checkpoint_seconds": 0.05,
 }
 _SIGNALS = (signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
+_TIMING_COLUMNS = ("seconds", "time/steps_per_second")
+_DEFAULT_KILLS = 200
+
+_STATUS_FINISHED = 0
+_STATUS_CRASHED = 1
+_STATUS_SAVED = 75
+_STATUS_INTERRUPTED = 130
 
 
-def _work(folder: Path, keys: dict[str, Any]) -> None:
-    signal.signal(signal.SIGINT, lambda *_: os._exit(130))  # Until the run takes it over.
-    trained = resume(folder) if (folder / RECORD).exists() else train(out=folder, **keys)
-    os._exit(75 if trained.stopped == "interrupted" else 0)
+def _train_or_resume(folder: Path, keys: dict[str, Any]) -> None:
+    """The body of a child process."""
+    # This handles Ctrl-C until training installs its own handler.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(_STATUS_INTERRUPTED))
+    has_begun = (folder / RECORD).exists()
+    trained = resume(folder) if has_begun else train(out=folder, **keys)
+    os._exit(_STATUS_SAVED if trained.stopped == "interrupted" else _STATUS_FINISHED)
 
 
 def _outcome(folder: Path) -> list[Any]:
-    timings = ("seconds", "time/steps_per_second")
-    rows = [
-        {k: v for k, v in row.items() if k not in timings} for row in read_metrics(folder / METRICS)
-    ]
-    weights = [load_tree(folder / name, "weights")["weights"] for name in (BEST, LAST)]
-    return [rows, *({name: array.tobytes() for name, array in each.items()} for each in weights)]
+    """What twins must share: the logged rows without timings, and the best and last weights."""
+    rows = []
+    for row in read_metrics(folder / METRICS):
+        rows.append({key: value for key, value in row.items() if key not in _TIMING_COLUMNS})
+    return [rows, _weight_bytes(folder / BEST), _weight_bytes(folder / LAST)]
+
+
+def _weight_bytes(checkpoint: Path) -> dict[str, bytes]:
+    weights = load_tree(checkpoint, "weights")["weights"]
+    return {name: array.tobytes() for name, array in weights.items()}
+
+
+def _soak_one_run(label: str, keys: dict[str, Any], rng: random.Random) -> int:
+    """Kill and resume a run until it finishes, compare it with its twin, and count the kills."""
+    forking = multiprocessing.get_context("fork")  # So that each attempt starts with torch loaded.
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "killed")
+        twin = train(out=Path(scratch, "twin"), **keys)
+        longest_wait = 0.2 + min(twin.seconds, 1) / 2
+
+        kills = 0
+        while True:
+            process = forking.Process(target=_train_or_resume, args=(folder, keys))
+            process.start()
+            assert process.pid is not None
+            time.sleep(rng.uniform(0, longest_wait))
+            os.kill(process.pid, rng.choice(_SIGNALS))
+            process.join()
+            if process.exitcode == _STATUS_FINISHED:
+                break
+            assert process.exitcode != _STATUS_CRASHED, f"{label}, failed"
+            kills += 1
+
+        assert _outcome(folder) == _outcome(twin.run), f"{label}, differs"
+    return kills
 
 
 def main(wanted: int) -> None:
-    assert {keys.get("algo", "ppo") for keys in RUNS.values()} == set(BUILT_IN)
-    rng, kills, runs = random.Random(0), Counter[str](), 0
-    forking = multiprocessing.get_context("fork")  # So that each attempt starts with torch loaded.
-    for seed, (name, own) in enumerate(itertools.cycle(RUNS.items())):
+    """Go round `RUNS`, with a new seed for each run, until there have been `wanted` kills."""
+    algorithms = {keys.get("algo", "ppo") for keys in RUNS.values()}
+    assert algorithms == set(BUILT_IN)
+
+    rng = random.Random(0)
+    kills = Counter[str]()
+    runs = 0
+    for seed, name in enumerate(itertools.cycle(RUNS)):
         if kills.total() >= wanted:
             break
-        with tempfile.TemporaryDirectory() as scratch:
-            keys: dict[str, Any] = _SHARED | own | {"seed": seed}
-            folder = Path(scratch, "killed")
-            twin = train(out=Path(scratch, "twin"), **keys)
-            while True:
-                (process := forking.Process(target=_work, args=(folder, keys))).start()
-                time.sleep(rng.uniform(0, 0.2 + min(twin.seconds, 1) / 2))
-                os.kill(process.pid or 0, rng.choice(_SIGNALS))
-                process.join()
-                if process.exitcode == 0:
-                    break
-                assert process.exitcode != 1, f"{name}, seed {seed}, failed"
-                kills[name] += 1
-            assert _outcome(folder) == _outcome(twin.run), f"{name}, seed {seed}, differs"
-            runs += 1
+        keys = _SHARED | RUNS[name] | {"seed": seed}
+        new_kills = _soak_one_run(f"{name}, seed {seed}", keys, rng)
+        if new_kills:
+            kills[name] += new_kills
+        runs += 1
     print(f"{kills.total()} kills in {runs} runs, each equal to its twin: {dict(kills)}")
 
 
 if __name__ == "__main__":
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else _DEFAULT_KILLS)

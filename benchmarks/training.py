@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
@@ -25,20 +26,28 @@ from pegs_experiments.training.curves import TrainingEvaluator
 SEEDS = range(5)
 
 
-def ours(seed: int) -> tuple[float, int]:
-    """All of `train`, with its logs and checkpoints, up to the first optimal scoring."""
+class Cost(NamedTuple):
+    """What one training run took to become optimal."""
+
+    seconds: float
+    steps: int
+
+
+def ours(seed: int) -> Cost:
+    """All of `train`, with its logs and checkpoints, up to the first optimal evaluation."""
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
         trained = train(out=Path(folder), seed=seed, patience=1)
         assert trained.stopped == "optimal", f"seed {seed} did not reach the optimum"
-        return time.perf_counter() - began, trained.steps
+        return Cost(time.perf_counter() - began, trained.steps)
 
 
-def stock(seed: int) -> tuple[float, int]:
-    """The same scoring at the same interval, with nothing logged or saved."""
+def stock(seed: int) -> Cost:
+    """The same evaluation at the same interval, with nothing logged or saved."""
     config = make_config(seed=seed)
     assert isinstance(config, PPOSettings)
-    puzzles, scorer = config.training_puzzles, TrainingEvaluator(config)
+    puzzles = config.training_puzzles
+    evaluator = TrainingEvaluator(config)
 
     def make_env() -> gymnasium.Env:
         env = gymnasium.make(ID, puzzle=puzzles, **config.env_options())
@@ -49,21 +58,36 @@ def stock(seed: int) -> tuple[float, int]:
     model = MaskablePPO("MlpPolicy", envs, **ppo_arguments(config))
     # The same games as ours, so that luck differs as little as it can.
     envs._seeds = np.random.SeedSequence(seed).generate_state(config.n_envs).tolist()
+
     while True:
         model.learn(config.eval_every, reset_num_timesteps=False)
-        weights = layer_weights([*model.policy.mlp_extractor.policy_net, model.policy.action_net])
-        if scorer.score(config.algorithm.agent(config, puzzles, weights)).optimal:
-            return time.perf_counter() - began, model.num_timesteps
+        policy_layers = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
+        agent = config.algorithm.agent(config, puzzles, layer_weights(policy_layers))
+        if evaluator.score(agent).optimal:
+            return Cost(time.perf_counter() - began, model.num_timesteps)
         assert model.num_timesteps < config.default_steps, f"stock seed {seed} failed"
 
 
 def rows() -> Iterator[Row]:
     torch.set_num_threads(1)
-    first = seconds(lambda: ours(0))
-    mine, theirs = zip(*[(ours(seed), stock(seed)) for seed in SEEDS], strict=True)
-    row = ratio_row(
-        "time to optimal / stock", median(t for t, _ in mine), median(t for t, _ in theirs), 3
-    )
-    yield row | {"compile s": max(0.0, first - mine[0][0])}
-    per_step = (median(100_000 * t / steps for t, steps in runs) for runs in (mine, theirs))
-    yield ratio_row("100,000 training steps / stock", next(per_step), next(per_step), 3)
+    first_call = seconds(lambda: ours(0))
+
+    our_costs = []
+    stock_costs = []
+    for seed in SEEDS:
+        our_costs.append(ours(seed))
+        stock_costs.append(stock(seed))
+
+    our_time = median(cost.seconds for cost in our_costs)
+    stock_time = median(cost.seconds for cost in stock_costs)
+    row = ratio_row("time to optimal / stock", our_time, stock_time, target=3)
+    row["compile s"] = max(0.0, first_call - our_costs[0].seconds)
+    yield row
+
+    our_time = _seconds_per_100k_steps(our_costs)
+    stock_time = _seconds_per_100k_steps(stock_costs)
+    yield ratio_row("100,000 training steps / stock", our_time, stock_time, target=3)
+
+
+def _seconds_per_100k_steps(costs: list[Cost]) -> float:
+    return median(100_000 * cost.seconds / cost.steps for cost in costs)
