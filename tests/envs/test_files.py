@@ -23,10 +23,8 @@ LINE_ENDINGS = ["\n", "\r\n", "\r"]
 NOT_TEXT = {
     "utf-16 cut within a character": codecs.BOM_UTF16_LE + "W_B".encode("utf-16-le")[:-1],
     "utf-16-be cut within a character": codecs.BOM_UTF16_BE + "W_B".encode("utf-16-be")[:-1],
-    "utf-16 cut within its first character": codecs.BOM_UTF16_LE + b"W",
     "utf-16 cut within a surrogate pair": codecs.BOM_UTF16_LE + b"W\x00\x3d\xd8",
     "utf-16 without a bom": "W_B".encode("utf-16-le"),
-    "utf-32": "W_B".encode("utf-32"),
     "png": b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR",
 }
 

@@ -41,33 +41,16 @@ def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
     data = stream.read(limit + 1)
     if len(data) > limit:
         raise TooLargeError(f"{name} is past the limit of {limit // MIB} MiB")
+    if data in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # An empty file, as Notepad saves it.
+        return ""
 
-    not_text = f"{name} is not a text file; save it as UTF-8"
-    try:
-        text = _decode(data)
-    except UnicodeDecodeError:
-        raise PegsError(not_text) from None
-    if "\0" in text:
-        raise PegsError(not_text)
+    from bs4 import UnicodeDammit  # Slow to load, and most commands read no file.
+
+    # A byte order mark decides the encoding. Without one, the first of these that fits does.
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
+    if text is None or "\0" in text:
+        raise PegsError(f"{name} is not a text file; save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode(data: bytes) -> str:
-    """UTF-16 if a byte order mark says so, else UTF-8 if that is valid, else Windows-1252."""
-    import ftfy  # Slow to load, and most commands read no file.
-
-    # ftfy would mistake some Windows-1252 for two other encodings. A suffix rules those out.
-    suffix = b""
-    if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        # A line feed rules out MacRoman. There are two, as ftfy may absorb a lone final one.
-        suffix += b"\n\n"
-        # 0xC0 is a letter in Windows-1252, but begins a NUL in Java's variant of UTF-8.
-        if b"\xc0" in data:
-            suffix += b"\xff"  # No variant of UTF-8 has this byte.
-
-    text, _ = ftfy.guess_bytes(data + suffix)
-    text = text[: len(text) - len(suffix)]  # Each byte of the suffix became one character.
-    return ftfy.fixes.remove_bom(text)
 
 
 def read_text(path: Path, limit: int = MIB) -> str:
