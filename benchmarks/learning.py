@@ -2,13 +2,19 @@
 
 import tempfile
 from collections.abc import Iterator
+from typing import Any
 
 from benchmarks.timing import Row
 from pegs_experiments import evaluate, train
 
 
 def rows() -> Iterator[Row]:
-    keys = {"algo": "value", "puzzles": "fore-and-aft", "bfloat16": False, "early_stop": False}
+    keys: dict[str, Any] = {
+        "algo": "value",
+        "puzzles": "fore-and-aft",
+        "bfloat16": False,
+        "early_stop": False,
+    }
     for minutes, target in ((1, 0.95), (2.5, 0.99)):
         with tempfile.TemporaryDirectory() as folder:
             trained = train(None, out=folder, minutes=minutes, **keys)

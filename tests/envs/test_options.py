@@ -196,3 +196,9 @@ def test_torchrl_builds_and_steps_the_env():
     rollout = GymEnv(ENV_ID, puzzle="4-4", categorical_action_encoding=True).rollout(5)
     assert rollout["next", "reward"].flatten().tolist() == [-1] * 5
     assert rollout["observation"].shape == (5, 27)
+
+
+def test_one_start_board_may_be_written_in_letters_alone():
+    env = JumpingPegsEnv("2-2", starts="W\u7a7aWBB")
+    env.reset(seed=0)
+    assert env.board == "W_WBB"

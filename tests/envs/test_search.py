@@ -107,7 +107,7 @@ def test_every_engine_equals_a_reference_search(puzzle):
     ],
     ids=str,
 )
-def test_the_row_sweep_equals_the_general_search_on_threads(puzzle, monkeypatch):
+def test_the_row_search_equals_the_general_search_on_threads(puzzle, monkeypatch):
     expected = figures(solve_by("general", puzzle, threads=1))
     monkeypatch.setattr(row_bfs, "_WORDS_PER_BLOCK", 512)
     monkeypatch.setattr(frontier_bfs, "_BLOCK", 2048)

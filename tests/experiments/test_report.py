@@ -160,6 +160,17 @@ def test_a_function_stands_beside_the_runs(pegs, tmp_path):
     assert by_label(tables["boards"])["mine:first"]["trained_on"] is None
 
 
+def test_a_users_own_baseline_is_reported_as_one(pegs, tmp_path):
+    code = "from pegs_agents.baselines import RandomAgent\nagent = RandomAgent()"
+    (tmp_path / "mine.py").write_text(code)
+    (row,) = pegs("report", "mine:agent", "--on", "1-1", "--json").json["summary"]
+    assert row["answer"].startswith("A reference, not a learner.")
+
+
+def test_a_flag_for_a_function_is_refused_without_one(pegs):
+    assert pegs("report", "random", "--batched", "--algo", "a:b").refused("--batched is for")
+
+
 def test_damage_and_odd_names_stop_no_report(pegs, tmp_path):
     shutil.copytree(DATA / "format-1/ppo", os.fsdecode(b"runs/caf\xe9"))
     (shutil.copytree(DATA / "format-1/dqn", tmp_path / "runs/cut") / "run.json").write_text("{")

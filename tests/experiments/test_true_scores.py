@@ -141,7 +141,7 @@ def test_an_illegal_action_is_excess_everywhere(pegs, tmp_path):
     pegs("report", "run", "--out", "r.html", "--csv", "r.csv")
     (row,) = csv.DictReader((tmp_path / "r-boards.csv").read_text().splitlines())
     assert row["excess"] == "3"
-    assert ">+3 " in (tmp_path / "r.html").read_text()
+    assert " +3 <small>" in (tmp_path / "r.html").read_text()
 
 
 def test_older_saved_scores_get_the_same_excess(pegs, tmp_path):

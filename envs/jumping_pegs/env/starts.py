@@ -38,8 +38,8 @@ class Starts:
         """Check the environment's `starts` and `scramble` arguments, and combine them."""
         scramble = whole_number("scramble", scramble, 0, MAX_SCRAMBLE)
 
-        # Text of letters alone names a kind. Any other text is one board.
-        if isinstance(starts, str) and starts.isalpha():
+        # Text of ASCII letters alone has no hole, so it names a kind. Any other text is one board.
+        if isinstance(starts, str) and starts.isascii() and starts.isalpha():
             kind = one_of("starts", starts, KINDS)
             chosen = cls(shuffled=kind == "shuffled")
         elif hasattr(starts, "__iter__"):

@@ -80,7 +80,8 @@ def report(
         raise PegsError("rule flags change the boards of --on or --up-to; give one of those")
     flags_for_policies = code.keys() - {"algo"}
     if flags_for_policies and not any(map(names_code, runs)):
-        raise PegsError(f"--{max(code)} is for a function or a model, and none is named")
+        flag = min(flags_for_policies)
+        raise PegsError(f"--{flag} is for a function or a model, and none is named")
 
     boards = None
     if boards_are_named:

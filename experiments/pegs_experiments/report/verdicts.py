@@ -74,7 +74,7 @@ def verdict(experiment: Experiment) -> str:
     sentences = []
     if experiment.is_reference:
         algo = experiment.seeds[0].config.algo
-        sentences.append(_BASELINE_SENTENCES[algo])
+        sentences.append(_BASELINE_SENTENCES.get(algo, "A reference, not a learner."))
 
     runs = [run for run in experiment.seeds if run.results]
     if runs:
