@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo test format bench soak
+.PHONY: install demo lint check test format docs bench soak
 
 install: $(VENV)/.installed
 
@@ -22,16 +22,25 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 demo: $(VENV)/.runnable
 	$(BIN)/pegs train
 
-test: install
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+check: lint
+	$(BIN)/pytest -n 2 -m "not slow"
+
+test: lint
 	$(BIN)/pytest -n 2
 
 format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+docs: install
+	$(BIN)/pdoc --docformat google --output-directory build/api \
+		jumping_pegs pegs_agents pegs_agents.sb3_env pegs_experiments pegs_experiments.sb3
 
 bench: install
 	$(BIN)/python -m benchmarks

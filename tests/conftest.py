@@ -16,6 +16,13 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """A test that needs a trained run is slow, since it may be the one that trains it."""
+    for item in items:
+        if {"default_run", "value_run"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @dataclass
 class Outcome:
     status: int

@@ -16,6 +16,7 @@ from support import KINDS, ROOT, untimed, weights_of
 TINY = {"algo": "value", "network": "conv", "width": 8, "blocks": 1, "n_envs": 16, "batch_size": 64}
 
 
+@pytest.mark.slow
 def test_it_learns_tiny_rows_and_plays_a_larger_one(tmp_path):
     keys = TINY | {"up_to": 4, "width": 16, "blocks": 2, "n_envs": 128, "mix": 2, "eval_starts": 0}
     trained = load_agent(train(out=tmp_path, steps=80_000, **keys).run)
@@ -67,6 +68,7 @@ def test_without_counts_nothing_of_them_is_left(tmp_path):
         train(algo="value", counts=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "keys",
     [
@@ -97,6 +99,7 @@ def test_a_diverged_loss_ends_the_run_and_is_reported(tmp_path, monkeypatch):
     assert evaluate(tmp_path, "1-1")[0].bfs == 3
 
 
+@pytest.mark.slow
 def test_the_shipped_agents_claims_hold_on_a_sample():
     agent = load_agent("pretrained-value")
     assert max(puzzle.cells for puzzle in agent.trained_on) == 17
@@ -110,6 +113,7 @@ def test_the_shipped_agents_claims_hold_on_a_sample():
     assert info["is_success"]
 
 
+@pytest.mark.slow
 def test_the_kept_weights_play_a_square_that_they_never_trained_on(pegs):
     run = ROOT / "experiments/solutions/value-squares"
     (result,) = evaluate(run, "square-9")
@@ -119,6 +123,7 @@ def test_the_kept_weights_play_a_square_that_they_never_trained_on(pegs):
     assert "Known to be optimal from the standard start on 1 of 2." in shown
 
 
+@pytest.mark.slow
 def test_the_kept_weights_meet_the_two_hole_conjecture_past_their_training():
     agent = load_agent(ROOT / "experiments/solutions/value-two-holes")
     assert max(puzzle.cells for puzzle in agent.trained_on) == 18

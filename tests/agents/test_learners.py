@@ -38,6 +38,7 @@ def advanced(learner, rounds):
     return {name: array.tobytes() for name, array in learner.weights().items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algo", BUILT_IN)
 def test_each_agent_learns_a_small_puzzle(algo, tmp_path):
     keys = {"algo": algo, "puzzles": "2-2", **SMALL[algo]}

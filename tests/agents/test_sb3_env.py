@@ -12,6 +12,7 @@ from pegs_agents.sb3_env import PegsVecEnv
 from support import ENV_ID, KINDS, STARTS, start_options
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     puzzle=st.sampled_from([["1-1", "2-1"], KINDS["strict"], KINDS["holes"], KINDS["gaps"]]),

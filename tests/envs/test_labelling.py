@@ -10,6 +10,7 @@ from jumping_pegs import Distances, JumpingPegsEnv, PegsError, Puzzle, dataset, 
 from support import plain_moves, plain_search, puzzles
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(puzzles())
 def test_a_dataset_equals_the_plain_search_and_the_env(puzzle):

@@ -51,6 +51,7 @@ def test_unreadable_moves_name_their_place(text, cause):
         read_moves(text)
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(st.text() | st.text("0123[](){}',\":->RB #\n"))
 def test_any_text_gives_moves_or_our_own_one_line_error(text):

@@ -190,6 +190,7 @@ def test_make_vec_takes_what_the_sync_mode_takes():
     assert answers[0] == answers[1]
 
 
+@pytest.mark.slow
 def test_torchrl_builds_and_steps_the_env():
     from torchrl.envs import GymEnv
 

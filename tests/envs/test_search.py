@@ -73,6 +73,7 @@ def test_search_formula_and_construction_agree_up_to_eight():
         assert (paper_a(n), paper_b(n)) == (solve((n, n)).moves, solve((n + 1, n)).moves)
 
 
+@pytest.mark.slow
 def test_rows_from_two_two_up_have_just_the_two_constructed_solutions():
     for m, n in itertools.product(range(2, 11), repeat=2):
         first, second = both_solutions(m, n)
@@ -135,6 +136,7 @@ def long_puzzles(draw):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=50)
 @given(long_puzzles())
 def test_pruned_searches_in_small_blocks_equal_a_reference_search(puzzle):

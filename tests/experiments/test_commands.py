@@ -97,6 +97,7 @@ def test_bad_input_gets_one_line(pegs, arguments, cause):
     assert pegs(*arguments.split()).refused(cause)
 
 
+@pytest.mark.slow
 def test_a_long_search_shows_progress_and_stops_on_ctrl_c():
     command = [
         *PEGS,
@@ -210,6 +211,7 @@ def python_examples():
                 yield pytest.param(code, id=f"{page.stem}-{number}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", list(python_examples()))
 def test_examples_in_the_docs_print_what_they_say(code, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
@@ -220,6 +222,7 @@ def test_examples_in_the_docs_print_what_they_say(code, capsys, monkeypatch, tmp
     assert capsys.readouterr().out.splitlines() == promised
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_shows_pictures_and_tables(tmp_path):
     notebook = nbformat.read(ROOT / "experiments/examples/classroom.ipynb", 4)
     NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()

@@ -109,6 +109,7 @@ def test_a_conjecture_reaches_past_the_search_but_proves_nothing(monkeypatch):
     assert (last.conjectured, last.formula, last.bfs, last.excess) == (108, None, None, None)
 
 
+@pytest.mark.slow
 def test_families_are_swept(pegs, tmp_path):
     grid = '[grid]\nfamily = ["square", "W{n}__B{n}"]'
     (tmp_path / "s.toml").write_text(f'algo = "q-table"\nup_to = 1\n{grid}')

@@ -145,6 +145,7 @@ def test_trained_on_is_what_the_user_declares_or_else_unknown():
     assert flags() == [True, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [A2C, DQN, MaskablePPO, RecurrentPPO])
 def test_a_stock_model_scores_as_it_plays_in_the_env(kind, tmp_path):
     options = {"puzzle": ["1-1", "2-1"], "scramble": 3}

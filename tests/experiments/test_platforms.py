@@ -26,6 +26,7 @@ def shell(arguments, **environment):
     return done
 
 
+@pytest.mark.slow
 def test_closed_streams_narrow_encodings_and_no_compiler():
     assert shell("check 3-3 <&-").returncode == 2
     assert shell("solve 1-1 >&- 2>&-").returncode == 0
@@ -66,6 +67,7 @@ def test_the_entry_point_imports_nothing_slow_before_it_can_hear_ctrl_c():
     assert python(code).strip() == "set()"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     ["train --up-to 100 --out run", "evaluate random square-7 --forward-only --starts 1000000"],

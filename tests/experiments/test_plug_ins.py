@@ -40,6 +40,7 @@ def plug_in(tmp_path):
     (tmp_path / "theirs.py").write_text((EXAMPLES / "cross_entropy.py").read_text() + MARKED)
 
 
+@pytest.mark.slow
 def test_an_algorithm_in_a_folder_trains_resumes_sweeps_and_reports(plug_in, pegs, tmp_path):
     flags = ["--algo", "theirs:CEM", "--up-to", "2", "--games", "64", "--eval-every", "2000"]
     command = [*PEGS, "train", *flags, "--steps", "1000000000", "--out", "run", "--json"]
@@ -85,6 +86,7 @@ def test_its_settings_are_flags_and_all_its_metrics_are_kept(plug_in, pegs, tmp_
     assert 0 < last["train/solved_in_training"] <= 1
 
 
+@pytest.mark.slow
 def test_an_installed_algorithm_needs_only_its_name(plug_in, pegs, tmp_path, monkeypatch):
     site = tmp_path / "site"
     (info := site / "theirs-1.0.dist-info").mkdir(parents=True)
@@ -127,12 +129,14 @@ def test_only_an_algorithms_folder_and_the_registry_import_it(name):
     assert {path.parent.name for path in importers} == {folder}
 
 
+@pytest.mark.slow
 def test_the_recurrent_example_learns():
     model = runpy.run_path(EXAMPLES / "recurrent_ppo.py")["trained"](steps=12_000, up_to=1)
     results = evaluate(model, ["1-1", "2-2"])
     assert (results[0].moves, results[0].trained_on, results[1].trained_on) == (3, True, False)
 
 
+@pytest.mark.slow
 def test_the_own_loop_example_learns(tmp_path):
     run = runpy.run_path(EXAMPLES / "own_loop.py")["main"](tmp_path, updates=60, up_to=2)
     rows = read_metrics(tmp_path / "metrics.csv")

@@ -67,6 +67,7 @@ def mirrored(entries):
     return {window[::-1].translate(swap): 3 - action for window, action in entries.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", [dict, mirrored])
 def test_verdicts_on_changed_tables_agree_with_replay_to_forty(view):
     sizes = sorted(itertools.product(range(1, 41), repeat=2), key=sum)

@@ -202,6 +202,7 @@ def boards(replay):
     return [figure.get_attribute("data-board") for figure in replay.locator("figure").all()]
 
 
+@pytest.mark.slow
 def test_the_page_works_in_a_browser(page):
     assert page.locator(".name").first.text_content() == HOSTILE
     for width in (390, 1280):

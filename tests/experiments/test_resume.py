@@ -43,6 +43,7 @@ def logged_steps(run):
     return steps
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("number", "algo"),
     [(signal.SIGINT, "ppo"), (signal.SIGTERM, "q-table"), (signal.SIGKILL, "dqn")],
@@ -69,6 +70,7 @@ def test_a_signalled_run_resumes_as_if_nothing_had_happened(number, algo, tmp_pa
     assert weights_of(run, "best.npz") == weights_of(straight, "best.npz")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's file size")
 def test_a_second_writer_is_refused_and_a_full_disk_loses_nothing(tmp_path, pegs):
     run = tmp_path / "run"

@@ -56,6 +56,7 @@ def test_a_bad_sweep_is_refused_before_it_starts(pegs, tmp_path, text, cause):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_failure_is_recorded_and_a_second_go_does_only_what_is_missing(pegs, tmp_path):
     text = 'algo = "q-table"\npuzzles = "1-1"\n[grid]\nmax_jump = [0, 1]'
     (tmp_path / "s.toml").write_text(text)
@@ -82,6 +83,7 @@ def jobs_under(process):
     return found
 
 
+@pytest.mark.slow
 def test_a_local_job_that_is_killed_goes_on(pegs, tmp_path):
     (tmp_path / "s.toml").write_text(SWEEP.format(steps=400_000))
     with ThreadPoolExecutor() as background:
@@ -96,6 +98,7 @@ def test_a_local_job_that_is_killed_goes_on(pegs, tmp_path):
     assert_equals_an_unbroken_run(tmp_path / "out/q-table-seed0")
 
 
+@pytest.mark.slow
 def test_a_cluster_run_outlasts_its_worker_and_its_caller(tmp_path):
     (tmp_path / "s.toml").write_text(SWEEP.format(steps=2_000_000))
     run = tmp_path / "out/q-table-seed0"

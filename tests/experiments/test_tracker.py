@@ -23,6 +23,7 @@ def good(observation, mask):
     return SHIPPED.predict(observation, action_masks=mask)[0]
 
 
+@pytest.mark.slow
 def test_a_tracked_run_has_curves_and_is_reported_without_its_code(pegs, tmp_path):
     with Tracker("run", ["2-2", "3-3"], name="mine", seed=4, observation="window") as run:
         run.log(0, lambda _, mask: mask.argmax(), loss=2)

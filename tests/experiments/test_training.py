@@ -39,6 +39,7 @@ def test_a_default_run_and_its_folder(default_run):
     assert run.progress().stopped == "optimal"
 
 
+@pytest.mark.slow
 def test_the_real_tensorboard_serves_the_curves_and_current_hparams(default_run, tmp_path):
     logs = shutil.copytree(default_run, tmp_path / "logs")
     resume(shutil.copytree(DATA / "format-1/q-table", logs / "old"), steps=40_960)

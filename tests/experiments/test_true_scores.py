@@ -51,6 +51,7 @@ def test_a_wrapped_model_is_scored_on_todays_weights_and_env():
     assert [(result.moves, result.trained_on) for result in results] == [(8, True), (15, True)]
 
 
+@pytest.mark.slow
 def test_default_boards_keep_the_rules_of_training(pegs):
     outcome = pegs("train", "--up-to", 5, "--forward-only", "--opposite-only", "--out", "run")
     assert "Optimal from the standard start on 14 of 14" in outcome.out

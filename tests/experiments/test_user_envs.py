@@ -209,6 +209,7 @@ MODEL_ENVS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", MODEL_ENVS)
 def test_a_model_scores_as_it_plays_and_tracking_changes_no_weight(kind, tmp_path):
     def learned(callback):
@@ -379,10 +380,12 @@ print(make().reset()[0].min())
 """
 
 
+@pytest.mark.slow
 def test_copying_leaves_a_scripts_own_classes_alone():
     assert python(SCRIPT).strip() == "5.0"
 
 
+@pytest.mark.slow
 def test_a_proof_holds_behind_a_wrapper_only_if_that_keeps_no_state():
     assert prove(as_agent(unflipping, env=flipped())).proved
     stacked = wrappers.FrameStackObservation(make(), 2)

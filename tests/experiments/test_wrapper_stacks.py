@@ -4,6 +4,7 @@ import zlib
 
 import gymnasium
 import numpy as np
+import pytest
 from gymnasium import wrappers
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -161,6 +162,7 @@ def stacks(draw):
     return container, [] if container.startswith("ours") else inner, outer
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     stacks(), st.sampled_from(["board", "window"]), st.sampled_from(["1-1", "2-1"]), st.randoms()

@@ -131,6 +131,7 @@ def test_each_flag_is_still_there():
         assert set(released.split()) <= set(now[command].split()), command
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
 def test_each_json_field_is_still_there(command, tmp_path):
     assert set(RELEASED["fields"][command].split()) <= set(json_fields(command, tmp_path).split())
