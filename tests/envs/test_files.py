@@ -11,12 +11,20 @@ from jumping_pegs import PegsError, Puzzle, TooLargeError, load_puzzle
 from jumping_pegs.puzzle.board_lists import read_boards
 from jumping_pegs.utils.files import MIB, read_stream, read_text, read_toml
 
-BOMS = [codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE]
+BOMS = [
+    codecs.BOM_UTF8,
+    codecs.BOM_UTF16_LE,
+    codecs.BOM_UTF16_BE,
+    codecs.BOM_UTF32_LE,
+    codecs.BOM_UTF32_BE,
+]
 UNICODE_FORMATS = [
     pytest.param(b"", "utf-8", id="utf-8"),
     pytest.param(codecs.BOM_UTF8, "utf-8", id="utf-8-bom"),
     pytest.param(codecs.BOM_UTF16_LE, "utf-16-le", id="utf-16-le"),
     pytest.param(codecs.BOM_UTF16_BE, "utf-16-be", id="utf-16-be"),
+    pytest.param(codecs.BOM_UTF32_LE, "utf-32-le", id="utf-32-le"),
+    pytest.param(codecs.BOM_UTF32_BE, "utf-32-be", id="utf-32-be"),
 ]
 FORMATS = [*UNICODE_FORMATS, pytest.param(b"", "cp1252", id="windows-1252")]
 LINE_ENDINGS = ["\n", "\r\n", "\r"]
@@ -94,6 +102,12 @@ def test_a_file_without_text_is_empty(tmp_path, data):
         load_puzzle(path)
     with pytest.raises(PegsError, match="lists no boards"):
         read_boards(path)
+
+
+@pytest.mark.parametrize("data", [b"", *BOMS])
+def test_a_file_without_text_logs_no_warning(caplog, data):
+    assert read(data) == ""
+    assert caplog.messages == []
 
 
 @pytest.mark.parametrize("kind", NOT_TEXT)

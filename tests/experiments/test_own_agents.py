@@ -208,6 +208,20 @@ def test_code_is_named_on_the_command_line(pegs, tmp_path):
         pegs("evaluate", "faulty:policy")
 
 
+@pytest.mark.parametrize("run", ["pretrained", "random"])
+def test_a_radius_of_zero_counts_as_given(run):
+    with pytest.raises(PegsError, match="radius is for a function or a model"):
+        load_agent(run, radius=0)
+    assert isinstance(load_agent(run, radius=None, batched=False), Agent)
+
+
+@pytest.mark.parametrize("run", ["pretrained", "random", "exact"])
+def test_weights_are_best_or_last(run):
+    with pytest.raises(PegsError, match="weights must be best or last, not 'bogus'"):
+        load_agent(run, weights="bogus")
+    assert isinstance(load_agent(run, weights="last"), Agent)
+
+
 def test_unknown_is_never_optimal(tmp_path, monkeypatch):
     from pegs_agents.algorithms.ppo.learner import PPOLearner
 

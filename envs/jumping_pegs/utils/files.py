@@ -10,6 +10,16 @@ from jumping_pegs.errors import PegsError, TooLargeError
 
 MIB = 2**20
 
+_EMPTY_FILES = (
+    b"",
+    codecs.BOM_UTF8,
+    codecs.BOM_UTF16_LE,
+    codecs.BOM_UTF16_BE,
+    codecs.BOM_UTF32_LE,
+    codecs.BOM_UTF32_BE,
+)
+"""An empty file, as editors save it. `UnicodeDammit` takes empty text for a failure to decode."""
+
 _BOARD_VALUES = re.compile(
     r"(?im)(?:^|[{,])[ \t]*+(?:starts?|goal|puzzles)[ \t]*=[ \t]*(\[[^=]*|[0-9_]+)"
 )
@@ -37,11 +47,11 @@ def printable(text: str) -> str:
 
 
 def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
-    """Decode at most `limit` bytes of UTF-8, UTF-16 or Windows-1252, with any line ending."""
+    """Decode at most `limit` bytes of UTF-8, -16, -32 or Windows-1252, with any line ending."""
     data = stream.read(limit + 1)
     if len(data) > limit:
         raise TooLargeError(f"{name} is past the limit of {limit // MIB} MiB")
-    if data in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # An empty file, as Notepad saves it.
+    if data in _EMPTY_FILES:
         return ""
 
     from bs4 import UnicodeDammit  # Slow to load, and most commands read no file.

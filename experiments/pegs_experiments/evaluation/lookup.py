@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.utils.files import user_path
 from pegs_agents.agent import Agent
 from pegs_agents.user_code import is_reference, load_reference
@@ -42,9 +42,11 @@ def load_agent(
         run: a run folder; `"pretrained"` or `"pretrained-value"`, the runs that ship with the
             package; `"random"`, which plays any legal move; `"exact"`, which plays a shortest
             solution; or `"MODULE:NAME"`, which names anything that `as_agent` takes.
-        weights: which of a run's checkpoints to load, `"best"` or `"last"`.
-        device: where a value agent's network runs. The other built-in agents play on NumPy.
-        seed: seeds the random player.
+        weights: which of a run's checkpoints to load, `"best"` or `"last"`. A baseline has none,
+            and plays the same with either.
+        device: where a value agent's network runs. The other built-in agents play on NumPy, and
+            a baseline ignores this argument.
+        seed: seeds the random player. Every other agent ignores it.
         algo: the run's `Algorithm`, or its `MODULE:NAME`, if it is not installed.
         **policy_options: if `"MODULE:NAME"` is a function or a model, the arguments of `as_agent`.
 
@@ -52,8 +54,10 @@ def load_agent(
         An `Agent`. `evaluate` scores it, and its `predict` acts on observations.
 
     Raises:
-        PegsError: if the run or the code cannot be found or read, or an argument does not apply
-            to this kind of `run`.
+        PegsError: if the run or the code cannot be found or read; if `weights` is neither
+            `"best"` nor `"last"`; if `algo` comes with a baseline or with code; if `policy_options`
+            come with anything but code; or if code comes with a `weights` or `device` other than
+            the default.
 
     Example:
         >>> from pegs_experiments import evaluate, load_agent
@@ -65,19 +69,29 @@ def load_agent(
     is_baseline = run in BASELINES
     is_code = names_code(run)
 
-    given_options = [key for key, value in policy_options.items() if value not in (None, False)]
+    if weights not in ("best", "last"):
+        raise PegsError(f"weights must be best or last, not {quoted(weights)}")
+    given_options = [key for key, value in policy_options.items() if _is_given(value)]
     if given_options and not is_code:
-        raise PegsError(f"{given_options[0]} is for a function or a model; {run} has its own")
+        raise PegsError(
+            f"{given_options[0]} is for a function or a model; "
+            f"{run} has its own way to observe and act"
+        )
     if algo is not None and (is_baseline or is_code):
-        raise PegsError(f"algo is for a run folder, and {run} is none")
+        raise PegsError(f"algo is for a run folder, and {run} is not one")
 
     if is_baseline:
         return _baseline(str(run), seed)
     if is_code:
         if weights != "best" or device != "cpu":
-            raise PegsError(f"weights and device are for a run folder, and {run} is none")
+            raise PegsError(f"weights and device are for a run folder, and {run} is not one")
         return _agent_from_code(str(run), policy_options)
     return open_run(run).agent(weights, device, algo)
+
+
+def _is_given(option: object) -> bool:
+    """Whether an option of `as_agent` is set. It is compared by identity, because `0 == False`."""
+    return option is not None and option is not False
 
 
 def _baseline(name: str, seed: int) -> Agent:
@@ -94,5 +108,6 @@ def _agent_from_code(name: str, policy_options: dict[str, Any]) -> Agent:
     try:
         return as_agent(policy, **policy_options)
     except PegsError as error:
+        # Changing the message in place keeps the error's class, attributes and traceback.
         error.args = (f"{name}: {error}",)
         raise
