@@ -1,6 +1,7 @@
 import codecs
 import contextlib
 import copy
+import dataclasses
 import re
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jumping_pegs import PegsError, Puzzle, TooLargeError, load_puzzle, solve
+from jumping_pegs.puzzle.rule_table import RULES
 from support import DATA, puzzles
 
 
@@ -162,3 +164,9 @@ def test_a_puzzle_file_of_the_first_release_opens_whole():
     rules = {"ring": True, "forward_only": True, "opposite_only": True, "sides": "123,456"}
     assert puzzle == Puzzle("123_456", "645_231", **rules)
     assert solve(puzzle).moves == 31
+
+
+@pytest.mark.parametrize("key", [rule.key for rule in RULES])
+def test_every_rule_is_a_field_so_that_equality_compares_it(key):
+    compared = [field.name for field in dataclasses.fields(Puzzle) if field.compare]
+    assert key in compared

@@ -7,6 +7,7 @@ import numpy as np
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves, walk_back
 from jumping_pegs.puzzle.loading import load_puzzle
+from jumping_pegs.puzzle.rule_table import RULES
 from pegs_agents.agent import Estimator
 from pegs_agents.algorithms.shared.exploration import explore
 from pegs_agents.algorithms.value.settings import ValueSettings
@@ -15,6 +16,9 @@ _MIN_DETOUR_COST = 3
 _DETOUR_COST_TIMES_CELLS = 100
 _STUCK_RESTART_CHANCE = 0.5
 _NEAR_GOAL_SHARE = 0.5
+
+_LIFTED_RULES = {rule.key: rule.default for rule in RULES if not rule.geometric}
+"""The rules that say which pegs may move, at their defaults, under which any peg may."""
 
 
 class _Step(NamedTuple):
@@ -33,14 +37,14 @@ class _Step(NamedTuple):
 class Walkers:
     """Games of one puzzle, which restart often and from all over its state space.
 
-    Forward-only and opposite-only rules leave most boards unsolvable. Those boards would all have
-    the same value, which shows no way forward. So a walker may break those two rules, at
+    Rules on which pegs may move, such as forward-only, leave most boards unsolvable. Those boards
+    would all have the same value, which shows no way forward. So a walker may break such rules, at
     `detour_cost` a time. A high cost keeps the estimates exact and a low one makes them easy to
     learn, so by default it falls as the board grows.
 
     Attributes:
         boards: `[walker, cell]`: where each walker is now.
-        legal: `[walker, action]`: the masks of the latest step, with those two rules lifted.
+        legal: `[walker, action]`: the masks of the latest step, with those rules lifted.
     """
 
     def __init__(
@@ -49,7 +53,7 @@ class Walkers:
         self.puzzle = puzzle
         self._settings = settings
         self._rng = rng
-        self._lenient = load_puzzle(puzzle, forward_only=False, opposite_only=False)
+        self._lenient = load_puzzle(puzzle, **_LIFTED_RULES)
         self._start = puzzle.batch(puzzle.start)
         self._goal_key = np.void(puzzle.encode(puzzle.goal))
 
