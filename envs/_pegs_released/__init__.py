@@ -1,8 +1,8 @@
 """Keep the import paths and names of earlier releases working.
 
-The project's own code never uses them. `table` says where each has gone. An import hook gives
-each module in that table a `__getattr__` that looks up the names it no longer defines, and makes
-up the module if its file is gone.
+The project's own code never uses them. `table.py` says where each has gone. An import hook gives
+each module in that table a `__getattr__` that looks up the names it no longer defines, and creates
+a stand-in module if its file is gone.
 
 This is a package of its own because all three others need it, and `pegs` must be able to start
 without loading `jumping_pegs`, which imports NumPy and Gymnasium.
@@ -22,7 +22,10 @@ _RELEASED_PATHS = MOVED.keys() | RENAMED.keys()
 
 
 def keep_released_names(package: str) -> None:
-    """Make a package's old modules importable, and let each module be reached as an attribute."""
+    """Make a package's old modules importable, and let each module be reached as an attribute.
+
+    Call it after `lazy_loader.attach_stub`, because it wraps the `__getattr__` that comes from it.
+    """
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
 
@@ -38,6 +41,8 @@ def _export_or_module(package: str, find_export: Callable[[str], Any], name: str
     `jumping_pegs.rules` after only `import jumping_pegs`.
     """
     is_export = name in sys.modules[package].__all__
+    # Tools probe modules for names such as `__wrapped__` or `__main__`. Those must not import
+    # anything, so they too go to `find_export`, which raises AttributeError for them.
     if is_export or name.startswith("_"):
         return find_export(name)
 
@@ -72,7 +77,10 @@ def _all_old_names(path: str) -> list[str]:
     for home in MOVED.get(path, []):
         module = import_module(home)
         names += [name for name in vars(module) if not name.startswith("_")]
-        names += RENAMED.get(home, {})
+        # The home still answers to its own old names, though they are not in `vars`. `_old_name`
+        # finds them there, so they belong to `path` too.
+        old_names_of_home = RENAMED.get(home, {}).keys()
+        names.extend(old_names_of_home)
     return names
 
 

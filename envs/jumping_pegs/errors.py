@@ -26,8 +26,8 @@ class TooLargeError(PegsError):
     """A request that is past a size or memory limit. The puzzle may still have a solution.
 
     Attributes:
-        lower_bound: if a search was stopped, the number of moves that it had proved any solution
-            to need. Otherwise None.
+        lower_bound: no solution has fewer moves than this. It is set only if a search was stopped,
+            and is None otherwise.
 
     Example:
         >>> from jumping_pegs import Puzzle

@@ -27,9 +27,9 @@ _TABLES = {
     "6-5": ("41 41 41 41 41", "41"),
 }
 _DIFFERENCES = {1: 3, 2: 4, 3: 5, 4: 6, 5: 7}
-"""The third table: for each n, how many more moves (n+1)-(n+1) takes than (n+1)-n."""
+"""The third table: for each n, the moves added by one more black peg on n + 1 white and n black."""
 _LISTED_RUNS = {2: "1121", 3: "123221", 4: "12334321", 5: "1234544321"}
-"""For each m, the lengths of the runs of one colour that the essay lists for m-(m-1)."""
+"""For each m, the essay's lengths of the runs of one colour, with m white pegs and m - 1 black."""
 
 
 def _without_stars(figures: str) -> list[int]:
@@ -111,12 +111,14 @@ def _comes_to_alternate(solution: Shortest) -> bool:
 def _has_expected_last_mover(solution: Shortest) -> bool:
     first_mover = solution.movers[0]
     last_mover = solution.movers[-1]
+    # The colour that makes the last move finishes last, so the other one finishes first.
     if solution.m == solution.n:
         return last_mover == first_mover
     return last_mover != first_mover
 
 
-def _is_palindrome(solution: Shortest) -> bool | None:
+def _check_palindrome(solution: Shortest) -> bool | None:
+    """Whether the movers form the essay's palindrome. None unless the sides are equal."""
     if solution.m != solution.n:
         return None
     rising = list(range(1, solution.n + 1))
@@ -124,7 +126,8 @@ def _is_palindrome(solution: Shortest) -> bool | None:
     return solution.movers == solution.movers[::-1] and solution.runs == expected_runs
 
 
-def _has_listed_runs(solution: Shortest) -> bool | None:
+def _check_listed_runs(solution: Shortest) -> bool | None:
+    """Whether the runs are the essay's. None unless the sides differ and white moves first."""
     if not solution.unequal_white_first:
         return None
     white_runs = solution.runs[0::2]
@@ -134,11 +137,12 @@ def _has_listed_runs(solution: Shortest) -> bool | None:
 
     if solution.m not in _LISTED_RUNS:
         return True
-    digits = "".join(str(length) for length in solution.runs)
-    return digits == _LISTED_RUNS[solution.m]
+    listed_runs = [int(length) for length in _LISTED_RUNS[solution.m]]
+    return solution.runs == listed_runs
 
 
-def _has_expected_board_after_longest_run(solution: Shortest) -> bool | None:
+def _check_board_after_longest_run(solution: Shortest) -> bool | None:
+    """Whether that board is the essay's. None unless the sides differ and white moves first."""
     if not solution.unequal_white_first:
         return None
     run_start = solution.movers.index("W" * solution.m)
@@ -151,21 +155,26 @@ def _has_expected_board_after_longest_run(solution: Shortest) -> bool | None:
     return white_at_right_end == expected and _alternates(other_pegs)
 
 
+_LISTED_RUNS_CLAIM = "M-N, white first: the runs are as listed, the longest m white and n black."
+_LONGEST_RUN_CLAIM = (
+    "M-N, white first: the run of m leaves 2 (m even) or 1 (m odd) white pegs at the right end, "
+    "and the rest alternate."
+)
+
 # Each of the essay's claims, with a function that says whether it holds for a solution. That gives
 # None for a solution that the claim does not speak of.
-_OBSERVATIONS: dict[str, Callable[[Shortest], bool | None]] = {
+_CLAIMS: dict[str, Callable[[Shortest], bool | None]] = {
     "No peg moves backwards.": _never_moves_backwards,
     "At some point the two colours alternate.": _comes_to_alternate,
     "The colour that starts finishes last on N-N, and first on M-N.": _has_expected_last_mover,
-    "N-N: the moving colours form a palindrome, in runs of 1..n, n, n..1.": _is_palindrome,
-    "M-N, white first: the runs are as listed, the longest m white and n black.": _has_listed_runs,
-    "M-N, white first: the run of m leaves 2 (m even) or 1 (m odd) white pegs at the right end, "
-    "and the rest alternate.": _has_expected_board_after_longest_run,
+    "N-N: the moving colours form a palindrome, in runs of 1..n, n, n..1.": _check_palindrome,
+    _LISTED_RUNS_CLAIM: _check_listed_runs,
+    _LONGEST_RUN_CLAIM: _check_board_after_longest_run,
 }
 
 
 def recompute() -> dict[str, Any]:
-    """The three tables beside BFS, and each observation tried on every shortest solution."""
+    """The three tables beside BFS, and each claim tried on every shortest solution."""
     boards = []
     solutions = []
     for size in PAPER_SIZES:
@@ -177,13 +186,13 @@ def recompute() -> dict[str, Any]:
     differences = [_difference_row(n, bfs_moves) for n in _DIFFERENCES]
 
     observations = []
-    for number, claim in enumerate(_OBSERVATIONS, start=1):
-        observations.append(_observation_row(number, claim, solutions))
+    for number, claim in enumerate(_CLAIMS, start=1):
+        observations.append(_claim_row(number, claim, solutions))
     return {"boards": boards, "differences": differences, "observations": observations}
 
 
 def _board_row(m: int, n: int) -> dict[str, Any]:
-    """A row of the first table, for n-n, or of the second, for (n+1)-n."""
+    """A row of the first table, for equal sides, or of the second, for one more white peg."""
     size = f"{m}-{n}"
     attempts, minimum = _TABLES[size]
     return {
@@ -209,9 +218,9 @@ def _difference_row(n: int, bfs_moves: dict[str, int]) -> dict[str, int]:
     }
 
 
-def _observation_row(number: int, claim: str, solutions: list[Shortest]) -> dict[str, Any]:
+def _claim_row(number: int, claim: str, solutions: list[Shortest]) -> dict[str, Any]:
     """Try one claim on every solution that it speaks of."""
-    holds_for = _OBSERVATIONS[claim]
+    holds_for = _CLAIMS[claim]
     checked = 0
     counterexamples = []
     for solution in solutions:

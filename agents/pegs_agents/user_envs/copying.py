@@ -78,6 +78,7 @@ def in_one_process(sub_envs: list[Any], like_sb3: bool, options: dict[str, Any])
 
     `options` are keyword arguments for the latter.
     """
+    # `env=env` binds each env now. Without it, every lambda would return the last one.
     makers = [lambda env=env: env for env in sub_envs]
     if not like_sb3:
         return gymnasium.vector.SyncVectorEnv(makers, **options)
@@ -95,8 +96,8 @@ def container_options(env: Any) -> dict[str, Any]:
 class _EnvPickler(cloudpickle.Pickler):
     """Pickles each layer of an env by its attributes, and ignores the layer's own pickling.
 
-    That is meant for files, and loses too much: `VecNormalize` drops the env within it, and
-    `EzPickle` drops all that has happened since the constructor.
+    A layer's own pickling is meant for saving to a file, and loses too much: `VecNormalize` drops
+    the env within it, and `EzPickle` drops all that has happened since the constructor.
     """
 
     def reducer_override(self, thing: Any) -> Any:
@@ -124,13 +125,14 @@ class _GeneratorFinder(_EnvPickler):
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, self._kinds):
             self.found.append(thing)
-            return tuple, ()  # Any placeholder will do.
+            return tuple, ()  # `tuple()` stands in for the generator in the pickle.
         return super().reducer_override(thing)
 
 
 def _reduce_workers(env: Any) -> tuple[Any, ...]:
     """Tell pickle to rebuild a vector env with worker processes as one without."""
-    if not library_class(type(env)):
+    is_users_subclass = library_class(type(env)) is None
+    if is_users_subclass:  # The rebuilt env would lack whatever the subclass adds.
         raise TypeError(f"{type(env).__name__} has worker processes")
     snapshots = ask_workers(env, snapshot)
     like_sb3 = is_a(env, "VecEnv")
@@ -156,7 +158,7 @@ def _reduce_layer(layer: Any) -> tuple[Any, ...]:
 
 def _set_state(layer: Any, state: dict[str, Any]) -> None:
     vars(layer).update(state)
-    if is_a(layer, "VecEnvWrapper"):
+    if is_a(layer, "VecEnvWrapper"):  # Rebuild what `_LEFT_BEHIND` dropped, as SB3 builds it.
         layer.class_attributes = dict(inspect.getmembers(type(layer)))
 
 

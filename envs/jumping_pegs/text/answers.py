@@ -21,9 +21,11 @@ from jumping_pegs.text.extraction import last_move_list, unwrapped
 from jumping_pegs.text.move_lists import PASSED_OVER, WrittenMove, read_moves
 
 FORMS = ("pairs", "boards", "sources", "pegs")
+
 MAX_MOVES = 1_100_000
+"""The most moves, or lines, that an answer may have."""
 MAX_PROSE = 2**20
-"""Longer text must be a plain list of moves."""
+"""The most characters that are searched for pairs among prose. Longer text must be a plain list."""
 
 _LINE_LABEL = re.compile(
     r"(?i)\A\s*+(?:[-\u2022] )?(?:(?:move|step) ?[0-9]+[.):]?|[0-9]+[.):]|start:|initial:)\s"
@@ -32,10 +34,19 @@ _LINE_LABEL = re.compile(
 _SEVERAL_LISTS = re.compile(r"[\])]\s*+[\])][\s,]*+[\[(]")
 """The end of one list of moves and the start of another, as in `]], [`."""
 _BETWEEN_BOARDS = re.compile(r"""[\s,'"\[\]`]+|-?->|\u2192(?= )""")
+"""What separates the boards on a line: spaces, commas, quotes, brackets or an arrow."""
 _BETWEEN_ITEMS = re.compile(r"""[\s,;'"\[\]()]+""")
+"""What separates the cell numbers, or the pegs' names, on a line."""
 _CELL_NUMBER = re.compile("[0-9]{1,9}")
+"""A cell's number. The bound on its digits keeps `int` from being given a huge one."""
 _MAX_CHARACTERS_PER_CELL = 8
+"""A line with more than this for each cell is not tried as one board. `'W', ` takes five."""
+_MAX_LABEL_WORDS = 2
+"""The other words that a line of boards may have, beyond one for each board."""
+_MAX_COMMAS_PER_MOVE = 3
+"""As in `[W, 0, 1],`: after the colour, the source and the target."""
 _NOT_A_MOVE = WrittenMove(-1, -1)
+"""Stands for a step that is no move. No puzzle has a cell -1, so playing it always fails."""
 
 _LineRange = tuple[int, int]
 
@@ -65,6 +76,7 @@ def readings(
     text = _normalised(text)
     _require_size_within_limit(text)
     answer = unwrapped(text)
+    came_from_json = answer is not text  # `unwrapped` returns any other text itself.
 
     found = []
     refusal = None
@@ -72,17 +84,22 @@ def readings(
         try:
             reading = _READERS[name](answer, puzzle, first_cell)
         except PegsError as error:
-            if refusal is None or "ambiguous" in str(error):
+            # The first error is reported, unless a later form fitted the text but for an ambiguous
+            # move. The error of `_play_movers` then says better what to change.
+            is_ambiguous_move = "ambiguous" in str(error)
+            if refusal is None or is_ambiguous_move:
                 refusal = error
             continue
         if reading is None:
             continue
 
-        if answer is not text:  # Lines within a JSON value are not lines of the text.
+        if came_from_json:  # Lines within a JSON value are not lines of the text.
             reading = reading._replace(lines=_line_range(text))
         found.append(reading)
         # A single move is not conclusive: `0 2` may as well be two source cells.
-        if name in ("pairs", "boards") and len(reading.moves) != 1:
+        gives_both_cells = name in ("pairs", "boards")
+        is_conclusive = gives_both_cells and len(reading.moves) != 1
+        if is_conclusive:
             break
 
     if found:
@@ -112,7 +129,7 @@ def _require_size_within_limit(text: str) -> None:
     """Estimate the number of moves from the punctuation, before any is read."""
     by_lines = text.count("\n")
     by_brackets = text.count("],")
-    by_commas = text.count(",") // 3
+    by_commas = text.count(",") // _MAX_COMMAS_PER_MOVE
     if max(by_lines, by_brackets, by_commas) > MAX_MOVES:
         raise TooLargeError(f"the answer is past the limit of {MAX_MOVES:,} moves or lines")
 
@@ -125,6 +142,8 @@ def _read_pairs(text: str, _puzzle: Puzzle, first_cell: int) -> Reading:
         with suppress(PegsError):
             moves = read_moves(text)
 
+    # `moves` is None if the text is no list, and empty if it is a list of no moves. Both send us
+    # to look among the prose, but only None is an error if nothing is found there.
     if not moves and len(text) <= MAX_PROSE:
         found = last_move_list(text)
         if found is not None:
@@ -186,16 +205,22 @@ def _last_board_list(text: str, puzzle: Puzzle) -> tuple[_LineRange, list[bytes]
             boards += boards_on_line
             if len(boards) > 1:
                 last_list = ((first_line, number), boards)
-        elif line.strip(" `,[]"):
+        elif _interrupts_list(line):
             boards = []
     return last_list
+
+
+def _interrupts_list(line: str) -> bool:
+    """Whether a line without boards has more than the spaces and punctuation of a list."""
+    return line.strip(" `,[]") != ""
 
 
 def _boards_on_line(line: str, puzzle: Puzzle) -> list[bytes]:
     """The whole line as one board, however it is spaced, or else those words that are boards."""
     board_length = len(puzzle.start)
     line = _LINE_LABEL.sub("", line).strip(" `")
-    if board_length <= len(line) <= _MAX_CHARACTERS_PER_CELL * board_length:
+    could_be_one_board = board_length <= len(line) <= _MAX_CHARACTERS_PER_CELL * board_length
+    if could_be_one_board:
         boards = _encode_boards([line], puzzle)
         if boards:
             return boards
@@ -203,7 +228,8 @@ def _boards_on_line(line: str, puzzle: Puzzle) -> list[bytes]:
     words = _split_words(line, _BETWEEN_BOARDS)
     candidates = [word for word in words if len(word) == board_length]
     boards = _encode_boards(candidates, puzzle)
-    is_mostly_prose = len(words) > 2 * len(boards) + 2
+    other_words = len(words) - len(boards)
+    is_mostly_prose = other_words > len(boards) + _MAX_LABEL_WORDS
     return [] if is_mostly_prose else boards
 
 
@@ -267,14 +293,23 @@ def _last_item_list(text: str, item: re.Pattern[str]) -> tuple[_LineRange, list[
     if last_list is None:
         return None
 
-    # Lines with two items each were meant as from-to pairs, even if they cannot be read as such.
     (first_line, last_line), items = last_list
-    is_one_per_line = len(items) == last_line - first_line + 1
-    if not is_one_per_line:
-        all_but_last_line = lines[first_line - 1 : last_line - 1]
-        if any(len(item.findall(line)) == 2 for line in all_but_last_line):
-            return None
+    lines_of_list = lines[first_line - 1 : last_line]
+    if _looks_like_pairs(lines_of_list, len(items), item):
+        return None
     return last_list
+
+
+def _looks_like_pairs(lines: list[str], item_count: int, item: re.Pattern[str]) -> bool:
+    """Whether a list's lines were meant as from-to pairs, even if they cannot be read as such.
+
+    A line of two items shows that. The last line is left out, because any list that is wrapped, or
+    that has only one line, may end with two items by chance.
+    """
+    is_one_per_line = item_count == len(lines)
+    if is_one_per_line:
+        return False
+    return any(len(item.findall(line)) == 2 for line in lines[:-1])
 
 
 def _words_after_label(line: str) -> list[str]:
@@ -310,8 +345,12 @@ def _play_movers(
 def _moves_of(game: Game, mover: int | str) -> Iterator[tuple[int, int]]:
     """The legal moves from the cell with this number, or of the pegs with this name."""
     for source, target in game.distinct_moves():
-        peg_name = game.puzzle.colours[game.codes[source] - 1]
-        if mover in (source, peg_name):
+        if isinstance(mover, int):
+            is_mover = source == mover
+        else:
+            peg_name = game.puzzle.colours[game.codes[source] - 1]
+            is_mover = peg_name == mover
+        if is_mover:
             yield source, target
 
 

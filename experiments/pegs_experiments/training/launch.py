@@ -78,7 +78,7 @@ def train(
         up_to: also train on the family's members up to this size. It is 5 if neither puzzles nor
             a family are named.
         family: the template whose members `up_to` adds, such as `W{n}__B{n}` or `square`; by
-            default the m-n rows.
+            default the m-n rows. Giving a family without `up_to` is an error.
         name: what reports call this run.
         seed: by default 0. On one machine the same seed gives the same weights, unless `minutes`
             sets the budget.

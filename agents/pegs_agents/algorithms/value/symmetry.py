@@ -45,8 +45,11 @@ def _recolouring_that_keeps_goal(puzzle: Puzzle, order: np.ndarray) -> np.ndarra
     recolouring = np.zeros(len(puzzle.colours) + 1, np.uint8)
     recolouring[reordered_goal] = goal
 
+    # If two cells ask different things of one code, the last write wins. Reading the codes back
+    # then gives the wrong one for the other cell.
+    is_consistent = np.array_equal(recolouring[reordered_goal], goal)
     holes_stay_holes = recolouring[0] == 0
-    if holes_stay_holes and np.array_equal(recolouring[reordered_goal], goal):
+    if is_consistent and holes_stay_holes:
         return recolouring
     return None
 
@@ -54,6 +57,7 @@ def _recolouring_that_keeps_goal(puzzle: Puzzle, order: np.ndarray) -> np.ndarra
 def _keeps_rules(puzzle: Puzzle, order: np.ndarray, recolouring: np.ndarray) -> bool:
     """Whether each colour may jump the same colours and make the same moves in the image."""
     may_cross = puzzle.table.may_cross
+    # `np.ix_` recolours both axes: the peg that jumps, and the peg that it crosses.
     recoloured_may_cross = may_cross[np.ix_(recolouring, recolouring)]
     if not np.array_equal(recoloured_may_cross, may_cross):
         return False
@@ -68,7 +72,7 @@ def _keeps_rules(puzzle: Puzzle, order: np.ndarray, recolouring: np.ndarray) -> 
 
 
 def _allowed_moves(puzzle: Puzzle, colour: int) -> np.ndarray:
-    """`[move, 2]`: the source and target cells of each move in a direction open to a colour."""
+    """`[move, 2]`: the source and target of each move that a colour's direction rule allows."""
     table = puzzle.table
     usable = (table.source >= 0) & table.allowed[:, colour]
     targets, slots = np.nonzero(usable)

@@ -18,20 +18,20 @@ MARKS_UP_TO = 10**8
 
 
 class Engine(Enum):
-    """The searches. Each has the module of its name."""
+    """The searches, each with the module that implements it."""
 
     PLAIN = auto()
-    """A Python dict of boards."""
+    """`plain`: a Python dict of boards."""
     ARRAY = auto()
-    """NumPy, with a mark for every board. It needs no compiled code."""
+    """`array_bfs`: NumPy, with a mark for every board. It needs no compiled code."""
     ROW = auto()
-    """Bit operations on 64 boards at a time, for the classic row."""
+    """`row_bfs`: bit operations on 64 boards at a time, for the classic row."""
     FRONTIER = auto()
-    """A mark for every board and a list of the frontier, for any puzzle."""
+    """`frontier_bfs`: a mark for every board and a list of the frontier, for any puzzle."""
     SORTED = auto()
-    """Sorted lists of only those boards that are met."""
+    """`sorted_bfs`: sorted lists of only those boards that are met."""
     TWO_WAY = auto()
-    """Sorted lists from both ends. It finds one solution, and counts nothing."""
+    """`two_way`: sorted lists from both ends. It finds one solution, and counts nothing."""
 
 
 @dataclass(frozen=True)

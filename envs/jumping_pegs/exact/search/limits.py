@@ -1,4 +1,9 @@
-"""How large a search is, and whether it fits."""
+"""How large a search is, and whether it fits.
+
+A *mark* is the few bits in which a search records whether it has visited a state, and at what
+depth. `RowBfs` keeps its marks in *lines* of bits. A line is for one place of the hole and one
+pattern of the pegs in the hole's half of the row, and has a bit for each pattern of the other half.
+"""
 
 import math
 from collections import Counter
@@ -15,6 +20,10 @@ _KEY_BYTES = 8
 """What a state takes while it is on the frontier."""
 _MIN_ROW_CELLS = 4
 """`RowBfs` needs two cells in each half of the row."""
+_MAX_ROW_SPARSENESS = 16
+"""`RowBfs` is for rows whose states are at least one in this many of `2**cells`."""
+_LINE_TABLE_BYTES = 16
+"""About what `RowBfs` needs for each line beside its marks, to find the line and to skip it."""
 
 SearchWatcher = Callable[[int, int], None]
 """Called now and then with the states visited so far and the most there can be."""
@@ -43,8 +52,8 @@ def is_plain_row(puzzle: Puzzle) -> bool:
         return False
     if len(puzzle.colours) != 2 or puzzle.holes != 1 or puzzle.cells < _MIN_ROW_CELLS:
         return False
-    # A row with far more of one colour has few states, and would leave the bit lines nearly empty.
-    return state_count(puzzle) >= 2 ** (puzzle.cells - 4)
+    # A row with far more of one colour has few states, and would leave the lines nearly empty.
+    return state_count(puzzle) >= 2**puzzle.cells // _MAX_ROW_SPARSENESS
 
 
 def spare_memory(puzzle: Puzzle, max_memory: int | None, *, backward: bool = False) -> int:
@@ -55,7 +64,9 @@ def spare_memory(puzzle: Puzzle, max_memory: int | None, *, backward: bool = Fal
     """
     states = state_count(puzzle)
     if is_plain_row(puzzle) and not backward:
-        line_bytes = 16 * puzzle.cells * 2 ** (puzzle.cells // 2)  # The tables of its bit lines.
+        patterns_of_half = 2 ** (puzzle.cells // 2)  # At most, with two colours.
+        lines = puzzle.cells * patterns_of_half
+        line_bytes = _LINE_TABLE_BYTES * lines
         mark_bytes = states // 2 + line_bytes
         frontier_bytes = 0
     else:
@@ -76,8 +87,8 @@ def mark_bits(puzzle: Puzzle, backward: bool) -> int:
     """The bits that a search keeps for each state's depth.
 
     Where every move can be undone, neighbours' depths differ by at most one, so depths modulo 3
-    are enough to retrace a path. Forward-only rules need whole depths, and so does a backward
-    search, which exists to be asked about any board.
+    are enough to retrace a path. Forward-only rules need whole depths. So does a backward search,
+    because `Distances` reads any board's distance to the goal straight from its mark.
     """
     if puzzle.reversible and not backward:
         return 2

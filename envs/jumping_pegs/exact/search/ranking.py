@@ -1,4 +1,6 @@
-"""Number the boards of any puzzle from 0, in lexicographic order of their colour codes.
+"""Number the boards of any puzzle from 0, in lexicographic order of their codes.
+
+A cell's *code* is 0 for a hole, and 1, 2, ... for the colours.
 
 A board's *rank* is the number of boards that come before it. Read the board from the left, and call
 the pegs and holes not yet read the *bag*. Each cell adds a term to the rank: the number of
@@ -46,15 +48,17 @@ class Ranking(Protocol):
 
 
 class _BagTables(NamedTuple):
-    """A bag is one mixed-radix number, whose digits count the holes and each colour's pegs.
+    """A bag is one mixed-radix number, with a digit for each code that counts its cells.
 
-    So the empty bag is 0, and the full bag is the last.
+    For the board `2 0 1 1`, the counts of codes 0, 1 and 2 go up to 1, 2 and 1. So the digits have
+    the radices 2, 3 and 2, and the place values 6, 2 and 1. The empty bag is 0, the bag `0 1 1` is
+    6 + 2 * 2 = 10, and the full bag is 11, which is the last.
     """
 
     before: np.ndarray
-    """`[bag, colour]`: how many arrangements of the bag begin with a lower colour."""
+    """`[bag, code]`: how many arrangements of the bag begin with a lower code."""
     weight: np.ndarray
-    """`[colour]`: what taking out one peg of this colour subtracts from a bag's number."""
+    """`[code]`: its digit's place value, by which a bag's number falls when one is taken out."""
 
 
 class GeneralRanking:
@@ -76,7 +80,8 @@ class GeneralRanking:
         bags = full_bag - taken_earlier
         return before[bags, boards].sum(axis=1)
 
-    keys = ranks
+    def keys(self, boards: np.ndarray) -> np.ndarray:
+        return self.ranks(boards)
 
     def boards(self, ranks: np.ndarray) -> np.ndarray:
         boards = np.empty((len(ranks), self._cells), np.uint8)
@@ -96,54 +101,57 @@ def _bag_tables(counts: np.ndarray) -> _BagTables:
     """The tables for boards that have `counts[code]` cells with each code."""
     digits = [range(count + 1) for count in counts]
     bags = list(itertools.product(*digits))
-    weight = len(bags) // np.cumprod(counts + 1)
+    weight = len(bags) // np.cumprod(counts + 1)  # Each digit's place value.
     ways = np.array([arrangements(bag) for bag in bags])
 
-    # These arrays are `[bag, colour]`. The arrangements that begin with a colour are as many as
-    # those of the bag with one such peg taken out.
-    has_colour = np.array(bags) > 0
+    # These arrays are `[bag, code]`. The arrangements that begin with a code are as many as those
+    # of the bag with one such code taken out. Where the bag has none, `smaller_bag` is meaningless
+    # and may be negative; `has_code` masks those entries.
+    has_code = np.array(bags) > 0
     smaller_bag = np.arange(len(bags))[:, None] - weight
-    beginning_with = np.where(has_colour, ways[smaller_bag], 0)
+    beginning_with = np.where(has_code, ways[smaller_bag], 0)
     before = np.cumsum(beginning_with, axis=1) - beginning_with
     return _BagTables(before, weight)
 
 
 @inlined
-def _unrank(bags: _BagTables, rank: int, board: np.ndarray, trail: np.ndarray) -> None:
+def _unrank(tables: _BagTables, rank: int, board: np.ndarray, trail: np.ndarray) -> None:
     """Fill `board` with the board of this rank, and `trail` with the steps on the way.
 
     `trail[_BAG, cell]` is the bag on reaching the cell. `trail[_RANK_LEFT, cell]` is the sum of the
     terms from that cell on, which is 0 past the last cell.
     """
-    bag = len(bags.before) - 1
+    bag = len(tables.before) - 1
     for cell in range(len(board)):
         trail[_BAG, cell] = bag
         trail[_RANK_LEFT, cell] = rank
 
-        # The cell has the highest colour whose term fits in the rank. Counting the colours that
+        # The cell has the highest code whose term fits in the rank. Counting the codes that
         # fit finds it without a branch.
-        colour = 0
-        for candidate in range(1, len(bags.weight)):
-            fits = bags.before[bag, candidate] <= rank
-            colour += fits
+        code = 0
+        for candidate in range(1, len(tables.weight)):
+            fits = tables.before[bag, candidate] <= rank
+            code += int(fits)
 
-        board[cell] = colour
-        rank -= bags.before[bag, colour]
-        bag -= bags.weight[colour]
+        board[cell] = code
+        rank -= tables.before[bag, code]
+        bag -= tables.weight[code]
     trail[_RANK_LEFT, len(board)] = 0
 
 
 @compiled
-def _unrank_all(bags: _BagTables, ranks: np.ndarray, boards: np.ndarray, trail: np.ndarray) -> None:
+def _unrank_all(
+    tables: _BagTables, ranks: np.ndarray, boards: np.ndarray, trail: np.ndarray
+) -> None:
     """Fill `boards` with the board of each rank. `trail` is scratch space."""
     for i in range(len(ranks)):
-        _unrank(bags, ranks[i], boards[i], trail)
+        _unrank(tables, ranks[i], boards[i], trail)
 
 
 @compiled
 def _expand(
-    table: MoveTable,
-    bags: _BagTables,
+    move_table: MoveTable,
+    tables: _BagTables,
     frontier: np.ndarray,
     keys: np.ndarray,
     ranks: np.ndarray,
@@ -152,18 +160,18 @@ def _expand(
 ) -> int:
     """Write the rank of each board one move from the frontier, and count them.
 
-    A move changes neither the codes nor the bags outside the cells from one of its ends to the
-    other. So only the terms of those cells are computed again. `board` and `trail` are scratch
-    space.
+    A move changes only the terms of the cells between its two ends, inclusive. So only those are
+    computed again. `board` and `trail` are scratch space.
     """
     found = 0
     for i in range(len(frontier)):
-        _unrank(bags, frontier[i], board, trail)
-        for hole in range(len(board)):
-            if board[hole]:
+        _unrank(tables, frontier[i], board, trail)
+        for cell in range(len(board)):
+            if board[cell] != 0:
                 continue
-            for slot in range(table.source.shape[1]):
-                source = mover(table, board, hole, slot)
+            hole = cell
+            for slot in range(move_table.source.shape[1]):
+                source = mover(move_table, board, hole, slot)
                 if source < 0:
                     continue
 
@@ -176,9 +184,9 @@ def _expand(
                 # Make the move, add the new terms, and take the move back.
                 board[hole] = board[source]
                 board[source] = 0
-                for cell in range(first, end):
-                    rank += bags.before[bag, board[cell]]
-                    bag -= bags.weight[board[cell]]
+                for changed in range(first, end):
+                    rank += tables.before[bag, board[changed]]
+                    bag -= tables.weight[board[changed]]
                 board[source] = board[hole]
                 board[hole] = 0
 
