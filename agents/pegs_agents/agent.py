@@ -157,6 +157,10 @@ class Agent(ABC):
         scores = self.scores(puzzle, boards, legal)
         return _best_legal_actions(scores, legal)
 
+    def _plans_whole_games(self, puzzle: Puzzle) -> bool:
+        """Whether `chooser` plays this puzzle far faster than `act`, even for many games."""
+        return False
+
     def chooser(self, game: Game) -> Chooser:
         """Make the function that picks each action of one episode.
 

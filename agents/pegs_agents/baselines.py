@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.exact.crossings.rows import best_known
 from jumping_pegs.exact.distances import Distances
+from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.reference import relies_on_best_known
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import find_moves
@@ -56,7 +59,7 @@ class RandomAgent(Agent):
 
 
 class ExactAgent(Agent):
-    """Follows a shortest solution, from search or from the construction."""
+    """Follows a shortest solution or, from a scrambled board of a long row, the best known one."""
 
     learned = False
     score_name = "-distance"
@@ -65,23 +68,32 @@ class ExactAgent(Agent):
         self._distances: Distances | None = None
 
     def scores(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        if self._distances is None or self._distances.puzzle != puzzle:
-            self._distances = Distances(puzzle)
-
         rows, actions, next_boards = find_moves(puzzle, boards).successors()
-        distances = self._distances.of_batch(next_boards)
+        distances = self._lengths(puzzle, next_boards)
         unsolvable = distances < 0
 
         scores = np.zeros(legal.shape)
         scores[rows, actions] = np.where(unsolvable, -np.inf, -1 - distances)
         return scores
 
+    def _lengths(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        if relies_on_best_known(puzzle):
+            return best_known(puzzle, boards)
+        if self._distances is None or self._distances.puzzle != puzzle:
+            self._distances = Distances(puzzle)
+        return self._distances.of_batch(boards)
+
+    def _plans_whole_games(self, puzzle: Puzzle) -> bool:
+        return relies_on_best_known(puzzle)
+
     def chooser(self, game: Game) -> Chooser:
         has_distances = self._distances is not None and self._distances.puzzle == game.puzzle
         if has_distances and game.board != game.puzzle.start:
             return super().chooser(game)
 
-        solution = solve(game.puzzle.starting_from(game.board)).solution
+        from_here = game.puzzle.starting_from(game.board)
+        by_crossings = relies_on_best_known(from_here) and formula(from_here) is None
+        solution = solve(from_here, method="crossings" if by_crossings else "auto").solution
         if solution is None:
             return min  # No action helps, so take the legal one with the lowest number.
         planned_moves = iter(solution)

@@ -6,6 +6,7 @@ from .env.observations import Encoder as Encoder
 from .env.single import JumpingPegsEnv as JumpingPegsEnv
 from .errors import PegsError as PegsError
 from .errors import TooLargeError as TooLargeError
+from .exact.crossings.rows import best_known as best_known
 from .exact.distances import Distances as Distances
 from .exact.formulas import formula as formula
 from .exact.formulas import paper_a as paper_a

@@ -132,14 +132,3 @@ def test_the_kept_weights_meet_the_two_hole_conjecture_past_their_training():
         moves = play_once(agent, puzzle).moves
         assert replay(puzzle, moves).solved
         assert len(moves) == n * n + 3 * n
-
-
-def test_a_row_too_large_to_search_is_pointed_to_the_shipped_agent(pegs):
-    board = "".join(np.random.default_rng(0).permutation(list("W" * 22 + "_" + "B" * 22)))
-    refusal = pegs("solve", "22-22", "--from", board)
-    assert refusal.status == 2
-    command = refusal.err.partition("learned solution: pegs ")[2].split()
-    (result,) = pegs(*command, "--json").json["results"]
-    assert replay(Puzzle("22-22"), result["solution"], board).solved
-    assert "pretrained-value 30-30" in pegs("solve", "30-30", "--method", "bfs").err
-    assert "pretrained" not in pegs("solve", "square-7").err

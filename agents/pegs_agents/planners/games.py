@@ -31,12 +31,10 @@ class Games:
     second_boards: np.ndarray
     """Each board after the first action."""
     moves: list[list[Move]] | None
-    """Each game's moves, solved or not, if they were asked for."""
+    """Each game's moves, solved or not, if they were recorded."""
 
     @classmethod
-    def replaying(
-        cls, puzzle: Puzzle, boards: np.ndarray, attempts: Sequence[Attempt], keep_moves: bool
-    ) -> "Games":
+    def replaying(cls, puzzle: Puzzle, boards: np.ndarray, attempts: Sequence[Attempt]) -> "Games":
         """Gather one attempt for each board. Each solution is replayed to check it."""
         second_boards = boards.copy()
         for row, attempt in enumerate(attempts):
@@ -52,7 +50,7 @@ class Games:
             endings=np.array([ENDINGS.index(attempt.failure) for attempt in attempts], np.int8),
             nodes_expanded=np.array([attempt.nodes_expanded for attempt in attempts], np.int64),
             second_boards=second_boards,
-            moves=[attempt.moves for attempt in attempts] if keep_moves else None,
+            moves=[attempt.moves for attempt in attempts],
         )
 
     @property

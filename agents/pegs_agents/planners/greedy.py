@@ -38,9 +38,9 @@ class Greedy(Planner):
         if self._in_env and self._in_env.is_needed(puzzle):
             starts = [bytes(board) for board in boards]
             attempts = self._in_env.attempts(puzzle, starts, limits.tolist())
-            return Games.replaying(puzzle, boards, attempts, keep_moves)
+            return Games.replaying(puzzle, boards, attempts)
 
-        if self._agent.stateful:
+        if self._agent.stateful or self._agent._plans_whole_games(puzzle):
             return super().play(puzzle, boards, limits, keep_moves)  # One game at a time.
 
         from pegs_agents.planners.side_by_side import SideBySide  # Loads Numba.

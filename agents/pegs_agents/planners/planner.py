@@ -20,9 +20,12 @@ class Planner(ABC):
     def play(
         self, puzzle: Puzzle, boards: np.ndarray, limits: np.ndarray, keep_moves: bool = False
     ) -> Games:
-        """Play from each coded board, up to its own step limit."""
+        """Play from each coded board, up to its own step limit.
+
+        `keep_moves` asks for the moves even where it would be quicker not to record them.
+        """
         attempts = []
         for number, board in enumerate(boards):
             activity.report(f"Playing {puzzle.short_name} from each start", number / len(boards))
             attempts.append(self.attempt(puzzle, board.tobytes(), int(limits[number])))
-        return Games.replaying(puzzle, boards, attempts, keep_moves)
+        return Games.replaying(puzzle, boards, attempts)

@@ -1,5 +1,7 @@
 """A lower bound on the moves needed, for puzzles with no exact answer."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
@@ -8,6 +10,7 @@ from scipy.sparse.csgraph import shortest_path
 from jumping_pegs.puzzle import Puzzle
 
 
+@lru_cache(maxsize=2)  # A search that fails asks several times, and a long row takes a second.
 def lower_bound(puzzle: Puzzle, board: str | None = None) -> int | None:
     """The moves needed if every peg always had a hole and something to jump.
 

@@ -1,14 +1,17 @@
 """Label many boards at once with their legal actions, distances and optimal actions."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from jumping_pegs.env.observations import DEFAULT_RADIUS, Encoder
-from jumping_pegs.errors import PegsError, whole_number
+from jumping_pegs.errors import PegsError, TooLargeError, whole_number
+from jumping_pegs.exact.crossings.rows import best_known, has_best_known
 from jumping_pegs.exact.distances import Distances
+from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.utils import activity
@@ -17,14 +20,27 @@ from jumping_pegs.utils.memory import require_memory
 _CHUNK = 2**15
 """The boards that are labelled at once."""
 _MAX_COUNT = 10**12
-_SAVED = ("boards", "observations", "masks", "distances", "optimal", "codes", "successors")
+_MAX_SEED = 2**128
+_SAVED = (
+    "boards",
+    "observations",
+    "masks",
+    "distances",
+    "optimal",
+    "codes",
+    "successors",
+    "best_known",
+    "best_known_actions",
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Dataset:
-    """Boards with exact labels, as `dataset` makes them. `len` gives the number of boards.
+    """Labelled boards, as `dataset` makes them. `len` gives the number of boards.
 
-    Every array has a row for each board. Actions are numbered as in the environment.
+    Every array has a row for each board. Actions are numbered as in the environment. On a classic
+    row too large to search, the last two attributes take the place of `distances` and `optimal`.
+    The two that do not apply are None.
 
     Attributes:
         puzzle: the `Puzzle` whose goal and rules the labels are for.
@@ -37,6 +53,8 @@ class Dataset:
         distances: `[board]` integers, the fewest moves to the goal, or -1 if it is out of reach.
         optimal: `[board, action]` bool, whether the action begins a shortest solution. No action
             does at the goal, or where the goal is out of reach.
+        best_known: `[board]` integers, the length of the best known solution.
+        best_known_actions: `[board, action]` bool, whether the action begins such a solution.
     """
 
     puzzle: Puzzle
@@ -45,8 +63,10 @@ class Dataset:
     observations: np.ndarray
     masks: np.ndarray
     successors: np.ndarray
-    distances: np.ndarray
-    optimal: np.ndarray
+    distances: np.ndarray | None
+    optimal: np.ndarray | None
+    best_known: np.ndarray | None = None
+    best_known_actions: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.boards)
@@ -63,7 +83,7 @@ class Dataset:
             file: a path, or a file open for binary writing. NumPy adds `.npz` to a path that
                 does not end with it.
         """
-        arrays = {name: getattr(self, name) for name in _SAVED}
+        arrays = {name: getattr(self, name) for name in _SAVED if getattr(self, name) is not None}
         np.savez_compressed(file, **arrays)
 
 
@@ -79,7 +99,8 @@ def dataset(
     """Label boards with exact answers, for supervised learning or to check a policy.
 
     It labels the boards given, or else a uniform sample of the solvable ones. Either way the whole
-    puzzle is searched, as by `Distances`.
+    puzzle is searched, as by `Distances`. If a classic row is too large for that, the labels are
+    those of `best_known`, and `boards` or `count` must be given.
 
     Args:
         puzzle: a `Puzzle` or anything that `load_puzzle` accepts. To search a puzzle only once
@@ -126,15 +147,39 @@ def dataset(
     if count is not None:
         count = whole_number("count", count, 1, _MAX_COUNT)
     if table is None:
-        table = Distances(loaded)
+        table = _search(loaded, wants_every_board=codes is None and count is None)
 
-    if codes is None:
-        size = table.solvable if count is None else min(count, table.solvable)
-        _require_room_for(size, loaded, encoder)
-        codes = table.sample(count, seed)
-    else:
+    if codes is not None:
         _require_room_for(len(codes), loaded, encoder)
-    return _label(table, encoder, codes)
+    else:
+        solvable = state_count(loaded) if table is None else table.solvable
+        size = solvable if count is None else min(count, solvable)
+        _require_room_for(size, loaded, encoder)
+        codes = _shuffles(loaded, size, seed) if table is None else table.sample(count, seed)
+    return _label(loaded, table, encoder, codes)
+
+
+def _search(puzzle: Puzzle, wants_every_board: bool) -> Distances | None:
+    """Every board's distance, or None if the best known lengths must stand in."""
+    try:
+        return Distances(puzzle)
+    except TooLargeError:
+        if wants_every_board or not has_best_known(puzzle):
+            raise
+        return None
+
+
+def _shuffles(puzzle: Puzzle, count: int, seed: int) -> np.ndarray:
+    """So many distinct arrangements of the pegs, drawn uniformly."""
+    rng = np.random.default_rng(whole_number("seed", seed, 0, _MAX_SEED))
+    goal = puzzle.batch(puzzle.goal)
+    boards = goal[:0]
+    while len(boards) < count:
+        drawn = rng.permuted(np.repeat(goal, count - len(boards), axis=0), axis=1)
+        boards = np.concatenate([boards, drawn])
+        _, first_of_each = np.unique(boards, axis=0, return_index=True)
+        boards = boards[np.sort(first_of_each)]
+    return boards
 
 
 def _require_room_for(size: int, puzzle: Puzzle, encoder: Encoder) -> None:
@@ -145,17 +190,17 @@ def _require_room_for(size: int, puzzle: Puzzle, encoder: Encoder) -> None:
     require_memory(f"{size:,} labelled boards", size * (observation_bytes + label_bytes))
 
 
-def _label(table: Distances, encoder: Encoder, codes: np.ndarray) -> Dataset:
-    """The dataset of these coded boards."""
+def _label(puzzle: Puzzle, table: Distances | None, encoder: Encoder, codes: np.ndarray) -> Dataset:
+    """The dataset of these coded boards. Without a table, its lengths are the best known."""
     from jumping_pegs.puzzle.compiled_rules import find_moves  # Loads Numba.
 
-    puzzle = table.puzzle
+    lengths_of = partial(best_known, puzzle) if table is None else table.of_batch
     size = len(codes)
     observations = np.empty((size, *encoder.shape), np.float32)
     masks = np.zeros((size, puzzle.actions), bool)
-    optimal = np.zeros((size, puzzle.actions), bool)
+    gets_nearer = np.zeros((size, puzzle.actions), bool)
     successors = np.repeat(codes[:, None], puzzle.actions, axis=1)  # Right for illegal actions.
-    distances = table.of_batch(codes)
+    lengths = lengths_of(codes)
 
     for first in range(0, size, _CHUNK):
         activity.report("Labelling boards", first / size)
@@ -168,10 +213,10 @@ def _label(table: Distances, encoder: Encoder, codes: np.ndarray) -> Dataset:
         masks[rows, actions] = True
         successors[rows, actions] = next_boards
 
-        distance_before = distances[rows]
-        one_move_nearer = table.of_batch(next_boards) == distance_before - 1
-        optimal[rows, actions] = one_move_nearer & (distance_before > 0)
+        length_after = lengths_of(next_boards)
+        gets_nearer[rows, actions] = (length_after >= 0) & (length_after < lengths[rows])
 
+    is_exact = table is not None
     return Dataset(
         puzzle=puzzle,
         boards=puzzle.texts(codes),
@@ -179,6 +224,8 @@ def _label(table: Distances, encoder: Encoder, codes: np.ndarray) -> Dataset:
         observations=observations,
         masks=masks,
         successors=successors,
-        distances=distances,
-        optimal=optimal,
+        distances=lengths if is_exact else None,
+        optimal=gets_nearer if is_exact else None,
+        best_known=None if is_exact else lengths,
+        best_known_actions=None if is_exact else gets_nearer,
     )

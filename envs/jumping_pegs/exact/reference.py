@@ -1,4 +1,4 @@
-"""The exact answers that agents are scored against."""
+"""The answers that agents are scored against."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ import numpy as np
 
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.construction import both_solutions
+from jumping_pegs.exact.crossings.judging import first_move_off_best_known
+from jumping_pegs.exact.crossings.rows import best_known, has_best_known
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import always_solvable, formula
 from jumping_pegs.exact.search.limits import state_count
@@ -32,6 +34,8 @@ class Reference:
     formula: int | None = None
     lower_bound: int | None = None
     solvable: bool | None = None
+    best_known: int | None = None
+    """The length of the best known solution. Given only if the optimum is not known."""
 
     @property
     def optimum(self) -> int | None:
@@ -41,7 +45,7 @@ class Reference:
 
 @lru_cache(maxsize=2**14)
 def reference(puzzle: Puzzle) -> Reference:
-    """Search where that is quick, and fall back on the formula or else a lower bound."""
+    """Search where that is quick, and fall back on the formula or else on bounds."""
     by_formula = formula(puzzle)
     proved_by_search = 0
     if by_formula is None or state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK:
@@ -62,7 +66,15 @@ def reference(puzzle: Puzzle) -> Reference:
     if bound is None:
         return Reference(solvable=False)
     solvable = True if always_solvable(puzzle) else None
-    return Reference(lower_bound=max(bound, proved_by_search), solvable=solvable)
+    length = None
+    if has_best_known(puzzle):
+        length = int(best_known(puzzle, puzzle.start)[0])
+    return Reference(lower_bound=max(bound, proved_by_search), solvable=solvable, best_known=length)
+
+
+def relies_on_best_known(puzzle: Puzzle) -> bool:
+    """Whether the moves from this puzzle's boards are judged by the best known lengths."""
+    return not searchable(puzzle) and has_best_known(puzzle)
 
 
 @lru_cache(maxsize=8)
@@ -88,9 +100,15 @@ def minimum(puzzle: Puzzle) -> Reference:
 
 
 def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
-    """The first of these legal moves that is known to leave every shortest path, counted from 1."""
+    """The first of these legal moves that is known to leave every shortest path, counted from 1.
+
+    From a scrambled start of a long row, it is the first that leaves every best known solution.
+    """
     if not moves:
         return None
+    if formula(puzzle) is None and relies_on_best_known(puzzle):
+        return first_move_off_best_known(puzzle, moves)
+
     optimum = minimum(puzzle).optimum
     if optimum is None:
         return None

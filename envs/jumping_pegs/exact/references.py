@@ -5,6 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from jumping_pegs.exact.crossings.rows import best_known, has_best_known
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.reference import Reference
@@ -28,6 +29,8 @@ class References:
 
     moves: np.ndarray
     basis: np.ndarray
+    best_known: np.ndarray | None = None
+    """The length of each board's best known solution, on a classic row too large to search."""
 
     @classmethod
     def of_one(cls, known: Reference) -> "References":
@@ -44,7 +47,9 @@ class References:
         else:
             moves = -1
             basis = Basis.UNSOLVABLE
-        return cls(np.array([moves]), np.array([basis], np.int8))
+
+        lengths = None if known.best_known is None else np.array([known.best_known])
+        return cls(np.array([moves]), np.array([basis], np.int8), lengths)
 
     @classmethod
     def of_boards(cls, puzzle: Puzzle, boards: np.ndarray, table: Distances | None) -> "References":
@@ -61,7 +66,9 @@ class References:
             at_start = (boards == puzzle.batch(puzzle.start)).all(axis=1)
             moves[at_start] = from_start
             basis[at_start] = Basis.FORMULA
-        return cls(moves, basis)
+
+        lengths = best_known(puzzle, boards) if has_best_known(puzzle) else None
+        return cls(moves, basis, lengths)
 
     @property
     def proved(self) -> np.ndarray:
@@ -79,4 +86,4 @@ class References:
         basis = self.basis.copy()
         moves[missing] = lower_bounds(puzzle, boards[missing])
         basis[missing] = np.where(moves[missing] < 0, Basis.UNSOLVABLE, Basis.BOUND)
-        return References(moves, basis)
+        return References(moves, basis, self.best_known)

@@ -1,10 +1,11 @@
-"""Solve a puzzle exactly, by the cheapest method that can answer the question."""
+"""Solve a puzzle, by the cheapest method that can answer the question."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from jumping_pegs.errors import PegsError, TooLargeError, counted, quoted
 from jumping_pegs.exact.construction import construct
+from jumping_pegs.exact.crossings.rows import best_known_moves, has_best_known, require_best_known
 from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.search.choice import Choice, Engine, choose_engine, forward_bfs
 from jumping_pegs.exact.search.layers import LayeredSearch
@@ -19,18 +20,21 @@ CONSTRUCT_ABOVE = 2 * 10**9
 
 _REPR_FIELD_LENGTH = 60
 
+Method = Literal["bfs", "construction", "crossings"]
+
 
 @dataclass(frozen=True, repr=False)
 class Solution:
-    """An exact answer, as `solve` gives it. In a notebook it shows the moves.
+    """An answer, as `solve` gives it. In a notebook it shows the moves.
 
     Attributes:
         status: `"solved"`, or `"unsolvable"` if the goal is proved to be out of reach.
-        moves: the fewest moves from the start to the goal; None if unsolvable.
-        solution: one shortest solution, as `(from, to)` pairs of cells counted from 0 in reading
-            order; None if unsolvable.
+        moves: the length of `solution`, which is the fewest possible if `proved`; None if
+            unsolvable.
+        solution: the moves, as `(from, to)` pairs of cells counted from 0 in reading order; None
+            if unsolvable.
         formula: the fewest moves by formula; None where no formula is known to hold.
-        method: how the answer was found, `"bfs"` or `"construction"`.
+        method: how the answer was found: `"bfs"`, `"construction"` or `"crossings"`.
         optimal_solutions: how many shortest solutions there are, which is 0 if unsolvable; None
             unless `count` was asked for.
         states: how many boards can be reached from the start, the start included; None unless
@@ -38,22 +42,25 @@ class Solution:
         max_distance: the fewest moves from the start to the farthest of those boards; None unless
             `all_states` was asked for.
         puzzle_keys: the puzzle, as `Puzzle.to_dict` gives it. `==` ignores this field.
+        proved: whether the answer is exact. If not, it comes from crossings, and is the best known.
     """
 
     status: Literal["solved", "unsolvable"]
     moves: int | None
     solution: list[Move] | None
     formula: int | None
-    method: Literal["bfs", "construction"]
+    method: Method
     optimal_solutions: int | None = None
     states: int | None = None
     max_distance: int | None = None
     puzzle_keys: dict[str, Any] | None = field(default=None, compare=False)
+    proved: bool = True
 
     def __repr__(self) -> str:
         shown = []
         for name, value in vars(self).items():
-            if value is not None and name != "puzzle_keys":
+            goes_without_saying = name == "puzzle_keys" or (name == "proved" and value)
+            if value is not None and not goes_without_saying:
                 shown.append(f"{name}={quoted(value, _REPR_FIELD_LENGTH)}")
         return f"Solution({', '.join(shown)})"
 
@@ -67,6 +74,8 @@ class Solution:
             outcome = "unsolvable"
         else:
             outcome = f"{counted(self.moves, 'move')}, by {self.method}"
+        if not self.proved:
+            outcome += ", the best known"
         return game_html(puzzle, self.solution or [], f"{puzzle}: {outcome}")
 
 
@@ -80,11 +89,13 @@ def solve(
     threads: int | None = None,
     progress: SearchWatcher | None = None,
     patient: bool = False,
+    wide: bool = False,
 ) -> Solution:
     """Find a shortest solution, or prove that there is none.
 
-    The answer is exact. It comes from breadth-first search or, for a classic row too large to
-    search, from a known construction. Every solution is replayed under the rules before it is
+    An exact answer comes from breadth-first search or, for the standard start of a row too large
+    to search, from a known construction. Any other board of such a row gets the best known
+    solution, whose `proved` is False. Every solution is replayed under the rules before it is
     returned.
 
     Args:
@@ -92,18 +103,20 @@ def solve(
         count: also count the shortest solutions.
         all_states: also count the boards reachable from the start, and find how far away the
             farthest is.
-        method: `"bfs"`, `"construction"` or `"auto"`. The construction solves only puzzles that
-            have a `formula`, and counts nothing. `"auto"` uses it where it applies and a search
-            would be slow or would not fit.
+        method: `"bfs"`, `"construction"`, `"crossings"` or `"auto"`. The construction solves only
+            puzzles that have a `formula`, and crossings only those that `best_known` takes. Neither
+            counts anything. `"auto"` constructs where it can and a search would be slow or would
+            not fit. Otherwise it searches, and turns to crossings if the search does not fit.
         max_memory: the bytes that the search may use. By default that is all that is free, or
-            three quarters of it for a search that lists the boards that it meets. Puzzles small
-            enough to be searched in plain Python ignore it.
+            three quarters of it for a search that lists the boards that it meets. A search small
+            enough for plain Python ignores it.
         threads: the threads that the search may use; by default one for each core, up to 8.
         progress: called now and then with the states visited and the most there can be. An
             exception that it raises stops the search. It is not called for the construction or
             for the smallest puzzles.
         patient: let a search from both ends go on until its memory is full, even if its growth
             shows that it is unlikely to finish.
+        wide: solve by crossings, with the wider family of `best_known`.
 
     Returns:
         A `Solution`. An unsolvable puzzle is not an error: its `status` is `"unsolvable"`.
@@ -122,14 +135,27 @@ def solve(
         (15, 2, 140)
         >>> solve("100-100").method
         'construction'
+        >>> shuffled = solve(Puzzle("50-50").starting_from("WB" * 50 + "_"))
+        >>> shuffled.moves, shuffled.method, shuffled.proved
+        (1325, 'crossings', False)
         >>> solve(Puzzle("2-2", max_jump=0)).status
         'unsolvable'
     """
     puzzle = load_puzzle(puzzle)
-    if method not in ("auto", "bfs", "construction"):
-        raise PegsError(f"method must be auto, bfs or construction, not {quoted(method)}")
+    if method not in ("auto", *get_args(Method)):
+        raise PegsError(
+            f"method must be auto, bfs, construction or crossings, not {quoted(method)}"
+        )
+    counting = count or all_states
 
-    constructible = formula(puzzle) is not None and not count and not all_states
+    if wide and method not in ("auto", "crossings"):
+        raise PegsError(f"wide is for the method crossings, not {method}")
+    if wide or method == "crossings":
+        if counting:
+            raise PegsError("crossings find one solution, and count nothing")
+        return _by_crossings(puzzle, wide)
+
+    constructible = formula(puzzle) is not None and not counting
     if method == "construction" and not constructible:
         raise PegsError("the construction solves only the classic row, and counts nothing")
     if method == "auto" and constructible and not _worth_searching(puzzle, max_memory):
@@ -138,6 +164,29 @@ def solve(
         assert puzzle.size
         return _checked(puzzle, construct(*puzzle.size), "construction")
 
+    try:
+        return _by_search(puzzle, count, all_states, max_memory, threads, progress, patient)
+    except TooLargeError:
+        if method == "bfs" or counting or not has_best_known(puzzle):
+            raise
+    return _by_crossings(puzzle, wide=False)
+
+
+def _by_crossings(puzzle: Puzzle, wide: bool) -> Solution:
+    require_best_known(puzzle)
+    moves = best_known_moves(puzzle, puzzle.start, wide=wide)
+    return replace(_checked(puzzle, moves, "crossings"), proved=False)
+
+
+def _by_search(
+    puzzle: Puzzle,
+    count: bool,
+    all_states: bool,
+    max_memory: int | None,
+    threads: int | None,
+    progress: SearchWatcher | None,
+    patient: bool,
+) -> Solution:
     try:
         choice = choose_engine(puzzle, count=count, all_states=all_states, max_memory=max_memory)
     except TooLargeError as error:
@@ -221,9 +270,7 @@ def _worth_searching(puzzle: Puzzle, max_memory: int | None) -> bool:
     return state_count(puzzle) * puzzle.cells <= CONSTRUCT_ABOVE
 
 
-def _checked(
-    puzzle: Puzzle, moves: list[Move] | None, method: Literal["bfs", "construction"]
-) -> Solution:
+def _checked(puzzle: Puzzle, moves: list[Move] | None, method: Method) -> Solution:
     """The `Solution` with these moves, once a replay shows that they reach the goal."""
     if moves is None:
         return Solution(

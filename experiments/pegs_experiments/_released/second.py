@@ -37,9 +37,10 @@ class Games:
     solutions: list[list[Move] | None] | None = None
 
 
-def _as_released(games: planned.Games) -> Games:
+def _as_released(games: planned.Games, keep_solutions: bool) -> Games:
     moves = np.where(games.solved, games.steps, _UNSOLVED)
-    return Games(moves, games.second_boards, games.solutions)
+    solutions = games.solutions if keep_solutions else None
+    return Games(moves, games.second_boards, solutions)
 
 
 def play(agent: Agent, puzzle: Puzzle, board: str | bytes | None = None) -> Attempt:
@@ -55,15 +56,15 @@ def play_games(
     """A greedy game from each coded board."""
     step_limits = np.full(len(boards), puzzle.step_limit)
     games = Greedy(agent).play(puzzle, boards, step_limits, keep_solutions)
-    return _as_released(games)
+    return _as_released(games, keep_solutions)
 
 
 def replayed(
     puzzle: Puzzle, boards: np.ndarray, attempts: Sequence[Attempt], keep_solutions: bool = False
 ) -> Games:
     """The games of these attempts, one from each board. Each solution is checked."""
-    games = planned.Games.replaying(puzzle, boards, attempts, keep_solutions)
-    return _as_released(games)
+    games = planned.Games.replaying(puzzle, boards, attempts)
+    return _as_released(games, keep_solutions)
 
 
 class Sample:

@@ -83,6 +83,8 @@ def _check_batch(name: str, rules: Rules, moves_as: str, one_based: bool, json: 
         for row in rows:
             if "error" in row:
                 print(f"Line {row['line']}: {row['error']}")
+            elif row["shorter_than_best_known"]:
+                print(f"Line {row['line']} is shorter than the best known. Please keep it.")
         print(text_table([_with_spaced_keys(row) for row in summary]))
     return rows
 
@@ -130,6 +132,8 @@ def _print_grade(grade: Grade, written: list[WrittenMove]) -> None:
     if grade.optimum is not None:
         excess = "" if grade.excess is None else f", so the excess is {grade.excess:,}"
         print(f"The fewest possible is {grade.optimum:,}{excess}.")
+    elif grade.best_known is not None:
+        _print_best_known(grade)
     elif grade.lower_bound is not None:
         print(f"There is no exact answer here; it needs at least {grade.lower_bound:,}.")
     else:
@@ -137,9 +141,18 @@ def _print_grade(grade: Grade, written: list[WrittenMove]) -> None:
 
     if grade.first_wasted_move:
         wasted = _move_name(written, grade.first_wasted_move)
-        print(f"{wasted} is the first to leave a shortest path.")
+        path = "a shortest path" if grade.best_known is None else "the best known solutions"
+        print(f"{wasted} is the first to leave {path}.")
     if grade.hint:
         print(f"Hint: {grade.hint}.")
+
+
+def _print_best_known(grade: Grade) -> None:
+    print(f"The best known is {grade.best_known:,}; at least {grade.lower_bound:,} are needed.")
+    if grade.shorter_than_best_known:
+        print("This solution is shorter than the best known. Please keep it.")
+    elif grade.over_best_known:
+        print(f"This solution is {counted(grade.over_best_known, 'move')} longer.")
 
 
 def _move_name(written: list[WrittenMove], number: int) -> str:

@@ -32,7 +32,7 @@ def dataset(
     *,
     rules: options.Rules,
 ) -> None:
-    """Save boards with their observations, masks, exact distances and optimal actions."""
+    """Save boards with their observations, masks, distances and best actions."""
     outputs = Outputs([out], inputs=[starts, puzzle], stdout_taken=json)
     loaded = jumping_pegs.load_puzzle(puzzle, **rules)
     boards = None if starts is None else read_boards(starts)
@@ -49,4 +49,6 @@ def dataset(
         print_json({"puzzle": str(loaded), "boards": len(labelled), "out": str(out)})
     elif not outputs.printing:
         print(f"{len(labelled):,} boards of {loaded}")
+        if labelled.best_known is not None:
+            print("The row is too large to search, so the labels are the best known.")
     outputs.write(out, archive.getvalue())

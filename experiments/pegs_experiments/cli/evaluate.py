@@ -136,6 +136,7 @@ def print_results(results: Sequence[Result]) -> None:
     print(text_table([result.summary() for result in results]))
     _print_verdict(results, with_search)
     _print_scrambled(results, with_search)
+    _print_shorter(results)
 
 
 def _print_verdict(results: Sequence[Result], with_search: str) -> None:
@@ -149,6 +150,18 @@ def _print_verdict(results: Sequence[Result], with_search: str) -> None:
         bound = result.lower_bound
         if bound is not None:
             print(f"{result.puzzle} has no exact answer here; it needs at least {bound}.")
+
+
+def _print_shorter(results: Sequence[Result]) -> None:
+    """A game that beats the best known solution is news, so its moves are always shown."""
+    for result in results:
+        for game in result.shorter_than_best_known:
+            print(
+                f"\nShorter than the best known, and counted as reaching it: {game.moves:,} moves "
+                f"against {game.best_known:,}, from {game.board}"
+            )
+            if game.solution is not None:
+                print(_solution_line(game.solution))
 
 
 def _print_scrambled(results: Sequence[Result], with_search: str) -> None:
@@ -174,6 +187,9 @@ def _print_scrambled(results: Sequence[Result], with_search: str) -> None:
 
 def _scrambled_row(result: Result, scrambled: Scrambled) -> dict[str, Any]:
     row = {"puzzle": result.puzzle, "sampling": scrambled.sampling, **_rate_columns(scrambled)}
+    if scrambled.best_known_rate is not None:
+        row["in best known length"] = percent(scrambled.best_known_rate)
+        row["mean over it"] = scrambled.mean_over_best_known
     row["mean moves"] = scrambled.mean_moves
     if scrambled.mean_lower_bound is not None:
         row["lower bound"] = scrambled.mean_lower_bound
@@ -188,6 +204,8 @@ def _scrambled_row(result: Result, scrambled: Scrambled) -> dict[str, Any]:
             if control and control.scrambled:
                 row[f"{name} solved"] = percent(control.scrambled.solved_rate)
                 row[f"{name} optimal"] = percent(control.scrambled.optimal_rate)
+                if control.scrambled.best_known_rate is not None:
+                    row[f"{name} best known"] = percent(control.scrambled.best_known_rate)
     return row
 
 

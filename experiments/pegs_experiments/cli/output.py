@@ -85,6 +85,18 @@ def arrow(move: Move) -> str:
     return f"{move[0]}->{move[1]}"
 
 
+def reference_sentence(puzzle: Puzzle) -> str:
+    """What a game from the puzzle's start is compared with. It may be empty, and may search."""
+    from jumping_pegs.exact.reference import reference
+
+    known = reference(puzzle)
+    if known.optimum is not None:
+        return f"The fewest possible is {known.optimum}."
+    if known.best_known is not None:
+        return f"The best known is {known.best_known}."
+    return ""
+
+
 def print_solution(puzzle: Puzzle, moves: Sequence[Move]) -> None:
     """Print the boards move by move. Grids go side by side."""
     if len(moves) * puzzle.cells > _MOST_CELLS_PRINTED:

@@ -1,12 +1,13 @@
 """`pegs play`."""
 
 from jumping_pegs.errors import PegsError, counted
-from jumping_pegs.exact.reference import optimal_choices, reference
+from jumping_pegs.exact.crossings.judging import best_known_choices
+from jumping_pegs.exact.reference import optimal_choices, relies_on_best_known
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.text.move_lists import read_moves
 from pegs_experiments.cli.options import From, OnePuzzle, Rules, with_rules
-from pegs_experiments.cli.output import arrow
+from pegs_experiments.cli.output import arrow, reference_sentence
 from pegs_experiments.cli.progress import showing_progress
 
 _HELP = "Type a peg's cell, or 'from to'. u: undo, h: hint, q: quit."
@@ -45,9 +46,8 @@ def play(puzzle: OnePuzzle, board: From = None, *, rules: Rules) -> None:
             print(error)
 
     with showing_progress():
-        optimum = reference(game.puzzle).optimum
-    fewest = "" if optimum is None else f" The fewest possible is {optimum}."
-    print(f"Solved in {counted(len(history), 'move')}.{fewest}")
+        fewest = reference_sentence(game.puzzle)
+    print(f"Solved in {counted(len(history), 'move')}. {fewest}".rstrip())
 
 
 def _carry_out(typed: str, game: Game, history: list[Move]) -> bool:
@@ -92,6 +92,10 @@ def _hint(game: Game, history: list[Move]) -> str:
     with showing_progress():
         choices_at_each_step = list(optimal_choices(game.puzzle, history))
     moves = choices_at_each_step[-1]
+    if moves is None and relies_on_best_known(game.puzzle):
+        with showing_progress():
+            moves = best_known_choices(game)
+        return f"Hint, by the best known solution: {' or '.join(map(arrow, moves))}"
     if moves is None:
         return "No hint: this puzzle is too large to search from here."
     if not moves:

@@ -1,16 +1,12 @@
 """`pegs solve`."""
 
-import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import jumping_pegs
-from jumping_pegs.errors import TooLargeError, counted
+from jumping_pegs.errors import counted
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.cells import NO_CELL
 from pegs_experiments.cli.options import (
     From,
     Json,
@@ -26,7 +22,11 @@ from pegs_experiments.cli.progress import showing_progress
 if TYPE_CHECKING:
     from jumping_pegs.exact.solver import Solution
 
-_METHODS = {"bfs": "by breadth-first search", "construction": "by direct construction, not search"}
+_METHODS = {
+    "bfs": "by breadth-first search",
+    "construction": "by direct construction, not search",
+    "crossings": "by crossings. That is the best known, and is not proved to be the fewest",
+}
 
 
 @with_rules
@@ -37,16 +37,19 @@ def solve(
     all_states: Annotated[
         bool, Option("--all-states", help="Visit every board reachable from the start.")
     ] = False,
-    method: Annotated[str, Option(help="auto, bfs, or construction (classic rows).")] = "auto",
+    method: Annotated[
+        str, Option(help="auto, bfs, or for classic rows construction or crossings.")
+    ] = "auto",
     max_memory: MaxMemory = None,
     threads: Annotated[int | None, Option(min=1, max=256, help="By default one a core.")] = None,
     json: Json = False,
+    wide: Annotated[bool, Option("--wide", help="Use crossings, with the wider family.")] = False,
     *,
     rules: Rules,
 ) -> None:
-    """Find a shortest solution, or prove that there is none."""
+    """Find a shortest solution, or prove that there is none. A long row gets the best known."""
     loaded = jumping_pegs.load_puzzle(puzzle, **rules).starting_from(board)
-    with showing_progress(), _suggesting_value_agent(loaded):
+    with showing_progress():
         answer = jumping_pegs.solve(
             loaded,
             count=count,
@@ -55,6 +58,7 @@ def solve(
             max_memory=bytes_of(max_memory),
             threads=threads,
             patient=max_memory is not None,
+            wide=wide,
         )
 
     if json:
@@ -88,23 +92,3 @@ def _print_answer(puzzle: Puzzle, answer: "Solution", count: bool, all_states: b
     if all_states:
         farthest = counted(answer.max_distance or 0, "move")
         print(f"Reachable states: {answer.states:,}, the farthest {farthest} away")
-
-
-@contextmanager
-def _suggesting_value_agent(puzzle: Puzzle) -> Iterator[None]:
-    """Where a board of a classic row is too large to search, name the agent that can play it."""
-    try:
-        yield
-    except TooLargeError as error:
-        # A scrambled board may belong to a classic row, whose start is its goal read backwards.
-        row = puzzle
-        if not puzzle.rules and NO_CELL not in puzzle.goal:
-            row = Puzzle(puzzle.goal[::-1])
-        if not row.classic:
-            raise
-
-        arguments = shlex.quote(row.short_name)
-        if puzzle.start != row.start:
-            arguments += f" --from {shlex.quote(puzzle.start)}"
-        command = f"pegs evaluate pretrained-value {arguments} --solutions"
-        raise TooLargeError(f"{error}. For a learned solution: {command}") from None

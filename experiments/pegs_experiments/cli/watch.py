@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from jumping_pegs.errors import PegsError, TooLargeError, counted
-from jumping_pegs.exact.reference import distances, optimal_choices, reference
+from jumping_pegs.exact.crossings.judging import best_known_choices
+from jumping_pegs.exact.reference import distances, optimal_choices, relies_on_best_known
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.agent import Agent, Attempt, as_batch, training_puzzles
 from pegs_experiments.cli import options
-from pegs_experiments.cli.output import Outputs, arrow
+from pegs_experiments.cli.output import Outputs, arrow, reference_sentence
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import load_agent
 from pegs_experiments.evaluation.scoring import play_once
@@ -111,6 +112,11 @@ def _frames(agent: Agent, puzzle: Puzzle, from_board: Puzzle, attempt: Attempt) 
     for number, played in enumerate(attempt.moves, 1):
         moves = game.legal_moves()
         optimal = next(optimal_at_each_step)
+        heading = "optimal"
+        if optimal is None and relies_on_best_known(puzzle):
+            optimal = best_known_choices(game)
+            heading = "best known"
+
         scores = None
         if show_scores:
             boards, legal = as_batch(game, moves)
@@ -121,18 +127,17 @@ def _frames(agent: Agent, puzzle: Puzzle, from_board: Puzzle, attempt: Attempt) 
             row: dict[str, Any] = {"move": arrow(move)}
             if scores is not None:
                 row[str(agent.score_name)] = scores[action]
-            row["optimal"] = _optimal_mark(move, optimal)
+            row[heading] = _optimal_mark(move, optimal)
             row["played"] = "<" if move == played else ""
             rows.append(row)
 
         yield board_text(game).append(f"\nMove {number}\n{text_table(rows)}")
         game.play(played)
 
-    optimum = reference(from_board).optimum
     ending = f"Failed ({attempt.failure}) after" if attempt.failure else "Solved in"
     length = counted(len(attempt.moves), "move")
-    fewest = "" if optimum is None else f" The fewest possible is {optimum}."
-    yield board_text(game).append(f"\n{ending} {length}.{fewest}")
+    verdict = f"{ending} {length}. {reference_sentence(from_board)}".rstrip()
+    yield board_text(game).append(f"\n{verdict}")
 
 
 def _can_show_scores(agent: Agent, puzzle: Puzzle) -> bool:

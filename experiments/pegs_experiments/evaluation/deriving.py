@@ -11,7 +11,7 @@ from jumping_pegs.puzzle.rules import Move
 from pegs_agents.planners.games import ENDINGS
 from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.outcomes import Outcomes
-from pegs_experiments.evaluation.results import Rates, Result, Scrambled, Searched
+from pegs_experiments.evaluation.results import Rates, Result, Scrambled, Searched, Shorter
 
 
 def result_of(
@@ -40,9 +40,14 @@ def result_of(
     legal_moves = int(start.steps[0]) - illegal_actions
     excess = start.excess[0]
 
+    best_known = start.references.best_known
+    over_best_known = start.over_best_known[0]
+
     scrambled_rates = None
+    shorter = _shorter_games(start)
     if scrambled is not None:
         scrambled_rates = scrambled_of(scrambled, solutions)
+        shorter += _shorter_games(scrambled)
 
     return Result(
         puzzle=str(puzzle),
@@ -60,7 +65,24 @@ def result_of(
         start=given_board,
         scrambled=scrambled_rates,
         outcomes=start,
+        best_known=None if best_known is None else int(best_known[0]),
+        over_best_known=None if np.isnan(over_best_known) else int(over_best_known),
+        shorter_than_best_known=tuple(shorter),
     )
+
+
+def _shorter_games(games: Outcomes) -> list[Shorter]:
+    found = []
+    for game in games.shorter_than_best_known:
+        assert games.references.best_known is not None
+        shorter = Shorter(
+            board=games.puzzle.decode(games.boards[game]),
+            best_known=int(games.references.best_known[game]),
+            moves=int(games.steps[game] - games.illegal_actions[game]),
+            solution=games.shorter_solutions.get(game),
+        )
+        found.append(shorter)
+    return found
 
 
 def _is_solvable(puzzle: Puzzle, basis: Basis) -> bool | None:
@@ -117,6 +139,12 @@ def scrambled_of(games: Outcomes, solutions: list[list[Move] | None] | None = No
     else:
         mean_lower_bound = _mean(reference_moves[is_solved])
 
+    best_known_rate = None
+    mean_over_best_known = None
+    if games.references.best_known is not None:
+        best_known_rate = _mean(games.over_best_known == 0)
+        mean_over_best_known = _mean(games.over_best_known[is_solved])
+
     overall = rates_of(np.flatnonzero(is_solvable))
     return Scrambled(
         **vars(overall),
@@ -127,6 +155,8 @@ def scrambled_of(games: Outcomes, solutions: list[list[Move] | None] | None = No
         by_distance=by_distance,
         solutions=solutions,
         outcomes=games,
+        best_known_rate=best_known_rate,
+        mean_over_best_known=mean_over_best_known,
     )
 
 

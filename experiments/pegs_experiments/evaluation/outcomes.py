@@ -1,6 +1,6 @@
 """The record of games from which every number is derived."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Outcomes:
     """Whether the first action was on a shortest path, if that is known."""
     opening: np.ndarray | None = None
     """`[move, (from, to)]`: if there is only one game, its first `KEPT_MOVES`, solved or not."""
+    shorter_solutions: dict[int, list[Move]] = field(default_factory=dict)
+    """By the game's index, the moves of those that are `shorter_than_best_known`."""
 
     @property
     def solved(self) -> np.ndarray:
@@ -49,6 +51,26 @@ class Outcomes:
         """
         has_excess = self.solved & self.references.proved
         return np.where(has_excess, self.steps - self.references.moves, np.nan)
+
+    @property
+    def over_best_known(self) -> np.ndarray:
+        """The steps beyond the best known solution. A game that beats it counts as reaching it.
+
+        It is NaN for a game that was not solved, or if the references have no best known lengths.
+        """
+        lengths = self.references.best_known
+        if lengths is None:
+            return np.full(len(self.steps), np.nan)
+        return np.where(self.solved, np.maximum(self.steps - lengths, 0), np.nan)
+
+    @property
+    def shorter_than_best_known(self) -> list[int]:
+        """The indices of the games whose legal moves are a solution shorter than the best known."""
+        lengths = self.references.best_known
+        if lengths is None:
+            return []
+        legal_moves = self.steps - self.illegal_actions
+        return np.flatnonzero(self.solved & (legal_moves < lengths)).tolist()
 
     @property
     def opening_moves(self) -> list[Move]:

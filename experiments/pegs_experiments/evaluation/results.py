@@ -57,6 +57,9 @@ class Scrambled(Rates):
         by_distance: the rates for each true distance from the goal, where all are known.
         solutions: for `given` boards, the moves from each one, or None if it was not solved.
         outcomes: the games from which these rates are derived.
+        best_known_rate: on a classic row too large to search, the share of the boards that were
+            solved in at most the best known length. Otherwise None.
+        mean_over_best_known: there, the mean steps beyond that length, over the solved games.
     """
 
     mean_moves: float | None
@@ -66,6 +69,8 @@ class Scrambled(Rates):
     by_distance: dict[int, Rates] | None = field(default=None, repr=False)
     solutions: list[list[Move] | None] | None = field(default=None, repr=False)
     outcomes: KeptOutcomes = None
+    best_known_rate: float | None = None
+    mean_over_best_known: float | None = None
 
     def __post_init__(self, outcomes: Outcomes | None = None) -> None:  # noqa: RUF033
         object.__setattr__(self, "outcomes", outcomes)
@@ -83,6 +88,19 @@ class Scrambled(Rates):
                 rows.append({"distance": distance, **vars(rates)})
             flat["by_distance"] = rows
         return flat
+
+
+@dataclass(frozen=True)
+class Shorter:
+    """A game from `board` that took fewer `moves` than the `best_known` solution.
+
+    `solution` is None only if an agent that draws random numbers did not play it again.
+    """
+
+    board: str
+    best_known: int
+    moves: int
+    solution: list[Move] | None = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -172,6 +190,8 @@ class Searched:
             rates = result.scrambled if result else None
             flat[f"{name}_solved_rate"] = rates.solved_rate if rates else None
             flat[f"{name}_optimal_rate"] = rates.optimal_rate if rates else None
+            if rates and rates.best_known_rate is not None:
+                flat[f"{name}_best_known_rate"] = rates.best_known_rate
         return flat
 
 
@@ -220,6 +240,12 @@ class Result:
         search: with a search, its `nodes_expanded`, and the results of `greedy` play and of the
             `untrained` agent's search. None if greedy play made these moves.
         outcomes: the record of the game from the start, from which the fields are derived.
+        best_known: the length of the best known solution, from a board of a classic row whose
+            optimum is not known. Otherwise None.
+        over_best_known: the steps beyond `best_known`; 0 if the game reached or beat it. None if
+            there is no such length, or the game was not solved.
+        shorter_than_best_known: each game, from scrambled boards too, that beat the best known
+            solution, with its `board`, `best_known`, `moves` and `solution`.
 
     Example:
         >>> from pegs_experiments import evaluate
@@ -250,6 +276,9 @@ class Result:
     beam: BeamFigures | None = None
     search: Searched | None = None
     outcomes: KeptOutcomes = None
+    best_known: int | None = None
+    over_best_known: int | None = None
+    shorter_than_best_known: tuple[Shorter, ...] = ()
 
     def __post_init__(self, outcomes: Outcomes | None = None) -> None:  # noqa: RUF033
         object.__setattr__(self, "outcomes", outcomes)
@@ -318,8 +347,8 @@ class Result:
             solutions: include the moves: `solution`, and the `solutions` from given boards.
 
         Returns:
-            The plain fields, followed by those of `details`. `start`, `family` and `conjectured`
-            are left out where they do not apply.
+            The plain fields, followed by those of `details`. `start`, `family`, `conjectured` and
+            those on the best known solution are left out where they do not apply.
         """
         flat = _fields_as_dict(self)
         for nested in ("details", "scrambled", "beam", "search"):
@@ -329,6 +358,12 @@ class Result:
         if self.family is None:
             del flat["family"]
             del flat["conjectured"]
+        if self.best_known is None:
+            del flat["best_known"]
+            del flat["over_best_known"]
+        flat["shorter_than_best_known"] = [vars(game) for game in self.shorter_than_best_known]
+        if not self.shorter_than_best_known:
+            del flat["shorter_than_best_known"]
 
         flat |= self.details
         if not solutions:
@@ -353,6 +388,9 @@ class Result:
         if self.family:
             row["conjecture"] = self.conjectured
         row["excess"] = self.excess
+        if self.best_known is not None:
+            row["best known"] = self.best_known
+            row["over it"] = self.over_best_known
         row["board"] = EXPOSURE.get(self.trained_on, "unknown")
 
         faults = []
@@ -426,6 +464,8 @@ class Results(list[Result]):
                 row["starts"] = result.scrambled.starts
                 row["solved"] = percent(result.scrambled.solved_rate)
                 row["optimal"] = percent(result.scrambled.optimal_rate)
+                if result.scrambled.best_known_rate is not None:
+                    row["in best known length"] = percent(result.scrambled.best_known_rate)
             rows.append(row)
         return html_table(rows)
 

@@ -173,6 +173,8 @@ class _Columns(_Strict):
     nodes_expanded: list[NonNegativeInt]
     began_well: list[bool] | None
     opening: list[list[int]] | None
+    best_known: list[NonNegativeInt] | None = None
+    shorter_solutions: dict[str, list[list[int]]] = {}
 
 
 class _Games(_Strict):
@@ -236,6 +238,11 @@ def _write_games(result: Result) -> _Games:
 
 
 def _write_columns(games: Outcomes) -> _Columns:
+    best_known = games.references.best_known
+    shorter_solutions = {}
+    for game, moves in games.shorter_solutions.items():
+        shorter_solutions[str(game)] = [list(move) for move in moves]
+
     return _Columns(
         sampling=games.sampling,
         boards=games.puzzle.texts(games.boards).tolist(),
@@ -247,6 +254,8 @@ def _write_columns(games: Outcomes) -> _Columns:
         nodes_expanded=games.nodes_expanded.tolist(),
         began_well=None if games.began_well is None else games.began_well.tolist(),
         opening=None if games.opening is None else games.opening.tolist(),
+        best_known=None if best_known is None else best_known.tolist(),
+        shorter_solutions=shorter_solutions,
     )
 
 
@@ -309,24 +318,41 @@ def _read_columns(puzzle: Puzzle, columns: _Columns) -> Outcomes:
             raise ValueError(f"{name} does not have an entry for each board of {puzzle}")
 
     basis = _indices_of(columns.basis, _BASIS_NAMES)
+    best_known = None if columns.best_known is None else np.array(columns.best_known, np.int64)
+    shorter_solutions = {}
+    for game, moves in columns.shorter_solutions.items():
+        shorter_solutions[int(game)] = [(source, target) for source, target in moves]
+
     games = Outcomes(
         puzzle=puzzle,
         sampling=columns.sampling,
         boards=puzzle.batch(*columns.boards),
-        references=References(np.array(columns.reference, np.int64), basis),
+        references=References(np.array(columns.reference, np.int64), basis, best_known),
         steps=np.array(columns.steps, np.int64),
         illegal_actions=np.array(columns.illegal_actions, np.int64),
         endings=_indices_of(columns.ending, _ENDING_NAMES),
         nodes_expanded=np.array(columns.nodes_expanded, np.int64),
         began_well=None if columns.began_well is None else np.array(columns.began_well, bool),
         opening=None if columns.opening is None else np.array(columns.opening, np.int64),
+        shorter_solutions=shorter_solutions,
     )
 
     legal_moves = games.steps - games.illegal_actions
     too_short = games.solved & (legal_moves < games.references.moves)
     if too_short.any():
         raise ValueError(f"a solution of {puzzle} is shorter than the fewest moves")
+    _check_shorter_solutions(games)
     return games
+
+
+def _check_shorter_solutions(games: Outcomes) -> None:
+    for index, moves in games.shorter_solutions.items():
+        if index not in games.shorter_than_best_known:
+            raise ValueError(f"game {index} of {games.puzzle} does not beat the best known length")
+        game = replay(games.puzzle, moves, games.boards[index].tobytes())
+        claimed_moves = games.steps[index] - games.illegal_actions[index]
+        if not game.solved or len(moves) != claimed_moves:
+            raise ValueError(f"the moves on {games.puzzle} do not give the result that is claimed")
 
 
 def _indices_of(words: list[str], names: list[str]) -> np.ndarray:

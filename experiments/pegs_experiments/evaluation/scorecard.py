@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from jumping_pegs.exact.reference import searchable
+from jumping_pegs.exact.reference import relies_on_best_known, searchable
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import sizes_up_to
 from jumping_pegs.puzzle.rules import Move
@@ -20,6 +20,9 @@ from pegs_experiments.runs.storage import write_bytes
 
 STARTS = 2000
 """The scrambled boards that are sampled from a puzzle."""
+_LONG_ROW_STARTS = 20
+"""The same for a row too large to search, whose games are long."""
+_LONG_ROW_CELLS = 101
 _FURTHER_SIZES = ("20-20", "50-50")
 """Rows that fill the gap between 10-10 and 100-100 in the charts."""
 
@@ -85,10 +88,21 @@ def boards_to_keep(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
     return usual_boards(agent, [*trained_on, *default_rows])
 
 
+def sample_sizes(puzzles: Sequence[Puzzle], starts: int) -> dict[Puzzle, int]:
+    """The scrambled boards to play, at most `starts`, for each puzzle that gets any."""
+    sizes = {}
+    for puzzle in puzzles:
+        if searchable(puzzle):
+            sizes[puzzle] = starts
+        elif relies_on_best_known(puzzle) and puzzle.cells <= _LONG_ROW_CELLS:
+            sizes[puzzle] = min(starts, _LONG_ROW_STARTS)
+    return sizes if starts else {}
+
+
 def score_agent(
     agent: Agent, puzzles: Sequence[Puzzle], scrambled_on: Sequence[Puzzle], starts: int = STARTS
 ) -> Scorecard:
-    """Play each puzzle. Those of `scrambled_on` that can be searched get a sample of starts.
+    """Play each puzzle. Those of `scrambled_on` that have references get a sample of starts.
 
     A puzzle that the agent cannot read is noted, and not refused.
     """
@@ -99,10 +113,6 @@ def score_agent(
             card.unreadable[puzzle] = reason
     readable = [puzzle for puzzle in puzzles if puzzle not in card.unreadable]
 
-    sample_sizes = {}
-    if starts:
-        sample_sizes = {puzzle: starts for puzzle in scrambled_on if searchable(puzzle)}
-
-    suite = Suite.of(agent, readable, sample_sizes)
+    suite = Suite.of(agent, readable, sample_sizes(scrambled_on, starts))
     card.add(score_suite(agent, suite))
     return card

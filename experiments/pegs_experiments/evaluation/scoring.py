@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -92,7 +93,7 @@ def _score(planner: Planner, problem: Problem, control_of: Result | None = None)
     start = problem.start
     (step_limit,) = _step_limits(start, trained_from_start).tolist()
     attempt = planner.attempt(puzzle, start.boards[0].tobytes(), step_limit)
-    start_game = Games.replaying(puzzle, start.boards, [attempt], keep_moves=True)
+    start_game = Games.replaying(puzzle, start.boards, [attempt])
     solution = None if attempt.failure else attempt.moves
 
     scrambled = problem.scrambled
@@ -102,11 +103,31 @@ def _score(planner: Planner, problem: Problem, control_of: Result | None = None)
         step_limits = _step_limits(scrambled, trained_from_scrambled)
         keep_moves = scrambled.sampling == "given"
         games = planner.play(puzzle, scrambled.boards, step_limits, keep_moves=keep_moves)
-        scrambled_outcomes = scrambled.outcomes(games)
-        solutions = games.solutions
+        scrambled_outcomes = _outcomes(planner, scrambled, games)
+        if keep_moves:
+            solutions = games.solutions
 
-    start_outcomes = start.outcomes(start_game)
+    start_outcomes = _outcomes(planner, start, start_game)
     return result_of(start_outcomes, scrambled_outcomes, problem.trained_on, solution, solutions)
+
+
+def _outcomes(planner: Planner, boards: StartBoards, games: Games) -> Outcomes:
+    """The games' outcomes, with the moves of any that beat the best known solution.
+
+    If those moves were not recorded, the game is played again. An agent that draws random numbers
+    may not repeat it, and then only its length is kept.
+    """
+    outcomes = boards.outcomes(games)
+    solutions = {}
+    for game in outcomes.shorter_than_best_known:
+        if games.moves is not None:
+            solutions[game] = games.moves[game]
+            continue
+        steps = int(games.steps[game])
+        again = planner.attempt(boards.puzzle, boards.boards[game].tobytes(), steps)
+        if not again.failure and again.steps == steps:
+            solutions[game] = again.moves
+    return replace(outcomes, shorter_solutions=solutions)
 
 
 def _step_limits(boards: StartBoards, trained: Outcomes | None) -> np.ndarray:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jumping_pegs.errors import PegsError, quoted
-from jumping_pegs.exact.reference import first_wasted_move, minimum
+from jumping_pegs.exact.crossings.rows import best_known
+from jumping_pegs.exact.reference import first_wasted_move, minimum, relies_on_best_known
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
@@ -33,13 +34,19 @@ class Grade:
         excess: `moves - optimum`, so 0 for a shortest solution. None if the answer does not solve
             the puzzle, or the optimum is not known.
         first_wasted_move: the number of the first legal move that leaves every shortest path.
-            None if none does, or if that cannot be known.
+            None if none does, or if that cannot be known. Where `best_known` is given, it is the
+            first that leaves every best known solution.
         final_board: the board at which the replay stopped.
         read_as: the form that the moves were read in: `"pairs"`, `"boards"`, `"sources"` or
             `"pegs"`.
         lines: the first and the last line of the answer that were used, counted from 1.
         hint: what would make a failed answer solve the puzzle, such as counting the cells from 1.
             None if nothing simple would. It changes no other field.
+        best_known: from a scrambled board of a classic row too large for a table of distances, the
+            length of the best known solution. Otherwise None.
+        over_best_known: the moves beyond `best_known`; 0 if the answer reaches or beats it. None
+            if there is no such length, or the answer does not solve the puzzle.
+        shorter_than_best_known: whether the answer beats it.
     """
 
     legal: bool
@@ -55,6 +62,9 @@ class Grade:
     read_as: str = "pairs"
     lines: tuple[int, int] | None = None
     hint: str | None = None
+    best_known: int | None = None
+    over_best_known: int | None = None
+    shorter_than_best_known: bool = False
 
 
 def check(
@@ -138,7 +148,7 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
     if excess != 0:
         wasted_move = first_wasted_move(puzzle, replayed.legal_moves)
 
-    return Grade(
+    result = Grade(
         legal=not replayed.why_illegal,
         first_illegal_move=first_illegal_move,
         reason=replayed.why_illegal,
@@ -149,6 +159,20 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
         excess=excess,
         first_wasted_move=wasted_move,
         final_board=replayed.game.board,
+    )
+    if known.formula is None and relies_on_best_known(puzzle):
+        return _beside_best_known(result, int(best_known(puzzle, puzzle.start)[0]))
+    return result
+
+
+def _beside_best_known(result: Grade, length: int) -> Grade:
+    if not result.solved:
+        return replace(result, best_known=length)
+    return replace(
+        result,
+        best_known=length,
+        over_best_known=max(0, result.moves - length),
+        shorter_than_best_known=result.moves < length,
     )
 
 

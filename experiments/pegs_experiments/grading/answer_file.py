@@ -125,7 +125,7 @@ def _summary(rows: list[Row]) -> Row:
     if illegal:
         median_first_illegal_move = median(row["first_illegal_move"] for row in illegal)
 
-    return {
+    summary = {
         "puzzle": rows[0]["puzzle"],
         "answers": len(rows),
         "unreadable": len(unreadable),
@@ -134,3 +134,6 @@ def _summary(rows: list[Row]) -> Row:
         "illegal": len(illegal),
         "median_first_illegal_move": median_first_illegal_move,
     }
+    if any(row.get("best_known") is not None for row in rows):
+        summary["in_best_known_length"] = sum(row.get("over_best_known") == 0 for row in rows)
+    return summary

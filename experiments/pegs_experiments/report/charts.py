@@ -6,6 +6,7 @@ same colour in every chart.
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -41,6 +42,7 @@ _LONGEST_PUZZLE_NAME = 20
 _SHEET_COLUMNS = 3
 _LEGEND_INCHES = 0.6
 _FEWEST_SCRAMBLED_SIZES = 3
+_BEST_KNOWN_STAND_IN = {"optimal_rate": "best_known_rate", "mean_excess": "mean_over_best_known"}
 _LINEAR_EXCESS = 2
 """The scale of excess moves is linear up to this, and logarithmic above it."""
 _EXCESS_TICKS = (0, 1, 2, 5, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000)
@@ -201,39 +203,64 @@ def _format_step_axis(axes: Axes, last_steps: list[float]) -> None:
     axes.set_xlim(left=0)
 
 
+@dataclass
+class _BySize:
+    """One method's values for each size of board."""
+
+    values: dict[int, list[float]] = field(default_factory=dict)
+    unproved: set[int] = field(default_factory=set)
+    """The sizes that are measured against the best known length. Their points get a ring."""
+
+    def add(self, size: int, proved_value: float | None, best_known_value: float | None) -> None:
+        if proved_value is not None:
+            self.values.setdefault(size, []).append(proved_value)
+        elif best_known_value is not None:
+            self.values.setdefault(size, []).append(best_known_value)
+            self.unproved.add(size)
+
+    def draw(self, axes: Axes, style: dict[str, Any]) -> None:
+        sizes = sorted(self.values)
+        _draw_band(axes, sizes, [self.values[size] for size in sizes], style | {"marker": "."})
+
+        if self.unproved:
+            ringed = sorted(self.unproved)
+            means = [np.mean(self.values[size]) for size in ringed]
+            axes.plot(ringed, means, "o", fillstyle="none", ms=7, color=style["color"])
+            ring = Line2D([], [], marker="o", fillstyle="none", linestyle="", color=_GREY)
+            axes.legend([ring], ["against the best known"])
+
+
 def excess_by_size(axes: Axes, methods: Sequence[Method]) -> None:
     """Excess moves against the size of the board. A cross marks a size that was not solved.
 
     The scale is linear near zero, so that a little waste shows.
     """
     all_sizes: set[int] = set()
-    largest_excess = _LINEAR_EXCESS
+    largest_excess: float = _LINEAR_EXCESS
     for index, (method, style) in enumerate(zip(methods, styles(methods), strict=True)):
-        excesses_by_size, unsolved_sizes = _excesses_and_failures(method)
-        sizes = sorted(excesses_by_size)
-        samples = [excesses_by_size[size] for size in sizes]
-        _draw_band(axes, sizes, samples, style | {"marker": "."})
+        series, unsolved_sizes = _excesses_and_failures(method)
+        series.draw(axes, style)
         _draw_crosses(axes, list(unsolved_sizes), index, style["color"])
 
-        all_sizes.update(unsolved_sizes, sizes)
-        for excesses in samples:
+        all_sizes.update(unsolved_sizes, series.values)
+        for excesses in series.values.values():
             largest_excess = max(largest_excess, *excesses)
 
     _format_excess_axis(axes, largest_excess)
     _format_size_axis(axes, all_sizes)
 
 
-def _excesses_and_failures(method: Method) -> tuple[dict[int, list[int]], set[int]]:
+def _excesses_and_failures(method: Method) -> tuple[_BySize, set[int]]:
     """The known excess moves on the boards of each size, and the sizes of the unsolved boards."""
-    excesses_by_size: dict[int, list[int]] = {}
+    series = _BySize()
     unsolved_sizes = set()
     for puzzle in method.experiment.scored[0].boards:
         for steps, result in method.games(puzzle):
             if steps is None:
                 unsolved_sizes.add(puzzle.cells)
-            elif result.excess is not None:
-                excesses_by_size.setdefault(puzzle.cells, []).append(result.excess)
-    return excesses_by_size, unsolved_sizes
+            else:
+                series.add(puzzle.cells, result.excess, result.over_best_known)
+    return series, unsolved_sizes
 
 
 def _draw_crosses(axes: Axes, sizes: list[int], method_index: int, colour: str) -> None:
@@ -243,7 +270,7 @@ def _draw_crosses(axes: Axes, sizes: list[int], method_index: int, colour: str) 
     axes.plot(sizes, heights, "x", ms=5, color=colour, transform=axes.get_xaxis_transform())
 
 
-def _format_excess_axis(axes: Axes, largest_excess: int) -> None:
+def _format_excess_axis(axes: Axes, largest_excess: float) -> None:
     top = 4 * largest_excess**1.3  # Leaves room for the crosses.
     ticks = [tick for tick in _EXCESS_TICKS if tick <= 2.5 * largest_excess]
     axes.set_yscale("symlog", linthresh=_LINEAR_EXCESS)
@@ -300,17 +327,12 @@ def scrambled_by_size(axes: Axes, methods: Sequence[Method], rate: str = "optima
 
     Nothing is drawn unless some method has scrambled boards of at least three sizes.
     """
-    series = [_scrambled_values_by_size(method, rate) for method in methods]
+    all_series = [_scrambled_series(method, rate) for method in methods]
     sizes: set[int] = set()
-    for values_by_size in series:
-        if len(values_by_size) >= _FEWEST_SCRAMBLED_SIZES:
-            sizes.update(values_by_size)
-
-    if sizes:
-        for values_by_size, style in zip(series, styles(methods), strict=True):
-            own_sizes = sorted(values_by_size)
-            samples = [values_by_size[size] for size in own_sizes]
-            _draw_band(axes, own_sizes, samples, style | {"marker": "."})
+    if any(len(series.values) >= _FEWEST_SCRAMBLED_SIZES for series in all_series):
+        for series, style in zip(all_series, styles(methods), strict=True):
+            series.draw(axes, style)
+            sizes.update(series.values)
 
     if rate == "optimal_rate":
         _format_share_axis(axes, "", "solved in the fewest moves")
@@ -319,16 +341,15 @@ def scrambled_by_size(axes: Axes, methods: Sequence[Method], rate: str = "optima
     _format_size_axis(axes, sizes)
 
 
-def _scrambled_values_by_size(method: Method, rate: str) -> dict[int, list[float]]:
+def _scrambled_series(method: Method, rate: str) -> _BySize:
+    series = _BySize()
     if not method.greedy:
-        return {}
-    values_by_size: dict[int, list[float]] = {}
+        return series
+    stand_in = _BEST_KNOWN_STAND_IN[rate]
     for run in method.experiment.seeds:
         for puzzle, result in run.results.items():
-            value = result.details.get(rate)
-            if value is not None:
-                values_by_size.setdefault(puzzle.cells, []).append(value)
-    return values_by_size
+            series.add(puzzle.cells, result.details.get(rate), result.details.get(stand_in))
+    return series
 
 
 def moves_by_size(axes: Axes, methods: Sequence[Method]) -> None:

@@ -155,9 +155,14 @@ def _excess_cell(method: Method, puzzle: Puzzle) -> Cell:
         return Cell(UNSOLVED, "bad", note)
 
     excesses = [result.excess for _, result in method_results if result.excess is not None]
+    overs = [result.over_best_known for _, result in method_results]
+    overs_known = [over for over in overs if over is not None]
     if excesses:
         text = _range_text(excesses, _signed)
         tone = "waste" if max(excesses) else "good"
+    elif overs_known:
+        text = f"{_range_text(overs_known, _signed)} over the best known"
+        tone = "waste" if max(overs_known) else "good"
     else:
         moves = _range_text(solution_lengths, "{:,}".format)
         text = f"{moves} moves; the optimum is at least {first_result.lower_bound:,}"
@@ -192,18 +197,28 @@ def _scrambled_cell(method: Method, puzzle: Puzzle) -> Cell:
     solved_rate = fmean(rates.solved_rate or 0 for rates in rates_of_runs)
     note = _scrambled_note(rates_of_runs, solved_rate, len(method.experiment.seeds))
 
-    known = [rates.optimal_rate for rates in rates_of_runs if rates.optimal_rate is not None]
-    if len(known) < len(rates_of_runs):
+    shares = _known([rates.optimal_rate for rates in rates_of_runs])
+    suffix = ""
+    if not shares:
+        shares = _known([rates.best_known_rate for rates in rates_of_runs])
+        suffix = " best known"
+    if not shares:
         return Cell("optimum unknown", "none", note)
 
-    optimal_rate = fmean(known)
-    if optimal_rate == 1:
+    share = fmean(shares)
+    if share == 1:
         tone = "good"
     elif solved_rate == 1:
         tone = "waste"
     else:
         tone = "bad"
-    return Cell(percent(optimal_rate), tone, note)
+    return Cell(f"{percent(share)}{suffix}", tone, note)
+
+
+def _known(shares: list[float | None]) -> list[float]:
+    """The shares if all are known, and else none."""
+    known = [share for share in shares if share is not None]
+    return known if len(known) == len(shares) else []
 
 
 def _scrambled_note(rates_of_runs: list[Scrambled], solved_rate: float, run_count: int) -> str:

@@ -68,6 +68,8 @@ def _summary_row(experiment: Experiment) -> dict[str, Any]:
     row["answer"] = verdict(experiment)
     row["boards_played"] = min((len(run.results) for run in experiment.scored), default=0)
     row["boards"] = len(runs[0].boards)
+    best_known_rates = _scrambled_rates(runs, "best_known_rate")
+    row["scrambled_best_known"] = fmean(best_known_rates) if best_known_rates else None
     return row
 
 
@@ -120,7 +122,7 @@ def _final_rates(experiment: Experiment) -> dict[str, list[float]]:
     rates: dict[str, list[float]] = {
         "trained_optimal": [result.optimal_from_start for result in trained],
         "held_out_optimal": [result.optimal_from_start for result in held_out],
-        "scrambled_optimal": _scrambled_optimal_rates(experiment.seeds),
+        "scrambled_optimal": _scrambled_rates(experiment.seeds, "optimal_rate"),
         "greedy_optimal": [result.optimal_from_start for result in greedy],
     }
     for kind in SEARCHES:
@@ -134,12 +136,12 @@ def _final_rates(experiment: Experiment) -> dict[str, list[float]]:
     return rates
 
 
-def _scrambled_optimal_rates(runs: list[ReportedRun]) -> list[float]:
+def _scrambled_rates(runs: list[ReportedRun], name: str) -> list[float]:
     """Each run's rate. They have a mean only if all are known, and from one set of boards."""
-    optimal_rates = [run.scrambled["optimal_rate"] for run in runs if run.scrambled]
-    if len(_scrambled_board_sets(runs)) != 1 or None in optimal_rates:
+    rates = [run.scrambled[name] for run in runs if run.scrambled]
+    if len(_scrambled_board_sets(runs)) != 1 or None in rates:
         return []
-    return optimal_rates
+    return rates
 
 
 def _scrambled_board_sets(runs: list[ReportedRun]) -> list[str]:
@@ -178,7 +180,9 @@ def _readable_row(row: dict[str, Any], search_columns: dict[str, str]) -> dict[s
     if row["reached_optimum"] is not None:
         reached = f"{row['reached_optimum']} of {row['seeds']}"
     scrambled = None
-    if row["scrambled_on"]:
+    if row["scrambled_best_known"] is not None and row["scrambled_optimal"] is None:
+        scrambled = f"{percent(row['scrambled_best_known'])} of {row['scrambled_on']} (best known)"
+    elif row["scrambled_on"]:
         scrambled = f"{percent(row['scrambled_optimal'])} of {row['scrambled_on']}"
 
     readable = {

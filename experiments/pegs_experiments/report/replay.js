@@ -7,7 +7,7 @@
 //   start    each cell's colour code at the start; 0 is a hole
 //   names    each colour code's letter
 //   palette  each colour code's [fill, label colour]
-//   sides    the agent's moves, and perhaps a shortest solution's; a move is [from, to]
+//   sides    the agent's moves, and perhaps a shortest or best known solution's; a move is [from, to]
 //   wasted   the number, counted from 1, of the agent's first wasted move, or null
 //   best     the optimal moves that it could have made instead
 //

@@ -3,10 +3,17 @@
 from typing import Any, NamedTuple
 
 from jumping_pegs.errors import counted
-from jumping_pegs.exact.reference import first_wasted_move, optimal_choices, shortest_after
+from jumping_pegs.exact.crossings.judging import best_known_choices
+from jumping_pegs.exact.reference import (
+    first_wasted_move,
+    optimal_choices,
+    relies_on_best_known,
+    shortest_after,
+)
+from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.picture import centres, extent, palette
-from jumping_pegs.puzzle.rules import Move
+from jumping_pegs.puzzle.rules import Move, replay
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.report.grouping import Experiment
@@ -72,16 +79,23 @@ def _replay(run: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any]
         wasted_move_number = first_wasted_move(puzzle, moves)
 
     good_opening: list[Move] = []
-    better_moves: list[Move] = []
     if wasted_move_number:
         good_opening = moves[: wasted_move_number - 1]  # Moves are numbered from 1.
-        choices_on_each_board = list(optimal_choices(puzzle, good_opening))
-        better_moves = choices_on_each_board[-1] or []
 
-    if not result.optimal_from_start:
-        shortest = shortest_after(puzzle, good_opening)
-        if shortest:
-            sides.append(_shortest_side(shortest, len(good_opening), most_moves))
+    if result.formula is None and relies_on_best_known(puzzle):
+        game = replay(puzzle, good_opening)
+        choices = best_known_choices(game)
+        rest = solve(puzzle.starting_from(game.board), method="crossings").solution or []
+        solution = good_opening + rest
+        title = "The best known solution"
+    else:
+        choices_on_each_board = list(optimal_choices(puzzle, good_opening))
+        choices = choices_on_each_board[-1] or []
+        solution = shortest_after(puzzle, good_opening) or []
+        title = "A shortest solution"
+
+    if solution and not result.optimal_from_start and result.over_best_known != 0:
+        sides.append(_reference_side(title, solution, len(good_opening), most_moves))
 
     return {
         "title": f"{puzzle}, seed {run.config.seed}",
@@ -93,7 +107,7 @@ def _replay(run: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any]
         "palette": palette(puzzle),
         "sides": sides,
         "wasted": wasted_move_number,
-        "best": better_moves,
+        "best": choices if wasted_move_number else [],
     }
 
 
@@ -104,6 +118,8 @@ def _agent_side(result: Result, shown_moves: list[Move], kept_count: int) -> dic
         ending = counted(result.moves, "move")
     if result.optimal_from_start:
         ending += ", which is optimal"
+    elif result.over_best_known == 0:
+        ending += ", which reaches the best known length"
     if result.illegal_actions:
         ending += f", with {result.illegal_actions:,} illegal actions"
 
@@ -114,8 +130,10 @@ def _agent_side(result: Result, shown_moves: list[Move], kept_count: int) -> dic
     return _side(f"The agent, greedy: {ending}", shown_moves, is_cut)
 
 
-def _shortest_side(solution: list[Move], moves_in_common: int, most_moves: int) -> dict[str, Any]:
-    title = f"A shortest solution: {counted(len(solution), 'move')}"
+def _reference_side(
+    name: str, solution: list[Move], moves_in_common: int, most_moves: int
+) -> dict[str, Any]:
+    title = f"{name}: {counted(len(solution), 'move')}"
     if moves_in_common:
         title += f", the same up to move {moves_in_common:,}"
     return _side(title, solution[:most_moves], is_cut=len(solution) > most_moves)

@@ -95,7 +95,9 @@ class ReportedRun:
             return "not scored"
         if not all(result.solved for result in results):
             return "did not solve"
-        if any(result.excess or result.illegal_actions for result in results):
+        if any(
+            result.excess or result.over_best_known or result.illegal_actions for result in results
+        ):
             return "solved with waste"
         if all(result.excess == 0 for result in results):
             return "optimal"

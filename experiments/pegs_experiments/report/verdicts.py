@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
+from jumping_pegs.errors import counted
 from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.evaluation.results import EXPOSURE, Result
 from pegs_experiments.formatting import percent
@@ -16,12 +17,13 @@ UNSOLVED = "not solved"
 
 _MOST_NAMED = 6
 _BASELINE_SENTENCES = {
-    "exact": "A reference, not a learner: it follows a shortest solution.",
+    "exact": "A reference, not a learner: it follows a shortest solution, or else the best known.",
     "random": "A reference, not a learner: it plays legal moves at random.",
 }
 _VERB_OF_OUTCOME = {
     UNSOLVED: "does not solve",
     "wasteful": "wastes moves on",
+    "best known": "reaches the best known length on",
     "solved": "solves, with no optimum known,",
 }
 """For each outcome short of optimal, the worst first."""
@@ -39,12 +41,14 @@ def outcome(seed: ReportedRun, puzzle: Puzzle) -> str:
 
 
 def outcome_of(result: Result) -> str:
-    """`not solved`, `optimal`, `wasteful`, or only `solved` if the optimum is not known."""
+    """`not solved`, `optimal`, `wasteful`, `best known`, or with no reference only `solved`."""
     if not result.solved:
         return UNSOLVED
     if result.optimal_from_start:
         return "optimal"
-    if result.excess is None:
+    if result.over_best_known == 0:
+        return "best known"
+    if result.excess is None and result.over_best_known is None:
         return "solved"
     return "wasteful"
 
@@ -82,6 +86,7 @@ def verdict(experiment: Experiment) -> str:
         sentences += _on_unplayed_boards(runs)
         sentences += _on_scrambled_boards(runs)
         sentences += _on_searches(experiment)
+        sentences += _on_shorter_games(runs)
     elif experiment.scored:
         sentences.append("It cannot read any of these boards.")
     else:
@@ -207,7 +212,13 @@ def _on_scrambled_boards(runs: list[ReportedRun]) -> list[str]:
     for boards, rates_of_runs in rates_by_boards.items():
         solved = _percent_range([rates["solved_rate"] or 0 for rates in rates_of_runs])
         optimal_rates = [rates["optimal_rate"] for rates in rates_of_runs]
-        if None in optimal_rates:
+        best_known_rates = [rates["best_known_rate"] for rates in rates_of_runs]
+        if None in optimal_rates and None not in best_known_rates:
+            reached = _percent_range(best_known_rates)
+            sentences.append(
+                f"Of {boards} it solves {solved}, and {reached} in the best known length."
+            )
+        elif None in optimal_rates:
             sentences.append(f"Of {boards} it solves {solved}; their optima are not known.")
         else:
             optimal = _percent_range(optimal_rates)
@@ -228,6 +239,16 @@ def _on_searches(experiment: Experiment) -> list[str]:
             sentence += f"; with the same {search.name} and an untrained network, {control}"
         sentences.append(f"{sentence}.")
     return sentences
+
+
+def _on_shorter_games(runs: list[ReportedRun]) -> list[str]:
+    count = 0
+    for run in runs:
+        for results in (run.results, *run.searches.values()):
+            count += sum(len(result.shorter_than_best_known) for result in results.values())
+    if not count:
+        return []
+    return [f"It beats the best known length in {counted(count, 'game')}; the CSV has the moves."]
 
 
 def _on_shortfalls(runs: list[ReportedRun]) -> list[str]:

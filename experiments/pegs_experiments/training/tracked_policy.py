@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from jumping_pegs.errors import PegsError, one_line
-from jumping_pegs.exact.reference import searchable
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Agent, ObservingAgent, training_puzzles
 from pegs_agents.training_history import remember, remembered
 from pegs_agents.user_agents import CallableAgent, ModelAgent, is_model
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv
 from pegs_agents.wrapping import as_agent, puzzles_of_model, require_same_view
-from pegs_experiments.evaluation.scorecard import Scorecard, boards_to_keep
+from pegs_experiments.evaluation.scorecard import Scorecard, boards_to_keep, sample_sizes
 from pegs_experiments.evaluation.scoring import play_once, score_suite
 from pegs_experiments.evaluation.suite import Suite, require_readable
 
@@ -104,13 +103,11 @@ class TrackedPolicy:
         return card
 
     def _start_counts(self, agent: Agent, puzzles: list[Puzzle], starts: int) -> dict[Puzzle, int]:
-        """How many scrambled boards to play at the end, for each puzzle that can be searched."""
-        counts = {}
-        if starts:
-            counts = {puzzle: starts for puzzle in puzzles if searchable(puzzle)}
+        """How many scrambled boards to play at the end, for each puzzle that gets any."""
+        counts = sample_sizes(puzzles, starts)
         if self._held_out is None and agent.stateful:
             for puzzle in counts.keys() - set(self.puzzles):
-                counts[puzzle] = min(starts, _SLOW_STARTS)
+                counts[puzzle] = min(counts[puzzle], _SLOW_STARTS)
         return counts
 
     def _follow_model(self, models_env: Any, puzzles: list[Puzzle]) -> None:
