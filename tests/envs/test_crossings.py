@@ -11,6 +11,7 @@ from jumping_pegs import Distances, PegsError, Puzzle, TooLargeError, best_known
 from jumping_pegs.exact.crossings import fitting, path
 from jumping_pegs.exact.crossings.judging import best_known_choices, first_move_off_best_known
 from jumping_pegs.exact.crossings.lists import DEFAULT, ListFamily, shapes_at
+from jumping_pegs.exact.potential_bound import Potentials
 from jumping_pegs.exact.reference import first_wasted_move
 from jumping_pegs.puzzle.rules import Game, replay
 from support import DATA, plain_moves
@@ -185,3 +186,32 @@ def test_a_dataset_of_a_long_row_has_labels_of_its_own(tmp_path):
     assert dataset("2-2").best_known is None
     with pytest.raises(TooLargeError):
         dataset("25-20")
+
+
+@pytest.mark.parametrize("size", ["1-1", "3-1", "3-3", "2-4"])
+def test_the_potential_bound_meets_bfs_and_never_passes_it(size):
+    table = Distances(size)
+    potentials = Potentials(table.puzzle)
+    rng = np.random.default_rng(0)
+    for board in table.puzzle.texts(table.sample(40)):
+        assert potentials.best_bound(board) == table.distance(board)
+        any_terms = rng.integers(-9, 10, potentials.term_count)
+        assert potentials.bound(board, any_terms) <= table.distance(board)
+
+
+def test_every_legal_move_is_among_the_potentials_kinds_of_move():
+    puzzle = Puzzle("4-3")
+    potentials = Potentials(puzzle)
+    kinds = {tuple(change) for change in potentials._move_changes.toarray()}
+    for board in puzzle.texts(Distances(puzzle).sample(None)):
+        for after in plain_moves(puzzle, board).values():
+            change = potentials._drop_to_goal(board) - potentials._drop_to_goal(after)
+            assert tuple(change) in kinds or tuple(-change) in kinds
+
+
+@pytest.mark.slow
+def test_six_of_the_hard_boards_are_proved_by_kept_potentials():
+    kept = np.load(DATA / "long-rows-potentials.npz")
+    assert len(kept) == 6
+    for board, terms in kept.items():
+        assert Potentials(row_of(board)).bound(board, terms) == LONG_ROWS[board]
