@@ -8,8 +8,7 @@ import numpy as np
 from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.crossings.rows import best_known
 from jumping_pegs.exact.distances import Distances
-from jumping_pegs.exact.formulas import formula
-from jumping_pegs.exact.reference import relies_on_best_known
+from jumping_pegs.exact.reference import is_scrambled_long_row, relies_on_best_known
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import find_moves
@@ -92,8 +91,8 @@ class ExactAgent(Agent):
             return super().chooser(game)
 
         from_here = game.puzzle.starting_from(game.board)
-        by_crossings = relies_on_best_known(from_here) and formula(from_here) is None
-        solution = solve(from_here, method="crossings" if by_crossings else "auto").solution
+        method = "crossings" if is_scrambled_long_row(from_here) else "auto"
+        solution = solve(from_here, method=method).solution
         if solution is None:
             return min  # No action helps, so take the legal one with the lowest number.
         planned_moves = iter(solution)

@@ -1,5 +1,7 @@
 """The public names. `__init__.py` reads this file, and imports each when it is first used."""
 
+from .benchmarking.entry import Entry as Entry
+from .benchmarking.harness import benchmark as benchmark
 from .evaluation.harness import evaluate as evaluate
 from .evaluation.lookup import load_agent as load_agent
 from .evaluation.results import Result as Result

@@ -1,8 +1,9 @@
-"""Rows of results as text, HTML and CSV."""
+"""Rows of results as text, HTML, Markdown, LaTeX and CSV."""
 
 import csv
 import html
 import io
+import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -11,6 +12,7 @@ _LEAST_SHARE_SHOWN = 0.0001
 _GREATEST_SHARE_SHOWN = 0.9999
 _FORMULA_SIGNS = ("=", "+", "-", "@")
 """A spreadsheet takes text that begins with one of these for a formula."""
+_MARKDOWN_SIGNS = re.compile(r"[\\`*_~$&|<>\[\]]")
 
 
 def percent(share: float | None) -> str:
@@ -66,6 +68,23 @@ def html_table(rows: Sequence[Mapping[str, Any]]) -> str:
     return "<table>" + "".join(html_rows) + "</table>"
 
 
+def markdown_table(rows: Sequence[Mapping[str, Any]]) -> str:
+    headings = _headings(rows)
+    lines = [_markdown_row(headings), "|---" * len(headings) + "|"]
+    for row in rows:
+        lines.append(_markdown_row([cell(row.get(heading)) for heading in headings]))
+    return "\n".join(lines)
+
+
+def latex_table(rows: Sequence[Mapping[str, Any]]) -> str:
+    """A `tabular` for the package booktabs."""
+    from tabulate import tabulate  # Most commands write no LaTeX.
+
+    headings = _headings(rows)
+    cells = [[cell(row.get(heading)) for heading in headings] for row in rows]
+    return tabulate(cells, headings, tablefmt="latex_booktabs", disable_numparse=True)
+
+
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     """CSV in which no text can be taken for a spreadsheet formula."""
     text = io.StringIO()
@@ -86,6 +105,11 @@ def _headings(rows: Sequence[Mapping[str, Any]]) -> list[str]:
 def _html_row(tag: str, texts: list[str]) -> str:
     cells = [f"<{tag}>{html.escape(text)}</{tag}>" for text in texts]
     return "<tr>" + "".join(cells) + "</tr>"
+
+
+def _markdown_row(texts: list[str]) -> str:
+    escaped = [_MARKDOWN_SIGNS.sub(r"\\\g<0>", text) for text in texts]
+    return f"| {' | '.join(escaped)} |"
 
 
 def _escape_formula(value: Any) -> Any:

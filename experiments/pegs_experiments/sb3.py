@@ -55,6 +55,7 @@ class TrackerCallback(BaseCallback):
         held_out: the further puzzles to evaluate at the end; by default as for `Tracker`.
         eval_starts: scrambled boards of each training puzzle to play at each evaluation.
         final_starts: scrambled boards of each puzzle that can be searched, to play at the end.
+            A longer classic row gets at most 20, and one past 50-50 gets none.
         options: other arguments of `Tracker`, such as `puzzles` or `up_to`, which replace the
             puzzles of the model's env.
 

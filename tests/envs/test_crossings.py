@@ -55,6 +55,19 @@ def test_the_hard_boards(wide):
         assert answer.moves == best_known(row_of(board), board, wide=wide)[0] <= length
 
 
+@pytest.mark.slow
+def test_the_wide_family_is_shorter_on_a_long_row_of_motifs():
+    board = (
+        "WBBWWBBWWBBWWBBWBBWBBBBBWBBBBBWBBBBBWBBBBBWBBBWWWBWWWWBWWWWBWWWWBWWBWBWBWBWBWBWBW"
+        "BWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBWBBWBWBWBWBWBWBWBWBWBW"
+        "BWBWBWBWBWBWWWWBBBBBWWWBBBBBWW_WWWWWWWWWWWWWWWWWWWWWWWWWWWWBBWWWBBWWWBBWWWBBWWWBB"
+        "WWWBBWWWBBWWWBBWWWBBWWWBBWWBBWWBWWBBWWBWWBBWWBWWBBWWBWWBBWWBWWBBWWBWWBBBWBWBWBBBW"
+        "BWBWBBBWBWBWBBBWBWBWBBBWBWBWBBBWBWBWBBBWBWBWBBBWBWBWBBBWBWBWBBBWBWBWWWWWBWWWW"
+    )
+    assert best_known(row_of(board), board)[0] == 19_743
+    assert solve(row_of(board).starting_from(board), wide=True).moves == 19_733
+
+
 @pytest.mark.parametrize(("m", "n"), [(1, 1), (1, 40), (40, 1), (50, 50), (70, 45), (300, 200)])
 def test_the_standard_start_gives_the_formula(m, n):
     puzzle = Puzzle(f"{m}-{n}")

@@ -116,7 +116,8 @@ def test_a_shorter_game_reaches_it_and_keeps_its_moves(agent, weaker_reference, 
     results.save("mine.json")
     tables = pegs("report", "mine.json", "--json").json
     assert "beats the best known length in 3 games" in tables["summary"][0]["answer"]
-    kept = tables["boards"][0]["shorter_than_best_known"]
+    assert tables["boards"][0]["shorter_than_best_known"] == 3
+    kept = tables["shorter_than_best_known"]
     assert kept == json.loads(json.dumps(result.to_dict()))["shorter_than_best_known"]
 
     record = json.loads((tmp_path / "mine.json").read_text())
@@ -149,6 +150,24 @@ def test_check_finds_the_first_wasted_move(pegs, moves):
     lines = [{"puzzle": "20-20", "from": BOARD, "answer": each} for each in (moves, wasteful)]
     (summary,) = pegs("check", "--batch", "-", "--json", typed=json.dumps(lines)).json["summary"]
     assert (summary["optimal"], summary["in_best_known_length"]) == (None, 1)
+
+
+def test_a_proved_length_is_never_called_best_known(pegs):
+    assert solve(ROW, method="crossings").proved
+    assert "not proved" not in pegs("solve", "20-20", "--method", "crossings").out
+    assert pegs("solve", "20-20", "--wide", "--max-memory", 1).refused("for a search")
+
+    near_goal = "B" * 18 + "WB_WB" + "W" * 18
+    shortest = solve(ROW.starting_from(near_goal)).solution
+    grade = check(ROW, with_detour(shortest, 0), board=near_goal)
+    assert (grade.excess, grade.first_wasted_move, grade.best_known) == (2, 2, None)
+
+
+def test_no_verdict_is_given_on_optima_that_are_not_known(pegs):
+    evaluate("exact", ROW, board=BOARD).save("exact.json")
+    answer = pegs("report", "exact.json", "--json").json["summary"][0]["answer"]
+    assert "reaches the best known length" in answer
+    assert "optimal" not in answer
 
 
 def test_play_and_watch_give_hints(pegs, moves):

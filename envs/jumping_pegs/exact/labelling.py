@@ -163,9 +163,11 @@ def _search(puzzle: Puzzle, wants_every_board: bool) -> Distances | None:
     """Every board's distance, or None if the best known lengths must stand in."""
     try:
         return Distances(puzzle)
-    except TooLargeError:
-        if wants_every_board or not has_best_known(puzzle):
+    except TooLargeError as error:
+        if not has_best_known(puzzle):
             raise
+        if wants_every_board:
+            raise TooLargeError(f"{error}; give boards or a count, for best known labels") from None
         return None
 
 

@@ -73,7 +73,7 @@ def reference(puzzle: Puzzle) -> Reference:
 
 
 def relies_on_best_known(puzzle: Puzzle) -> bool:
-    """Whether the moves from this puzzle's boards are judged by the best known lengths."""
+    """Whether this is a classic row, from any start, that is too large for a table."""
     return not searchable(puzzle) and has_best_known(puzzle)
 
 
@@ -99,6 +99,11 @@ def minimum(puzzle: Puzzle) -> Reference:
     return Reference(bfs=moves, solvable=moves is not None)
 
 
+def is_scrambled_long_row(puzzle: Puzzle) -> bool:
+    """Whether it `relies_on_best_known` from its very start, where no formula holds."""
+    return formula(puzzle) is None and relies_on_best_known(puzzle)
+
+
 def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
     """The first of these legal moves that is known to leave every shortest path, counted from 1.
 
@@ -106,7 +111,7 @@ def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
     """
     if not moves:
         return None
-    if formula(puzzle) is None and relies_on_best_known(puzzle):
+    if is_scrambled_long_row(puzzle):
         return first_move_off_best_known(puzzle, moves)
 
     optimum = minimum(puzzle).optimum

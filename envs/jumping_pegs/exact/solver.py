@@ -153,6 +153,8 @@ def solve(
     if wide or method == "crossings":
         if counting:
             raise PegsError("crossings find one solution, and count nothing")
+        if max_memory is not None or progress is not None:
+            raise PegsError("max_memory and progress are for a search, and not for crossings")
         return _by_crossings(puzzle, wide)
 
     constructible = formula(puzzle) is not None and not counting
@@ -175,7 +177,8 @@ def solve(
 def _by_crossings(puzzle: Puzzle, wide: bool) -> Solution:
     require_best_known(puzzle)
     moves = best_known_moves(puzzle, puzzle.start, wide=wide)
-    return replace(_checked(puzzle, moves, "crossings"), proved=False)
+    is_known_optimum = len(moves) in (0, formula(puzzle))
+    return replace(_checked(puzzle, moves, "crossings"), proved=is_known_optimum)
 
 
 def _by_search(

@@ -23,6 +23,9 @@ COMMANDS = (
     "dataset",
     "sweep",
     "report",
+    "benchmark",
+    "tasks",
+    "leaderboard",
     "paper",
 )
 

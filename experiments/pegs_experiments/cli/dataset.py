@@ -46,7 +46,10 @@ def dataset(
         labelled.save(archive)
 
     if json:
-        print_json({"puzzle": str(loaded), "boards": len(labelled), "out": str(out)})
+        proved = labelled.best_known is None
+        print_json(
+            {"puzzle": str(loaded), "boards": len(labelled), "out": str(out), "proved": proved}
+        )
     elif not outputs.printing:
         print(f"{len(labelled):,} boards of {loaded}")
         if labelled.best_known is not None:

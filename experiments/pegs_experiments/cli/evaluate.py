@@ -13,7 +13,7 @@ from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.planners.choice import choose_search
 from pegs_experiments.cli import options
-from pegs_experiments.cli.output import Outputs, arrow, print_json, print_solution
+from pegs_experiments.cli.output import Outputs, arrow, print_json, print_shorter, print_solution
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import BASELINES, load_agent, names_code, open_run
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
@@ -94,18 +94,13 @@ def evaluate(
         print_results(results)
 
     if csv:
-        csv_rows = [_without_by_distance(row) for row in rows]
+        csv_rows = [result.to_row(solutions) for result in results]
         outputs.write(csv, csv_text(csv_rows).encode())
     if save:
         outputs.write(save, results_as_bytes(results, saved_name, saved_seed))
 
     if require_optimal and not all(result.optimal for result in results):
         raise Exit(1)
-
-
-def _without_by_distance(row: dict[str, Any]) -> dict[str, Any]:
-    """The rates by distance are a table of their own, which a CSV cell cannot hold."""
-    return {key: value for key, value in row.items() if key != "by_distance"}
 
 
 def _print_solutions(puzzle: Puzzle, board: str | None, result: Result) -> None:
@@ -136,7 +131,8 @@ def print_results(results: Sequence[Result]) -> None:
     print(text_table([result.summary() for result in results]))
     _print_verdict(results, with_search)
     _print_scrambled(results, with_search)
-    _print_shorter(results)
+    for result in results:
+        print_shorter(result.shorter_than_best_known)
 
 
 def _print_verdict(results: Sequence[Result], with_search: str) -> None:
@@ -150,18 +146,6 @@ def _print_verdict(results: Sequence[Result], with_search: str) -> None:
         bound = result.lower_bound
         if bound is not None:
             print(f"{result.puzzle} has no exact answer here; it needs at least {bound}.")
-
-
-def _print_shorter(results: Sequence[Result]) -> None:
-    """A game that beats the best known solution is news, so its moves are always shown."""
-    for result in results:
-        for game in result.shorter_than_best_known:
-            print(
-                f"\nShorter than the best known, and counted as reaching it: {game.moves:,} moves "
-                f"against {game.best_known:,}, from {game.board}"
-            )
-            if game.solution is not None:
-                print(_solution_line(game.solution))
 
 
 def _print_scrambled(results: Sequence[Result], with_search: str) -> None:

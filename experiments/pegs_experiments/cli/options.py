@@ -46,6 +46,10 @@ From = Annotated[
     str | None,
     Option("--from", metavar="BOARD", help="Start from this board, with the same goal and rules."),
 ]
+Track = Annotated[str, Option(help="The benchmark's standard, size, two-holes or grid.")]
+Validation = Annotated[
+    bool, Option("--validation", help="The boards for tuning, in place of the test boards.")
+]
 
 Rules = dict[str, Any]
 Command = Callable[..., None]

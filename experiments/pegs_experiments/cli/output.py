@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.puzzle import Puzzle
@@ -14,6 +14,9 @@ from jumping_pegs.puzzle.rules import Move, boards_along
 from jumping_pegs.utils.files import user_path
 from pegs_experiments.runs.layout import require_not_a_runs
 from pegs_experiments.runs.storage import write_bytes
+
+if TYPE_CHECKING:
+    from pegs_experiments.evaluation.results import Shorter
 
 STDOUT = Path("-")
 _MOST_CELLS_PRINTED = 2 * 10**6
@@ -95,6 +98,17 @@ def reference_sentence(puzzle: Puzzle) -> str:
     if known.best_known is not None:
         return f"The best known is {known.best_known}."
     return ""
+
+
+def print_shorter(games: Iterable["Shorter"]) -> None:
+    """A game that beats the best known solution is news, so its moves are always shown."""
+    for game in games:
+        print(
+            f"\nShorter than the best known, and counted as reaching it: {game.moves:,} moves "
+            f"against {game.best_known:,}, from {game.board}"
+        )
+        if game.solution is not None:
+            print(" ".join(map(arrow, game.solution)))
 
 
 def print_solution(puzzle: Puzzle, moves: Sequence[Move]) -> None:

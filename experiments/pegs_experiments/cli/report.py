@@ -10,8 +10,10 @@ from typer import Argument, Option
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.loading import gather_puzzles
+from pegs_experiments.benchmarking.leaderboard import all_rows, leaderboards, readable
+from pegs_experiments.benchmarking.saved import entries_in
 from pegs_experiments.cli import options
-from pegs_experiments.cli.output import STDOUT, Outputs, picture_format, print_json
+from pegs_experiments.cli.output import STDOUT, Outputs, picture_format, print_json, print_shorter
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import names_code
 from pegs_experiments.formatting import csv_text, text_table
@@ -44,7 +46,8 @@ def report(
         list[str],
         Argument(
             metavar="RUN_OR_SWEEP",
-            help="Runs, sweeps, saved outcomes, folders of them, `random`, `exact` or MODULE:NAME.",
+            help="Runs, sweeps, saved outcomes or benchmark entries, folders of them, `random`, "
+            "`exact` or MODULE:NAME.",
         ),
     ],
     out: Annotated[Path | None, Option(metavar="FILE.html", help="Write the page here.")] = None,
@@ -90,25 +93,37 @@ def report(
     with showing_progress():
         from pegs_experiments.report import charts, collect, comparison, numbers, page
 
+        entries = [entry for source in runs for entry in entries_in(source)]
+        ranked = leaderboards(entries)
         experiments = collect.collect(runs, beam, boards, code, astar=astar, max_nodes=max_nodes)
+        if boards and not experiments:
+            raise PegsError("a benchmark entry has its own boards, so none may be named")
         tables = numbers.all_tables(experiments)
         files = {path: csv_text(tables[name]).encode() for name, path in csv_paths.items()}
         if out:
-            files[out] = page.render_page(experiments, tables).encode(errors="replace")
+            files[out] = page.render_page(experiments, tables, ranked).encode(errors="replace")
         if plot and plot_format:
             files[plot] = charts.sheet(comparison.methods(experiments), plot_format)
 
-    reported_runs = chain.from_iterable(experiment.seeds for experiment in experiments)
+    reported_runs = list(chain.from_iterable(experiment.seeds for experiment in experiments))
+    shorter = list(chain.from_iterable(run.shorter_than_best_known for run in reported_runs))
     asked_to_search = beam is not None or astar is not None
     if asked_to_search and not any(run.searches and run.agent for run in reported_runs):
         print("No search was run: it needs a value agent.", file=sys.stderr)
 
     if json:
-        print_json(tables)
+        shorter_rows = [vars(game) for game in shorter]
+        print_json(
+            tables | {"benchmark": all_rows(ranked), "shorter_than_best_known": shorter_rows}
+        )
     elif not outputs.printing:
-        _print_answers(tables["summary"])
-        summary = numbers.readable_summary(tables["summary"])
-        print(f"\n{text_table(summary)}")
+        if experiments:
+            _print_answers(tables["summary"])
+            summary = numbers.readable_summary(tables["summary"])
+            print(f"\n{text_table(summary)}")
+            print_shorter(shorter)
+        for title, rows in ranked.items():
+            print(f"\nBenchmark: {title}\n\n{text_table(readable(rows))}")
 
     for path, data in files.items():
         outputs.write(path, data)

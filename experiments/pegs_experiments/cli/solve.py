@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _METHODS = {
     "bfs": "by breadth-first search",
     "construction": "by direct construction, not search",
-    "crossings": "by crossings. That is the best known, and is not proved to be the fewest",
+    "crossings": "by crossings",
 }
 
 
@@ -84,6 +84,8 @@ def _print_answer(puzzle: Puzzle, answer: "Solution", count: bool, all_states: b
         print_solution(puzzle, answer.solution)
         length = counted(len(answer.solution), "move")
         print(f"{puzzle}: {length}, {_METHODS[answer.method]}.")
+    if not answer.proved:
+        print("That is the best known, and is not proved to be the fewest.")
 
     if answer.formula is not None:
         print(f"Formula mn + m + n: {answer.formula:,}")

@@ -44,10 +44,10 @@ def result_of(
     over_best_known = start.over_best_known[0]
 
     scrambled_rates = None
-    shorter = _shorter_games(start)
+    shorter = shorter_games(start)
     if scrambled is not None:
         scrambled_rates = scrambled_of(scrambled, solutions)
-        shorter += _shorter_games(scrambled)
+        shorter += shorter_games(scrambled)
 
     return Result(
         puzzle=str(puzzle),
@@ -71,7 +71,7 @@ def result_of(
     )
 
 
-def _shorter_games(games: Outcomes) -> list[Shorter]:
+def shorter_games(games: Outcomes) -> list[Shorter]:
     found = []
     for game in games.shorter_than_best_known:
         assert games.references.best_known is not None

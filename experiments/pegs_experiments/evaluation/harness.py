@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from jumping_pegs.env.observations import Encoder
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike
 from pegs_agents.agent import Agent, ObservingAgent
@@ -90,27 +91,49 @@ def evaluate(
         (False, 'loop')
     """
     search = choose_search(beam, astar, max_nodes)
+    player = resolve_agent(
+        agent,
+        observation=observation,
+        radius=radius,
+        seed=seed,
+        env=env,
+        trained_on=trained_on,
+        batched=batched,
+    )
+    suite = Suite.choose(
+        player, puzzles, family=family, up_to=up_to, starts=starts, board=board, seed=seed
+    )
+    return score_suite(player, suite, search)
 
+
+def resolve_agent(
+    agent: Any,
+    *,
+    observation: str | None,
+    radius: int | None,
+    seed: int,
+    algo: object = None,
+    **policy_options: Any,
+) -> Agent:
+    """The `Agent` that `evaluate` plays for these arguments."""
     # A run or an `Agent` already has its observation, so `observation` and `radius` are only
     # checked against that. A function or a model is shown what they ask for.
     is_name = isinstance(agent, str | Path)
     has_own_view = isinstance(agent, Agent) or (is_name and not names_code(agent))
-    policy_options: dict[str, Any] = {"env": env, "trained_on": trained_on, "batched": batched}
     if not has_own_view:
         policy_options["observation"] = observation
         policy_options["radius"] = radius
 
     if is_name:
-        agent = load_agent(agent, seed=seed, **policy_options)
+        player = load_agent(agent, seed=seed, algo=algo, **policy_options)
+    elif algo is None:
+        player = as_agent(agent, **policy_options)
     else:
-        agent = as_agent(agent, **policy_options)
-    if has_own_view:
-        require_same_view(_encoder_of(agent), observation, radius, "that agent")
+        raise PegsError("algo is for a run folder, and this agent is not one")
 
-    suite = Suite.choose(
-        agent, puzzles, family=family, up_to=up_to, starts=starts, board=board, seed=seed
-    )
-    return score_suite(agent, suite, search)
+    if has_own_view:
+        require_same_view(_encoder_of(player), observation, radius, "that agent")
+    return player
 
 
 def _encoder_of(agent: Agent) -> Encoder | None:

@@ -371,6 +371,18 @@ class Result:
             flat.pop("solutions", None)
         return flat
 
+    def to_row(self, solutions: bool = False) -> dict[str, Any]:
+        """`to_dict` for CSV: without `by_distance`, and with the number of any shorter games.
+
+        Args:
+            solutions: include the moves, as for `to_dict`.
+        """
+        row = self.to_dict(solutions)
+        row.pop("by_distance", None)
+        if self.shorter_than_best_known:
+            row["shorter_than_best_known"] = len(self.shorter_than_best_known)
+        return row
+
     def summary(self) -> dict[str, Any]:
         """The result as a row of the table that `pegs evaluate` prints, by column heading."""
         row: dict[str, Any] = {"puzzle": self.puzzle}

@@ -114,13 +114,17 @@ def as_bytes(saved: SavedFile) -> bytes:
 
 
 def holds_outcomes(path: Path) -> bool:
-    """Whether a file looks like JSON and names our `KIND`, unlike others in the same folder."""
+    return names_kind(path, KIND)
+
+
+def names_kind(path: Path, kind: str) -> bool:
+    """Whether a file looks like JSON and names this kind, unlike others in the same folder."""
     with path.open("rb") as stream:
         head = stream.read(_HEAD_BYTES)
         if b"{" not in head:
             return False
         contents = head + stream.read(_MAX_BYTES)
-    return f'"{KIND}"'.encode() in contents
+    return f'"{kind}"'.encode() in contents
 
 
 def load_file(path: Path) -> SavedFile:

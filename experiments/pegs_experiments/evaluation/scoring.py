@@ -103,15 +103,15 @@ def _score(planner: Planner, problem: Problem, control_of: Result | None = None)
         step_limits = _step_limits(scrambled, trained_from_scrambled)
         keep_moves = scrambled.sampling == "given"
         games = planner.play(puzzle, scrambled.boards, step_limits, keep_moves=keep_moves)
-        scrambled_outcomes = _outcomes(planner, scrambled, games)
+        scrambled_outcomes = outcomes_of(planner, scrambled, games)
         if keep_moves:
             solutions = games.solutions
 
-    start_outcomes = _outcomes(planner, start, start_game)
+    start_outcomes = outcomes_of(planner, start, start_game)
     return result_of(start_outcomes, scrambled_outcomes, problem.trained_on, solution, solutions)
 
 
-def _outcomes(planner: Planner, boards: StartBoards, games: Games) -> Outcomes:
+def outcomes_of(planner: Planner, boards: StartBoards, games: Games) -> Outcomes:
     """The games' outcomes, with the moves of any that beat the best known solution.
 
     If those moves were not recorded, the game is played again. An agent that draws random numbers

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jumping_pegs.errors import PegsError, quoted
-from jumping_pegs.exact.crossings.rows import best_known
-from jumping_pegs.exact.reference import first_wasted_move, minimum, relies_on_best_known
+from jumping_pegs.exact.reference import first_wasted_move, minimum
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
@@ -34,15 +33,15 @@ class Grade:
         excess: `moves - optimum`, so 0 for a shortest solution. None if the answer does not solve
             the puzzle, or the optimum is not known.
         first_wasted_move: the number of the first legal move that leaves every shortest path.
-            None if none does, or if that cannot be known. Where `best_known` is given, it is the
-            first that leaves every best known solution.
+            None if none does, or if that cannot be known. From a scrambled board of a classic row
+            too large for a table of distances, the best known lengths decide.
         final_board: the board at which the replay stopped.
         read_as: the form that the moves were read in: `"pairs"`, `"boards"`, `"sources"` or
             `"pegs"`.
         lines: the first and the last line of the answer that were used, counted from 1.
         hint: what would make a failed answer solve the puzzle, such as counting the cells from 1.
             None if nothing simple would. It changes no other field.
-        best_known: from a scrambled board of a classic row too large for a table of distances, the
+        best_known: from a scrambled board of a classic row whose optimum is not known, the
             length of the best known solution. Otherwise None.
         over_best_known: the moves beyond `best_known`; 0 if the answer reaches or beats it. None
             if there is no such length, or the answer does not solve the puzzle.
@@ -131,6 +130,13 @@ def graded(
     return result, reading.moves
 
 
+def solution_in(puzzle: Puzzle, answer: str | Sequence[Any]) -> list[Move] | None:
+    """An answer's from-to pairs if they are legal and solve the puzzle. Nothing is searched."""
+    (reading,) = readings(_as_text(answer), puzzle, "pairs")
+    replayed = _replay(puzzle, reading.moves)
+    return replayed.legal_moves if replayed.solved else None
+
+
 def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
     """Replay the moves up to the first illegal one, and compare them with the optimum."""
     replayed = _replay(puzzle, written)
@@ -160,9 +166,9 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
         first_wasted_move=wasted_move,
         final_board=replayed.game.board,
     )
-    if known.formula is None and relies_on_best_known(puzzle):
-        return _beside_best_known(result, int(best_known(puzzle, puzzle.start)[0]))
-    return result
+    if known.best_known is None:
+        return result
+    return _beside_best_known(result, known.best_known)
 
 
 def _beside_best_known(result: Grade, length: int) -> Grade:

@@ -1,7 +1,7 @@
 """Grade many answers at once, and sum them up by puzzle."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from statistics import median
 from typing import Any
@@ -56,11 +56,7 @@ def _read_answers(text: str, rules: Mapping[str, Any]) -> tuple[list[Row], _Answ
     rows: list[Row] = []
     answers_by_puzzle: _Answers = {}
     puzzle_cache: dict[str, Puzzle] = {}
-    for number, line in enumerate(_lines(text), start=1):
-        is_comment = line.lstrip().startswith(("#", "//"))
-        if is_comment or not line.strip():
-            continue
-
+    for number, line in json_lines(text):
         row: Row = {"line": number, "puzzle": None}
         rows.append(row)
         try:
@@ -77,6 +73,14 @@ def _read_answers(text: str, rules: Mapping[str, Any]) -> tuple[list[Row], _Answ
     return rows, answers_by_puzzle
 
 
+def json_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank or a comment, with its number and without a last comma."""
+    for number, line in enumerate(_lines(text), start=1):
+        is_comment = line.lstrip().startswith(("#", "//"))
+        if line.strip() and not is_comment:
+            yield number, line.rstrip(", \t")
+
+
 def _lines(text: str) -> list[str]:
     """The lines or, if the whole text is a JSON array, its items."""
     text = unfenced(text)
@@ -88,7 +92,7 @@ def _lines(text: str) -> list[str]:
 
 def _parse_line(line: str) -> dict[str, Any]:
     try:
-        fields = json.loads(line.rstrip(", \t"), parse_constant=str)
+        fields = json.loads(line, parse_constant=str)
     except (ValueError, RecursionError) as error:
         raise PegsError(f"this line is not JSON: {error}") from None
     if not isinstance(fields, dict) or "puzzle" not in fields or "answer" not in fields:

@@ -227,7 +227,7 @@ class _BySize:
             means = [np.mean(self.values[size]) for size in ringed]
             axes.plot(ringed, means, "o", fillstyle="none", ms=7, color=style["color"])
             ring = Line2D([], [], marker="o", fillstyle="none", linestyle="", color=_GREY)
-            axes.legend([ring], ["against the best known"])
+            axes.legend([ring], ["against the best known"], frameon=True, framealpha=0.3)
 
 
 def excess_by_size(axes: Axes, methods: Sequence[Method]) -> None:
@@ -335,7 +335,7 @@ def scrambled_by_size(axes: Axes, methods: Sequence[Method], rate: str = "optima
             sizes.update(series.values)
 
     if rate == "optimal_rate":
-        _format_share_axis(axes, "", "solved in the fewest moves")
+        _format_share_axis(axes, "", "optimal or best known")
     else:
         axes.set_ylabel("mean excess of those solved")
     _format_size_axis(axes, sizes)
@@ -435,7 +435,7 @@ SHARED: dict[str, Chart] = {
     "Learning curves": learning_curves,
     "Excess against size": excess_by_size,
     "From scrambled boards": optimal_by_distance,
-    "Scrambled: optimal against size": scrambled_by_size,
+    "Scrambled: share against size": scrambled_by_size,
     "Scrambled: excess against size": partial(scrambled_by_size, rate="mean_excess"),
 }
 """The charts that show all methods together, by title."""

@@ -269,10 +269,7 @@ def _result_rows(run: ReportedRun, puzzle: Puzzle) -> Rows:
 
 
 def _result_row(result: Result) -> dict[str, Any]:
-    row = result.to_dict()
-    row["outcome"] = outcome_of(result)
-    row.pop("by_distance", None)  # It has a table of its own.
-    return row
+    return result.to_row() | {"outcome": outcome_of(result)}
 
 
 def _unplayed_row(run: ReportedRun, puzzle: Puzzle) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 
 from jumping_pegs.utils import activity
+from pegs_experiments.benchmarking.leaderboard import all_rows, readable
 from pegs_experiments.formatting import cell, csv_text
 from pegs_experiments.report import charts, comparison
 from pegs_experiments.report.comparison import Method
@@ -24,8 +25,16 @@ _MOVE_LISTS_IN_A_SECTION = 4
 """An experiment has up to two replays, each of the agent's moves and of a shortest solution."""
 
 
-def render_page(experiments: list[Experiment], tables: dict[str, Rows]) -> str:
-    """Fill `page.html` with scored experiments and their `all_tables`."""
+def render_page(
+    experiments: list[Experiment],
+    tables: dict[str, Rows],
+    leaderboards: dict[str, Rows] | None = None,
+) -> str:
+    """Fill `page.html` with scored experiments, their `all_tables`, and the benchmark's tables."""
+    leaderboards = leaderboards or {}
+    if leaderboards:
+        tables = tables | {"benchmark": all_rows(leaderboards)}
+
     methods = comparison.methods(experiments)
     greedy_methods = [method for method in methods if method.greedy]
     boards = experiments[0].seeds[0].boards if experiments else []
@@ -43,11 +52,12 @@ def render_page(experiments: list[Experiment], tables: dict[str, Rows]) -> str:
 
     return _template().render(
         sections=sections,
+        leaderboards={title: readable(rows) for title, rows in leaderboards.items()},
         has_searches=len(greedy_methods) < len(methods),
         excess_tables=excess_tables,
         scrambled_tables=scrambled_tables,
         legend=list(zip(methods, charts.styles(methods), strict=True)),
-        charts=_draw_charts(charts.SHARED, methods),
+        charts=_draw_charts(charts.SHARED, methods) if methods else {},
         downloads={name: _base64_csv(rows) for name, rows in tables.items()},
     )
 

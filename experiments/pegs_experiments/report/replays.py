@@ -6,8 +6,8 @@ from jumping_pegs.errors import counted
 from jumping_pegs.exact.crossings.judging import best_known_choices
 from jumping_pegs.exact.reference import (
     first_wasted_move,
+    is_scrambled_long_row,
     optimal_choices,
-    relies_on_best_known,
     shortest_after,
 )
 from jumping_pegs.exact.solver import solve
@@ -82,7 +82,7 @@ def _replay(run: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any]
     if wasted_move_number:
         good_opening = moves[: wasted_move_number - 1]  # Moves are numbered from 1.
 
-    if result.formula is None and relies_on_best_known(puzzle):
+    if is_scrambled_long_row(puzzle):
         game = replay(puzzle, good_opening)
         choices = best_known_choices(game)
         rest = solve(puzzle.starting_from(game.board), method="crossings").solution or []
@@ -118,6 +118,8 @@ def _agent_side(result: Result, shown_moves: list[Move], kept_count: int) -> dic
         ending = counted(result.moves, "move")
     if result.optimal_from_start:
         ending += ", which is optimal"
+    elif result.moves and result.best_known and result.moves < result.best_known:
+        ending += ", which is shorter than the best known"
     elif result.over_best_known == 0:
         ending += ", which reaches the best known length"
     if result.illegal_actions:

@@ -12,8 +12,9 @@ from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.agent import Agent, training_puzzles
 from pegs_agents.algorithms import find_algorithm
 from pegs_agents.planners.search import Search
+from pegs_experiments.benchmarking.saved import entries_in
 from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, load_agent, names_code, open_run
-from pegs_experiments.evaluation.results import Result
+from pegs_experiments.evaluation.results import Result, Shorter
 from pegs_experiments.evaluation.saved import Played, holds_outcomes, load_file
 from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.runs.config import Config, ForeignConfig, checked, saved_config
@@ -76,6 +77,15 @@ class ReportedRun:
             self.beams[puzzle] = result
 
     @property
+    def shorter_than_best_known(self) -> list[Shorter]:
+        """Its games, greedy or searched, that beat a best known length."""
+        games: list[Shorter] = []
+        for results in (self.results, *self.searches.values()):
+            for result in results.values():
+                games += result.shorter_than_best_known
+        return games
+
+    @property
     def first_optimal(self) -> Row | None:
         """The metrics of the first evaluation at which every training puzzle was optimal."""
         for row in self.curves:
@@ -133,13 +143,14 @@ def read_source(source: str, code: dict[str, Any]) -> Iterator[ReportedRun]:
 
     path = user_path(source)
     if path.is_file():
-        if not holds_outcomes(path):
+        if holds_outcomes(path):
+            yield _read_outcomes(path)
+        elif not entries_in(path):  # Benchmark entries have a section of their own.
             raise PegsError(f"{source} is not a run, nor a file that pegs evaluate --save wrote")
-        yield _read_outcomes(path)
         return
 
     runs = list(_read_folder(path, code))
-    if not runs:
+    if not runs and not entries_in(path):
         open_run(source)  # Raises an error that says why this is not a run.
     yield from runs
 

@@ -124,7 +124,9 @@ def _on_standard_starts(runs: list[ReportedRun], is_baseline: bool) -> list[str]
     opening = "From" if is_baseline else "Playing greedily from"
     which_seeds = _which_seeds(runs, optimal)
     where = _named_by_exposure(optimal, trained_on) if optimal else "no board"
-    sentences = [f"{opening} the standard start{which_seeds} it is optimal on {where}."]
+    sentences = []
+    if not all(outcomes[puzzle] <= {"best known", "solved"} for puzzle in boards):
+        sentences.append(f"{opening} the standard start{which_seeds} it is optimal on {where}.")
 
     remaining = [puzzle for puzzle in boards if puzzle not in optimal]
     for shortfall, verb in _VERB_OF_OUTCOME.items():
@@ -242,13 +244,10 @@ def _on_searches(experiment: Experiment) -> list[str]:
 
 
 def _on_shorter_games(runs: list[ReportedRun]) -> list[str]:
-    count = 0
-    for run in runs:
-        for results in (run.results, *run.searches.values()):
-            count += sum(len(result.shorter_than_best_known) for result in results.values())
+    count = sum(len(run.shorter_than_best_known) for run in runs)
     if not count:
         return []
-    return [f"It beats the best known length in {counted(count, 'game')}; the CSV has the moves."]
+    return [f"It beats the best known length in {counted(count, 'game')}; pegs report prints them."]
 
 
 def _on_shortfalls(runs: list[ReportedRun]) -> list[str]:

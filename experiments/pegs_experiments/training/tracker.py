@@ -50,6 +50,7 @@ class Tracker:
             or the family's larger members, that the policy can read.
         eval_starts: scrambled boards of each training puzzle to play at each `log`.
         final_starts: scrambled boards of each puzzle that can be searched, to play at the end.
+            A longer classic row gets at most 20, and one past 50-50 gets none.
         batched: whether the policy is a function of a batch, as for `evaluate`.
         up_to: also train on the family's members up to this size.
         family: the template whose members `up_to` adds; by default the m-n rows.

@@ -30,7 +30,9 @@ _symmetries = lru_cache(maxsize=256)(Symmetries)
 
 def build_network(settings: ValueSettings, encoder: Encoder) -> CostNetwork | ConvNetwork:
     if settings.network == "conv":
-        return ConvNetwork(encoder, settings.width, settings.blocks, settings.counts)
+        return ConvNetwork(
+            encoder, settings.width, settings.blocks, settings.counts, settings.modes
+        )
     return CostNetwork(encoder.size, settings.width, settings.blocks)
 
 

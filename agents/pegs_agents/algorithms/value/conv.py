@@ -22,6 +22,8 @@ from torch.nn.functional import pad
 from jumping_pegs.env.observations import Encoder
 
 _COUNT_CLIP = 3
+_TEMPERATURE = 0.3
+"""Of the soft minimum over the modes, in moves."""
 
 # The axes of a `[board, y, x, ...]` tensor.
 _Y = 1
@@ -55,9 +57,14 @@ class ConvNetwork(nn.Module):
     A row has one sweep. A grid has four: along the cell's row, down its column, and the same two
     over whole columns and whole rows. The unclipped counts also reach the output through the linear
     weights `counted`, which start at zero. Without `counts`, every running count is zero.
+
+    The estimate is the sum of one output for each cell. With `modes`, the least of several more
+    such sums is added to it: see `_least_mode`.
     """
 
-    def __init__(self, encoder: Encoder, width: int, blocks: int, counts: bool) -> None:
+    def __init__(
+        self, encoder: Encoder, width: int, blocks: int, counts: bool, modes: int = 0
+    ) -> None:
         super().__init__()
         self._code_count = encoder.channels
         self._ring = encoder.puzzles[0].ring
@@ -73,6 +80,7 @@ class ConvNetwork(nn.Module):
         self.last = nn.Linear(width, 1)
         # For each sweep and code, one weight for the counts above zero and one for those below.
         self.counted = nn.Parameter(torch.zeros(len(self._sweeps) * 2 * encoder.channels))
+        self.modes = nn.Linear(width, 2 * modes) if modes else None
 
     def estimate(self, encoder: Encoder, shown: np.ndarray, dtype: torch.dtype) -> torch.Tensor:
         """The cost-to-go of each board, from its codes and its goal's: `shown[board, 2, y, x]`."""
@@ -90,12 +98,13 @@ class ConvNetwork(nn.Module):
         for slide_layer, jump_layer in zip(self.blocks[::2], self.blocks[1::2], strict=True):
             inner = _convolved(slide_layer, hidden, slide_neighbours).relu_()
             hidden = _convolved(jump_layer, inner, jump_neighbours) + hidden
-        cell_costs = self.last(hidden.relu().float())[:, 0]
+        features = hidden.relu().float()
 
-        # A sum over a dense board adds in a fixed order, which `index_add` on a GPU does not.
-        dense_costs = cell_costs.new_zeros(exists.numel()).index_copy(0, cells, cell_costs)
-        board_costs = dense_costs.view(len(codes), -1).sum(dim=1)
-        return board_costs + count_totals @ self.counted
+        board_costs = _on_boards(self.last(features), cells, exists).flatten(1).sum(dim=1)
+        board_costs = board_costs + count_totals @ self.counted
+        if self.modes is not None:
+            board_costs = board_costs + _least_mode(_on_boards(self.modes(features), cells, exists))
+        return board_costs
 
     def _inputs(self, codes: torch.Tensor, exists: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """`[board, y, x, input]`, and each board's sums of the counts above and below zero."""
@@ -187,6 +196,34 @@ def _pairs_before_and_after(
 def _list_cells(dense: torch.Tensor, cells: torch.Tensor) -> torch.Tensor:
     """Turn `[board, y, x, k]` into `[cell, k]`. `cells` indexes the flattened first three axes."""
     return dense.flatten(0, 2).index_select(0, cells)
+
+
+def _on_boards(listed: torch.Tensor, cells: torch.Tensor, exists: torch.Tensor) -> torch.Tensor:
+    """Undo `_list_cells`, with zeros where there is no cell.
+
+    A sum over such a dense board adds in a fixed order, which `index_add` on a GPU does not.
+    """
+    dense = listed.new_zeros(exists.numel(), listed.shape[1]).index_copy(0, cells, listed)
+    return dense.view(*exists.shape, -1)
+
+
+def _least_mode(outputs: torch.Tensor) -> torch.Tensor:
+    """The soft minimum of two sums for each mode, from `outputs[board, y, x, 2 * mode + k]`.
+
+    A solution commits to a plan for the whole board, such as sweeping rightwards over the odd
+    pairs of pegs or over the even ones. Each plan's cost is a sum over the cells, and the distance
+    is the least of those. So along a row, a mode's first sum takes its outputs k = 0, 1, 0, 1, ...
+    and its second takes 1, 0, 1, 0, ... On a grid they alternate as on a chessboard.
+    """
+    _, height, width, _ = outputs.shape
+    y = torch.arange(height, device=outputs.device)[:, None]
+    x = torch.arange(width, device=outputs.device)
+    is_odd = ((y + x) % 2 == 1)[:, :, None, None]
+
+    by_mode = outputs.unflatten(-1, (-1, 2))
+    alternating = torch.where(is_odd, by_mode.flip(-1), by_mode)
+    sums = alternating.sum((_Y, _X)).flatten(1)  # [board, 2 * mode + parity]
+    return -_TEMPERATURE * torch.logsumexp(-sums / _TEMPERATURE, dim=1)
 
 
 def _two_steps_away(neighbours: torch.Tensor) -> torch.Tensor:

@@ -173,7 +173,7 @@ def _make_optimisers(agent: ValueAgent, settings: ValueSettings) -> list[torch.o
     count_weights = []
     others = []
     for name, parameter in agent.network.named_parameters():
-        if parameter.ndim == 2 and name != "last.weight":
+        if parameter.ndim == 2 and name not in ("last.weight", "modes.weight"):
             hidden_matrices.append(parameter)
         elif name == "counted":
             count_weights.append(parameter)

@@ -20,6 +20,7 @@ from pegs_agents.settings import (
 )
 
 _CONV_DEFAULTS = {
+    "modes": 2,
     "width": 24,
     "blocks": 6,
     "weight_decay": 0.03,
@@ -55,6 +56,9 @@ class ValueSettings(Settings):
         "mlp", description="mlp, or conv for any size. conv and small boards change some defaults."
     )
     counts: bool = Field(True, description="Give conv the running counts of board minus goal.")
+    modes: int = Field(
+        0, ge=0, le=16, description="conv adds the least of twice this many sums over the cells."
+    )
     mix: int | None = Field(None, ge=1, description="Puzzles walked in each round. auto: all.")
     n_envs: Envs = 512
     n_steps: Rollout = 16
@@ -78,9 +82,11 @@ class ValueSettings(Settings):
     bfloat16: bool = Field(True, description="Train in bfloat16 where the hardware is fast at it.")
 
     @model_validator(mode="after")
-    def _counts_need_conv(self) -> Self:
+    def _conv_settings_need_conv(self) -> Self:
         if not self.counts and self.network != "conv":
             raise ValueError("counts is a setting of the conv network")
+        if self.modes and self.network != "conv":
+            raise ValueError("modes is a setting of the conv network")
         return self
 
     def env_options(self) -> dict[str, Any]:

@@ -19,35 +19,46 @@ from jumping_pegs.exact.crossings.lists import SYMBOLS, ListFamily, shapes_at
 from jumping_pegs.utils.jit import compiled
 
 LEFT, ON, RIGHT = range(3)
+"""The hole's places. In this order, `place - ON` is -1 on the left and +1 on the right."""
 WHITE, BLACK = range(2)
 STATES = 6
 """A state is numbered `2 * place + colour`."""
 NO_SYMBOL = -1
 _NONE = -1
 
-_RIGHT_JUMPS = (("X", WHITE, BLACK), ("w", WHITE, WHITE), ("b", BLACK, BLACK))
-"""Each jump's symbol, with peg `i` before and after it, if it is the jump's left peg."""
-_LEFT_JUMPS = (("X", BLACK, WHITE), ("w", WHITE, WHITE), ("b", BLACK, BLACK))
-"""The same for a jump of the left cut, of which peg `i` is the right peg."""
+_JUMPS_AT_RIGHT_CUT = (("X", WHITE, BLACK), ("w", WHITE, WHITE), ("b", BLACK, BLACK))
+"""Each jump's symbol, with peg `i` before and after it. These pass the pegs `i` and `i + 1`."""
+_JUMPS_AT_LEFT_CUT = (("X", BLACK, WHITE), ("w", WHITE, WHITE), ("b", BLACK, BLACK))
+"""The same for the jumps that pass the pegs `i - 1` and `i`."""
+
+
+class _Move(NamedTuple):
+    """A move of the hole between two places. Either direction does the same to peg `i`."""
+
+    places: tuple[int, int]
+    left_symbol: str | None
+    right_symbol: str | None
+    colour_before: int
+    colour_after: int
+
+
+def _each_move() -> Iterator[_Move]:
+    for colour in (WHITE, BLACK):
+        yield _Move((LEFT, ON), "P", None, colour, colour)
+        yield _Move((ON, RIGHT), None, "P", colour, colour)
+    for jump, before, after in _JUMPS_AT_LEFT_CUT:
+        yield _Move((LEFT, ON), jump, None, before, after)
+    for jump, before, after in _JUMPS_AT_RIGHT_CUT:
+        yield _Move((LEFT, RIGHT), "P", jump, before, after)
 
 
 def _each_step() -> Iterator[tuple[int, int, int, int]]:
     """Each step, as its state, its left symbol, its right symbol and its next state."""
-    # Two places, the symbols of a move between them, and the peg's colour before and after it.
-    moves: list[tuple[int, int, str | None, str | None, int, int]] = []
-    for colour in (WHITE, BLACK):
-        moves.append((LEFT, ON, "P", None, colour, colour))
-        moves.append((ON, RIGHT, None, "P", colour, colour))
-    for jump, before, after in _LEFT_JUMPS:
-        moves.append((LEFT, ON, jump, None, before, after))
-    for jump, before, after in _RIGHT_JUMPS:
-        moves.append((LEFT, RIGHT, "P", jump, before, after))
-
-    for one_place, other_place, left, right, before, after in moves:
-        left_symbol = NO_SYMBOL if left is None else SYMBOLS.index(left)
-        right_symbol = NO_SYMBOL if right is None else SYMBOLS.index(right)
-        yield 2 * one_place + before, left_symbol, right_symbol, 2 * other_place + after
-        yield 2 * other_place + before, left_symbol, right_symbol, 2 * one_place + after
+    for move in _each_move():
+        left = NO_SYMBOL if move.left_symbol is None else SYMBOLS.index(move.left_symbol)
+        right = NO_SYMBOL if move.right_symbol is None else SYMBOLS.index(move.right_symbol)
+        for place, next_place in (move.places, move.places[::-1]):
+            yield 2 * place + move.colour_before, left, right, 2 * next_place + move.colour_after
 
 
 STEPS = np.array(sorted(_each_step()))
@@ -95,10 +106,15 @@ def fitting_pairs(family: ListFamily, left_traffic: int, first: int, last: int) 
         found = np.empty((count, 2), np.int32)
         _find_pairs(left, right, first, last, stack, found)
 
-    # Two lists may fit in several ways. Read as one number, each pair is quick to keep once.
-    pairs = np.unique(found[:count].view(np.int64)).view(np.int32).reshape(-1, 2)
+    pairs = _distinct_rows(found[:count])  # Two lists may fit in several ways.
     surplus = right.surplus[pairs[:, 1]]
     return np.column_stack([pairs, surplus]).astype(np.int16)
+
+
+def _distinct_rows(pairs: np.ndarray) -> np.ndarray:
+    """Like `np.unique(pairs, axis=0)`, but far quicker: two int32 are sorted as one int64."""
+    as_one_number = pairs.view(np.int64)
+    return np.unique(as_one_number).view(np.int32).reshape(-1, 2)
 
 
 @lru_cache(maxsize=4)

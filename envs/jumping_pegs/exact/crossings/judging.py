@@ -20,7 +20,7 @@ def best_known_choices(game: Game) -> list[Move]:
 def first_move_off_best_known(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
     """The first of these legal moves, counted from 1, after which the best known length is lost.
 
-    A wasted move is never won back, so bisection finds it.
+    By exact distances a wasted move is never won back. Bisection assumes the same of these lengths.
     """
     target = best_known(puzzle, puzzle.start)[0]
 

@@ -61,6 +61,9 @@ class ListFamily:
         make a plain sweep at the same time. That sweep leaves the hole and the peg as it found
         them, so it can be repeated or left out. With less room, a `P` could seem to pass from the
         front of one list to the back of the next, and a length would belong to no real solution.
+
+        Each end holds up to `reach` of the `X`, and the tail one more. Two neighbouring lists may
+        be one `X` out of step at each end. That leaves three plain sweeps, of which one is needed.
         """
         return 2 * self.reach + 6
 

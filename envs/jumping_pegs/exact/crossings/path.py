@@ -65,12 +65,13 @@ class _Graph(NamedTuple):
 
 
 def _graph(family: ListFamily, positions: Positions) -> _Graph:
-    # Where both cuts have heavy traffic, the same table serves with sweeps left out of both.
+    # Where both cuts have heavy traffic, the same table serves with sweeps dropped from both.
     lighter = np.minimum(positions.left_traffic, positions.right_traffic)
-    left_out = np.maximum(lighter - family.heavy_traffic, 0)
-    left_traffic = positions.left_traffic - left_out
+    dropped_sweeps = np.maximum(lighter - family.heavy_traffic, 0)
+    left_traffic = positions.left_traffic - dropped_sweeps
 
-    key_shape = (family.heavy_traffic + 2, STATES, STATES)
+    most_traffic = family.heavy_traffic + 1  # The left cut may be the heavier, by one.
+    key_shape = (most_traffic + 1, STATES, STATES)
     keys = np.ravel_multi_index((left_traffic, positions.first, positions.last), key_shape)
     distinct_keys, table = np.unique(keys, return_inverse=True)
     arguments = np.column_stack(np.unravel_index(distinct_keys, key_shape))
@@ -87,7 +88,7 @@ def _empty_costs(family: ListFamily, cells: int) -> np.ndarray:
 
 
 def lengths(family: ListFamily, boards: np.ndarray) -> np.ndarray:
-    """`[board]`: the moves of the cheapest chain."""
+    """`[board]`: the moves of the cheapest chain. Those are its `P`: its `X` plus its surplus."""
     positions = positions_of(boards)
     surpluses = np.empty(len(boards), np.int64)
     _least_surpluses(_graph(family, positions), _empty_costs(family, boards.shape[1]), surpluses)

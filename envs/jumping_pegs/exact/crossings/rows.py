@@ -8,7 +8,7 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.crossings.lists import DEFAULT, WIDE
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
-from jumping_pegs.puzzle.rules import Move
+from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.utils import activity
 
 _CELLS_AT_ONCE = 2**16
@@ -21,7 +21,8 @@ def has_best_known(puzzle: Puzzle) -> bool:
         return False
     if puzzle.geometry.height != 1 or puzzle.cells != len(puzzle.goal):
         return False
-    return Puzzle(puzzle.goal).classic
+    goal_as_a_start = Puzzle(puzzle.goal)
+    return goal_as_a_start.classic
 
 
 def best_known(puzzle: PuzzleLike, boards: Any, *, wide: bool = False) -> np.ndarray:
@@ -73,7 +74,7 @@ def best_known_moves(puzzle: Puzzle, board: str, *, wide: bool = False) -> list[
     codes = puzzle.batch(board)
     positions = positions_of(_recoloured(puzzle, codes))
     chain = cheapest_chain(WIDE if wide else DEFAULT, positions)
-    hole = codes.tobytes().index(0)
+    hole = Game(puzzle, board).holes[0]
     sources, targets = moves_of(chain, positions, hole).T
     return list(zip(sources.tolist(), targets.tolist(), strict=True))
 
@@ -82,7 +83,7 @@ def require_best_known(puzzle: Puzzle) -> None:
     if not has_best_known(puzzle):
         raise PegsError(
             f"best known solutions need the rules and the goal of a classic row, and {puzzle} "
-            "has others"
+            "has others; name the row by its size, as in 20-20, and give the board apart"
         )
 
 
@@ -92,5 +93,6 @@ def _recoloured(puzzle: Puzzle, codes: np.ndarray) -> np.ndarray:
     from jumping_pegs.exact.crossings.path import HOLE
 
     colour_of_code = np.empty(3, np.uint8)
-    colour_of_code[puzzle.goal_order] = [HOLE, BLACK, WHITE]
+    hole_code, left_code, right_code = puzzle.goal_order
+    colour_of_code[[hole_code, left_code, right_code]] = [HOLE, BLACK, WHITE]
     return colour_of_code[codes]

@@ -1,0 +1,1 @@
+"""The benchmark: frozen tracks, entries scored on them, and tables that rank the entries."""

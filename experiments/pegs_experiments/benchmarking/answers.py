@@ -1,0 +1,103 @@
+"""Score a file of move lists, made in any language: JSON Lines with `id` and `answer`.
+
+Only those two keys are read. Each answer is replayed from the track's own board, under its rules.
+"""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from jumping_pegs.errors import PegsError, counted
+from jumping_pegs.utils import activity
+from jumping_pegs.utils.files import MIB, read_text
+from pegs_experiments.benchmarking.entry import SizeScore
+from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
+from pegs_experiments.evaluation.results import Shorter
+from pegs_experiments.grading.answer import solution_in
+from pegs_experiments.grading.answer_file import json_lines
+
+_MAX_BYTES = 256 * MIB
+
+_UNREAD_LINE = ("line", "not an object with id and answer")
+_FOREIGN_ID = ("line", "with an id that is not of this track")
+_MISSING = ("board", "with no answer")
+_REPEATED = ("board", "with several answers, which counts as a miss")
+_UNREAD_ANSWER = ("answer", "not readable as from-to pairs")
+
+
+@dataclass
+class Replayed:
+    """A file's games. `faults` counts what was wrong, by the noun and the phrase that say so."""
+
+    sizes: list[SizeScore] = field(default_factory=list)
+    shorter: list[Shorter] = field(default_factory=list)
+    faults: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{counted(count, noun)} {fault}" for (noun, fault), count in self.faults.items()]
+
+
+def replay_file(path: Path, track: Track) -> Replayed:
+    replayed = Replayed()
+    answers_by_id = _read_answers(path, track, replayed.faults)
+
+    for number, size in enumerate(track.sizes):
+        activity.report(f"Replaying {size.name}", number / len(track.sizes))
+        steps = []
+        for index, task_id in enumerate(track.ids(size)):
+            steps.append(_steps(size, index, answers_by_id[task_id], replayed))
+        replayed.sizes.append(SizeScore(size, steps))
+    return replayed
+
+
+def _read_answers(
+    path: Path, track: Track, faults: Counter[tuple[str, str]]
+) -> dict[str, list[Any]]:
+    """Every answer that is given to each of the track's boards, quick mode's or not."""
+    whole_track = load_track(track.name, track.validation)
+    answers_by_id: dict[str, list[Any]] = {}
+    for size in whole_track.sizes:
+        answers_by_id |= {task_id: [] for task_id in whole_track.ids(size)}
+
+    for _, line in json_lines(read_text(path, _MAX_BYTES)):
+        try:
+            fields = json.loads(line)
+            task_id = fields["id"]
+            answer = fields["answer"]
+        except (ValueError, RecursionError, KeyError, TypeError):
+            faults[_UNREAD_LINE] += 1
+            continue
+
+        if isinstance(task_id, str) and task_id in answers_by_id:
+            answers_by_id[task_id].append(answer)
+        else:
+            faults[_FOREIGN_ID] += 1
+
+    if not any(answers_by_id.values()):
+        raise PegsError(
+            f"no line of {path} has an answer and an id of {track.title}; pegs tasks gives the ids"
+        )
+    return answers_by_id
+
+
+def _steps(size: BoardSet, index: int, answers: list[Any], replayed: Replayed) -> int | None:
+    """The length of the one answer to a board, or None if that is no solution."""
+    if len(answers) != 1:
+        replayed.faults[_REPEATED if answers else _MISSING] += 1
+        return None
+
+    board = size.boards[index]
+    try:
+        solution = solution_in(size.puzzle.starting_from(board), answers[0])
+    except PegsError:
+        replayed.faults[_UNREAD_ANSWER] += 1
+        return None
+    if solution is None:
+        return None
+
+    if len(solution) < size.lengths[index]:
+        replayed.shorter.append(Shorter(board, size.lengths[index], len(solution), solution))
+    return len(solution)

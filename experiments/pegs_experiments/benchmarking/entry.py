@@ -1,0 +1,216 @@
+"""One agent's games on one track, from which its score is derived."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import NormalDist, fmean
+from typing import Any, Literal
+
+from pegs_experiments.benchmarking.track import VERSION, BoardSet, Track
+from pegs_experiments.evaluation.results import Shorter
+from pegs_experiments.formatting import html_table, percent
+
+Play = Literal["greedy", "search", "undeclared", "reference"]
+"""The classes of entry, which are ranked apart."""
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class SizeScore:
+    """The games on the boards of one size.
+
+    `steps` has an entry for each board: the actions that solved it, illegal ones included, or None.
+    `unreadable` says why the agent could play none of them.
+    """
+
+    boards: BoardSet = field(repr=False)
+    steps: list[int | None] = field(repr=False)
+    unreadable: str | None = None
+
+    @property
+    def puzzle(self) -> str:
+        return self.boards.name
+
+    @property
+    def starts(self) -> int:
+        return len(self.steps)
+
+    @property
+    def excesses(self) -> list[int]:
+        """The steps beyond the reference, for each solved game. Beating it is reaching it."""
+        pairs = zip(self.steps, self.boards.lengths, strict=True)
+        return [max(0, steps - length) for steps, length in pairs if steps is not None]
+
+    @property
+    def solved_rate(self) -> float:
+        return len(self.excesses) / self.starts
+
+    @property
+    def best_rate(self) -> float:
+        return self.excesses.count(0) / self.starts
+
+    @property
+    def mean_excess(self) -> float | None:
+        return fmean(self.excesses) if self.excesses else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "puzzle": self.puzzle,
+            "starts": self.starts,
+            "basis": self.boards.basis,
+            "solved_rate": self.solved_rate,
+            "best_rate": self.best_rate,
+            "mean_excess": self.mean_excess,
+            "unreadable": self.unreadable,
+        }
+
+    def summary(self) -> dict[str, Any]:
+        """A row of a table for people."""
+        return {
+            "puzzle": self.puzzle,
+            "starts": self.starts,
+            "reference": self.boards.basis,
+            "in that length": percent(self.best_rate),
+            "solved": percent(self.solved_rate),
+            "mean excess": self.mean_excess,
+        }
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a saved run was trained."""
+
+    config: dict[str, Any]
+    steps: int
+    seconds: float
+
+
+@dataclass(frozen=True, repr=False)
+class Entry:
+    """What `benchmark` returns: one agent's games on one track, and its score.
+
+    Attributes:
+        track: the boards that were played.
+        name: what tables call the method.
+        seed: the seed that the agent was trained with.
+        play: `"greedy"`, `"search"`, `"reference"` for a baseline that does not learn, or
+            `"undeclared"` for a file of answers of which nobody has said. They are ranked apart.
+        search: the search and its settings, such as `"a beam of 16"`, or None.
+        sizes: for each size, its `puzzle`, `starts`, `solved_rate`, `best_rate` and `mean_excess`.
+        trained_outside: the agent's training puzzles that the track does not allow. None if
+            nobody has said what it trained on.
+        training: for a saved run, its `config`, `steps` and `seconds`. Otherwise None.
+        shorter_than_best_known: each game that beat a best known length, with its moves.
+        notes: for a file of answers, what was wrong with its lines.
+    """
+
+    track: Track
+    name: str
+    seed: int
+    play: Play
+    search: str | None
+    sizes: list[SizeScore]
+    trained_outside: list[str] | None
+    training: Training | None = None
+    shorter_than_best_known: list[Shorter] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Entry {self.name!r} on {self.track.title}: {percent(self.score)}>"
+
+    @property
+    def score(self) -> float:
+        """The share of games played in the reference length, averaged over the sizes."""
+        return fmean(size.best_rate for size in self.sizes)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """A 95% interval for `score`, which allows for the choice of boards and not of seeds."""
+        return interval(self.score, self.track)
+
+    @property
+    def solved_rate(self) -> float:
+        """The share of games solved, averaged over the sizes."""
+        return fmean(size.solved_rate for size in self.sizes)
+
+    @property
+    def mean_excess(self) -> float | None:
+        """The mean excess of the solved games, averaged over the sizes that have any."""
+        means = [size.mean_excess for size in self.sizes if size.mean_excess is not None]
+        return fmean(means) if means else None
+
+    @property
+    def why_not_comparable(self) -> str | None:
+        """Why `score` may not stand beside other scores of this track, or None if it may."""
+        if self.track.quick:
+            return "quick mode plays only a few small boards"
+        if self.track.validation:
+            return "these are the validation boards"
+        if self.trained_outside:
+            return f"it trained outside the track, on {self.trained_outside[-1]}"
+        return None
+
+    @property
+    def comparable(self) -> bool:
+        """Whether it played the whole test set, and is not known to have trained outside."""
+        return self.why_not_comparable is None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The entry as `pegs benchmark --json` gives it."""
+        return {
+            "track": self.track.name,
+            "version": VERSION,
+            "checksum": self.track.checksum,
+            "validation": self.track.validation,
+            "quick": self.track.quick,
+            "name": self.name,
+            "seed": self.seed,
+            "play": self.play,
+            "search": self.search,
+            "score": self.score,
+            "interval": list(self.interval),
+            "solved_rate": self.solved_rate,
+            "mean_excess": self.mean_excess,
+            "comparable": self.comparable,
+            "why_not_comparable": self.why_not_comparable,
+            "trained_outside": self.trained_outside,
+            "training": vars(self.training) if self.training else None,
+            "sizes": [size.to_dict() for size in self.sizes],
+            "shorter_than_best_known": [vars(game) for game in self.shorter_than_best_known],
+            "notes": self.notes,
+        }
+
+    def save(self, file: str | Path) -> None:
+        """Write a JSON file for `pegs leaderboard` and `pegs report`.
+
+        Args:
+            file: the file to write.
+
+        Raises:
+            PegsError: if `file` is a folder or one of a run's own files.
+        """
+        from pegs_experiments.benchmarking.saved import save_entry  # Loads pydantic.
+
+        save_entry(self, file)
+
+    def _repr_html_(self) -> str:
+        total = {"puzzle": self.track.title, "in that length": percent(self.score)}
+        return html_table([*(size.summary() for size in self.sizes), total])
+
+
+def interval(score: float, track: Track) -> tuple[float, float]:
+    """Wilson's 95% interval for a score on this track.
+
+    A mean of k shares, each from n[i] games, varies no more than one share of k**2 / sum(1 / n[i])
+    games does.
+    """
+    games = len(track.sizes) ** 2 / sum(1 / len(size.boards) for size in track.sizes)
+    shrinkage = _Z**2 / games
+    centre = (score + shrinkage / 2) / (1 + shrinkage)
+    variance = (score * (1 - score) + shrinkage / 4) / games
+    half_width = _Z * math.sqrt(variance) / (1 + shrinkage)
+
+    low = 0.0 if score == 0 else centre - half_width
+    high = 1.0 if score == 1 else centre + half_width
+    return low, high

@@ -1,0 +1,185 @@
+"""Enter an agent, or a file of answers, on a track."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jumping_pegs.errors import PegsError, one_of
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
+from jumping_pegs.utils.files import printable, user_path
+from pegs_agents.agent import Agent, is_among
+from pegs_agents.planners.choice import choose_search
+from pegs_experiments.benchmarking.answers import replay_file
+from pegs_experiments.benchmarking.entry import Entry, Play, Training
+from pegs_experiments.benchmarking.playing import play_track
+from pegs_experiments.benchmarking.track import Track, load_track
+from pegs_experiments.evaluation.harness import resolve_agent
+from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, names_code, open_run
+from pegs_experiments.evaluation.saved import checked_name, checked_seed
+from pegs_experiments.runs.folder import Run
+
+_DECLARABLE: dict[str, Play] = {"greedy": "greedy", "search": "search"}
+
+
+def benchmark(
+    agent: Any,
+    track: str,
+    *,
+    validation: bool = False,
+    quick: bool = False,
+    beam: int | None = None,
+    astar: float | None = None,
+    max_nodes: int | None = None,
+    name: str | None = None,
+    seed: int | None = None,
+    play: str | None = None,
+    trained_on: PuzzleLike | Sequence[PuzzleLike] | None = None,
+    observation: str | None = None,
+    radius: int | None = None,
+    env: Any = None,
+    batched: bool = False,
+    algo: object = None,
+) -> Entry:
+    """Score an agent on a track of the benchmark, as `pegs benchmark` does.
+
+    The score is the share of games played in the reference length, averaged over the sizes. A board
+    that the agent cannot read, or does not solve, is a miss.
+
+    Args:
+        agent: anything that `evaluate` takes, or the path of a JSON Lines file that has an `id` and
+            an `answer` for each of the boards that `pegs tasks` lists.
+        track: `"standard"`, `"size"`, `"two-holes"` or `"grid"`.
+        validation: play the boards that are meant for tuning, and not the test boards.
+        quick: play only a few of the smaller boards. Such a score is not comparable.
+        beam: let a value agent or an `Estimator` search with a beam of this width.
+        astar: let it search by A* with this weight.
+        max_nodes: the boards that A* may expand in one game.
+        name: what tables call the method. Entries of one name and config are its seeds.
+        seed: the seed that the agent was trained with, by default 0. It also seeds a random policy.
+            A saved run knows its own.
+        play: for a file of answers, whether they were made `"greedy"` or with a `"search"`.
+        trained_on: for a function, a model or a file, the puzzles that it trained on.
+        observation: as for `evaluate`.
+        radius: as for `evaluate`.
+        env: as for `evaluate`.
+        batched: as for `evaluate`.
+        algo: a run's `Algorithm`, or its `MODULE:NAME`, if it is not installed.
+
+    Returns:
+        An `Entry`, with `score`, `comparable` and `sizes`. Its `save` writes a file for tables.
+
+    Raises:
+        PegsError: if an argument is not valid or does not apply, or a file answers no board.
+
+    Example:
+        >>> from pegs_experiments import benchmark
+        >>> entry = benchmark("pretrained", "standard")
+        >>> entry.score, entry.comparable
+        (1.0, True)
+    """
+    boards = load_track(track, validation, quick)
+    search = choose_search(beam, astar, max_nodes)
+    options = {
+        "observation": observation,
+        "radius": radius,
+        "env": env,
+        "batched": batched,
+        "algo": algo,
+    }
+
+    if _is_answer_file(agent):
+        for key, value in {"a search": search, **options}.items():
+            if value is not None and value is not False:
+                raise PegsError(f"{key} is for an agent, and {agent} is a file of answers")
+        return _enter_file(user_path(agent), boards, name, seed, play, trained_on)
+    if play is not None:
+        raise PegsError("play is for a file of answers; an agent's is known")
+
+    run = open_run(agent) if _is_run(agent) else None
+    seed = _seed_of(run, seed)
+    name = checked_name(_default_name(agent, run) if name is None else name)
+    player = resolve_agent(agent, seed=seed, trained_on=trained_on, **options)
+
+    sizes, shorter = play_track(player, boards, search, seed)
+    return Entry(
+        track=boards,
+        name=name,
+        seed=seed,
+        play=_play_of(player, is_searching=search is not None),
+        search=search.description if search else None,
+        sizes=sizes,
+        trained_outside=_outside(boards, player._all_training_puzzles()) if player.learned else [],
+        training=_training_of(run) if run else None,
+        shorter_than_best_known=shorter,
+    )
+
+
+def _is_answer_file(agent: object) -> bool:
+    if not isinstance(agent, str | Path) or agent in BASELINES or agent in SHIPPED:
+        return False
+    path = user_path(agent)
+    return path.is_file() or (path.suffix.lower() == ".jsonl" and not path.is_dir())
+
+
+def _is_run(agent: object) -> bool:
+    return isinstance(agent, str | Path) and agent not in BASELINES and not names_code(agent)
+
+
+def _enter_file(
+    path: Path, track: Track, name: str | None, seed: int | None, play: str | None, trained_on: Any
+) -> Entry:
+    name = checked_name(printable(path.stem) if name is None else name)
+    seed = _seed_of(None, seed)
+    declared = "undeclared" if play is None else _DECLARABLE[one_of("play", play, _DECLARABLE)]
+    training_puzzles = [] if trained_on is None else load_puzzles(trained_on)
+
+    replayed = replay_file(path, track)
+    return Entry(
+        track=track,
+        name=name,
+        seed=seed,
+        play=declared,
+        search=None,
+        sizes=replayed.sizes,
+        trained_outside=_outside(track, training_puzzles),
+        shorter_than_best_known=replayed.shorter,
+        notes=replayed.notes,
+    )
+
+
+def _seed_of(run: Run | None, seed: int | None) -> int:
+    if run is None:
+        return checked_seed(0 if seed is None else seed)
+    if seed is not None and seed != run.config.seed:
+        raise PegsError(f"{run.folder} was trained with seed {run.config.seed}; leave out seed")
+    return run.config.seed
+
+
+def _default_name(agent: Any, run: Run | None) -> str:
+    if run and agent not in SHIPPED:
+        return run.config.name or run.config.algo
+    if isinstance(agent, str):
+        return agent
+    return getattr(agent, "__name__", type(agent).__name__)
+
+
+def _play_of(agent: Agent, is_searching: bool) -> Play:
+    if not agent.learned:
+        return "reference"
+    return "search" if is_searching else "greedy"
+
+
+def _outside(track: Track, training_puzzles: Sequence[Puzzle]) -> list[str] | None:
+    """The training puzzles that the track does not allow, or None if none at all are known."""
+    if not training_puzzles:
+        return None
+    distinct = dict.fromkeys(training_puzzles)
+    return [str(puzzle) for puzzle in distinct if not is_among(puzzle, track.train_on)]
+
+
+def _training_of(run: Run) -> Training:
+    config = run.config.model_dump(mode="json")
+    config["puzzles"] = [str(puzzle) for puzzle in run.config.training_puzzles]
+    progress = run.progress()
+    return Training(config, progress.steps, round(progress.seconds, 1))

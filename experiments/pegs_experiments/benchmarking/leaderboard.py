@@ -1,0 +1,152 @@
+"""Rank the entries of a track, with the seeds of each method in one row."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, get_args
+
+from jumping_pegs.errors import PegsError
+from pegs_experiments.benchmarking.entry import Entry, Play, interval
+from pegs_experiments.benchmarking.saved import baselines
+from pegs_experiments.benchmarking.track import Track
+from pegs_experiments.formatting import percent
+
+Row = dict[str, Any]
+
+_PER_RUN_KEYS = ("seed", "name")
+
+
+@dataclass(frozen=True)
+class _Method:
+    """The entries of one method, in order of seed."""
+
+    entries: list[Entry]
+
+    @property
+    def first(self) -> Entry:
+        return self.entries[0]
+
+    @property
+    def score(self) -> float:
+        return fmean(entry.score for entry in self.entries)
+
+
+def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> dict[str, list[Row]]:
+    """By title, a table for each of these tracks and for each that the entries were played on.
+
+    A whole test set's table has the shipped baselines too.
+    """
+    entries = list(entries)
+    all_tracks = [*tracks, *(entry.track for entry in entries)]
+    tables = {}
+    for title, track in {track.title: track for track in all_tracks}.items():
+        on_track = [entry for entry in entries if entry.track.title == title]
+        if not track.quick and not track.validation:
+            on_track += baselines(track.name)
+        tables[title] = _rows(_methods(on_track))
+    return tables
+
+
+def all_rows(tables: dict[str, list[Row]]) -> list[Row]:
+    return [row for rows in tables.values() for row in rows]
+
+
+def _methods(entries: list[Entry]) -> list[_Method]:
+    """Entries are seeds of one method if all else that is known of them agrees."""
+    seeds_by_method: dict[object, dict[int, Entry]] = {}
+    for entry in entries:
+        config = entry.training.config if entry.training else {}
+        settings = {key: value for key, value in config.items() if key not in _PER_RUN_KEYS}
+        known = [entry.name, entry.play, entry.search, entry.trained_outside, settings]
+        seeds = seeds_by_method.setdefault(json.dumps(known, sort_keys=True), {})
+
+        earlier = seeds.setdefault(entry.seed, entry)
+        if earlier.sizes != entry.sizes:
+            raise PegsError(
+                f"two entries of {entry.name} on {entry.track.name} have seed {entry.seed} and "
+                "different games; give each its own seed or name"
+            )
+
+    methods = []
+    for seeds in seeds_by_method.values():
+        methods.append(_Method([seeds[seed] for seed in sorted(seeds)]))
+    return methods
+
+
+def _rows(methods: list[_Method]) -> list[Row]:
+    """Each class of play in turn, best first. Methods with equal scores share a rank."""
+    rows = []
+    for play in get_args(Play):
+        in_class = [method for method in methods if method.first.play == play]
+        in_class.sort(key=lambda method: (not method.first.comparable, -method.score))
+        rivals = [method for method in in_class if method.first.comparable]
+        for method in in_class:
+            rank = None
+            if method.first.comparable and play != "reference":
+                rank = 1 + sum(rival.score > method.score for rival in rivals)
+            rows.append(_row(method, rank))
+    return rows
+
+
+def _row(method: _Method, rank: int | None) -> Row:
+    entries = method.entries
+    first = method.first
+    low, high = interval(method.score, first.track)
+    trainings = [entry.training for entry in entries if entry.training]
+    row = {
+        "track": first.track.title,
+        "play": first.play,
+        "rank": rank,
+        "method": first.name,
+        "search": first.search,
+        "score": method.score,
+        "low": low,
+        "high": high,
+        "seeds": [entry.seed for entry in entries],
+        "seed_scores": [entry.score for entry in entries],
+        "solved_rate": fmean(entry.solved_rate for entry in entries),
+        "mean_excess": _mean([entry.mean_excess for entry in entries]),
+        "steps": _mean([training.steps for training in trainings]),
+        "seconds": _mean([training.seconds for training in trainings]),
+        "comparable": first.comparable,
+        "why_not_comparable": first.why_not_comparable,
+        "training_declared": first.trained_outside is not None,
+    }
+    for index, size in enumerate(first.sizes):
+        row[f"best_rate {size.puzzle}"] = fmean(entry.sizes[index].best_rate for entry in entries)
+    return row
+
+
+def _mean(values: list[Any]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def readable(rows: list[Row]) -> list[Row]:
+    """A table's rows as text under plain headings, for people to read."""
+    return [_readable_row(row) for row in rows]
+
+
+def _readable_row(row: Row) -> Row:
+    remarks = []
+    if row["search"]:
+        remarks.append(f"with {row['search']}")
+    if not row["comparable"]:
+        remarks.append(f"not comparable: {row['why_not_comparable']}")
+    if not row["training_declared"]:
+        remarks.append("training not declared")
+
+    seeds = zip(row["seeds"], row["seed_scores"], strict=True)
+    return {
+        "play": row["play"],
+        "rank": row["rank"],
+        "method": f"{row['method']} ({'; '.join(remarks)})" if remarks else row["method"],
+        "score": percent(row["score"]),
+        "95% interval": f"{row['low']:.1%} to {row['high']:.1%}",
+        "each seed": ", ".join(f"{seed}: {percent(score)}" for seed, score in seeds),
+        "solved": percent(row["solved_rate"]),
+        "excess": row["mean_excess"],
+        "steps": None if row["steps"] is None else round(row["steps"]),
+        "seconds": None if row["seconds"] is None else round(row["seconds"]),
+    }

@@ -1,0 +1,92 @@
+"""A track of the benchmark, as its data file gives it. docs/benchmark.md has the rules."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Literal
+
+from jumping_pegs.errors import one_of
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.loading import load_puzzles
+
+VERSION = 1
+TRACKS = ("standard", "size", "two-holes", "grid")
+_QUICK_BOARDS = 10
+_QUICK_CELLS = 41
+
+Basis = Literal["search", "formula", "best known"]
+
+
+@dataclass(frozen=True)
+class BoardSet:
+    """The boards of one size. `lengths` has each one's reference, and `basis` what those are."""
+
+    name: str
+    basis: Basis
+    boards: list[str]
+    lengths: list[int]
+
+    @cached_property
+    def puzzle(self) -> Puzzle:
+        return Puzzle(self.name)
+
+
+@dataclass(frozen=True)
+class Track:
+    """The boards that one entry plays, and the puzzles that it may train on."""
+
+    name: str
+    checksum: str
+    train_on: list[Puzzle]
+    sizes: list[BoardSet]
+    validation: bool
+    quick: bool
+
+    @property
+    def title(self) -> str:
+        """Such as `size, version 1`, with any departure from the whole test set."""
+        parts = [self.name, f"version {VERSION}"]
+        if self.validation:
+            parts.append("validation boards")
+        if self.quick:
+            parts.append("quick mode")
+        return ", ".join(parts)
+
+    def ids(self, size: BoardSet) -> list[str]:
+        """The `id` of each of a size's boards, as tasks and answers name it."""
+        split = "validation" if self.validation else "test"
+        prefix = f"{self.name}-v{VERSION}/{split}/{size.name}"
+        return [f"{prefix}/{number}" for number in range(len(size.boards))]
+
+
+def track_file(name: str) -> Path:
+    return Path(__file__).parent / "tracks" / f"{name}-v{VERSION}.json"
+
+
+def load_track(name: str, validation: bool = False, quick: bool = False) -> Track:
+    """A track's test boards or its validation boards. `quick` keeps a few of the smaller ones."""
+    return _load_track(one_of("track", name, TRACKS), bool(validation), bool(quick))
+
+
+@cache
+def _load_track(name: str, validation: bool, quick: bool) -> Track:
+    text = track_file(name).read_text()
+    record = json.loads(text)
+    sizes = [BoardSet(**size) for size in record["validation" if validation else "test"]]
+    if quick:
+        sizes = [_first_few(size) for size in sizes if size.puzzle.cells <= _QUICK_CELLS]
+
+    return Track(
+        name=name,
+        checksum=hashlib.sha256(text.encode()).hexdigest(),
+        train_on=load_puzzles(record["train_on"]),
+        sizes=sizes,
+        validation=validation,
+        quick=quick,
+    )
+
+
+def _first_few(size: BoardSet) -> BoardSet:
+    return replace(size, boards=size.boards[:_QUICK_BOARDS], lengths=size.lengths[:_QUICK_BOARDS])

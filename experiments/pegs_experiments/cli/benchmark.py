@@ -1,0 +1,95 @@
+"""`pegs benchmark`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import pegs_experiments
+from pegs_experiments.benchmarking.entry import Entry
+from pegs_experiments.benchmarking.saved import as_bytes
+from pegs_experiments.cli import options
+from pegs_experiments.cli.output import Outputs, print_json, print_shorter
+from pegs_experiments.cli.progress import showing_progress
+from pegs_experiments.formatting import percent, text_table
+
+
+@options.with_own_code
+def benchmark(
+    agent: Annotated[
+        str,
+        Argument(
+            metavar="AGENT",
+            help="A run, `random`, `exact`, MODULE:NAME, or a .jsonl file of id and answer.",
+        ),
+    ],
+    track: options.Track,
+    validation: options.Validation = False,
+    quick: Annotated[
+        bool, Option("--quick", help="A few small boards, for development. Not comparable.")
+    ] = False,
+    beam: options.Beam = None,
+    astar: options.AStar = None,
+    max_nodes: options.MaxNodes = None,
+    save: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Save the entry, for tables and reports.")
+    ] = None,
+    name: Annotated[str | None, Option(help="What tables call the method.")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, help="The seed that it was trained with. A run knows its own.")
+    ] = None,
+    play: Annotated[
+        str | None, Option(help="For a file of answers: how they were made, greedy or search.")
+    ] = None,
+    trained_on: Annotated[
+        list[str] | None,
+        Option(metavar="PUZZLE", help="For code or a file: a training puzzle. Repeat for more."),
+    ] = None,
+    json: options.Json = False,
+    *,
+    code: dict[str, Any],
+) -> None:
+    """Score an agent, or a file of move lists, on a frozen track."""
+    outputs = Outputs([save], [agent], stdout_taken=json)
+    with showing_progress():
+        entry = pegs_experiments.benchmark(
+            agent,
+            track,
+            validation=validation,
+            quick=quick,
+            beam=beam,
+            astar=astar,
+            max_nodes=max_nodes,
+            name=name,
+            seed=seed,
+            play=play,
+            trained_on=trained_on or None,
+            **code,
+        )
+
+    if json:
+        print_json(entry.to_dict())
+    elif not outputs.printing:
+        _print_entry(entry)
+    if save:
+        outputs.write(save, as_bytes(entry))
+
+
+def _print_entry(entry: Entry) -> None:
+    print(text_table([size.summary() for size in entry.sizes]))
+
+    low, high = entry.interval
+    how = f"with {entry.search}" if entry.search else entry.play
+    print(f"\n{entry.name} ({how}) on {entry.track.title}")
+    print(f"Score: {percent(entry.score)} (95% interval {low:.1%} to {high:.1%}).")
+    print(f"Solved: {percent(entry.solved_rate)}.")
+
+    unreadable = [size for size in entry.sizes if size.unreadable]
+    if unreadable:
+        first = unreadable[0]
+        print(f"It cannot read {len(unreadable)} of the sizes. {first.puzzle}: {first.unreadable}.")
+    for note in entry.notes:
+        print(f"The file has {note}.")
+    if not entry.comparable:
+        print(f"Not comparable: {entry.why_not_comparable}.")
+    print_shorter(entry.shorter_than_best_known)

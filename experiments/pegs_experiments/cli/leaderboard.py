@@ -1,0 +1,77 @@
+"""`pegs leaderboard`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from jumping_pegs.errors import PegsError, one_of
+from pegs_experiments.benchmarking.entry import Entry
+from pegs_experiments.benchmarking.leaderboard import Row, all_rows, leaderboards, readable
+from pegs_experiments.benchmarking.saved import entries_in
+from pegs_experiments.benchmarking.track import TRACKS, load_track
+from pegs_experiments.cli import options
+from pegs_experiments.cli.output import Outputs, print_json
+from pegs_experiments.formatting import csv_text, latex_table, markdown_table, text_table
+
+
+def leaderboard(
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="ENTRY", help="Files of `pegs benchmark --save`, or folders of them."),
+    ] = None,
+    track: Annotated[
+        str | None, Option(help="Only this track. By default the entries' tracks, or else all.")
+    ] = None,
+    out: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Write a .csv, .md or .tex file.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Rank saved entries, over their seeds, beside the benchmark's baselines."""
+    sources = sources or []
+    paths = out or []
+    for path in paths:
+        one_of("ending of --out", path.suffix.lower(), (".csv", ".md", ".tex"))
+    outputs = Outputs(paths, sources, stdout_taken=json)
+
+    entries = _read_entries(sources)
+    if track is None:
+        tracks = [] if entries else [load_track(name) for name in TRACKS]
+    else:
+        tracks = [load_track(track)]
+        entries = [entry for entry in entries if entry.track.name == tracks[0].name]
+        if sources and not entries:
+            raise PegsError(f"none of these entries is of the track {tracks[0].name}")
+    tables = leaderboards(entries, tracks)
+
+    if json:
+        print_json({"rows": all_rows(tables)})
+    else:
+        for title, rows in tables.items():
+            print(f"{title}\n\n{text_table(readable(rows))}\n")
+    for path in paths:
+        outputs.write(path, _written(tables, path.suffix.lower()).encode())
+
+
+def _read_entries(sources: list[str]) -> list[Entry]:
+    entries = []
+    for source in sources:
+        found = entries_in(source)
+        if not found:
+            raise PegsError(f"{source} holds no entry; pegs benchmark --save writes one")
+        entries += found
+    return entries
+
+
+def _written(tables: dict[str, list[Row]], ending: str) -> str:
+    if ending == ".csv":
+        return csv_text(all_rows(tables))
+
+    parts = []
+    for title, rows in tables.items():
+        if ending == ".md":
+            parts.append(f"**{title}**\n\n{markdown_table(readable(rows))}\n")
+        else:
+            parts.append(f"% {title}\n{latex_table(readable(rows))}\n")
+    return "\n".join(parts)

@@ -1,0 +1,258 @@
+"""The benchmark: its frozen tracks, its score, files of answers, and its tables."""
+
+import csv
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from jumping_pegs import PegsError, Puzzle, solve
+from pegs_agents import Estimator
+from pegs_agents.agent import is_among
+from pegs_experiments import benchmark, evaluate, train
+from pegs_experiments.benchmarking import building
+from pegs_experiments.benchmarking.entry import interval
+from pegs_experiments.benchmarking.saved import load_entry
+from pegs_experiments.benchmarking.track import TRACKS, load_track, track_file
+
+CHECKSUMS = {
+    "standard": "291137669c46672664c3c213bf5ff86852736b4ae8b4a091e06d417f438bd809",
+    "size": "4262ca7fcb46e6f85ad3b4b54fa76311f18e314176f54aa79de29f430ba0adcd",
+    "two-holes": "5206cd463dc9d939af9da1f422f7fe18ffdb14e408591281f2e94a75a34c1b5f",
+    "grid": "7be3b13637e33fc5b9556cd127289c27f73a28bceb1e0648c3b7854d2d0780dc",
+}
+
+
+def first_legal(observation, mask):
+    return mask.argmax()
+
+
+class Inversions(Estimator):
+    def cost_to_go(self, puzzle, boards):
+        whites_so_far = (boards == 1).cumsum(axis=1)
+        return (whites_so_far * (boards == 2)).sum(axis=1).astype(np.float32)
+
+
+@pytest.mark.parametrize("name", TRACKS)
+def test_a_track_is_frozen_and_its_splits_are_apart(name):
+    test = load_track(name)
+    assert test.checksum == CHECKSUMS[name]
+
+    boards = []
+    for size in test.sizes + load_track(name, validation=True).sizes:
+        boards += size.boards
+        assert is_among(size.puzzle, test.train_on) == (name == "grid")
+    assert len(set(boards)) == len(boards)
+
+
+def test_a_track_is_rebuilt_as_it_is():
+    assert building.build("standard") == track_file("standard").read_text()
+
+
+@pytest.mark.slow
+def test_the_exact_player_gets_every_reference_length():
+    for name in ("size", "standard"):
+        entry = benchmark("exact", name, quick=True)
+        assert (entry.score, entry.mean_excess, entry.play) == (1, 0, "reference")
+        assert entry.shorter_than_best_known == []
+
+
+@pytest.mark.slow
+def test_the_score_is_that_of_evaluate_averaged_over_the_sizes(pegs):
+    shown = pegs("benchmark", "pretrained", "--track", "size", "--validation", "--json").json
+    sizes = load_track("size", validation=True).sizes
+    for size, row in zip(sizes, shown["sizes"], strict=True):
+        (result,) = evaluate("pretrained", size.name, starts=size.boards)
+        rates = result.scrambled
+        best_rate = rates.best_known_rate if rates.optimal_rate is None else rates.optimal_rate
+        assert (row["starts"], row["solved_rate"]) == (rates.starts, rates.solved_rate)
+        assert row["best_rate"] == best_rate
+    assert shown["solved_rate"] == pytest.approx(
+        np.mean([s["solved_rate"] for s in shown["sizes"]])
+    )
+    assert shown["comparable"] is False
+
+
+def test_the_interval_of_equal_sizes_is_wilsons():
+    expected = binomtest(600, 800).proportion_ci(method="wilson")
+    assert interval(0.75, load_track("two-holes")) == pytest.approx(tuple(expected))
+
+
+def test_an_unreadable_size_is_a_miss(tmp_path):
+    run = train(algo="q-table", puzzles="2-2", steps=2000, seed=4, out=tmp_path / "run").run
+    entry = benchmark(run, "standard")
+    assert (entry.score, entry.solved_rate, entry.comparable) == (0, 0, True)
+    assert all(size.unreadable for size in entry.sizes)
+    assert (entry.name, entry.seed, entry.training.config["puzzles"]) == ("q-table", 4, ["2-2"])
+    with pytest.raises(PegsError, match="trained with seed 4"):
+        benchmark(run, "standard", seed=5)
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "outside"),
+    [
+        (None, None),
+        (["5-5", "RR_GGG"], []),
+        (["5-5", "6-1"], ["6-1"]),
+        (Puzzle("3-3", ring=True), ["3-3 --ring"]),
+    ],
+)
+def test_training_outside_the_track_is_not_comparable(trained_on, outside):
+    entry = benchmark(first_legal, "standard", observation="window", trained_on=trained_on)
+    assert entry.trained_outside == outside
+    assert entry.comparable == (not outside)
+
+
+def test_a_parents_training_counts_too(tmp_path):
+    parent = train(puzzles="6-6", steps=0, out=tmp_path / "parent").run
+    child = train(init=parent, puzzles="2-2", steps=0, out=tmp_path / "child").run
+    assert benchmark(child, "standard", quick=True).trained_outside == ["6-6"]
+
+
+def test_quick_mode_says_so(pegs):
+    shown = pegs("benchmark", "pretrained", "--track", "standard", "--quick").out
+    assert "Not comparable: quick mode" in shown
+
+
+@pytest.fixture
+def lines(pegs):
+    """A shortest solution for each task of the standard track's validation boards."""
+    listed = pegs("tasks", "--track", "standard", "--validation").out
+    tasks = [json.loads(line) for line in listed.splitlines()]
+    assert all(task["from"] in task["prompt"] for task in tasks)
+    return [task | {"answer": solve(task["puzzle"], method="crossings").solution} for task in tasks]
+
+
+@pytest.fixture
+def score(pegs, tmp_path):
+    def run(lines, *flags):
+        texts = [line if isinstance(line, str) else json.dumps(line) for line in lines]
+        (tmp_path / "mine.jsonl").write_text("\r\n".join(texts), encoding="utf-8-sig")
+        arguments = ("mine.jsonl", "--track", "standard", "--validation", "--json", *flags)
+        return pegs("benchmark", *arguments)
+
+    return run
+
+
+def test_a_file_of_shortest_solutions_scores_all(pegs, score, lines):
+    lines[0]["answer"] = f"I think so.\nmoves = {json.dumps(lines[0]['answer'])}"
+    shown = score(lines[::-1]).json
+    assert (shown["score"], shown["play"], shown["notes"]) == (1, "undeclared", [])
+    assert pegs("check", "--batch", "mine.jsonl", "--require-optimal").status == 0
+    assert score(lines, "--play", "search", "--trained-on", "9-9").json["trained_outside"] == [
+        "9-9"
+    ]
+    assert score(lines, "--beam", 4).refused("is a file of answers")
+
+
+def with_answer(change):
+    return lambda line: [line | {"answer": change(line["answer"])}]
+
+
+SPOILINGS = {
+    "left out": lambda line: [],
+    "given twice": lambda line: [line, line],
+    "tried several ways": lambda line: [line | {"answer": []}, line],
+    "under another id": lambda line: [line | {"id": "standard-v1/test/6-6/0"}],
+    "with a list as its id": lambda line: [line | {"id": [line["id"]]}],
+    "cut off": lambda line: [json.dumps(line)[:-9]],
+    "from the goal": lambda line: [line | {"from": line["from"][::-1], "answer": []}],
+    "for an easier puzzle": lambda line: [
+        line | {"puzzle": "W_", "from": "W_", "answer": [[0, 1]]}
+    ],
+    "with its score claimed": lambda line: [line | {"answer": None, "solved": True, "score": 1}],
+    "one move short": with_answer(lambda moves: moves[:-1]),
+    "with an illegal move": with_answer(lambda moves: [(0, 0), *moves]),
+    "with an illegal move at the end": with_answer(lambda moves: [*moves, (0, 0)]),
+    "padded past the goal": with_answer(lambda moves: [*moves, moves[-1][::-1], moves[-1]]),
+    "repeated": with_answer(lambda moves: moves * 2),
+    "a number": with_answer(len),
+}
+
+
+@pytest.mark.parametrize("spoiling", SPOILINGS)
+def test_a_spoiled_answer_is_a_miss_and_harms_no_other(score, lines, spoiling):
+    shown = score([*SPOILINGS[spoiling](lines[0]), *lines[1:]]).json
+    assert [size["best_rate"] for size in shown["sizes"]] == [0] + [1] * (len(lines) - 1)
+    assert shown["score"] == pytest.approx(1 - 1 / len(lines))
+
+
+def test_a_file_for_another_track_is_refused(pegs, score):
+    assert score([{"id": "size-v1/test/10-10/0", "answer": []}]).refused("no line of mine.jsonl")
+    assert pegs("benchmark", "absent.jsonl", "--track", "grid").refused("cannot read")
+    assert pegs("benchmark", "exact", "--track", "sizes").refused("unknown track")
+    assert pegs("benchmark", "exact", "--track", "grid", "--play", "greedy").refused("play is for")
+
+
+@pytest.fixture(scope="module")
+def perfect():
+    return benchmark("pretrained", "standard")
+
+
+def with_misses(entry, count, **changes):
+    sizes = [replace(size, steps=[None]) for size in entry.sizes[:count]] + entry.sizes[count:]
+    return replace(entry, sizes=sizes, **changes)
+
+
+def test_a_saved_score_is_derived_again(perfect, tmp_path):
+    path = tmp_path / "entry.json"
+    with_misses(perfect, 5).save(path)
+    record = json.loads(path.read_text())
+    path.write_text(json.dumps(record | {"score": 1.0}))
+    assert load_entry(path).score == pytest.approx(0.8)
+
+    too_short = [record["sizes"][0] | {"steps": [47]}, *record["sizes"][1:]]
+    forgeries = {
+        "one game for each board": {"sizes": record["sizes"][5:]},
+        "no moves show how": {"sizes": too_short},
+        "another version": {"checksum": "0"},
+        "damaged: play": {"play": "best"},
+    }
+    for cause, forged in forgeries.items():
+        path.write_text(json.dumps(record | forged))
+        with pytest.raises(PegsError, match=cause):
+            load_entry(path)
+
+
+def test_seeds_are_joined_and_kinds_of_play_are_ranked_apart(pegs, perfect, tmp_path):
+    with_misses(perfect, 5, name="mine", seed=0).save("entries/a.json")
+    with_misses(perfect, 10, name="mine", seed=1).save("entries/b.json")
+    with_misses(perfect, 10, name="mine", seed=1).save("entries/copy.json")
+    with_misses(perfect, 20, name="mine", play="search", search="a beam of 2").save(
+        "entries/c.json"
+    )
+    replace(perfect, name="cheat", trained_outside=["9-9"]).save("entries/d.json")
+
+    rows = pegs("leaderboard", "entries", "--json").json["rows"]
+    by_method = {(row["method"], row["play"]): row for row in rows}
+    greedy = by_method["mine", "greedy"]
+    assert (greedy["seeds"], greedy["score"]) == ([0, 1], pytest.approx(0.7))
+    assert greedy["rank"] > 1
+    assert by_method["mine", "search"]["rank"] == 1
+    assert by_method["cheat", "greedy"]["rank"] is None
+    assert by_method["exact", "reference"]["score"] == 1
+    assert pegs("report", "entries", "--json").json["benchmark"] == rows
+
+    with_misses(perfect, 1, name="mine", seed=1).save("entries/e.json")
+    assert pegs("leaderboard", "entries").refused("have seed 1 and different games")
+
+
+def test_a_search_is_recorded():
+    entry = benchmark(Inversions(), "standard", quick=True, beam=2)
+    assert (entry.play, entry.search, entry.name) == ("search", "a beam of 2", "Inversions")
+
+
+def test_a_name_stays_text_in_every_table(pegs, perfect, tmp_path):
+    name = r"=A|b_c & <i>5% \input{x}"
+    replace(perfect, name=name).save("entry.json")
+    pegs("leaderboard", "entry.json", "--out", "t.csv", "--out", "t.md", "--out", "t.tex")
+    pegs("report", "entry.json", "--out", "r.html")
+
+    rows = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
+    assert f"'{name}" in [row["method"] for row in rows]
+    assert r"| =A\|b\_c \& \<i\>5% \\input{x} |" in (tmp_path / "t.md").read_text()
+    assert r"5\% \textbackslash{}input\{x\}" in (tmp_path / "t.tex").read_text()
+    assert "&lt;i&gt;5%" in (tmp_path / "r.html").read_text()
+    assert pegs("leaderboard", "entry.json", "--out", "t.pdf").refused("ending of --out")
