@@ -11,7 +11,7 @@ from pegs_agents.algorithms.value.learner import ValueLearner
 from pegs_experiments import evaluate, load_agent, resume, train
 from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.runs.folder import Run
-from support import KINDS, ROOT, untimed, weights_of
+from support import DATA, KINDS, ROOT, untimed, weights_of
 
 TINY = {"algo": "value", "network": "conv", "width": 8, "blocks": 1, "n_envs": 16, "batch_size": 64}
 
@@ -46,7 +46,7 @@ def test_it_takes_each_kind_of_puzzle_and_resumes_exactly(kind, tmp_path):
 )
 def test_padding_and_company_change_no_estimate_and_gradients_are_right(puzzles):
     small, mixed = Encoder(puzzles[0], "planes"), Encoder(puzzles, "planes")
-    network, (first, second) = conv.ConvNetwork(mixed, 4, 2, True), mixed.puzzles
+    network, (first, second) = conv.ConvNetwork(mixed, 4, 2, True, modes=2), mixed.puzzles
     torch.nn.init.normal_(network.counted)
     alone = network.estimate(small, small.shown(first, first.batch(first.start)), torch.float32)
     shown = np.concatenate([mixed.shown(p, p.batch(p.start)) for p in (second, first)])
@@ -59,6 +59,24 @@ def test_padding_and_company_change_no_estimate_and_gradients_are_right(puzzles)
         for shape in ((len(around), 2), (2, 2 * around.shape[1]), (2,))
     )
     assert torch.autograd.gradcheck(conv._Convolution.apply, (hidden, around, weight, bias))
+
+
+def test_the_read_out_is_the_soft_minimum_of_alternating_sums():
+    outputs = 10 * torch.randn(1, 1, 5, 4, generator=torch.Generator().manual_seed(0))
+    cells = outputs[0, 0]
+    sums = []
+    for mode in (0, 1):
+        for parity in (0, 1):
+            sums.append(sum(cells[x, 2 * mode + (x + parity) % 2] for x in range(5)))
+    assert min(sums) - 0.3 * np.log(4) <= conv._least_mode(outputs) <= min(sums)
+
+
+def test_new_runs_have_modes_and_saved_ones_keep_their_network(tmp_path):
+    new = train(out=tmp_path / "new", puzzles="2-2", steps=0, **TINY).run
+    child = train(out=tmp_path / "child", init="pretrained-value", puzzles="2-2", steps=0).run
+    assert [Run(run).config.modes for run in (new, child, DATA / "format-2/conv")] == [4, 0, 0]
+    with pytest.raises(PegsError, match="modes is a setting of the conv network"):
+        train(algo="value", modes=2)
 
 
 def test_without_counts_nothing_of_them_is_left(tmp_path):

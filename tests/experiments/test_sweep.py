@@ -2,6 +2,7 @@ import functools
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -17,7 +18,7 @@ from pegs_experiments import train
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.sweep import backends, job, record, remote
 from pegs_experiments.sweep.plan import read_plan
-from support import PEGS, untimed, wait_until, weights_of
+from support import DATA, PEGS, untimed, wait_until, weights_of
 
 SWEEP = 'algo = "q-table"\npuzzles = "3-3"\nsteps = {steps}\ncheckpoint_seconds = 0.3\n'
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -170,3 +171,22 @@ def test_an_absent_scheduler_gets_one_line(pegs, tmp_path, monkeypatch):
 def test_a_workers_files_stay_inside_their_run(tmp_path):
     with pytest.raises(PegsError, match="outside"):
         remote.unpack({"../escaped": b""}, tmp_path / "run")
+
+
+def test_a_conv_sweep_from_before_modes_goes_on_without_them(pegs, tmp_path):
+    old = json.loads((DATA / "format-2/conv/run.json").read_text())["config"]
+    shutil.copytree(DATA / "format-2/conv", tmp_path / "out/value-seed0")
+    entry = {"name": "value-seed0", "status": "done", "error": None, "config": old}
+    (tmp_path / "out/sweep.json").write_text(json.dumps({"format": 2, "runs": [entry]}))
+
+    keys = ("steps", "eval_every", "n_envs", "batch_size", "buffer_size", "width", "blocks")
+    text = 'algo = "value"\nnetwork = "conv"\npuzzles = "2-1"\n'
+    text += "".join(f"{key} = {old[key]}\n" for key in keys)
+    (tmp_path / "s.toml").write_text(text)
+    for _ in range(2):
+        (run,) = pegs("sweep", "s.toml", "--out", "out", "--json").json["runs"]
+        assert (run["status"], run["config"]["modes"]) == ("done", 0)
+    assert read_plan(tmp_path / "s.toml")["value-seed0"].modes == 4
+
+    (tmp_path / "s.toml").write_text(f"{text}modes = 4")
+    assert pegs("sweep", "s.toml", "--out", "out").refused("another modes")

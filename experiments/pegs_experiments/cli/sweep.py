@@ -34,7 +34,7 @@ def sweep(
 
     out = user_path(out)
     with showing_progress():
-        plan = read_plan(config)
+        plan = read_plan(config, out)
         entries = run_sweep(plan, out, workers, scheduler, _announce)
     counts = Counter(entry["status"] for entry in entries)
     unfinished = counts["done"] < len(entries)

@@ -8,7 +8,9 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.utils import activity
-from pegs_experiments.runs.config import Config, make_config, overlay, read_config
+from pegs_agents.algorithms.value.settings import ValueSettings
+from pegs_experiments.runs.config import Config, make_config, overlay, read_config, saved_config
+from pegs_experiments.sweep.record import read_entries
 from pegs_experiments.training.warm_start import inherited
 
 MAX_RUNS = 10_000
@@ -20,11 +22,12 @@ _SELF_EXPLANATORY_KEYS = ("algo", "name", "puzzles", "family")
 """A run's name shows these by their value alone, and other settings as `key=value`."""
 
 
-def read_plan(path: Path) -> dict[str, Config]:
+def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
     """Each run's folder name and config: every `[[variant]]` crossed with the `[grid]`.
 
-    Combinations that give the same config are one run.
+    Combinations that give the same config are one run. `out` is the sweep's folder.
     """
+    without_modes = _begun_without_modes(out) if out else set()
     base = read_config(path)
     grid = base.pop("grid", {})
     variants = base.pop("variant", [{}])
@@ -36,7 +39,7 @@ def read_plan(path: Path) -> dict[str, Config]:
         if len(plan) > _RUNS_BEFORE_PROGRESS:
             activity.report(f"Checking the runs: {len(plan):,}")
         grid_point = dict(zip(grid, grid_values, strict=True))
-        config = _run_config(path, base, variant, grid_point)
+        config = _run_config(path, base, variant, grid_point, without_modes)
 
         config_json = config.model_dump_json()
         if config_json not in seen:
@@ -44,6 +47,23 @@ def read_plan(path: Path) -> dict[str, Config]:
             folder_name = _folder_name(config, taken=plan)
             plan[folder_name] = config
     return plan
+
+
+def _begun_without_modes(out: Path) -> set[str]:
+    """The names of a sweep's conv runs that have no `modes`, as those of format 2 have none.
+
+    The sweep goes on with that network, although the default is now another.
+    """
+    try:
+        configs = [saved_config(entry["config"]) for entry in read_entries(out)]
+    except PegsError:  # It is new, or its record is damaged and will be written again.
+        return set()
+
+    names = set()
+    for config in configs:
+        if isinstance(config, ValueSettings) and config.network == "conv" and not config.modes:
+            names.add(config.name or "")
+    return names
 
 
 def _check_grid_and_variants(path: Path, grid: Any, variants: Any) -> None:
@@ -65,12 +85,18 @@ def _check_grid_and_variants(path: Path, grid: Any, variants: Any) -> None:
 
 
 def _run_config(
-    path: Path, base: dict[str, Any], variant: dict[str, Any], grid_point: dict[str, Any]
+    path: Path,
+    base: dict[str, Any],
+    variant: dict[str, Any],
+    grid_point: dict[str, Any],
+    without_modes: set[str],
 ) -> Config:
     """The checked config of one run. An error names the file and the run."""
     settings = overlay(base, variant)
     settings = overlay(settings, grid_point)
     name = _run_name(settings, variant, grid_point)
+    if name in without_modes:
+        settings = {"modes": 0} | settings
 
     try:
         named_settings = settings | {"name": name or None}

@@ -20,7 +20,7 @@ from pegs_agents.settings import (
 )
 
 _CONV_DEFAULTS = {
-    "modes": 2,
+    "modes": 4,
     "width": 24,
     "blocks": 6,
     "weight_decay": 0.03,
