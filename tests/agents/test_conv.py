@@ -68,7 +68,7 @@ def test_the_read_out_is_the_soft_minimum_of_alternating_sums():
     for mode in (0, 1):
         for parity in (0, 1):
             sums.append(sum(cells[x, 2 * mode + (x + parity) % 2] for x in range(5)))
-    assert min(sums) - 0.3 * np.log(4) <= conv._least_mode(outputs) <= min(sums)
+    assert min(sums) - 0.3 * np.log(4) <= conv._least_sum(outputs) <= min(sums)
 
 
 def test_new_runs_have_modes_and_saved_ones_keep_their_network(tmp_path):

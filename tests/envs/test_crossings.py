@@ -210,6 +210,8 @@ def test_the_potential_bound_meets_bfs_and_never_passes_it(size):
         assert potentials.best_bound(board) == table.distance(board)
         any_terms = rng.integers(-9, 10, potentials.term_count)
         assert potentials.bound(board, any_terms) <= table.distance(board)
+    with pytest.raises(PegsError, match="int64"):
+        potentials.bound(board, any_terms / 3)
 
 
 def test_every_legal_move_is_among_the_potentials_kinds_of_move():

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sb3_contrib import MaskablePPO
 from scipy.stats import binomtest
 
-from jumping_pegs import PegsError, Puzzle, solve
+from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, solve
 from pegs_agents import Estimator
 from pegs_agents.agent import is_among
 from pegs_experiments import benchmark, evaluate, train
@@ -105,6 +106,17 @@ def test_training_outside_the_track_is_not_comparable(trained_on, outside):
     assert entry.comparable == (not outside)
 
 
+def test_declared_training_is_a_label_that_hides_nothing():
+    entry = benchmark(Inversions(), "standard", quick=True, trained_on="5-5", play="search")
+    assert (entry.trained_outside, entry.play) == ([], "search")
+    assert not any(size.unreadable for size in entry.sizes)
+
+    env = JumpingPegsEnv("7-7", observation="window")
+    model = MaskablePPO("MlpPolicy", env, seed=7)
+    entry = benchmark(model, "standard", quick=True, trained_on="5-5")
+    assert (entry.trained_outside, entry.seed) == (["7-7"], 7)
+
+
 def test_a_parents_training_counts_too(tmp_path):
     parent = train(puzzles="6-6", steps=0, out=tmp_path / "parent").run
     child = train(init=parent, puzzles="2-2", steps=0, out=tmp_path / "child").run
@@ -179,11 +191,22 @@ def test_a_spoiled_answer_is_a_miss_and_harms_no_other(score, lines, spoiling):
     assert shown["score"] == pytest.approx(1 - 1 / len(lines))
 
 
+def test_answers_that_solve_nothing_are_counted(score, lines):
+    moves = lines[0]["answer"]
+    lines[0]["answer"] = [(source + 1, target + 1) for source, target in moves]
+    moves = lines[1]["answer"]
+    lines[1]["answer"] = [moves[0], moves[0][::-1]] * 1000 + moves
+    shown = score(lines).json
+    assert [size["solved_rate"] for size in shown["sizes"][:3]] == [0, 0, 1]
+    assert "counted from 0" in shown["notes"][0]
+    assert shown["notes"][1] == "1 answer past the step limit"
+
+
 def test_a_file_for_another_track_is_refused(pegs, score):
     assert score([{"id": "size-v1/test/10-10/0", "answer": []}]).refused("no line of mine.jsonl")
     assert pegs("benchmark", "absent.jsonl", "--track", "grid").refused("cannot read")
     assert pegs("benchmark", "exact", "--track", "sizes").refused("unknown track")
-    assert pegs("benchmark", "exact", "--track", "grid", "--play", "greedy").refused("play is for")
+    assert pegs("benchmark", "exact", "--track", "grid", "--play", "best").refused("unknown play")
 
 
 @pytest.fixture(scope="module")
@@ -237,6 +260,29 @@ def test_seeds_are_joined_and_kinds_of_play_are_ranked_apart(pegs, perfect, tmp_
 
     with_misses(perfect, 1, name="mine", seed=1).save("entries/e.json")
     assert pegs("leaderboard", "entries").refused("have seed 1 and different games")
+
+
+def test_equal_scores_tie_and_baselines_take_in_no_other_entry(pegs, perfect, tmp_path):
+    for name, misses in {"uneven": (6, 0, 0), "even": (2, 2, 2)}.items():
+        for seed, count in enumerate(misses):
+            with_misses(perfect, count, name=name, seed=seed).save(f"entries/{name}{seed}.json")
+    with_misses(perfect, 5).save("entries/rerun.json")
+    wider = replace(perfect.training, config=perfect.training.config | {"width": 999})
+    with_misses(perfect, 10, training=wider).save("entries/wider.json")
+
+    rows = pegs("leaderboard", "entries", "--json").json["rows"]
+    assert len({row["rank"] for row in rows if "even" in row["method"]}) == 1
+    namesakes = [row for row in rows if row["method"] == "pretrained"]
+    assert [(row["baseline"], row["score"]) for row in namesakes] == [
+        (True, 1),
+        (False, 0.8),
+        (False, 0.6),
+    ]
+    assert namesakes[2]["settings"] == "width=999"
+
+    assert pegs("report", "entries", "--csv", "r.csv").refused("use pegs leaderboard")
+    pegs("report", "entries", "exact", "--on", "1-1", "--csv", "r.csv")
+    assert "uneven" in (tmp_path / "r-benchmark.csv").read_text()
 
 
 def test_a_search_is_recorded():

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import linprog
 from scipy.sparse import csr_array, hstack
 
-from jumping_pegs.errors import TooLargeError
+from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.exact.crossings.rows import require_best_known
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.cells import HOLE
@@ -22,6 +22,7 @@ from jumping_pegs.puzzle.cells import HOLE
 MAX_CELLS = 201
 _SCALE = 2**24
 """The terms are rounded to multiples of 1 / `_SCALE`."""
+_MAX_TERM = 2**52
 
 
 class _Stretch(NamedTuple):
@@ -45,7 +46,8 @@ class Potentials:
         self._whites = puzzle.goal.count(self._white)
         self._pegs = puzzle.cells - 1
 
-        # A term is chosen by: position i, the whites before peg i, pegs i and i + 1, hole's side.
+        # A term is chosen by the position i, the whites before peg i, the pegs i and i + 1, and
+        # the hole: 0 if it is left of i, 1 if on it, 2 if right of it.
         self._shape = (self._pegs + 1, self._whites + 1, 2, 2, 3)
         self.term_count = int(np.prod(self._shape))
         self._move_changes = self._differences(list(self._kinds_of_move()))
@@ -63,6 +65,8 @@ class Potentials:
 
     def bound(self, board: str, terms: np.ndarray) -> int:
         """The moves that any solution needs, by these whole-number terms. Any terms will do."""
+        if terms.dtype != np.int64 or max(-int(terms.min()), int(terms.max())) > _MAX_TERM:
+            raise PegsError("the terms must be int64, and small enough to add up without overflow")
         largest_change = max(1, int(np.abs(self._move_changes @ terms).max()))
         drop = int(self._drop_to_goal(board) @ terms)
         return -(-drop // largest_change)  # Rounded up.
@@ -91,7 +95,7 @@ class Potentials:
 
     def _possible_whites_before(self, first_peg: int, pegs: Sequence[int]) -> range:
         last_peg = first_peg + len(pegs) - 1
-        has_white_dummy = (first_peg == 0 and pegs[0]) or (last_peg > self._pegs and pegs[-1])
+        has_white_dummy = (first_peg == 0 and pegs[0]) or (last_peg == self._pegs + 1 and pegs[-1])
         if has_white_dummy:
             return range(0)
 

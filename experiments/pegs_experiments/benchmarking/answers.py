@@ -20,11 +20,13 @@ from pegs_experiments.grading.answer_file import json_lines
 
 _MAX_BYTES = 256 * MIB
 
-_UNREAD_LINE = ("line", "not an object with id and answer")
+_UNREAD_LINE = ("line", "without a readable id and answer")
 _FOREIGN_ID = ("line", "with an id that is not of this track")
 _MISSING = ("board", "with no answer")
 _REPEATED = ("board", "with several answers, which counts as a miss")
 _UNREAD_ANSWER = ("answer", "not readable as from-to pairs")
+_NO_SOLUTION = ("answer", "illegal or short of the goal (moves are [from, to], counted from 0)")
+_TOO_LONG = ("answer", "past the step limit")
 
 
 @dataclass
@@ -56,7 +58,7 @@ def replay_file(path: Path, track: Track) -> Replayed:
 def _read_answers(
     path: Path, track: Track, faults: Counter[tuple[str, str]]
 ) -> dict[str, list[Any]]:
-    """Every answer that is given to each of the track's boards, quick mode's or not."""
+    """The answers by id. It has the whole track's ids, so that quick mode calls none foreign."""
     whole_track = load_track(track.name, track.validation)
     answers_by_id: dict[str, list[Any]] = {}
     for size in whole_track.sizes:
@@ -78,7 +80,8 @@ def _read_answers(
 
     if not any(answers_by_id.values()):
         raise PegsError(
-            f"no line of {path} has an answer and an id of {track.title}; pegs tasks gives the ids"
+            f"no line of {path} is a JSON object with an answer and an id of {track.title}, such "
+            f"as {next(iter(answers_by_id))}"
         )
     return answers_by_id
 
@@ -96,6 +99,10 @@ def _steps(size: BoardSet, index: int, answers: list[Any], replayed: Replayed) -
         replayed.faults[_UNREAD_ANSWER] += 1
         return None
     if solution is None:
+        replayed.faults[_NO_SOLUTION] += 1
+        return None
+    if len(solution) > size.puzzle.step_limit:
+        replayed.faults[_TOO_LONG] += 1
         return None
 
     if len(solution) < size.lengths[index]:

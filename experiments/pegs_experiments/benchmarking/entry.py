@@ -148,7 +148,9 @@ class Entry:
         if self.track.validation:
             return "these are the validation boards"
         if self.trained_outside:
-            return f"it trained outside the track, on {self.trained_outside[-1]}"
+            first, *others = self.trained_outside
+            more = f" and {len(others)} more" if others else ""
+            return f"it trained outside the track, on {first}{more}"
         return None
 
     @property

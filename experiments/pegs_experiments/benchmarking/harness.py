@@ -1,8 +1,9 @@
 """Enter an agent, or a file of answers, on a track."""
 
 from collections.abc import Sequence
+from inspect import isclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.puzzle import Puzzle
@@ -10,6 +11,10 @@ from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.agent import Agent, is_among
 from pegs_agents.planners.choice import choose_search
+from pegs_agents.training_history import remembered
+from pegs_agents.user_agents import is_model
+from pegs_agents.user_code import load_reference
+from pegs_agents.wrapping import puzzles_of_model
 from pegs_experiments.benchmarking.answers import replay_file
 from pegs_experiments.benchmarking.entry import Entry, Play, Training
 from pegs_experiments.benchmarking.playing import play_track
@@ -18,8 +23,6 @@ from pegs_experiments.evaluation.harness import resolve_agent
 from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, names_code, open_run
 from pegs_experiments.evaluation.saved import checked_name, checked_seed
 from pegs_experiments.runs.folder import Run
-
-_DECLARABLE: dict[str, Play] = {"greedy": "greedy", "search": "search"}
 
 
 def benchmark(
@@ -56,10 +59,12 @@ def benchmark(
         astar: let it search by A* with this weight.
         max_nodes: the boards that A* may expand in one game.
         name: what tables call the method. Entries of one name and config are its seeds.
-        seed: the seed that the agent was trained with, by default 0. It also seeds a random policy.
-            A saved run knows its own.
-        play: for a file of answers, whether they were made `"greedy"` or with a `"search"`.
-        trained_on: for a function, a model or a file, the puzzles that it trained on.
+        seed: the seed that the agent was trained with, by default a model's own or else 0. It also
+            seeds a random policy. A saved run knows its own.
+        play: `"greedy"` or `"search"`: how a file's answers were made, or that an agent searches
+            inside.
+        trained_on: the puzzles that it trained on, unless it is a saved run. They add to those that
+            are known.
         observation: as for `evaluate`.
         radius: as for `evaluate`.
         env: as for `evaluate`.
@@ -88,28 +93,44 @@ def benchmark(
         "algo": algo,
     }
 
+    declared_play = None if play is None else cast(Play, one_of("play", play, ("greedy", "search")))
+    declared_puzzles = [] if trained_on is None else load_puzzles(trained_on)
+
     if _is_answer_file(agent):
-        for key, value in {"a search": search, **options}.items():
+        for key, value in {"beam": beam, "astar": astar, **options}.items():
             if value is not None and value is not False:
                 raise PegsError(f"{key} is for an agent, and {agent} is a file of answers")
-        return _enter_file(user_path(agent), boards, name, seed, play, trained_on)
-    if play is not None:
-        raise PegsError("play is for a file of answers; an agent's is known")
+        return _enter_file(user_path(agent), boards, name, seed, declared_play, declared_puzzles)
+    if search and declared_play == "greedy":
+        raise PegsError(f"{search.description} is a search; leave out play")
 
     run = open_run(agent) if _is_run(agent) else None
-    seed = _seed_of(run, seed)
     name = checked_name(_default_name(agent, run) if name is None else name)
-    player = resolve_agent(agent, seed=seed, trained_on=trained_on, **options)
+    policy = load_reference(agent) if names_code(agent) else agent
+    seed = _seed_of(policy, run, seed)
+
+    # To an `Agent`, its own `trained_on` also says what it can read. Ours is only a label.
+    is_agent = isinstance(policy, Agent) or (isclass(policy) and issubclass(policy, Agent))
+    player = resolve_agent(agent, seed=seed, trained_on=None if is_agent else trained_on, **options)
+    training_puzzles = [
+        *declared_puzzles,
+        *player._all_training_puzzles(),
+        *puzzles_of_model(policy),
+        *remembered(policy),
+    ]
+    outside = _outside(boards, training_puzzles)
+    if outside is None and not player.learned:
+        outside = []
 
     sizes, shorter = play_track(player, boards, search, seed)
     return Entry(
         track=boards,
         name=name,
         seed=seed,
-        play=_play_of(player, is_searching=search is not None),
+        play=_play_of(player, is_searching=search is not None or declared_play == "search"),
         search=search.description if search else None,
         sizes=sizes,
-        trained_outside=_outside(boards, player._all_training_puzzles()) if player.learned else [],
+        trained_outside=outside,
         training=_training_of(run) if run else None,
         shorter_than_best_known=shorter,
     )
@@ -119,6 +140,8 @@ def _is_answer_file(agent: object) -> bool:
     if not isinstance(agent, str | Path) or agent in BASELINES or agent in SHIPPED:
         return False
     path = user_path(agent)
+    if path.is_file() and path.suffix.lower() == ".zip":
+        raise PegsError(f"{agent} is no run; load a saved model in Python, or give MODULE:NAME")
     return path.is_file() or (path.suffix.lower() == ".jsonl" and not path.is_dir())
 
 
@@ -127,19 +150,22 @@ def _is_run(agent: object) -> bool:
 
 
 def _enter_file(
-    path: Path, track: Track, name: str | None, seed: int | None, play: str | None, trained_on: Any
+    path: Path,
+    track: Track,
+    name: str | None,
+    seed: int | None,
+    play: Play | None,
+    training_puzzles: list[Puzzle],
 ) -> Entry:
     name = checked_name(printable(path.stem) if name is None else name)
-    seed = _seed_of(None, seed)
-    declared = "undeclared" if play is None else _DECLARABLE[one_of("play", play, _DECLARABLE)]
-    training_puzzles = [] if trained_on is None else load_puzzles(trained_on)
+    seed = checked_seed(0 if seed is None else seed)
 
     replayed = replay_file(path, track)
     return Entry(
         track=track,
         name=name,
         seed=seed,
-        play=declared,
+        play=play or "undeclared",
         search=None,
         sizes=replayed.sizes,
         trained_outside=_outside(track, training_puzzles),
@@ -148,8 +174,10 @@ def _enter_file(
     )
 
 
-def _seed_of(run: Run | None, seed: int | None) -> int:
+def _seed_of(policy: Any, run: Run | None, seed: int | None) -> int:
     if run is None:
+        if seed is None and is_model(policy):
+            seed = getattr(policy, "seed", None)
         return checked_seed(0 if seed is None else seed)
     if seed is not None and seed != run.config.seed:
         raise PegsError(f"{run.folder} was trained with seed {run.config.seed}; leave out seed")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, get_args
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, counted, quoted
 from pegs_experiments.benchmarking.entry import Entry, Play, interval
 from pegs_experiments.benchmarking.saved import baselines
 from pegs_experiments.benchmarking.track import Track
@@ -14,7 +14,9 @@ from pegs_experiments.formatting import percent
 
 Row = dict[str, Any]
 
-_PER_RUN_KEYS = ("seed", "name")
+_PER_RUN_KEYS = {"seed", "name", "init", "device", "threads", "checkpoint_seconds"}
+"""The settings in which the seeds of one method may differ."""
+_SCORE_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class _Method:
     """The entries of one method, in order of seed."""
 
     entries: list[Entry]
+    is_baseline: bool
 
     @property
     def first(self) -> Entry:
@@ -29,7 +32,8 @@ class _Method:
 
     @property
     def score(self) -> float:
-        return fmean(entry.score for entry in self.entries)
+        """The mean over the seeds. It is rounded so that equal scores are equal as floats too."""
+        return round(fmean(entry.score for entry in self.entries), _SCORE_DIGITS)
 
 
 def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> dict[str, list[Row]]:
@@ -39,12 +43,15 @@ def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> dict
     """
     entries = list(entries)
     all_tracks = [*tracks, *(entry.track for entry in entries)]
+    tracks_by_title = {track.title: track for track in all_tracks}
+
     tables = {}
-    for title, track in {track.title: track for track in all_tracks}.items():
+    for title, track in tracks_by_title.items():
         on_track = [entry for entry in entries if entry.track.title == title]
+        methods = _methods(on_track, are_baselines=False)
         if not track.quick and not track.validation:
-            on_track += baselines(track.name)
-        tables[title] = _rows(_methods(on_track))
+            methods += _methods(baselines(track.name), are_baselines=True)
+        tables[title] = _rows(methods)
     return tables
 
 
@@ -52,16 +59,19 @@ def all_rows(tables: dict[str, list[Row]]) -> list[Row]:
     return [row for rows in tables.values() for row in rows]
 
 
-def _methods(entries: list[Entry]) -> list[_Method]:
+def _settings(entry: Entry) -> dict[str, Any]:
+    config = entry.training.config if entry.training else {}
+    return {key: value for key, value in config.items() if key not in _PER_RUN_KEYS}
+
+
+def _methods(entries: list[Entry], are_baselines: bool) -> list[_Method]:
     """Entries are seeds of one method if all else that is known of them agrees."""
     seeds_by_method: dict[object, dict[int, Entry]] = {}
     for entry in entries:
-        config = entry.training.config if entry.training else {}
-        settings = {key: value for key, value in config.items() if key not in _PER_RUN_KEYS}
-        known = [entry.name, entry.play, entry.search, entry.trained_outside, settings]
+        known = [entry.name, entry.play, entry.search, entry.trained_outside, _settings(entry)]
         seeds = seeds_by_method.setdefault(json.dumps(known, sort_keys=True), {})
 
-        earlier = seeds.setdefault(entry.seed, entry)
+        earlier = seeds.setdefault(entry.seed, entry)  # The same entry given twice counts once.
         if earlier.sizes != entry.sizes:
             raise PegsError(
                 f"two entries of {entry.name} on {entry.track.name} have seed {entry.seed} and "
@@ -70,7 +80,7 @@ def _methods(entries: list[Entry]) -> list[_Method]:
 
     methods = []
     for seeds in seeds_by_method.values():
-        methods.append(_Method([seeds[seed] for seed in sorted(seeds)]))
+        methods.append(_Method([seeds[seed] for seed in sorted(seeds)], are_baselines))
     return methods
 
 
@@ -85,11 +95,22 @@ def _rows(methods: list[_Method]) -> list[Row]:
             rank = None
             if method.first.comparable and play != "reference":
                 rank = 1 + sum(rival.score > method.score for rival in rivals)
-            rows.append(_row(method, rank))
+            rows.append(_row(method, rank, _distinguishing_settings(method, methods)))
     return rows
 
 
-def _row(method: _Method, rank: int | None) -> Row:
+def _distinguishing_settings(method: _Method, methods: list[_Method]) -> list[str]:
+    """The settings that tell it from other methods of its name, such as `width=32`."""
+    ours = _settings(method.first)
+    differing = set()
+    for other in methods:
+        if (other.first.name, other.is_baseline) == (method.first.name, method.is_baseline):
+            theirs = _settings(other.first)
+            differing |= {key for key in ours if ours[key] != theirs.get(key)}
+    return [f"{key}={quoted(ours[key])}" for key in sorted(differing)]
+
+
+def _row(method: _Method, rank: int | None, settings: list[str]) -> Row:
     entries = method.entries
     first = method.first
     low, high = interval(method.score, first.track)
@@ -99,6 +120,8 @@ def _row(method: _Method, rank: int | None) -> Row:
         "play": first.play,
         "rank": rank,
         "method": first.name,
+        "baseline": method.is_baseline,
+        "settings": ", ".join(settings),
         "search": first.search,
         "score": method.score,
         "low": low,
@@ -112,6 +135,7 @@ def _row(method: _Method, rank: int | None) -> Row:
         "comparable": first.comparable,
         "why_not_comparable": first.why_not_comparable,
         "training_declared": first.trained_outside is not None,
+        "unreadable_sizes": sum(size.unreadable is not None for size in first.sizes),
     }
     for index, size in enumerate(first.sizes):
         row[f"best_rate {size.puzzle}"] = fmean(entry.sizes[index].best_rate for entry in entries)
@@ -130,6 +154,12 @@ def readable(rows: list[Row]) -> list[Row]:
 
 def _readable_row(row: Row) -> Row:
     remarks = []
+    if row["baseline"]:
+        remarks.append("baseline")
+    if row["settings"]:
+        remarks.append(row["settings"])
+    if row["unreadable_sizes"]:
+        remarks.append(f"cannot read {counted(row['unreadable_sizes'], 'size')}")
     if row["search"]:
         remarks.append(f"with {row['search']}")
     if not row["comparable"]:

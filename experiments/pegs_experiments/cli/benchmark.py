@@ -39,7 +39,7 @@ def benchmark(
         int | None, Option(min=0, help="The seed that it was trained with. A run knows its own.")
     ] = None,
     play: Annotated[
-        str | None, Option(help="For a file of answers: how they were made, greedy or search.")
+        str | None, Option(help="greedy or search: how a file's answers were made.")
     ] = None,
     trained_on: Annotated[
         list[str] | None,

@@ -37,6 +37,7 @@ def leaderboard(
 
     entries = _read_entries(sources)
     if track is None:
+        # `leaderboards` adds the entries' own tracks.
         tracks = [] if entries else [load_track(name) for name in TRACKS]
     else:
         tracks = [load_track(track)]

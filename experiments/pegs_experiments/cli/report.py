@@ -74,7 +74,9 @@ def report(
     code: dict[str, Any],
 ) -> None:
     """Compare runs with each other and with the optimum, on one self-contained HTML page."""
-    csv_paths = _csv_paths(csv)
+    entries = [entry for source in runs for entry in entries_in(source)]
+    ranked = leaderboards(entries)
+    csv_paths = _csv_paths(csv, with_benchmark=bool(ranked))
     outputs = Outputs([out, plot, *csv_paths.values()], runs, stdout_taken=json)
     plot_format = None if plot is None else picture_format(plot)
 
@@ -93,12 +95,14 @@ def report(
     with showing_progress():
         from pegs_experiments.report import charts, collect, comparison, numbers, page
 
-        entries = [entry for source in runs for entry in entries_in(source)]
-        ranked = leaderboards(entries)
         experiments = collect.collect(runs, beam, boards, code, astar=astar, max_nodes=max_nodes)
-        if boards and not experiments:
-            raise PegsError("a benchmark entry has its own boards, so none may be named")
+        if not experiments and (boards or csv or plot):
+            raise PegsError(
+                "--on, --up-to, --csv and --plot need a run; for entries, use pegs leaderboard"
+            )
         tables = numbers.all_tables(experiments)
+        if ranked:
+            tables["benchmark"] = all_rows(ranked)
         files = {path: csv_text(tables[name]).encode() for name, path in csv_paths.items()}
         if out:
             files[out] = page.render_page(experiments, tables, ranked).encode(errors="replace")
@@ -113,9 +117,7 @@ def report(
 
     if json:
         shorter_rows = [vars(game) for game in shorter]
-        print_json(
-            tables | {"benchmark": all_rows(ranked), "shorter_than_best_known": shorter_rows}
-        )
+        print_json(tables | {"shorter_than_best_known": shorter_rows})
     elif not outputs.printing:
         if experiments:
             _print_answers(tables["summary"])
@@ -129,7 +131,7 @@ def report(
         outputs.write(path, data)
 
 
-def _csv_paths(csv: Path | None) -> dict[str, Path]:
+def _csv_paths(csv: Path | None, with_benchmark: bool) -> dict[str, Path]:
     """The file for each table: `x.csv` for the summary, and `x-runs.csv` and so on beside it."""
     if csv is None:
         return {}
@@ -138,6 +140,8 @@ def _csv_paths(csv: Path | None) -> dict[str, Path]:
     if csv != STDOUT and csv.name:
         for name in _FURTHER_TABLES:
             paths[name] = csv.with_stem(f"{csv.stem}-{name}")
+        if with_benchmark:
+            paths["benchmark"] = csv.with_stem(f"{csv.stem}-benchmark")
     return paths
 
 

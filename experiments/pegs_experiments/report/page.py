@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from jumping_pegs.utils import activity
-from pegs_experiments.benchmarking.leaderboard import all_rows, readable
+from pegs_experiments.benchmarking.leaderboard import readable
 from pegs_experiments.formatting import cell, csv_text
 from pegs_experiments.report import charts, comparison
 from pegs_experiments.report.comparison import Method
@@ -32,8 +32,6 @@ def render_page(
 ) -> str:
     """Fill `page.html` with scored experiments, their `all_tables`, and the benchmark's tables."""
     leaderboards = leaderboards or {}
-    if leaderboards:
-        tables = tables | {"benchmark": all_rows(leaderboards)}
 
     methods = comparison.methods(experiments)
     greedy_methods = [method for method in methods if method.greedy]
@@ -58,7 +56,7 @@ def render_page(
         scrambled_tables=scrambled_tables,
         legend=list(zip(methods, charts.styles(methods), strict=True)),
         charts=_draw_charts(charts.SHARED, methods) if methods else {},
-        downloads={name: _base64_csv(rows) for name, rows in tables.items()},
+        downloads={name: _base64_csv(rows) for name, rows in tables.items() if rows},
     )
 
 

@@ -50,7 +50,7 @@ def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
 
 
 def _begun_without_modes(out: Path) -> set[str]:
-    """The names of a sweep's conv runs that have no `modes`, as those of format 2 have none.
+    """The names of a sweep's conv runs that began with `modes` 0, as all of format 2 did.
 
     The sweep goes on with that network, although the default is now another.
     """

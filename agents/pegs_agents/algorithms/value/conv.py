@@ -59,7 +59,7 @@ class ConvNetwork(nn.Module):
     weights `counted`, which start at zero. Without `counts`, every running count is zero.
 
     The estimate is the sum of one output for each cell. With `modes`, the least of several more
-    such sums is added to it: see `_least_mode`.
+    such sums is added to it: see `_least_sum`.
     """
 
     def __init__(
@@ -103,7 +103,7 @@ class ConvNetwork(nn.Module):
         board_costs = _on_boards(self.last(features), cells, exists).flatten(1).sum(dim=1)
         board_costs = board_costs + count_totals @ self.counted
         if self.modes is not None:
-            board_costs = board_costs + _least_mode(_on_boards(self.modes(features), cells, exists))
+            board_costs = board_costs + _least_sum(_on_boards(self.modes(features), cells, exists))
         return board_costs
 
     def _inputs(self, codes: torch.Tensor, exists: torch.Tensor) -> tuple[torch.Tensor, ...]:
@@ -207,13 +207,13 @@ def _on_boards(listed: torch.Tensor, cells: torch.Tensor, exists: torch.Tensor) 
     return dense.view(*exists.shape, -1)
 
 
-def _least_mode(outputs: torch.Tensor) -> torch.Tensor:
+def _least_sum(outputs: torch.Tensor) -> torch.Tensor:
     """The soft minimum of two sums for each mode, from `outputs[board, y, x, 2 * mode + k]`.
 
     A solution commits to a plan for the whole board, such as sweeping rightwards over the odd
     pairs of pegs or over the even ones. Each plan's cost is a sum over the cells, and the distance
-    is the least of those. So along a row, a mode's first sum takes its outputs k = 0, 1, 0, 1, ...
-    and its second takes 1, 0, 1, 0, ... On a grid they alternate as on a chessboard.
+    is the least of those. So along a row, a mode with the outputs a and b has the sums
+    a0 + b1 + a2 + ... and b0 + a1 + b2 + ... On a grid they alternate as on a chessboard.
     """
     _, height, width, _ = outputs.shape
     y = torch.arange(height, device=outputs.device)[:, None]

@@ -57,7 +57,7 @@ class ValueSettings(Settings):
     )
     counts: bool = Field(True, description="Give conv the running counts of board minus goal.")
     modes: int = Field(
-        0, ge=0, le=16, description="conv adds the least of twice this many sums over the cells."
+        0, ge=0, le=16, description="Pairs of further sums, whose soft minimum conv adds."
     )
     mix: int | None = Field(None, ge=1, description="Puzzles walked in each round. auto: all.")
     n_envs: Envs = 512
