@@ -15,7 +15,7 @@ from pegs_agents.agent import is_among
 from pegs_experiments import benchmark, evaluate, train
 from pegs_experiments.benchmarking import building
 from pegs_experiments.benchmarking.entry import interval
-from pegs_experiments.benchmarking.saved import load_entry
+from pegs_experiments.benchmarking.saved import baselines, load_entry
 from pegs_experiments.benchmarking.track import TRACKS, load_track, track_file
 
 CHECKSUMS = {
@@ -121,6 +121,16 @@ def test_a_parents_training_counts_too(tmp_path):
     parent = train(puzzles="6-6", steps=0, out=tmp_path / "parent").run
     child = train(init=parent, puzzles="2-2", steps=0, out=tmp_path / "child").run
     assert benchmark(child, "standard", quick=True).trained_outside == ["6-6"]
+
+
+@pytest.mark.slow
+def test_the_shipped_entry_is_what_the_shipped_agent_plays():
+    (shipped,) = [entry for entry in baselines("size") if entry.name == "pretrained-rows"]
+    played = benchmark("pretrained-rows", "size", quick=True)
+    assert played.training == shipped.training
+    steps_by_size = {size.puzzle: size.steps for size in shipped.sizes}
+    for size in played.sizes:
+        assert size.steps == steps_by_size[size.puzzle][: size.starts]
 
 
 def test_quick_mode_says_so(pegs):

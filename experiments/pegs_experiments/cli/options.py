@@ -18,7 +18,8 @@ Player = Annotated[
     str,
     Argument(
         metavar="RUN",
-        help="A run folder, `pretrained`, `pretrained-value`, `random`, `exact` or MODULE:NAME.",
+        help="A run folder, `pretrained`, `pretrained-value`, `pretrained-rows`, `random`, `exact` "
+        "or MODULE:NAME.",
     ),
 ]
 UpTo = Annotated[int | None, Option(metavar="K", help="Every m-n with 1 <= m, n <= K.")]

@@ -11,7 +11,11 @@ from pegs_agents.wrapping import as_agent
 from pegs_experiments.runs.folder import Run
 
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
-SHIPPED = {"pretrained": PRETRAINED, "pretrained-value": PRETRAINED.with_name("pretrained-value")}
+SHIPPED = {
+    "pretrained": PRETRAINED,
+    "pretrained-value": PRETRAINED.with_name("pretrained-value"),
+    "pretrained-rows": PRETRAINED.with_name("pretrained-rows"),
+}
 BASELINES = ("random", "exact")
 
 
@@ -39,9 +43,10 @@ def load_agent(
     """Load the agent of a saved run, a baseline, or your own code.
 
     Args:
-        run: a run folder; `"pretrained"` or `"pretrained-value"`, the runs that ship with the
-            package; `"random"`, which plays any legal move; `"exact"`, which plays a shortest
-            solution; or `"MODULE:NAME"`, which names anything that `as_agent` takes.
+        run: a run folder; `"pretrained"`, `"pretrained-value"` or `"pretrained-rows"`, the runs
+            that ship with the package; `"random"`, which plays any legal move; `"exact"`, which
+            plays a shortest solution; or `"MODULE:NAME"`, which names anything that `as_agent`
+            takes.
         weights: which of a run's checkpoints to load, `"best"` or `"last"`. A baseline has none,
             and plays the same with either.
         device: where a value agent's network runs. The other built-in agents play on NumPy, and
