@@ -86,7 +86,7 @@ def test_files_that_disagree_are_never_pooled(pegs):
 
 
 def test_an_unknown_optimum_is_not_reported_as_a_miss(pegs, tmp_path):
-    evaluate("pretrained", "20-20", starts=4).save("a.json")
+    evaluate("pretrained", {"start": "20-20", "opposite_only": True}, starts=4).save("a.json")
     (summary,) = pegs("report", "a.json", "--json", "--out", "r.html").json["summary"]
     assert summary["scrambled_optimal"] is None
     assert "their optima are not known" in summary["answer"]

@@ -8,7 +8,6 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.utils import activity
-from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_experiments.runs.config import Config, make_config, overlay, read_config, saved_config
 from pegs_experiments.sweep.record import read_entries
 from pegs_experiments.training.warm_start import inherited
@@ -61,7 +60,8 @@ def _begun_without_modes(out: Path) -> set[str]:
 
     names = set()
     for config in configs:
-        if isinstance(config, ValueSettings) and config.network == "conv" and not config.modes:
+        settings = config.model_dump()
+        if config.algo == "value" and settings["network"] == "conv" and settings["modes"] == 0:
             names.add(config.name or "")
     return names
 
