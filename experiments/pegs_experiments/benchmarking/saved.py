@@ -12,7 +12,7 @@ from pegs_experiments.benchmarking.entry import Entry, Play, SizeScore, Training
 from pegs_experiments.benchmarking.track import BoardSet, load_track
 from pegs_experiments.evaluation.results import Shorter
 from pegs_experiments.evaluation.saved import checked_name, checked_seed, names_kind
-from pegs_experiments.runs.layout import require_not_a_runs
+from pegs_experiments.runs.layout import output_path
 from pegs_experiments.runs.storage import write_bytes
 
 KIND = "jumping-pegs benchmark entry"
@@ -57,10 +57,7 @@ def as_bytes(entry: Entry) -> bytes:
 
 
 def save_entry(entry: Entry, file: str | Path) -> None:
-    path = user_path(file)
-    if path.is_dir():
-        raise PegsError(f"{path} is a folder; name a file")
-    require_not_a_runs(path)
+    path = output_path(file)
     write_bytes(path, as_bytes(entry))
 
 

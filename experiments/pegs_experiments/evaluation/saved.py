@@ -14,13 +14,13 @@ from jumping_pegs.errors import PegsError, TooLargeError, quoted, whole_number
 from jumping_pegs.exact.references import Basis, References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
-from jumping_pegs.utils.files import MIB, read_text, user_path
+from jumping_pegs.utils.files import MIB, read_text
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.games import ENDINGS
 from pegs_experiments.evaluation.deriving import result_of, with_search
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES, Outcomes
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
-from pegs_experiments.runs.layout import require_not_a_runs
+from pegs_experiments.runs.layout import output_path
 from pegs_experiments.runs.storage import write_bytes
 
 Record = TypeVar("Record", Rates, Scrambled, Result)
@@ -61,10 +61,7 @@ class SavedFile:
 
 
 def save_results(results: Iterable[Result], file: str | Path, name: str | None, seed: int) -> None:
-    path = user_path(file)
-    if path.is_dir():
-        raise PegsError(f"{path} is a folder; name a file")
-    require_not_a_runs(path)
+    path = output_path(file)
 
     if name is None:
         name = path.stem

@@ -37,3 +37,12 @@ def _is_run_file(folder: Path, name: str) -> bool:
 
 def _is_sweep_file(folder: Path, name: str) -> bool:
     return name in _SWEEP_FILES and (folder / SWEEP_RECORD).exists()
+
+
+def output_path(file: str | Path) -> Path:
+    """The path of a file that a user asks for. A folder, or a run's own file, is refused."""
+    path = user_path(file)
+    if path.is_dir():
+        raise PegsError(f"{path} is a folder; name a file")
+    require_not_a_runs(path)
+    return path
