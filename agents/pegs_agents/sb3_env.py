@@ -44,6 +44,7 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
         scramble: if not 0, start 1 to `scramble` random moves back from the goal.
         reward: `"cost"` or `"sparse"`.
         max_steps: the step limit. By default each puzzle has its own.
+        slip: the chance that a legal action is replaced by a random legal one.
         reward_scale: multiplies the rewards, but not the return in `episode`.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which prints to the terminal.
         **rules: `goal`, `max_jump`, `ring`, `forward_only`, `opposite_only` and `sides`, as for
@@ -83,6 +84,7 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
         scramble: int = DEFAULT_SCRAMBLE,
         reward: str = DEFAULT_REWARD,
         max_steps: int | None = None,
+        slip: float = 0.0,
         reward_scale: float = 1.0,
         render_mode: str | None = None,
         **rules: Any,
@@ -98,6 +100,7 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
             scramble=scramble,
             reward=reward,
             max_steps=max_steps,
+            slip=slip,
             **rules,
         )
         self._make_batch(task, num_envs)

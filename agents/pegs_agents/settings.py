@@ -112,6 +112,7 @@ class EnvSettings(Settings):
             takes a file of boards. Give either this or `scramble`.
         reward: "cost" gives -1 for each step, and "sparse" gives 1 at the goal.
         max_steps: An episode's step limit. None keeps the environment's default.
+        slip: The chance that a legal action is replaced by a random legal one.
 
     Example:
         >>> from jumping_pegs import Puzzle
@@ -137,6 +138,9 @@ class EnvSettings(Settings):
         "cost", description="cost: -1 for each step. sparse: 1 at the goal."
     )
     max_steps: int | None = Field(None, ge=1, le=10**12, description="An episode's step limit.")
+    slip: float = Field(
+        0.0, ge=0, le=1, description="The chance that a legal action is replaced by a random one."
+    )
 
     def env_options(self) -> dict[str, Any]:
         """The arguments, apart from `puzzle`, of the environment that the agent is made for.

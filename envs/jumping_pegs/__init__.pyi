@@ -13,6 +13,7 @@ from .exact.formulas import paper_a as paper_a
 from .exact.formulas import paper_b as paper_b
 from .exact.labelling import Dataset as Dataset
 from .exact.labelling import dataset as dataset
+from .exact.mdp.model import MDP as MDP
 from .exact.solver import Solution as Solution
 from .exact.solver import solve as solve
 from .puzzle.definition import Puzzle as Puzzle

@@ -1,6 +1,7 @@
 """The errors that bad input and limits raise. Each message is one line that names the cause."""
 
 import difflib
+import numbers
 from collections.abc import Iterable
 
 _MAX_COMPARED_LENGTH = 80
@@ -97,3 +98,10 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     if not low <= number <= high:
         raise PegsError(f"{name} must be from {low:,} to {high:,}, not {quoted(number)}")
     return number
+
+
+def share(name: str, value: object) -> float:
+    """Return `value` as a float from 0 to 1, or raise a `PegsError` about `name`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
+        raise PegsError(f"{name} must be a number from 0 to 1, not {quoted(value)}")
+    return float(value)

@@ -82,7 +82,7 @@ class Batch:
         self._resets_per_call = _MAX_MOVES_PER_RESET_CALL // (1 + longest_scramble)
 
     def seed(self, game: int, rng: np.random.Generator) -> None:
-        """Seed the stream from which one game draws its starts."""
+        """Seed the stream from which one game draws its starts and slips."""
         self.games.streams[game] = rng.integers(2**63)
 
     def reset(self, rows: np.ndarray | None = None, start: Position | None = None) -> None:
@@ -111,6 +111,8 @@ class Batch:
         actions = self._checked(actions)
         if skip is None:
             skip = self._skip_none
+        if self.task.slip:
+            actions = self.slipped(actions, self.masks() & ~skip[:, None])
 
         outcome = self.no_outcome()
         if self._moves_freely:
@@ -120,6 +122,12 @@ class Batch:
                 self._puzzles, self.games, self._limits, self.reward, actions, skip, outcome
             )
         return outcome
+
+    def slipped(self, actions: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """`[game]`: the actions that are carried out, given those chosen and the masks."""
+        carried_out = actions.astype(np.int64)  # A copy.
+        kernels.slip(self.task.slip, legal, self.games.streams, carried_out)
+        return carried_out
 
     def no_outcome(self) -> Outcome:
         """The outcome of games that have not moved: no reward, and every flag false."""

@@ -17,6 +17,9 @@ from jumping_pegs.utils.jit import compiled, inlined
 # Numba tests each signed index in case it is negative. The hottest loops avoid that with this.
 _unsigned = np.uint64
 
+_SLIP_RESOLUTION = 2**32
+"""The largest bound that `draw` takes."""
+
 
 def as_records(array: np.ndarray) -> np.ndarray:
     """A view in which each row along the last axis is one value, which a kernel copies in one go.
@@ -94,7 +97,7 @@ class BatchState(NamedTuple):
     steps: np.ndarray
     """`[game]`: how many steps the episode has taken."""
     streams: np.ndarray
-    """`[game]`: the state of the random generator from which its starts are drawn."""
+    """`[game]`: the state of the random generator from which its starts and slips are drawn."""
 
 
 class Outcome(NamedTuple):
@@ -248,6 +251,24 @@ def reset(
         games.steps[game] = 0
         limits[game] = plans.limits[plans.of_game[game], puzzle]
         _find_legal_moves(puzzles, games, game)
+
+
+@compiled
+def slip(chance: float, legal: np.ndarray, streams: np.ndarray, actions: np.ndarray) -> None:
+    """With this chance, replace each legal `actions[game]` by a uniform draw from `legal[game]`."""
+    for game in range(len(actions)):
+        if not legal[game, actions[game]]:
+            continue
+        if draw(streams, game, _SLIP_RESOLUTION) >= chance * _SLIP_RESOLUTION:
+            continue
+
+        # The k-th legal action replaces the choice so far with probability 1/k.
+        candidates = 0
+        for action in range(legal.shape[1]):
+            if legal[game, action]:
+                candidates += 1
+                if draw(streams, game, candidates) == 0:
+                    actions[game] = action
 
 
 @inlined

@@ -63,6 +63,8 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
             combined with other `starts` than the standard.
         reward: `"cost"` or `"sparse"`.
         max_steps: the step limit. By default it is 3 * cells**2 // 4 + 4 for each puzzle.
+        slip: the chance that a legal action is replaced by one drawn uniformly from the legal
+            ones, itself included. An illegal action never slips.
         **rules: `goal`, `max_jump`, `ring`, `forward_only`, `opposite_only` and `sides`, as for
             `Puzzle`. Each one that is given, and is not None, applies to every puzzle.
 
@@ -110,6 +112,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         scramble: int = DEFAULT_SCRAMBLE,
         reward: str = DEFAULT_REWARD,
         max_steps: int | None = None,
+        slip: float = 0.0,
         **rules: Any,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
@@ -123,6 +126,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
             scramble=scramble,
             reward=reward,
             max_steps=max_steps,
+            slip=slip,
             **rules,
         )
         self._encoder = self.task.encoder
@@ -130,8 +134,8 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         self.observation_space = self._encoder.space()
         self.action_space = gymnasium.spaces.Discrete(self.task.actions)
 
-        self._start_batch: Batch | None = None
-        self._start_batch_rng: np.random.Generator | None = None
+        self._dealer: Batch | None = None
+        self._dealer_rng: np.random.Generator | None = None
         self._puzzle_index = -1  # No puzzle is laid out yet.
         self._begin_episode(puzzle_index=0, board=None)
 
@@ -231,6 +235,8 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
             raise PegsError(f"action {quoted(action)} is not in {self.action_space}")
         if self._witness:
             self._witness.note_action(number)
+        if self.task.slip:
+            number = self._slipped(number)
 
         game = self._game
         move = self._moves.get(number)
@@ -283,28 +289,38 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
 
     def _change(self, name: str, value: Any) -> None:
         self.task = self.task.changed(name, value)
-        if self._start_batch:
-            self._start_batch.follow([self.task])
+        if self._dealer:
+            self._dealer.follow([self.task])
 
     def _draw_start(self) -> tuple[int, bytes | None]:
-        """Draw a puzzle's index and a coded board. None stands for the standard start.
-
-        A batch of one game makes the draw, so that a seed gives the same episodes here as in the
-        batched environments.
-        """
+        """Draw a puzzle's index and a coded board. None stands for the standard start."""
         if not self.task.varies:
             return 0, None
-        if self._start_batch is None:
+        dealer = self._seeded_dealer()
+        dealer.reset()
+        return dealer.position(0)
+
+    def _slipped(self, action: int) -> int:
+        """The action that is carried out when this one is chosen."""
+        legal = self._mask().view(bool)
+        (carried_out,) = self._seeded_dealer().slipped(np.array([action]), legal[None])
+        return int(carried_out)
+
+    def _seeded_dealer(self) -> "Batch":
+        """A batch of one game, which makes every random draw.
+
+        That way a seed gives the same episodes here as in the batched environments.
+        """
+        if self._dealer is None:
             from jumping_pegs.env.batch import Batch  # Loads Numba.
 
-            self._start_batch = Batch(self.task, 1)
+            self._dealer = Batch(self.task, 1)
 
         # Gymnasium replaces `np_random` whenever the env is seeded.
-        if self._start_batch_rng is not self.np_random:
-            self._start_batch_rng = self.np_random
-            self._start_batch.seed(0, self.np_random)
-        self._start_batch.reset()
-        return self._start_batch.position(0)
+        if self._dealer_rng is not self.np_random:
+            self._dealer_rng = self.np_random
+            self._dealer.seed(0, self.np_random)
+        return self._dealer
 
     def _begin_episode(self, puzzle_index: int, board: bytes | None) -> None:
         encoder = self._encoder

@@ -56,11 +56,15 @@ class Witness:
 class Supervisor:
     """Makes an unwrapped env play one puzzle, which its encoder must be able to show.
 
+    It plays without slips, so that its games can be replayed and compared with the fewest moves.
+
     A *lane* is one game of a batched env. A single env has only lane 0.
     """
 
     def __init__(self, env: JumpingPegsEnv | VectorEnvBase, puzzle: Puzzle) -> None:
         self._env = env
+        env.task = copy.copy(env.task)
+        env.task.slip = 0.0
 
         # The twin is the env's own version of the puzzle, whose colours may have other codes.
         twin, self._translation = env.task.encoder.match(puzzle)

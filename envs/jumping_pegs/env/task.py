@@ -20,6 +20,7 @@ from jumping_pegs.errors import (
     UnknownOptionError,
     one_of,
     quoted,
+    share,
     suggestion,
     whole_number,
 )
@@ -52,6 +53,7 @@ class Task:
         deal: how the first board of an episode is chosen.
         max_steps: the step limit that was asked for, or None.
         limits: `[puzzle]`: the step limit in force.
+        slip: the chance that a legal action is replaced by a random legal one.
     """
 
     def __init__(
@@ -66,6 +68,7 @@ class Task:
         scramble: int = DEFAULT_SCRAMBLE,
         reward: str = DEFAULT_REWARD,
         max_steps: int | None = None,
+        slip: float = 0.0,
         **rules: Any,
     ) -> None:
         _require_known_keys(rules)
@@ -83,6 +86,7 @@ class Task:
         self.reward = one_of("reward", reward, REWARDS)
         self.deal = Starts.read(self.puzzles, starts, scramble)
         self._set_step_limits(max_steps)
+        self.slip = share("slip", slip)
 
     def __repr__(self) -> str:
         names = [str(puzzle) for puzzle in self.puzzles[:_PUZZLES_IN_REPR]]
@@ -115,6 +119,7 @@ class Task:
             "starts": self.starts,
             "scramble": self.scramble,
             "max_steps": self.max_steps,
+            "slip": self.slip,
         }
 
     def changed(self, name: str, value: Any) -> "Task":

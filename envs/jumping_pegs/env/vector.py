@@ -43,6 +43,7 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
         scramble: if not 0, start 1 to `scramble` random moves back from the goal.
         reward: `"cost"` or `"sparse"`.
         max_steps: the step limit. By default each puzzle has its own.
+        slip: the chance that a legal action is replaced by a random legal one.
         autoreset_mode: whether a finished game is reset in the next step, in the same step, or
             only by `reset`.
         max_episode_steps: acts like the `TimeLimit` wrapper, on top of the step limit. None and
@@ -83,6 +84,7 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
         scramble: int = DEFAULT_SCRAMBLE,
         reward: str = DEFAULT_REWARD,
         max_steps: int | None = None,
+        slip: float = 0.0,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
@@ -100,6 +102,7 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
             scramble=scramble,
             reward=reward,
             max_steps=max_steps,
+            slip=slip,
             **rules,
         )
         self._make_batch(task, num_envs)

@@ -230,7 +230,10 @@ class Tracker:
             "trained_before": [puzzle.to_dict() for puzzle in policy.other_puzzles],
             "family": policy.family,
         }
-        return checked(ForeignConfig, task.options() | self._fixed_keys | training)
+        env_options = task.options()
+        if not task.slip:  # Earlier formats have no such key, and their runs must group with these.
+            del env_options["slip"]
+        return checked(ForeignConfig, env_options | self._fixed_keys | training)
 
     def _finish(
         self, error_type: type[BaseException] | None, _error: object, _trace: TracebackType | None

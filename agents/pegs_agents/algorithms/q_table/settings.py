@@ -24,4 +24,6 @@ class QTableSettings(EnvSettings):
         if self.reward == "sparse":
             # Without a discount, a sparse reward makes a long solution as good as a short one.
             values["gamma"] = 0.98
+        if self.slip:
+            values["learning_rate"] = 0.05  # At 1, each value would follow its latest slip.
         return values
