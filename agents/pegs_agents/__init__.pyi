@@ -7,4 +7,5 @@ from .algorithm import Algorithm as Algorithm
 from .algorithm import Learner as Learner
 from .settings import EnvSettings as EnvSettings
 from .settings import Settings as Settings
+from .values import Values as Values
 from .wrapping import as_agent as as_agent

@@ -1,9 +1,10 @@
 """The interface of everything that plays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.cells import MAX_CELLS
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.puzzle.rules import Game, Move
+from pegs_agents.values import NoValuesError, Values
 
 Failure = Literal["loop", "dead end", "step limit", "node limit", "ended by a wrapper"]
 Weights = dict[str, np.ndarray]
@@ -78,6 +80,9 @@ class Agent(ABC):
             members of that family are its held-out puzzles.
         encoder: How boards become its observations. It is optional, but `predict` needs it.
         default_cells: The most cells of a held-out puzzle that it is given when no puzzle is named.
+        gamma: The discount of its Q-values, if `score_name` is "Q-value". None stands for 1.
+        training_options: The arguments of the env that it was trained in. `diagnose` reads
+            `reward`, `slip` and `max_steps` from them.
 
     Example:
         >>> import numpy as np
@@ -103,6 +108,8 @@ class Agent(ABC):
     family: str | None = None
     encoder: Encoder
     default_cells = MAX_CELLS
+    gamma: float | None = None
+    training_options: Mapping[str, Any] = MappingProxyType({})
 
     def __repr__(self) -> str:
         names = self._training_names() or "nothing known"
@@ -156,6 +163,24 @@ class Agent(ABC):
         """
         scores = self.scores(puzzle, boards, legal)
         return _best_legal_actions(scores, legal)
+
+    def estimated_values(
+        self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray
+    ) -> Values | None:
+        """Its estimates of its returns, which `diagnose` compares with the exact ones.
+
+        Args:
+            puzzle: The puzzle being played.
+            boards: `[board, cell]`, coded boards.
+            legal: `[board, action]`, True for each legal action.
+
+        Returns:
+            By default its `scores` if `score_name` is "Q-value", and otherwise None.
+        """
+        if self.score_name != "Q-value":
+            return None
+        gamma = 1.0 if self.gamma is None else self.gamma
+        return Values(self.scores(puzzle, boards, legal), gamma)
 
     def _plans_whole_games(self, puzzle: Puzzle) -> bool:
         """Whether `chooser` plays this puzzle far faster than `act`, even for many games."""
@@ -416,6 +441,12 @@ class Estimator(Agent):
         scores = np.zeros(legal.shape)
         scores[rows, actions] = -1 - checked_costs(self, puzzle, next_boards)
         return scores
+
+    def estimated_values(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> Values:
+        """`-cost_to_go`, as an estimate of V*. See `Agent.estimated_values` for the arguments."""
+        if self.training_options.get("reward") == "sparse":
+            raise NoValuesError("it estimates moves, and its env's reward is sparse")
+        return Values(-checked_costs(self, puzzle, boards))
 
 
 def checked_costs(agent: Estimator, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:

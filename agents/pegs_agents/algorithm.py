@@ -18,8 +18,8 @@ State = dict[str, Any]
 class Learner(ABC):
     """Trains in short rounds, so that its caller can evaluate, save or stop between them.
 
-    A subclass defines `advance`, `weights`, `state` and `restore`. It may also define `agent` and
-    `load_weights`. `Algorithm` has an example.
+    A subclass defines `advance`, `weights`, `state` and `restore`. It may also define `agent`,
+    `load_weights` and `training_env`. `Algorithm` has an example.
 
     Attributes:
         steps: The environment steps taken so far. Every round must add to it. On resuming, the
@@ -47,6 +47,15 @@ class Learner(ABC):
         Returns:
             An agent that need stay valid only until the next round, so it may share the learner's
             arrays. With None, the default, `Algorithm.agent` builds one from `weights()`.
+        """
+        return None
+
+    def training_env(self) -> Any:
+        """The batched env in which it plays its episodes, so that the run can log their returns.
+
+        Returns:
+            A `PegsVecEnv` or an env from `gymnasium.make_vec`, which must stay the same object for
+            the learner's life. With None, the default, the run has no curves of episodes.
         """
         return None
 
@@ -151,6 +160,14 @@ class Algorithm:
 
     def __repr__(self) -> str:
         return f"Algorithm({self.name!r}, settings={self.settings.__name__})"
+
+
+def with_training_settings(agent: Agent, settings: Settings) -> Agent:
+    """Tell an algorithm's agent the env and the discount that it was trained with."""
+    agent.training_options = settings.env_options()
+    if getattr(agent, "gamma", None) is None:
+        agent.gamma = getattr(settings, "gamma", None)
+    return agent
 
 
 def deferred(target: str) -> Callable[..., Any]:

@@ -1,7 +1,7 @@
 """The agents that stand for somebody's function or Stable-Baselines3 model."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
@@ -18,6 +18,7 @@ from pegs_agents.user_envs.private import Seat
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv
 from pegs_agents.user_envs.stepping import stacked
 from pegs_agents.user_envs.untouched import undisturbed_modes
+from pegs_agents.values import Values
 
 SLOW_CELLS = 201
 """The cells of the longest default row (100-100) for an agent that is slow at every move."""
@@ -71,6 +72,12 @@ class CallableAgent(ObservingAgent):
     def has_wrappers(self, puzzle: Puzzle) -> bool:
         """Whether this puzzle must be played in the env itself."""
         return self._source is not None and not self._source.layout(puzzle).plain
+
+    def options_in_training(self, puzzle: Puzzle) -> Mapping[str, Any]:
+        """The arguments of its env for this puzzle."""
+        if self._source is None:
+            return self.training_options
+        return self._source.layout(puzzle).task_for(puzzle).options()
 
     def encoder_for(self, puzzle: Puzzle) -> Encoder:
         if puzzle not in self._encoders:
@@ -254,6 +261,17 @@ class ModelAgent(CallableAgent):
         if self.policy.action_space != action_space:
             return f"its actions are {self.policy.action_space}, and the env's are {action_space}"
         return None
+
+    def estimated_values(
+        self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray
+    ) -> Values | None:
+        from pegs_agents.model_values import values_of_model  # Loads torch.
+
+        layout = self._source.layout(puzzle) if self._source else None
+        observations = self.encoder_for(puzzle).encode(puzzle, boards)
+        with undisturbed_modes(self.policy):
+            masks = legal if self._masked else None
+            return values_of_model(self.policy, layout, observations, masks)
 
     def _call_on_batch(self, observations: Any, masks: np.ndarray) -> Any:
         options = {"action_masks": masks} if self._masked else {}

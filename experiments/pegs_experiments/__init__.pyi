@@ -2,6 +2,8 @@
 
 from .benchmarking.entry import Entry as Entry
 from .benchmarking.harness import benchmark as benchmark
+from .diagnosis.harness import diagnose as diagnose
+from .diagnosis.results import Diagnosis as Diagnosis
 from .evaluation.harness import evaluate as evaluate
 from .evaluation.lookup import load_agent as load_agent
 from .evaluation.results import Result as Result

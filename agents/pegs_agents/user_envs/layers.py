@@ -19,6 +19,7 @@ UNWRAPPED = (JumpingPegsEnv, VectorEnvBase)
 """Our own env classes, one of which lies beneath all the wrappers."""
 
 _LIBRARIES = ("gymnasium", "stable_baselines3", "jumping_pegs", "pegs_agents")
+_REWARD_CLASSES = ("TransformReward", "ClipReward", "NormalizeReward")
 _PLAIN_CLASSES = {
     # Our envs
     "JumpingPegsEnv",
@@ -41,9 +42,7 @@ _PLAIN_CLASSES = {
     "RecordEpisodeStatistics",
     "DictInfoToList",
     # Rewards
-    "TransformReward",
-    "ClipReward",
-    "NormalizeReward",
+    *_REWARD_CLASSES,
     # Rendering
     "RenderCollection",
     "HumanRendering",
@@ -65,11 +64,14 @@ class Layout:
         tasks: the task of each unwrapped env within it.
         plain: whether it is certain that no layer changes an observation, an action or a mask.
         tied: whether a wrapper was built around the env's only puzzle, and so may not suit another.
+        reward_scale: in a plain env, what the rewards are multiplied by; None if a wrapper changes
+            them in another way.
     """
 
     tasks: list[Task]
     plain: bool
     tied: bool = False
+    reward_scale: float | None = 1.0
 
     @property
     def puzzles(self) -> list[Puzzle]:
@@ -104,7 +106,8 @@ def layout_of(env: Any) -> Layout:
     if isinstance(env, UNWRAPPED):
         was_read = vars(env).get("_read_by_wrapper", False)
         tied = was_read and len(env.task.puzzles) == 1
-        return Layout([env.task], plain=_is_plain(env), tied=tied)
+        reward_scale = vars(env).get("reward_scale", 1.0)
+        return Layout([env.task], plain=_is_plain(env), tied=tied, reward_scale=reward_scale)
     return _layout_of_outer_layer(env)
 
 
@@ -122,10 +125,14 @@ def _layout_of_outer_layer(env: Any) -> Layout:
         tasks += part.tasks
     keeps_puzzle = any(isinstance(value, Puzzle) for value in vars(env).values())
     tied_here = keeps_puzzle and len(tasks[0].puzzles) == 1
+    changes_rewards = is_a(env, *_REWARD_CLASSES) or any(
+        part.reward_scale != parts[0].reward_scale for part in parts
+    )
     return Layout(
         tasks,
         plain=_is_plain(env) and all(part.plain for part in parts),
         tied=tied_here or any(part.tied for part in parts),
+        reward_scale=None if changes_rewards else parts[0].reward_scale,
     )
 
 

@@ -1,7 +1,7 @@
 """Many games stepped by one compiled loop: the core of the Gymnasium and SB3 vector adapters."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -24,6 +24,14 @@ _RULES_OF_FREE_PLAY = {"max_jump", "ring", "sides"}
 """The rules under which any peg may still take any route, as `kernels.step_freely` assumes."""
 
 
+class Watcher(Protocol):
+    """Is told of each step of a batch, and may read its games."""
+
+    def before_step(self) -> None: ...
+
+    def after_step(self, outcome: Outcome) -> None: ...
+
+
 class Batch:
     """`size` games of one task's puzzles. Every array that a method returns is new.
 
@@ -33,7 +41,10 @@ class Batch:
         size: the number of games.
         games: the state of all the games, which the kernels change in place.
         reward: the reward function.
+        watcher: told of each step, if it is set.
     """
+
+    watcher: Watcher | None = None
 
     def __init__(self, task: Task, size: int) -> None:
         self.task = task
@@ -114,6 +125,8 @@ class Batch:
         if self.task.slip:
             actions = self.slipped(actions, self.masks() & ~skip[:, None])
 
+        if self.watcher:
+            self.watcher.before_step()
         outcome = self.no_outcome()
         if self._moves_freely:
             self._step_freely(actions, skip, outcome)
@@ -121,6 +134,8 @@ class Batch:
             kernels.step(
                 self._puzzles, self.games, self._limits, self.reward, actions, skip, outcome
             )
+        if self.watcher:
+            self.watcher.after_step(outcome)
         return outcome
 
     def slipped(self, actions: np.ndarray, legal: np.ndarray) -> np.ndarray:

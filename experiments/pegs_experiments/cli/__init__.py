@@ -16,6 +16,7 @@ COMMANDS = (
     "table",
     "train",
     "evaluate",
+    "diagnose",
     "prove",
     "watch",
     "play",

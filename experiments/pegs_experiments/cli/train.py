@@ -1,5 +1,6 @@
 """`pegs train`. Its flags are made from the config classes, so the two cannot drift apart."""
 
+import math
 import os
 import shlex
 import sys
@@ -35,6 +36,7 @@ _ENDINGS = {
     "optimal": "Optimal on every training puzzle",
     "steps": "Reached the step budget",
     "minutes": "Reached the time budget",
+    "callback": "Stopped by its callback",
     "interrupted": "Interrupted and saved",
 }
 _KEYS_WITHOUT_FLAGS = ("puzzles", "trained_before")
@@ -176,7 +178,8 @@ def _train(
             trained = launch.start(full_config, out, _report_progress)
 
     if json:
-        print_json(vars(trained) | {"run": str(trained.run)})
+        scores = {tag: value for tag, value in trained.scores.items() if math.isfinite(value)}
+        print_json(vars(trained) | {"run": str(trained.run), "scores": scores})
     else:
         _print_outcome(trained)
 
@@ -205,15 +208,32 @@ def _print_outcome(trained: launch.Trained) -> None:
         return
     print(f"Saved in {folder}\n", flush=True)
 
-    with showing_progress():
-        results = _final_results(run)
-    print_results([replace(result, scrambled=None) for result in results])
+    if run.config.has_slips:
+        _print_expected_lengths(run.config, trained.scores)
+    else:
+        with showing_progress():
+            results = _final_results(run)
+        print_results([replace(result, scrambled=None) for result in results])
 
     print("\nNext:")
     print(f"  {_program('tensorboard')} --logdir {folder}")
     print(f"  {pegs} evaluate {run_arguments} --starts 1000")
+    if "exact/expected_return" in trained.scores and run.config.largest_puzzle.classic:
+        print(f"  {pegs} diagnose {run_arguments} {shlex.quote(str(run.config.largest_puzzle))}")
     print(f"  {pegs} watch {run_arguments}")
     print(f"  {pegs} report {folder} --out report.html")
+
+
+def _print_expected_lengths(config: Config, scores: Row) -> None:
+    """With slips, no agent can count on the fewest moves, so that is no reference."""
+    slip = config.training_options()["slip"]
+    if "eval/learned_moves" not in scores:
+        print(f"With a slip of {slip:g}, only an exact value can score it. See --exact-states.")
+        return
+    print(
+        f"With a slip of {slip:g}, its last weights take {scores['eval/learned_moves']:.2f} moves "
+        f"on average. The best possible is {scores['eval/optimal_moves']:.2f}."
+    )
 
 
 def _final_results(run: Run) -> Iterable[Result]:

@@ -27,7 +27,7 @@ BASELINE = "baseline"
 """The `status` of an agent that does not learn, such as `random` or `exact`."""
 SAVED = "saved outcomes"
 """The `algo` of a run that comes from `Results.save`."""
-FINISHED = ("optimal", "steps", "minutes", "finished")
+FINISHED = ("optimal", "steps", "minutes", "callback", "finished")
 """The statuses of a run that trained to its end."""
 _STATE_OF_STATUS = {BASELINE: "reference", "unfinished": "interrupted", "pending": "not started"}
 """For a run that did not finish. Any other status, such as `failed`, is also its state."""

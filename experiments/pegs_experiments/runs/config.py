@@ -28,7 +28,8 @@ from pegs_agents.settings import Settings
 
 PUZZLE_KEYS = ("puzzles", "up_to", "family")
 DEFAULT_UP_TO = 5
-_COMMAND_KEYS = ("config", "out", "resume", "json", "help", "rules", "settings", "run")
+EXACT_STATES = 20_000
+_COMMAND_KEYS = ("config", "callback", "out", "resume", "json", "help", "rules", "settings", "run")
 """Arguments of `pegs train`, `train` and `resume`, whose names a setting therefore cannot have."""
 _FILE_EXTENSION = re.compile(r"\.\w{2,}$")
 
@@ -67,6 +68,13 @@ class Config(Settings):
     patience: Patience = 3
     eval_every: EvalEvery = 8192
     eval_starts: EvalStarts = None
+    exact_states: int = Field(
+        EXACT_STATES,
+        ge=0,
+        le=10**8,
+        description="Log exact values and regret, if the training puzzles have at most this many "
+        "boards in all.",
+    )
     checkpoint_seconds: float = Field(5.0, ge=0, description="Seconds between checkpoints.")
     threads: int = Field(1, ge=1, le=256, description="Threads for torch.")
 
@@ -77,6 +85,14 @@ class Config(Settings):
     @property
     def largest_puzzle(self) -> Puzzle:
         return max(self.training_puzzles, key=lambda puzzle: puzzle.cells)
+
+    def training_options(self) -> dict[str, Any]:
+        """The arguments of the env that the run trained in, among other keys if it is foreign."""
+        return self.model_extra or self.env_options()
+
+    @property
+    def has_slips(self) -> bool:
+        return bool(self.training_options().get("slip"))
 
 
 class ForeignConfig(Config):

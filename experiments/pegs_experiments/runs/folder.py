@@ -18,6 +18,7 @@ from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.utils.files import MIB, read_text
 from pegs_agents.agent import Agent, Weights
+from pegs_agents.algorithm import with_training_settings
 from pegs_agents.algorithms import BUILT_IN, find_algorithm, installed_names
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import Config, saved_config, validate
@@ -52,7 +53,7 @@ class Progress:
     streak: int = 0
     """Evaluations in a row that were optimal."""
     stopped: str | None = None
-    """`optimal`, `steps`, `minutes`, `finished` (a tracked run), `interrupted`, or None."""
+    """One of `Trained.stopped`, `finished` for a tracked run, or None."""
     event_files: dict[str, int] = field(default_factory=dict)
     """The length of each TensorBoard file, in bytes."""
     spent: float = 0.0
@@ -167,7 +168,7 @@ class Run:
         agent.trained_on = puzzles
         agent.family = config.family
         agent.trained_before = load_puzzles(config.trained_before)
-        return agent
+        return with_training_settings(agent, config)
 
     @property
     def unborn(self) -> bool:
@@ -209,9 +210,27 @@ class Run:
     def save_best(self, weights: Weights, steps: int, score: list[float]) -> None:
         save_tree(self.folder / BEST, {"weights": weights, "steps": steps, "score": score})
 
-    def save_last(self, weights: Weights, progress: Progress, learner: dict[str, Any]) -> None:
-        tree = {"weights": weights, "progress": asdict(progress), "learner": learner}
+    def save_last(
+        self,
+        weights: Weights,
+        progress: Progress,
+        learner: dict[str, Any],
+        diagnostics: dict[str, Any] | None = None,
+    ) -> None:
+        tree = {
+            "weights": weights,
+            "progress": asdict(progress),
+            "learner": learner,
+            "diagnostics": diagnostics,
+        }
         save_tree(self.folder / LAST, tree)
+
+    def diagnostics(self) -> dict[str, Any]:
+        """The checkpoint's `film` and `episodes`. Formats 1 and 2 have neither."""
+        if not (self.folder / LAST).exists():
+            return {}
+        tree = load_tree(self.folder / LAST, "diagnostics", optional=True)
+        return tree["diagnostics"] or {}
 
 
 def fresh_folder(config: Config) -> Path:

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from jumping_pegs.errors import PegsError
@@ -32,6 +33,8 @@ COLUMNS = (
 """Every file has these. Other metrics add columns after them."""
 
 Row = dict[str, float]
+Callback = Callable[[Row], object]
+"""Is given each row of a run as it is logged. It may return False to stop the run."""
 
 _MAX_FILE_BYTES = 1024 * MIB
 
@@ -65,6 +68,7 @@ class MetricsFile:
         if first_step and path.exists():
             kept = [row for row in read_metrics(path) if row["step"] < first_step]
         self._rewrite(kept)
+        self.last_kept: Row = kept[-1] if kept else {}
 
     def append(self, row: Row) -> None:
         needs_new_column = any(tag not in self._columns for tag in row)

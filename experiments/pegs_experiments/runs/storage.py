@@ -99,18 +99,23 @@ def save_tree(path: Path, tree: dict[str, Any]) -> None:
         np.savez(stream, tree=outline_bytes, **arrays)
 
 
-def load_tree(path: Path, *branches: str) -> dict[str, Any]:
-    """Load the named branches of a saved tree. Nothing is unpickled."""
+def load_tree(path: Path, *branches: str, optional: bool = False) -> dict[str, Any]:
+    """Load the named branches of a saved tree. Nothing is unpickled.
+
+    If they are `optional`, one that the tree lacks is None.
+    """
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
-            return _read_branches(archive, branches)
+            return _read_branches(archive, branches, optional)
     except FileNotFoundError:
         raise PegsError(f"{path} is missing") from None
     except _READ_ERRORS as error:
         raise PegsError(f"{path} is damaged or unreadable: {error}") from None
 
 
-def _read_branches(archive: np.lib.npyio.NpzFile, branches: tuple[str, ...]) -> dict[str, Any]:
+def _read_branches(
+    archive: np.lib.npyio.NpzFile, branches: tuple[str, ...], optional: bool
+) -> dict[str, Any]:
     """Only the arrays that these branches point to are read."""
 
     def fetch_array(node: dict[str, Any]) -> Any:
@@ -119,6 +124,8 @@ def _read_branches(archive: np.lib.npyio.NpzFile, branches: tuple[str, ...]) -> 
         return node
 
     outline = json.loads(archive["tree"].tobytes())
+    if optional:
+        outline = dict.fromkeys(branches) | outline
     wanted = {branch: outline[branch] for branch in branches}
     # A second pass through JSON calls `fetch_array` on every dict, at any depth.
     return json.loads(json.dumps(wanted), object_hook=fetch_array)

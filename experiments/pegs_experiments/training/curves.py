@@ -9,12 +9,17 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent, Attempt
 from pegs_agents.planners.games import ENDINGS
+from pegs_experiments.diagnosis.state_map import Frame
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.scoring import scoring
 from pegs_experiments.evaluation.start_boards import Wanted, can_sample
 from pegs_experiments.evaluation.suite import Problem, Suite, starts_for_each
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.metrics import Row
+from pegs_experiments.training.exact_curves import ExactCurves
+
+_NO_SLIP = "no_slip/"
+"""In a run with slips, what the tags of the replayed games begin with. Those have no slips."""
 
 
 @dataclass(frozen=True)
@@ -27,14 +32,20 @@ class CurvePoint:
     optimal: bool = False
     """Whether every game, from scrambled boards too, is known to have been optimal."""
     showcase_puzzle: Puzzle | None = None
+    frame: Frame | None = None
 
     @property
     def rank(self) -> list[float]:
         """Higher is better, as lists compare. Standard starts decide; scrambled ones break ties."""
         curves = self.curves
-        solved_from_scrambled = curves.get("starts/solved_rate", 0)
-        tie_break = curves.get("starts/optimal_rate", solved_from_scrambled)
-        return [curves["eval/solve_rate"], -curves["eval/learned_moves"], tie_break]
+        without_slips = {tag.removeprefix(_NO_SLIP): value for tag, value in curves.items()}
+        if "eval/excess_moves" in curves and _NO_SLIP + "eval/solve_rate" in curves:
+            # With slips, the chance to finish in time differs by rounding alone among good agents.
+            return [-curves["eval/excess_moves"], curves["eval/solve_rate"], 0]
+
+        solved_from_scrambled = without_slips.get("starts/solved_rate", 0)
+        tie_break = without_slips.get("starts/optimal_rate", solved_from_scrambled)
+        return [without_slips["eval/solve_rate"], -without_slips["eval/learned_moves"], tie_break]
 
 
 class TrainingEvaluator:
@@ -59,6 +70,9 @@ class TrainingEvaluator:
             self._require_something_to_learn(problem.puzzle)
             self._problems.append(problem)
 
+        self._has_slips = config.has_slips
+        self.exact = ExactCurves(config)
+
     def score(self, agent: Agent) -> CurvePoint:
         by_puzzle: dict[Puzzle, Result] = {}
         with scoring(agent) as planners:
@@ -70,7 +84,13 @@ class TrainingEvaluator:
         results = list(by_puzzle.values())
         curves = self._standard_start_curves(results) | self._scrambled_start_curves(results)
         showcase_game = _game_from_standard_start(by_puzzle[self.showcase])
-        return CurvePoint(curves, showcase_game, self._is_optimal(curves), self.showcase)
+        if self._has_slips:
+            curves = {_NO_SLIP + tag: value for tag, value in curves.items()}
+
+        examined = self.exact.examine(agent)
+        curves |= examined.curves
+        is_optimal = self._is_optimal(curves)
+        return CurvePoint(curves, showcase_game, is_optimal, self.showcase, examined.frame)
 
     def _require_something_to_learn(self, puzzle: Puzzle) -> None:
         if reference(puzzle).solvable is False:

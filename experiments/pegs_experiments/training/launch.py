@@ -1,7 +1,7 @@
 """Start a run, or resume one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from jumping_pegs.utils.files import user_path
 from pegs_agents.algorithm import Algorithm
 from pegs_experiments.runs.config import Config, make_config, overlay, read_config, without_none
 from pegs_experiments.runs.folder import Progress, Run, fresh_folder, locked, require_unused
-from pegs_experiments.runs.metrics import Row
+from pegs_experiments.runs.metrics import Callback, Row
 from pegs_experiments.training.arguments import KEYWORD_ORDER, noting_keyword_order
 from pegs_experiments.training.interrupts import stop_requests
 from pegs_experiments.training.warm_start import inherited
@@ -31,13 +31,15 @@ class Trained:
         steps: the environment steps of the whole run, those before a resume too.
         seconds: the training time of the whole run, with the evaluations along the way.
         stopped: why it stopped: `optimal` (early stopping), `steps` or `minutes` (that budget was
-            spent), or `interrupted` (Ctrl-C or SIGTERM).
+            spent), `callback`, or `interrupted` (Ctrl-C or SIGTERM).
+        scores: the last row of its curves, by tag, such as `eval/excess_moves`.
     """
 
     run: Path
     steps: int
     seconds: float
     stopped: str
+    scores: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
 
 
 @noting_keyword_order
@@ -45,6 +47,7 @@ def train(
     config: str | Path | None = None,
     *,
     out: str | Path | None = None,
+    callback: Callback | None = None,
     algo: str | Algorithm | None = None,
     puzzles: PuzzleLike | Sequence[PuzzleLike] | None = None,
     up_to: int | None = None,
@@ -58,6 +61,7 @@ def train(
     observation: str | None = None,
     reward: str | None = None,
     starts: str | Path | Sequence[str] | None = None,
+    slip: float | None = None,
     eval_every: int | None = None,
     eval_starts: int | None = None,
     device: str | None = None,
@@ -65,13 +69,15 @@ def train(
 ) -> Trained:
     """Train an agent into a new run folder, as `pegs train` does.
 
-    Every argument after `out` is also a key of a config file, and overrides the file's value.
+    Every argument after `callback` is also a key of a config file, and overrides the file's value.
     None means the same as leaving an argument out: the file's value or the default applies.
     Ctrl-C and SIGTERM finish the current round, save a checkpoint and return.
 
     Args:
         config: a TOML file of settings.
         out: a new or empty folder; by default a new one under `runs/`.
+        callback: called as `callback(row)` after each evaluation, with the curves by tag. If it
+            returns False, the run stops and is saved. If it raises, the run is saved first.
         algo: `ppo` (the default), `dqn`, `q-table`, `value`, the name of an installed algorithm,
             `MODULE:NAME`, or an `Algorithm`.
         puzzles: a training puzzle, or a list of them.
@@ -90,10 +96,11 @@ def train(
         early_stop: whether to stop after `patience` optimal evaluations in a row. By default it
             is on, unless `steps` is given or the algorithm runs its whole budget.
         observation: `board`, `window` or `planes`; by default the window on classic rows, and the
-            board elsewhere. `value` takes neither this, nor `reward`, nor `starts`.
+            board elsewhere. `value` takes neither this nor the next three.
         reward: `cost` (the default), which is -1 for each step, or `sparse`, 1 at the goal.
         starts: where episodes begin: `standard` (the default), `shuffled`, a list of boards, or a
             file of them.
+        slip: the chance that a legal action is replaced by a random legal one; by default 0.
         eval_every: environment steps between evaluations; by default the algorithm's own.
         eval_starts: scrambled boards of each training puzzle to play at each evaluation. By
             default there are some only if training, too, begins from other boards.
@@ -127,6 +134,7 @@ def train(
         "observation": observation,
         "reward": reward,
         "starts": starts,
+        "slip": slip,
         "eval_every": eval_every,
         "eval_starts": eval_starts,
         "device": device,
@@ -136,7 +144,7 @@ def train(
     keys = dict.fromkeys(settings.pop(KEYWORD_ORDER))
     keys.update(named)
     keys.update(settings)
-    return start(gather_config(config, keys), out)
+    return start(gather_config(config, keys), out, callback=callback)
 
 
 def resume(
@@ -149,6 +157,7 @@ def resume(
     threads: int | None = None,
     checkpoint_seconds: float | None = None,
     algo: str | Algorithm | None = None,
+    callback: Callback | None = None,
     **settings: Any,
 ) -> Trained:
     """Go on training from a run's last checkpoint, as `pegs train --resume` does.
@@ -168,6 +177,7 @@ def resume(
         checkpoint_seconds: seconds between checkpoints.
         algo: the run's algorithm, as `MODULE:NAME` or an `Algorithm`. It is needed if that is
             neither built in nor installed, because a run folder never causes an import.
+        callback: as for `train`.
         settings: those of the algorithm's settings that change no result, such as the `max_rows`
             of `q-table`.
 
@@ -192,7 +202,7 @@ def resume(
         "checkpoint_seconds": checkpoint_seconds,
         "algo": algo,
     }
-    return go_on(Path(run), named | settings)
+    return go_on(Path(run), named | settings, callback=callback)
 
 
 def gather_config(file: str | Path | None, settings: dict[str, Any]) -> Config:
@@ -202,8 +212,14 @@ def gather_config(file: str | Path | None, settings: dict[str, Any]) -> Config:
     return make_config(**inherited(keys))
 
 
-def start(config: Config, out: str | Path | None, watcher: Watcher | None = None) -> Trained:
+def start(
+    config: Config,
+    out: str | Path | None,
+    watcher: Watcher | None = None,
+    callback: Callback | None = None,
+) -> Trained:
     """Train a new run in `out`, or in a new folder under `runs/`."""
+    _require_callable(callback)
     folder = user_path(out) if out else fresh_folder(config)
     require_unused(folder)
 
@@ -212,12 +228,18 @@ def start(config: Config, out: str | Path | None, watcher: Watcher | None = None
     loop = TrainingLoop(config)  # This comes first, so that a refused config leaves no folder.
     with stop_requests() as stop, locked(folder):
         run = Run.create(folder, config)
-        progress = loop.run(run, stop, watcher)
-        return _summary(folder, progress)
+        progress = loop.run(run, stop, watcher, callback)
+        return _summary(folder, progress, loop.latest_curves)
 
 
-def go_on(folder: Path, settings: dict[str, Any], watcher: Watcher | None = None) -> Trained:
+def go_on(
+    folder: Path,
+    settings: dict[str, Any],
+    watcher: Watcher | None = None,
+    callback: Callback | None = None,
+) -> Trained:
     """Resume the run in `folder`, changing the settings that are not None."""
+    _require_callable(callback)
     folder = user_path(folder)
     changes = without_none(settings)
     algo = changes.pop("algo", None)
@@ -237,8 +259,13 @@ def go_on(folder: Path, settings: dict[str, Any], watcher: Watcher | None = None
 
         loop = TrainingLoop(config, fresh=run.unborn)
         with stop_requests() as stop:
-            progress = loop.run(run, stop, watcher)
-            return _summary(folder, progress)
+            progress = loop.run(run, stop, watcher, callback)
+            return _summary(folder, progress, loop.latest_curves)
+
+
+def _require_callable(callback: object) -> None:
+    if callback is not None and not callable(callback):
+        raise PegsError(f"callback must be a function of a row, not a {type(callback).__name__}")
 
 
 def _require_resumable(run: Run, algo: object, changes: dict[str, Any]) -> None:
@@ -259,6 +286,6 @@ def _require_budget_not_passed(run: Run, steps: int | None) -> None:
         raise PegsError(f"steps is the run's total, and it has already taken {taken:,}")
 
 
-def _summary(folder: Path, progress: Progress) -> Trained:
+def _summary(folder: Path, progress: Progress, scores: Row) -> Trained:
     assert progress.stopped
-    return Trained(folder, progress.steps, round(progress.seconds, 3), progress.stopped)
+    return Trained(folder, progress.steps, round(progress.seconds, 3), progress.stopped, scores)

@@ -5,19 +5,24 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
+import numpy as np
 import torch
 
 from jumping_pegs.errors import PegsError
 from pegs_agents.agent import Agent
+from pegs_agents.algorithm import with_training_settings
 from pegs_agents.algorithms import BUILT_IN
 from pegs_agents.user_envs.untouched import undisturbed_randomness
+from pegs_experiments.diagnosis.state_map import Film
 from pegs_experiments.evaluation.scorecard import boards_to_keep, score_agent
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Progress, Run, fitting
 from pegs_experiments.runs.layout import LAST, SCORES
-from pegs_experiments.runs.metrics import Row
+from pegs_experiments.runs.metrics import Callback, Row
 from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
+from pegs_experiments.training.episodes import EpisodeTally
 from pegs_experiments.training.interrupts import cutting_short
 from pegs_experiments.training.recorder import Recorder, recording_failure, tagged
 from pegs_experiments.training.warm_start import load_initial_weights, require_same_observation
@@ -38,13 +43,25 @@ class TrainingLoop:
             load_initial_weights(self._learner, config.init)
 
         self._evaluator = TrainingEvaluator(config)
-        self._latest_curves: Row = {}
+        self.latest_curves: Row = {}
+        self._film = Film()
+        self._tally = None
+        env = self._learner.training_env()
+        if env is not None:
+            self._tally = EpisodeTally(env, self._evaluator.exact.truths)
 
     def run(
-        self, run: Run, stop: threading.Event, watcher: Callable[[Progress, Row], None] | None
+        self,
+        run: Run,
+        stop: threading.Event,
+        watcher: Callable[[Progress, Row], None] | None,
+        callback: Callback | None = None,
     ) -> Progress:
         """Train into a locked run, from its last checkpoint if it has one."""
         self._stop = stop
+        self._callback = callback
+        self._callback_said_stop = False
+        self._callback_error: Exception | None = None
         self._open(run)
         progress = self._progress
         self._clock_zero = time.monotonic() - progress.seconds
@@ -63,6 +80,9 @@ class TrainingLoop:
                     reason = "interrupted"
             progress.stopped = reason
             self._save_checkpoint()
+
+        if self._callback_error:
+            raise self._callback_error
         return progress
 
     def _open(self, run: Run) -> None:
@@ -76,6 +96,7 @@ class TrainingLoop:
         if checkpoint.exists():
             with fitting(checkpoint):
                 self._learner.restore(run.learner_state())
+                self._restore_diagnostics(run.diagnostics(), progress)
             self._learner.steps = progress.steps
             progress.stopped = None
         else:
@@ -84,7 +105,13 @@ class TrainingLoop:
         # The checkpoint's own step is logged again only if its evaluation is still due.
         first_step = progress.steps if progress.unscored else progress.steps + 1
         self._recorder = Recorder(run, progress, first_step, self._config)
+        self.latest_curves = self._recorder.last_earlier_row
         run.reconfigure(self._config)
+
+    def _restore_diagnostics(self, saved: dict[str, Any], progress: Progress) -> None:
+        self._film = Film(saved.get("film"))
+        if self._tally and progress.steps > 0:
+            self._tally.restore(saved.get("episodes"))
 
     def _train_until_stopped(self, watcher: Callable[[Progress, Row], None] | None) -> str:
         """Train round by round, with checkpoints between rounds. Returns the reason to stop."""
@@ -100,7 +127,7 @@ class TrainingLoop:
                 self._save_checkpoint()
                 saved_at = self._seconds_trained()
             if watcher:
-                watcher(progress, self._latest_curves)
+                watcher(progress, self.latest_curves)
 
     def _train_one_round(self) -> None:
         """Advance the learner, and evaluate it if it has passed a multiple of `eval_every`."""
@@ -184,6 +211,8 @@ class TrainingLoop:
         progress = self._progress
         if progress.unscored:  # Only a request to stop leaves an evaluation undone.
             return "interrupted"
+        if self._callback_said_stop:
+            return "callback"
         if config.early_stop and progress.streak >= config.patience:
             return "optimal"
         if config.steps is not None and progress.steps >= config.steps:
@@ -206,21 +235,39 @@ class TrainingLoop:
             return None
 
         progress = self._progress
-        self._latest_curves = self._recorder.log(progress.unlogged, point)
+        episode_curves = self._tally.take_curves() if self._tally else {}
+        self.latest_curves = self._recorder.log(episode_curves | progress.unlogged, point)
         progress.unlogged = {}
+        if point.frame:
+            self._film.add(progress.steps, point.frame)
 
         if self._is_new_best(point):
             self._best_rank = point.rank
             self._run.save_best(self._learner.weights(), progress.steps, point.rank)
+        self._tell_callback()
         return point
+
+    def _tell_callback(self) -> None:
+        """An error, such as Optuna's `TrialPruned`, is raised again once the run is saved."""
+        if self._callback is None:
+            return
+        try:
+            with undisturbed_randomness():
+                answer = self._callback(dict(self.latest_curves))
+        except Exception as error:
+            self._callback_error = error
+            answer = False
+        if isinstance(answer, bool | np.bool_) and not answer:
+            self._callback_said_stop = True
 
     def _current_agent(self) -> Agent:
         """The learner's own agent if it offers one, or else one made from its weights."""
-        agent = self._learner.agent()
-        if agent:
-            return agent
         config = self._config
-        return config.algorithm.agent(config, config.training_puzzles, self._learner.weights())
+        agent = self._learner.agent()
+        if not agent:
+            weights = self._learner.weights()
+            agent = config.algorithm.agent(config, config.training_puzzles, weights)
+        return with_training_settings(agent, config)
 
     def _is_new_best(self, point: CurvePoint) -> bool:
         if self._best_rank is None:
@@ -233,7 +280,12 @@ class TrainingLoop:
 
     def _save_checkpoint(self) -> None:
         self._recorder.sync()
-        self._run.save_last(self._learner.weights(), self._progress, self._learner.state())
+        learner = self._learner
+        diagnostics = {
+            "film": self._film.state(),
+            "episodes": self._tally.state() if self._tally else None,
+        }
+        self._run.save_last(learner.weights(), self._progress, learner.state(), diagnostics)
 
 
 @contextmanager

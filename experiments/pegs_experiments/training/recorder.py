@@ -49,6 +49,11 @@ class Recorder:
         """The step of the last row, or -1 if there is none."""
         return self._metrics.last_step
 
+    @property
+    def last_earlier_row(self) -> Row:
+        """The last row from before `first_step`, which is empty if there is none."""
+        return self._metrics.last_kept
+
     def log(self, scalars: Row, score: CurvePoint | None) -> Row:
         """Write one row at the present progress, and return it."""
         progress = self._progress

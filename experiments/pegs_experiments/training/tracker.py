@@ -14,9 +14,10 @@ from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils.files import user_path
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv, MadeEnv
 from pegs_agents.user_envs.untouched import undisturbed_randomness
+from pegs_experiments.diagnosis.state_map import Film
 from pegs_experiments.evaluation.results import Results
 from pegs_experiments.evaluation.scorecard import STARTS
-from pegs_experiments.runs.config import Config, ForeignConfig, checked, take_puzzles
+from pegs_experiments.runs.config import EXACT_STATES, Config, ForeignConfig, checked, take_puzzles
 from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
 from pegs_experiments.runs.layout import SCORES
 from pegs_experiments.training.arguments import NOT_GIVEN, only_given
@@ -49,6 +50,8 @@ class Tracker:
         held_out: the further puzzles to evaluate at the end; by default the rows up to 100-100,
             or the family's larger members, that the policy can read.
         eval_starts: scrambled boards of each training puzzle to play at each `log`.
+        exact_states: log the exact return and the errors of its values too, if the training
+            puzzles have at most this many boards. That needs an `Agent` or a model.
         final_starts: scrambled boards of each puzzle that can be searched, to play at the end.
             A longer classic row gets at most 20, and one past 50-50 gets none.
         batched: whether the policy is a function of a batch, as for `evaluate`.
@@ -91,6 +94,7 @@ class Tracker:
         settings: Mapping[str, Any] | None = None,
         held_out: PuzzleLike | Sequence[PuzzleLike] | None = None,
         eval_starts: int = 0,
+        exact_states: int = EXACT_STATES,
         final_starts: int = STARTS,
         batched: bool = False,
         up_to: int | None = NOT_GIVEN,
@@ -124,6 +128,7 @@ class Tracker:
             "name": name,
             "seed": seed,
             "eval_starts": eval_starts,
+            "exact_states": exact_states,
             "settings": dict(settings or {}),
         }
         self._config = self._current_config()
@@ -131,6 +136,7 @@ class Tracker:
         self._evaluator = TrainingEvaluator(self._config)
 
         self._progress = Progress()
+        self._film = Film()
         self._run: Run | None = None
         self._exit_stack: ExitStack | None = None
         """What the end of the `with` block must do. None outside the block."""
@@ -204,6 +210,8 @@ class Tracker:
 
         self._progress.steps = step
         self._progress.seconds = seconds
+        if point and point.frame:
+            self._film.add(step, point.frame)
         return self._recorder.log(row, point)
 
     def _evaluate(self, policy: Any) -> CurvePoint:
@@ -214,6 +222,7 @@ class Tracker:
         if config.model_dump() != self._config.model_dump():  # The policy has met other puzzles.
             self._config = config
             self._evaluator = TrainingEvaluator(config)
+            self._film = Film()  # Another puzzle may make the map now.
             self._run.reconfigure(config)
         return self._evaluator.score(agent)
 
@@ -249,7 +258,8 @@ class Tracker:
         finally:
             self._recorder.draw()
             self._recorder.sync()
-            self._run.save_last(weights={}, progress=self._progress, learner={})
+            diagnostics = {"film": self._film.state()}
+            self._run.save_last({}, self._progress, learner={}, diagnostics=diagnostics)
 
     def _save_scores(self) -> None:
         with undisturbed_randomness():

@@ -12,7 +12,7 @@ from pegs_agents.algorithms.dqn.settings import DQNSettings
 def _make_agent(
     settings: DQNSettings, puzzles: Sequence[Puzzle], weights: Weights
 ) -> QNetworkAgent:
-    return QNetworkAgent(puzzles, settings.encoder(puzzles), weights)
+    return QNetworkAgent(puzzles, settings.encoder(puzzles), weights, settings.reward_scale)
 
 
 ALGORITHM = Algorithm(

@@ -146,7 +146,9 @@ class DQNLearner(SB3Learner):
 
     def agent(self) -> QNetworkAgent:
         task = self.env.batch.task
-        return QNetworkAgent(task.puzzles, task.encoder, self.weights())
+        return QNetworkAgent(
+            task.puzzles, task.encoder, self.weights(), self._settings.reward_scale
+        )
 
     def weights(self) -> Weights:
         return layer_weights(self.model.q_net.q_net)

@@ -10,7 +10,7 @@ from pegs_agents.algorithms.ppo.settings import PPOSettings
 
 
 def _make_agent(settings: PPOSettings, puzzles: Sequence[Puzzle], weights: Weights) -> ActorAgent:
-    return ActorAgent(puzzles, settings.encoder(puzzles), weights)
+    return ActorAgent(puzzles, settings.encoder(puzzles), weights, settings)
 
 
 ALGORITHM = Algorithm(

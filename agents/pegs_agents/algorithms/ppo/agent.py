@@ -1,17 +1,38 @@
 """The agent that PPO learns."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from pegs_agents.networks import NetworkAgent
+from jumping_pegs.env.observations import Encoder
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.agent import Weights
+from pegs_agents.algorithms.ppo.settings import PPOSettings
+from pegs_agents.networks import NetworkAgent, Perceptron
+from pegs_agents.values import NoValuesError, Values
 
 ILLEGAL_LOGIT = -1e8
 """The logit of a masked action, as in sb3-contrib. Its probability rounds to zero."""
+CRITIC = "critic."
+"""What the names of the critic's weights begin with. Runs of formats 1 and 2 have none."""
 
 
 class ActorAgent(NetworkAgent):
-    """The actor, without the critic."""
+    """Plays with the actor. The critic only gives its `estimated_values`."""
 
     score_name = "probability"
+
+    def __init__(
+        self,
+        puzzles: Sequence[Puzzle],
+        observer: Encoder,
+        weights: Weights,
+        settings: PPOSettings | None = None,
+    ) -> None:
+        actor_weights, critic_weights = split_weights(weights)
+        super().__init__(puzzles, observer, actor_weights)
+        self._critic = Perceptron(critic_weights) if critic_weights else None
+        self._settings = settings
 
     def rate(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """The policy's probabilities: a softmax over the legal actions."""
@@ -19,3 +40,27 @@ class ActorAgent(NetworkAgent):
         logits = np.where(legal, logits, ILLEGAL_LOGIT)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
+
+    def estimated_values(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> Values:
+        """The critic's values, and the policy that was sampled in training."""
+        settings = self._settings
+        if self._critic is None or settings is None:
+            raise NoValuesError("its checkpoint has no critic, as in all runs before format 3")
+
+        observations = self.encoder.encode(puzzle, boards)
+        scaled_values = self._critic.forward(observations, np.tanh)[:, 0]
+        allowed = legal if settings.masks else np.ones_like(legal)
+        policy = self.rate(observations, allowed)
+        return Values(scaled_values / settings.reward_scale, settings.gamma, policy)
+
+
+def split_weights(weights: Weights) -> tuple[Weights, Weights]:
+    """The actor's weights and the critic's, each named as a `Perceptron` reads them."""
+    actor = {}
+    critic = {}
+    for name, array in weights.items():
+        if name.startswith(CRITIC):
+            critic[name.removeprefix(CRITIC)] = array
+        else:
+            actor[name] = array
+    return actor, critic

@@ -7,7 +7,7 @@ from torch import nn
 
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
-from pegs_agents.algorithms.ppo.agent import ActorAgent
+from pegs_agents.algorithms.ppo.agent import CRITIC, ActorAgent, split_weights
 from pegs_agents.algorithms.ppo.lean import LeanPolicy, LeanPPO
 from pegs_agents.algorithms.ppo.settings import PPOSettings
 from pegs_agents.algorithms.shared.devices import find_device
@@ -61,14 +61,20 @@ class PPOLearner(SB3Learner):
 
     def agent(self) -> ActorAgent:
         task = self.env.batch.task
-        return ActorAgent(task.puzzles, task.encoder, self.weights())
+        return ActorAgent(task.puzzles, task.encoder, self.weights(), self._settings)
 
     def weights(self) -> Weights:
-        return layer_weights(self._actor_modules())
+        policy = self.model.policy
+        weights = layer_weights(self._actor_modules())
+        critic_weights = layer_weights([*policy.mlp_extractor.value_net, policy.value_net])
+        for name, array in critic_weights.items():
+            weights[CRITIC + name] = array
+        return weights
 
     def load_weights(self, weights: Weights) -> None:
-        """Load the actor. The critic is not among the weights, so it begins afresh."""
-        load_layers(self._actor_modules(), weights)
+        """Load the actor. The critic begins afresh, since the new run may have other returns."""
+        actor_weights, _ = split_weights(weights)
+        load_layers(self._actor_modules(), actor_weights)
 
     def _actor_modules(self) -> list[nn.Module]:
         policy = self.model.policy

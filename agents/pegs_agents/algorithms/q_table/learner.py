@@ -89,6 +89,9 @@ class QTableLearner(Learner):
             self._values = np.pad(self._values, [(0, len(row_of)), (0, 0)])
         return np.array(rows)
 
+    def training_env(self) -> Batch:
+        return self._batch
+
     def agent(self) -> TableAgent:
         task = self._batch.task
         return TableAgent(task.puzzles, task.encoder, self._rows, self._values)

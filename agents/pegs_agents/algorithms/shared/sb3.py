@@ -70,6 +70,9 @@ class SB3Learner(Learner):
         self.steps = self.model.num_timesteps
         return self.model.logger.name_to_value
 
+    def training_env(self) -> PegsVecEnv:
+        return self.env
+
     def state(self) -> State:
         model = self.model
         torch_rng_states = [torch.get_rng_state()]

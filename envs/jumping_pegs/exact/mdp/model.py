@@ -127,7 +127,11 @@ class MDP:
         Raises:
             PegsError: if a board does not have the puzzle's shape and pegs.
         """
-        return self._states.index(self.puzzle.checked(boards))
+        return self.unchecked_index(self.puzzle.checked(boards))
+
+    def unchecked_index(self, boards: np.ndarray) -> np.ndarray:
+        """A quicker `index`, for coded `boards[board, cell]` that are known to be the puzzle's."""
+        return self._states.index(boards)
 
     def with_reward(self, reward: str) -> "MDP":
         """The same states and slips under another reward. It shares this one's arrays.
@@ -144,7 +148,7 @@ class MDP:
     @cached_property
     def rewards(self) -> np.ndarray:
         """`[state, action]`: the expected reward of the step. It is 0 in a terminal state."""
-        return planning.action_values(self._model(gamma=0.0), np.zeros(len(self)))
+        return self.action_values(np.zeros(len(self)))
 
     def transitions(self) -> csr_array:
         """The chances of each next state, as a sparse matrix `[state * actions + action, state]`.
@@ -221,6 +225,18 @@ class MDP:
         """
         horizon = self._checked_horizon(horizon)
         return self._values(self._checked_policy(probabilities), gamma, horizon)
+
+    def action_values(self, v: np.ndarray, gamma: float = 1.0) -> np.ndarray:
+        """`[state, action]`: the expected reward, plus the discounted value of the next state.
+
+        Args:
+            v: `[state]`, such as `value_of` gives.
+            gamma: the discount, from 0 to 1.
+        """
+        v = np.asarray(v, np.float64)
+        if v.shape != (len(self),):
+            raise PegsError(f"v must have one number for each of the {len(self):,} states")
+        return planning.action_values(self._model(share("gamma", gamma)), v)
 
     def occupancy(
         self, probabilities: Any, gamma: float = 1.0, horizon: int | None = None, start: Any = None

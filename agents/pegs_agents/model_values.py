@@ -1,0 +1,43 @@
+"""Read the values of a Stable-Baselines3 model, in the env's units."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from pegs_agents.user_envs.layers import Layout
+from pegs_agents.values import NoValuesError, Values
+
+
+def values_of_model(
+    model: Any, layout: Layout | None, observations: np.ndarray, masks: np.ndarray | None
+) -> Values | None:
+    """A DQN's Q-values, or an actor-critic's values and policy. Any other model gives None.
+
+    `layout` is that of its training env. `masks` is None for a model that takes none.
+    """
+    policy = getattr(model, "policy", None)
+    has_q_values = hasattr(policy, "q_net")
+    has_critic = hasattr(policy, "predict_values")
+    if policy is None or not (has_q_values or has_critic):
+        return None
+    if layout is None:
+        raise NoValuesError("the units of its values are unknown; give its training env as env=")
+    if not layout.reward_scale:
+        raise NoValuesError("its env changes the rewards, so its values are in other units")
+
+    policy.set_training_mode(False)
+    inputs, _ = policy.obs_to_tensor(observations)
+    with torch.no_grad():
+        if has_q_values:
+            q_values = _array(policy.q_net(inputs))
+            return Values(q_values / layout.reward_scale, model.gamma, masked=masks is not None)
+
+        options = {} if masks is None else {"action_masks": masks}
+        probabilities = _array(policy.get_distribution(inputs, **options).distribution.probs)
+        state_values = _array(policy.predict_values(inputs)).ravel()
+    return Values(state_values / layout.reward_scale, model.gamma, probabilities)
+
+
+def _array(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.cpu().numpy().astype(np.float64)

@@ -1,0 +1,70 @@
+"""What an agent did and believed on each board of one small puzzle, as training went on."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.puzzle import Puzzle
+from pegs_experiments.diagnosis.truth import Comparison
+
+MOST_STATES = 700
+_IDEAL_STATES = 140
+"""Those of 3-3, whose map is easy to take in."""
+_MOST_CELLS = 16
+_MOST_FRAMES = 32
+
+Frame = dict[str, Any]
+"""`actions[state]` and, for an agent with values, the `target`, `estimates` and `truth` of a
+`Comparison`. A film adds the `steps` of training."""
+
+
+def choose_puzzle(puzzles: Sequence[Puzzle]) -> Puzzle | None:
+    """The puzzle that makes the best map, or None if all are too large."""
+    short = [puzzle for puzzle in puzzles if puzzle.cells <= _MOST_CELLS]
+    small = [puzzle for puzzle in short if state_count(puzzle) <= MOST_STATES]
+    return min(small, key=_distance_from_ideal, default=None)
+
+
+def _distance_from_ideal(puzzle: Puzzle) -> float:
+    return abs(math.log(state_count(puzzle) / _IDEAL_STATES))
+
+
+def frame_of(policy: np.ndarray, comparison: Comparison | None) -> Frame:
+    frame: Frame = {"actions": policy.argmax(axis=1).astype(np.int16)}
+    if comparison:
+        frame["target"] = comparison.target
+        frame["estimates"] = comparison.estimates.astype(np.float32)
+        frame["truth"] = comparison.truth.astype(np.float32)
+    return frame
+
+
+class Film:
+    """Frames from evenly spaced evaluations, and from the latest. There are never many.
+
+    Args:
+        saved: what `state` gave, to go on from there.
+    """
+
+    def __init__(self, saved: dict[str, Any] | None = None) -> None:
+        saved = saved or {"frames": [], "count": 0, "stride": 1}
+        self.frames: list[Frame] = saved["frames"]
+        self._count: int = saved["count"]
+        self._stride: int = saved["stride"]
+
+    def add(self, steps: int, frame: Frame) -> None:
+        last_is_off_stride = (self._count - 1) % self._stride != 0
+        if self.frames and last_is_off_stride:
+            self.frames.pop()
+        self.frames.append({"steps": steps, **frame})
+        self._count += 1
+
+        is_on_stride = (self._count - 1) % self._stride == 0
+        if is_on_stride and len(self.frames) > _MOST_FRAMES:
+            self.frames = self.frames[::2]  # Their number is odd, so the latest stays.
+            self._stride *= 2
+
+    def state(self) -> dict[str, Any]:
+        return {"frames": self.frames, "count": self._count, "stride": self._stride}

@@ -1,0 +1,153 @@
+"""The curves that come from a training puzzle's MDP: exact returns, and the errors of values."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.puzzle import Puzzle
+from pegs_agents.agent import Agent
+from pegs_experiments.diagnosis.answers import Questioner, why_not_markov
+from pegs_experiments.diagnosis.state_map import Frame, choose_puzzle, frame_of
+from pegs_experiments.diagnosis.truth import Comparison, Truth, compare_if_possible
+from pegs_experiments.runs.config import Config
+from pegs_experiments.runs.metrics import Row
+
+_NEGLIGIBLE_EXCESS = 1e-6
+"""With slips, a policy is optimal if it is expected to waste fewer moves than this."""
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Examined:
+    """What one evaluation found. `frame` is for the report's map."""
+
+    curves: Row
+    frame: Frame | None = None
+
+
+class ExactCurves:
+    """Examines agents on every board of a run's largest training puzzle, and of its map's.
+
+    Attributes:
+        truths: one for each training puzzle, or none if they have over `exact_states` boards.
+    """
+
+    def __init__(self, config: Config) -> None:
+        puzzles = list(dict.fromkeys(config.training_puzzles))
+        self._config = config
+        self._has_failed = False
+
+        self.truths: dict[Puzzle, Truth] = {}
+        if _fit_within(puzzles, config.exact_states):
+            self.truths = {puzzle: self._truth(puzzle) for puzzle in puzzles}
+
+        self._largest = config.largest_puzzle if self.truths else None
+        self._map_puzzle = choose_puzzle(puzzles) if config.exact_states else None
+
+        # Each puzzle costs about as much as a round of training, so only slips warrant them all.
+        self._examined = dict(self.truths) if config.has_slips else {}
+        for puzzle in (self._largest, self._map_puzzle):
+            if puzzle:
+                self._examined[puzzle] = self.truths.get(puzzle) or self._truth(puzzle)
+
+    def examine(self, agent: Agent) -> Examined:
+        """An agent whose action does not follow from the board alone gets no curves."""
+        is_markov = all(why_not_markov(agent, puzzle) is None for puzzle in self._examined)
+        if self._has_failed or not (agent.repeatable and is_markov):
+            return Examined({})
+
+        try:
+            return self._examine(agent)
+        except Exception as error:  # A user's agent may know only the boards that it has met.
+            _log.warning("No exact curves: the agent cannot rate every board (%r)", error)
+            self._has_failed = True
+            return Examined({})
+
+    def _examine(self, agent: Agent) -> Examined:
+        curves: Row = {}
+        frame = None
+        lengths = []
+        for puzzle, truth in self._examined.items():
+            questioner = Questioner(agent, truth.mdp)
+            policy = questioner.played_policy()
+            if self._config.has_slips and self.truths:
+                lengths.append(_expected_lengths(truth.under("cost"), policy))
+            if puzzle not in (self._largest, self._map_puzzle):
+                continue
+
+            comparison = compare_if_possible(questioner, truth)
+            if puzzle == self._largest:
+                curves = _exact_curves(truth, policy, comparison)
+            if puzzle == self._map_puzzle:
+                frame = frame_of(policy, comparison)
+        return Examined(_means(lengths) | curves, frame)
+
+    def _truth(self, puzzle: Puzzle) -> Truth:
+        return Truth.of(puzzle, self._config.training_options())
+
+
+def _fit_within(puzzles: Sequence[Puzzle], most_states: int) -> bool:
+    total = 0
+    for puzzle in puzzles:
+        total += state_count(puzzle)
+        if total > most_states:
+            return False
+    return True
+
+
+def _exact_curves(truth: Truth, policy: np.ndarray, comparison: Comparison | None) -> Row:
+    """Returns are within the step limit, so that the curves are finite from step 0."""
+    mdp = truth.mdp
+    limit = mdp.step_limit
+    curves = {
+        "exact/expected_return": mdp.value_of(policy, horizon=limit)[mdp.start],
+        "exact/optimal_return": truth.optimal(horizon=limit).v[mdp.start],
+    }
+
+    bias, error = comparison.bias_and_error() if comparison else (None, None)
+    if bias is not None and error is not None:
+        curves["exact/value_bias"] = bias
+        curves["exact/value_error"] = error
+    return {tag: float(value) for tag, value in curves.items()}
+
+
+def _expected_lengths(truth: Truth, policy: np.ndarray) -> Row:
+    """The `eval/` curves of a run with slips, in expectation.
+
+    The excess is what the policy's actions are expected to lose against the best ones, within the
+    step limit. If it ends in time, that is its expected length less the best expected length.
+    """
+    mdp = truth.mdp
+    limit = mdp.step_limit
+    optimal = truth.optimal()
+    best_length = -optimal.v[mdp.start]
+    solve_chance = mdp.with_reward("sparse").value_of(policy, horizon=limit)[mdp.start]
+    if np.isinf(best_length):  # A slip may lead to boards from which no episode ends.
+        return {}
+
+    visits = mdp.occupancy(policy, horizon=limit)
+    visits[np.isinf(optimal.v)] = 0  # The step to such a board has lost the whole step limit.
+    states, actions = np.nonzero(policy * visits[:, None])
+    losses = optimal.v[states] - optimal.q[states, actions]
+    excess = float(visits[states] @ losses.clip(0, limit))
+    return {
+        "eval/solve_rate": solve_chance,
+        "eval/optimal_rate": float(excess < _NEGLIGIBLE_EXCESS),
+        "eval/learned_moves": best_length + excess,
+        "eval/optimal_moves": best_length,
+        "eval/excess_moves": excess,
+    }
+
+
+def _means(rows: list[Row]) -> Row:
+    """The mean over the puzzles of each curve that all of them have."""
+    means = {}
+    for tag in rows[0] if rows else ():
+        if all(tag in row for row in rows):
+            means[tag] = fmean(row[tag] for row in rows)
+    return means
