@@ -79,6 +79,12 @@ class CallableAgent(ObservingAgent):
             return self.training_options
         return self._source.layout(puzzle).task_for(puzzle).options()
 
+    def has_trained_on(self, puzzle: Puzzle) -> bool:
+        task = self._source.task if self._source else None
+        if task and task.has_episodes_towards(puzzle):
+            return True
+        return super().has_trained_on(puzzle)
+
     def encoder_for(self, puzzle: Puzzle) -> Encoder:
         if puzzle not in self._encoders:
             self._encoders[puzzle] = self._find_encoder(puzzle)

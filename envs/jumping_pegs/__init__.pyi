@@ -2,6 +2,7 @@
 
 from .drawing import solution_gif as solution_gif
 from .drawing import solution_picture as solution_picture
+from .env.goals import GoalConditioned as GoalConditioned
 from .env.observations import Encoder as Encoder
 from .env.single import JumpingPegsEnv as JumpingPegsEnv
 from .errors import PegsError as PegsError

@@ -87,6 +87,8 @@ class Encoder:
     shape: tuple[int, ...]
     windowed = False
     shows_goal = False
+    _pairs_colours_by_name = False
+    """For an agent that is told each goal, since two goals then differ even if only in colour."""
 
     def __new__(
         cls, puzzles: Any = (), kind: str = DEFAULT_OBSERVATION, radius: int = DEFAULT_RADIUS
@@ -191,7 +193,12 @@ class Encoder:
             twin = self._find_twin(puzzle)
             translation = np.arange(self.off_board + 1, dtype=np.uint8)
             has_as_many_colours = len(puzzle.goal_order) == self.channels
-            if has_as_many_colours:
+            if self._pairs_colours_by_name and self._has_our_colours(puzzle):
+                our_colours = HOLE + self.puzzles[0].colours
+                translation[:-1] = [our_colours.index(name) for name in HOLE + puzzle.colours]
+                if twin and (twin.goal, twin.sides) != (puzzle.goal, puzzle.sides):
+                    twin = None
+            elif has_as_many_colours:
                 ours = twin or self.puzzles[0]
                 translation[puzzle.goal_order] = ours.goal_order
             self._matches[puzzle] = (twin, translation)
@@ -219,6 +226,9 @@ class Encoder:
     def _lay_out(self) -> None:
         """Set `shape`."""
         raise NotImplementedError
+
+    def _has_our_colours(self, puzzle: Puzzle) -> bool:
+        return set(puzzle.colours) == set(self.puzzles[0].colours)
 
     def _find_twin(self, puzzle: Puzzle) -> Puzzle | None:
         """Our puzzle with the same goal and rules. One with the same start too is preferred."""

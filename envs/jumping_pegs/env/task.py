@@ -24,7 +24,7 @@ from jumping_pegs.errors import (
     suggestion,
     whole_number,
 )
-from jumping_pegs.puzzle.definition import RULE_KEYS, Puzzle
+from jumping_pegs.puzzle.definition import RULE_KEYS, Puzzle, shape_of
 from jumping_pegs.puzzle.family import Family
 from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, gather_puzzles, split_family
 from jumping_pegs.utils import activity
@@ -55,6 +55,8 @@ class Task:
         limits: `[puzzle]`: the step limit in force.
         slip: the chance that a legal action is replaced by a random legal one.
     """
+
+    _goals: list[str] | None = None
 
     def __init__(
         self,
@@ -121,6 +123,25 @@ class Task:
             "max_steps": self.max_steps,
             "slip": self.slip,
         }
+
+    def vary_goals(self, goals: list[str]) -> None:
+        """Note that a wrapper gives each episode one of these goals or, without any, any goal."""
+        self._goals = goals
+        self.encoder._pairs_colours_by_name = True
+
+    def has_episodes_towards(self, puzzle: Puzzle) -> bool:
+        """Whether a wrapper gives some episodes this puzzle's goal."""
+        if self._goals is None:
+            return False
+        own = self.puzzles[0]
+        has_same_pegs = sorted(own.start) == sorted(puzzle.start)
+        if (
+            not has_same_pegs
+            or shape_of(own.start) != shape_of(puzzle.start)
+            or own.rules != puzzle.rules
+        ):
+            return False
+        return not self._goals or puzzle.goal in self._goals
 
     def changed(self, name: str, value: Any) -> "Task":
         """A copy of this task with a new value for one of the `CHANGEABLE` options.

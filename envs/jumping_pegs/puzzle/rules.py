@@ -47,6 +47,10 @@ class Game:
         """Whether the board is the goal."""
         return self.codes == self._goal
 
+    def aim_at(self, goal: bytes) -> None:
+        """Let this coded board count as `solved`, in place of the puzzle's goal."""
+        self._goal = goal
+
     def legal_moves(self) -> dict[int, Move]:
         """The legal moves by action number."""
         moves = {}

@@ -15,6 +15,7 @@ from pegs_agents.planners.choice import choose_search
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, print_json, print_shorter, print_solution
 from pegs_experiments.cli.progress import showing_progress
+from pegs_experiments.diagnosis.answers import training_options
 from pegs_experiments.evaluation.lookup import BASELINES, load_agent, names_code, open_run
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.evaluation.saved import checked_name, checked_seed, results_as_bytes
@@ -92,6 +93,8 @@ def evaluate(
             for puzzle, result in zip(suite.puzzles, results, strict=True):
                 _print_solutions(puzzle, board, result)
         print_results(results)
+        if training_options(agent, suite.puzzles[0]).get("slip"):
+            print("\nThese games had no slips. pegs diagnose scores the agent with its slips.")
 
     if csv:
         csv_rows = [result.to_row(solutions) for result in results]

@@ -4,17 +4,16 @@ import base64
 from collections.abc import Sequence
 from typing import Any
 
-import jinja2
-
 from jumping_pegs.utils import activity
 from pegs_experiments.benchmarking.leaderboard import readable
-from pegs_experiments.formatting import cell, csv_text
+from pegs_experiments.formatting import csv_text
 from pegs_experiments.report import charts, comparison
 from pegs_experiments.report.comparison import Method
 from pegs_experiments.report.grouping import Experiment, description
+from pegs_experiments.report.maps import map_data
 from pegs_experiments.report.numbers import Rows, readable_summary
 from pegs_experiments.report.replays import replays
-from pegs_experiments.report.verdicts import named
+from pegs_experiments.report.templates import template
 
 _METHODS_IN_A_TABLE = 8
 """More methods than this get further tables."""
@@ -48,7 +47,7 @@ def render_page(
         if rows:
             scrambled_tables.append((columns, rows))
 
-    return _template().render(
+    return template("page.html").render(
         sections=sections,
         leaderboards={title: readable(rows) for title, rows in leaderboards.items()},
         has_searches=len(greedy_methods) < len(methods),
@@ -58,19 +57,6 @@ def render_page(
         charts=_draw_charts(charts.SHARED, methods) if methods else {},
         downloads={name: _base64_csv(rows) for name, rows in tables.items() if rows},
     )
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters.update(cell=cell, named=named)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment.get_template("page.html")
 
 
 def _sections(
@@ -84,11 +70,13 @@ def _sections(
 
         own_charts = {}
         own_replays = []
+        own_map = None
         if not experiment.is_reference:
             own_methods = [method for method in methods if method.experiment is experiment]
             if own_methods and len(experiments) <= _MOST_CHARTED:
                 greedy_method = own_methods[0]
                 own_charts = _draw_charts(charts.OWN, [greedy_method])
+                own_map = map_data(experiment.scored[0]) if experiment.scored else None
             most_moves = _MOVES_ON_A_PAGE // (_MOVE_LISTS_IN_A_SECTION * len(experiments))
             own_replays = replays(experiment, most_moves)
 
@@ -100,6 +88,7 @@ def _sections(
             "summary": readable_rows[index],
             "charts": own_charts,
             "replays": own_replays,
+            "map": own_map,
         }
         sections.append(section)
     return sections

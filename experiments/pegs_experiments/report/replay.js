@@ -1,110 +1,14 @@
-// Steps through, or plays, each replay on the page. Text from runs is only ever set as textContent.
+// Steps through, or plays, each replay on the page.
 //
-// A replay's data comes from replays.py:
-//   row      whether the board is one straight row, which may be wrapped
-//   extent   the board's [width, height]
-//   centres  each cell's [x, y]
+// A replay's data comes from replays.py. It is a picture for board.js, with these further keys:
 //   start    each cell's colour code at the start; 0 is a hole
-//   names    each colour code's letter
-//   palette  each colour code's [fill, label colour]
 //   sides    the agent's moves, and perhaps a shortest or best known solution's; a move is [from, to]
 //   wasted   the number, counted from 1, of the agent's first wasted move, or null
 //   best     the optimal moves that it could have made instead
 //
-// Lengths are in cell widths unless their names say pixels. A step is a count of moves made.
+// A step is a count of moves made.
 
-const CELL_PIXELS = 46;
-const SMALLEST_CELL_PIXELS = CELL_PIXELS * 0.7; // A long row wraps before its cells get smaller.
-const FEWEST_CELLS_ACROSS = 7;
-const LINE_PITCH = 1.55; // Each line of a row leaves room for an arrow above and a number below.
-const GRID_PITCH = 1.35;
-const BARB_LENGTH = 0.24;
-const BARB_RADIANS = 0.55;
 const MOVE_MILLISECONDS = 400;
-
-function addShape(parent, name, attributes, text) {
-  const element = document.createElementNS(parent.namespaceURI, name);
-  for (const [key, value] of Object.entries(attributes)) {
-    element.setAttribute(key, value);
-  }
-  if (text !== undefined) {
-    element.textContent = text;
-  }
-  return parent.appendChild(element);
-}
-
-// A layout is the [x, y] position of each cell, and the width and height of the drawing.
-function layOutGrid(replay) {
-  const [width, height] = replay.extent;
-  return {
-    positions: replay.centres.map(([x, y]) => [x * GRID_PITCH, y * GRID_PITCH]),
-    width: width * GRID_PITCH,
-    height: height * GRID_PITCH + 0.2,
-  };
-}
-
-function layOutRow(replay, widthPixels) {
-  const [length] = replay.extent;
-  const cellsThatFit = Math.floor(widthPixels / SMALLEST_CELL_PIXELS);
-  const cellsAcross = Math.min(length, Math.max(FEWEST_CELLS_ACROSS, cellsThatFit));
-  const lineCount = Math.ceil(length / cellsAcross);
-
-  const positions = replay.centres.map(([x]) => {
-    const line = Math.floor(x / cellsAcross);
-    return [x % cellsAcross, line * LINE_PITCH + 0.85];
-  });
-  return { positions, width: cellsAcross, height: lineCount * LINE_PITCH + 0.15 };
-}
-
-// A level arrow arches over the pegs. Any other runs between their centres, and bows to the right.
-function drawArrow(layer, [x1, y1], [x2, y2], kind) {
-  const middleX = (x1 + x2) / 2;
-  const middleY = (y1 + y2) / 2;
-  const isLevel = y1 === y2;
-  const tail = isLevel ? [x1, y1 - 0.4] : [x1, y1];
-  const tip = isLevel ? [x2, y2 - 0.3] : [x2, y2];
-  const bend = isLevel ? [middleX, middleY - 1.05] : [middleX + 0.5, middleY];
-
-  const [tipX, tipY] = tip;
-  const [bendX, bendY] = bend;
-  const heading = Math.atan2(tipY - bendY, tipX - bendX);
-  const barbEnd = (turn) => [
-    tipX - BARB_LENGTH * Math.cos(heading + turn),
-    tipY - BARB_LENGTH * Math.sin(heading + turn),
-  ];
-
-  const shaft = `M${tail} Q${bend} ${tip}`;
-  const head = `M${barbEnd(BARB_RADIANS)} L${tip} L${barbEnd(-BARB_RADIANS)}`;
-  addShape(layer, "path", { class: `arrow ${kind}`, d: `${shaft} ${head}` });
-}
-
-function translation([x, y]) {
-  return `translate(${x}px, ${y}px)`;
-}
-
-function drawHoles(svg, replay, positions) {
-  const [holeFill] = replay.palette[0];
-  positions.forEach(([x, y], cell) => {
-    addShape(svg, "circle", { cx: x, cy: y, r: 0.2, fill: holeFill });
-    addShape(svg, "text", { class: "number", x, y: y + 0.7 }, cell);
-  });
-}
-
-// Returns each cell's peg, or null where there is a hole.
-function drawPegs(svg, replay, positions) {
-  return replay.start.map((code, cell) => {
-    if (code === 0) {
-      return null;
-    }
-    const [fill, labelColour] = replay.palette[code];
-    const style = `transform: ${translation(positions[cell])}`;
-    const peg = addShape(svg, "g", { class: "peg", style });
-    addShape(peg, "circle", { r: 0.41, fill, stroke: "#8a8070", "stroke-width": 0.03 });
-    const label = { fill: labelColour, "font-size": 0.4, "text-anchor": "middle", y: 0.14 };
-    addShape(peg, "text", label, replay.names[code]);
-    return peg;
-  });
-}
 
 function pegsAfter(startingPegs, moves) {
   const pegs = [...startingPegs];
@@ -135,14 +39,7 @@ function drawSide(figure, replay, sideIndex) {
   const svg = figure.querySelector("svg");
   const output = figure.querySelector("output");
   const { moves } = replay.sides[sideIndex];
-  const layout = replay.row ? layOutRow(replay, figure.clientWidth) : layOutGrid(replay);
-  const { positions, width, height } = layout;
-
-  svg.replaceChildren();
-  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
-  svg.setAttribute("width", width * CELL_PIXELS);
-  drawHoles(svg, replay, positions);
-  const startingPegs = drawPegs(svg, replay, positions);
+  const { positions, pegs: startingPegs } = drawBoard(svg, replay, replay.start, figure.clientWidth);
   const arrowLayer = addShape(svg, "g", {});
 
   return function showStep(step) {
@@ -282,17 +179,18 @@ function playerInView() {
 }
 
 const KEY_ACTIONS = {
-  ArrowLeft: (player) => player.stepBy(-1),
-  ArrowRight: (player) => player.stepBy(1),
+  arrowleft: (player) => player.stepBy(-1),
+  arrowright: (player) => player.stepBy(1),
   p: (player) => player.playOrPause(),
   w: (player) => player.goToWastedMove(),
 };
 
 addEventListener("keydown", (event) => {
   const player = playerInView();
-  const action = KEY_ACTIONS[event.key];
+  const action = KEY_ACTIONS[event.key.toLowerCase()];
   const hasModifier = event.altKey || event.ctrlKey || event.metaKey;
-  if (!player || !action || hasModifier) {
+  const isForMap = event.target.closest?.(".map");
+  if (!player || !action || hasModifier || isForMap) {
     return;
   }
   event.preventDefault();

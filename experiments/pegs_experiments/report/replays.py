@@ -12,11 +12,11 @@ from jumping_pegs.exact.reference import (
 )
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.picture import centres, extent, palette
 from jumping_pegs.puzzle.rules import Move, replay
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.report.grouping import Experiment
+from pegs_experiments.report.pictures import picture_data
 from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.report.verdicts import UNSOLVED, outcome
 
@@ -99,12 +99,8 @@ def _replay(run: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any]
 
     return {
         "title": f"{puzzle}, seed {run.config.seed}",
-        "row": puzzle.geometry.height == 1 and not puzzle.ring,
-        "extent": extent(puzzle),
-        "centres": centres(puzzle).round(2).tolist(),
+        **picture_data(puzzle),
         "start": list(puzzle.encode(puzzle.start)),
-        "names": list("_" + puzzle.colours),
-        "palette": palette(puzzle),
         "sides": sides,
         "wasted": wasted_move_number,
         "best": choices if wasted_move_number else [],

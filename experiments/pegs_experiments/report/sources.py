@@ -13,6 +13,7 @@ from pegs_agents.agent import Agent, training_puzzles
 from pegs_agents.algorithms import find_algorithm
 from pegs_agents.planners.search import Search
 from pegs_experiments.benchmarking.saved import entries_in
+from pegs_experiments.diagnosis.state_map import Film, Frame
 from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, load_agent, names_code, open_run
 from pegs_experiments.evaluation.results import Result, Shorter
 from pegs_experiments.evaluation.saved import Played, holds_outcomes, load_file
@@ -53,6 +54,7 @@ class ReportedRun:
             read it.
         copies: other folders that hold the same seed of the same experiment, and are not counted.
         searches: its results with each search.
+        frames: what its agent did on the boards of a small training puzzle, as training went on.
     """
 
     folder: str
@@ -67,6 +69,7 @@ class ReportedRun:
     beams: dict[Puzzle, Result] = field(default_factory=dict)
     copies: list[str] = field(default_factory=list)
     searches: dict[Search, dict[Puzzle, Result]] = field(default_factory=dict)
+    frames: list[Frame] = field(default_factory=list)
 
     def add_searched(self, puzzle: Puzzle, result: Result) -> None:
         """Keep a result under the search that produced it."""
@@ -138,7 +141,7 @@ def read_source(source: str, code: dict[str, Any]) -> Iterator[ReportedRun]:
         yield _read_agent(source, code)
         return
     if source in SHIPPED:
-        yield _read_run(open_run(source).folder, source, code)
+        yield read_run(open_run(source).folder, source, code)
         return
 
     path = user_path(source)
@@ -177,11 +180,11 @@ def _read_folder(folder: Path, code: dict[str, Any]) -> Iterator[ReportedRun]:
     """A sweep's planned runs, then the folder's own run or files of outcomes, then subfolders."""
     planned = _planned_runs(folder)
     for path, entry in planned.items():
-        yield _read_run(path, str(path), code, entry)
+        yield read_run(path, str(path), code, entry)
 
     is_run = (folder / RECORD).exists() or (folder / LAST).exists()
     if is_run:
-        yield _read_run(folder, str(folder), code)
+        yield read_run(folder, str(folder), code)
     else:
         for path in sorted(folder.glob("*")):
             if path.is_file() and holds_outcomes(path):
@@ -230,7 +233,7 @@ def _add_played(run: ReportedRun, played: Played) -> None:
         run.add_searched(puzzle, replace(result, puzzle=str(puzzle), start=None))
 
 
-def _read_run(
+def read_run(
     folder: Path, name: str, code: dict[str, Any], sweep_entry: Entry | None = None
 ) -> ReportedRun:
     """Read a run's folder. Whatever is wrong with it becomes its status, and is not raised."""
@@ -255,6 +258,7 @@ def _read_run(
         if not saved_run.unborn:
             progress = saved_run.progress()
             run.status = progress.stopped or "unfinished"
+            run.frames = Film(saved_run.diagnostics().get("film")).frames
             stopped_in_first_evaluation = progress.unscored and not progress.steps
             if not stopped_in_first_evaluation:
                 _load_agent_or_scores(run, saved_run, code.get("algo"))

@@ -82,6 +82,7 @@ def verdict(experiment: Experiment) -> str:
 
     runs = [run for run in experiment.seeds if run.results]
     if runs:
+        sentences += _on_slips(runs)
         sentences += _on_standard_starts(runs, experiment.is_reference)
         sentences += _on_unplayed_boards(runs)
         sentences += _on_scrambled_boards(runs)
@@ -99,6 +100,26 @@ def verdict(experiment: Experiment) -> str:
     paragraph = " ".join(sentences)
     # The term is explained where it first appears.
     return paragraph.replace("(held out)", "(held out: never seen in training)", 1)
+
+
+def _on_slips(runs: list[ReportedRun]) -> list[str]:
+    """With slips the reference is the best expected length, and the replayed games have none."""
+    config = runs[0].config
+    if not config.has_slips:
+        return []
+
+    sentences = [f"It trained with a slip of {config.training_options()['slip']:g}."]
+    final_rows = []
+    for run in runs:
+        final_rows += [row for row in run.curves if "eval/learned_moves" in row][-1:]
+    if len(final_rows) == len(runs):
+        learned = fmean(row["eval/learned_moves"] for row in final_rows)
+        best = final_rows[0]["eval/optimal_moves"]
+        sentences.append(
+            f"With that, its last weights take {learned:.2f} moves on average on the training "
+            f"puzzles, and the best possible is {best:.2f}."
+        )
+    return [*sentences, "Every game from here on is played without slips."]
 
 
 def _played_boards(runs: list[ReportedRun]) -> list[Puzzle]:

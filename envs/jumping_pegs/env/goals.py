@@ -1,0 +1,168 @@
+"""A goal for each episode, in the form that hindsight experience replay asks for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from jumping_pegs.env.observations import Encoder
+from jumping_pegs.env.rewards import REWARDS
+from jumping_pegs.env.single import JumpingPegsEnv
+from jumping_pegs.errors import PegsError, one_of
+
+Observation = dict[str, np.ndarray]
+
+_SHUFFLED = "shuffled"
+
+
+class GoalConditioned(gymnasium.Wrapper[Observation, Any, np.ndarray, Any]):
+    """Gives each episode its own goal, with the interface that SB3's `HerReplayBuffer` needs.
+
+    An observation is a dict. `observation` is the env's own, and `achieved_goal` and `desired_goal`
+    are the board and the goal, one-hot as in the `board` observation. An episode ends at its goal.
+
+    Under the `cost` reward, the step that reaches the goal earns 0 here, and not -1. Hindsight
+    replay changes a stored step's reward but not whether it ended, so the reward must tell.
+
+    `evaluate(model, Puzzle(start, goal))` scores a model of this env towards any goal.
+
+    Args:
+        env: a single env of one puzzle, with the `board` or the `window` observation.
+        goals: `"shuffled"`, for any arrangement but the episode's start; `"standard"`, for the
+            puzzle's own goal; or a list of boards, of which each episode draws one.
+
+    Raises:
+        PegsError: for any other env, or a goal that does not have the puzzle's pegs.
+
+    Example:
+        >>> env = GoalConditioned(JumpingPegsEnv("1-1"))
+        >>> observation, info = env.reset(options={"goal": "_WB"})
+        >>> observation, reward, terminated, truncated, info = env.step(1)
+        >>> env.goal_board, reward, terminated
+        ('_WB', 0.0, True)
+    """
+
+    def __init__(self, env: gymnasium.Env, goals: str | Sequence[str] = _SHUFFLED) -> None:
+        super().__init__(env)
+        if not isinstance(env.unwrapped, JumpingPegsEnv):
+            raise PegsError("goals need a single jumping-pegs env; wrap each one of a batch")
+        task = self._pegs_env.task
+        if len(task.puzzles) > 1:
+            raise PegsError("goals need an env of one puzzle")
+        if task.encoder.shows_goal:
+            raise PegsError("planes show the puzzle's own goal; use the board or the window")
+
+        (puzzle,) = task.puzzles
+        if isinstance(goals, str):
+            is_shuffled = one_of("goals", goals, (_SHUFFLED, "standard")) == _SHUFFLED
+            goals = [] if is_shuffled else [puzzle.goal]
+        elif len(goals) == 0:
+            raise PegsError("goals lists no boards")
+        self._listed_goals = [puzzle.encode(goal) for goal in goals]
+        self._goal = puzzle.encode(puzzle.goal)
+        task.vary_goals([puzzle.decode(goal) for goal in self._listed_goals])
+
+        board_encoder = Encoder(puzzle, "board")
+        self._pattern = board_encoder.pattern
+        self.observation_space = gymnasium.spaces.Dict(
+            observation=env.observation_space,
+            achieved_goal=board_encoder.space(),
+            desired_goal=board_encoder.space(),
+        )
+
+    @property
+    def goal_board(self) -> str:
+        """The current episode's goal, as text."""
+        return self._pegs_env._game.puzzle.decode(self._goal)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Begin a new episode.
+
+        Args:
+            seed: seeds the starts and the goals.
+            options: `goal` sets this one episode's goal, and `board` its start.
+        """
+        options = dict(options or {})
+        chosen_goal = options.pop("goal", None)
+        if chosen_goal is not None:
+            chosen_goal = self._pegs_env.task.puzzles[0].encode(chosen_goal)
+
+        observation, info = self.env.reset(seed=seed, options=options or None)
+        self._goal = chosen_goal or self._draw_goal()
+        self._pegs_env._game.aim_at(self._goal)
+        return self._with_goals(observation), info
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Take one action. The reward is that of `compute_reward`.
+
+        Args:
+            action: one of the env's.
+        """
+        inner_observation, _, terminated, truncated, info = self.env.step(action)
+        observation = self._with_goals(inner_observation)
+        reward = self.compute_reward(observation["achieved_goal"], observation["desired_goal"])
+        return observation, float(reward), terminated, truncated, info
+
+    def compute_reward(self, achieved_goal: Any, desired_goal: Any, info: Any = None) -> np.ndarray:
+        """The reward of a step that ends on a board, if its episode had this goal.
+
+        Args:
+            achieved_goal: one board, or a batch of them.
+            desired_goal: likewise.
+            info: ignored.
+        """
+        achieved_goal = np.asarray(achieved_goal)
+        reward = REWARDS[self._pegs_env.task.reward]
+        dead_end_reward = reward.dead_end * self._pegs_env._episode_step_limit
+
+        elsewhere = reward.step + dead_end_reward * self._is_dead_end(achieved_goal)
+        reached = (achieved_goal == desired_goal).all(axis=-1)
+        return np.where(reached, reward.goal, elsewhere).astype(np.float32)
+
+    @property
+    def _pegs_env(self) -> JumpingPegsEnv:
+        env = self.env.unwrapped
+        assert isinstance(env, JumpingPegsEnv)
+        return env
+
+    def _draw_goal(self) -> bytes:
+        game = self._pegs_env._game
+        if self._pegs_env._witness:  # It is being scored, towards that puzzle's goal.
+            return game.puzzle.encode(game.puzzle.goal)
+
+        start = bytes(game.codes)
+        if self._listed_goals:
+            candidates = [goal for goal in self._listed_goals if goal != start] or [start]
+            return candidates[self.np_random.integers(len(candidates))]
+
+        goal = start
+        while goal == start:
+            goal = self.np_random.permutation(np.frombuffer(start, np.uint8)).tobytes()
+        return goal
+
+    def _with_goals(self, observation: np.ndarray) -> Observation:
+        return {
+            "observation": observation,
+            "achieved_goal": self._one_hot(bytes(self._pegs_env._game.codes)),
+            "desired_goal": self._one_hot(self._goal),
+        }
+
+    def _one_hot(self, codes: bytes) -> np.ndarray:
+        return self._pattern[np.frombuffer(codes, np.uint8)].ravel()
+
+    def _is_dead_end(self, one_hot: np.ndarray) -> np.ndarray:
+        """Whether each board has no legal move, in the shape of the batch."""
+        puzzle = self._pegs_env._game.puzzle
+        batch_shape = one_hot.shape[:-1]
+        if puzzle.reversible:  # The move that led to a board can be undone.
+            return np.zeros(batch_shape, bool)
+
+        from jumping_pegs.puzzle.compiled_rules import find_moves  # Loads Numba.
+
+        channels = one_hot.reshape(-1, puzzle.cells, self._pattern.shape[1])
+        boards = (channels @ self._pattern.T).argmax(axis=2).astype(np.uint8)
+        has_move = find_moves(puzzle, boards).legal.any(axis=1)
+        return ~np.reshape(has_move, batch_shape)

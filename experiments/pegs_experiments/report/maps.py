@@ -1,0 +1,159 @@
+"""The map of a small puzzle's states, which `map.js` draws."""
+
+import html
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jumping_pegs.errors import PegsError
+from jumping_pegs.puzzle.rules import Game
+from pegs_agents.agent import Agent
+from pegs_agents.user_envs.untouched import undisturbed_randomness
+from pegs_experiments.diagnosis.answers import Questioner, training_options
+from pegs_experiments.diagnosis.state_map import MOST_STATES, Frame, choose_puzzle, frame_of
+from pegs_experiments.diagnosis.truth import Truth, compare_if_possible
+from pegs_experiments.evaluation.lookup import open_run
+from pegs_experiments.report.pictures import picture_data
+from pegs_experiments.report.sources import ReportedRun, read_run
+from pegs_experiments.report.templates import template
+
+_TIE = 1e-9
+_DECIMALS = 3
+_NOTEBOOK_HEIGHT_PIXELS = 720
+
+
+@dataclass(frozen=True)
+class StateMap:
+    """What `state_map` returns. A notebook shows it, and `page` is the same as a file's text."""
+
+    page: str = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        size = f'width="100%" height="{_NOTEBOOK_HEIGHT_PIXELS}"'
+        return f'<iframe title="The map" {size} srcdoc="{html.escape(self.page)}"></iframe>'
+
+
+def state_map(run: str | Path) -> StateMap:
+    """The report's map of every board of a run's small training puzzle, for a notebook.
+
+    Args:
+        run: a run's folder, or the name of a shipped run.
+
+    Returns:
+        An object that a notebook shows. Its `page` is the text of an HTML file.
+
+    Raises:
+        PegsError: if the run cannot be read, or has no map.
+
+    Example:
+        >>> "<script>" in state_map("pretrained").page
+        True
+    """
+    reported = read_run(open_run(run).folder, str(run), code={})
+    if reported.status.startswith("damaged"):
+        raise PegsError(f"{run} is {reported.status}")
+
+    data = map_data(reported)
+    if data is None:
+        raise PegsError(
+            f"{run} has no map: that needs a training puzzle of at most {MOST_STATES} boards, and "
+            "an agent whose action depends on the board alone"
+        )
+    return StateMap(template("map_page.html").render(map=data))
+
+
+def map_data(run: ReportedRun) -> dict[str, Any] | None:
+    """The keys that `map.js` describes, or None if the run has no map."""
+    puzzle = choose_puzzle(run.config.training_puzzles)
+    if puzzle is None or not (run.frames or run.agent):
+        return None
+
+    env_options = run.config.training_options()
+    if run.agent:
+        env_options = dict(training_options(run.agent, puzzle))
+    truth = Truth.of(puzzle, env_options)
+    mdp = truth.mdp
+
+    frames = run.frames
+    if run.agent and not frames:
+        frames = _only_frame(run.agent, truth)
+    if not frames or len(frames[0]["actions"]) != len(mdp):
+        return None
+
+    moves = []
+    for state, board in enumerate(mdp.boards):
+        legal_moves = {} if mdp.terminal[state] else Game(puzzle, board.tobytes()).legal_moves()
+        next_state = mdp.next_state[state].tolist()
+        moves.append([[action, *move, next_state[action]] for action, move in legal_moves.items()])
+
+    return {
+        "title": f"{puzzle}, seed {run.config.seed}",
+        **picture_data(puzzle),
+        "slip": mdp.slip,
+        "start": mdp.start,
+        "boards": mdp.boards.tolist(),
+        "distances": mdp.distance.tolist(),
+        "moves": moves,
+        "frames": _frames_data(frames, truth),
+    }
+
+
+def _only_frame(agent: Agent, truth: Truth) -> list[Frame]:
+    """For an agent that kept no frames in training: one of it as it is now, if that can be had."""
+    if not agent.repeatable:
+        return []
+    try:
+        with undisturbed_randomness():
+            questioner = Questioner(agent, truth.mdp)
+            return [frame_of(questioner.played_policy(), compare_if_possible(questioner, truth))]
+    except Exception:  # A user's agent may know only the boards that it has met.
+        return []
+
+
+def _frames_data(frames: list[Frame], truth: Truth) -> list[dict[str, Any]]:
+    all_data = []
+    earlier_truth = np.empty(0)
+    for frame in frames:
+        data = {
+            "steps": frame.get("steps"),
+            "actions": frame["actions"].tolist(),
+            "marks": _marks(frame["actions"], truth),
+        }
+        if "estimates" in frame:
+            data["target"] = frame["target"]
+            data["estimates"] = _rounded(frame["estimates"])
+            if not np.array_equal(frame["truth"], earlier_truth):
+                data["truth"] = _rounded(frame["truth"])
+            earlier_truth = frame["truth"]
+        all_data.append(data)
+    return all_data
+
+
+def _marks(actions: np.ndarray, truth: Truth) -> str:
+    """A letter for each state: its action is best, wasteful or looping, or `-` if it has none."""
+    mdp = truth.mdp
+    states = np.arange(len(mdp))
+    next_state = np.where(mdp.terminal, states, mdp.next_state[states, actions])
+
+    is_best = mdp.distance[next_state] == mdp.distance - 1
+    if mdp.slip:
+        optimal = truth.under("cost").optimal()
+        is_best = optimal.q[states, actions] >= optimal.v - _TIE
+
+    final_state = next_state
+    for _ in range(len(mdp).bit_length()):  # Each round doubles the moves that are followed.
+        final_state = final_state[final_state]
+
+    marks = np.where(mdp.terminal[final_state], "w", "l")
+    marks[is_best] = "b"
+    marks[mdp.distance <= 0] = "-"
+    return "".join(marks)
+
+
+def _rounded(values: np.ndarray) -> list[Any]:
+    """As lists for JSON, with None for a number that is not finite."""
+    rounded = values.astype(np.float64).round(_DECIMALS).astype(object)
+    rounded[~np.isfinite(values)] = None
+    return list(rounded.tolist())
