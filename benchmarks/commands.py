@@ -70,6 +70,9 @@ def rows() -> Iterator[Row]:
     name = "pegs train / importing torch and SB3"
     yield compare(name, train, import_torch, target=1 / 3.5, repeats=2)
 
+    plain = python("-m", "pegs_experiments", "train", "--exact-states", "0", expected="1,002,000")
+    yield compare("pegs train / the same without exact curves", train, plain, 1 / 1.1, repeats=3)
+
     import_numpy = python("-c", "import numpy")
     for puzzle in ("8-8", "fore-and-aft"):
         ours = python("-m", "pegs_experiments", "solve", puzzle, expected="breadth-first")

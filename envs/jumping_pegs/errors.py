@@ -42,6 +42,10 @@ class TooLargeError(PegsError):
     lower_bound: int | None = None
 
 
+class TooSlowError(TooLargeError):
+    """A policy whose episodes end so rarely that no method can give their expected length."""
+
+
 class UnknownOptionError(PegsError, TypeError):
     """A keyword argument that does not exist. Libraries that probe for one expect a `TypeError`."""
 

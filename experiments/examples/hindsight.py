@@ -23,4 +23,5 @@ model.learn(5000)
 
 for goal in ("B_WW", "WBW_", "_WWB"):
     (result,) = evaluate(model, Puzzle("WW_B", goal), starts="all")
+    assert result.scrambled
     print(f"Towards {goal}: {result.scrambled.solved_rate:.0%} of the boards solved")

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from jumping_pegs import Distances, PegsError, Puzzle
-from pegs_experiments import Tracker, evaluate, load_agent, resume, train
+from pegs_experiments import Tracker, evaluate, load_agent, resume, state_map, train
 from pegs_experiments.evaluation.lookup import PRETRAINED
 from pegs_experiments.report.numbers import interquartile_mean
 from support import DATA, KINDS
@@ -241,6 +241,52 @@ def test_the_page_works_in_a_browser(page):
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.emulate_media(color_scheme="dark")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+
+
+@pytest.mark.slow
+def test_the_map_works_in_a_browser(page, tmp_path):
+    trained = train(algo="q-table", puzzles="2-2", eval_every=2048, out=tmp_path / "table")
+    (tmp_path / "map.html").write_text(state_map(trained.run).page)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((tmp_path / "map.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.locator(".layer button").count() == 30
+    assert page.locator(".counts").text_content().endswith("29 best, 0 wasteful, 0 looping")
+
+    detail = page.locator(".detail")
+    page.locator(".layer [data-board=W_WBB]").click()
+    row = detail.locator("tbody tr", has_text="agent").locator("td")
+    assert row.all_text_contents() == ["3 → 1 agent", "6", "\u22127.00", "\u22127.00"]
+
+    detail.get_by_label("Move the peg in cell 0").click()
+    assert detail.get_attribute("data-board") == "_WWBB"
+    assert "made 1 move, and wasted 2" in detail.text_content()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert detail.get_attribute("data-board") == "W_WBB"
+    for _ in range(7):
+        detail.locator(".agents-move").click()
+    assert "The goal. You have made 9 moves, and wasted 2." in detail.text_content()
+
+    page.locator(".layer [data-board=BB_WW]").focus()
+    page.keyboard.press("ArrowDown")
+    assert detail.locator(".where").text_content() == "1 move from the goal."
+
+    page.locator("input").focus()
+    page.keyboard.press("Home")
+    assert page.locator(".counts").text_content().startswith("After 0 steps")
+    assert page.locator(".layer .bad").count() > 0
+    assert detail.locator("tbody td").nth(2).text_content() == "0.00"
+
+
+@pytest.mark.slow
+def test_a_peg_with_two_moves_asks_for_the_hole(page, tmp_path):
+    trained = train(algo="q-table", puzzles="_W_B", steps=2048, out=tmp_path / "holes")
+    (tmp_path / "map.html").write_text(state_map(trained.run).page)
+    page.goto((tmp_path / "map.html").as_uri())
+    page.get_by_label("Lift the peg in cell 1").click()
+    page.get_by_label("Put it in cell 2").click()
+    assert page.locator(".detail").get_attribute("data-board") == "__WB"
 
 
 def test_a_long_replay_is_whole(pegs, tmp_path):

@@ -16,7 +16,7 @@ Observation = dict[str, np.ndarray]
 _SHUFFLED = "shuffled"
 
 
-class GoalConditioned(gymnasium.Wrapper[Observation, Any, np.ndarray, Any]):
+class GoalConditioned(gymnasium.Wrapper):
     """Gives each episode its own goal, with the interface that SB3's `HerReplayBuffer` needs.
 
     An observation is a dict. `observation` is the env's own, and `achieved_goal` and `desired_goal`

@@ -1,13 +1,11 @@
 """`diagnose`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jumping_pegs.errors import PegsError
-from jumping_pegs.exact.mdp.elimination import TooSlowError
-from jumping_pegs.exact.mdp.model import MDP
+from jumping_pegs.errors import PegsError, TooSlowError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from pegs_agents.agent import Agent
@@ -18,6 +16,9 @@ from pegs_experiments.diagnosis.results import AtDistance, Diagnosis
 from pegs_experiments.diagnosis.truth import Comparison, Truth
 from pegs_experiments.evaluation.harness import resolve_agent
 from pegs_experiments.evaluation.suite import require_readable
+
+if TYPE_CHECKING:
+    from jumping_pegs.exact.mdp.model import MDP
 
 _TOO_SLOW = "its episodes end too rarely for an exact value on so many states"
 
@@ -125,7 +126,7 @@ def _values(questioner: Questioner, notes: list[str]) -> Values | None:
     return values
 
 
-def _returns(mdp: MDP, policy: np.ndarray, name: str, notes: list[str]) -> np.ndarray | None:
+def _returns(mdp: "MDP", policy: np.ndarray, name: str, notes: list[str]) -> np.ndarray | None:
     try:
         returns = mdp.value_of(policy)
     except TooSlowError:
@@ -147,7 +148,10 @@ def _comparison(truth: Truth, values: Values | None, notes: list[str]) -> Compar
 
 
 def _by_distance(
-    mdp: MDP, returns: np.ndarray | None, optimal_returns: np.ndarray, comparison: Comparison | None
+    mdp: "MDP",
+    returns: np.ndarray | None,
+    optimal_returns: np.ndarray,
+    comparison: Comparison | None,
 ) -> dict[int, AtDistance]:
     """The solvable states are in order of distance, so those at one distance are a slice."""
     counts = np.bincount(mdp.distance[mdp.distance >= 0])

@@ -9,17 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from jumping_pegs.errors import TooLargeError
+from jumping_pegs.errors import TooSlowError
 from jumping_pegs.utils import activity
 
 _MOST_SPARSE_ENTRIES = 2_000_000
 _MOST_DENSE_STATES = 6000
 _DENSE_SHARE = 0.03
 """Once this share of the entries is filled, dense arrays are quicker."""
-
-
-class TooSlowError(TooLargeError):
-    """A policy whose episodes end so rarely that no method can give their expected length."""
 
 
 class _Round(NamedTuple):

@@ -1,0 +1,90 @@
+import runpy
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from jumping_pegs import Distances, GoalConditioned, JumpingPegsEnv, PegsError, Puzzle
+from pegs_experiments import evaluate
+from support import ENV_ID, KINDS, ROOT
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_gymnasiums_checker_passes():
+    check_env(GoalConditioned(JumpingPegsEnv("2-2")), skip_render_check=True)
+
+
+@pytest.mark.parametrize("reward", ["cost", "sparse"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_reward_is_that_of_compute_reward(kind, reward):
+    env = GoalConditioned(JumpingPegsEnv(KINDS[kind], reward=reward, max_steps=20, slip=0.1))
+    env.action_space.seed(0)
+    env.reset(seed=0)
+    steps = []
+    for _ in range(300):
+        observation, earned, terminated, truncated, info = env.step(env.action_space.sample())
+        steps.append((observation["achieved_goal"], observation["desired_goal"], earned))
+
+        reached = env.unwrapped.board == env.goal_board
+        assert info["is_success"] == reached
+        assert terminated == (reached or info["dead_end"])
+        cost = 0 if reached else -1 - 20 * info["dead_end"]
+        assert earned == (cost if reward == "cost" else reached)
+        if terminated or truncated:
+            env.reset()
+            assert env.unwrapped.board != env.goal_board
+
+    achieved, desired, rewards = map(np.array, zip(*steps, strict=True))
+    assert env.compute_reward(achieved, desired, None).tolist() == rewards.tolist()
+
+
+def test_the_puzzles_own_goal_does_not_end_an_episode_towards_another():
+    env = GoalConditioned(JumpingPegsEnv("1-1"), goals=["_WB"])
+    env.reset(options={"board": "BW_"})
+    _, reward, terminated, _, _ = env.step(1)
+    assert (env.unwrapped.board, reward, terminated) == ("B_W", -1, False)
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "goal"), [("3-2", "WBW_BW"), ("3-2", "BWW_BW"), ("2-2", "WW_BB"), ("2-2", "_BWBW")]
+)
+def test_a_policy_is_scored_towards_any_goal_in_its_own_colours(puzzle, goal):
+    def text(one_hot):
+        return "".join("WB_"[channel] for channel in one_hot.reshape(-1, 3).argmax(axis=1))
+
+    def policy(observation, mask):
+        assert text(observation["desired_goal"]) == goal
+        assert np.array_equal(observation["observation"], observation["achieved_goal"])
+        board = text(observation["achieved_goal"])
+        source, target = Distances(Puzzle(board, goal)).optimal_moves(board)[0]
+        return [-2, -1, 1, 2].index(source - target)
+
+    start = Puzzle(puzzle).goal
+    for goals, trained_on in (("shuffled", True), ([goal], True)):
+        env = GoalConditioned(gymnasium.make(ENV_ID, puzzle=puzzle), goals)
+        (result,) = evaluate(policy, Puzzle(start, goal), env=env)
+        assert (result.excess, result.trained_on) == (0, trained_on)
+
+
+@pytest.mark.parametrize(
+    ("options", "goals", "cause"),
+    [
+        ({"up_to": 2}, "shuffled", "one puzzle"),
+        ({"observation": "planes"}, "shuffled", "planes"),
+        ({}, "random", "goals"),
+        ({}, [], "no boards"),
+        ({}, ["W_B"], "W_B|board"),
+    ],
+)
+def test_refusals(options, goals, cause):
+    with pytest.raises(PegsError, match=cause):
+        GoalConditioned(JumpingPegsEnv(**options), goals)
+
+
+@pytest.mark.slow
+def test_the_example_learns_with_hindsight(capsys):
+    runpy.run_path(str(ROOT / "experiments/examples/hindsight.py"))
+    shares = [int(line.split()[2].rstrip("%")) for line in capsys.readouterr().out.splitlines()]
+    assert len(shares) == 3
+    assert min(shares) >= 80
