@@ -227,9 +227,9 @@ def test_the_notebook_runs_and_shows_pictures_and_tables(tmp_path):
     notebook = nbformat.read(ROOT / "experiments/examples/classroom.ipynb", 4)
     NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
     shown = [cell.outputs[-1].data["text/html"] for cell in notebook.cells if "outputs" in cell]
-    kinds = [re.search("image/png|image/gif|<table>", html)[0] for html in shown]
-    assert kinds == ["image/png"] * 2 + ["<table>", "image/gif"] + ["<table>"] * 2
-    assert "<td>960</td>" in shown[4]
+    kinds = [re.search("image/png|image/gif|<table>|<iframe", html)[0] for html in shown]
+    assert kinds == ["image/png"] * 2 + ["<table>", "image/gif", "<iframe"] + ["<table>"] * 3
+    assert "<td>960</td>" in shown[6]
 
 
 def test_the_version(pegs):
