@@ -73,11 +73,13 @@ class CallableAgent(ObservingAgent):
         """Whether this puzzle must be played in the env itself."""
         return self._source is not None and not self._source.layout(puzzle).plain
 
-    def options_in_training(self, puzzle: Puzzle) -> Mapping[str, Any]:
-        """The arguments of its env for this puzzle."""
+    def options_in_training(self, puzzle: Puzzle) -> list[Mapping[str, Any]]:
+        """The arguments of each of its envs that can play this puzzle."""
         if self._source is None:
-            return self.training_options
-        return self._source.layout(puzzle).task_for(puzzle).options()
+            return [self.training_options]
+        layout = self._source.layout(puzzle)
+        indices = layout.able_to_play(puzzle) or [0]
+        return [layout.tasks[index].options() for index in indices]
 
     def has_trained_on(self, puzzle: Puzzle) -> bool:
         task = self._source.task if self._source else None

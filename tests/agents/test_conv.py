@@ -103,7 +103,9 @@ def test_a_run_begins_from_anothers_weights_and_settings(keys, pegs, tmp_path):
         == 0
     )
     inherited, own = weights_of(parent, "best.npz"), weights_of(tmp_path / "child")
-    assert all(own[name].startswith(values) for name, values in inherited.items())
+    for name, values in inherited.items():
+        if not name.startswith("critic."):  # A critic begins afresh.
+            assert own[name].startswith(values)
     assert [r.trained_on for r in evaluate("child", ["2-2", "3-3", "4-4"])] == [True, True, False]
     assert pegs("train", "square-3", "--init", "parent").refused("do not fit")
     assert pegs("train", "--init", "absent").refused("not a run")

@@ -88,3 +88,9 @@ def test_the_example_learns_with_hindsight(capsys):
     shares = [int(line.split()[2].rstrip("%")) for line in capsys.readouterr().out.splitlines()]
     assert len(shares) == 3
     assert min(shares) >= 80
+
+
+def test_a_scramble_is_refused_with_other_goals_than_the_one_that_it_starts_from():
+    with pytest.raises(PegsError, match="scramble"):
+        GoalConditioned(JumpingPegsEnv("2-2", scramble=1))
+    GoalConditioned(JumpingPegsEnv("2-2", scramble=1), goals="standard")

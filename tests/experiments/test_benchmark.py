@@ -127,7 +127,8 @@ def test_a_parents_training_counts_too(tmp_path):
 def test_the_shipped_entry_is_what_the_shipped_agent_plays():
     (shipped,) = [entry for entry in baselines("size") if entry.name == "pretrained-rows"]
     played = benchmark("pretrained-rows", "size", quick=True)
-    assert played.training == shipped.training
+    assert played.training.config.items() >= shipped.training.config.items()
+    assert played.training.steps == shipped.training.steps
     steps_by_size = {size.puzzle: size.steps for size in shipped.sizes}
     for size in played.sizes:
         assert size.steps == steps_by_size[size.puzzle][: size.starts]

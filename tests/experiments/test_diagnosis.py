@@ -9,6 +9,7 @@ import torch
 from gymnasium.wrappers import TimeAwareObservation, TransformReward
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 from jumping_pegs import MDP, Distances, PegsError, Puzzle
 from pegs_agents import Agent, Estimator, Values
@@ -86,8 +87,27 @@ def test_a_critic_is_compared_with_its_own_policy():
             return Values(mdp.value_of(uniform, 0.9)[states], 0.9, uniform[states])
 
     found = diagnose(Wanderer(), "2-2")
-    assert found.expected_return == pytest.approx(-122.5)
+    assert found.sampled_return == pytest.approx(-122.5)
+    assert found.expected_return == -np.inf  # The `act` that it inherits does not sample.
     assert (found.compared_with, found.value_error) == ("its policy's own V", pytest.approx(0))
+
+
+def test_the_sampled_return_is_of_the_policy_that_training_samples(tmp_path):
+    run = train(algo="ppo", puzzles="2-2", masks=False, steps=2048, out=tmp_path).run
+    agent = load_agent(run, weights="last")
+    mdp = MDP("2-2")
+    unmasked = agent.estimated_values(mdp.puzzle, mdp.boards, mdp.legal).policy
+    assert diagnose(agent, "2-2").sampled_return == pytest.approx(mdp.value_of(unmasked)[mdp.start])
+
+
+def test_envs_with_different_slips_need_a_choice():
+    makers = [
+        lambda slip=slip: gymnasium.make(ENV_ID, puzzle="1-1", slip=slip) for slip in (0, 0.5)
+    ]
+    model = A2C("MlpPolicy", DummyVecEnv(makers))
+    with pytest.raises(PegsError, match="differ in slip"):
+        diagnose(model, "1-1")
+    assert diagnose(model, "1-1", slip=0.5).slip == 0.5
 
 
 def test_a_policy_that_never_finishes():
@@ -194,7 +214,7 @@ def test_the_tally_equals_plain_bookkeeping(reward):
             _, last_board = envs.batch.task.encoder.decode(infos[game]["terminal_observation"])
             met.add(mdp.puzzle.decode(last_board))
             returns.append(infos[game]["episode"]["r"])
-            regret += mdp.solve(horizon=9).v[mdp.index(starts[game])[0]] - returns[-1]
+            regret += mdp.solve(horizon=9, masked=True).v[mdp.index(starts[game])[0]] - returns[-1]
             starts[game] = envs.get_attr("board")[game]
 
     assert tally.take_curves() == pytest.approx(
@@ -233,7 +253,8 @@ def test_a_run_without_a_tally_gets_no_regret_when_resumed(tmp_path):
 
 def test_with_slips_the_reference_is_the_best_expected_length(pegs, tmp_path):
     done = pegs("train", "2-2", "--algo", "q-table", "--slip", 0.1, "--out", "run")
-    assert "The best possible is 9.00" in done.out
+    assert "The best possible is 9.00 moves" in done.out
+    assert "expected to waste 0.00 moves" in done.out
     assert "Optimal from the standard start" not in done.out
 
     rows = untimed(tmp_path / "run")
@@ -244,7 +265,16 @@ def test_with_slips_the_reference_is_the_best_expected_length(pegs, tmp_path):
     assert rows[-1]["eval/learned_moves"] == pytest.approx(-found["expected_return"], abs=1e-3)
 
     assert "no slips" in pegs("evaluate", "run").out
-    assert "the best possible is 9.00" in pegs("report", "run", "--json").out
+    assert "The best possible is 9.00" in pegs("report", "run", "--json").out
+
+
+def test_with_dead_ends_the_optimum_is_that_of_legal_play(pegs, tmp_path):
+    options = ["--algo", "q-table", "--slip", 0.2, "--forward-only", "--steps", 100_000]
+    done = pegs("train", "2-2", *options, "--out", "run")
+    assert "A dead end counts" in done.out
+    last = untimed(tmp_path / "run")[-1]
+    assert last["eval/optimal_rate"] == 1
+    assert last["exact/expected_return"] == pytest.approx(last["exact/optimal_return"])
 
 
 def test_a_callback_sees_each_row_and_may_stop_the_run(tmp_path):

@@ -256,15 +256,15 @@ def keywords_of(function):
 
 def test_each_named_setting_is_passed_on(monkeypatch):
     monkeypatch.setattr(launch, "gather_config", lambda _file, keys: keys)
-    monkeypatch.setattr(launch, "start", lambda keys, _out: keys)
-    monkeypatch.setattr(launch, "go_on", lambda _folder, keys: keys)
+    monkeypatch.setattr(launch, "start", lambda keys, _out, **more: keys | more)
+    monkeypatch.setattr(launch, "go_on", lambda _folder, keys, **more: keys | more)
 
     settings = {name: object() for name in keywords_of(train) if name != "out"}
     assert {"algo", "puzzles", "seed", "steps", "observation"} <= settings.keys()
     assert train(**settings, other=1) == settings | {"other": 1}
 
     settings = {name: object() for name in keywords_of(resume)}
-    assert settings.keys() == {"algo", *launch.RESUME_KEYS}
+    assert settings.keys() == {"algo", "callback", *launch.RESUME_KEYS}
     assert resume("run", **settings, other=1) == settings | {"other": 1}
 
 

@@ -23,7 +23,8 @@ class GoalConditioned(gymnasium.Wrapper):
     are the board and the goal, one-hot as in the `board` observation. An episode ends at its goal.
 
     Under the `cost` reward, the step that reaches the goal earns 0 here, and not -1. Hindsight
-    replay changes a stored step's reward but not whether it ended, so the reward must tell.
+    replay changes a stored step's reward but not whether it ended, so only the reward can show
+    that a substituted goal was reached.
 
     `evaluate(model, Puzzle(start, goal))` scores a model of this env towards any goal.
 
@@ -57,10 +58,12 @@ class GoalConditioned(gymnasium.Wrapper):
         if isinstance(goals, str):
             is_shuffled = one_of("goals", goals, (_SHUFFLED, "standard")) == _SHUFFLED
             goals = [] if is_shuffled else [puzzle.goal]
-        elif len(goals) == 0:
+        elif goals is None or len(goals) == 0:
             raise PegsError("goals lists no boards")
         self._listed_goals = [puzzle.encode(goal) for goal in goals]
         self._goal = puzzle.encode(puzzle.goal)
+        if task.scramble and set(self._listed_goals) != {self._goal}:
+            raise PegsError("a scramble walks back from the standard goal, and allows no other")
         task.vary_goals([puzzle.decode(goal) for goal in self._listed_goals])
 
         board_encoder = Encoder(puzzle, "board")

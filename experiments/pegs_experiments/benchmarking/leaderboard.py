@@ -14,7 +14,7 @@ from pegs_experiments.formatting import percent
 
 Row = dict[str, Any]
 
-_PER_RUN_KEYS = {"seed", "name", "init", "device", "threads", "checkpoint_seconds"}
+_PER_RUN_KEYS = {"seed", "name", "init", "device", "threads", "checkpoint_seconds", "exact_states"}
 """The settings in which the seeds of one method may differ."""
 _SCORE_DIGITS = 12
 

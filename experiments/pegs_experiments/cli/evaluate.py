@@ -93,7 +93,7 @@ def evaluate(
             for puzzle, result in zip(suite.puzzles, results, strict=True):
                 _print_solutions(puzzle, board, result)
         print_results(results)
-        if training_options(agent, suite.puzzles[0]).get("slip"):
+        if any(env.get("slip") for env in training_options(agent, suite.puzzles[0])):
             print("\nThese games had no slips. pegs diagnose scores the agent with its slips.")
 
     if csv:

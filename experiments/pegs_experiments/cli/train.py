@@ -30,6 +30,7 @@ from pegs_experiments.runs.config import Config, config_class, read_config
 from pegs_experiments.runs.folder import Progress, Run
 from pegs_experiments.runs.layout import SCORES
 from pegs_experiments.runs.metrics import Row
+from pegs_experiments.runs.slips import slip_sentences
 from pegs_experiments.training import launch
 
 _ENDINGS = {
@@ -209,7 +210,7 @@ def _print_outcome(trained: launch.Trained) -> None:
     print(f"Saved in {folder}\n", flush=True)
 
     if run.config.has_slips:
-        _print_expected_lengths(run.config, trained.scores)
+        print(*slip_sentences(run.config, [trained.scores]), sep="\n")
     else:
         with showing_progress():
             results = _final_results(run)
@@ -222,18 +223,6 @@ def _print_outcome(trained: launch.Trained) -> None:
         print(f"  {pegs} diagnose {run_arguments} {shlex.quote(str(run.config.largest_puzzle))}")
     print(f"  {pegs} watch {run_arguments}")
     print(f"  {pegs} report {folder} --out report.html")
-
-
-def _print_expected_lengths(config: Config, scores: Row) -> None:
-    """With slips, no agent can count on the fewest moves, so that is no reference."""
-    slip = config.training_options()["slip"]
-    if "eval/learned_moves" not in scores:
-        print(f"With a slip of {slip:g}, only an exact value can score it. See --exact-states.")
-        return
-    print(
-        f"With a slip of {slip:g}, its last weights take {scores['eval/learned_moves']:.2f} moves "
-        f"on average. The best possible is {scores['eval/optimal_moves']:.2f}."
-    )
 
 
 def _final_results(run: Run) -> Iterable[Result]:

@@ -23,11 +23,11 @@ _LEAST_REPEATED_QUESTIONS = 2000
 """A policy that may be random is asked again this often, or once more on every board."""
 
 
-def training_options(agent: Agent, puzzle: Puzzle) -> Mapping[str, Any]:
-    """The arguments of the env that the agent was trained in, as far as they are known."""
+def training_options(agent: Agent, puzzle: Puzzle) -> list[Mapping[str, Any]]:
+    """The arguments of each env that the agent was trained in, as far as they are known."""
     if isinstance(agent, CallableAgent):
         return agent.options_in_training(puzzle)
-    return agent.training_options
+    return [agent.training_options]
 
 
 def why_not_markov(agent: Agent, puzzle: Puzzle) -> str | None:
@@ -35,7 +35,7 @@ def why_not_markov(agent: Agent, puzzle: Puzzle) -> str | None:
     if agent.remembers:
         return "it remembers earlier steps"
     if isinstance(agent, CallableAgent) and agent.has_wrappers(puzzle):
-        return "a wrapper of its env may show it more than the board"
+        return "its env has a wrapper, so its action may depend on more than the board"
     return None
 
 
@@ -52,7 +52,8 @@ class Questioner:
     def played_policy(self) -> np.ndarray:
         """`[state, action]`: the chance of each action, when it is played as `evaluate` does."""
         agent = self._agent
-        if not agent.deterministic and agent.score_name == "probability":
+        may_sample = not agent.deterministic and type(agent).act is not Agent.act
+        if may_sample and agent.score_name == "probability":
             return self.probabilities()
 
         actions = self._actions(self._states)
@@ -104,7 +105,8 @@ class Questioner:
             if not np.array_equal(self._actions(self._states[order]), actions[order]):
                 raise PegsError(
                     "that agent chose two actions on one board, so its exact value needs its "
-                    'probabilities: make it an Agent whose score_name is "probability"'
+                    'probabilities: make it an Agent whose score_name is "probability", and whose '
+                    "act samples them"
                 )
 
     def _ask(self, question: Callable[..., Any], states: np.ndarray) -> Iterator[Any]:

@@ -1,6 +1,6 @@
 """`diagnose`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,10 +70,7 @@ def diagnose(
 
 def diagnose_agent(agent: Agent, puzzle: Puzzle, slip: float | None) -> Diagnosis:
     require_readable(agent, [puzzle])
-    env_options = dict(training_options(agent, puzzle))
-    if slip is not None:
-        env_options["slip"] = slip
-    truth = Truth.of(puzzle, env_options)
+    truth = Truth.of(puzzle, _env_options(agent, puzzle, slip))
     mdp = truth.mdp
     if mdp.distance[mdp.start] <= 0:
         state = "starts solved" if mdp.start == mdp.goal else "is unsolvable"
@@ -85,7 +82,7 @@ def diagnose_agent(agent: Agent, puzzle: Puzzle, slip: float | None) -> Diagnosi
         policy = questioner.played_policy()
         values = _values(questioner, notes)
         sampled_policy = values.policy if values else None
-        if agent.score_name == "probability":
+        if sampled_policy is None and agent.score_name == "probability":
             sampled_policy = questioner.probabilities()
 
     optimal_returns = truth.optimal().v
@@ -113,6 +110,18 @@ def diagnose_agent(agent: Agent, puzzle: Puzzle, slip: float | None) -> Diagnosi
         by_distance=_by_distance(mdp, returns, optimal_returns, comparison),
         notes=notes,
     )
+
+
+def _env_options(agent: Agent, puzzle: Puzzle, slip: float | None) -> Mapping[str, Any]:
+    """The arguments of the env in which to diagnose it: those of its training, but for `slip`."""
+    envs = training_options(agent, puzzle)
+    if slip is not None:
+        envs = [{**env, "slip": slip} for env in envs]
+
+    for key in ("slip", "reward", "max_steps"):
+        if len({env.get(key) for env in envs}) > 1:
+            raise PegsError(f"the agent's envs differ in {key}; give the one to use as env")
+    return envs[0]
 
 
 def _values(questioner: Questioner, notes: list[str]) -> Values | None:

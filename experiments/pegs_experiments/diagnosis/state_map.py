@@ -55,16 +55,19 @@ class Film:
         self._stride: int = saved["stride"]
 
     def add(self, steps: int, frame: Frame) -> None:
-        last_is_off_stride = (self._count - 1) % self._stride != 0
-        if self.frames and last_is_off_stride:
+        if self.frames and not self._latest_is_on_stride:
             self.frames.pop()
         self.frames.append({"steps": steps, **frame})
         self._count += 1
 
-        is_on_stride = (self._count - 1) % self._stride == 0
-        if is_on_stride and len(self.frames) > _MOST_FRAMES:
+        if self._latest_is_on_stride and len(self.frames) > _MOST_FRAMES:
             self.frames = self.frames[::2]  # Their number is odd, so the latest stays.
             self._stride *= 2
+
+    @property
+    def _latest_is_on_stride(self) -> bool:
+        """Whether the latest frame is one to keep when another comes."""
+        return (self._count - 1) % self._stride == 0
 
     def state(self) -> dict[str, Any]:
         return {"frames": self.frames, "count": self._count, "stride": self._stride}

@@ -60,7 +60,7 @@ class Truth:
 
     @classmethod
     def of(cls, puzzle: Puzzle, env_options: Mapping[str, Any]) -> "Truth":
-        """That of a puzzle under the slip, the reward and the step limit of an env."""
+        """The truth of a puzzle under the slip, the reward and the step limit of an env."""
         from jumping_pegs.exact.mdp.model import MDP  # Loads SciPy.
 
         slip = env_options.get("slip", 0.0)
@@ -68,7 +68,7 @@ class Truth:
         return cls(MDP(puzzle, slip, reward, max_steps=env_options.get("max_steps")))
 
     def under(self, reward: str) -> "Truth":
-        """That of the same states and slips under this reward."""
+        """The truth of the same states and slips under this reward."""
         if reward == self.mdp.reward:
             return self
         if reward not in self._by_reward:
@@ -82,6 +82,11 @@ class Truth:
         if key not in self._solved:
             self._solved[key] = self.mdp.solve(gamma, horizon, masked=masked)
         return self._solved[key]
+
+    @property
+    def best_returns(self) -> np.ndarray:
+        """`[state]`: the best expected return of legal play within the step limit."""
+        return self.optimal(horizon=self.mdp.step_limit, masked=True).v
 
     def compare(self, values: Values) -> Comparison:
         """Set an agent's values, which have a row for each state, beside what they estimate."""
@@ -97,7 +102,9 @@ class Truth:
             if are_q_values:
                 truth = mdp.action_values(truth, values.gamma)
 
-        counted = (mdp.distance > 0)[:, None] & mdp.legal if are_q_values else mdp.distance > 0
+        counted = mdp.distance > 0
+        if are_q_values:
+            counted = counted[:, None] & mdp.legal
         counted &= np.isfinite(truth)
         if not np.isfinite(values.estimates[counted]).all():
             raise PegsError(f"the agent's values on {mdp.puzzle} are not all finite")

@@ -451,6 +451,8 @@ def _draw_alone(chart: Chart, methods: Sequence[Method]) -> Axes:
 
 
 def _has_curve(run: ReportedRun, metric: str) -> bool:
+    if run.config.has_slips and metric == "eval/optimal_rate":
+        return False  # It asks for the best move on every board, and so is 0 even for good agents.
     return any(metric in row for row in run.curves)
 
 

@@ -72,7 +72,7 @@ def map_data(run: ReportedRun) -> dict[str, Any] | None:
 
     env_options = run.config.training_options()
     if run.agent:
-        env_options = dict(training_options(run.agent, puzzle))
+        env_options = dict(training_options(run.agent, puzzle)[0])
     truth = Truth.of(puzzle, env_options)
     mdp = truth.mdp
 

@@ -10,6 +10,7 @@ from pegs_experiments.evaluation.results import EXPOSURE, Result
 from pegs_experiments.formatting import percent
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import ReportedRun
+from pegs_experiments.runs.slips import slip_sentences
 
 UNREADABLE = "cannot read it"
 UNSCORED = "not scored"
@@ -103,22 +104,15 @@ def verdict(experiment: Experiment) -> str:
 
 
 def _on_slips(runs: list[ReportedRun]) -> list[str]:
-    """With slips the reference is the best expected length, and the replayed games have none."""
     config = runs[0].config
     if not config.has_slips:
         return []
 
-    sentences = [f"It trained with a slip of {config.training_options()['slip']:g}."]
     final_rows = []
     for run in runs:
-        final_rows += [row for row in run.curves if "eval/learned_moves" in row][-1:]
-    if len(final_rows) == len(runs):
-        learned = fmean(row["eval/learned_moves"] for row in final_rows)
-        best = final_rows[0]["eval/optimal_moves"]
-        sentences.append(
-            f"With that, its last weights take {learned:.2f} moves on average on the training "
-            f"puzzles, and the best possible is {best:.2f}."
-        )
+        scored_rows = [row for row in run.curves if "eval/excess_moves" in row]
+        final_rows.append(scored_rows[-1] if scored_rows else {})
+    sentences = slip_sentences(config, final_rows)
     return [*sentences, "Every game from here on is played without slips."]
 
 

@@ -87,7 +87,10 @@ class Config(Settings):
         return max(self.training_puzzles, key=lambda puzzle: puzzle.cells)
 
     def training_options(self) -> dict[str, Any]:
-        """The arguments of the env that the run trained in, among other keys if it is foreign."""
+        """The arguments of the env that the run trained in.
+
+        A `ForeignConfig` cannot tell them from its other unknown settings, so it gives all those.
+        """
         return self.model_extra or self.env_options()
 
     @property

@@ -38,11 +38,12 @@ class CurvePoint:
     def rank(self) -> list[float]:
         """Higher is better, as lists compare. Standard starts decide; scrambled ones break ties."""
         curves = self.curves
-        without_slips = {tag.removeprefix(_NO_SLIP): value for tag, value in curves.items()}
-        if "eval/excess_moves" in curves and _NO_SLIP + "eval/solve_rate" in curves:
+        has_slips = _NO_SLIP + "eval/solve_rate" in curves
+        if has_slips and "eval/excess_moves" in curves:
             # With slips, the chance to finish in time differs by rounding alone among good agents.
             return [-curves["eval/excess_moves"], curves["eval/solve_rate"], 0]
 
+        without_slips = {tag.removeprefix(_NO_SLIP): value for tag, value in curves.items()}
         solved_from_scrambled = without_slips.get("starts/solved_rate", 0)
         tie_break = without_slips.get("starts/optimal_rate", solved_from_scrambled)
         return [without_slips["eval/solve_rate"], -without_slips["eval/learned_moves"], tie_break]

@@ -38,15 +38,19 @@ class EpisodeTally:
         if all(puzzle in truths for puzzle in puzzles):
             self._truths = [truths[puzzle] for puzzle in puzzles]
 
+        # Since the previous evaluation:
         self._episodes = 0
         self._total_return = 0.0
-        """With the last, since the previous evaluation."""
+
+        # Since step 0. `after_step` subtracts each episode's return from the regret, and `_look_up`
+        # later adds the best return from its start.
         self._regret = 0.0
         self._visited = [np.zeros(len(truth.mdp), bool) for truth in self._truths]
         self._start_boards = batch.games.boards.copy()
+
+        # Not looked up yet:
         self._met: list[_Positions] = []
         self._starts_of_ended: list[_Positions] = []
-        """With the last, what has not been looked up yet."""
 
     def before_step(self) -> None:
         if not self._truths:
@@ -120,13 +124,12 @@ class EpisodeTally:
             visited[states] = True
 
         for truth, states in zip(self._truths, self._states(self._starts_of_ended), strict=False):
-            best_returns = truth.optimal(horizon=truth.mdp.step_limit).v
-            self._regret += float(best_returns[states].sum())
+            self._regret += float(truth.best_returns[states].sum())
         self._met = []
         self._starts_of_ended = []
 
     def _states(self, positions: list[_Positions]) -> list[np.ndarray]:
-        """For each puzzle, the states of its boards among these. It is empty if they are."""
+        """For each puzzle, the states of its boards among these. Without positions, no list."""
         if not positions:
             return []
         all_puzzles, all_boards = map(np.concatenate, zip(*positions, strict=True))

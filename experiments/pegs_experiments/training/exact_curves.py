@@ -106,7 +106,7 @@ def _exact_curves(truth: Truth, policy: np.ndarray, comparison: Comparison | Non
     limit = mdp.step_limit
     curves = {
         "exact/expected_return": mdp.value_of(policy, horizon=limit)[mdp.start],
-        "exact/optimal_return": truth.optimal(horizon=limit).v[mdp.start],
+        "exact/optimal_return": truth.best_returns[mdp.start],
     }
 
     bias, error = comparison.bias_and_error() if comparison else (None, None)
@@ -120,7 +120,8 @@ def _expected_lengths(truth: Truth, policy: np.ndarray) -> Row:
     """The `eval/` curves of a run with slips, in expectation.
 
     The excess is what the policy's actions are expected to lose against the best ones, within the
-    step limit. If it ends in time, that is its expected length less the best expected length.
+    step limit. So `learned_moves` is its expected length if it ends in time, and otherwise a lower
+    bound, as it is without slips. A dead end adds the step limit to a length.
     """
     mdp = truth.mdp
     limit = mdp.step_limit
@@ -131,7 +132,8 @@ def _expected_lengths(truth: Truth, policy: np.ndarray) -> Row:
         return {}
 
     visits = mdp.occupancy(policy, horizon=limit)
-    visits[np.isinf(optimal.v)] = 0  # The step to such a board has lost the whole step limit.
+    # A step to a board from which no episode ends loses the step limit, and later steps no more.
+    visits[np.isinf(optimal.v)] = 0
     states, actions = np.nonzero(policy * visits[:, None])
     losses = optimal.v[states] - optimal.q[states, actions]
     excess = float(visits[states] @ losses.clip(0, limit))

@@ -75,21 +75,22 @@ class Chain:
         return total
 
     def _states_with_finite_values(self, steps_cost: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The states whose undiscounted values need solving for, and a mask of some that do not.
+        """The states whose undiscounted values need solving for, and a mask of those left out.
 
         The first are listed from the nearest to an ending to the farthest, which lets one sweep
-        solve a deterministic policy. The mask marks the states from which play may go on for ever.
-        If steps cost nothing, only those from which it surely does are left out.
+        solve a deterministic policy. A state is left out if play from it never ends. If steps cost,
+        any chance of that makes its value infinite, and is enough.
         """
         backward = self._moves.T.tocsr()
         steps_to_end = steps_from(backward, np.flatnonzero(self._terminal))
         never_ends = np.isinf(steps_to_end)
+        left_out = never_ends
         if steps_cost and never_ends.any():
-            never_ends = np.isfinite(steps_from(backward, np.flatnonzero(never_ends)))
+            left_out = np.isfinite(steps_from(backward, np.flatnonzero(never_ends)))
 
-        among = np.flatnonzero(~never_ends & ~self._terminal)
+        among = np.flatnonzero(~left_out & ~self._terminal)
         nearest_first = np.argsort(steps_to_end[among], kind="stable")
-        return among[nearest_first], never_ends
+        return among[nearest_first], left_out
 
     def _is_never_left(self) -> np.ndarray:
         """`[state]`: whether it is in a set of states that play, once there, visits for ever."""

@@ -25,7 +25,7 @@ _MAX_STEP_LIMIT = 10**12
 _MAX_ENTRIES = 2**31 - 1
 _BYTES_PER_STATE = 100
 _BYTES_PER_ENTRY = 80
-"""With the last, about what solving needs for each state and for each of its actions."""
+"""About what solving needs for each action of each state."""
 _UNCHECKED_BYTES = 2**26
 _SUM_TOLERANCE = 1e-4
 _SWEEPS_PER_POLICY = 100
@@ -289,7 +289,7 @@ class MDP:
         )
 
     def _best_values(self, model: planning.Model) -> np.ndarray:
-        """Without slips, a few sweeps of value iteration carry the values out from the endings."""
+        """V* with no horizon, by policy iteration. Without slips, a few sweeps usually suffice."""
         if self.slip:
             return self._policy_iteration(model)
 
