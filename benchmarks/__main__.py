@@ -7,7 +7,17 @@ from importlib import import_module
 
 from pegs_experiments.formatting import text_table
 
-PARTS = ("envs", "search", "crossings", "mdp", "training", "commands", "learning", "scaling")
+PARTS = (
+    "envs",
+    "search",
+    "crossings",
+    "mdp",
+    "grading",
+    "training",
+    "commands",
+    "learning",
+    "scaling",
+)
 
 with tempfile.TemporaryDirectory() as cache:
     # An empty cache makes each first call compile, so that compile time can be shown.

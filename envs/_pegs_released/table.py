@@ -25,14 +25,19 @@ MOVED: dict[str, list[str]] = {
     "jumping_pegs.jit": ["jumping_pegs.utils.jit"],
     "jumping_pegs.loading": ["jumping_pegs.puzzle.loading"],
     "jumping_pegs.memory": ["jumping_pegs.utils.memory"],
-    "jumping_pegs.move_lists": ["jumping_pegs.text.move_lists"],
+    "jumping_pegs.move_lists": ["jumping_pegs.text._released", "jumping_pegs.text.lines"],
     "jumping_pegs.moves": ["jumping_pegs.puzzle.compiled_rules"],
     "jumping_pegs.notation": ["jumping_pegs.puzzle.notation", "jumping_pegs.puzzle.cells"],
     "jumping_pegs.observations": ["jumping_pegs.env.observations"],
     "jumping_pegs.puzzle": ["jumping_pegs.puzzle.definition"],
-    "jumping_pegs.puzzle.answers": ["jumping_pegs.text.answers"],
-    "jumping_pegs.puzzle.extraction": ["jumping_pegs.text.extraction"],
-    "jumping_pegs.puzzle.move_lists": ["jumping_pegs.text.move_lists"],
+    "jumping_pegs.puzzle.answers": [
+        "jumping_pegs.text._released",
+        "jumping_pegs.text.answers",
+        "jumping_pegs.text.forms",
+        "jumping_pegs.text.extraction",
+    ],
+    "jumping_pegs.puzzle.extraction": ["jumping_pegs.text._released"],
+    "jumping_pegs.puzzle.move_lists": ["jumping_pegs.text._released", "jumping_pegs.text.lines"],
     "jumping_pegs.rules": ["jumping_pegs.puzzle.rules"],
     "jumping_pegs.search": ["jumping_pegs.exact.search"],
     "jumping_pegs.search.distances": ["jumping_pegs.exact.distances"],
@@ -98,7 +103,10 @@ MOVED: dict[str, list[str]] = {
     "pegs_experiments.evaluation.batches": ["pegs_experiments.grading.answer_file"],
     "pegs_experiments.evaluation.control": ["pegs_experiments._released.second"],
     "pegs_experiments.evaluation.games": ["pegs_experiments._released.second"],
-    "pegs_experiments.evaluation.grading": ["pegs_experiments.grading.answer"],
+    "pegs_experiments.evaluation.grading": [
+        "pegs_experiments.grading.answer",
+        "jumping_pegs.exact.reference",
+    ],
     "pegs_experiments.evaluation.harness": [
         "pegs_experiments.evaluation.suite",
         "pegs_experiments._released.second",
@@ -111,7 +119,7 @@ MOVED: dict[str, list[str]] = {
     "pegs_experiments.evaluation.scorecard": ["pegs_experiments.evaluation.outcomes"],
     "pegs_experiments.evaluation.sprinting": ["pegs_agents.planners.sprinting"],
     "pegs_experiments.events": ["pegs_experiments.runs.events"],
-    "pegs_experiments.grading": ["pegs_experiments.grading.answer"],
+    "pegs_experiments.grading": ["pegs_experiments.grading.answer", "jumping_pegs.exact.reference"],
     "pegs_experiments.interrupts": ["pegs_experiments.training.interrupts"],
     "pegs_experiments.loop": ["pegs_experiments.training.loop"],
     "pegs_experiments.metrics": ["pegs_experiments.runs.metrics"],
@@ -161,7 +169,7 @@ RENAMED: dict[str, dict[str, str]] = {
     "jumping_pegs.exact.search.sorted_bfs": {
         "SortedSweep": "jumping_pegs.exact.search.sorted_bfs:SortedBfs"
     },
-    "jumping_pegs.text.move_lists": {"FORMS": "jumping_pegs.text.move_lists:HOW_TO_WRITE_MOVES"},
+    "jumping_pegs.puzzle.move_lists": {"FORMS": "jumping_pegs.text.forms:HOW_TO_WRITE_MOVES"},
     "pegs_agents.algorithms": {
         "make_learner": "pegs_agents._released:make_learner",
         "make_agent": "pegs_agents._released:make_agent",

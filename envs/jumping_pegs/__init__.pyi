@@ -5,6 +5,7 @@ from .drawing import solution_picture as solution_picture
 from .env.goals import GoalConditioned as GoalConditioned
 from .env.observations import Encoder as Encoder
 from .env.single import JumpingPegsEnv as JumpingPegsEnv
+from .env.text import TextPlay as TextPlay
 from .errors import PegsError as PegsError
 from .errors import TooLargeError as TooLargeError
 from .exact.crossings.rows import best_known as best_known

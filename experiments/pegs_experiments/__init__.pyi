@@ -9,6 +9,7 @@ from .evaluation.lookup import load_agent as load_agent
 from .evaluation.results import Result as Result
 from .grading.answer import Grade as Grade
 from .grading.answer import check as check
+from .grading.reward import answer_reward as answer_reward
 from .report.maps import state_map as state_map
 from .training.launch import Trained as Trained
 from .training.launch import resume as resume

@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jumping_pegs.puzzle.move_lists import read_moves
 
 from jumping_pegs import PegsError
-from jumping_pegs.text.move_lists import read_moves
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,6 @@ def test_each_typed_input_gives_its_right_value(case, pegs, tmp_path):
         ),
         (f"{WRONG}\n{RIGHT}", "pairs", (2, 2)),
         (f"### Answer: **{RIGHT}**\nFormat: [['R', 0, 1], ...]", "pairs", (1, 1)),
-        (f"{RIGHT}\nAgain: [['R', 0, 1], ['B',", "pairs", (1, 1)),
         (
             "So:\n```python\nmoves = [\n ['R', 0, 1],  # (slide)\n"
             " ['B', 2, 0],\n ['R', 1, 2],\n]\n```",
@@ -86,7 +85,7 @@ def test_each_typed_input_gives_its_right_value(case, pegs, tmp_path):
         ("0\n2\n1", "sources", (1, 3)),
         ("r, b, r", "pegs", (1, 1)),
     ],
-    ids=range(18),
+    ids=range(17),
 )
 def test_ways_to_write_a_right_answer(text, form, lines):
     result = check("R_B", text)
@@ -108,6 +107,7 @@ def test_ways_to_write_a_right_answer(text, form, lines):
         "R_B\nBR_\nB_R",
         "1 3 2",
         "0 2\n1",
+        f"{RIGHT}\nAgain: [['R', 0, 1], ['B',",
         "[['R', 0, 1], ['B', 2, 0], ['R', 1, 2]",
     ],
 )

@@ -237,9 +237,14 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
             self._witness.note_action(number)
         if self.task.slip:
             number = self._slipped(number)
+        return self._play(self._moves.get(number))
 
+    def step_illegally(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        """Take a step as an illegal action does, even on a board where every action is legal."""
+        return self._play(None)
+
+    def _play(self, move: Move | None) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         game = self._game
-        move = self._moves.get(number)
         if move is not None:
             source, target = move
             game.shift(source, target)

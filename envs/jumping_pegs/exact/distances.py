@@ -1,5 +1,7 @@
 """Every board's distance to the goal."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from jumping_pegs.errors import whole_number
@@ -119,12 +121,15 @@ class Distances:
         """
         return self._bfs.depths(self.puzzle.checked(boards))
 
-    def sample(self, count: int | None = None, seed: int = 0) -> np.ndarray:
+    def sample(
+        self, count: int | None = None, seed: int = 0, distances: range | None = None
+    ) -> np.ndarray:
         """Draw solvable boards uniformly, without repeats. The goal is one of them.
 
         Args:
-            count: how many to draw. None, or more than `solvable`, gives them all.
+            count: how many to draw. None, or more than there are, gives them all.
             seed: the same seed and count give the same boards in the same order.
+            distances: draw only boards at these distances, such as `range(1, 6)`.
 
         Returns:
             Coded boards as `[board, cell]` of uint8, in random order.
@@ -133,28 +138,36 @@ class Distances:
             PegsError: `count` or `seed` is negative, too large or not a whole number.
         """
         rng = np.random.default_rng(whole_number("seed", seed, 0, 2**128))
-        if count is None or whole_number("count", count, 0, 2**63) >= self.solvable:
-            indices = np.arange(self.solvable)
+        available = self.solvable
+        if distances is not None:
+            available = sum(map(len, self._solvable_ranks(distances)))
+
+        if count is None or whole_number("count", count, 0, 2**63) >= available:
+            indices = np.arange(available)
         else:
-            indices = np.sort(rng.choice(self.solvable, count, replace=False))
-        boards = self._solvable_boards(indices)
+            indices = np.sort(rng.choice(available, count, replace=False))
+        boards = self._solvable_boards(indices, distances)
         return boards[rng.permutation(len(indices))]
 
-    def _solvable_boards(self, indices: np.ndarray) -> np.ndarray:
-        """The boards at these ascending indices in the list of solvable boards, ordered by rank.
-
-        That list may be huge, so it is made one chunk at a time.
-        """
-        marks = self._bfs.marks.words.view(np.uint16)  # [rank]: 0 for an unsolvable board.
+    def _solvable_boards(self, indices: np.ndarray, distances: range | None) -> np.ndarray:
+        """The boards at these ascending indices among all those of `_solvable_ranks`."""
         boards = []
         solvable_before = 0
-        for first_rank in range(0, len(marks), _CHUNK):
-            chunk = marks[first_rank : first_rank + _CHUNK]
-            solvable_ranks = np.flatnonzero(chunk != 0) + first_rank
+        for solvable_ranks in self._solvable_ranks(distances):
             solvable_after = solvable_before + len(solvable_ranks)
-
             first, end = np.searchsorted(indices, [solvable_before, solvable_after])
             chosen_ranks = solvable_ranks[indices[first:end] - solvable_before]
             boards.append(self._bfs.ranking.boards(chosen_ranks))
             solvable_before = solvable_after
         return np.concatenate(boards)
+
+    def _solvable_ranks(self, distances: range | None) -> Iterator[np.ndarray]:
+        """The ranks of the solvable boards, in chunks, since they may be very many."""
+        marks = self._bfs.marks.words.view(np.uint16)  # [rank]: the distance + 1, or else 0.
+        is_wanted = np.arange(2**16) > 0  # [mark]
+        if distances is not None:
+            is_wanted &= [mark - 1 in distances for mark in range(2**16)]
+
+        for first_rank in range(0, len(marks), _CHUNK):
+            chunk = marks[first_rank : first_rank + _CHUNK]
+            yield np.flatnonzero(is_wanted[chunk]) + first_rank

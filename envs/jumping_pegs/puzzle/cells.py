@@ -7,6 +7,7 @@ there is no cell, and `/` between rows. Any other character is a peg, in upper c
 import re
 import unicodedata
 from collections import Counter
+from functools import lru_cache
 
 from jumping_pegs.errors import PegsError, TooLargeError, quoted
 
@@ -44,6 +45,7 @@ def colour_names(text: str) -> str:
     return "".join(names)
 
 
+@lru_cache(maxsize=256)  # Each new start of a puzzle has its goal read again, several times.
 def read_rows(text: str) -> str:
     """Canonical board text, for rows that end in `/`, a new line or a bracket."""
     words_by_row = _split_into_words(text)

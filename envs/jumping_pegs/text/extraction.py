@@ -1,456 +1,367 @@
-"""Find the last complete list of from-to moves in prose, a table or JSON.
+"""Find the final answer in a reply. Whether its moves are any good plays no part.
 
-Four searches each report the lists of one layout: in brackets, in a table, in numbered steps, and
-on lines of their own. The list that ends last is the answer. Lines are counted from 1, and the
-time taken is linear in the length of the text.
+Everything up to the end of the model's thinking, and up to the last answer marker, is dropped. What
+is left is divided into blocks of moves and remarks, in time that is linear in its length.
 """
 
-import csv
-import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from jumping_pegs.errors import PegsError, quoted
-from jumping_pegs.text.move_lists import (
-    BRACKETED,
-    PASSED_OVER,
-    WrittenMove,
-    bracketed_move,
-    bracketed_moves,
-    read_line,
-    unreadable_line_message,
-    written_move,
+from jumping_pegs.errors import PegsError, TooLargeError
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.text import markup
+from jumping_pegs.text.lines import Content, LineGrammar, split_step_number
+from jumping_pegs.text.tables import read_header
+
+MAX_PROSE = 2**20
+"""The most characters of thinking and remarks that a reply may have."""
+
+_THINKING = r"think|thinking|thought|reasoning|scratchpad|analysis"
+_THINKING_TAG = re.compile(
+    rf"(?i)<(/?)(?:{_THINKING})>|\[(/?)think\]|\u25c1(/?)think\u25b7"
+    r"|<\|channel\|>(?:analysis|(final))(?:<\|message\|>)?"
 )
-
-_ANSWER_KEYS = ("solution", "moves", "final_answer", "answer")
-_CUT_SHORT = "cut short"
-
-_MARKUP = re.compile(
-    r"(?m)^ {0,3}#{2,6} "  # A Markdown heading.
-    r"|\*\*"  # Bold type.
-    r"|\\(?:left|right)(?=[\[\]()])"  # LaTeX's command for a tall bracket.
-    r"|\\(?=\")"  # The backslash that escapes a quote.
+"""One of its groups is filled if the tag ends the thinking."""
+_MARKER = re.compile(
+    r"(?im)(?![0-9\[\],])"  # Lets the search hurry over a list of moves.
+    r"(?P<binding>"
+    r"(?P<asked>^[ \t`]*+moves[ \t]*+=|\bmoves\s*+=(?=\s*+(?:\[|\Z)))"
+    r"|\bmove ?=(?= ?\[)"
+    r"|(?:\b|_)answer['\"]? ?(?:\([^()\n]{0,40}\) ?)?[:=]|\b(?:final|the|my) answer is\b:?"
+    r"|^[ #]*+(?:final )?answer[ \t]*+$|<answer>|\\boxed\{"
+    r")"
+    r"|\b(?:solution|final(?: (?:moves|list|sequence))?|correct(?:ed|ion)|revised|instead):"
+    r"(?![^\n0-9]{0,80}_)"  # Not before a board, as in `Final: BB_WW`.
+    r"|\battempt ?#?[0-9]*+:|\b(?:try again|start over)\b"
 )
-_LATEX_TEXT = re.compile(r"\\text\w{0,4}\{([^{}]{0,12})\}")
+"""A `binding` marker names the answer. The others only end what came before."""
+_FORMAT_REMARK = re.compile(r"(?i)\b(?:format|form|e\.g\.)\W[^\[\n]{0,40}+\[[^\n]{0,60}?\.\.\. ?\]")
+"""Such as `in the form moves = [[from, to], ...]`."""
 
-# The keys of an object, or the headings of a table, that name the parts of a move.
-_SOURCE_NAME = re.compile(r"(?:\w+[ _])?from(?:[ _]\w+)?|source|src|start")
-_TARGET_NAME = re.compile(r"(?:\w+[ _])?to(?:[ _]\w+)?|target|dest|destination|dst|end")
-_COLOUR_NAME = re.compile(r"(?:checker[ _])?colou?r|peg|piece|checker")
+_ASIDE = r"\([\[(][^\[\]()]*+[\])],? ?[a-z]"
+"""Such as `([1, 2] above)`."""
+_OPENING = rf"(?!{_ASIDE})" + r"[\[(](?:\s|(?<=\n)#[^\n]*+)*+(?:[\[(]\s*+[^\s\[(]|\{)"
+_LIST_START = re.compile(rf"{_OPENING}|(?<![\w\]])\[\n*+\](?!\[)|\[\s*+(?:\[\s*+)?\Z")
+"""A list of bracketed items, an empty list, or the first brackets of one that is cut off."""
+_LIST = re.compile(r"[\[(](?:[^\[\]()]++|[\[(][^\[\]()]*+[\])])*+(?P<closed>[\])])?")
+_NEXT_LIST = re.compile(rf"(?<!,)(?<!, ){_OPENING}")
+_COMMENT_LINE = re.compile(rf"[ \t]*+{markup.COMMENT_START}")
 
-_OBJECT = re.compile(r"\{([^{}\[\]]{9,120})\}")
-"""Braces that could hold one move, such as `{"from": 0, "to": 1}`."""
-_KEY_AND_VALUE = re.compile(r"""\b([a-z_]{2,16})['"]? ?: ?['"]?(-?\w+)""", re.IGNORECASE)
-
-_MOVE_OR_BRACKET = re.compile(BRACKETED.pattern + r"|[\[\]()]")
-_OPENING_BRACKET = re.compile(r"\s*+[\[(]")
-_SEPARATORS = re.compile(r"[\s,;]*+")
-_MAX_STRAY_LENGTH = 60
-
-_MAY_BE_HEADER = re.compile("(?i)from|s(?:ou)?rc|start")
-_MAX_HEADER_LENGTH = 299
-_CELL_NUMBER = re.compile("-?[0-9]{1,9}")
-
-_STEP_LABEL = re.compile(
-    r"(?i)\s*+(?:[-*\u2022] )?(?:(?:move|step) ?([0-9]{1,9})[.):]?|([0-9]{1,9})[.):]) "
+_BEGINS_LIKE_MOVE = re.compile(
+    r"""(?i)[\[(]? ?(?:['"]?\w['"]?,? )?[0-9]+ ?(?:,|->|to\b| [0-9])|#[a-z/0]+[!?]"""
 )
-"""`Step 3` or `3.`, perhaps after a bullet. Each of the two has a group for its number."""
-_MOVE_IN_WORDS = re.compile(
-    r"(?i)(?<![\w.])([0-9]{1,9}) ?(?:-{1,2}>|=>|\u2192|to) ?(?:position |cell |index )?"
-    r"([0-9]{1,9})\b"
-)
-"""A move within a sentence, such as `0 -> 1` or `0 to cell 1`."""
+_SETTING = re.compile(r"(?i)start|initial|goal|target")
+_TALLY = re.compile(r"(?i)slides|jumps|positions|indices|index")
+_SEQUEL = re.compile(r"(?i)(?:and|then|next|finally|lastly)\b")
+_ARITHMETIC = re.compile(r"[+*^=\u00d7%]|[0-9]/[0-9]")
+_UNKNOWN_HEADER = re.compile(r"(?i)[\w ]+[,;\t]\w+|to\W+from")
+_MOST_WORDS_BESIDE_BOARDS = 3
 
-_TEXT_LABEL = re.compile(r"\A[^0-9\[(:=]{2,40}[:=]")
-"""Such as `Final answer:` or `moves =`."""
-_ANY_HEADER = re.compile(r"[\w ]+[,;\t]\w+")
-_BEGINS_LIKE_MOVE = re.compile(r"[-0-9#][^a-z]*")
-_WORDS_IN_A_SENTENCE = 5
+Layout = Literal["list", "table", "steps", "lines"]
 
 
-class Found(NamedTuple):
-    """A list of moves on lines `first` to `last`, or the `problem` that makes it unreadable."""
-
-    last: int
-    first: int
-    moves: list[WrittenMove]
-    problem: str | None = None
+class NoMovesError(PegsError):
+    """Nothing in the final answer looks like moves."""
 
 
-def unwrapped(text: str) -> str:
-    """The answer inside a JSON object, if that is what the text is, and otherwise `text` itself."""
-    if not text.lstrip().startswith("{"):
-        return text
-    try:
-        fields = json.loads(text)
-    except (ValueError, RecursionError):
-        return text
+class Line(NamedTuple):
+    """A line, or the part of one beside a list. A whole list in brackets is one `Line` too."""
 
-    for key in _ANSWER_KEYS:
-        answer = fields.get(key)
-        if isinstance(answer, str):
-            return answer
-        if isinstance(answer, list):
-            return json.dumps(answer, ensure_ascii=False)
-    return text
+    number: int
+    text: str
+    step: int | None
+    says: Content
+    kind: Literal["list", "moves", "remark", "blank"]
 
 
-def last_move_list(text: str) -> Found | None:
-    """The last list of moves in the text, or None if there is none.
+class Block(NamedTuple):
+    """A list in brackets, a table, numbered steps with any notes between them, or plain lines."""
 
-    A list that is cut short counts only if there is no other. A last list that is complete but
-    garbled raises `PegsError`, because an earlier list is not what the writer gave as the answer.
+    layout: Layout
+    lines: list[Line]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """Its first and its last line, counted from 1."""
+        last = self.lines[-1]
+        return self.lines[0].number, last.number + last.text.count("\n")
+
+
+class FinalAnswer(NamedTuple):
+    """What follows the thinking and the last marker.
+
+    Attributes:
+        blocks: there is at least one.
+        remarks: the lines after the last block.
+        is_marked: whether a binding marker stands right before the first block.
+        is_as_asked: whether that marker is `moves =`.
     """
-    lists = _all_lists(text)
-    if not lists:
-        return None
 
-    complete_lists = [found for found in lists if not _is_cut_short(found)]
-    candidates = complete_lists or lists
-    # Of lists that end on the same line, take the longest, and of those the one found last.
-    answer = max(reversed(candidates), key=lambda found: (found.last, -found.first))
-    if answer.problem:
-        raise PegsError(answer.problem)
-    return answer
+    blocks: list[Block]
+    remarks: list[Line]
+    is_marked: bool
+    is_as_asked: bool
 
 
-def _is_cut_short(found: Found) -> bool:
-    return not found.moves and _CUT_SHORT in str(found.problem)
+def after_thinking(text: str) -> str:
+    """The text with a line break in place of each line of the model's thinking."""
+    tags = list(_THINKING_TAG.finditer(text))
+    if not tags:
+        return text
+
+    last_tag = tags[-1]
+    line_breaks = text.count("\n", 0, last_tag.end())
+    if not any(last_tag.groups()):
+        raise PegsError(f"the thinking that begins on line {line_breaks + 1} never ends")
+    _require_little_prose(last_tag.end())
+    return "\n" * line_breaks + text[last_tag.end() :]
 
 
-def _all_lists(text: str) -> list[Found]:
-    text = _MARKUP.sub("", text)
-    text = _LATEX_TEXT.sub(r"\1", text)
-    lines = [PASSED_OVER.sub("", line) for line in text.split("\n")]
-    text = _OBJECT.sub(_object_as_brackets, "\n".join(lines))
+def final_answer(text: str, puzzle: Puzzle, objects: bool = True) -> FinalAnswer:
+    """Divide normalised text that has no thinking. `objects` allows moves as JSON objects."""
+    text = _FORMAT_REMARK.sub("format", text).replace("</answer>", "")
+    markers = list(_MARKER.finditer(text))
+    marker = markers[-1] if markers else None
+    start = marker.end() if marker else 0
+    first_line = text.count("\n", 0, start) + 1
 
-    blocks = [*_lists_in_brackets(text), *_lists_in_tables(lines)]
-    other_lines = _blank_out(text.split("\n"), blocks)
-    return [*blocks, *_lists_in_steps(other_lines), *_lists_on_lines(other_lines)]
+    rest = markup.without_comments(text[start:])
+    if objects:
+        rest = markup.objects_as_brackets(rest)
+    lines = _lines(rest, first_line, puzzle, prose=start)
+    lines = list(_with_start_and_goal_as_remarks(lines, puzzle))
+    blocks = [block for block in _blocks(lines) if not _is_remark(block, puzzle)]
+    if not blocks:
+        raise NoMovesError(f"there are no moves from line {first_line} on")
 
-
-def _blank_out(lines: list[str], blocks: list[Found]) -> list[str]:
-    """The lines, with those that belong to a block left empty."""
-    is_taken = bytearray(len(lines) + 2)  # By line number.
-    for block in blocks:
-        line_count = block.last + 1 - block.first
-        is_taken[block.first : block.last + 1] = b"\1" * line_count
-    return ["" if is_taken[number] else line for number, line in enumerate(lines, 1)]
-
-
-def _object_as_brackets(found: re.Match[str]) -> str:
-    """Rewrite `{"from": 0, "to": 1}` as `[0, 1]`, over the same number of lines."""
-    fields = _KEY_AND_VALUE.findall(found[1])
-    source = _first_value(fields, _SOURCE_NAME)
-    target = _first_value(fields, _TARGET_NAME)
-    colour = _first_value(fields, _COLOUR_NAME)
-    if source is None or target is None:
-        return found[0]
-
-    line_breaks = "\n" * found[0].count("\n")
-    if colour:
-        return f"['{colour[0]}', {source}, {target}]{line_breaks}"
-    return f"[{source}, {target}]{line_breaks}"
+    index_of = {id(line): index for index, line in enumerate(lines)}
+    before = lines[: index_of[id(blocks[0].lines[0])]]
+    remarks = lines[index_of[id(blocks[-1].lines[-1])] + 1 :]
+    follows_directly = not any(re.search(r"\w", line.text) for line in before)
+    is_marked = bool(marker and marker["binding"] and follows_directly)
+    return FinalAnswer(blocks, remarks, is_marked, bool(is_marked and marker and marker["asked"]))
 
 
-def _first_value(fields: list[tuple[str, str]], name: re.Pattern[str]) -> str | None:
-    for key, value in fields:
-        if name.fullmatch(key.lower()):
-            return value
-    return None
+def _require_little_prose(characters: int) -> None:
+    if characters > MAX_PROSE:
+        raise TooLargeError(
+            f"the text beside the moves is past the limit of {MAX_PROSE:,} characters"
+        )
 
 
-# Lists in brackets: [[0, 1], [2, 0]]
+def _lines(text: str, first_number: int, puzzle: Puzzle, prose: int) -> list[Line]:
+    """`prose` counts the characters that came before this text."""
+    _require_little_prose(prose)
+    grammar = LineGrammar(puzzle)
+    nothing = grammar.read("")
 
-
-class _OpenBracket(NamedTuple):
-    content_start: int
-    """The place in the text just after the bracket."""
-    line: int
-    moves: list[re.Match[str]]
-    """The bracketed moves directly inside it so far."""
-
-
-def _lists_in_brackets(text: str) -> Iterator[Found]:
-    """Each pair of brackets around bracketed moves, and then the outermost list left open."""
-    stack: list[_OpenBracket] = []
-    line = 1
-    position = 0
-    for token in _MOVE_OR_BRACKET.finditer(text):
-        line += text.count("\n", position, token.start())
-        position = token.start()
-
-        if token[0] in ("[", "("):
-            stack.append(_OpenBracket(token.end(), line, []))
-        elif not stack:
-            continue
-        elif token[0] in ("]", ")"):
-            bracket = stack.pop()
-            if _opens_move_list(text, bracket):
-                yield _closed_list(text, bracket, position, line)
+    lines = []
+    number = first_number
+    for piece, is_list in _pieces(text):
+        if is_list:
+            lines.append(Line(number, piece, None, nothing, "list"))
         else:
-            stack[-1].moves.append(token)
+            for offset, line_text in enumerate(piece.split("\n")):
+                _require_short_if_prose(line_text)
+                line = _line(number + offset, line_text, grammar)
+                lines.append(line)
+                if line.kind == "remark":
+                    prose += len(line_text) + 1
+                    _require_little_prose(prose)
+        number += piece.count("\n")
+    return lines
 
-    for bracket in stack:
-        if _opens_move_list(text, bracket):
-            last_line = line + text.count("\n", position)
-            problem = f"the list of moves on line {bracket.line} is {_CUT_SHORT}"
-            yield Found(last_line, bracket.line, [], problem)
+
+def _require_short_if_prose(line: str) -> None:
+    """Refuse a huge line before it is taken apart."""
+    if len(line) > MAX_PROSE and re.search("[a-z]{4}", line):
+        _require_little_prose(len(line))
+
+
+def _pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """The lists in brackets and the text between them, each with whether it is a list."""
+    taken = 0
+    position = 0
+    line_start = 0
+    while opening := _LIST_START.search(text, position):
+        start = opening.start()
+        line_start = max(line_start, text.rfind("\n", position, start) + 1)
+        body = _LIST.match(text, start)
+        assert body  # It matches any opening bracket.
+
+        position = body.end()
+        if not body["closed"]:  # Its remains must not pass for an answer of their own.
+            next_list = _NEXT_LIST.search(text, position)
+            position = next_list.start() if next_list else len(text)
+
+        piece = text[start:position]
+        is_list_of_boards = "_" in piece and not re.search("[0-9]", piece)
+        if not is_list_of_boards and not _COMMENT_LINE.match(text, line_start, line_start + 80):
+            yield text[taken:start], False
+            yield piece, True
+            taken = position
+        line_start = max(line_start, text.rfind("\n", start, position) + 1)
+    yield text[taken:], False
+
+
+def _line(number: int, text: str, grammar: LineGrammar) -> Line:
+    step, rest = split_step_number(text)
+    says = grammar.read(rest)
+    is_blank = not text.strip(' \t,;|:-="') or _COMMENT_LINE.match(text)
+    if is_blank and not read_header(text):
+        return Line(number, text, None, says, "blank")
+    return Line(number, text, step, says, "moves" if _looks_like_moves(says) else "remark")
+
+
+def _looks_like_moves(says: Content) -> bool:
+    """Whether a line is meant as moves, even if it is garbled."""
+    if says.boards:
+        return says.other_words <= _MOST_WORDS_BESIDE_BOARDS
+    if says.label and (len(says.items) == 1 or re.fullmatch(r"[0-9]+-[0-9]+\.?", says.body)):
+        return False  # A count, or a puzzle's size.
+    if says.items and _TALLY.match(says.label):
+        return False
+    if says.items or says.is_only_moves:
+        return True
+    if _BEGINS_LIKE_MOVE.match(says.body) and not says.label:
+        return True
+    if says.moves and _SEQUEL.match(says.body):
+        return True
+
+    has_words = re.search(r"[^\W\d_]{2}", says.body) or _ARITHMETIC.search(says.body)
+    return not has_words and re.search(r"[0-9\[\]]|\.\.", says.body) is not None
+
+
+def _with_start_and_goal_as_remarks(lines: list[Line], puzzle: Puzzle) -> Iterator[Line]:
+    """`Goal: BB_WW` is a remark. So is `We reach BB_WW`, unless it ends a list of boards."""
+    follows_boards = False
+    for line in lines:
+        says = line.says
+        is_start_or_goal = says.boards in ([puzzle.start], [puzzle.goal])
+        is_worded = (says.label or says.other_words) and not re.search("[0-9]", line.text)
+        may_be_step = follows_boards and not _SETTING.match(says.label)
+        if is_start_or_goal and is_worded and not may_be_step:
+            line = line._replace(kind="remark")
+        if line.kind != "blank":
+            follows_boards = line.kind == "moves" and bool(says.boards)
+        yield line
+
+
+def _blocks(lines: list[Line]) -> Iterator[Block]:
+    end_of_steps = _numbered_steps(lines)
+    index = 0
+    while index < len(lines):
+        line = lines[index]
+        start = index
+        layout: Layout
+        if line.kind == "list":
+            layout = "list"
+            end = index + 1
+        elif header := read_header(line.text):
+            layout = "table"
+            end = _end_of_table(lines, index, header.delimiter)
+        elif index in end_of_steps:
+            layout = "steps"
+            end = end_of_steps[index]
+        elif line.kind == "moves":
+            layout = "lines"
+            end = _end_of_lines(lines, index, end_of_steps)
+            if index and _is_unknown_header(lines[index - 1]):
+                start -= 1
+        else:
+            index += 1
+            continue
+        yield Block(layout, lines[start:end])
+        index = end
+
+
+def _is_unknown_header(line: Line) -> bool:
+    """Its columns may mean anything, so it joins the lines under it and makes them unreadable."""
+    return line.kind == "remark" and _UNKNOWN_HEADER.fullmatch(line.text.strip()) is not None
+
+
+def _numbered_steps(lines: list[Line]) -> dict[int, int]:
+    """For each numbered list that is one of moves, the indices of its start and its end."""
+    sequences: list[list[int]] = [[]]
+    for index, line in enumerate(lines):
+        if line.kind == "list":
+            sequences.append([])
+        elif line.step is not None:
+            if sequences[-1] and _begins_again(lines, sequences[-1][-1], index):
+                sequences.append([])
+            sequences[-1].append(index)
+
+    ends = {}
+    for sequence in sequences:
+        steps = [lines[index].says for index in sequence]
+        with_moves = sum(bool(step.moves or step.boards) for step in steps)
+        is_mostly_moves = with_moves > max(1, len(steps) // 2)
+        if is_mostly_moves or any(step.is_only_moves for step in steps):
+            ends[sequence[0]] = sequence[-1] + 1
+    return ends
+
+
+def _begins_again(lines: list[Line], earlier: int, later: int) -> bool:
+    """Whether the later of two successive steps begins a new list. `1.` under `1.` does not."""
+    earlier_step = lines[earlier].step or 0
+    later_step = lines[later].step or 0
+    if later_step > 1 or later_step > earlier_step:
+        return False
+    is_parted = any(line.kind == "remark" for line in lines[earlier + 1 : later])
+    return later_step < earlier_step or is_parted
+
+
+def _end_of_table(lines: list[Line], header_index: int, delimiter: str) -> int:
+    end = header_index + 1
+    for index in range(end, len(lines)):
+        line = lines[index]
+        if line.kind == "blank":
+            continue
+        has_numbers = re.search("[0-9]", line.text) and not line.says.label
+        is_row = delimiter in line.text and (delimiter == "|" or has_numbers)
+        if read_header(line.text) or not (is_row or _is_bare_numbers(line)):
             break
+        end = index + 1
+    return end
 
 
-def _opens_move_list(text: str, bracket: _OpenBracket) -> bool:
-    """Whether it holds moves and begins with another bracket, unlike a remark in parentheses."""
-    if not bracket.moves:
+def _is_bare_numbers(line: Line) -> bool:
+    return line.kind == "moves" and not line.says.label and not line.says.boards
+
+
+def _end_of_lines(lines: list[Line], start: int, end_of_steps: dict[int, int]) -> int:
+    """Lines of moves run on over blank lines, unless boards then follow moves of another form."""
+    end = start + 1
+    has_boards = bool(lines[start].says.boards)
+    for index in range(end, len(lines)):
+        line = lines[index]
+        if line.kind == "blank":
+            continue
+        boards_begin = line.says.boards and not has_boards and index > end
+        if line.kind != "moves" or index in end_of_steps or boards_begin:
+            break
+        has_boards |= bool(line.says.boards)
+        end = index + 1
+    return end
+
+
+def _is_remark(block: Block, puzzle: Puzzle) -> bool:
+    """Whether it has too little to be an answer: one number or board, or the start and the goal."""
+    if block.layout == "table":
+        return len(block.lines) == 1
+    if block.layout == "list":
+        text = block.lines[0].text
+        return text.endswith((")", "]")) and not re.search(r"[0-9]|\.\.|^\[\s*\]", text)
+
+    lines = [line for line in block.lines if line.kind != "blank"]
+    boards = [board for line in lines for board in line.says.boards]
+    if any(line.says.moves for line in lines):
         return False
-    return _OPENING_BRACKET.match(text, bracket.content_start) is not None
+    if boards:
+        written = {re.sub(r"""[ ,'"|\[\]]""", "", board).upper() for board in boards}
+        return len(boards) == 1 or written <= {puzzle.start, puzzle.goal}
 
-
-def _closed_list(text: str, bracket: _OpenBracket, content_end: int, last_line: int) -> Found:
-    stray = _first_stray_text(text, bracket, content_end)
-    if stray is None:
-        moves = [bracketed_move(move) for move in bracket.moves]
-        return Found(last_line, bracket.line, moves)
-
-    if ".." in stray:
-        fault = f"is {_CUT_SHORT}"
-    else:
-        fault = f"has something that is no move, {quoted(stray)}"
-    return Found(last_line, bracket.line, [], f"the list of moves on line {bracket.line} {fault}")
-
-
-def _first_stray_text(text: str, bracket: _OpenBracket, content_end: int) -> str | None:
-    """The first text inside the brackets that is neither a move nor a separator."""
-    gap_starts = [bracket.content_start] + [move.end() for move in bracket.moves]
-    gap_ends = [move.start() for move in bracket.moves] + [content_end]
-    for start, end in zip(gap_starts, gap_ends, strict=True):
-        if not _SEPARATORS.fullmatch(text, start, end):
-            shown_end = min(end, start + _MAX_STRAY_LENGTH)
-            return text[start:shown_end].strip(", \n")
-    return None
-
-
-# Lists in tables: | from | to |
-
-
-class _Header(NamedTuple):
-    line: int
-    delimiter: str
-    source_column: int
-    target_column: int
-    colour_column: int | None
-
-
-def _lists_in_tables(lines: list[str]) -> Iterator[Found]:
-    """CSV and Markdown tables whose headers name a from and a to column."""
-    header = None
-    moves: list[WrittenMove] = []
-    last_line = 0
-    end_of_text = "```"  # Any line that is no row ends the last table.
-    for number, line in enumerate([*lines, end_of_text], 1):
-        is_blank_or_rule = not line.strip(' \t,;|:-"')
-        if is_blank_or_rule:
-            continue
-        new_header = _read_header(line, number)
-
-        if header and not new_header and header.delimiter in line:
-            source, target, colour = _read_row(line, header)
-            if _CELL_NUMBER.fullmatch(source) and _CELL_NUMBER.fullmatch(target):
-                moves.append(written_move(source, target, colour[:1]))
-                last_line = number
-                continue
-            if source or target:
-                yield Found(len(lines), header.line, [], unreadable_line_message(number, line))
-                return
-
-        if header and moves:
-            yield Found(last_line, header.line, moves)
-        header = new_header
-        moves = []
-
-
-def _read_header(line: str, number: int) -> _Header | None:
-    """The line as a table's header, if it has exactly one from and one to column."""
-    if len(line) > _MAX_HEADER_LENGTH or not _MAY_BE_HEADER.search(line):
-        return None
-
-    for delimiter in ",;\t|":
-        headings = [cell.lower() for cell in _split_cells(line, delimiter)]
-        sources = _columns_named(headings, _SOURCE_NAME)
-        targets = _columns_named(headings, _TARGET_NAME)
-        colours = _columns_named(headings, _COLOUR_NAME)
-        if len(sources) == 1 and len(targets) == 1:
-            colour_column = colours[0] if colours else None
-            return _Header(number, delimiter, sources[0], targets[0], colour_column)
-    return None
-
-
-def _columns_named(headings: list[str], name: re.Pattern[str]) -> list[int]:
-    return [column for column, heading in enumerate(headings) if name.fullmatch(heading)]
-
-
-def _read_row(line: str, header: _Header) -> tuple[str, str, str]:
-    """The text of a row's source, target and colour. Each is empty if the row lacks it."""
-    cells = _split_cells(line, header.delimiter)
-    source = _cell_at(cells, header.source_column)
-    target = _cell_at(cells, header.target_column)
-    colour = _cell_at(cells, header.colour_column)
-    return source, target, colour
-
-
-def _cell_at(cells: list[str], column: int | None) -> str:
-    if column is None or column >= len(cells):
-        return ""
-    return cells[column]
-
-
-def _split_cells(line: str, delimiter: str) -> list[str]:
-    reader = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
-    try:
-        cells = next(reader, [])
-    except csv.Error:
-        return []
-    return [cell.strip(" '`") for cell in cells]
-
-
-# Lists in numbered steps: 1. Slide the peg from 0 to 1.
-
-
-class _Step(NamedTuple):
-    line: int
-    moves: list[WrittenMove]
-
-
-def _lists_in_steps(lines: list[str]) -> Iterator[Found]:
-    """Steps 1, 2, 3, ... that each name one move, with any prose on them and between them."""
-    for steps in _step_sequences(lines):
-        steps_with_one_move = [step for step in steps if len(step.moves) == 1]
-        is_move_list = len(steps_with_one_move) > max(1, len(steps) // 2)
-        if not is_move_list:
-            continue
-
-        moves = []
-        problem = None
-        for step in steps:
-            moves += step.moves
-            if len(step.moves) != 1 and problem is None:
-                problem = unreadable_line_message(step.line, lines[step.line - 1])
-        yield Found(steps[-1].line, steps[0].line, moves, problem)
-
-
-def _step_sequences(lines: list[str]) -> Iterator[list[_Step]]:
-    """The steps from each step 1 up to the next. Steps that are out of sequence are skipped."""
-    steps: list[_Step] = []
-    for number, line in enumerate(lines, 1):
-        label = _STEP_LABEL.match(line)
-        if label is None:
-            continue
-
-        step_number = _step_number(label)
-        if step_number == 1:
-            yield steps
-            steps = []
-        if step_number == len(steps) + 1:
-            steps.append(_Step(number, _moves_in_step(line, label)))
-    yield steps
-
-
-def _step_number(label: re.Match[str]) -> int:
-    return int(label[1] or label[2])
-
-
-def _moves_in_step(line: str, label: re.Match[str]) -> list[WrittenMove]:
-    after_label = line[label.end() :]
-    if moves := bracketed_moves(after_label):
-        return moves
-    if moves := _moves_alone_on(line):
-        return moves
-    pairs = _MOVE_IN_WORDS.findall(after_label)
-    return [written_move(source, target) for source, target in pairs]
-
-
-# Lists on lines of their own: 0 -> 1
-
-
-def _lists_on_lines(lines: list[str]) -> Iterator[Found]:
-    """Runs of lines that hold nothing but moves, two or more in all.
-
-    Other text or a new step 1 ends a run, but one short line within a run is a garbled move.
-    """
-    moves: list[WrittenMove] = []
-    first_line = 0
-    last_line = 0
-    for number, line in enumerate(lines, 1):
-        moves_on_line = _moves_alone_on(line)
-        if not moves_on_line:
-            continue
-
-        if moves:
-            label = _STEP_LABEL.match(line)
-            between = lines[last_line : number - 1]
-            is_interrupted = any(other.strip(" \t,;") for other in between)
-            if is_interrupted and not label and _is_garbled_move(between):
-                problem = unreadable_line_message(last_line + 1, between[0])
-                yield Found(len(lines), first_line, [], problem)
-                return
-
-            restarts = label is not None and _step_number(label) == 1
-            if is_interrupted or restarts:
-                if len(moves) > 1:
-                    yield Found(last_line, first_line, moves)
-                moves = []
-
-        if not moves:
-            first_line = number
-        last_line = number
-        moves += moves_on_line
-
-    if len(moves) > 1:
-        yield _checked_at_ends(Found(last_line, first_line, moves), lines)
-
-
-def _is_garbled_move(between: list[str]) -> bool:
-    """Whether the lines between two moves are a single one, and neither a label nor a sentence."""
-    if len(between) != 1:
-        return False
-    line = between[0].strip()
-    return not line.endswith((":", ".")) and len(line.split()) < _WORDS_IN_A_SENTENCE
-
-
-def _checked_at_ends(found: Found, lines: list[str]) -> Found:
-    """The list, or a problem if the line just before or after it casts doubt on it."""
-    # Headers that name from and to were read as tables, so these columns mean something else.
-    before = _line_at(lines, found.first - 1)
-    if _ANY_HEADER.fullmatch(before):
-        problem = unreadable_line_message(found.first - 1, before)
-        return Found(found.last, found.first - 1, [], problem)
-
-    after = _line_at(lines, found.last + 1)
-    is_rule = not after.strip("-")
-    if _BEGINS_LIKE_MOVE.fullmatch(after) and not is_rule:
-        problem = unreadable_line_message(found.last + 1, after)
-        return Found(found.last + 1, found.last + 1, [], problem)
-    return found
-
-
-def _line_at(lines: list[str], number: int) -> str:
-    """The stripped line with this number, which is empty outside the text."""
-    if 1 <= number <= len(lines):
-        return lines[number - 1].strip()
-    return ""
-
-
-def _moves_alone_on(line: str) -> list[WrittenMove]:
-    """The moves on a line that holds nothing else, except perhaps a label."""
-    if not re.search("[0-9]", line):
-        return []
-    line = _TEXT_LABEL.sub("", line).strip(" `")
-
-    outside_brackets = BRACKETED.sub("", line).rstrip(".")
-    if _SEPARATORS.fullmatch(outside_brackets):
-        return bracketed_moves(line)
-    try:
-        return read_line(line, 0)
-    except PegsError:
-        return []
+    items = [item for line in lines for item in line.says.items]
+    is_garbled = any(re.search(r"\w", line.text) and not line.says.items for line in lines)
+    return len(items) < 2 and not is_garbled

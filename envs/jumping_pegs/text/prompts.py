@@ -4,19 +4,31 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.cells import NO_CELL, ROW_END
 
 PROMPT_VERSION = 1
+ONE_MOVE_REQUEST = "End your reply with your next move, in this form: move = [from, to]"
+
+_ALL_MOVES_REQUEST = (
+    "End your answer with all your moves, in order and in this form:\n"
+    "moves = [[from, to], [from, to], ...]"
+)
 
 
 def prompt(puzzle: Puzzle) -> str:
     """Ask for a shortest solution from the puzzle's start, as a list of from-to pairs."""
-    paragraphs = [
+    return "\n\n".join([*_statement(puzzle), _ALL_MOVES_REQUEST])
+
+
+def turn_prompt(puzzle: Puzzle) -> str:
+    """Ask for the first move alone."""
+    return "\n\n".join([*_statement(puzzle), ONE_MOVE_REQUEST])
+
+
+def _statement(puzzle: Puzzle) -> list[str]:
+    return [
         "Solve this peg puzzle in as few moves as you can.",
         " ".join(_on_the_board(puzzle)),
         f"Start: {puzzle.start}\nGoal: {puzzle.goal}",
         " ".join(_on_the_moves(puzzle)),
-        "End your answer with all your moves, in order and in this form:\n"
-        "moves = [[from, to], [from, to], ...]",
     ]
-    return "\n\n".join(paragraphs)
 
 
 def _on_the_board(puzzle: Puzzle) -> list[str]:

@@ -1,19 +1,17 @@
 """One agent's games on one track, from which its score is derived."""
 
-import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import Any, Literal
 
 from pegs_experiments.benchmarking.track import VERSION, BoardSet, Track
 from pegs_experiments.evaluation.results import Shorter
 from pegs_experiments.formatting import html_table, percent
+from pegs_experiments.intervals import wilson_interval
 
 Play = Literal["greedy", "search", "undeclared", "reference"]
 """The classes of entry, which are ranked apart."""
-
-_Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -208,11 +206,4 @@ def interval(score: float, track: Track) -> tuple[float, float]:
     games does.
     """
     games = len(track.sizes) ** 2 / sum(1 / len(size.boards) for size in track.sizes)
-    shrinkage = _Z**2 / games
-    centre = (score + shrinkage / 2) / (1 + shrinkage)
-    variance = (score * (1 - score) + shrinkage / 4) / games
-    half_width = _Z * math.sqrt(variance) / (1 + shrinkage)
-
-    low = 0.0 if score == 0 else centre - half_width
-    high = 1.0 if score == 1 else centre + half_width
-    return low, high
+    return wilson_interval(score, games)

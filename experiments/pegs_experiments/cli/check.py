@@ -1,22 +1,23 @@
 """`pegs check`."""
 
 import sys
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from jumping_pegs.errors import PegsError, counted, one_of
+from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
-from jumping_pegs.text.answers import FORMS
-from jumping_pegs.text.move_lists import WrittenMove
+from jumping_pegs.text.answers import Reader
+from jumping_pegs.text.lines import WrittenMove
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import MIB, read_stream, read_text
 from pegs_experiments.cli.options import PUZZLE_HELP, From, Json, Rules, with_rules
-from pegs_experiments.cli.output import arrow, print_json
+from pegs_experiments.cli.output import Outputs, arrow, picture_format, print_json
 from pegs_experiments.cli.progress import showing_progress
-from pegs_experiments.formatting import text_table
+from pegs_experiments.formatting import csv_text, text_table
 from pegs_experiments.grading.answer import Grade, graded
 from pegs_experiments.grading.answer_file import Row, check_lines
 
@@ -39,7 +40,7 @@ def check(
         str | None, Option(metavar="FILE.jsonl", help="Grade lines that have puzzle and answer.")
     ] = None,
     moves_as: Annotated[
-        str, Option(help="pairs, boards, sources or pegs. auto takes one that solves the puzzle.")
+        str, Option(help="pairs, boards, sources or pegs. auto works it out.")
     ] = "auto",
     one_based: Annotated[
         bool, Option("--one-based", help="The answer counts cells from 1.")
@@ -49,19 +50,30 @@ def check(
     ] = False,
     json: Json = False,
     *,
+    strict: Annotated[
+        bool, Option("--strict", help="Read only the form that the prompt of `tasks` asks for.")
+    ] = False,
+    csv: Annotated[
+        Path | None, Option(metavar="FILE", help="With --batch, write each grade; - prints them.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="With --batch, plot accuracy against size.")
+    ] = None,
     rules: Rules,
 ) -> None:
     """Grade a solution, or many. Exits with 1 if any is illegal or does not reach the goal."""
-    one_of("form of moves", moves_as, ("auto", *FORMS))
+    reader = Reader(moves_as, one_based, strict)
     exactly_one_given = (puzzle is None) != (batch is None)
     if not exactly_one_given or (batch and board):
         raise PegsError("give either a PUZZLE, or --batch with the puzzles and boards in its lines")
 
     if batch is not None:
-        rows = _check_batch(batch, rules, moves_as, one_based, json)
+        rows = _check_batch(batch, rules, reader, csv, plot, json)
+    elif csv or plot:
+        raise PegsError("--csv and --plot need --batch")
     else:
         loaded = load_puzzle(str(puzzle), **rules).starting_from(board)
-        rows = [_check_one(loaded, moves, moves_as, one_based, json)]
+        rows = [_check_one(loaded, moves, reader, json)]
 
     if not all(row.get("solved") for row in rows):
         raise Exit(1)
@@ -69,32 +81,56 @@ def check(
         raise Exit(1)
 
 
-def _check_batch(name: str, rules: Rules, moves_as: str, one_based: bool, json: bool) -> list[Row]:
-    """Grade each line of a file, print the results, and return a row for each line."""
+def _check_batch(
+    name: str, rules: Rules, reader: Reader, csv: Path | None, plot: Path | None, json: bool
+) -> list[Row]:
+    """Grade each line of a file, write and print the results, and return a row for each line."""
+    outputs = Outputs([csv, plot], inputs=[name], stdout_taken=json)
+    plot_format = None if plot is None else picture_format(plot)
     text = _read(name, _MAX_BATCH_BYTES)
     with showing_progress():
-        rows, summary = check_lines(text, rules, moves_as, one_based)
+        rows, summary = check_lines(text, rules, reader.moves_as, reader.one_based, reader.strict)
     if not rows:
         raise PegsError(f"{name} has no answers")
 
+    if csv:
+        outputs.write(csv, csv_text([_for_csv(row) for row in rows]).encode())
+    if plot and plot_format:
+        from pegs_experiments.report.accuracy_plot import accuracy_plot  # Loads Matplotlib.
+
+        outputs.write(plot, accuracy_plot(summary, plot_format))
+
     if json:
         print_json({"results": rows, "summary": summary})
-    else:
-        for row in rows:
-            if "error" in row:
-                print(f"Line {row['line']}: {row['error']}")
-            elif row["shorter_than_best_known"]:
-                print(f"Line {row['line']} is shorter than the best known. Please keep it.")
-        print(text_table([_with_spaced_keys(row) for row in summary]))
+    elif not outputs.printing:
+        _print_batch(rows, summary)
     return rows
 
 
-def _check_one(puzzle: Puzzle, name: str, moves_as: str, one_based: bool, json: bool) -> Row:
+def _print_batch(rows: list[Row], summary: list[Row]) -> None:
+    for row in rows:
+        if "error" in row:
+            print(f"Line {row['line']}: {row['error']}")
+        elif row["shorter_than_best_known"]:
+            print(f"Line {row['line']} is shorter than the best known. Please keep it.")
+    print(text_table([_with_spaced_keys(row) for row in summary]))
+
+
+def _for_csv(row: Row) -> Row:
+    """Every row has the same columns. An unreadable answer counts as not solved."""
+    columns = ["line", "id", "puzzle", *(field.name for field in fields(Grade)), "error"]
+    flat = {column: row.get(column) for column in columns if column != "lines"}
+    flat["solved"] = bool(row.get("solved"))
+    flat["first_line"], flat["last_line"] = row.get("lines") or (None, None)
+    return flat
+
+
+def _check_one(puzzle: Puzzle, name: str, reader: Reader, json: bool) -> Row:
     """Grade the answer in a file, print the grade, and return it as a row."""
     text = _read(name, _MAX_ANSWER_BYTES)
     with showing_progress():
         activity.report("Grading", headline=True)
-        grade, written = graded(puzzle, text, moves_as, one_based)
+        grade, written = graded(puzzle, text, reader.moves_as, reader.one_based, reader.strict)
 
     row = {"puzzle": str(puzzle), **vars(grade)}
     if json:
@@ -143,6 +179,10 @@ def _print_grade(grade: Grade, written: list[WrittenMove]) -> None:
         wasted = _move_name(written, grade.first_wasted_move)
         path = "a shortest path" if grade.best_known is None else "the best known solutions"
         print(f"{wasted} is the first to leave {path}.")
+    if grade.first_dead_end_move:
+        print(f"{_move_name(written, grade.first_dead_end_move)} leads into a dead end.")
+    if grade.moves_needed:
+        print(f"From {grade.final_board} it needs {counted(grade.moves_needed, 'more move')}.")
     if grade.hint:
         print(f"Hint: {grade.hint}.")
 

@@ -5,7 +5,7 @@ from jumping_pegs.exact.crossings.judging import best_known_choices
 from jumping_pegs.exact.reference import optimal_choices, relies_on_best_known
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
-from jumping_pegs.text.move_lists import read_moves
+from jumping_pegs.text.answers import Reader
 from pegs_experiments.cli.options import From, OnePuzzle, Rules, with_rules
 from pegs_experiments.cli.output import arrow, reference_sentence
 from pegs_experiments.cli.progress import showing_progress
@@ -72,7 +72,7 @@ def _read_move(typed: str, game: Game) -> Move:
     if typed.isdecimal() and len(typed) <= _MAX_CELL_DIGITS:
         return _move_of_peg(int(typed), game)
     try:
-        (written,) = read_moves(typed)
+        (written,) = Reader("pairs").read(typed, game.puzzle).moves
     except ValueError:  # It is unreadable, or is not exactly one move.
         raise PegsError(_HELP) from None
     return written.source, written.target

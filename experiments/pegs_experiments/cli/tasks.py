@@ -1,35 +1,158 @@
 """`pegs tasks`."""
 
 import json
+import re
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from jumping_pegs.text.prompts import PROMPT_VERSION, prompt
+from jumping_pegs.errors import PegsError, counted, one_of, quoted, whole_number
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.board_lists import read_boards
+from jumping_pegs.puzzle.loading import deal_boards, gather_puzzles
+from jumping_pegs.utils import activity
 from pegs_experiments.benchmarking.track import load_track
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import STDOUT, Outputs
+from pegs_experiments.cli.progress import showing_progress
+from pegs_experiments.grading.tasks import (
+    SPLITS,
+    Choice,
+    Task,
+    chosen_among,
+    shuffled_boards,
+    task,
+    task_with_distance,
+)
+
+_DEFAULT_COUNT = 100
+_MAX_TASKS = 10**6
+_MAX_CELLS_IN_ALL = 10**8
 
 
+@options.with_rules
 def tasks(
-    track: options.Track,
+    puzzles: options.Puzzles = None,
+    up_to: options.UpTo = None,
+    family: options.FamilyOption = None,
+    count: Annotated[
+        int | None,
+        Option(
+            metavar="N", help="Tasks for each puzzle. By default 100, or each given start once."
+        ),
+    ] = None,
+    seed: Annotated[int | None, Option(min=0, help="Seeds the shuffles. By default 0.")] = None,
+    starts: Annotated[
+        str | None, Option(help="shuffled (the default), standard, or a file of boards.")
+    ] = None,
+    distance: Annotated[
+        str | None, Option(metavar="LOW-HIGH", help="Only boards this many moves from the goal.")
+    ] = None,
+    split: Annotated[
+        str | None, Option(help="train or test. No board is in both, whatever the seed.")
+    ] = None,
+    track: Annotated[
+        str | None, Option(help="In place of all the above, a track of the benchmark.")
+    ] = None,
     validation: options.Validation = False,
     out: Annotated[Path, Option(metavar="FILE.jsonl", help="By default it prints.")] = STDOUT,
+    *,
+    rules: options.Rules,
 ) -> None:
-    """Write a track's boards as JSON Lines, to be answered in any language."""
-    outputs = Outputs([out])
-    boards = load_track(track, validation)
+    """Write problems with their prompts as JSON Lines, to be answered in any language."""
+    outputs = Outputs([out], inputs=[starts, *(puzzles or [])])
+    if track is not None:
+        others = (
+            puzzles or None,
+            up_to,
+            family,
+            count,
+            seed,
+            starts,
+            distance,
+            split,
+            rules or None,
+        )
+        if any(value is not None for value in others):
+            raise PegsError("a track's boards are fixed; give --track without puzzles or options")
+        lines = _track_tasks(track, validation)
+    elif validation:
+        raise PegsError("--validation needs --track; for other puzzles use --split")
+    elif not puzzles and up_to is None:
+        raise PegsError("give a PUZZLE, --up-to or --track")
+    else:
+        chosen = list(dict.fromkeys(gather_puzzles(puzzles or None, family, up_to, **rules)))
+        choice = Choice(_distances(distance), split and one_of("split", split, SPLITS))
+        with showing_progress():
+            lines = _puzzle_tasks(chosen, starts or "shuffled", count, seed or 0, choice)
+    outputs.write(out, "".join(json.dumps(line) + "\n" for line in lines).encode())
+
+
+def _track_tasks(name: str, validation: bool) -> list[Task]:
+    track = load_track(name, validation)
+    lines = []
+    for size in track.sizes:
+        for task_id, board in zip(track.ids(size), size.boards, strict=True):
+            lines.append(task(task_id, size.puzzle, board))
+    return lines
+
+
+def _puzzle_tasks(
+    puzzles: list[Puzzle], starts: str, count: int | None, seed: int, choice: Choice
+) -> list[Task]:
+    if starts == "shuffled" and count is None:
+        count = _DEFAULT_COUNT
+    if count is not None:
+        cells = sum(puzzle.cells for puzzle in puzzles)
+        whole_number("count", count, 1, min(_MAX_TASKS // len(puzzles), _MAX_CELLS_IN_ALL // cells))
+    if starts == "standard" and choice.split:
+        raise PegsError("a puzzle has one standard start, so there is nothing to split")
+    given = _given_boards(puzzles, starts)
 
     lines = []
-    for size in boards.sizes:
-        for task_id, board in zip(boards.ids(size), size.boards, strict=True):
-            task = {
-                "id": task_id,
-                "puzzle": size.name,
-                "from": board,
-                "prompt": prompt(size.puzzle.starting_from(board)),
-                "prompt_version": PROMPT_VERSION,
-            }
-            lines.append(json.dumps(task) + "\n")
-    outputs.write(out, "".join(lines).encode())
+    for index, puzzle in enumerate(puzzles):
+        activity.report(f"Setting {puzzle}", index / len(puzzles))
+        if given is None:
+            boards = shuffled_boards(puzzle, count or _DEFAULT_COUNT, seed, choice)
+        else:
+            boards = chosen_among(puzzle, given[puzzle], choice)
+        if not boards:
+            raise PegsError(
+                f"{puzzle} has no unsolved board with these starts, distances and split"
+            )
+
+        wanted = count or len(boards)
+        if len(boards) < wanted and starts != "standard":
+            print(
+                f"{puzzle} has only {counted(len(boards), 'such board')}; they repeat.",
+                file=sys.stderr,
+            )
+        prefix = "/".join([str(puzzle), choice.split or "all", f"seed{seed}"])
+        for number in range(wanted):
+            board = boards[number % len(boards)]
+            lines.append(task_with_distance(f"{prefix}/{number}", puzzle, board))
+    return lines
+
+
+def _given_boards(puzzles: list[Puzzle], starts: str) -> dict[Puzzle, list[str]] | None:
+    """Each puzzle's standard start or its boards in a file. None for shuffles."""
+    if starts == "shuffled":
+        return None
+    if starts == "standard":
+        return {puzzle: [puzzle.start] for puzzle in puzzles}
+
+    boards: dict[Puzzle, list[str]] = {puzzle: [] for puzzle in puzzles}
+    for index, codes in deal_boards(puzzles, read_boards(Path(starts))):
+        boards[puzzles[index]].append(puzzles[index].decode(codes))
+    return boards
+
+
+def _distances(text: str | None) -> range | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"\s*([0-9]{1,9})(?:\s*(?:-|\.\.)\s*([0-9]{1,9}))?\s*", text)
+    if found is None or int(found[2] or found[1]) < int(found[1]):
+        raise PegsError(f"--distance must look like 4 or 2-10, not {quoted(text)}")
+    return range(int(found[1]), int(found[2] or found[1]) + 1)

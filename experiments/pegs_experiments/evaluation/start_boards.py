@@ -62,7 +62,7 @@ class StartBoards:
         if isinstance(wanted, int | str):
             count = None if isinstance(wanted, str) else wanted
             if table is None:
-                boards, sampling = _draw_without_table(puzzle, count, seed)
+                boards, sampling = draw_without_table(puzzle, count, seed)
             else:
                 boards, sampling = _draw_from_table(table, count, seed)
         else:
@@ -126,7 +126,7 @@ def _draw_from_table(table: Distances, count: int | None, seed: int) -> tuple[np
     return boards, sampling
 
 
-def _draw_without_table(puzzle: Puzzle, count: int | None, seed: int) -> tuple[np.ndarray, str]:
+def draw_without_table(puzzle: Puzzle, count: int | None, seed: int) -> tuple[np.ndarray, str]:
     """`count` solvable boards of a puzzle too large to search, and the name of their sampling."""
     too_large = f"{puzzle} is too large to list its boards (over {MAX_SEARCH_STATES:,} states)"
     if count is None:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jumping_pegs.errors import PegsError, quoted
-from jumping_pegs.exact.reference import first_wasted_move, minimum
+from jumping_pegs.exact.progress import progress_of
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
-from jumping_pegs.text.answers import Reading, readings
-from jumping_pegs.text.move_lists import WrittenMove
+from jumping_pegs.text.answers import Reader
+from jumping_pegs.text.lines import WrittenMove
+from jumping_pegs.text.replaying import colour_at, replay_written
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Grade:
         over_best_known: the moves beyond `best_known`; 0 if the answer reaches or beats it. None
             if there is no such length, or the answer does not solve the puzzle.
         shorter_than_best_known: whether the answer beats it.
+        moves_needed: the fewest further moves that reach the goal from `final_board`. None if
+            there is no way, or if that is not known.
+        first_dead_end_move: the number of the first legal move after which the goal is out of
+            reach. None if none is, or if that cannot be known.
     """
 
     legal: bool
@@ -64,6 +69,8 @@ class Grade:
     best_known: int | None = None
     over_best_known: int | None = None
     shorter_than_best_known: bool = False
+    moves_needed: int | None = None
+    first_dead_end_move: int | None = None
 
 
 def check(
@@ -73,9 +80,12 @@ def check(
     board: str | None = None,
     moves_as: str = "auto",
     one_based: bool = False,
+    strict: bool = False,
     **rules: Any,
 ) -> Grade:
     """Grade a written answer against the rules and the fewest moves, as `pegs check` does.
+
+    Only the final answer is graded, and never a draft or the model's thinking.
 
     Args:
         puzzle: the puzzle that was set, such as `"3-3"`, a board or a `Puzzle`.
@@ -83,9 +93,9 @@ def check(
         board: the answer begins from this board, in place of the puzzle's start.
         moves_as: how the moves are written: as from-to `"pairs"`, as the `"boards"` along the way,
             as the cells moved from (`"sources"`), or as the names of the `"pegs"` moved. `"auto"`
-            works it out. Of several possible readings it takes one that solves the puzzle, or else
-            the one that stays legal for longest.
+            works it out.
         one_based: the answer counts cells from 1, and not from 0.
+        strict: read only what `pegs tasks` asks for, a last `moves = [[from, to], ...]`.
         **rules: keyword arguments of `Puzzle`, such as `forward_only=True`.
 
     Returns:
@@ -104,16 +114,21 @@ def check(
         (False, 1, 'it solves the puzzle under --one-based')
     """
     played_puzzle = load_puzzle(puzzle, **rules).starting_from(board)
-    result, _ = graded(played_puzzle, answer, moves_as, one_based)
+    result, _ = graded(played_puzzle, answer, moves_as, one_based, strict)
     return result
 
 
 def graded(
-    puzzle: Puzzle, answer: str | Sequence[Any], moves_as: str, one_based: bool
+    puzzle: Puzzle,
+    answer: str | Sequence[Any],
+    moves_as: str,
+    one_based: bool,
+    strict: bool = False,
 ) -> tuple[Grade, list[WrittenMove]]:
     """The grade, and the moves as they were read."""
+    reader = Reader(moves_as, one_based, strict)
     text = _as_text(answer)
-    reading = _best_reading(puzzle, readings(text, puzzle, moves_as, one_based))
+    reading = reader.read(text, puzzle)
     result = grade(puzzle, reading.moves)
     result = replace(result, read_as=reading.form, lines=reading.lines)
 
@@ -125,22 +140,23 @@ def graded(
             result = replace(result, reason=reading.fault)
 
     if not result.solved:
-        hint = _hint(puzzle, text, reading.moves, moves_as, one_based)
+        hint = _hint(puzzle, text, reading.moves, reader)
         result = replace(result, hint=hint)
     return result, reading.moves
 
 
 def solution_in(puzzle: Puzzle, answer: str | Sequence[Any]) -> list[Move] | None:
     """An answer's from-to pairs if they are legal and solve the puzzle. Nothing is searched."""
-    (reading,) = readings(_as_text(answer), puzzle, "pairs")
-    replayed = _replay(puzzle, reading.moves)
+    reading = Reader("pairs").read(_as_text(answer), puzzle)
+    replayed = replay_written(puzzle, reading.moves)
     return replayed.legal_moves if replayed.solved else None
 
 
 def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
     """Replay the moves up to the first illegal one, and compare them with the optimum."""
-    replayed = _replay(puzzle, written)
-    known = minimum(puzzle)
+    replayed = replay_written(puzzle, written)
+    progress = progress_of(puzzle, replayed.legal_moves)
+    known = progress.known
 
     first_illegal_move = None
     if replayed.why_illegal:
@@ -149,10 +165,6 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
     excess = None
     if replayed.solved and known.optimum is not None:
         excess = len(replayed.legal_moves) - known.optimum
-
-    wasted_move = None
-    if excess != 0:
-        wasted_move = first_wasted_move(puzzle, replayed.legal_moves)
 
     result = Grade(
         legal=not replayed.why_illegal,
@@ -163,8 +175,10 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
         optimum=known.optimum,
         lower_bound=known.lower_bound,
         excess=excess,
-        first_wasted_move=wasted_move,
+        first_wasted_move=progress.first_wasted_move,
         final_board=replayed.game.board,
+        moves_needed=progress.moves_needed,
+        first_dead_end_move=progress.first_dead_end_move,
     )
     if known.best_known is None:
         return result
@@ -193,70 +207,19 @@ def _as_text(answer: Any) -> str:
     raise PegsError(f"an answer must be text or a list, not {quoted(answer)}")
 
 
-@dataclass(frozen=True)
-class _Replay:
-    """An answer, played to its end or up to its first illegal move."""
-
-    game: Game
-    legal_moves: list[Move]
-    why_illegal: str | None
-
-    @property
-    def solved(self) -> bool:
-        return self.game.solved and not self.why_illegal
-
-
-def _replay(puzzle: Puzzle, written: Sequence[WrittenMove]) -> _Replay:
-    """A move that names the wrong colour for its peg counts as illegal."""
-    game = Game(puzzle)
-    legal_moves: list[Move] = []
-    for source, target, named_colour in written:
-        reason = game.why_illegal((source, target))
-        if reason:
-            return _Replay(game, legal_moves, reason)
-        if named_colour is not None:
-            colour = _colour_at(game, source)
-            if colour != named_colour:
-                reason = f"cell {source} holds {colour}, not {named_colour}"
-                return _Replay(game, legal_moves, reason)
-        game.shift(source, target)
-        legal_moves.append((source, target))
-    return _Replay(game, legal_moves, why_illegal=None)
-
-
-def _colour_at(game: Game, cell: int) -> str:
-    """The colour of the peg in this cell. Code 0 is a hole, so the colours' codes begin at 1."""
-    return game.puzzle.colours[game.codes[cell] - 1]
-
-
-def _best_reading(puzzle: Puzzle, candidates: list[Reading]) -> Reading:
-    """The reading that the writer meant: a solution, or else that which stays legal longest."""
-    if len(candidates) == 1:
-        return candidates[0]
-
-    def merit(reading: Reading) -> tuple[bool, float]:
-        replayed = _replay(puzzle, reading.moves)
-        legal_share = len(replayed.legal_moves) / max(1, len(reading.moves))
-        return replayed.solved, legal_share
-
-    return max(candidates, key=merit)
-
-
-def _hint(
-    puzzle: Puzzle, text: str, written: list[WrittenMove], moves_as: str, one_based: bool
-) -> str | None:
+def _hint(puzzle: Puzzle, text: str, written: list[WrittenMove], reader: Reader) -> str | None:
     """Say if other names for the colours, or the other way of counting cells, would solve it."""
     renamed_start = _start_in_answers_colours(puzzle, written)
     if renamed_start:
         return f"it solves the puzzle with other colours: name the board {renamed_start}"
 
-    if not one_based and _names_cell_zero(written):
+    if not reader.one_based and _names_cell_zero(written):
         return None  # It cannot be counting from 1.
     with suppress(PegsError):
-        for reading in readings(text, puzzle, moves_as, not one_based):
-            if _replay(puzzle, reading.moves).solved:
-                preposition = "without" if one_based else "under"
-                return f"it solves the puzzle {preposition} --one-based"
+        other_reader = replace(reader, one_based=not reader.one_based)
+        if replay_written(puzzle, other_reader.read(text, puzzle).moves).solved:
+            preposition = "without" if reader.one_based else "under"
+            return f"it solves the puzzle {preposition} --one-based"
     return None
 
 
@@ -278,7 +241,7 @@ def _start_in_answers_colours(puzzle: Puzzle, written: list[WrittenMove]) -> str
         if game.why_illegal((source, target)):
             return None
         if named_colour:
-            colours_and_names.add((_colour_at(game, source), named_colour))
+            colours_and_names.add((colour_at(game, source), named_colour))
         game.shift(source, target)
     if not game.solved:
         return None

@@ -4,73 +4,93 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.definition import RULE_KEYS
-from jumping_pegs.puzzle.loading import load_puzzle
+from jumping_pegs.text.answers import Reader
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import unfenced
 from pegs_experiments.grading.answer import graded
+from pegs_experiments.grading.task_fields import READER_KEYS, named_puzzle, task_fields
 
 Row = dict[str, Any]
-_Answers = dict[Puzzle, list[tuple[Row, Any]]]
-"""The answers to each puzzle, each with the row of results that its grade will go into."""
+
+
+class _Answer(NamedTuple):
+    row: Row
+    """The row of results that its grade will go into."""
+    text: Any
+    fields: dict[str, Any]
+    """What `task_fields` found on its line, with the command's options."""
 
 
 def check_lines(
-    text: str, rules: Mapping[str, Any], moves_as: str, one_based: bool
+    text: str, rules: Mapping[str, Any], moves_as: str, one_based: bool, strict: bool = False
 ) -> tuple[list[Row], list[Row]]:
     """A result for each JSON line that is not blank or a comment, and a summary for each puzzle.
 
-    The answers to one puzzle are graded together, so that it is searched only once.
+    A puzzle's answers are graded together, whatever their starts, so that it is searched once.
     """
-    results, answers_by_puzzle = _read_answers(text, rules)
+    options = {**rules, "one_based": one_based or None, "strict": strict or None}
+    options["moves_as"] = None if moves_as == "auto" else moves_as
+    results, answers_by_puzzle = _read_answers(text, task_fields(options))
 
     graded_count = 0
     for puzzle, answers in answers_by_puzzle.items():
-        puzzle_name = str(puzzle)
-        for row, answer in answers:
+        for answer in answers:
             graded_count += 1
             activity.report("Grading", graded_count / len(results))
-            row["puzzle"] = puzzle_name
-            try:
-                grade, _ = graded(puzzle, answer, moves_as, one_based)
-                row.update(vars(grade))
-            except PegsError as error:
-                row["error"] = str(error)
+            _fill_row(puzzle, answer)
 
     summaries = []
     for puzzle in sorted(answers_by_puzzle, key=lambda puzzle: puzzle.cells):
-        rows = [row for row, _ in answers_by_puzzle[puzzle]]
-        summaries.append(_summary(rows))
+        rows = [answer.row for answer in answers_by_puzzle[puzzle]]
+        summaries.append(_summary(puzzle, rows))
     return results, summaries
 
 
-def _read_answers(text: str, rules: Mapping[str, Any]) -> tuple[list[Row], _Answers]:
+def _read_answers(
+    text: str, options: Mapping[str, Any]
+) -> tuple[list[Row], dict[Puzzle, list[_Answer]]]:
     """Begin a row of results for each line, and group the answers by their puzzles.
 
-    A line that cannot be read gets an `error` in its row, and joins no group.
+    `options` override a line's own. A line whose puzzle cannot be read gets an `error` in its row,
+    and joins no group.
     """
     rows: list[Row] = []
-    answers_by_puzzle: _Answers = {}
-    puzzle_cache: dict[str, Puzzle] = {}
+    answers_by_puzzle: dict[Puzzle, list[_Answer]] = {}
     for number, line in json_lines(text):
         row: Row = {"line": number, "puzzle": None}
         rows.append(row)
         try:
-            fields = _parse_line(line)
-            if type(fields.get("id")) in (str, int):
-                row["id"] = fields["id"]
-            puzzle = _puzzle_of(fields, rules, puzzle_cache)
+            written = _parse_line(line)
+            if type(written.get("id")) in (str, int):
+                row["id"] = written["id"]
+            fields = {**task_fields(written), **options}
+            puzzle = named_puzzle(written["puzzle"], fields)
         except PegsError as error:
             row["error"] = str(error)
             continue
 
         answers = answers_by_puzzle.setdefault(puzzle, [])
-        answers.append((row, fields["answer"]))
+        answers.append(_Answer(row, written.get("answer"), fields))
     return rows, answers_by_puzzle
+
+
+def _fill_row(puzzle: Puzzle, answer: _Answer) -> None:
+    row = answer.row
+    row["puzzle"] = str(puzzle)
+    try:
+        played = puzzle.starting_from(answer.fields.get("from"))
+        row["puzzle"] = str(played)
+        reader = Reader(**{key: answer.fields[key] for key in READER_KEYS if key in answer.fields})
+        if answer.text is None:
+            raise PegsError("the line has no answer")
+        grade, _ = graded(played, answer.text, reader.moves_as, reader.one_based, reader.strict)
+        row.update(vars(grade))
+    except PegsError as error:
+        row["error"] = str(error)
 
 
 def json_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -95,29 +115,12 @@ def _parse_line(line: str) -> dict[str, Any]:
         fields = json.loads(line, parse_constant=str)
     except (ValueError, RecursionError) as error:
         raise PegsError(f"this line is not JSON: {error}") from None
-    if not isinstance(fields, dict) or "puzzle" not in fields or "answer" not in fields:
+    if not isinstance(fields, dict) or "puzzle" not in fields:
         raise PegsError("a line must be an object with puzzle and answer")
     return fields
 
 
-def _puzzle_of(
-    fields: dict[str, Any], rules: Mapping[str, Any], cache: dict[str, Puzzle]
-) -> Puzzle:
-    """The puzzle that a line names. `rules` override the line's own."""
-    name = fields["puzzle"]
-    board = fields.get("from")
-    line_rules = {key: fields[key] for key in RULE_KEYS if key in fields}
-
-    cache_key = repr((name, line_rules, board))
-    if cache_key not in cache:
-        if isinstance(name, list):
-            name = tuple(name)
-        puzzle = load_puzzle(name, **{**line_rules, **rules})
-        cache[cache_key] = puzzle.starting_from(board)
-    return cache[cache_key]
-
-
-def _summary(rows: list[Row]) -> Row:
+def _summary(puzzle: Puzzle, rows: list[Row]) -> Row:
     """Sum up the results for one puzzle. A row with an `error` has none of a grade's fields."""
     unreadable = [row for row in rows if "error" in row]
     solved = [row for row in rows if row.get("solved")]
@@ -130,7 +133,8 @@ def _summary(rows: list[Row]) -> Row:
         median_first_illegal_move = median(row["first_illegal_move"] for row in illegal)
 
     summary = {
-        "puzzle": rows[0]["puzzle"],
+        "puzzle": str(puzzle),
+        "cells": puzzle.cells,
         "answers": len(rows),
         "unreadable": len(unreadable),
         "solved": len(solved),

@@ -1,0 +1,134 @@
+"""How far some moves get towards the goal. One table serves every start of a puzzle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from jumping_pegs.exact.crossings.rows import best_known, has_best_known
+from jumping_pegs.exact.distances import Distances
+from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.reference import Reference, distances, first_wasted_move, reference
+from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.rules import Game, Move, replay
+
+_SMALL_TABLE_STATES = 4 * 10**6
+"""Those of 10-10. Many such tables are kept, so that a batch may mix the sizes freely."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What is known of some legal moves from a puzzle's start. They are counted from 1.
+
+    Attributes:
+        known: the fewest moves from the start.
+        first_wasted_move: the first that leaves every shortest path.
+        first_dead_end_move: the first after which the goal is out of reach.
+        moves_needed: the fewest further moves that reach the goal.
+    """
+
+    known: Reference
+    first_wasted_move: int | None = None
+    first_dead_end_move: int | None = None
+    moves_needed: int | None = None
+
+
+def progress_of(puzzle: Puzzle, moves: Sequence[Move]) -> Progress:
+    """Judge legal moves. Nothing is searched while they follow a shortest solution of a row."""
+    by_formula = formula(puzzle)
+    if by_formula is not None:
+        known = Reference(formula=by_formula, solvable=True)
+        wasted = first_wasted_move(puzzle, moves)
+        if wasted is None:
+            return Progress(known, moves_needed=by_formula - len(moves))
+        if _has_one_length(puzzle):
+            return Progress(known, wasted, first_dead_end_move=wasted)
+        if replay(puzzle, moves).solved:
+            return Progress(known, wasted, moves_needed=0)
+
+    along = _distances_along(puzzle, moves)
+    if along is None:
+        known = known if by_formula is not None else reference(puzzle)
+        needed = 0 if replay(puzzle, moves).solved else None
+        return Progress(known, first_wasted_move(puzzle, moves), moves_needed=needed)
+    if along[0] < 0:
+        return Progress(Reference(solvable=False))
+
+    optimum = int(along[0])
+    is_dead = along < 0
+    return Progress(
+        known=Reference(bfs=optimum, formula=by_formula, solvable=True),
+        first_wasted_move=_first(is_dead | (along != optimum - np.arange(len(along)))),
+        first_dead_end_move=_first(is_dead),
+        moves_needed=None if is_dead[-1] else int(along[-1]),
+    )
+
+
+def distances_at_ends(puzzle: Puzzle, moves: Sequence[Move]) -> tuple[int, int]:
+    """The distance to the goal before these legal moves, and after those that reach no dead end.
+
+    It is -1 from an unsolvable start. Without a table, a best known length or else a lower bound
+    stands in, so that nothing is searched for one board alone.
+    """
+    along = _distances_along(puzzle, moves)
+    if along is not None:
+        alive = along[along >= 0]
+        return (int(alive[0]), int(alive[-1])) if len(alive) else (-1, -1)
+
+    by_formula = formula(puzzle)
+    if by_formula is not None and _has_one_length(puzzle):
+        wasted = first_wasted_move(puzzle, moves)
+        good_moves = len(moves) if wasted is None else wasted - 1
+        return by_formula, by_formula - good_moves
+
+    ends = puzzle.batch(puzzle.start, replay(puzzle, moves).board)
+    if has_best_known(puzzle):
+        before, after = best_known(puzzle, ends).tolist()
+        return before, after
+
+    from jumping_pegs.exact.bounds import lower_bounds  # Loads SciPy.
+
+    before, after = lower_bounds(puzzle, ends).tolist()
+    if after < 0:
+        after = before
+    if by_formula is not None:  # Keep the share of the way that the bounds give.
+        return by_formula, by_formula * after // before
+    return before, after
+
+
+def shared_table(puzzle: Puzzle) -> Distances | None:
+    """A table for every start of this puzzle. Its colours are coded in the goal's order."""
+    from_goal = puzzle.starting_from(puzzle.goal)
+    if state_count(from_goal) <= _SMALL_TABLE_STATES:
+        return _small_table(from_goal)
+    return distances(from_goal)
+
+
+@lru_cache(maxsize=128)
+def _small_table(puzzle: Puzzle) -> Distances | None:
+    return distances(puzzle)
+
+
+def _distances_along(puzzle: Puzzle, moves: Sequence[Move]) -> np.ndarray | None:
+    """The distance of the start and of the board after each move, or None if there is no table."""
+    table = shared_table(puzzle)
+    if table is None:
+        return None
+
+    game = Game(table.puzzle, table.puzzle.codes_of(puzzle.start))
+    codes = bytearray(game.codes)
+    for move in moves:
+        game.shift(*move)
+        codes += game.codes
+    return table.of_batch(np.frombuffer(codes, np.uint8).reshape(-1, puzzle.cells))
+
+
+def _has_one_length(puzzle: Puzzle) -> bool:
+    """Under both rules, every solution of a row has mn jumps and m + n slides."""
+    return puzzle.forward_only and puzzle.opposite_only
+
+
+def _first(flags: np.ndarray) -> int | None:
+    return int(flags.argmax()) if flags.any() else None

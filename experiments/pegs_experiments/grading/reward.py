@@ -1,0 +1,100 @@
+"""A reward for training language models."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from jumping_pegs.errors import PegsError
+from jumping_pegs.exact.progress import distances_at_ends
+from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.text.answers import Reader
+from jumping_pegs.text.replaying import replay_written
+from pegs_experiments.grading.task_fields import named_puzzle, task_fields, usual_name
+
+_LEAST_FOR_SOLVING = 0.5
+_MOST_FOR_PROGRESS = 0.4
+_SHARE_IF_ILLEGAL = 0.5
+
+
+def answer_reward(completions: Sequence[Any], puzzle: Any, **columns: Any) -> list[float]:
+    """Reward each of a language model's completions, as TRL's reward functions do.
+
+    Only a last `moves = [[from, to], ...]` outside the model's thinking is read.
+
+    - A solution earns 0.5 + 0.5 * fewest / its moves, so a shortest one earns 1.
+    - Other moves earn 0.4 times the share of the start's distance that they have covered, up to
+      the first that is illegal or leads to a dead end. An illegal move halves that.
+    - Anything else earns 0.
+
+    On a puzzle too large to search, a best known length or a lower bound stands in for a distance.
+
+    Args:
+        completions: each is text, or a list of chat messages whose last one is the reply.
+        puzzle: a list with each completion's puzzle, or one puzzle for all.
+        **columns: the other keys of `pegs tasks`, each as a list or as one value for all. `from`
+            and the rules are read, and other columns are ignored.
+
+    Returns:
+        A reward from 0 to 1 for each completion.
+
+    Raises:
+        PegsError: if a puzzle, a start or a rule is not valid. No completion causes an error.
+
+    Example:
+        >>> shortest = "moves = [[0, 1], [2, 0], [1, 2]]"
+        >>> answer_reward([shortest, "It is impossible."], puzzle=["1-1", "1-1"])
+        [1.0, 0.0]
+    """
+    if isinstance(completions, str):
+        raise PegsError("completions must be a list, even of one")
+    count = len(completions)
+    names = _column("puzzle", puzzle, count)
+    wanted = {key: values for key, values in columns.items() if usual_name(key)}
+    by_key = {key: _column(key, values, count) for key, values in wanted.items()}
+
+    rewards = []
+    for index, completion in enumerate(completions):
+        fields = task_fields({key: values[index] for key, values in by_key.items()})
+        reader = Reader(fields.get("moves_as", "auto"), fields.get("one_based", False), strict=True)
+        played = named_puzzle(names[index], fields).starting_from(fields.get("from"))
+        rewards.append(_reward(played, _reply(completion), reader))
+    return rewards
+
+
+def _column(name: str, values: Any, count: int) -> list[Any]:
+    if hasattr(values, "tolist"):
+        values = values.tolist()
+    if isinstance(values, str | tuple) or not isinstance(values, Sequence):
+        return [values] * count
+    if len(values) != count:
+        raise PegsError(f"{name} must have a value for each of the {count} completions")
+    return list(values)
+
+
+def _reply(completion: Any) -> str:
+    """A completion's text, which is empty if it has none."""
+    if isinstance(completion, list | tuple) and completion:
+        completion = completion[-1]
+    if isinstance(completion, Mapping):
+        completion = completion.get("content")
+    if isinstance(completion, list):  # A message in parts.
+        parts = [part for part in completion if isinstance(part, Mapping)]
+        completion = "".join(str(part.get("text")) for part in parts if part.get("type") == "text")
+    return completion if isinstance(completion, str) else ""
+
+
+def _reward(puzzle: Puzzle, reply: str, reader: Reader) -> float:
+    try:
+        reading = reader.read(reply, puzzle)
+    except PegsError:
+        return 0.0
+
+    replayed = replay_written(puzzle, reading.moves)
+    before, after = distances_at_ends(puzzle, replayed.legal_moves)
+    if replayed.solved:
+        efficiency = min(1.0, before / len(reading.moves)) if reading.moves else 1.0
+        return _LEAST_FOR_SOLVING + (1 - _LEAST_FOR_SOLVING) * efficiency
+    if after >= before:
+        return 0.0
+
+    reward = _MOST_FOR_PROGRESS * (before - after) / before
+    return reward * _SHARE_IF_ILLEGAL if replayed.why_illegal else reward
