@@ -12,7 +12,7 @@ import pytest
 from jumping_pegs import Puzzle, solve
 from jumping_pegs.puzzle.rules import Game
 from jumping_pegs.utils import memory
-from pegs_experiments.runs.storage import write_bytes
+from jumping_pegs.utils.writing import write_bytes
 from support import PEGS, python
 
 GIB = 2**30

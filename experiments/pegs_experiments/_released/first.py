@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.agent import Agent, Attempt
 from pegs_agents.algorithms import BUILT_IN
 from pegs_experiments._released.second import ControlledBeam, Games, Sample, play_games, replayed
@@ -18,7 +19,6 @@ from pegs_experiments.report.comparison import methods
 from pegs_experiments.report.grouping import Experiment, description
 from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.runs.config import config_class
-from pegs_experiments.runs.storage import write_bytes
 
 CONFIGS = {name: config_class(algorithm) for name, algorithm in BUILT_IN.items()}
 PPOConfig = CONFIGS["ppo"]

@@ -8,12 +8,12 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.rules import replay
 from jumping_pegs.utils.files import MIB, read_text, user_path
+from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.benchmarking.entry import Entry, Play, SizeScore, Training
 from pegs_experiments.benchmarking.track import BoardSet, load_track
 from pegs_experiments.evaluation.results import Shorter
 from pegs_experiments.evaluation.saved import checked_name, checked_seed, names_kind
 from pegs_experiments.runs.layout import output_path
-from pegs_experiments.runs.storage import write_bytes
 
 KIND = "jumping-pegs benchmark entry"
 FORMAT = 1

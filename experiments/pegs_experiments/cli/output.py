@@ -12,8 +12,8 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.cells import ROW_END
 from jumping_pegs.puzzle.rules import Move, boards_along
 from jumping_pegs.utils.files import user_path
+from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.runs.layout import require_not_a_runs
-from pegs_experiments.runs.storage import write_bytes
 
 if TYPE_CHECKING:
     from pegs_experiments.evaluation.results import Shorter

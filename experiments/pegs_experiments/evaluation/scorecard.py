@@ -8,6 +8,7 @@ from jumping_pegs.exact.reference import relies_on_best_known, searchable
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import sizes_up_to
 from jumping_pegs.puzzle.rules import Move
+from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.agent import Agent
 from pegs_agents.user_agents import SLOW_CELLS
 from pegs_experiments.evaluation.held_out import default_puzzles, plays_any_row, rows_like
@@ -16,7 +17,6 @@ from pegs_experiments.evaluation.saved import Played, SavedFile, as_bytes, load_
 from pegs_experiments.evaluation.scoring import score_suite
 from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.runs.config import DEFAULT_UP_TO
-from pegs_experiments.runs.storage import write_bytes
 
 STARTS = 2000
 """The scrambled boards that are sampled from a puzzle."""

@@ -21,8 +21,8 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.plugins.text.summary_v2 import text_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.runs.metrics import Row
-from pegs_experiments.runs.storage import write_bytes
 
 _PREFIX = "events.out.tfevents."
 _OUR_FILE_NAME = re.compile(r"events\.out\.tfevents\.[0-9]+\.pegs")

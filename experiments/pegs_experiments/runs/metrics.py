@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import MIB, read_text
-from pegs_experiments.runs.storage import write_bytes
+from jumping_pegs.utils.writing import write_bytes
 
 COLUMNS = (
     "step",

@@ -1,23 +1,17 @@
-"""Write files so that a crash or a full disk leaves the earlier version whole."""
+"""Save a run's JSON and arrays, and load them without unpickling."""
 
 import json
-import os
-import time
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.utils.files import user_path
+from jumping_pegs.utils.writing import replacing, write_bytes
 
 _ARRAY = "__array__"
-_REPLACE_TRIES = 40
-_REPLACE_PAUSE_SECONDS = 0.05
 _READ_ERRORS = (
     ValueError,
     KeyError,
@@ -30,47 +24,6 @@ _READ_ERRORS = (
     zlib.error,
 )
 """What reading a damaged `.npz` file can raise."""
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is complete and on disk."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        _replace(partial, path)
-    except OSError as error:
-        # Name the file that the caller asked for, not the partial one.
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        if partial.exists():
-            partial.unlink()
-
-
-def _replace(source: Path, target: Path) -> None:
-    """Windows refuses while a reader has the target open, so wait a little for that to end."""
-    for _ in range(_REPLACE_TRIES):
-        with suppress(PermissionError):
-            source.replace(target)
-            return
-        time.sleep(_REPLACE_PAUSE_SECONDS)
-    source.replace(target)
-
-
-def write_bytes(path: Path, data: bytes) -> None:
-    path = user_path(path)
-    if path.exists() and not path.is_file():  # A device or a pipe is written to, not replaced.
-        path.write_bytes(data)
-        return
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_symlink():  # Keep the link, and replace what it points to.
-        path = path.resolve()
-    with replacing(path) as stream:
-        stream.write(data)
 
 
 def write_json(path: Path, value: Any) -> None:

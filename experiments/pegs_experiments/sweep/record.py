@@ -11,9 +11,9 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import MIB, read_text
+from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.runs.layout import SWEEP_JOURNAL, SWEEP_RECORD
 from pegs_experiments.runs.migrations import FORMAT
-from pegs_experiments.runs.storage import write_bytes
 
 Entry = dict[str, Any]
 """One run: its folder's `name`, `status` (done, failed or pending), `error` and `config`."""
