@@ -6,6 +6,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from jumping_pegs.env.kernels import Outcome
@@ -205,11 +206,13 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
     ) -> list[Any]:
         """Call a method of some games or all, and return each result.
 
-        The games have `action_masks`, `render`, `get_wrapper_attr` and `set_wrapper_attr`.
+        The games have `reset`, `action_masks`, `render`, `get_wrapper_attr` and `set_wrapper_attr`.
         """
         rows = list(self._get_indices(indices))
         if method_name == "action_masks":  # A fast path, since MaskablePPO asks at every step.
             return list(self.action_masks()[rows])
+        if method_name == "reset":
+            return [self._reset_one(game, *args, **kwargs) for game in rows]
         if method_name == "set_wrapper_attr":
             self.set_attr(attr_name=args[0], value=args[1], indices=rows)
             return [True] * len(rows)
@@ -218,8 +221,21 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
     ) -> list[bool]:
-        """False for each game, since the games have no wrappers of their own."""
-        return [False for _ in self._get_indices(indices)]
+        """True only for `Monitor`, whose `episode` info the games give themselves."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def _reset_one(
+        self, game: int, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """What a single env's `reset` does and returns."""
+        starts = [self.task.chosen_start(options)] * self.num_envs
+        if seed is not None:
+            self.batch.seed(game, np.random.default_rng(seed))
+
+        rows = np.array([game])
+        self._reset_games(rows, starts)
+        (info,) = self._infos(self.batch.no_outcome(), rows)
+        return self.batch.observe(rows)[0], info
 
     def _starts_from(self, options_of_game: Sequence[Mapping[str, Any]]) -> list[Position | None]:
         """`[game]`: the position that its own reset options ask for, or None.

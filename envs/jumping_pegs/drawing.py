@@ -25,6 +25,7 @@ from jumping_pegs.puzzle.picture import (
     png,
 )
 from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.utils.writing import write_bytes
 
 MAX_PIXELS = 2**26
 
@@ -142,7 +143,7 @@ class Gif(bytes):
 
     def save(self, path: str | Path) -> None:
         """Write the animation to a file."""
-        Path(path).write_bytes(self)
+        write_bytes(Path(path), self)
 
     def _repr_html_(self) -> str:
         return image_tag(self, "gif", "The game, move by move")

@@ -2,7 +2,9 @@
 
 import difflib
 import numbers
+import operator
 from collections.abc import Iterable
+from contextlib import suppress
 
 _MAX_COMPARED_LENGTH = 80
 """Only this much of a misspelt word is compared with the choices, which bounds the time taken."""
@@ -96,9 +98,12 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
     """Return `value` as an int from `low` to `high`, or raise a `PegsError` about `name`."""
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
+    number = None
+    if not isinstance(value, bool):
+        with suppress(TypeError):
+            number = operator.index(value)  # type: ignore[arg-type]
+    if number is None:
         raise PegsError(f"{name} must be a whole number, not {quoted(value)}")
-    number: int = value.__index__()
     if not low <= number <= high:
         raise PegsError(f"{name} must be from {low:,} to {high:,}, not {quoted(number)}")
     return number

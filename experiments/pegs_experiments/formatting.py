@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
+from jumping_pegs.utils.files import printable
+
 _LEAST_SHARE_SHOWN = 0.0001
 _GREATEST_SHARE_SHOWN = 0.9999
 _FORMULA_SIGNS = ("=", "+", "-", "@")
@@ -35,7 +37,7 @@ def cell(value: Any) -> str:
         return f"{value:,}"
     if isinstance(value, float):
         return f"{value:,.2f}"
-    return str(value)
+    return printable(str(value))
 
 
 def text_table(rows: Sequence[Mapping[str, Any]]) -> str:

@@ -15,6 +15,7 @@ from pegs_experiments.evaluation.scorecard import STARTS
 from pegs_experiments.runs.config import PUZZLE_KEYS
 from pegs_experiments.runs.metrics import COLUMNS
 from pegs_experiments.training.arguments import NOT_GIVEN, only_given
+from pegs_experiments.training.hyperparameters import hyperparameters
 from pegs_experiments.training.tracker import Tracker
 
 __all__ = ["TrackerCallback"]
@@ -51,7 +52,7 @@ class TrackerCallback(BaseCallback):
         name: what reports call this run; by default the name of the model's class.
         seed: the seed to record; by default the model's, or 0 if it has none.
         env: the env to evaluate in, or a function `puzzle -> env`; by default the model's own.
-        settings: your own hyperparameters, to be kept with the run.
+        settings: further hyperparameters, to be kept with the run beside the model's own.
         held_out: the further puzzles to evaluate at the end; by default as for `Tracker`.
         eval_starts: scrambled boards of each training puzzle to play at each evaluation.
         final_starts: scrambled boards of each puzzle that can be searched, to play at the end.
@@ -158,7 +159,11 @@ class TrackerCallback(BaseCallback):
     def _tracker_options(self) -> dict[str, Any]:
         """The user's arguments for the tracker, with the model's where they are left out."""
         defaults = {"name": type(self.model).__name__, "seed": self.model.seed or 0}
-        options = defaults | self._options
+        options: dict[str, Any] = defaults | self._options
+
+        budget = {"total_timesteps": int(self.locals["total_timesteps"])}
+        own_settings = dict(options["settings"] or {})
+        options["settings"] = hyperparameters(self.model) | budget | own_settings
         if any(key in options for key in PUZZLE_KEYS):
             return options
 
@@ -184,7 +189,8 @@ class TrackerCallback(BaseCallback):
 
         scalars = {}
         for name, value in logged.items():
-            is_reserved = name in COLUMNS and "train/" not in name  # The tracker writes these.
+            tag = name if "/" in name else f"train/{name}"
+            is_reserved = tag in COLUMNS and not tag.startswith("train/")  # The tracker's own.
             if isinstance(value, numbers.Real) and not is_reserved:
-                scalars[name] = float(value)
+                scalars[tag] = float(value)
         return scalars

@@ -62,6 +62,17 @@ def test_the_papers_formula_is_rediscovered_by_search(pegs, tmp_path):
     assert Image.open(tmp_path / "t.png").format == "PNG"
 
 
+def test_a_formula_is_held_to_the_lower_bound(pegs):
+    assert (
+        pegs("table", "W{n}_BB", "--max-jump", 5, "--up-to", 14, "--json").json["conjecture"]
+        is None
+    )
+    assert fitted([20 - n for n in range(9)]) is None
+    level = {(n,): 4 for n in range(1, 5)}
+    assert conjecture(level, ["n"])
+    assert not conjecture(level, ["n"], lambda sizes: sizes[0])
+
+
 def fitted(values):
     return conjecture({(n,): value for n, value in enumerate(values, 1)}, ["n"])
 

@@ -44,6 +44,13 @@ def test_the_real_tensorboard_serves_the_curves_and_current_hparams(default_run,
     logs = shutil.copytree(default_run, tmp_path / "logs")
     resume(shutil.copytree(DATA / "format-1/q-table", logs / "old"), steps=40_960)
     resume(train(out=logs / "new", algo="q-table", puzzles="1-1", steps=2048).run, steps=4096)
+    for name, layers in (
+        ("narrow", [64, 8, 8, 64]),
+        ("wide", [64, 512, 512, 64]),
+        ("twin", [64, 8, 8, 64]),
+    ):
+        with Tracker(logs / name, "1-1", settings={"layers": layers}) as tracker:
+            tracker.log(0, loss=1)
     command = [sys.executable, "-m", "tensorboard.main", "--logdir", logs]
     command += ["--host", "127.0.0.1", "--port", "0", "--load_fast", "false"]
     log, opener = tmp_path / "log", urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -65,19 +72,24 @@ def test_the_real_tensorboard_serves_the_curves_and_current_hparams(default_run,
             assert fetch("text/tags")["tensorboard"] == ["settings/text_summary"]
             assert fetch("custom_scalars/layout")["category"][0]["title"] == "moves"
 
-            def table():
+            def session_groups():
                 asked = {"sliceSize": 9, "allowedStatuses": ["STATUS_UNKNOWN"]}
                 query = urllib.parse.quote(json.dumps(asked))
-                groups = fetch(f"hparams/session_groups?request={query}")["sessionGroups"]
+                return fetch(f"hparams/session_groups?request={query}")["sessionGroups"]
+
+            def table():
                 return {
                     group["hparams"]["steps"]: (value["trainingStep"], value["value"])
-                    for group in groups
+                    for group in session_groups()
                     for value in group["metricValues"]
                     if value["name"]["tag"] == "eval/learned_moves"
                 }
 
             expected = {4096: (4096, 3), 40_960: (40_960, 5), 10**6: (rows[-1]["step"], 15)}
             wait_until(lambda: table() == expected, 20)
+            groups = wait_until(lambda: len(found := session_groups()) == 6 and found, 20)
+            (wide,) = [group for group in groups if "logs/wide" in group["name"]]
+            assert wide["hparams"]["layers"] == "64, 512, 512, 64"
             for text in fetch("text/text?run=new/tensorboard&tag=settings/text_summary"):
                 assert "steps = 4096" in text["text"]
         finally:

@@ -145,6 +145,8 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
             PegsError: for a bad value, a list of the wrong length, an option that cannot change,
                 or a misspelt option. Nothing changes then.
         """
+        if isinstance(values, np.ndarray):
+            values = values.tolist()
         is_list = isinstance(values, list | tuple)
         if is_list and len(values) == self.num_envs:
             self._set_each(name, dict(enumerate(values)))

@@ -2,17 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from jumping_pegs.puzzle.family import Sizes
+from jumping_pegs.errors import PegsError
+from jumping_pegs.puzzle.family import Family, Sizes
 
 _MAX_DEGREE = 4
 _MAX_PERIOD = 4
-_CONFIRMATIONS = 2
-"""The rows that each polynomial must predict, beyond those that it is fitted to."""
+_LEAST_CONFIRMATIONS = 2
+"""The rows that even the simplest polynomial must predict, beyond those that it is fitted to."""
+_HUGE_SIZE = 10**6
 
 Polynomial = dict[Sizes, Fraction]
 """The coefficient for each choice of the variables' powers: `{(2, 1): 3}` is 3 m^2 n."""
@@ -70,11 +72,17 @@ class Conjecture:
         return fields
 
 
-def conjecture(rows: Mapping[Sizes, int | None], variables: Sequence[str]) -> Conjecture | None:
+def conjecture(
+    rows: Mapping[Sizes, int | None],
+    variables: Sequence[str],
+    lower_bound: Callable[[Sizes], int] = lambda _: 0,
+) -> Conjecture | None:
     """The simplest formula that these minima bear out. None stands for an unsolvable member.
 
     Each polynomial is fitted to the smallest sizes that fix it, and must then predict all of its
-    other rows, and at least two. At most half of the sizes may be left out at the start.
+    other rows: at least two, and at least one fewer than it has coefficients. At most half of the
+    sizes may be left out at the start, and no more than the formula predicts. On larger sizes it
+    must not fall below `lower_bound`.
     """
     last = max((max(sizes) for sizes in rows), default=0)
     firsts = range(1, last // 2 + 2)
@@ -91,10 +99,39 @@ def conjecture(rows: Mapping[Sizes, int | None], variables: Sequence[str]) -> Co
             continue
 
         confirmed_on = len(kept) - len(terms) * len(polynomials)
-        found.append(Conjecture(tuple(variables), first, period, polynomials, confirmed_on, last))
+        fitted = Conjecture(tuple(variables), first, period, polynomials, confirmed_on, last)
+        if confirmed_on < first - 1 or _falls_below(fitted, lower_bound):
+            continue
+
+        found.append(fitted)
         if first == 1:
             break  # Later candidates only have more coefficients.
     return max(found, key=lambda candidate: candidate.confirmed_on, default=None)
+
+
+def bound_for(family: Family, rules: Mapping[str, Any]) -> Callable[[Sizes], int]:
+    """A function that gives a member's lower bound, or 0 where there is no such member."""
+
+    def bound(sizes: Sizes) -> int:
+        from jumping_pegs.exact.bounds import lower_bound  # Loads SciPy.
+
+        try:
+            return lower_bound(family.member(*sizes, **rules)) or 0
+        except PegsError:
+            return 0
+
+    return bound
+
+
+def _falls_below(fitted: Conjecture, lower_bound: Callable[[Sizes], int]) -> bool:
+    """Whether it predicts too few moves just past the table, further on, or in the end."""
+    last = fitted.last
+    for size in (last + 1, last + 2, last + 3, 2 * last, 4 * last, _HUGE_SIZE):
+        sizes = (size,) * len(fitted.variables)
+        moves = fitted(*sizes)
+        if moves is not None and moves < lower_bound(sizes):
+            return True
+    return False
 
 
 def _terms_up_to(degree: int, variable_count: int) -> list[Sizes]:
@@ -129,7 +166,8 @@ def _fit(rows: Mapping[Sizes, int | None], terms: list[Sizes]) -> Polynomial | N
     solved by Gauss-Jordan elimination, one at a time. One that reduces to all zeros was predicted
     by those before it.
     """
-    if len(rows) < len(terms) + _CONFIRMATIONS:
+    confirmations = max(_LEAST_CONFIRMATIONS, len(terms) - 1)
+    if len(rows) < len(terms) + confirmations:
         return None
 
     # For each column solved so far: an equation with 1 there, and 0 in the other solved columns.

@@ -1,5 +1,6 @@
 """Label many boards at once with their legal actions, distances and optimal actions."""
 
+import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.memory import require_memory
+from jumping_pegs.utils.writing import replacing
 
 _CHUNK = 2**15
 """The boards that are labelled at once."""
@@ -80,11 +82,17 @@ class Dataset:
         Each array is saved under its attribute's name. The puzzle is not saved.
 
         Args:
-            file: a path, or a file open for binary writing. NumPy adds `.npz` to a path that
-                does not end with it.
+            file: a path, or a file open for binary writing. `.npz` is added to a path that
+                does not end with it. If the write fails, an earlier file is kept.
         """
         arrays = {name: getattr(self, name) for name in _SAVED if getattr(self, name) is not None}
-        np.savez_compressed(file, **arrays)
+        if not isinstance(file, str | os.PathLike):
+            np.savez_compressed(file, **arrays)
+            return
+
+        path = Path(os.fspath(file).removesuffix(".npz") + ".npz")
+        with replacing(path) as stream:
+            np.savez_compressed(stream, **arrays)
 
 
 def dataset(

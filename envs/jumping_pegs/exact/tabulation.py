@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jumping_pegs.errors import TooLargeError
-from jumping_pegs.exact.conjectures import Conjecture, conjecture
+from jumping_pegs.exact.conjectures import Conjecture, bound_for, conjecture
 from jumping_pegs.exact.solver import Solution, solve
 from jumping_pegs.puzzle.family import Family, Sizes
 
@@ -18,11 +18,12 @@ class Table:
     family: Family
     rows: dict[Sizes, Solution] = field(default_factory=dict)
     stopped: str | None = None
+    rules: dict[str, Any] = field(default_factory=dict)
 
     def conjecture(self) -> Conjecture | None:
         """The simplest formula that fits the rows so far, if there is one."""
         minima = {sizes: solution.moves for sizes, solution in self.rows.items()}
-        return conjecture(minima, self.family.variables)
+        return conjecture(minima, self.family.variables, bound_for(self.family, self.rules))
 
     def row(self, sizes: Sizes) -> dict[str, Any]:
         """One member's sizes by variable name, its fewest moves, and how they were found."""
@@ -44,7 +45,7 @@ def tabulate(
     Every row comes from search, so that a formula fitted to the table does not rest on a formula.
     Running out of time or memory, or Ctrl-C, ends the table and keeps the rows so far.
     """
-    table = Table(family)
+    table = Table(family, rules=rules)
     deadline = time.monotonic() + seconds
 
     def check_time(*_: int) -> None:
@@ -59,10 +60,10 @@ def tabulate(
             table.rows[sizes] = solve(
                 puzzle, method="bfs", max_memory=max_memory, progress=check_time
             )
+            announce(table, sizes)
         except (TooLargeError, TimeoutError, KeyboardInterrupt) as error:
             table.stopped = _why_stopped(family, sizes, error)
             break
-        announce(table, sizes)
     return table
 
 

@@ -48,6 +48,7 @@ def colour_names(text: str) -> str:
 @lru_cache(maxsize=256)  # Each new start of a puzzle has its goal read again, several times.
 def read_rows(text: str) -> str:
     """Canonical board text, for rows that end in `/`, a new line or a bracket."""
+    _require_no_cell_numbers(text)
     words_by_row = _split_into_words(text)
     if not words_by_row:
         raise PegsError("the board is empty; give a size such as 4-3 or a board such as WW_BB")
@@ -69,6 +70,23 @@ def read_rows(text: str) -> str:
     if HOLE not in board:
         raise PegsError(f"the board {quoted(board)} has no hole; a hole is written _")
     return colour_names(board)
+
+
+def _require_no_cell_numbers(text: str) -> None:
+    """Refuse a row that has the numbers of its cells on the line below or above."""
+    lines = ["".join(_SEPARATORS.sub(" ", line).split()) for line in text.splitlines()]
+    lines = [line for line in lines if line]
+    if len(lines) != 2:
+        return
+
+    for row, other in (lines, lines[::-1]):
+        numberings = [range(first, first + len(row)) for first in (0, 1)]
+        last_digits = ["".join(str(cell % 10) for cell in cells) for cells in numberings]
+        if other in last_digits and not any(map(str.isdigit, row)):
+            raise PegsError(
+                f"{quoted(other)} may be a row of the board, or the numbers of its cells; "
+                "leave it out, or join the rows of a grid with /"
+            )
 
 
 def _split_into_words(text: str) -> list[list[str]]:

@@ -29,6 +29,7 @@ _NUMBER_WITH_UNDERSCORES = re.compile(r"[0-9]+(_[0-9]+)+")
 _TOML_INTEGER_LIMIT = 2**63
 _NO_BREAK_SPACE = "\u00a0"
 
+_CONTROL_CODE = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _ESCAPED_BYTES_TO_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 """In a file's name, Python stands for each undecodable byte by the character U+DC00 + byte."""
 
@@ -42,8 +43,11 @@ def user_path(path: str | Path) -> Path:
 
 
 def printable(text: str) -> str:
-    """A file's name, with any bytes that are not UTF-8 read as Latin-1."""
-    return text.translate(_ESCAPED_BYTES_TO_LATIN_1)
+    """Text that is safe to print. Control codes are spelled out, and in a file's name any bytes
+    that are not UTF-8 are read as Latin-1.
+    """
+    readable = text.translate(_ESCAPED_BYTES_TO_LATIN_1)
+    return _CONTROL_CODE.sub(lambda code: ascii(code[0]).strip("'"), readable)
 
 
 def read_stream(stream: BinaryIO, name: str, limit: int) -> str:

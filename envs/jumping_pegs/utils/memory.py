@@ -1,5 +1,6 @@
 """The memory and cores available, so that work too large is refused before it is allocated."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
@@ -18,7 +19,6 @@ _UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
 class _ControlGroupLayout(NamedTuple):
     """Where one version of Linux's control groups keeps its memory figures."""
 
-    mount: str
     limit_file: str
     usage_file: str
     idle_cache_key: str
@@ -26,13 +26,11 @@ class _ControlGroupLayout(NamedTuple):
 
 
 _CGROUP_V1 = _ControlGroupLayout(
-    mount="sys/fs/cgroup/memory",
     limit_file="memory.limit_in_bytes",
     usage_file="memory.usage_in_bytes",
     idle_cache_key="total_inactive_file",
 )
 _CGROUP_V2 = _ControlGroupLayout(
-    mount="sys/fs/cgroup",
     limit_file="memory.max",
     usage_file="memory.current",
     idle_cache_key="inactive_file",
@@ -54,6 +52,14 @@ def available_memory() -> int:
 
 def _control_group_rooms() -> Iterator[int]:
     """The bytes free under the limit of this process's control group, and of each group above."""
+    for version, folder in _control_groups("memory"):
+        layout = _CGROUP_V2 if version == 2 else _CGROUP_V1
+        with suppress(OSError, ValueError):  # The group is not visible, or has no limit.
+            yield _free_in_group(folder, layout)
+
+
+def _control_groups(controller: str) -> Iterator[tuple[int, Path]]:
+    """The version and the folder of this process's control group, and of each group above."""
     try:
         lines = (_ROOT / "proc/self/cgroup").read_text().splitlines()
     except OSError:
@@ -62,17 +68,17 @@ def _control_group_rooms() -> Iterator[int]:
     for line in lines:
         _, controllers, path = line.split(":", 2)
         if not controllers:
-            layout = _CGROUP_V2
-        elif "memory" in controllers.split(","):
-            layout = _CGROUP_V1
+            version = 2
+            mount = _ROOT / "sys/fs/cgroup"
+        elif controller in controllers.split(","):
+            version = 1
+            mount = _ROOT / "sys/fs/cgroup" / controller
         else:
             continue
 
         own_group = Path(path)
         for group in (own_group, *own_group.parents):
-            folder = _ROOT / layout.mount / group.relative_to("/")
-            with suppress(OSError, ValueError):  # The group is not visible, or has no limit.
-                yield _free_in_group(folder, layout)
+            yield version, mount / group.relative_to("/")
 
 
 def _free_in_group(folder: Path, layout: _ControlGroupLayout) -> int:
@@ -114,8 +120,14 @@ def size_text(size: int) -> str:
 
 
 def usable_cores() -> int:
-    """The number of cores that this process may run on."""
+    """The number of cores that this process may run on, and that its CPU quota can keep busy."""
     process = psutil.Process()
-    if hasattr(process, "cpu_affinity"):
-        return len(process.cpu_affinity())
-    return psutil.cpu_count()
+    cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+    for version, folder in _control_groups("cpu"):
+        files = ["cpu.max"] if version == 2 else ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        with suppress(OSError, ValueError):  # The group is not visible, or its quota is `max`.
+            text = " ".join((folder / name).read_text() for name in files)
+            quota, period = map(int, text.split())
+            if quota > 0:
+                cores = min(cores, math.ceil(quota / period))
+    return cores

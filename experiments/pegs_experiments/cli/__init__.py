@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -83,6 +84,7 @@ def run(arguments: Sequence[str]) -> int:
     from typer import TyperException
 
     from jumping_pegs.errors import PegsError
+    from jumping_pegs.utils.files import printable
 
     arguments = list(arguments) or ["--help"]
     try:
@@ -99,7 +101,7 @@ def run(arguments: Sequence[str]) -> int:
         message = _describe(error)
 
     one_line = " ".join(message.split())
-    print("pegs:", one_line, file=sys.stderr)
+    print("pegs:", printable(one_line), file=sys.stderr)
     return _STATUS_BAD_INPUT
 
 
@@ -116,6 +118,7 @@ def _describe(error: Exception) -> str:
 def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     _prepare_streams()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # It acts as Ctrl-C does.
 
     # Imports make millions of objects and next to no garbage, so collect rarely.
     gc.set_threshold(50_000)

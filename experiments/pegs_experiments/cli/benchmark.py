@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import pegs_experiments
+from jumping_pegs.utils.files import printable
 from pegs_experiments.benchmarking.entry import Entry
 from pegs_experiments.benchmarking.saved import as_bytes
 from pegs_experiments.cli import options
@@ -80,7 +81,7 @@ def _print_entry(entry: Entry) -> None:
 
     low, high = entry.interval
     how = f"with {entry.search}" if entry.search else entry.play
-    print(f"\n{entry.name} ({how}) on {entry.track.title}")
+    print(f"\n{printable(entry.name)} ({how}) on {entry.track.title}")
     print(f"Score: {percent(entry.score)} (95% interval {low:.1%} to {high:.1%}).")
     print(f"Solved: {percent(entry.solved_rate)}.")
 

@@ -13,7 +13,7 @@ from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.text.answers import Reader
 from jumping_pegs.text.lines import WrittenMove
 from jumping_pegs.utils import activity
-from jumping_pegs.utils.files import MIB, read_stream, read_text
+from jumping_pegs.utils.files import MIB, printable, read_stream, read_text
 from pegs_experiments.cli.options import PUZZLE_HELP, From, Json, Rules, with_rules
 from pegs_experiments.cli.output import Outputs, arrow, picture_format, print_json
 from pegs_experiments.cli.progress import showing_progress
@@ -110,7 +110,7 @@ def _check_batch(
 def _print_batch(rows: list[Row], summary: list[Row]) -> None:
     for row in rows:
         if "error" in row:
-            print(f"Line {row['line']}: {row['error']}")
+            print(f"Line {row['line']}: {printable(row['error'])}")
         elif row["shorter_than_best_known"]:
             print(f"Line {row['line']} is shorter than the best known. Please keep it.")
     print(text_table([_with_spaced_keys(row) for row in summary]))

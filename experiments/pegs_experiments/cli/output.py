@@ -1,6 +1,7 @@
 """What the commands print."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -22,6 +23,24 @@ STDOUT = Path("-")
 _MOST_CELLS_PRINTED = 2 * 10**6
 _LINE_WIDTH = 80
 _GAP_BETWEEN_GRIDS = 3
+
+
+class _UnbreakableStream:
+    """Drops its text once the reader has gone, as `head` does, so that files are still written."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+        return len(text)
 
 
 class Outputs:
@@ -63,6 +82,10 @@ class Outputs:
                 raise PegsError(f"{path} is a folder; name a file")
             require_not_a_runs(path)
             taken.add(resolved)
+
+        has_files = any(path != STDOUT for path in wanted)
+        if has_files and sys.stdout is sys.__stdout__:
+            sys.stdout = _UnbreakableStream(sys.stdout)
 
     def write(self, path: Path, data: bytes) -> None:
         """Write one of the files, and say so."""

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from jumping_pegs.utils import activity
+from jumping_pegs.utils.files import printable
 
 _SECONDS_BETWEEN_LOG_LINES = 10.0
 _TICK_SECONDS = 0.1
@@ -39,7 +40,7 @@ def showing_progress(delay: float = 2.0) -> Iterator[None]:
             while not done.wait(_TICK_SECONDS):
                 if work_has_begun():
                     note, share = activity.latest
-                    show(share, note)
+                    show(share, printable(note))
                 else:
                     show(None, "Loading")
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.loading import gather_puzzles
+from jumping_pegs.utils.files import printable
 from pegs_experiments.benchmarking.leaderboard import all_rows, leaderboards, readable
 from pegs_experiments.benchmarking.saved import entries_in
 from pegs_experiments.cli import options
@@ -109,6 +110,9 @@ def report(
         if plot and plot_format:
             files[plot] = charts.sheet(comparison.methods(experiments), plot_format)
 
+    for path, data in files.items():
+        outputs.write(path, data)
+
     reported_runs = list(chain.from_iterable(experiment.seeds for experiment in experiments))
     shorter = list(chain.from_iterable(run.shorter_than_best_known for run in reported_runs))
     asked_to_search = beam is not None or astar is not None
@@ -127,9 +131,6 @@ def report(
         for title, rows in ranked.items():
             print(f"\nBenchmark: {title}\n\n{text_table(readable(rows))}")
 
-    for path, data in files.items():
-        outputs.write(path, data)
-
 
 def _csv_paths(csv: Path | None, with_benchmark: bool) -> dict[str, Path]:
     """The file for each table: `x.csv` for the summary, and `x-runs.csv` and so on beside it."""
@@ -147,6 +148,6 @@ def _csv_paths(csv: Path | None, with_benchmark: bool) -> dict[str, Path]:
 
 def _print_answers(summary: list[dict[str, Any]]) -> None:
     for row in summary:
-        paragraph = textwrap.fill(row["answer"], _TEXT_WIDTH)
-        print(row["experiment"])
+        paragraph = textwrap.fill(printable(row["answer"]), _TEXT_WIDTH)
+        print(printable(row["experiment"]))
         print(textwrap.indent(paragraph, "  "))

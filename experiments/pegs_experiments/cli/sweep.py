@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.utils.files import user_path
+from jumping_pegs.utils.files import printable, user_path
 from pegs_experiments.cli.options import Json
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
@@ -54,4 +54,4 @@ def sweep(
 
 def _announce(entry: Entry) -> None:
     why = f": {entry['error']}" if entry["error"] else ""
-    print(f"{entry['name']} {entry['status']}{why}", file=sys.stderr, flush=True)
+    print(printable(f"{entry['name']} {entry['status']}{why}"), file=sys.stderr, flush=True)

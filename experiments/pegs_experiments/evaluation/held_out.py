@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from jumping_pegs.errors import TooLargeError
-from jumping_pegs.exact.conjectures import conjecture
+from jumping_pegs.exact.conjectures import bound_for, conjecture
 from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.reference import reference
 from jumping_pegs.puzzle import Puzzle
@@ -118,7 +118,8 @@ def with_conjectures(results: dict[Puzzle, Result], template: str | None) -> dic
         known = reference(puzzle)
         if known.lower_bound is None:
             exact_minima[sizes] = known.optimum
-    fitted_formula = conjecture(exact_minima, family.variables)
+    bound = bound_for(family, last_puzzle.rules)
+    fitted_formula = conjecture(exact_minima, family.variables, bound)
 
     labelled = dict(results)
     for sizes, puzzle in played_members.items():

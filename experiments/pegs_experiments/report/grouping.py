@@ -15,12 +15,11 @@ from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.report.sources import BASELINE, SAVED, ReportedRun
-from pegs_experiments.runs.config import PUZZLE_KEYS, Config
+from pegs_experiments.runs.config import BUDGET_KEYS, PUZZLE_KEYS, Config
 from pegs_experiments.runs.folder import TRACKED
 
-_INCIDENTAL_KEYS = {"seed", "device", "threads", "checkpoint_seconds"}
+_INCIDENTAL_KEYS = {"seed", "device", "threads", "checkpoint_seconds", "exact_states"}
 """The runs of one experiment may always differ in these settings."""
-_BUDGET_KEYS = {"steps", "minutes", "early_stop"}
 _UNLABELLED_KEYS = _INCIDENTAL_KEYS | {"puzzles", "name", "trained_before", "settings"}
 """These are never added to a label as `key=value`."""
 _LONGEST_VALUE = 30
@@ -66,18 +65,22 @@ class Experiment:
 def group(found: Sequence[ReportedRun]) -> list[Experiment]:
     """Sort runs into experiments, with the baselines last.
 
-    Runs that differ in their budget, or in another setting that a resumed run may change, still
-    form one experiment. Those settings divide it only if a seed would otherwise be in it twice.
+    A run stays in its experiment when it is resumed with another budget, or another setting that
+    may change. Those settings divide it only if a seed would otherwise be in it twice.
     """
     runs_by_folder = {Path(run.folder).resolve(): run for run in found}
     runs = _join_outcome_files(list(runs_by_folder.values()))
 
-    ignored_keys = _INCIDENTAL_KEYS | _BUDGET_KEYS
+    ignored_keys = _INCIDENTAL_KEYS | set(BUDGET_KEYS)
     for run in found:
         ignored_keys.update(run.config.resumable)
 
+    candidates = []
+    for same_but_for_budget in _group_by_settings(runs, ignored_keys):
+        candidates += _group_by_budget(same_but_for_budget)
+
     groups = []
-    for similar_runs in _group_by_settings(runs, ignored_keys):
+    for similar_runs in candidates:
         if _repeats_a_seed(similar_runs):
             subgroups = _group_by_settings(similar_runs, _INCIDENTAL_KEYS)
         else:
@@ -184,6 +187,30 @@ def _group_by_settings(runs: list[ReportedRun], ignored_keys: set[str]) -> list[
         settings_text = json.dumps(settings, sort_keys=True)
         groups.setdefault(settings_text, []).append(run)
     return list(groups.values())
+
+
+def _group_by_budget(runs: list[ReportedRun]) -> list[list[ReportedRun]]:
+    """Runs belong together if they began with the same budget, or have the same now.
+
+    A run whose first budget is not known may belong with any, and joins the first that fits.
+    """
+    groups: list[list[ReportedRun]] = []
+    for run in sorted(runs, key=lambda run: run.first_budget is None):
+        matches = [group for group in groups if any(_share_a_budget(run, one) for one in group)]
+        if not matches and run.first_budget is None:
+            matches = groups[:1]
+
+        if matches:
+            matches[0].append(run)
+        else:
+            groups.append([run])
+    return groups
+
+
+def _share_a_budget(one: ReportedRun, other: ReportedRun) -> bool:
+    others_budgets = (other.first_budget, other.config.budget)
+    began_alike = one.first_budget is not None and one.first_budget in others_budgets
+    return began_alike or one.config.budget in others_budgets
 
 
 def _repeats_a_seed(runs: list[ReportedRun]) -> bool:

@@ -55,6 +55,7 @@ class ReportedRun:
         copies: other folders that hold the same seed of the same experiment, and are not counted.
         searches: its results with each search.
         frames: what its agent did on the boards of a small training puzzle, as training went on.
+        first_budget: the budget that it was begun with, if that is known.
     """
 
     folder: str
@@ -70,6 +71,7 @@ class ReportedRun:
     copies: list[str] = field(default_factory=list)
     searches: dict[Search, dict[Puzzle, Result]] = field(default_factory=dict)
     frames: list[Frame] = field(default_factory=list)
+    first_budget: dict[str, Any] | None = None
 
     def add_searched(self, puzzle: Puzzle, result: Result) -> None:
         """Keep a result under the search that produced it."""
@@ -255,6 +257,7 @@ def read_run(
         if (folder / LAST).exists() or (folder / METRICS).exists():
             run.curves = read_metrics(folder / METRICS)
 
+        run.first_budget = saved_run.first_budget()
         if not saved_run.unborn:
             progress = saved_run.progress()
             run.status = progress.stopped or "unfinished"

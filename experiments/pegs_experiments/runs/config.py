@@ -27,6 +27,7 @@ from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_agents.settings import Settings
 
 PUZZLE_KEYS = ("puzzles", "up_to", "family")
+BUDGET_KEYS = ("steps", "minutes", "early_stop")
 DEFAULT_UP_TO = 5
 EXACT_STATES = 20_000
 _COMMAND_KEYS = ("config", "callback", "out", "resume", "json", "help", "rules", "settings", "run")
@@ -85,6 +86,11 @@ class Config(Settings):
     @property
     def largest_puzzle(self) -> Puzzle:
         return max(self.training_puzzles, key=lambda puzzle: puzzle.cells)
+
+    @property
+    def budget(self) -> dict[str, Any]:
+        """The settings that say when training stops."""
+        return {key: getattr(self, key) for key in BUDGET_KEYS}
 
     def training_options(self) -> dict[str, Any]:
         """The arguments of the env that the run trained in.

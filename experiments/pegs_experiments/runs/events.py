@@ -8,6 +8,7 @@ import io
 import json
 import os
 import re
+import secrets
 import time
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -21,6 +22,7 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.plugins.text.summary_v2 import text_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from jumping_pegs.utils.files import printable
 from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.runs.metrics import Row
 
@@ -31,7 +33,7 @@ _FILE_VERSION = "brain.Event:2"
 _PICTURE_COLOURS = 32
 _RGB = 3
 """TensorBoard's number for that colour space."""
-_LONGEST_LIST_SHOWN = 3
+_LONGEST_LIST_SHOWN = 8
 
 
 class EventFile:
@@ -61,9 +63,14 @@ class EventFile:
         text = text_pb("settings/text_summary", "\n".join(lines))
         hparams = {key: _as_hparam(value) for key, value in config.items() if value is not None}
 
+        # TensorBoard averages the runs of one trial. The suffix keeps a run apart from an earlier
+        # one that was moved out of its folder.
+        run_folder = printable(self._path.parent.parent.as_posix())
+        trial_id = f"{run_folder} ({secrets.token_hex(2)})"
+
         data = io.BytesIO()
         _write_event(data, file_version=_FILE_VERSION)
-        for summary in (hparams_pb(hparams), text, _layout()):
+        for summary in (hparams_pb(hparams, trial_id), text, _layout()):
             _write_event(data, summary=summary)
         write_bytes(self._path.with_name(_SETTINGS_FILE_NAME), data.getvalue())
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import filelock
 
-from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.errors import PegsError, one_line, quoted
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.utils.files import MIB, read_text
 from pegs_agents.agent import Agent, Weights
@@ -40,6 +40,8 @@ _RECORDED_PACKAGES = (
     "numba",
 )
 _MAX_RECORD_BYTES = 16 * MIB
+_DEVICE_TROUBLE = re.compile(r"(?i)out of memory|allocate memory|\b(?:cuda|cudnn|cublas|mps)")
+"""What torch says when the fault is the machine's, and not the checkpoint's."""
 
 
 @dataclass
@@ -108,6 +110,7 @@ class Run:
             "versions": {"python": platform.python_version(), **versions},
             "algorithm": None if config.algo == TRACKED else config.algorithm.name,
             "error": None,
+            "first_budget": config.budget,
             "config": config.model_dump(mode="json"),
         }
         write_json(folder / RECORD, record)
@@ -121,6 +124,13 @@ class Run:
         self._record = record
         self.config = config
         self.error = error
+
+    def first_budget(self) -> dict[str, Any] | None:
+        """The `budget` that it was begun with. A resumed run of format 1 or 2 no longer knows."""
+        if "first_budget" in self._record:
+            return self._record["first_budget"]
+        was_resumed = len(self.progress().event_files) > 1
+        return None if was_resumed else self.config.budget
 
     @property
     def playable(self) -> bool:
@@ -258,12 +268,15 @@ def _is_empty_folder(path: Path) -> bool:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Be the folder's only writer. The system frees the lock if the process dies."""
+    """Be the folder's only writer. With `flock`, the system frees the lock if the process dies."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = filelock.FileLock(folder / LOCK).acquire(blocking=False)
     except filelock.Timeout:
-        raise PegsError(f"{folder} is being written by another process") from None
+        raise PegsError(
+            f"{folder} is being written by another process; if none is running on any host, "
+            f"delete {folder / LOCK}"
+        ) from None
     with held:
         yield
 
@@ -278,4 +291,6 @@ def fitting(path: Path) -> Iterator[None]:
     except (KeyError, IndexError, ValueError, TypeError, RuntimeError) as error:
         if is_users_error(error):
             raise
+        if isinstance(error, RuntimeError) and _DEVICE_TROUBLE.search(str(error)):
+            raise PegsError(f"cannot load {path}: {one_line(error)}") from None
         raise PegsError(f"{path} is damaged: it does not fit the config in {RECORD}") from None

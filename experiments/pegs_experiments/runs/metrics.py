@@ -71,10 +71,9 @@ class MetricsFile:
         self.last_kept: Row = kept[-1] if kept else {}
 
     def append(self, row: Row) -> None:
-        needs_new_column = any(tag not in self._columns for tag in row)
-        if needs_new_column:
-            self._rewrite([*read_metrics(self._path), row])
-            return
+        new_tags = [tag for tag in row if tag not in self._columns]
+        if new_tags:
+            self._add_columns(new_tags)
 
         with self._path.open("ab") as stream:
             stream.write(self._as_csv([row]))
@@ -84,6 +83,13 @@ class MetricsFile:
         """Put the rows on disk."""
         with self._path.open("ab") as stream:
             os.fsync(stream.fileno())
+
+    def _add_columns(self, tags: list[str]) -> None:
+        """Give each earlier row an empty cell for each, without parsing it."""
+        self._columns |= dict.fromkeys(tags)
+        _, _, rows = self._path.read_bytes().partition(b"\n")
+        wider_rows = rows.replace(b"\n", b"," * len(tags) + b"\n")
+        write_bytes(self._path, self._as_csv([], header=True) + wider_rows)
 
     def _rewrite(self, rows: list[Row]) -> None:
         tags = list(COLUMNS)

@@ -61,3 +61,23 @@ def stop_requests() -> Iterator[StopRequest]:
     finally:
         for number, handler in earlier_handlers.items():
             signal.signal(number, handler)
+
+
+@contextmanager
+def exiting_on_sigterm() -> Iterator[None]:
+    """Let SIGTERM raise `SystemExit`, so that `with` blocks end. A handler of the user's stays."""
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not is_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+
+    signal.signal(signal.SIGTERM, _exit)
+    try:
+        yield
+    finally:
+        if signal.getsignal(signal.SIGTERM) is _exit:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _exit(number: int, _frame: object) -> None:
+    raise SystemExit(128 + number)  # The status that a shell gives a process ended by a signal.

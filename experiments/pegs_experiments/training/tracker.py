@@ -22,6 +22,7 @@ from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require
 from pegs_experiments.runs.layout import SCORES
 from pegs_experiments.training.arguments import NOT_GIVEN, only_given
 from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
+from pegs_experiments.training.interrupts import exiting_on_sigterm
 from pegs_experiments.training.tracked_policy import TrackedPolicy
 
 _MAX_STEP = 10**15
@@ -34,7 +35,8 @@ class Tracker:
     Each `log` writes the curves that `train` would, as CSV and for TensorBoard. When the block
     ends, the last policy logged is evaluated on the training puzzles and on held-out ones. The
     scores are saved, so that `pegs report` needs none of your code. No weights are saved. An error
-    in the block is recorded in the run, and raised again.
+    in the block is recorded in the run, and raised again. Ctrl-C, SIGTERM and `sys.exit` keep the
+    scores.
 
     Describe the training environment either by `env`, or by `puzzles` and the arguments from
     `up_to` on, which are those of `JumpingPegs-v0` and have its defaults.
@@ -158,6 +160,7 @@ class Tracker:
 
         # The stack unwinds backwards: `_finish` runs, an error is recorded, the lock is freed.
         with ExitStack() as stack:
+            stack.enter_context(exiting_on_sigterm())
             stack.enter_context(locked(self.folder))
             if not self._run:
                 self._run = Run.create(self.folder, self._config)
@@ -250,8 +253,9 @@ class Tracker:
         """Save the final scores, unless the block failed, and the progress in any case."""
         assert self._run
         self._progress.stopped = "interrupted"  # Until the scores are saved.
+        has_failed = error_type is not None and issubclass(error_type, Exception)
         try:
-            if self._policy.latest is not None and error_type in (None, KeyboardInterrupt):
+            if self._policy.latest is not None and not has_failed:
                 self._save_scores()
             if error_type is None:
                 self._progress.stopped = "finished"

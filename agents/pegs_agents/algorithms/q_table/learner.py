@@ -1,10 +1,11 @@
-"""Tabular Q-learning. The table starts at zero and every move costs, so new actions look best."""
+"""Tabular Q-learning. A new action is given the highest return there is, so it gets tried."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from jumping_pegs.env.batch import Batch
+from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.puzzle import Puzzle
@@ -86,7 +87,9 @@ class QTableLearner(Learner):
         rows = [row_of.setdefault(key, len(row_of)) for key in keys]
 
         if len(row_of) > len(self._values):  # At least double it, so that it is seldom copied.
-            self._values = np.pad(self._values, [(0, len(row_of)), (0, 0)])
+            optimistic = REWARDS[self._settings.reward].goal
+            new_rows = [(0, len(row_of)), (0, 0)]
+            self._values = np.pad(self._values, new_rows, constant_values=optimistic)
         return np.array(rows)
 
     def training_env(self) -> Batch:
