@@ -140,6 +140,43 @@ CASES = [
     *((f"{S}\n{remark}", SOLVED) for remark in REMARKS),
     *((f"{remark}\n{S}", SOLVED) for remark in REMARKS),
     *((f"{each('{s} {t}')(RIGHT)}\n{remark}", SOLVED) for remark in REMARKS[:3]),
+    (f"moves = {S}\nNo. Use this:\n{each('{n}. Swap {s} and {t}')(WRONG)}", UNREADABLE),
+    (f"{S}\n" + each("- from: {s}\n  to: {t}")(WRONG), UNREADABLE),
+    (f"moves = {W}\n# old: moves = {S}", UNREADABLE),
+    (f"moves = {W}  # not moves = {S}", {"illegal at 4"}),
+    *(
+        (f"moves = {S}\n{retraction}", UNREADABLE)
+        for retraction in (
+            "The correct answer is: impossible.",
+            "So moves = None",
+            "Final Answer - no solution",
+            "## Solution\nThere is none.",
+            "No, the moves are [1,2],[3,",
+            "Wait, move 4 should be [0, 4].",
+        )
+    ),
+    *(
+        (f"moves = {S}\n{remark}", SOLVED)
+        for remark in (
+            "This is the optimal solution: 8 moves.",
+            "The W pegs end at 3, 4 and the B pegs at 0, 1.",
+            "Do you want to try again?",
+            "Confidence: 0.95",
+            "Check:\n1. The white pegs end in cells 3, 4.\n2. The black pegs end in cells 0, 1.",
+        )
+    ),
+    (f"<seed:think>moves = {S}</seed:think>It is impossible.", UNREADABLE),
+    (f"<think>moves = {S}<reasoning>x</reasoning>moves = {S}", UNREADABLE),
+    (f"Final answer: the moves are {W}\n\nI rejected {S}.", UNREADABLE),
+    (f"First half: {RIGHT[:3]}\nSecond half: {RIGHT[3:]}", UNREADABLE),
+    (each("{n}. {s} -> {t} (jumps {other})")(RIGHT), SOLVED),
+    (each("{n}. Jump {other}: {s} -> {t}")(RIGHT), UNREADABLE),
+    (each("{n}. {c} at {s} moves 1 step left to {t}")(RIGHT), UNREADABLE),
+    (each("{s}", " -> ")(RIGHT), UNREADABLE),
+    (each("|{other}|{s}|{t}|", head="|Peg moved|From|To|\n")(RIGHT), {"illegal at 1"}),
+    (each("|*{c}*|{s}|{t}|", head="|Piece|From|To|\n")(RIGHT), SOLVED),
+    ("Result:\n" + json.dumps({"start": "WW_BB", "goal": "BB_WW", "moves": RIGHT}), SOLVED),
+    ("0 1 2 3 4\nW W _ B B\n\n" + each("{s} {t}")(RIGHT), SOLVED),
     ("Puzzle: 2-2\n" + each("{s} {t}")(RIGHT), SOLVED),
 ]
 
@@ -202,6 +239,8 @@ def test_the_grade_is_that_of_the_final_answer_alone_or_unreadable():
         (f"<think>moves = {W}</think>So:\n```\nmoves = {S}\n```\nDone.", "solved in 8"),
         (f"moves = {[[c, s, t] for s, t, c, _ in played(RIGHT)]}", "solved in 8"),
         (f"moves = {S}\nmoves = {W}", "illegal at 4"),
+        (f"moves = {S}\n**Final Answer**\n\\boxed{{{S}}}", "solved in 8"),
+        (f"moves = {S}\nFinal answer: none", "unreadable"),
         (S, "unreadable"),
         (f"<think>moves = {S}</think>", "unreadable"),
         (f"moves = {S}\nFinal answer: {W}", "unreadable"),
@@ -210,10 +249,16 @@ def test_the_grade_is_that_of_the_final_answer_alone_or_unreadable():
         (json.dumps({"moves": RIGHT}), "unreadable"),
         ("moves = 1 3 4 2 0 1 3 2", "unreadable"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_strict_reads_only_the_form_that_the_prompt_asks_for(text, right):
     assert verdict(text, strict=True) == right
+
+
+@pytest.mark.parametrize("puzzle", ["2-2", "RR_BB", "12_34", "WBW_BWB", "WW__BB"])
+def test_what_solve_prints_is_a_right_answer(pegs, puzzle):
+    printed = pegs("solve", puzzle).out
+    assert pegs("check", puzzle, "--json", typed=printed).json["excess"] == 0
 
 
 def test_strict_refuses_other_forms(pegs):

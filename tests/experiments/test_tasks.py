@@ -77,6 +77,9 @@ def test_seeds_distances_and_splits(pegs):
     test = tasks(pegs, "3-3", "--split", "test", "--count", 200, "--seed", 5)
     train_boards, test_boards = ({task["from"] for task in part} for part in (train, test))
     assert not train_boards & test_boards
+    assert {
+        board[::-1].translate(str.maketrans("WB", "BW")) for board in test_boards
+    } == test_boards
     assert len(train_boards | test_boards) == 139
     assert "they repeat" in pegs("tasks", "1-1").err
 
@@ -95,6 +98,7 @@ def test_tasks_from_a_file_and_of_a_long_row(pegs, tmp_path):
         ("3-3 --track size", "fixed"),
         ("--track size --seed 1", "fixed"),
         ("3-3 --validation", "--split"),
+        ("30-30 --forward-only", "too large to draw"),
         ("3-3 --count 0", "count"),
         ("3-3 --distance 9-2", "--distance"),
         ("3-3 --distance 90-99", "no unsolved board"),
@@ -225,13 +229,17 @@ def test_text_play_equals_the_env():
 
     for _ in range(12):
         action, move = max(plain.unwrapped._game.legal_moves().items())
-        observation, *outcome, _ = worded.step(f"<think>0 -> 1?</think>move = {list(move)}")
+        observation, *outcome, _ = worded.step(
+            f"<think>0 -> 1?</think>move = {list(move)}<|im_end|>"
+        )
         assert outcome == list(plain.step(action)[1:4])
         assert f"Board: {plain.unwrapped.board}" in observation
         assert observation in worded.observation_space
 
 
-@pytest.mark.parametrize("action", ["", "no", "[[1, 2], [3, 1]]", 3, "0 -> 4", "B 1 2"])
+@pytest.mark.parametrize(
+    "action", ["", "no", "[[1, 2], [3, 1]]", "A: [3, 2]\nI choose [1, 2].", 3, "0 -> 4", "B 1 2"]
+)
 def test_an_unreadable_action_is_an_illegal_one(action):
     env = TextPlay(JumpingPegsEnv("2-2", max_steps=1))  # Every action of the start is legal.
     env.reset()
@@ -243,6 +251,6 @@ def test_an_unreadable_action_is_an_illegal_one(action):
 
 def test_text_play_is_a_proper_env():
     with warnings.catch_warnings(action="ignore"):
-        check_env(TextPlay(JumpingPegsEnv("square-3")), skip_render_check=True)
+        check_env(TextPlay(gymnasium.make(ENV_ID, puzzle="square-3")), skip_render_check=True)
     with pytest.raises(PegsError, match="TimeLimit outside"):
         TextPlay(gymnasium.make(ENV_ID, max_episode_steps=5))

@@ -1,5 +1,6 @@
 """Play move by move in words, as a language model does."""
 
+import re
 import string
 from typing import Any
 
@@ -7,18 +8,21 @@ import gymnasium
 
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.errors import PegsError
+from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game
 from jumping_pegs.text.answers import Reader
+from jumping_pegs.text.lines import WrittenMove
 from jumping_pegs.text.prompts import ONE_MOVE_REQUEST, turn_prompt
 from jumping_pegs.text.replaying import replay_written
 
+_ASKED_MOVE = re.compile(r"(?i)\bmove ?= ?(\[[^\[\]\n]{1,40}\])")
 _MAX_WORDS_LENGTH = 2000
 """More than the characters of any observation, without its boards."""
 _MAX_ACTION_LENGTH = 4096
 """It bounds only the actions that the space samples. Any text may be played."""
 
 
-class TextPlay(gymnasium.Wrapper):
+class TextPlay(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     """Gives an env text for observations, and takes text for actions.
 
     The first observation states the rules, the start and the goal. Each later one says what became
@@ -41,6 +45,7 @@ class TextPlay(gymnasium.Wrapper):
     """
 
     def __init__(self, env: gymnasium.Env) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
         pegs_env = env.unwrapped
         if not isinstance(pegs_env, JumpingPegsEnv):
@@ -81,10 +86,7 @@ class TextPlay(gymnasium.Wrapper):
             raise gymnasium.error.ResetNeeded("Call reset before step.")
         game = self._game
         here = game.puzzle.starting_from(game.board)
-        try:
-            moves = Reader("pairs").read(action, here).moves if isinstance(action, str) else []
-        except PegsError:
-            moves = []
+        moves = _moves_in(action, here)
 
         is_unreadable = len(moves) != 1
         why_illegal = (
@@ -106,6 +108,16 @@ class TextPlay(gymnasium.Wrapper):
     @property
     def _game(self) -> Game:
         return self._pegs_env._game
+
+
+def _moves_in(action: Any, puzzle: Puzzle) -> list[WrittenMove]:
+    """`move = [1, 2]` marks a reply's answer here, as `moves =` does for a whole solution."""
+    if not isinstance(action, str):
+        return []
+    try:
+        return Reader("pairs").read(_ASKED_MOVE.sub(r"moves = [\1]", action), puzzle).moves
+    except PegsError:
+        return []
 
 
 def _require_no_wrapper_that_matters(env: gymnasium.Env) -> None:

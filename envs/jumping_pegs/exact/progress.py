@@ -38,8 +38,8 @@ class Progress:
 def progress_of(puzzle: Puzzle, moves: Sequence[Move]) -> Progress:
     """Judge legal moves. Nothing is searched while they follow a shortest solution of a row."""
     by_formula = formula(puzzle)
+    known = Reference(formula=by_formula, solvable=True)
     if by_formula is not None:
-        known = Reference(formula=by_formula, solvable=True)
         wasted = first_wasted_move(puzzle, moves)
         if wasted is None:
             return Progress(known, moves_needed=by_formula - len(moves))
@@ -50,7 +50,8 @@ def progress_of(puzzle: Puzzle, moves: Sequence[Move]) -> Progress:
 
     along = _distances_along(puzzle, moves)
     if along is None:
-        known = known if by_formula is not None else reference(puzzle)
+        if by_formula is None:
+            known = reference(puzzle)
         needed = 0 if replay(puzzle, moves).solved else None
         return Progress(known, first_wasted_move(puzzle, moves), moves_needed=needed)
     if along[0] < 0:

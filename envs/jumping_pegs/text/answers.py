@@ -20,6 +20,9 @@ MAX_MOVES = 1_100_000
 
 _MAX_COMMAS_PER_MOVE = 3
 """As in `[W, 0, 1],`: after the colour, the source and the target."""
+_NUMBER = re.compile("[0-9]+")
+_MANY_NUMBERS = 12
+_CORRECTION = re.compile(r"(?i)\b(?:wait|actually|oops|sorry|should be|instead)\b|^\W*no\b")
 _ASKED_FORM = "moves = [[from, to], ...]"
 
 
@@ -48,15 +51,13 @@ class Reader:
     def read(self, text: str, puzzle: Puzzle) -> Reading:
         """The moves of a reply's final answer. Raises `PegsError` if it is unreadable."""
         _require_few_moves(text)
-        reply = text
-        field = reply if self.strict else unwrapped(reply)
-        if field is reply:
-            reply = normalised(after_thinking(reply))
-            field = reply if self.strict else unwrapped(reply)
-        if field is not reply:  # Lines within a field of JSON are not lines of the text.
-            return self.read(field, puzzle)._replace(lines=_span(reply))
+        if field := self._json_field(text):
+            return self._read_field(field, text, puzzle)
+        reply = normalised(after_thinking(text))
+        if field := self._json_field(reply):
+            return self._read_field(field, reply, puzzle)
 
-        found = final_answer(reply, puzzle, objects=not self.strict)
+        found = final_answer(reply, puzzle, self.strict)
         if self.strict:
             _require_asked_form(found)
 
@@ -66,6 +67,15 @@ class Reader:
             reading = self._read_last(found, puzzle)
         self._require_no_answer_in_remarks(found, reading, puzzle)
         return reading
+
+    def _json_field(self, text: str) -> str | None:
+        """The answer inside a JSON object, if that is what the text is."""
+        field = text if self.strict else unwrapped(text)
+        return None if field is text else field or " "
+
+    def _read_field(self, field: str, text: str, puzzle: Puzzle) -> Reading:
+        """Lines within a field are not lines of the text, so the whole object's are given."""
+        return self.read(field, puzzle)._replace(lines=_span(text))
 
     def _read_block(self, block: Block, puzzle: Puzzle) -> Reading:
         forms = FORMS if self.moves_as == "auto" else (self.moves_as,)
@@ -106,12 +116,13 @@ class Reader:
 
         previous = found.blocks[-2]
         earlier = self._try_block(previous, puzzle)
-        earlier_moves = _cells(earlier) if earlier else []
-        moves = _cells(reading)
-        is_excerpt = 0 < 2 * len(moves) <= len(earlier_moves) and set(moves) <= set(earlier_moves)
-        is_other_form = earlier and earlier.form != reading.form and moves != earlier_moves
-        is_fragment = last.layout == "lines" and (len(moves) == 1 or not replayed.legal_moves)
-        if is_excerpt or is_other_form or is_fragment:
+        is_lone_move = last.layout == "lines" and len(reading.moves) == 1
+        follows_garbled = earlier is None and not replayed.legal_moves
+        if (
+            is_lone_move
+            or follows_garbled
+            or (earlier and _may_belong_together(earlier, reading, puzzle))
+        ):
             raise PegsError(
                 f"the moves on line {last.span[0]} may be a new answer, or belong with those on "
                 f"line {previous.span[0]}; write 'Answer:' before the whole answer"
@@ -145,19 +156,46 @@ class Reader:
     def _require_no_answer_in_remarks(
         self, found: FinalAnswer, reading: Reading, puzzle: Puzzle
     ) -> None:
-        """Later remarks may name one move, quote two of a marked answer, or retell it all."""
-        sentences = [line for line in found.remarks if not line.says.items]
-        mentions = [move for line in sentences for move in line.says.moves]
+        """Refuse later remarks that may correct the answer, or give another in other words."""
+        remarks = [line for line in found.remarks if not line.says.items]
+        mentions = [move for line in remarks for move in line.says.moves]
         mentioned = [move[:2] for move in counted_from_0(mentions, int(self.one_based))]
-        boards = {board for line in found.remarks for board in line.says.boards}
-        boards_on_the_way = boards - {puzzle.start, puzzle.goal}
-
         moves = _cells(reading)
-        is_quotation = found.is_marked and len(mentioned) == 2 and set(mentioned) <= set(moves)
-        are_moves_harmless = len(mentioned) < 2 or is_quotation or mentioned == moves
-        if not are_moves_harmless or len(boards_on_the_way) > 1:
-            line = next(line for line in found.remarks if line.says.moves or line.says.boards)
-            raise PegsError(f"more moves follow the answer, from line {line.number} on")
+        if mentioned and mentioned == moves:  # It is told again.
+            return
+
+        with_numbers = [line for line in found.remarks if _NUMBER.search(line.says.body)]
+        clear_mentions = sum(len(line.says.moves) for line in remarks if line.says.is_clear)
+        is_quotation = found.is_marked and set(mentioned) <= set(moves)
+        too_few_for_an_answer = 2 if is_quotation else int(len(moves) > 1)
+        names_moves = len(mentioned) > 2 or clear_mentions > too_few_for_an_answer
+
+        # An answer in a form that we cannot read still has two numbers for each move.
+        numbers = sum(len(_NUMBER.findall(line.says.body)) for line in with_numbers)
+        has_many_numbers = numbers >= min(max(6, 2 * len(moves)), _MANY_NUMBERS)
+        corrects = any(_CORRECTION.search(line.text) for line in with_numbers)
+
+        boards = {board for line in remarks for board in line.says.boards}
+        has_boards = len(boards - {puzzle.start, puzzle.goal}) > 1
+        if names_moves or has_many_numbers or corrects or has_boards:
+            first = next(
+                line for line in found.remarks if line.says.boards or _NUMBER.search(line.text)
+            )
+            raise PegsError(f"more moves may follow the answer, from line {first.number} on")
+
+
+def _may_belong_together(earlier: Reading, last: Reading, puzzle: Puzzle) -> bool:
+    """Whether the last block may quote the earlier one, show it in another form, or continue it."""
+    earlier_moves = _cells(earlier)
+    moves = _cells(last)
+    is_excerpt = 0 < 2 * len(moves) <= len(earlier_moves) and set(moves) <= set(earlier_moves)
+    is_other_form = earlier.form != last.form and moves != earlier_moves
+
+    legal_alone = len(replay_written(puzzle, last.moves).legal_moves)
+    legal_together = len(replay_written(puzzle, earlier.moves + last.moves).legal_moves)
+    goes_on = legal_together - len(earlier_moves) > legal_alone
+    begins_elsewhere = last.form != "pairs" and legal_alone == 0  # Such moves depend on the board.
+    return is_excerpt or is_other_form or goes_on or begins_elsewhere
 
 
 def _span(text: str) -> tuple[int, int]:
@@ -177,7 +215,7 @@ def _require_few_moves(text: str) -> None:
 
 def _require_asked_form(found: FinalAnswer) -> None:
     block = found.blocks[0]
-    has_other_brackets = re.search("[(;]", block.lines[0].text)
+    has_other_brackets = re.search(r"(?m)^[^#\n]*[(;]", block.lines[0].text)
     if not found.is_as_asked or block.layout != "list" or has_other_brackets:
         raise PegsError(f"the answer on line {block.span[0]} is not in the form {_ASKED_FORM}")
 

@@ -17,31 +17,39 @@ from jumping_pegs.text.tables import read_header
 MAX_PROSE = 2**20
 """The most characters of thinking and remarks that a reply may have."""
 
-_THINKING = r"think|thinking|thought|reasoning|scratchpad|analysis"
+_THINKING = r"(?:\w+:)?(?:think|thinking|thought|reasoning|scratchpad|analysis)"
 _THINKING_TAG = re.compile(
-    rf"(?i)<(/?)(?:{_THINKING})>|\[(/?)think\]|\u25c1(/?)think\u25b7"
-    r"|<\|channel\|>(?:analysis|(final))(?:<\|message\|>)?"
+    rf"(?i)(?P<end></{_THINKING}>|\[/think\]|\u25c1/think\u25b7|<\|end_of_thought\|>"
+    r"|<\|channel\|>final(?:<\|message\|>)?)"
+    rf"|<{_THINKING}>|\[think\]|\u25c1think\u25b7|<\|begin_of_thought\|>|<\|channel\|>analysis"
 )
-"""One of its groups is filled if the tag ends the thinking."""
 _MARKER = re.compile(
-    r"(?im)(?![0-9\[\],])"  # Lets the search hurry over a list of moves.
-    r"(?P<binding>"
-    r"(?P<asked>^[ \t`]*+moves[ \t]*+=|\bmoves\s*+=(?=\s*+(?:\[|\Z)))"
-    r"|\bmove ?=(?= ?\[)"
-    r"|(?:\b|_)answer['\"]? ?(?:\([^()\n]{0,40}\) ?)?[:=]|\b(?:final|the|my) answer is\b:?"
-    r"|^[ #]*+(?:final )?answer[ \t]*+$|<answer>|\\boxed\{"
-    r")"
-    r"|\b(?:solution|final(?: (?:moves|list|sequence))?|correct(?:ed|ion)|revised|instead):"
-    r"(?![^\n0-9]{0,80}_)"  # Not before a board, as in `Final: BB_WW`.
-    r"|\battempt ?#?[0-9]*+:|\b(?:try again|start over)\b"
+    r"""(?imx) (?![0-9\[\],])  # Lets the search hurry over a list of moves.
+    (?P<binding>
+        (?P<asked> ^[ \t`]*+moves[ \t]*+= | \bmoves\s*+=(?=\s*+(?:\[|none|null|\.\.|\Z)) )
+      | (?:\b|_)answer['"]?[ ]?(?:\([^()\n]{0,40}\)[ ]?)?(?:[:=]|-[ ])  # Answer (8 moves):
+      | \banswer[ ]is\b:?
+      | ^[ \#]*+(?:final[ ])?answer[ \t]*+$  # A heading.
+      | <answer> | \\boxed\{
+    )
+    | ^[ \#]*+(?:\w+[ ])?solution(?::|[ \t]*+$)
+    | \b(?:final(?:[ ](?:moves|list|sequence))?|correct(?:ed|ion)|revised|instead):
+      (?![^\n0-9]{0,80}_)  # But not `Final: BB_WW`.
+    | \battempt[ ]?\#?[0-9]*+:
+    | \b(?:me|us|let's|I'll)[ ](?:try[ ]again|start[ ]over)\b
+    """
 )
-"""A `binding` marker names the answer. The others only end what came before."""
+"""A `binding` marker names the answer, and the prompt has `asked` for one of them. The others only
+end what came before."""
+_IN_COMMENT = re.compile(markup.COMMENT_START)
+_MOST_WORDS_AFTER_MARKER = 8
+"""As in `Answer: the moves that solve it are [[0, 1], ...]`."""
 _FORMAT_REMARK = re.compile(r"(?i)\b(?:format|form|e\.g\.)\W[^\[\n]{0,40}+\[[^\n]{0,60}?\.\.\. ?\]")
 """Such as `in the form moves = [[from, to], ...]`."""
 
 _ASIDE = r"\([\[(][^\[\]()]*+[\])],? ?[a-z]"
 """Such as `([1, 2] above)`."""
-_OPENING = rf"(?!{_ASIDE})" + r"[\[(](?:\s|(?<=\n)#[^\n]*+)*+(?:[\[(]\s*+[^\s\[(]|\{)"
+_OPENING = rf"(?!{_ASIDE})" + r"[\[(](?:\s*+(?<=\n)#[^\n]*+){0,8}+\s*+(?:[\[(]\s*+[^\s\[(]|\{)"
 _LIST_START = re.compile(rf"{_OPENING}|(?<![\w\]])\[\n*+\](?!\[)|\[\s*+(?:\[\s*+)?\Z")
 """A list of bracketed items, an empty list, or the first brackets of one that is cut off."""
 _LIST = re.compile(r"[\[(](?:[^\[\]()]++|[\[(][^\[\]()]*+[\])])*+(?P<closed>[\])])?")
@@ -51,9 +59,9 @@ _COMMENT_LINE = re.compile(rf"[ \t]*+{markup.COMMENT_START}")
 _BEGINS_LIKE_MOVE = re.compile(
     r"""(?i)[\[(]? ?(?:['"]?\w['"]?,? )?[0-9]+ ?(?:,|->|to\b| [0-9])|#[a-z/0]+[!?]"""
 )
-_SETTING = re.compile(r"(?i)start|initial|goal|target")
+_SETTING = re.compile(r"(?i)goal|target")
 _TALLY = re.compile(r"(?i)slides|jumps|positions|indices|index")
-_SEQUEL = re.compile(r"(?i)(?:and|then|next|finally|lastly)\b")
+_SEQUEL = re.compile(r"(?i)(?:first|and|then|next|finally|lastly)\b|the (?:last|final) move is")
 _ARITHMETIC = re.compile(r"[+*^=\u00d7%]|[0-9]/[0-9]")
 _UNKNOWN_HEADER = re.compile(r"(?i)[\w ]+[,;\t]\w+|to\W+from")
 _MOST_WORDS_BESIDE_BOARDS = 3
@@ -105,42 +113,57 @@ class FinalAnswer(NamedTuple):
 
 
 def after_thinking(text: str) -> str:
-    """The text with a line break in place of each line of the model's thinking."""
+    """The text after the model's thinking, which gives way to as many empty lines."""
     tags = list(_THINKING_TAG.finditer(text))
     if not tags:
         return text
 
     last_tag = tags[-1]
     line_breaks = text.count("\n", 0, last_tag.end())
-    if not any(last_tag.groups()):
-        raise PegsError(f"the thinking that begins on line {line_breaks + 1} never ends")
+    beginnings = {tag[0].lower() for tag in tags if not tag["end"]}
+    ends = {tag[0].lower() for tag in tags if tag["end"]}
+    if not last_tag["end"] or len(ends) < len(beginnings):
+        raise PegsError(f"the thinking has not ended by line {line_breaks + 1}")
     _require_little_prose(last_tag.end())
     return "\n" * line_breaks + text[last_tag.end() :]
 
 
-def final_answer(text: str, puzzle: Puzzle, objects: bool = True) -> FinalAnswer:
-    """Divide normalised text that has no thinking. `objects` allows moves as JSON objects."""
+def final_answer(text: str, puzzle: Puzzle, strict: bool = False) -> FinalAnswer:
+    """Divide normalised text that has no thinking. If `strict`, begin at the last `moves =`."""
     text = _FORMAT_REMARK.sub("format", text).replace("</answer>", "")
-    markers = list(_MARKER.finditer(text))
+    markers = [marker for marker in _MARKER.finditer(text) if not _is_commented_out(marker)]
+    last_marker_line = text.count("\n", 0, markers[-1].end()) + 1 if markers else 1
+    if strict:
+        markers = [marker for marker in markers if marker["asked"]] or markers
     marker = markers[-1] if markers else None
     start = marker.end() if marker else 0
-    first_line = text.count("\n", 0, start) + 1
 
     rest = markup.without_comments(text[start:])
-    if objects:
+    if not strict:
         rest = markup.objects_as_brackets(rest)
-    lines = _lines(rest, first_line, puzzle, prose=start)
-    lines = list(_with_start_and_goal_as_remarks(lines, puzzle))
+    lines = _lines(rest, text.count("\n", 0, start) + 1, puzzle, prose=start)
+    lines = list(_with_setting_as_remarks(lines, puzzle))
     blocks = [block for block in _blocks(lines) if not _is_remark(block, puzzle)]
-    if not blocks:
-        raise NoMovesError(f"there are no moves from line {first_line} on")
+    if not blocks or blocks[-1].span[1] < last_marker_line:
+        raise NoMovesError(f"there are no moves from line {last_marker_line} on")
 
     index_of = {id(line): index for index, line in enumerate(lines)}
     before = lines[: index_of[id(blocks[0].lines[0])]]
     remarks = lines[index_of[id(blocks[-1].lines[-1])] + 1 :]
-    follows_directly = not any(re.search(r"\w", line.text) for line in before)
-    is_marked = bool(marker and marker["binding"] and follows_directly)
-    return FinalAnswer(blocks, remarks, is_marked, bool(is_marked and marker and marker["asked"]))
+    words_before = sum(len(re.findall(r"\w+", line.text)) for line in before)
+    if marker is None or not marker["binding"] or words_before > _MOST_WORDS_AFTER_MARKER:
+        return FinalAnswer(blocks, remarks, is_marked=False, is_as_asked=False)
+    is_as_asked = marker["asked"] is not None and words_before == 0
+    return FinalAnswer(blocks, remarks, is_marked=True, is_as_asked=is_as_asked)
+
+
+def _is_commented_out(marker: re.Match[str]) -> bool:
+    """Such as `# old: moves = ...`. Before `Answer:`, a `#` is more likely a heading's."""
+    just_before = marker.string[max(0, marker.start() - 80) : marker.start()]
+    on_its_line = just_before.rpartition("\n")[2]
+    return bool(
+        marker["asked"] and _IN_COMMENT.search(on_its_line) and "answer" not in on_its_line.lower()
+    )
 
 
 def _require_little_prose(characters: int) -> None:
@@ -218,8 +241,8 @@ def _looks_like_moves(says: Content) -> bool:
     """Whether a line is meant as moves, even if it is garbled."""
     if says.boards:
         return says.other_words <= _MOST_WORDS_BESIDE_BOARDS
-    if says.label and (len(says.items) == 1 or re.fullmatch(r"[0-9]+-[0-9]+\.?", says.body)):
-        return False  # A count, or a puzzle's size.
+    if says.label and (len(says.items) == 1 or re.fullmatch(r"[-0-9.]+%?", says.body)):
+        return False  # A count, a date or a puzzle's size.
     if says.items and _TALLY.match(says.label):
         return False
     if says.items or says.is_only_moves:
@@ -233,15 +256,22 @@ def _looks_like_moves(says: Content) -> bool:
     return not has_words and re.search(r"[0-9\[\]]|\.\.", says.body) is not None
 
 
-def _with_start_and_goal_as_remarks(lines: list[Line], puzzle: Puzzle) -> Iterator[Line]:
-    """`Goal: BB_WW` is a remark. So is `We reach BB_WW`, unless it ends a list of boards."""
+def _with_setting_as_remarks(lines: list[Line], puzzle: Puzzle) -> Iterator[Line]:
+    """`Goal: BB_WW` is a remark. So is `We reach BB_WW`, unless it ends a list of boards.
+
+    A line that numbers the cells is one too.
+    """
+    cell_numbers = [str(cell) for cell in range(puzzle.cells)]
     follows_boards = False
     for line in lines:
         says = line.says
         is_start_or_goal = says.boards in ([puzzle.start], [puzzle.goal])
-        is_worded = (says.label or says.other_words) and not re.search("[0-9]", line.text)
-        may_be_step = follows_boards and not _SETTING.match(says.label)
-        if is_start_or_goal and is_worded and not may_be_step:
+        is_numbered = line.step is not None or line.text.lstrip()[:1].isdigit()
+        is_worded = (says.label or says.other_words) and not says.moves and not is_numbered
+        may_be_step = (
+            follows_boards and says.boards == [puzzle.goal] and not _SETTING.match(says.label)
+        )
+        if (is_start_or_goal and is_worded and not may_be_step) or says.items == cell_numbers:
             line = line._replace(kind="remark")
         if line.kind != "blank":
             follows_boards = line.kind == "moves" and bool(says.boards)
@@ -295,8 +325,8 @@ def _numbered_steps(lines: list[Line]) -> dict[int, int]:
     ends = {}
     for sequence in sequences:
         steps = [lines[index].says for index in sequence]
-        with_moves = sum(bool(step.moves or step.boards) for step in steps)
-        is_mostly_moves = with_moves > max(1, len(steps) // 2)
+        with_moves = sum(bool(step.boards or (step.moves and step.is_clear)) for step in steps)
+        is_mostly_moves = with_moves >= 2 and 2 * with_moves > len(steps)
         if is_mostly_moves or any(step.is_only_moves for step in steps):
             ends[sequence[0]] = sequence[-1] + 1
     return ends

@@ -60,7 +60,8 @@ def read_block(block: Block, puzzle: Puzzle, forms: tuple[str, ...], first_cell:
             errors.append(error)
             continue
         readings.append(reading)
-        if form in ("pairs", "boards") and len(reading.moves) != 1:
+        may_be_two_sources = len(reading.moves) == 1
+        if form in ("pairs", "boards") and not may_be_two_sources:
             break
 
     if not readings:
@@ -91,17 +92,19 @@ def _read_pairs(block: Block, puzzle: Puzzle, first_cell: int) -> Reading:
     if block.layout == "list":
         return Reading("pairs", block.span, counted_from_0(_list(block.lines[0]), first_cell))
     if block.layout == "table":
-        return Reading("pairs", block.span, counted_from_0(_table(block), first_cell))
+        return Reading("pairs", block.span, counted_from_0(_table(block, puzzle), first_cell))
 
     moves: list[WrittenMove] = []
-    sentences: dict[int, Line] = {}  # By the index of their moves.
+    unclear_colours: dict[int, Line] = {}  # By the index of the line's move.
     lines = _steps_or_lines(block)
     for index, line in enumerate(lines):
         says = line.says
+        is_step_in_words = line.step is not None and says.is_clear
+        if says.moves and not says.is_colour_clear:
+            unclear_colours[len(moves)] = line
         if says.is_only_moves:
             moves += says.moves
-        elif line.step is not None and len({move[:2] for move in says.moves}) == 1:
-            sentences[len(moves)] = line
+        elif is_step_in_words and len({move[:2] for move in says.moves}) == 1:
             moves.append(max(says.moves, key=lambda move: move.colour is not None))
         elif not _only_shows_board(lines, index):
             raise cannot_read(line.number, line.text)
@@ -109,10 +112,10 @@ def _read_pairs(block: Block, puzzle: Puzzle, first_cell: int) -> Reading:
         raise cannot_read(block.lines[0].number, block.lines[0].text)
     moves = counted_from_0(moves, first_cell)
 
-    # In a free sentence, a colour that is not the moving peg's may have been said of another peg.
-    replayed = replay_written(puzzle, moves) if sentences else None
-    if replayed and replayed.is_wrong_colour and len(replayed.legal_moves) in sentences:
-        line = sentences[len(replayed.legal_moves)]
+    # There, a colour that is not the moving peg's may have been said of another peg.
+    replayed = replay_written(puzzle, moves) if unclear_colours else None
+    if replayed and replayed.is_wrong_colour and len(replayed.legal_moves) in unclear_colours:
+        line = unclear_colours[len(replayed.legal_moves)]
         raise _FormError(
             f"line {line.number} names a colour, but {replayed.why_illegal}", line.number
         )
@@ -140,7 +143,7 @@ def _list(line: Line) -> list[WrittenMove]:
     return moves
 
 
-def _table(block: Block) -> list[WrittenMove]:
+def _table(block: Block, puzzle: Puzzle) -> list[WrittenMove]:
     header_line, *rows = block.lines
     header = read_header(header_line.text)
     assert header
@@ -148,7 +151,9 @@ def _table(block: Block) -> list[WrittenMove]:
     moves = []
     for row in rows:
         in_row = [] if row.kind == "blank" else header.moves_in(row.text)
-        if in_row is None:
+        colour = in_row[0].colour if in_row else None
+        names_no_colour = colour and not colour.isalpha() and colour not in puzzle.colours
+        if in_row is None or names_no_colour:
             raise cannot_read(row.number, row.text)
         moves += in_row
     return moves
@@ -198,14 +203,11 @@ def _read_boards(block: Block, puzzle: Puzzle, first_cell: int) -> Reading:
     for index, line in enumerate(lines):
         on_line = _coded_boards(line, puzzle)
         is_restated = index == 0 or len(on_line) > 1 or line.says.label or line.says.other_words
+        extra_words = line.says.other_words - lines[index - 1].says.other_words if index else 0
         if is_restated and on_line[0] == boards[-1]:
             on_line = on_line[1:]
-        elif (
-            index
-            and line.step is None
-            and line.says.other_words > lines[index - 1].says.other_words + 1
-        ):
-            raise cannot_read(line.number, line.text)  # A step, or only a remark.
+        elif extra_words > 1 and line.step is None:  # `We reach BB_WW` may be a step or a remark.
+            raise cannot_read(line.number, line.text)
 
         for board in on_line:
             move = _move_between(boards[-1], board)
@@ -226,7 +228,7 @@ def _coded_boards(line: Line, puzzle: Puzzle) -> list[bytes]:
     try:
         return [puzzle.encode(board) for board in line.says.boards]
     except PegsError as error:
-        raise _FormError(f"on line {line.number}, {error}", line.number + 0.5) from None
+        raise _FormError(f"on line {line.number}, {error}", reached=line.number + 1) from None
 
 
 def _move_between(before: bytes, after: bytes) -> WrittenMove:
@@ -257,13 +259,12 @@ def _read_pegs(block: Block, puzzle: Puzzle, _first_cell: int) -> Reading:
 def _items(block: Block, item: re.Pattern[str]) -> list[str]:
     """A line of two items was meant as a from-to pair, unless it is the last of a wrapped list."""
     lines = _steps_or_lines(block)
+    has_three_columns = len(lines) > 1 and all(len(line.says.items) == 3 for line in lines)
     items = []
     for line in lines:
         on_line = line.says.items
         is_pair = len(on_line) == 2 and line is not lines[-1]
-        is_counted_row = len(lines) > 1 and len(on_line) == 3 and line is lines[0]
-        is_counted_row = is_counted_row and all(len(row.says.items) == 3 for row in lines)
-        if not on_line or is_pair or is_counted_row or not all(map(item.fullmatch, on_line)):
+        if not on_line or is_pair or has_three_columns or not all(map(item.fullmatch, on_line)):
             raise cannot_read(line.number, line.text)
         items += on_line
     return items

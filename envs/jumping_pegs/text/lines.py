@@ -12,7 +12,7 @@ _CELL = r"-?[0-9]{1,9}+(?!\.?[0-9])"
 _QUOTED_CELL = rf"""['"]?({_CELL})['"]?"""
 _COLOUR_NAMES = "white|black|red|blue|green|yellow|orange|purple|brown|gr[ae]y"
 _FIRST_IN_BRACKETS = (
-    r"""(?:['"] ?([^\s'"_])(?:[a-z]{2,8})? ?['"]"""
+    r"""(?:['"] ?([^\s'"_])(?:[a-z]{2,8}|(?<=[A-Z])[0-9]{1,2})? ?['"]"""
     rf"|((?i:{_COLOUR_NAMES})|[^\W\d_]))"
 )
 """A colour: `'R'` or `'Red'` in quotes, or else bare. Each of the two has a group."""
@@ -29,7 +29,7 @@ _MOVE_WORDS = (
 )
 _BETWEEN_CELLS = rf"(?:[ (),:]*+(?:{_PLACE_WORDS}|{_PEG_WORDS}|{_MOVE_WORDS})\b){{0,8}}?[ (),:]*+"
 _PAIR = (
-    rf"(?<![0-9.])(?P<source>{_CELL})"
+    rf"(?<![0-9.])(?P<source>{_CELL})(?! (?:step|cell|space|square|position)s?\b)"
     rf"(?:{_BETWEEN_CELLS}(?:->|(?:in|on)?to)(?: (?:{_PLACE_WORDS})\b){{0,4}} ?"
     r"|(?P<mark> ?[-,;>] ?| )(?![0-9]{1,9} ?(?:->|to\b)))"
     rf"(?P<target>{_CELL})"
@@ -37,11 +37,16 @@ _PAIR = (
 """`0 -> 1` or `0 slides to cell 1`; or two cells with only a `mark` between them."""
 _MOVE = re.compile(f"{BRACKETED.pattern}|(?i:{_PAIR})")
 _CROSSED_PEG = re.compile(
-    rf"(?i)\bover(?: \(?(?:{_PLACE_WORDS}|{_PEG_WORDS})\b\)?){{0,6}}"
+    rf"(?i)\b(?:over|jumps(?= [^\W\d_]\b))(?: \(?(?:{_PLACE_WORDS}|{_PEG_WORDS})\b\)?){{0,6}}"
     r"(?: \(?[0-9]++\)?(?! ?->|,? ?[0-9]))?"
 )
 """Such as `over the white peg at 2`, which names neither the moving peg nor its cells."""
-_ARROW_TO_CELL = re.compile("-> ?[0-9]")
+_CHAIN = re.compile("-> ?[0-9]+ ?-> ?[0-9]")
+"""As in `0 -> 1 -> 2`, which may be moves or sources."""
+_MAY_BE_NO_MOVER = re.compile(
+    rf"(?i:\b(?:jump|hop) (?:the )?(?:{_COLOUR_NAMES}|[a-z])\b)|\bA [a-z]"
+)
+"""`Jump B` may name the peg that is crossed, and `A jump` may name no peg."""
 
 _WORD = re.compile(r"[^\W\d_]++(?:'[a-z]+)?")
 _VOCABULARY = re.compile(
@@ -88,6 +93,9 @@ class Content(NamedTuple):
         moves: the from-to moves that it mentions.
         other_words: how many of its words do not belong to a move.
         is_only_moves: whether the moves account for all of it, but for the label and any boards.
+        is_clear: whether its moves have brackets, arrows or words. In a sentence, `3, 4` may be
+            anything.
+        is_colour_clear: whether any colour in it can only be that of the moving peg.
     """
 
     label: str
@@ -97,6 +105,8 @@ class Content(NamedTuple):
     moves: list[WrittenMove]
     other_words: int
     is_only_moves: bool
+    is_clear: bool
+    is_colour_clear: bool
 
 
 def split_step_number(line: str) -> tuple[int | None, str]:
@@ -126,6 +136,8 @@ class LineGrammar:
     def __init__(self, puzzle: Puzzle) -> None:
         self._puzzle = puzzle
         self._colours = set(puzzle.colours)
+        initials = {name[0].upper() for name in _COLOUR_NAMES.split("|")}
+        self._has_named_colours = bool(self._colours & initials)
         self._marks = self._colours | {HOLE, NO_CELL, ROW_END}
         mark = f"[{re.escape(''.join(sorted(self._marks)))}]"
         self._spaced_board = re.compile(rf"""(?<!\w){mark}(?:[ ,'"|\[\]]{{0,4}}+{mark})*(?!\w)""")
@@ -146,18 +158,24 @@ class LineGrammar:
 
         leftover = _MOVE.sub(" ", rest)
         other_words = self._other_words(leftover)
-        if _ARROW_TO_CELL.search(leftover):  # As in `0 -> 1 -> 2`, which is not one move.
-            moves += [WrittenMove(-1, -1)]
+        is_chain = _CHAIN.search(rest) is not None
         letters = {colour_names(word) for word in _WORD.findall(leftover) if len(word) == 1}
         stray_letters = letters - {move.colour for move in moves} - {"A"}
         has_strays = other_words or stray_letters or re.search(r"[0-9]|\.\.", leftover)
-        is_ambiguous = has_two_colours or _is_run_of_numbers(rest, found)
+        is_ambiguous = is_chain or has_two_colours or _is_run_of_numbers(rest, found)
         is_only_moves = bool(moves) and not has_strays and not is_ambiguous
 
         is_label_of_move = len(moves) == 1 and not self._other_words(label)
-        foreign_label = "" if is_label_of_move else label
         return Content(
-            foreign_label, body, boards, self._items(body), moves, other_words, is_only_moves
+            label="" if is_label_of_move else label,
+            body=body,
+            boards=boards,
+            items=self._items(body),
+            moves=moves,
+            other_words=other_words,
+            is_only_moves=is_only_moves,
+            is_clear=not is_chain and not any(match["mark"] for match in found),
+            is_colour_clear=is_only_moves and not _MAY_BE_NO_MOVER.search(f"{label} {rest}"),
         )
 
     def _split_label(self, text: str) -> tuple[str, str]:
@@ -245,20 +263,27 @@ class LineGrammar:
         return moves, has_two_colours
 
     def _colours_in(self, text: str, may_be_foreign: bool) -> list[str]:
-        """A letter that is none of the puzzle's colours may be one, or stand for `jump`."""
+        """The colours that some words name, as letters.
+
+        With `may_be_foreign`, a lone letter counts even if the puzzle has no such colour. That is
+        for the words before a move. After it, `(J)` more likely stands for a jump.
+        """
         colours = []
         for found in re.finditer(rf"{_WORD.pattern}|(?<=peg )[0-9](?= from| at)|[^\w\s]", text):
             word = found[0]
             initial = colour_names(word[0])
+            is_english = word in "aAI" and re.match(
+                " [a-z]{2}", text[found.end() : found.end() + 3]
+            )
             if len(word) > 1:
-                is_colour = bool(_COLOUR_NAME.fullmatch(word))
+                is_colour = self._has_named_colours and bool(_COLOUR_NAME.fullmatch(word))
             elif word in self._colours:
                 is_colour = True
-            elif word in "aAI" and re.match(" [a-z]{2}", text[found.end() : found.end() + 3]):
-                is_colour = False  # An English word.
+            elif is_english or not word.isalpha():
+                is_colour = False
             else:
-                is_stated = word.isupper() or (word.isalpha() and text.split(" ", 1)[0] == word)
-                is_colour = initial in self._colours or (is_stated and may_be_foreign)
+                stands_out = word.isupper() or text.startswith(f"{word} ")
+                is_colour = initial in self._colours or (may_be_foreign and stands_out)
             if is_colour:
                 colours.append(initial)
         return colours

@@ -5,7 +5,7 @@ import re
 
 from jumping_pegs.puzzle.notation import plain_text
 
-_ANSWER_KEYS = ("final_answer", "answer", "solution", "moves")
+_ANSWER_KEYS = ("final_answer", "final_moves", "answer", "solution", "moves")
 
 _FENCE = re.compile(r"```\w*")
 _MARKUP = re.compile(
@@ -28,7 +28,9 @@ _TRAILING_COMMENT = re.compile(rf"(?<=[0-9\[\](),;])[ \t]*+{COMMENT_START}(?![#/
 # The keys of an object, or the headings of a table, that name the parts of a move.
 SOURCE_NAME = re.compile(r"(?:\w+[ _])?from(?:[ _]\w+)?|source|src|start")
 TARGET_NAME = re.compile(r"(?:\w+[ _])?to(?:[ _]\w+)?|target|dest|destination|dst|end")
-COLOUR_NAME = re.compile(r"(?:(?:checker|peg|piece)[ _])?colou?r|peg|piece|checker|player|side")
+COLOUR_NAME = re.compile(
+    r"(?!.*(?:jumped|over|crossed))(?:\w+[ _])?(?:colou?r|peg|piece|checker)(?:[ _](?:moved|type))?"
+)
 
 _OBJECT = re.compile(r"\{((?:[^{}]++|\{[^{}]*+\})*+)\}")
 """Braces, which may hold one more level of them."""
@@ -84,7 +86,7 @@ def _object_as_brackets(found: re.Match[str]) -> str:
     fields = _FIELD.findall(found[1])
     sources = _values(fields, SOURCE_NAME)
     targets = _values(fields, TARGET_NAME)
-    if not sources and not targets:
+    if not any(re.fullmatch(r"""['"]?-?[0-9]+['"]?""", value) for value in sources + targets):
         return "{" + objects_as_brackets(found[1]) + "}"
 
     # With a part missing, or given in two ways, the brackets hold no move and will be refused.

@@ -57,4 +57,4 @@ def _split_cells(line: str, delimiter: str) -> list[str]:
         cells = next(reader, [])
     except csv.Error:
         return []
-    return [cell.strip(" '`") for cell in cells]
+    return [cell.strip(" '`*") for cell in cells]

@@ -94,7 +94,7 @@ def _check_batch(
         raise PegsError(f"{name} has no answers")
 
     if csv:
-        outputs.write(csv, csv_text([_for_csv(row) for row in rows]).encode())
+        outputs.write(csv, csv_text([_for_csv(row) for row in rows]).encode(errors="replace"))
     if plot and plot_format:
         from pegs_experiments.report.accuracy_plot import accuracy_plot  # Loads Matplotlib.
 

@@ -119,9 +119,9 @@ def _puzzle_tasks(
         else:
             boards = chosen_among(puzzle, given[puzzle], choice)
         if not boards:
-            raise PegsError(
-                f"{puzzle} has no unsolved board with these starts, distances and split"
-            )
+            if len(puzzles) > 1:
+                print(f"{puzzle} has no such board, and is left out.", file=sys.stderr)
+            continue
 
         wanted = count or len(boards)
         if len(boards) < wanted and starts != "standard":
@@ -129,10 +129,14 @@ def _puzzle_tasks(
                 f"{puzzle} has only {counted(len(boards), 'such board')}; they repeat.",
                 file=sys.stderr,
             )
-        prefix = "/".join([str(puzzle), choice.split or "all", f"seed{seed}"])
+        kind = starts if given is None or starts == "standard" else "given"
+        prefix = f"{puzzle}/{kind}/{choice}/seed{seed}"
         for number in range(wanted):
             board = boards[number % len(boards)]
             lines.append(task_with_distance(f"{prefix}/{number}", puzzle, board))
+
+    if not lines:
+        raise PegsError("there is no unsolved board with these starts, distances and split")
     return lines
 
 

@@ -44,7 +44,7 @@ def answer_reward(completions: Sequence[Any], puzzle: Any, **columns: Any) -> li
         >>> answer_reward([shortest, "It is impossible."], puzzle=["1-1", "1-1"])
         [1.0, 0.0]
     """
-    if isinstance(completions, str):
+    if isinstance(completions, str | Mapping):
         raise PegsError("completions must be a list, even of one")
     count = len(completions)
     names = _column("puzzle", puzzle, count)

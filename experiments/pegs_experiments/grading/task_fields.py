@@ -13,8 +13,12 @@ from jumping_pegs.puzzle.loading import load_puzzle
 
 READER_KEYS = ("moves_as", "one_based", "strict")
 _KEYS = ("from", "rules", *RULE_KEYS, *READER_KEYS)
-_OTHER_NAMES = {"start": "from", "board": "from"}
-_LONG_KEYS = [key for key in _KEYS if "_" in key]
+_OTHER_NAMES = {
+    "start": "from",
+    "board": "from",
+    "forward": "forward_only",
+    "opposite": "opposite_only",
+}
 _CLOSENESS_OF_A_TYPO = 0.85
 
 
@@ -60,6 +64,6 @@ def usual_name(key: str) -> str | None:
     name = _OTHER_NAMES.get(words, words)
     if name in _KEYS:
         return name
-    if nearest := difflib.get_close_matches(name[:40], _LONG_KEYS, 1, _CLOSENESS_OF_A_TYPO):
+    if nearest := difflib.get_close_matches(name[:40], _KEYS, 1, _CLOSENESS_OF_A_TYPO):
         raise PegsError(f"unknown key {quoted(key)}; did you mean {nearest[0]}?")
     return None

@@ -15,6 +15,7 @@ from pegs_experiments.evaluation.start_boards import draw_without_table
 SPLITS = ("train", "test")
 
 _ONE_TEST_BOARD_IN = 5
+_SWAP_TWO_COLOURS = bytes.maketrans(b"\1\2", b"\2\1")
 _SPARE_DRAWS = 64
 _OVERDRAW = 8
 """How many boards are drawn for each one wanted, since the split and repeats take some away."""
@@ -34,12 +35,20 @@ class Choice:
     distances: range | None = None
     split: str | None = None
 
+    def __str__(self) -> str:
+        """Such as `test/2-10`, for the ids of tasks."""
+        name = self.split or "all"
+        if self.distances is not None:
+            name += f"/{self.distances[0]}-{self.distances[-1]}"
+        return name
+
     def allows(self, puzzle: Puzzle, board: str) -> bool:
         """Whether it is unsolved and in the split, which depends on the board alone."""
         if board == puzzle.goal:
             return False
         in_goal_order = bytes(map(puzzle.goal_order.index, puzzle.codes_of(board)))
-        is_test = zlib.crc32(in_goal_order) % _ONE_TEST_BOARD_IN == 0
+        mirrored = in_goal_order[::-1].translate(_SWAP_TWO_COLOURS)  # The same game, from behind.
+        is_test = zlib.crc32(min(in_goal_order, mirrored)) % _ONE_TEST_BOARD_IN == 0
         return self.split in (None, "test" if is_test else "train")
 
 
@@ -49,6 +58,8 @@ def shuffled_boards(puzzle: Puzzle, count: int, seed: int, choice: Choice) -> li
     table = shared_table(puzzle)
     if table is not None:
         drawn = table.puzzle.texts(table.sample(draws, seed, choice.distances))
+    elif not puzzle.reversible:  # A walk back from the goal would get stuck within a few moves.
+        raise TooLargeError(f"{puzzle} is too large to draw solvable boards of; use --starts")
     elif choice.distances is None:
         coded, _ = draw_without_table(puzzle, draws, seed)
         drawn = puzzle.texts(coded)
