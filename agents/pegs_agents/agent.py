@@ -186,6 +186,10 @@ class Agent(ABC):
         """Whether `chooser` plays this puzzle far faster than `act`, even for many games."""
         return False
 
+    def _whole_game(self, game: Game, limit: int) -> Attempt | None:
+        """The game that `chooser` would play from here, if there is a far quicker way to it."""
+        return None
+
     def chooser(self, game: Game) -> Chooser:
         """Make the function that picks each action of one episode.
 

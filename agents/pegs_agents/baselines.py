@@ -8,12 +8,16 @@ import numpy as np
 from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.crossings.rows import best_known
 from jumping_pegs.exact.distances import Distances
+from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.reference import is_scrambled_long_row, relies_on_best_known
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import find_moves
 from jumping_pegs.puzzle.rules import Game, Move
-from pegs_agents.agent import Agent, Chooser
+from pegs_agents.agent import Agent, Attempt, Chooser
+
+_LONG_GAME_CELLS = 32
+"""From this size on, a baseline plays a whole game at once where it can."""
 
 
 class RandomAgent(Agent):
@@ -37,6 +41,41 @@ class RandomAgent(Agent):
     def chooser(self, game: Game) -> Chooser:
         rng = random.Random(self._seed)
         return lambda moves: rng.choice(list(moves))
+
+    def _whole_game(self, game: Game, limit: int) -> Attempt | None:
+        """With one hole and no further rules, the legal moves depend on the hole's cell alone."""
+        puzzle = game.puzzle
+        is_unbroken_row = puzzle.cells == len(puzzle.start)
+        if (
+            puzzle.rules
+            or puzzle.holes != 1
+            or puzzle.cells < _LONG_GAME_CELLS
+            or not is_unbroken_row
+        ):
+            return None
+        if type(self) is not RandomAgent or game.solved:
+            return None
+
+        moves_into = []
+        for cell, routes in enumerate(puzzle.geometry.routes):
+            moves_into.append([(route.source, cell) for route in routes])
+        choose = random.Random(self._seed).choice
+        goal = puzzle.encode(puzzle.goal)
+        goal_hole = goal.index(0)
+
+        codes = bytearray(game.codes)
+        (hole,) = game.holes
+        moves = []
+        for _ in range(limit):
+            move = choose(moves_into[hole])
+            moves.append(move)
+            source = move[0]
+            codes[hole] = codes[source]
+            codes[source] = 0
+            hole = source
+            if hole == goal_hole and codes == goal:
+                return Attempt(moves, None)
+        return Attempt(moves, "step limit")
 
     def predict(
         self,
@@ -84,6 +123,14 @@ class ExactAgent(Agent):
 
     def _plans_whole_games(self, puzzle: Puzzle) -> bool:
         return relies_on_best_known(puzzle)
+
+    def _whole_game(self, game: Game, limit: int) -> Attempt | None:
+        puzzle = game.puzzle
+        is_long_row = puzzle.cells >= _LONG_GAME_CELLS and formula(puzzle) is not None
+        if type(self) is not ExactAgent or not is_long_row or game.board != puzzle.start:
+            return None
+        solution = solve(puzzle).solution
+        return Attempt(solution, None) if solution and len(solution) <= limit else None
 
     def chooser(self, game: Game) -> Chooser:
         has_distances = self._distances is not None and self._distances.puzzle == game.puzzle

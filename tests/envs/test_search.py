@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 
 from jumping_pegs import Distances, Puzzle, TooLargeError, formula, paper_a, paper_b, solve
 from jumping_pegs.exact.bounds import lower_bound
-from jumping_pegs.exact.construction import both_solutions
+from jumping_pegs.exact.construction import both_solutions, construct
 from jumping_pegs.exact.formulas import always_solvable
 from jumping_pegs.exact.reference import reference
 from jumping_pegs.exact.search import (
     array_bfs,
     choice,
     frontier_bfs,
+    low_waste,
     row_bfs,
     sorted_bfs,
     words,
@@ -287,3 +288,37 @@ import numba.core.caching, jumping_pegs
 numba.core.caching.CacheImpl._locator_classes = []
 print(jumping_pegs.solve('fore-and-aft').moves)"""
     assert python(code).strip() == "46"
+
+
+@settings(max_examples=60)
+@given(st.text("WBR_", min_size=2, max_size=7), st.randoms(), st.integers(1, 3), st.booleans())
+def test_the_search_of_low_waste_equals_the_whole_search(marks, random, max_jump, opposite_only):
+    start = f"W{marks}_"
+    goal = "".join(random.sample(start, len(start)))
+    puzzle = Puzzle(start, goal, max_jump=max_jump, opposite_only=opposite_only)
+    assert low_waste.applies_to(puzzle)
+    assert low_waste.fewest_moves(puzzle) in (solve(puzzle, method="bfs").moves, None)
+    if not opposite_only and max_jump == 1:
+        assert low_waste.fewest_moves(puzzle) is not None
+
+
+@pytest.mark.slow
+def test_two_holes_are_searched_up_to_eleven_pegs(monkeypatch):
+    monkeypatch.setattr("jumping_pegs.exact.reference.solve", None)  # No other search may run.
+    found = [reference.__wrapped__(Puzzle("W" * n + "__" + "B" * n)) for n in (8, 11, 30)]
+    assert [(known.bfs, known.lower_bound) for known in found] == [
+        (88, None),
+        (154, None),
+        (None, 960),
+    ]
+
+
+@pytest.mark.parametrize("n", [1, 2, 5, 30])
+def test_two_holes_under_balls_rules_take_n_squared_plus_four_n(n):
+    puzzle = Puzzle("W" * n + "__" + "B" * n, forward_only=True, opposite_only=True)
+    whites_close_up = [(cell, cell + 1) for cell in reversed(range(n))]
+    classic = [(source + 1, target + 1) for source, target in construct(n, n)]
+    blacks_close_up = [(cell + 1, cell) for cell in range(n)]
+    moves = whites_close_up + classic + blacks_close_up
+    assert replay(puzzle, moves).solved
+    assert len(moves) == n * n + 4 * n

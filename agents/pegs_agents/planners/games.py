@@ -7,15 +7,12 @@ from typing import get_args
 import numpy as np
 
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.rules import Move, replay
+from jumping_pegs.puzzle.rules import Move, reaches_goal, replay
 from pegs_agents.agent import Attempt, Failure
 
 ENDINGS: tuple[Failure | None, ...] = (None, *get_args(Failure))
 """How a game can end. Arrays store an ending as its index in this tuple."""
 SOLVED = ENDINGS.index(None)
-
-_LONG_GAME = 200_000
-"""A solution of more moves than this is worth loading the compiled rules to check."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +38,7 @@ class Games:
             board = boards[row].tobytes()
             if attempt.first_action_legal:
                 second_boards[row] = replay(puzzle, attempt.moves[:1], board).codes
-            if not attempt.failure and not _solves(puzzle, board, attempt.moves):
+            if not attempt.failure and not reaches_goal(puzzle, attempt.moves, board):
                 raise AssertionError(f"a solution of {puzzle} does not reach the goal")
 
         return cls(
@@ -64,12 +61,3 @@ class Games:
             return None
         pairs = zip(self.moves, self.solved, strict=True)
         return [moves if solved else None for moves, solved in pairs]
-
-
-def _solves(puzzle: Puzzle, board: bytes, moves: list[Move]) -> bool:
-    if len(moves) <= _LONG_GAME:
-        return replay(puzzle, moves, board).solved
-    from jumping_pegs.puzzle.compiled_rules import solves  # Loads Numba.
-
-    from_board = puzzle.starting_from(puzzle.decode(board))
-    return solves(from_board, moves)

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 import numpy as np
 
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.rules import Game
 from pegs_agents.agent import Agent, Attempt
 from pegs_agents.planners.episode import Episode
 from pegs_agents.planners.games import Games
@@ -55,6 +56,9 @@ class Greedy(Planner):
 
     def _under_plain_rules(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
         agent = self._agent
+        if quick := agent._whole_game(Game(puzzle, board), limit):
+            return quick
+
         episode = Episode(puzzle, board, limit, agent.repeatable)
         agent.reset()
         choose = self._windows.chooser(episode.game)

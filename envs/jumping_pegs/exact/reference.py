@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 
 import numpy as np
 
@@ -24,6 +25,11 @@ _TWO_WAY_BYTES = 2**28
 """The memory for an attempt at a puzzle that has no formula and is too large for a table."""
 _FORMULA_CHECK = 2 * 10**9
 """A row that has a formula is searched as well while states * cells**2 is at most this."""
+_LOW_WASTE_STATES = (10**6, 5 * 10**8)
+"""With fewer states a whole search is as quick, and with more even `low_waste` takes seconds."""
+_SHUFFLES_FOR_FORECAST = 8
+_FAR = 1.5
+_KEY_BYTES = 8
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,15 @@ def reference(puzzle: Puzzle) -> Reference:
     """Search where that is quick, and fall back on the formula or else on bounds."""
     by_formula = formula(puzzle)
     proved_by_search = 0
-    if by_formula is None or state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK:
+    if by_formula is None:
+        moves = _by_low_waste(puzzle)
+        if moves is not None:
+            return Reference(bfs=moves, solvable=True)
+        is_worth_searching = not _is_hopeless(puzzle)
+    else:
+        is_worth_searching = state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK
+
+    if is_worth_searching:
         expected_to_fit = by_formula is not None or searchable(puzzle)
         max_memory = None if expected_to_fit else _TWO_WAY_BYTES
         try:
@@ -70,6 +84,36 @@ def reference(puzzle: Puzzle) -> Reference:
     if has_best_known(puzzle):
         length = int(best_known(puzzle, puzzle.start)[0])
     return Reference(lower_bound=max(bound, proved_by_search), solvable=solvable, best_known=length)
+
+
+def _by_low_waste(puzzle: Puzzle) -> int | None:
+    """The optimum of a middling row that must be turned round, where little waste is possible."""
+    least, most = _LOW_WASTE_STATES
+    if puzzle.goal != puzzle.start[::-1] or not least <= state_count(puzzle) <= most:
+        return None
+
+    from jumping_pegs.exact.search import low_waste  # Loads Numba.
+
+    return low_waste.fewest_moves(puzzle) if low_waste.applies_to(puzzle) else None
+
+
+def _is_hopeless(puzzle: Puzzle) -> bool:
+    """Whether searches from both ends would fill their memory long before they met.
+
+    If the start is much farther from the goal than a shuffle is, they would meet most boards.
+    Even spread evenly over the layers, those must then fit.
+    """
+    if searchable(puzzle) or not always_solvable(puzzle):
+        return False
+
+    from jumping_pegs.exact.bounds import lower_bounds  # Loads SciPy.
+
+    starts = np.repeat(puzzle.batch(puzzle.start), _SHUFFLES_FOR_FORECAST, axis=0)
+    shuffles = np.random.default_rng(0).permuted(starts, axis=1)
+    from_start, *from_shuffles = lower_bounds(puzzle, np.vstack([starts[:1], shuffles])).tolist()
+    is_far = from_start > _FAR * fmean(from_shuffles)
+    boards_in_a_layer = state_count(puzzle) // max(1, from_start)
+    return is_far and _KEY_BYTES * boards_in_a_layer > _TWO_WAY_BYTES
 
 
 def relies_on_best_known(puzzle: Puzzle) -> bool:

@@ -13,7 +13,7 @@ from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory, state_
 from jumping_pegs.exact.search.plain import PlainSearch
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
-from jumping_pegs.puzzle.rules import Move, replay
+from jumping_pegs.puzzle.rules import Move, reaches_goal
 
 CONSTRUCT_ABOVE = 2 * 10**9
 """States times cells. Past this, a row with a formula is not searched unless that is asked."""
@@ -285,7 +285,7 @@ def _checked(puzzle: Puzzle, moves: list[Move] | None, method: Method) -> Soluti
             puzzle_keys=puzzle.to_dict(),
         )
 
-    if not replay(puzzle, moves).solved:
+    if not reaches_goal(puzzle, moves):
         raise AssertionError(f"the {method} solution of {puzzle} does not reach the goal")
     return Solution(
         status="solved",

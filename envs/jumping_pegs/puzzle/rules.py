@@ -10,6 +10,9 @@ from jumping_pegs.puzzle.definition import Puzzle
 Move = tuple[int, int]
 """`(from, to)`, with cells counted from 0 in reading order."""
 
+_LONG_GAME = 200_000
+"""A solution of more moves than this is worth loading the compiled rules to check."""
+
 
 class Game:
     """A board of a puzzle, which moves change in place.
@@ -155,6 +158,16 @@ def replay(puzzle: Puzzle, moves: Iterable[Move], board: str | bytes | None = No
     for move in moves:
         game.play(move)
     return game
+
+
+def reaches_goal(puzzle: Puzzle, moves: list[Move], board: bytes | None = None) -> bool:
+    """Whether a replay of these moves, from a coded board or else the start, ends at the goal."""
+    if len(moves) <= _LONG_GAME:
+        return replay(puzzle, moves, board).solved
+    from jumping_pegs.puzzle.compiled_rules import solves  # Loads Numba.
+
+    from_board = puzzle if board is None else puzzle.starting_from(puzzle.decode(board))
+    return solves(from_board, moves)
 
 
 def boards_along(puzzle: Puzzle, moves: Iterable[Move], board: str | None = None) -> Iterator[str]:

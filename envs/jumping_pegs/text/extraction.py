@@ -266,7 +266,7 @@ def _with_setting_as_remarks(lines: list[Line], puzzle: Puzzle) -> Iterator[Line
     for line in lines:
         says = line.says
         is_start_or_goal = says.boards in ([puzzle.start], [puzzle.goal])
-        is_numbered = line.step is not None or line.text.lstrip()[:1].isdigit()
+        is_numbered = line.step is not None or re.match(r"\s*[0-9]+\s", line.text)
         is_worded = (says.label or says.other_words) and not says.moves and not is_numbered
         may_be_step = (
             follows_boards and says.boards == [puzzle.goal] and not _SETTING.match(says.label)

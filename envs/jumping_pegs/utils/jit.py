@@ -21,7 +21,16 @@ def compiled(function: Function) -> Function:
     Kernels fill arrays that their callers allocate. That lets them run without Numba's
     reference counting, which otherwise costs more than the rules do.
     """
-    options = {"nogil": True, "_nrt": False, "error_model": "numpy"}
+    return _cached(function, _nrt=False)
+
+
+def compiled_with_blas(function: Function) -> Function:
+    """As `compiled`, for a kernel that calls `np.dot`, which needs the reference counting."""
+    return _cached(function, _nrt=True)
+
+
+def _cached(function: Function, **options: object) -> Function:
+    options |= {"nogil": True, "error_model": "numpy"}
     try:
         kernel = numba.njit(function, cache=True, **options)
     except RuntimeError:  # No cache folder is writable.

@@ -1,6 +1,6 @@
 """The value agent: a network that estimates how many moves a board still needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -49,6 +49,9 @@ class ValueAgent(Estimator):
 
     Without `weights`, it has the untrained network that `settings.seed` gives.
     """
+
+    is_learning = False
+    """A learner's targets come from the same arithmetic as its gradients, with no fast path."""
 
     def __init__(
         self,
@@ -119,14 +122,29 @@ class ValueAgent(Estimator):
 
         costs = np.empty(len(prepared), np.float32)
         batch_size = self._batch_size(puzzle)
+        estimate = self._estimator_for(puzzle)
         with torch.no_grad():
             for first in range(0, count, batch_size):
                 batch = slice(first, first + batch_size)
-                costs[batch] = self.estimate(prepared[batch]).cpu().numpy()
+                costs[batch] = estimate(prepared[batch]).cpu().numpy()
 
         goal_key = np.void(puzzle.encode(puzzle.goal))
         solved = as_keys(boards) == goal_key
         return np.where(solved, 0, np.maximum(costs[:count], 1))
+
+    def _estimator_for(self, puzzle: Puzzle) -> Callable[[np.ndarray], torch.Tensor]:
+        """`estimate`, or its quicker equal for a row that fills the network's input."""
+        network = self.network
+        if not isinstance(network, ConvNetwork) or not self._settings.blocks or self.is_learning:
+            return self.estimate
+
+        is_straight_row = puzzle.cells == len(puzzle.start) and not puzzle.ring
+        _, height, width = self.encoder.shape
+        fills_input = height == 1 and puzzle.cells >= width
+        is_plain_cpu = self.device.type == "cpu" and self.dtype == torch.float32
+        if is_straight_row and fills_input and is_plain_cpu:
+            return network.estimate_whole_rows
+        return self.estimate
 
     def _batch_size(self, puzzle: Puzzle) -> int:
         """How many boards to pass through the network at once."""

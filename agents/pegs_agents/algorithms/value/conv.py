@@ -12,6 +12,8 @@ is the position just past the end of the list. For a batch of one row of three c
      [1, 2, 3]]
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +22,8 @@ from torch import nn
 from torch.nn.functional import pad
 
 from jumping_pegs.env.observations import Encoder
+from pegs_agents.algorithms.value.whole_rows import COUNT_CLIP, Layers, row_features
 
-_COUNT_CLIP = 3
 _TEMPERATURE = 0.3
 """Of the soft minimum over the modes, in moves."""
 
@@ -100,10 +102,38 @@ class ConvNetwork(nn.Module):
             hidden = _convolved(jump_layer, inner, jump_neighbours) + hidden
         features = hidden.relu().float()
 
-        board_costs = _on_boards(self.last(features), cells, exists).flatten(1).sum(dim=1)
+        return self._read_out(
+            features, count_totals, partial(_on_boards, cells=cells, exists=exists)
+        )
+
+    def estimate_whole_rows(self, shown: np.ndarray) -> torch.Tensor:
+        """A quicker `estimate` for straight rows with no gap or padding, in float32 on a CPU."""
+        width = self.first.out_features
+        weights = np.array([_array(layer.weight) for layer in self.blocks])
+        by_input = weights.reshape(-1, width, 3, width).transpose(0, 3, 2, 1)
+        layers = Layers(
+            first_weights=np.ascontiguousarray(_array(self.first.weight).T),
+            first_biases=_array(self.first.bias),
+            weights=np.ascontiguousarray(by_input).reshape(-1, width, 3 * width),
+            biases=np.array([_array(layer.bias) for layer in self.blocks]),
+        )
+
+        rows = np.ascontiguousarray(shown[:, :, 0])
+        features, count_totals = row_features(rows, layers, self._code_count, self._use_counts)
+        one_row_high = torch.from_numpy(features[:, None])
+        return self._read_out(one_row_high, torch.from_numpy(count_totals), lambda cells: cells)
+
+    def _read_out(
+        self,
+        features: torch.Tensor,
+        count_totals: torch.Tensor,
+        on_boards: Callable[[torch.Tensor], torch.Tensor],
+    ) -> torch.Tensor:
+        """Each board's cost. `on_boards` lays the cells' outputs out as `[board, y, x, k]`."""
+        board_costs = on_boards(self.last(features)).flatten(1).sum(dim=1)
         board_costs = board_costs + count_totals @ self.counted
         if self.modes is not None:
-            board_costs = board_costs + _least_sum(_on_boards(self.modes(features), cells, exists))
+            board_costs = board_costs + _least_sum(on_boards(self.modes(features)))
         return board_costs
 
     def _inputs(self, codes: torch.Tensor, exists: torch.Tensor) -> tuple[torch.Tensor, ...]:
@@ -120,7 +150,7 @@ class ConvNetwork(nn.Module):
             counts = _running_counts(surplus, exists, sweep)
             if not self._use_counts:
                 counts = torch.zeros_like(counts)
-            clipped_counts = counts.clamp(-_COUNT_CLIP, _COUNT_CLIP) / _COUNT_CLIP
+            clipped_counts = counts.clamp(-COUNT_CLIP, COUNT_CLIP) / COUNT_CLIP
             pairs_before, pairs_after = _pairs_before_and_after(pairs, sweep)
 
             for feature in (clipped_counts, pairs_before, pairs_after):
@@ -161,6 +191,10 @@ def input_count(encoder: Encoder) -> int:
     pairs = codes**2
     inputs_per_sweep = codes + 2 * pairs
     return 2 * codes + len(_sweeps(encoder)) * inputs_per_sweep
+
+
+def _array(parameter: Any) -> np.ndarray:
+    return parameter.detach().numpy()
 
 
 def _is_grid(encoder: Encoder) -> bool:

@@ -56,6 +56,7 @@ class ValueLearner(Learner):
         _require_room(settings, puzzles)
 
         self._agent = ValueAgent(settings, puzzles, None, settings.device)
+        self._agent.is_learning = True
         if settings.bfloat16 and has_fast_bfloat16(self._agent.device):
             self._agent.dtype = torch.bfloat16
         self._optimisers = _make_optimisers(self._agent, settings)

@@ -33,18 +33,18 @@ class Packing:
 
         # `[cell]`: the word that holds the cell's digit, and what that digit is multiplied by.
         self._word_of, digit = np.divmod(np.arange(puzzle.cells), digits_per_word)
-        self._place_value = self._base ** (digits_per_word - 1 - digit)
+        self.place_value = self._base ** (digits_per_word - 1 - digit)
         self.words = int(self._word_of[-1]) + 1
 
     def keys(self, boards: np.ndarray) -> np.ndarray:
         """The key of each coded board."""
         first_cells = np.searchsorted(self._word_of, range(self.words))
-        return np.add.reduceat(boards * self._place_value, first_cells, axis=1)
+        return np.add.reduceat(boards * self.place_value, first_cells, axis=1)
 
     def boards(self, keys: np.ndarray) -> np.ndarray:
         """The coded board of each key."""
         words = keys[:, self._word_of]  # [key, cell]
-        codes = words // self._place_value % self._base
+        codes = words // self.place_value % self._base
         return codes.astype(np.uint8)
 
     def expand(self, keys: np.ndarray, table: MoveTable, target: np.ndarray) -> np.ndarray:
@@ -57,7 +57,7 @@ class Packing:
         freed = np.empty(self._cells, np.uint8)
         stack = np.empty(self._cells, np.int64)
         count = _expand(
-            table, self._word_of, self._place_value, keys, target, board, freed, stack, children
+            table, self._word_of, self.place_value, keys, target, board, freed, stack, children
         )
         return as_run(children[:count])
 

@@ -1,0 +1,62 @@
+"""Each quick way to play equals the plain one."""
+
+import numpy as np
+import pytest
+
+from jumping_pegs import Puzzle, successors
+from pegs_agents.agent import Agent
+from pegs_agents.algorithms.value.agent import ValueAgent
+from pegs_agents.algorithms.value.settings import ValueSettings
+from pegs_agents.baselines import ExactAgent, RandomAgent
+from pegs_agents.planners.greedy import Greedy
+from pegs_experiments import load_agent
+
+
+@pytest.mark.parametrize(
+    ("agent", "board"),
+    [
+        (RandomAgent(3), "W" * 20 + "_" + "B" * 15),
+        (RandomAgent(0), "B" * 14 + "_B" + "W" * 20),
+        (ExactAgent(), "W" * 20 + "_" + "B" * 15),
+    ],
+)
+def test_a_baselines_whole_game_is_the_one_played_step_by_step(agent, board, monkeypatch):
+    puzzle = Puzzle("20-15")
+    codes = puzzle.encode(board)
+    with monkeypatch.context() as patch:
+        patch.setattr(type(agent), "chooser", None)
+        quick = Greedy(agent).attempt(puzzle, codes, puzzle.step_limit)
+    monkeypatch.setattr(type(agent), "_whole_game", Agent._whole_game)
+    assert quick == Greedy(agent).attempt(puzzle, codes, puzzle.step_limit)
+
+
+def both_ways(agent, puzzle):
+    """The estimates of the successors of some shuffles, by the quick path and by the plain one."""
+    starts = np.repeat(puzzle.batch(puzzle.start), 10, axis=0)
+    after, legal = successors(puzzle, np.random.default_rng(0).permuted(starts, axis=1))
+    boards = np.concatenate([after[legal], starts])
+
+    assert agent._estimator_for(puzzle) != agent.estimate
+    quick = agent.cost_to_go(puzzle, boards)
+    agent.is_learning = True
+    return quick, agent.cost_to_go(puzzle, boards)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["pretrained-value", "pretrained-rows"])
+@pytest.mark.parametrize("size", ["8-8", "50-50", "3-40"])
+def test_whole_rows_get_the_plain_networks_estimates(name, size):
+    quick, plain = both_ways(load_agent(name), Puzzle(size))
+    assert quick == pytest.approx(plain, rel=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("start", "counts"), [("WWR__BB", True), ("WW_BB", False)])
+def test_so_do_those_of_other_rows_and_settings(start, counts):
+    settings = ValueSettings(network="conv", counts=counts, width=8, blocks=2, modes=2)
+    agent = ValueAgent(settings, [Puzzle(start)], None)
+    agent.network.last.bias.data += 1  # Lifts the estimates above their floor.
+    agent.network.counted.data += 0.1
+    quick, plain = both_ways(agent, Puzzle(f"WWWW{start}BBB"))
+    assert quick == pytest.approx(plain, rel=1e-5)
+    assert len(set(plain)) > 10
