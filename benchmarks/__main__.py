@@ -15,6 +15,7 @@ PARTS = (
     "grading",
     "training",
     "commands",
+    "waits",
     "learning",
     "scaling",
 )

@@ -44,7 +44,7 @@ def both_ways(agent, puzzle):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["pretrained-value", "pretrained-rows"])
-@pytest.mark.parametrize("size", ["8-8", "50-50", "3-40"])
+@pytest.mark.parametrize("size", ["2-3", "8-8", "50-50", "3-40"])
 def test_whole_rows_get_the_plain_networks_estimates(name, size):
     quick, plain = both_ways(load_agent(name), Puzzle(size))
     assert quick == pytest.approx(plain, rel=1e-5)

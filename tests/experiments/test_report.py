@@ -10,8 +10,12 @@ from playwright.sync_api import sync_playwright
 from jumping_pegs import Distances, PegsError, Puzzle
 from pegs_experiments import Tracker, evaluate, load_agent, resume, state_map, train
 from pegs_experiments.evaluation.lookup import PRETRAINED
-from pegs_experiments.report.numbers import interquartile_mean
-from support import DATA, KINDS
+from pegs_experiments.report.collect import collect
+from pegs_experiments.report.numbers import all_tables, interquartile_mean
+from pegs_experiments.report.sharing import Helpers
+from pegs_experiments.report.verdicts import named
+from pegs_experiments.runs.folder import Run
+from support import DATA, KINDS, wait_until
 
 HOSTILE = "=1+1 </script><img src=x onerror=\"throw 'run'\"> $x^$ ' 白"
 
@@ -293,3 +297,57 @@ def test_a_long_replay_is_whole(pegs, tmp_path):
     pegs("report", "pretrained", "--on", "80-80", "--out", "r.html")
     (replay,) = re.findall("data-replay='(.*?)'", (tmp_path / "r.html").read_text())
     assert len(json.loads(replay)["sides"][0]["moves"]) == 6560
+
+
+def test_the_page_says_only_what_is_true(pegs, tmp_path):
+    for seed in range(3):
+        train(out=f"runs/{seed}", algo="q-table", up_to=2, seed=seed, steps=2048 * (1 + 9 * seed))
+        record = tmp_path / f"runs/{seed}/run.json"
+        fields = json.loads(record.read_text())
+        record.write_text(json.dumps(fields | {"first_budget": {}}))
+    (tmp_path / "runs/0/best.npz").write_text("damaged")
+
+    (summary,) = pegs("report", "runs", "--on", "2-2", "--out", "a.html", "--json").json["summary"]
+    assert summary["experiment"] == "q-table on rows up to 2-2"
+    assert "with each seed that played" in summary["answer"]
+    page = (tmp_path / "a.html").read_text()
+    assert "2 \u00d7 optimal on its training boards" in page
+    cells = re.findall(r'data-label="(BFS|Formula|q-table)[^"]*">\s*([^<]*?) <', page)
+    assert cells[:3] == [("BFS", "8"), ("Formula", "8"), ("q-table", "8")]
+    assert cells[-1][1].endswith("% optimal")
+
+
+def test_a_run_that_took_no_step_spoils_no_chart(pegs, tmp_path):
+    failed = Run(train(out="runs/a", algo="q-table", puzzles="2-1", steps=0).run)
+    failed.reconfigure(failed.config, "it broke")
+    train(out="runs/b", algo="q-table", puzzles="2-2", ring=True)
+    assert pegs("report", "runs", "--out", "a.html").status == 0
+    page = (tmp_path / "a.html").read_text()
+    assert "true distance on 2-2 --ring" in page
+    assert not re.search(r">\u2212?[0-9]+m<", page)
+    assert "bootstrap" not in page
+
+
+def test_a_list_with_gaps_is_not_called_a_range():
+    rows = [Puzzle(f"{m}-{n}") for m in range(1, 4) for n in range(1, 4)]
+    assert named(rows) == "9 boards from 1-1 to 3-3"
+    assert named(rows[:4] + rows[5:]) == "8 of the sizes from 1-1 to 3-3"
+
+
+@pytest.mark.slow
+def test_other_processes_score_as_this_one_does(monkeypatch):
+    sources = ["pretrained", "exact", "random"]
+    boards = [Puzzle("3-3"), Puzzle("260-260")]
+    alone = all_tables(collect(sources, None, boards))
+
+    helped = []
+    result = Helpers.result
+
+    def wait_for_the_helper(helpers, number):
+        wait_until(lambda: not helpers._waiting)
+        helped.append(result(helpers, number))
+        return helped[-1]
+
+    monkeypatch.setattr(Helpers, "result", wait_for_the_helper)
+    assert all_tables(collect(sources, None, boards, cores=2)) == alone
+    assert [scored is not None for scored in helped] == [False, True, True]

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.loading import gather_puzzles
 from jumping_pegs.utils.files import printable
+from jumping_pegs.utils.memory import usable_cores
 from pegs_experiments.benchmarking.leaderboard import all_rows, leaderboards, readable
 from pegs_experiments.benchmarking.saved import entries_in
 from pegs_experiments.cli import options
@@ -96,7 +97,9 @@ def report(
     with showing_progress():
         from pegs_experiments.report import charts, collect, comparison, numbers, page
 
-        experiments = collect.collect(runs, beam, boards, code, astar=astar, max_nodes=max_nodes)
+        experiments = collect.collect(
+            runs, beam, boards, code, astar=astar, max_nodes=max_nodes, cores=usable_cores()
+        )
         if not experiments and (boards or csv or plot):
             raise PegsError(
                 "--on, --up-to, --csv and --plot need a run; for entries, use pegs leaderboard"

@@ -5,6 +5,7 @@ same colour in every chart.
 """
 
 import re
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,6 +19,7 @@ from matplotlib.ticker import (
     EngFormatter,
     FixedLocator,
     LogLocator,
+    MaxNLocator,
     NullFormatter,
     NullLocator,
     PercentFormatter,
@@ -29,22 +31,26 @@ from pegs_experiments.evaluation.results import Rates
 from pegs_experiments.paper import ATTEMPTS
 from pegs_experiments.report.comparison import Method, excess
 from pegs_experiments.report.figures import SIZE, figure_bytes, new_axes, plot_style
-from pegs_experiments.report.sources import ReportedRun
+from pegs_experiments.report.sources import FINISHED, ReportedRun
 
 _COLOURS = ("#2f7ed8", "#e8710a", "#1a9e6c", "#c256b8", "#b8960c", "#16a5b8", "#d64550", "#8a6fd6")
 _GREY = "#868e96"
 _WHOLE_NUMBER = "{x:,.0f}"
 _MOST_POINTS = 120
 """A longer learning curve is thinned to this many points."""
+_EMPTY_STEP_AXIS = 1000
+"""The length of the axis if no run took a step."""
 _MOST_IN_LEGEND = 12
 _LONGEST_LABEL = 60
-_LONGEST_PUZZLE_NAME = 20
+_LABEL_WIDTH = 44
 _SHEET_COLUMNS = 3
 _LEGEND_INCHES = 0.6
 _FEWEST_SCRAMBLED_SIZES = 3
 _BEST_KNOWN_STAND_IN = {"optimal_rate": "best_known_rate", "mean_excess": "mean_over_best_known"}
 _LINEAR_EXCESS = 2
 """The scale of excess moves is linear up to this, and logarithmic above it."""
+_CROWDED_EXCESS = 50
+"""Above this, the small ticks would overprint."""
 _EXCESS_TICKS = (0, 1, 2, 5, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000)
 _NEEDLESS_SVG = re.compile(r"<metadata>.*?</metadata>|<style.*?</style>| xmlns\S*\"", re.DOTALL)
 """The parts of an SVG file that a chart inside a page does without."""
@@ -200,7 +206,7 @@ def _format_step_axis(axes: Axes, last_steps: list[float]) -> None:
             power_of_ten = 10 ** int(np.log10(shortest))
             axes.set_xscale("symlog", linthresh=power_of_ten)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.set_xlim(left=0)
+    axes.set_xlim(0, None if last_steps else _EMPTY_STEP_AXIS)
 
 
 @dataclass
@@ -273,6 +279,8 @@ def _draw_crosses(axes: Axes, sizes: list[int], method_index: int, colour: str) 
 def _format_excess_axis(axes: Axes, largest_excess: float) -> None:
     top = 4 * largest_excess**1.3  # Leaves room for the crosses.
     ticks = [tick for tick in _EXCESS_TICKS if tick <= 2.5 * largest_excess]
+    if largest_excess > _CROWDED_EXCESS:
+        ticks = [tick for tick in ticks if tick not in (1, 2, 5)]
     axes.set_yscale("symlog", linthresh=_LINEAR_EXCESS)
     axes.set(ylim=(-0.2, top), yticks=ticks, ylabel="excess moves; x is not solved")
     axes.yaxis.set_major_formatter(_WHOLE_NUMBER)
@@ -295,17 +303,16 @@ def optimal_by_distance(axes: Axes, methods: Sequence[Method]) -> None:
             samples.append([rates.optimal_rate for rates in rates_by_distance[distance]])
         _draw_band(axes, distances, samples, style)
 
-    first_word = puzzle_name.split(" ")[0]
-    xlabel = f"true distance on {first_word[:_LONGEST_PUZZLE_NAME]}"
+    xlabel = textwrap.fill(f"true distance on {puzzle_name}", _LABEL_WIDTH, max_lines=3)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     _format_share_axis(axes, xlabel, "solved in the fewest moves")
 
 
 def _commonest_scrambled_puzzle(methods: Sequence[Method]) -> str:
-    names = []
-    for method in methods:
-        first_run = method.experiment.seeds[0]
-        if first_run.scrambled:
-            names.append(first_run.scrambled["puzzle"])
+    """Only a run that trained to its end has a say, unless there is none."""
+    runs = [run for method in methods for run in method.experiment.seeds[:1] if run.scrambled]
+    finished = [run for run in runs if run.status in FINISHED]
+    names = [run.scrambled["puzzle"] for run in finished or runs]
     return max(names, key=names.count, default="")
 
 
@@ -427,7 +434,8 @@ def seed_curves(axes: Axes, methods: Sequence[Method]) -> None:
 
     if len(runs) <= _MOST_IN_LEGEND:
         axes.legend()
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    longest = max(run.curves[-1]["step"] for run in _runs_with(runs, metric))
+    _format_step_axis(axes, [longest] if longest else [])
     _format_share_axis(axes, "environment steps", _SEED_CURVE_LABELS[metric])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from jumping_pegs.errors import PegsError
@@ -9,18 +10,24 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.utils import activity
 from pegs_agents.agent import Estimator
+from pegs_agents.algorithms import BUILT_IN
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.search import Search
 from pegs_agents.user_code import is_users_error
+from pegs_experiments.evaluation.lookup import BASELINES
 from pegs_experiments.evaluation.scorecard import score_agent, usual_boards
 from pegs_experiments.evaluation.scoring import score_suite
 from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.paper import PAPER_SIZES
 from pegs_experiments.report.grouping import Experiment, group
-from pegs_experiments.report.sources import BASELINE, ReportedRun, read_source
+from pegs_experiments.report.sharing import helpers_for
+from pegs_experiments.report.sources import BASELINE, FINISHED, ReportedRun, read_source
 
 _MOST_SCRAMBLED = 6
 """Every agent plays scrambled boards of at most this many shared puzzles."""
+_MOST_HELPERS = 3
+_CELLS_WORTH_SHARING = 500
+"""With fewer cells in all the boards, scoring takes less time than starting a process does."""
 _SEARCH_CELLS = 32
 """Unless boards are named, a search plays the training puzzles and the others up to this size."""
 
@@ -33,10 +40,12 @@ def collect(
     say: Callable[[float, str], None] | None = None,
     astar: float | None = None,
     max_nodes: int | None = None,
+    cores: int = 1,
 ) -> list[Experiment]:
     """Read the runs that `sources` name, group them into experiments, and score them.
 
     All are scored on the same boards: `on`, or else every board that `evaluate` gives any of them.
+    With several `cores`, other processes score some of the runs, which changes no result.
     """
     beam_search = choose_search(beam=beam)
     astar_search = choose_search(astar=astar, max_nodes=max_nodes)
@@ -50,23 +59,55 @@ def collect(
 
     boards = list(dict.fromkeys(on)) if on else _default_boards(runs)
     shared_scrambled = _puzzles_to_scramble(runs, on)
-    for index, run in enumerate(runs):
-        note = f"Scoring {index + 1} of {len(runs)}: {run.folder}"
-        share_done = index / len(runs)
-        activity.report(note, share_done, headline=True)
-        if say:  # Only programs of earlier releases give it.
-            say(share_done, note)
+    score = partial(
+        _score,
+        boards=boards,
+        shared_scrambled=shared_scrambled,
+        searches=searches,
+        boards_were_named=bool(on),
+    )
 
-        try:
-            _score(run, boards, shared_scrambled, searches, boards_were_named=bool(on))
-        except PegsError as error:
-            if is_users_error(error):
-                raise
-            run.status = f"failed: {error}"
-        _keep_results_on(run, boards)
+    jobs = {}
+    for index, run in enumerate(runs):
+        is_ours = run.config.algo in (*BUILT_IN, *BASELINES)
+        if index > 0 and run.agent and is_ours:
+            jobs[index] = partial(_load_and_score, run.folder, score)
+    is_long_work = sum(puzzle.cells for puzzle in boards) >= _CELLS_WORTH_SHARING
+    processes = min(cores - 1, len(jobs), _MOST_HELPERS) if is_long_work else 0
+
+    with helpers_for(jobs, processes) as helpers:
+        for index, run in enumerate(runs):
+            note = f"Scoring {index + 1} of {len(runs)}: {run.folder}"
+            share_done = index / len(runs)
+            activity.report(note, share_done, headline=True)
+            if say:  # Only programs of earlier releases give it.
+                say(share_done, note)
+
+            if scored := helpers.result(index):
+                run.card, run.searches, run.beams = scored
+            else:
+                _score_or_fail(run, score)
+            _keep_results_on(run, boards)
 
     _choose_scrambled_rates(runs, shared_scrambled)
     return experiments
+
+
+def _score_or_fail(run: ReportedRun, score: Callable[[ReportedRun], None]) -> None:
+    try:
+        score(run)
+    except PegsError as error:
+        if is_users_error(error):
+            raise
+        run.status = f"failed: {error}"
+
+
+def _load_and_score(source: str, score: Callable[[ReportedRun], None]) -> tuple[Any, ...]:
+    """In another process: read a run again, and give what scoring adds to it."""
+    run = next(read_source(source, {}))
+    assert run.agent
+    score(run)
+    return run.card, run.searches, run.beams
 
 
 def _by_size(puzzles: Iterable[Puzzle]) -> list[Puzzle]:
@@ -91,7 +132,8 @@ def _puzzles_to_scramble(runs: list[ReportedRun], on: Sequence[Puzzle] | None) -
     largest_trained = []
     saved_scrambled: list[Puzzle] = []
     for run in runs:
-        if run.config.puzzles and run.status != BASELINE:
+        has_scores = run.agent or run.card.results
+        if run.config.puzzles and run.status != BASELINE and has_scores:
             largest_trained.append(run.config.largest_puzzle)
         for puzzle, result in run.card.results.items():
             if result.scrambled:
@@ -162,7 +204,7 @@ def _choose_scrambled_rates(runs: list[ReportedRun], shared_scrambled: list[Puzz
     3. those that this run trained on;
     4. any for which this run has rates.
 
-    A run with no scrambled rates at all does not count among "all runs".
+    A run with no scrambled rates does not count among "all runs", nor does one that was cut short.
     """
     puzzles_by_run = {}
     for run in runs:
@@ -171,7 +213,8 @@ def _choose_scrambled_rates(runs: list[ReportedRun], shared_scrambled: list[Puzz
             puzzles_by_run[run] = puzzles
     if not puzzles_by_run:
         return
-    puzzle_sets = [set(puzzles) for puzzles in puzzles_by_run.values()]
+    finished = [run for run in puzzles_by_run if run.status in (*FINISHED, BASELINE)]
+    puzzle_sets = [set(puzzles_by_run[run]) for run in finished or puzzles_by_run]
     in_every_run = set.intersection(*puzzle_sets)
 
     for run, puzzles in puzzles_by_run.items():

@@ -8,7 +8,7 @@ from statistics import fmean
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.results import EXPOSURE, Result, Scrambled
-from pegs_experiments.formatting import percent
+from pegs_experiments.formatting import cell, percent
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.report.verdicts import UNREADABLE, UNSCORED, UNSOLVED
@@ -51,13 +51,17 @@ class Cell:
 
     Attributes:
         text: the main figure.
-        tone: the CSS class that colours it: `good`, `waste`, `bad` or `none`.
+        tone: the CSS class that colours it: `good`, `waste`, `partly`, `bad` or `none`.
         note: small print after the text.
     """
 
     text: str
     tone: str
     note: str = ""
+
+
+TableRow = tuple[list[Puzzle], list[Cell]]
+"""Some boards, and the cells that they share."""
 
 
 def methods(experiments: list[Experiment]) -> list[Method]:
@@ -86,9 +90,32 @@ def excess(game: MethodResult) -> int | None:
     return result.excess
 
 
-def excess_table(
-    chosen: list[Method], boards: list[Puzzle]
-) -> list[tuple[list[Puzzle], list[Cell]]]:
+def moves_table(chosen: list[Method], boards: list[Puzzle]) -> list[TableRow]:
+    """For each board that was played: the fewest moves by BFS and by formula, and each method's."""
+    rows = []
+    for puzzle in boards:
+        results = [result for method in chosen for _, result in method.games(puzzle)]
+        if not results:
+            continue
+        references = [Cell(cell(moves), "none") for moves in (results[0].bfs, results[0].formula)]
+        rows.append(([puzzle], references + [_moves_cell(method, puzzle) for method in chosen]))
+    return rows
+
+
+def _moves_cell(method: Method, puzzle: Puzzle) -> Cell:
+    """The range of steps over the seeds, in the colour of its cell among the excess moves."""
+    judged = _excess_cell(method, puzzle)
+    games = method.games(puzzle)
+    lengths = [steps for steps, _ in games if steps is not None]
+    if not lengths:
+        return Cell(judged.text, judged.tone)
+
+    failures = len(games) - len(lengths)
+    note = f"{UNSOLVED} by {failures} of {len(games)}" if failures else ""
+    return Cell(_range_text(lengths, "{:,}".format), judged.tone, note)
+
+
+def excess_table(chosen: list[Method], boards: list[Puzzle]) -> list[TableRow]:
     """Excess moves from the standard start. A row is some boards, and a cell for each method.
 
     Boards whose cells are all the same share a row.
@@ -100,14 +127,12 @@ def excess_table(
     return [(puzzles, list(cells)) for cells, puzzles in boards_by_cells.items()]
 
 
-def scrambled_table(
-    chosen: list[Method], boards: list[Puzzle]
-) -> list[tuple[list[Puzzle], list[Cell]]]:
+def scrambled_table(chosen: list[Method], boards: list[Puzzle]) -> list[TableRow]:
     """Optimal rates from scrambled boards, with a row for each board that has any."""
     rows = []
     for puzzle in boards:
         cells = [_scrambled_cell(method, puzzle) for method in chosen]
-        if any(cell.text not in (UNREADABLE, UNSCORED) for cell in cells):
+        if any(each.text not in (UNREADABLE, UNSCORED) for each in cells):
             rows.append(([puzzle], cells))
     return rows
 
@@ -198,7 +223,7 @@ def _scrambled_cell(method: Method, puzzle: Puzzle) -> Cell:
     note = _scrambled_note(rates_of_runs, solved_rate, len(method.experiment.seeds))
 
     shares = _known([rates.optimal_rate for rates in rates_of_runs])
-    suffix = ""
+    suffix = " optimal"
     if not shares:
         shares = _known([rates.best_known_rate for rates in rates_of_runs])
         suffix = " best known"
@@ -210,6 +235,8 @@ def _scrambled_cell(method: Method, puzzle: Puzzle) -> Cell:
         tone = "good"
     elif solved_rate == 1:
         tone = "waste"
+    elif solved_rate >= 0.5:
+        tone = "partly"
     else:
         tone = "bad"
     return Cell(f"{percent(share)}{suffix}", tone, note)

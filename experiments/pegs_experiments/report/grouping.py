@@ -1,6 +1,8 @@
 """Put the runs that differ only in their seed together, and name each such experiment."""
 
+import itertools
 import json
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -94,14 +96,22 @@ def group(found: Sequence[ReportedRun]) -> list[Experiment]:
 
 
 def description(config: Config) -> str:
-    """The algorithm and its training puzzles, such as `ppo on 5-5 and 24 more`."""
-    if not config.puzzles:
+    """The algorithm and its training puzzles, such as `ppo on rows up to 5-5`."""
+    puzzles = config.training_puzzles if config.puzzles else []
+    if not puzzles:
         return config.algo
-    text = f"{config.algo} on {config.largest_puzzle}"
-    other_puzzles = len(config.puzzles) - 1
-    if other_puzzles:
-        text += f" and {other_puzzles} more"
-    return text
+    if len(puzzles) == 1:
+        return f"{config.algo} on {config.largest_puzzle}"
+    if is_every_row(puzzles):
+        return f"{config.algo} on rows up to {config.largest_puzzle}"
+    return f"{config.algo} on {config.largest_puzzle} and {len(puzzles) - 1} more"
+
+
+def is_every_row(puzzles: Sequence[Puzzle]) -> bool:
+    """Whether these are the m-n rows from 1-1 up to some n-n, each once."""
+    sides = range(1, math.isqrt(len(puzzles)) + 1)
+    every_size = set(itertools.product(sides, sides))
+    return len(puzzles) == len(every_size) and {puzzle.size for puzzle in puzzles} == every_size
 
 
 def _join_outcome_files(runs: list[ReportedRun]) -> list[ReportedRun]:

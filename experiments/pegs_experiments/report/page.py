@@ -8,7 +8,7 @@ from jumping_pegs.utils import activity
 from pegs_experiments.benchmarking.leaderboard import readable
 from pegs_experiments.formatting import csv_text
 from pegs_experiments.report import charts, comparison
-from pegs_experiments.report.comparison import Method
+from pegs_experiments.report.comparison import Method, TableRow
 from pegs_experiments.report.grouping import Experiment, description
 from pegs_experiments.report.maps import map_data
 from pegs_experiments.report.numbers import Rows, readable_summary
@@ -17,6 +17,7 @@ from pegs_experiments.report.templates import template
 
 _METHODS_IN_A_TABLE = 8
 """More methods than this get further tables."""
+_ROWS_SHOWN = 14
 _MOST_CHARTED = 24
 """With more experiments than this, they get only the shared charts."""
 _MOVES_ON_A_PAGE = 400_000
@@ -37,8 +38,10 @@ def render_page(
     boards = experiments[0].seeds[0].boards if experiments else []
     sections = _sections(experiments, methods, tables["summary"])
 
+    moves_tables = []
     excess_tables = []
     for columns in _split_into_tables(methods):
+        moves_tables.append((columns, *_shown_and_folded(comparison.moves_table(columns, boards))))
         excess_tables.append((columns, comparison.excess_table(columns, boards)))
 
     scrambled_tables = []
@@ -51,6 +54,7 @@ def render_page(
         sections=sections,
         leaderboards={title: readable(rows) for title, rows in leaderboards.items()},
         has_searches=len(greedy_methods) < len(methods),
+        moves_tables=moves_tables,
         excess_tables=excess_tables,
         scrambled_tables=scrambled_tables,
         legend=list(zip(methods, charts.styles(methods), strict=True)),
@@ -86,12 +90,27 @@ def _sections(
             "description": description(experiment.seeds[0].config),
             "answer": summary[index]["answer"],
             "summary": readable_rows[index],
+            "has_intervals": summary[index]["steps_low"] is not None,
             "charts": own_charts,
             "replays": own_replays,
             "map": own_map,
         }
         sections.append(section)
     return sections
+
+
+def _shown_and_folded(rows: list[TableRow]) -> tuple[list[TableRow], list[TableRow]]:
+    """A long table shows its n-n rows, or else its largest boards, and folds the rest."""
+    if len(rows) <= _ROWS_SHOWN:
+        return rows, []
+
+    even_rows = []
+    for row in rows:
+        (puzzle,), _ = row
+        if puzzle.size and puzzle.size[0] == puzzle.size[1]:
+            even_rows.append(row)
+    shown = (even_rows or rows)[-_ROWS_SHOWN:]
+    return shown, [row for row in rows if row not in shown]
 
 
 def _split_into_tables(methods: list[Method]) -> list[list[Method]]:

@@ -118,6 +118,11 @@ class ReportedRun:
             return "optimal"
         return "solved, optimum unknown"
 
+    @property
+    def knows_training_boards(self) -> bool:
+        """Whether `state` is about its training puzzles, and not about all that it played."""
+        return bool(self.config.puzzles) or any(r.trained_on for r in self.card.results.values())
+
     def _results_for_state(self) -> list[Result]:
         """Its results on its training puzzles, or all its results if it has none of those.
 

@@ -8,7 +8,7 @@ from jumping_pegs.errors import counted
 from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.evaluation.results import EXPOSURE, Result
 from pegs_experiments.formatting import percent
-from pegs_experiments.report.grouping import Experiment
+from pegs_experiments.report.grouping import Experiment, is_every_row
 from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.runs.slips import slip_sentences
 
@@ -60,10 +60,15 @@ def control_is_optimal(result: Result) -> bool:
 
 
 def named(puzzles: Sequence[Puzzle]) -> str:
-    """Boards as text: `1-1, 2-1 and 2-2`, or for a long list `25 boards from 1-1 to 5-5`."""
+    """Boards as text: `1-1, 2-1 and 2-2`, or for a long list `9 of the sizes from 1-1 to 5-1`.
+
+    `25 boards from 1-1 to 5-5` is said only if none between them is missing.
+    """
     names = [str(puzzle) for puzzle in puzzles]
     if len(names) > _MOST_NAMED:
-        return f"{len(names)} boards from {names[0]} to {names[-1]}"
+        if is_every_row(puzzles):
+            return f"{len(names)} boards from {names[0]} to {names[-1]}"
+        return f"{len(names)} of the sizes from {names[0]} to {names[-1]}"
     if len(names) == 1:
         return names[0]
     all_but_last = ", ".join(names[:-1])
@@ -84,7 +89,7 @@ def verdict(experiment: Experiment) -> str:
     runs = [run for run in experiment.seeds if run.results]
     if runs:
         sentences += _on_slips(runs)
-        sentences += _on_standard_starts(runs, experiment.is_reference)
+        sentences += _on_standard_starts(runs, experiment)
         sentences += _on_unplayed_boards(runs)
         sentences += _on_scrambled_boards(runs)
         sentences += _on_searches(experiment)
@@ -125,8 +130,9 @@ def _results_on(puzzle: Puzzle, runs: list[ReportedRun]) -> list[Result]:
     return [run.results[puzzle] for run in runs if puzzle in run.results]
 
 
-def _on_standard_starts(runs: list[ReportedRun], is_baseline: bool) -> list[str]:
+def _on_standard_starts(runs: list[ReportedRun], experiment: Experiment) -> list[str]:
     """Where every run is optimal, and then each other board under the worst outcome on it."""
+    is_baseline = experiment.is_reference
     boards = _played_boards(runs)
     outcomes: dict[Puzzle, set[str]] = {}
     trained_on: dict[Puzzle, bool | None] = {}
@@ -137,7 +143,7 @@ def _on_standard_starts(runs: list[ReportedRun], is_baseline: bool) -> list[str]
 
     optimal = [puzzle for puzzle in boards if outcomes[puzzle] == {"optimal"}]
     opening = "From" if is_baseline else "Playing greedily from"
-    which_seeds = _which_seeds(runs, optimal)
+    which_seeds = _which_seeds(experiment.seeds, optimal)
     where = _named_by_exposure(optimal, trained_on) if optimal else "no board"
     sentences = []
     if not all(outcomes[puzzle] <= {"best known", "solved"} for puzzle in boards):
@@ -161,7 +167,7 @@ def _which_seeds(runs: list[ReportedRun], puzzles: list[Puzzle]) -> str:
     if len(runs) == 1:
         return ""
     all_played = all(len(_results_on(puzzle, runs)) == len(runs) for puzzle in puzzles)
-    if all_played:
+    if all_played and all(run.results for run in runs):
         return f", with all {len(runs)} seeds,"
     return ", with each seed that played,"
 

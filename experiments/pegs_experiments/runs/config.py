@@ -34,9 +34,9 @@ _COMMAND_KEYS = ("config", "callback", "out", "resume", "json", "help", "rules",
 """Arguments of `pegs train`, `train` and `resume`, whose names a setting therefore cannot have."""
 _FILE_EXTENSION = re.compile(r"\.\w{2,}$")
 
-EvalEvery = Annotated[int, Field(ge=1, description="Environment steps between scorings.")]
+EvalEvery = Annotated[int, Field(ge=1, description="Environment steps between evaluations.")]
 Patience = Annotated[
-    int, Field(ge=1, description="Optimal scorings in a row that end training early.")
+    int, Field(ge=1, description="Optimal evaluations in a row that end training early.")
 ]
 EvalStarts = Annotated[
     int | None,

@@ -133,17 +133,16 @@ class ValueAgent(Estimator):
         return np.where(solved, 0, np.maximum(costs[:count], 1))
 
     def _estimator_for(self, puzzle: Puzzle) -> Callable[[np.ndarray], torch.Tensor]:
-        """`estimate`, or its quicker equal for a row that fills the network's input."""
+        """`estimate`, or its quicker equal for a straight row, without its padding."""
         network = self.network
         if not isinstance(network, ConvNetwork) or not self._settings.blocks or self.is_learning:
             return self.estimate
 
         is_straight_row = puzzle.cells == len(puzzle.start) and not puzzle.ring
-        _, height, width = self.encoder.shape
-        fills_input = height == 1 and puzzle.cells >= width
+        is_shown_as_row = self.encoder.shape[1] == 1
         is_plain_cpu = self.device.type == "cpu" and self.dtype == torch.float32
-        if is_straight_row and fills_input and is_plain_cpu:
-            return network.estimate_whole_rows
+        if is_straight_row and is_shown_as_row and is_plain_cpu:
+            return lambda shown: network.estimate_whole_rows(shown[..., : puzzle.cells])
         return self.estimate
 
     def _batch_size(self, puzzle: Puzzle) -> int:
