@@ -313,7 +313,9 @@ def test_the_page_says_only_what_is_true(pegs, tmp_path):
     page = (tmp_path / "a.html").read_text()
     assert "2 \u00d7 optimal on its training boards" in page
     cells = re.findall(r'data-label="(BFS|Formula|q-table)[^"]*">\s*([^<]*?) <', page)
-    assert cells[:3] == [("BFS", "8"), ("Formula", "8"), ("q-table", "8")]
+    excess, *moves = cells[:4]
+    assert excess == ("q-table", "0")
+    assert moves == [("BFS", "8"), ("Formula", "8"), ("q-table", "8")]
     assert cells[-1][1].endswith("% optimal")
 
 
