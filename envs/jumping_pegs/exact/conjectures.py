@@ -15,6 +15,7 @@ _MAX_PERIOD = 4
 _LEAST_CONFIRMATIONS = 2
 """The rows that even the simplest polynomial must predict, beyond those that it is fitted to."""
 _HUGE_SIZE = 10**6
+"""No member is this large, so its bound is 0. It catches formulas that end up negative."""
 
 Polynomial = dict[Sizes, Fraction]
 """The coefficient for each choice of the variables' powers: `{(2, 1): 3}` is 3 m^2 n."""
@@ -100,7 +101,8 @@ def conjecture(
 
         confirmed_on = len(kept) - len(terms) * len(polynomials)
         fitted = Conjecture(tuple(variables), first, period, polynomials, confirmed_on, last)
-        if confirmed_on < first - 1 or _falls_below(fitted, lower_bound):
+        sizes_left_out = first - 1
+        if confirmed_on < sizes_left_out or _falls_below(fitted, lower_bound):
             continue
 
         found.append(fitted)

@@ -29,6 +29,7 @@ _LOW_WASTE_STATES = (10**6, 5 * 10**8)
 """With fewer states a whole search is as quick, and with more even `low_waste` takes seconds."""
 _SHUFFLES_FOR_FORECAST = 8
 _FAR = 1.5
+"""A start is far if its lower bound is this many times a shuffle's."""
 _KEY_BYTES = 8
 
 
@@ -101,7 +102,7 @@ def _is_hopeless(puzzle: Puzzle) -> bool:
     """Whether searches from both ends would fill their memory long before they met.
 
     If the start is much farther from the goal than a shuffle is, they would meet most boards.
-    Even spread evenly over the layers, those must then fit.
+    Their largest layer then holds at least the mean, which is the boards over the distance.
     """
     if searchable(puzzle) or not always_solvable(puzzle):
         return False

@@ -79,7 +79,8 @@ def _require_no_cell_numbers(text: str) -> None:
     if len(lines) != 2:
         return
 
-    for row, other in (lines, lines[::-1]):
+    upper, lower = lines
+    for row, other in [(upper, lower), (lower, upper)]:
         numberings = [range(first, first + len(row)) for first in (0, 1)]
         last_digits = ["".join(str(cell % 10) for cell in cells) for cells in numberings]
         if other in last_digits and not any(map(str.isdigit, row)):

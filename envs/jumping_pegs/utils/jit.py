@@ -36,12 +36,14 @@ def _cached(function: Function, **options: object) -> Function:
     except RuntimeError:  # No cache folder is writable.
         return cast(Function, numba.njit(function, **options))
 
+    if kernel is function:  # NUMBA_DISABLE_JIT is set.
+        return function
+
     # Numba stamps a cache with the kernel's own file alone, and has no setting for more. But the
     # helpers and constants of other files are compiled in too.
-    if kernel is not function:  # It is, under NUMBA_DISABLE_JIT.
-        index = kernel._cache._cache_file
-        sources = _digest_of_sources(Path(function.__code__.co_filename))
-        index._source_stamp = (index._source_stamp, sources)
+    index = kernel._cache._cache_file
+    sources = _digest_of_sources(Path(function.__code__.co_filename))
+    index._source_stamp = (index._source_stamp, sources)
     return cast(Function, kernel)
 
 

@@ -85,6 +85,7 @@ class Outputs:
 
         has_files = any(path != STDOUT for path in wanted)
         if has_files and sys.stdout is sys.__stdout__:
+            # A reader that leaves early, as `head` does, must not cost the files.
             sys.stdout = _UnbreakableStream(sys.stdout)
 
     def write(self, path: Path, data: bytes) -> None:

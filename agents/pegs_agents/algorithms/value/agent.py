@@ -138,7 +138,8 @@ class ValueAgent(Estimator):
         if not isinstance(network, ConvNetwork) or not self._settings.blocks or self.is_learning:
             return self.estimate
 
-        is_straight_row = puzzle.cells == len(puzzle.start) and not puzzle.ring
+        has_no_gap_or_break = puzzle.cells == len(puzzle.start)
+        is_straight_row = has_no_gap_or_break and not puzzle.ring
         is_shown_as_row = self.encoder.shape[1] == 1
         is_plain_cpu = self.device.type == "cpu" and self.dtype == torch.float32
         if is_straight_row and is_shown_as_row and is_plain_cpu:

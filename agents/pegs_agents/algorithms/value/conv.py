@@ -110,6 +110,7 @@ class ConvNetwork(nn.Module):
         """A quicker `estimate` for straight rows with no gap or padding, in float32 on a CPU."""
         width = self.first.out_features
         weights = np.array([_array(layer.weight) for layer in self.blocks])
+        # From `[block, output, neighbour, input]` to `[block, input, neighbour, output]`.
         by_input = weights.reshape(-1, width, 3, width).transpose(0, 3, 2, 1)
         layers = Layers(
             first_weights=np.ascontiguousarray(_array(self.first.weight).T),

@@ -40,8 +40,9 @@ def row_features(
     input_count, width = layers.first_weights.shape
     inputs = np.zeros((boards, cells, input_count), np.float32)
     count_totals = np.zeros((boards, 2 * code_count), np.float32)
-    tallies = np.empty((2, code_count**2), np.int64)
-    _fill_inputs(rows, code_count, use_counts, tallies, inputs, count_totals)
+    counts = np.empty(code_count, np.int64)
+    pairs_to_come = np.empty(code_count**2, np.int64)
+    _fill_inputs(rows, code_count, use_counts, counts, pairs_to_come, inputs, count_totals)
 
     padded_cells = cells + 2 * _MARGIN
     activations = np.zeros((len(layers.weights) + 1, padded_cells, width), np.float32)
@@ -56,7 +57,8 @@ def _fill_inputs(
     rows: np.ndarray,
     code_count: int,
     use_counts: bool,
-    tallies: np.ndarray,
+    counts: np.ndarray,
+    pairs_to_come: np.ndarray,
     inputs: np.ndarray,
     count_totals: np.ndarray,
 ) -> None:
@@ -66,11 +68,10 @@ def _fill_inputs(
     counts_start = 2 * code_count
     before_start = 3 * code_count
     after_start = before_start + pair_count
-    counts = tallies[0]
-    pairs_to_come = tallies[1]
 
     for board in range(boards):
-        tallies[:] = 0
+        counts[:] = 0
+        pairs_to_come[:] = 0
         for cell in range(cells):
             pairs_to_come[rows[board, 0, cell] * code_count + rows[board, 1, cell]] += 1
 

@@ -6,8 +6,9 @@ adds less is its *waste*. All solutions make the same progress, so a shortest on
 
 A search from each end keeps only the boards that it reaches with a waste of at most w. A solution
 that wastes at most 2w + 1 in all has a move that joins the two searches. So once the best joined
-solution wastes at most 2w + 2, none is shorter. On
-`W{11}__B{11}` that keeps under 1% of the boards.
+solution wastes at most 2w + 2, none is shorter: it would waste less, and so have been joined.
+
+On `W{11}__B{11}` that keeps under 1% of the boards.
 """
 
 from collections.abc import Iterator
@@ -109,8 +110,9 @@ class _Search:
 
     def _progress(self, keys: np.ndarray) -> np.ndarray:
         progress = np.empty(len(keys), np.int64)
-        last_place = self._packing.place_value[-1]
-        _fill_progress(keys[:, 0] // last_place, self._direction, self._puzzle.cells, progress)
+        # Scale each key down, so that the last cell is its units digit.
+        numbers = keys[:, 0] // self._packing.place_value[-1]
+        _fill_progress(numbers, self._direction, self._puzzle.cells, progress)
         return progress
 
 
