@@ -108,6 +108,8 @@ class TrackerCallback(BaseCallback):
         self._last_logged_step = -1
         self._earlier_steps = 0
         """The steps of earlier calls of `learn`, each of which by default counts from 0 again."""
+        self._budget = 0
+        """The steps that all calls of `learn` have asked for."""
         self.tracker: Tracker | None = None
 
     def __repr__(self) -> str:
@@ -133,6 +135,7 @@ class TrackerCallback(BaseCallback):
 
         # An earlier `learn` that was cut off has left the run open. Close it as interrupted.
         self.tracker.__exit__(KeyboardInterrupt, None, None)
+        self._record_budget(self.tracker)
         self.tracker.__enter__()
         self.logger.output_formats.append(self._latest)
         self._log()
@@ -156,14 +159,19 @@ class TrackerCallback(BaseCallback):
         """The model's environment steps over all calls of `learn`."""
         return self._earlier_steps + self.model.num_timesteps
 
+    def _record_budget(self, tracker: Tracker) -> None:
+        """Add this call's steps to the setting `total_timesteps`, unless the user gave that."""
+        self._budget += int(self.locals["total_timesteps"]) - self.model.num_timesteps
+        if "total_timesteps" not in (self._options["settings"] or {}):
+            tracker._change_setting("total_timesteps", self._budget)
+
     def _tracker_options(self) -> dict[str, Any]:
         """The user's arguments for the tracker, with the model's where they are left out."""
         defaults = {"name": type(self.model).__name__, "seed": self.model.seed or 0}
         options: dict[str, Any] = defaults | self._options
 
-        budget = {"total_timesteps": int(self.locals["total_timesteps"])}
         own_settings = dict(options["settings"] or {})
-        options["settings"] = hyperparameters(self.model) | budget | own_settings
+        options["settings"] = hyperparameters(self.model) | own_settings
         if any(key in options for key in PUZZLE_KEYS):
             return options
 

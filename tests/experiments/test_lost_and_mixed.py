@@ -1,11 +1,14 @@
 """Runs stay apart, and no work is lost."""
 
+import itertools
 import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext
+from functools import partial
 
 import filelock
 import gymnasium
@@ -13,7 +16,9 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3 import A2C, DQN
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
 from jumping_pegs import PegsError, Puzzle, dataset
 from jumping_pegs.utils import memory
@@ -21,6 +26,7 @@ from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.algorithms.q_table.learner import QTableLearner
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_experiments import Tracker, evaluate, resume, train
+from pegs_experiments.report import collect
 from pegs_experiments.runs import metrics
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.sb3 import TrackerCallback
@@ -51,7 +57,7 @@ def test_runs_begun_with_different_budgets_are_separate_experiments(pegs):
     resume("runs/1", steps=4096)
     resume("runs/3", steps=8192)
     assert seeds_by_experiment(pegs) == {
-        "q-table on 1-1 steps=2048": 2,
+        "q-table on 1-1 steps=2048/4096": 2,
         "q-table on 1-1 steps=8192": 2,
     }
 
@@ -236,3 +242,96 @@ def test_a_board_with_its_cell_numbers_is_ambiguous(text):
     with pytest.raises(PegsError, match="numbers of its cells"):
         Puzzle(text)
     assert Puzzle("W_B/123").cells == Puzzle("123\n45_").cells == 6
+
+
+@pytest.mark.slow
+def test_budgets_group_alike_in_any_order(pegs):
+    for seed, steps in enumerate([2048, 2048, 8192, 8192]):
+        train(out=f"runs/{seed}", seed=seed, steps=steps, **TABLE)
+    resume("runs/1", steps=8192)
+    resume("runs/3", steps=16384)
+
+    def seeds(*folders):
+        summary = pegs("report", *folders, "--on", "1-1", "--json").json["summary"]
+        return {row["experiment"].split()[-1]: row["seeds"] for row in summary}
+
+    for folders in itertools.permutations(["runs/0", "runs/1", "runs/2"]):
+        assert seeds(*folders) == {"steps=2048": 1, "steps=8192": 2}
+    assert seeds("runs/1", "runs/3") == {"steps=8192": 1, "steps=16384": 1}
+
+
+@pytest.mark.slow
+def test_all_that_a_model_trained_with_tells_its_runs_apart(pegs):
+    seeds = itertools.count()
+
+    def track(budgets=(5,), scale=1.0, wrap=lambda env: env, **policy):
+        seed = next(seeds)
+        env = wrap(PegsVecEnv(1, puzzle="1-1", reward_scale=scale))
+        model = A2C("MlpPolicy", env, seed=seed, policy_kwargs={"net_arch": [4, 4]} | policy)
+        callback = TrackerCallback(f"runs/{seed}", **QUICK)
+        for steps in budgets:
+            model.learn(steps, callback=callback)
+
+    track()
+    track(budgets=[5, 5])
+    track(budgets=[10])
+    track(scale=0.1)
+    track(wrap=VecNormalize)
+    track(net_arch=[4, 8])
+    track(activation_fn=partial(torch.nn.LeakyReLU, 0.1))
+    track(activation_fn=partial(torch.nn.LeakyReLU, 0.9))
+    found = seeds_by_experiment(pegs)
+    assert list(found.values()) == [1, 2, 1, 1, 1, 1, 1]
+    assert "net_arch=[4, 8]" in list(found)[4]
+    assert not any(label.endswith("(2)") for label in found)
+
+
+@pytest.mark.slow
+def test_scores_are_kept_when_the_signal_ends_the_workers_too(tmp_path):
+    options = {"env_kwargs": {"puzzle": "1-1"}, "vec_env_kwargs": {"start_method": "fork"}}
+    workers = make_vec_env(ENV_ID, 1, vec_env_cls=SubprocVecEnv, **options)
+    model = A2C("MlpPolicy", VecNormalize(workers), seed=0)
+
+    def track():
+        with Tracker(tmp_path, env=model.env, **QUICK) as tracker:
+            tracker.log(0, model)
+            workers.processes[0].kill()
+            workers.processes[0].join()
+            signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(SystemExit):
+        track()
+    assert (Run(tmp_path).error, (tmp_path / "scores.json").exists()) == (None, True)
+
+
+def test_a_second_sigterm_waits_for_the_scores(tmp_path):
+    ending = []
+
+    def policy(observation, mask):
+        if ending:
+            signal.raise_signal(signal.SIGTERM)
+        return mask.argmax()
+
+    def track():
+        with Tracker(tmp_path, "1-1", **QUICK) as tracker:
+            tracker.log(0, policy)
+            ending.append(True)
+            signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(SystemExit):
+        track()
+    assert (tmp_path / "scores.json").exists()
+
+
+def test_a_helper_scores_the_folder_and_not_the_baseline_of_its_name(pegs, monkeypatch):
+    class Eager:
+        def __init__(self, jobs, processes):
+            self.jobs = jobs
+
+        def claim(self, number):
+            return self.jobs[number]() if number in self.jobs else None
+
+    monkeypatch.setattr(collect, "helpers_for", lambda *given: nullcontext(Eager(*given)))
+    train(out="exact", steps=0, algo="q-table", puzzles="3-3")
+    _, untrained = pegs("report", "pretrained", "./exact", "--on", "3-3", "--json").json["boards"]
+    assert untrained["failure"]

@@ -343,13 +343,13 @@ def test_other_processes_score_as_this_one_does(monkeypatch):
     alone = all_tables(collect(sources, None, boards))
 
     helped = []
-    result = Helpers.result
+    claim = Helpers.claim
 
     def wait_for_the_helper(helpers, number):
         wait_until(lambda: not helpers._waiting)
-        helped.append(result(helpers, number))
+        helped.append(claim(helpers, number))
         return helped[-1]
 
-    monkeypatch.setattr(Helpers, "result", wait_for_the_helper)
+    monkeypatch.setattr(Helpers, "claim", wait_for_the_helper)
     assert all_tables(collect(sources, None, boards, cores=2)) == alone
     assert [scored is not None for scored in helped] == [False, True, True]

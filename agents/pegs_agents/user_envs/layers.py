@@ -1,9 +1,12 @@
 """Look through an env's wrappers, sub-envs and worker processes. Each object met is a *layer*."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.env.task import Task
@@ -51,6 +54,10 @@ _PLAIN_CLASSES = {
 }
 """The libraries' own classes that change no observation, action or mask. Subclasses may."""
 
+_last_answers: WeakKeyDictionary[Any, dict[Callable[..., Any], list[Any]]] = WeakKeyDictionary()
+"""For each env that has workers, what they last answered to each question."""
+_is_recalling = ContextVar("is_recalling", default=False)
+
 
 class ForeignEnvError(PegsError):
     """An env in which none of ours can be found."""
@@ -66,12 +73,14 @@ class Layout:
         tied: whether a wrapper was built around the env's only puzzle, and so may not suit another.
         reward_scale: in a plain env, what the rewards are multiplied by; None if a wrapper changes
             them in another way.
+        wrappers: the class names of the layers that are not plain.
     """
 
     tasks: list[Task]
     plain: bool
     tied: bool = False
     reward_scale: float | None = 1.0
+    wrappers: frozenset[str] = frozenset()
 
     @property
     def puzzles(self) -> list[Puzzle]:
@@ -121,8 +130,10 @@ def _layout_of_outer_layer(env: Any) -> Layout:
         raise ForeignEnvError(f"env must be a jumping-pegs environment, not a {type(env).__name__}")
 
     tasks = []
+    wrappers = set() if _is_plain(env) else {type(env).__name__}
     for part in parts:
         tasks += part.tasks
+        wrappers |= part.wrappers
     keeps_puzzle = any(isinstance(value, Puzzle) for value in vars(env).values())
     tied_here = keeps_puzzle and len(tasks[0].puzzles) == 1
     changes_rewards = is_a(env, *_REWARD_CLASSES) or any(
@@ -133,6 +144,7 @@ def _layout_of_outer_layer(env: Any) -> Layout:
         plain=_is_plain(env) and all(part.plain for part in parts),
         tied=tied_here or any(part.tied for part in parts),
         reward_scale=None if changes_rewards else parts[0].reward_scale,
+        wrappers=frozenset(wrappers),
     )
 
 
@@ -173,6 +185,10 @@ def has_workers(layer: Any) -> bool:
 
 def ask_workers(env: Any, question: Callable[[Any], Answer]) -> list[Answer]:
     """Call a module-level function in each worker process, with that worker's env."""
+    known_answers = _last_answers.setdefault(env, {})
+    if _is_recalling.get() and question in known_answers:
+        return known_answers[question]
+
     if env.closed:
         raise PegsError(f"that {type(env).__name__} is closed; {WAY_OUT}")
     if vars(env).get("waiting"):
@@ -188,7 +204,18 @@ def ask_workers(env: Any, question: Callable[[Any], Answer]) -> list[Answer]:
     for answer in answers:
         if isinstance(answer, PegsError):
             raise answer
+    known_answers[question] = answers
     return answers
+
+
+@contextmanager
+def recalling_workers() -> Iterator[None]:
+    """In this block, workers' last answers stand. A signal may have ended the workers too."""
+    token = _is_recalling.set(True)
+    try:
+        yield
+    finally:
+        _is_recalling.reset(token)
 
 
 def _answer_or_error(question: Callable[[Any], Answer], env: Any) -> Answer | PegsError:

@@ -206,7 +206,7 @@ def _format_step_axis(axes: Axes, last_steps: list[float]) -> None:
             power_of_ten = 10 ** int(np.log10(shortest))
             axes.set_xscale("symlog", linthresh=power_of_ten)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.set_xlim(0, None if last_steps else _EMPTY_STEP_AXIS)
+    axes.set_xlim(0, None if any(last_steps) else _EMPTY_STEP_AXIS)
 
 
 @dataclass
@@ -310,7 +310,8 @@ def optimal_by_distance(axes: Axes, methods: Sequence[Method]) -> None:
 
 def _commonest_scrambled_puzzle(methods: Sequence[Method]) -> str:
     """Only a run that trained to its end has a say, unless there is none."""
-    runs = [run for method in methods for run in method.experiment.seeds[:1] if run.scrambled]
+    first_seeds = [method.experiment.seeds[0] for method in methods]
+    runs = [run for run in first_seeds if run.scrambled]
     finished = [run for run in runs if run.status in FINISHED]
     names = [run.scrambled["puzzle"] for run in finished or runs]
     return max(names, key=names.count, default="")
@@ -435,7 +436,7 @@ def seed_curves(axes: Axes, methods: Sequence[Method]) -> None:
     if len(runs) <= _MOST_IN_LEGEND:
         axes.legend()
     longest = max(run.curves[-1]["step"] for run in _runs_with(runs, metric))
-    _format_step_axis(axes, [longest] if longest else [])
+    _format_step_axis(axes, [longest])
     _format_share_axis(axes, "environment steps", _SEED_CURVE_LABELS[metric])
 
 

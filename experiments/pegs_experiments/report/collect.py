@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from jumping_pegs.errors import PegsError
@@ -21,7 +22,7 @@ from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.paper import PAPER_SIZES
 from pegs_experiments.report.grouping import Experiment, group
 from pegs_experiments.report.sharing import helpers_for
-from pegs_experiments.report.sources import BASELINE, FINISHED, ReportedRun, read_source
+from pegs_experiments.report.sources import BASELINE, FINISHED, ReportedRun, read_run, read_source
 
 _MOST_SCRAMBLED = 6
 """Every agent plays scrambled boards of at most this many shared puzzles."""
@@ -68,10 +69,10 @@ def collect(
     )
 
     jobs = {}
-    for index, run in enumerate(runs):
+    for index, run in enumerate(runs[1:], start=1):  # This process begins with the first.
         is_ours = run.config.algo in (*BUILT_IN, *BASELINES)
-        if index > 0 and run.agent and is_ours:
-            jobs[index] = partial(_load_and_score, run.folder, score)
+        if run.agent and is_ours:
+            jobs[index] = partial(_load_and_score, run.path, run.folder, score)
     is_long_work = sum(puzzle.cells for puzzle in boards) >= _CELLS_WORTH_SHARING
     processes = min(cores - 1, len(jobs), _MOST_HELPERS) if is_long_work else 0
 
@@ -83,7 +84,7 @@ def collect(
             if say:  # Only programs of earlier releases give it.
                 say(share_done, note)
 
-            if scored := helpers.result(index):
+            if scored := helpers.claim(index):
                 run.card, run.searches, run.beams = scored
             else:
                 _score_or_fail(run, score)
@@ -102,9 +103,11 @@ def _score_or_fail(run: ReportedRun, score: Callable[[ReportedRun], None]) -> No
         run.status = f"failed: {error}"
 
 
-def _load_and_score(source: str, score: Callable[[ReportedRun], None]) -> tuple[Any, ...]:
+def _load_and_score(
+    path: Path | None, name: str, score: Callable[[ReportedRun], None]
+) -> tuple[Any, ...]:
     """In another process: read a run again, and give what scoring adds to it."""
-    run = next(read_source(source, {}))
+    run = read_run(path, name, {}) if path else next(read_source(name, {}))
     assert run.agent
     score(run)
     return run.card, run.searches, run.beams

@@ -91,7 +91,7 @@ def group(found: Sequence[ReportedRun]) -> list[Experiment]:
             groups += _separate_repeated_seeds(subgroup)
     groups.sort(key=lambda members: members[0].status == BASELINE)
 
-    labels = _labels([members[0].config for members in groups])
+    labels = _labels(groups)
     return [Experiment(label, members) for label, members in zip(labels, groups, strict=True)]
 
 
@@ -200,27 +200,27 @@ def _group_by_settings(runs: list[ReportedRun], ignored_keys: set[str]) -> list[
 
 
 def _group_by_budget(runs: list[ReportedRun]) -> list[list[ReportedRun]]:
-    """Runs belong together if they began with the same budget, or have the same now.
-
-    A run whose first budget is not known may belong with any, and joins the first that fits.
-    """
-    groups: list[list[ReportedRun]] = []
-    for run in sorted(runs, key=lambda run: run.first_budget is None):
-        matches = [group for group in groups if any(_share_a_budget(run, one) for one in group)]
-        if not matches and run.first_budget is None:
-            matches = groups[:1]
-
-        if matches:
-            matches[0].append(run)
+    """Runs whose budget is not known join the others, if those all have one."""
+    groups: dict[str, list[ReportedRun]] = {}
+    unknown = []
+    for run in runs:
+        budget = _deciding_budget(run, runs)
+        if budget is None:
+            unknown.append(run)
         else:
-            groups.append([run])
-    return groups
+            groups.setdefault(json.dumps(budget, sort_keys=True), []).append(run)
+
+    if len(groups) == 1:
+        return [runs]
+    return [members for members in (*groups.values(), unknown) if members]
 
 
-def _share_a_budget(one: ReportedRun, other: ReportedRun) -> bool:
-    others_budgets = (other.first_budget, other.config.budget)
-    began_alike = one.first_budget is not None and one.first_budget in others_budgets
-    return began_alike or one.config.budget in others_budgets
+def _deciding_budget(run: ReportedRun, runs: list[ReportedRun]) -> dict[str, Any] | None:
+    """Its first budget, unless it has caught up with a run that began with another."""
+    for other in runs:
+        if other.config.budget == run.config.budget and other.first_budget != run.first_budget:
+            return run.config.budget
+    return run.first_budget
 
 
 def _repeats_a_seed(runs: list[ReportedRun]) -> bool:
@@ -255,13 +255,13 @@ def _by_seed_then_completeness(run: ReportedRun) -> tuple[int, bool, int]:
     return run.config.seed, run.agent is None, -len(run.curves)
 
 
-def _labels(configs: list[Config]) -> list[str]:
+def _labels(groups: list[list[ReportedRun]]) -> list[str]:
     """Each experiment's name, followed by the settings in which it differs from others so named.
 
     Labels that are still equal are numbered: `ppo on 5-5`, `ppo on 5-5 (2)`.
     """
-    names = [_name(config) for config in configs]
-    all_settings = [_label_settings(config) for config in configs]
+    names = [_name(members[0].config) for members in groups]
+    all_settings = [_label_settings(members) for members in groups]
     settings_by_name: dict[str, list[dict[str, Any]]] = {}
     for name, settings in zip(names, all_settings, strict=True):
         settings_by_name.setdefault(name, []).append(settings)
@@ -278,19 +278,38 @@ def _labels(configs: list[Config]) -> list[str]:
     return labels
 
 
-def _label_settings(config: Config) -> dict[str, Any]:
-    """The settings that a label may show. Those in a nested `settings` table are taken singly."""
-    nested_settings = getattr(config, "settings", {})
-    return config.model_dump(exclude=_UNLABELLED_KEYS) | nested_settings
+def _label_settings(runs: list[ReportedRun]) -> dict[str, Any]:
+    """The settings that a label may show. Those in a nested `settings` table are taken singly.
+
+    Where resuming has given the runs several budgets, all are shown: `steps=2048/4096`.
+    """
+    config = runs[0].config
+    settings = config.model_dump(exclude=_UNLABELLED_KEYS)
+    for key in BUDGET_KEYS:
+        values = dict.fromkeys(run.config.budget[key] for run in runs)
+        if len(values) > 1:
+            settings[key] = "/".join(str(value) for value in values)
+    return settings | getattr(config, "settings", {})
 
 
 def _differences(settings: dict[str, Any], others: list[dict[str, Any]]) -> list[str]:
-    """`key=value` for each setting to which one of the others gives another value."""
+    """`key=value` for each setting to which one of the others gives another value.
+
+    Of a table such as `policy_kwargs`, only the entries that differ are given.
+    """
     words = []
     for key, value in settings.items():
-        if any(other.get(key, value) != value for other in others):
-            words.append(f"{key}={str(value)[:_LONGEST_VALUE]}")
+        other_values = [other.get(key, value) for other in others]
+        if all(isinstance(table, dict) for table in other_values):
+            left_out = dict.fromkeys(value)
+            words += _differences(value, [left_out | table for table in other_values])
+        elif any(other_value != value for other_value in other_values):
+            words.append(f"{key}={_shortened(str(value))}")
     return words
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
 
 
 def _name(config: Config) -> str:

@@ -1,6 +1,7 @@
 """Share out work between this process and a few others."""
 
 import multiprocessing
+import os
 import signal
 import threading
 from collections import deque
@@ -21,8 +22,11 @@ class Helpers:
         self._taken: dict[int, Future[Any]] = {}
         self._lock = threading.Lock()
 
-    def result(self, number: int) -> Any:
-        """A helper's result for this job. None says to do it here: none took it, or it failed."""
+    def claim(self, number: int) -> Any:
+        """Take this job off the queue, or wait for the result of the helper that has it.
+
+        None says to do it here: no helper took it, or the helper failed.
+        """
         with self._lock:
             if self._waiting and self._waiting[0][0] == number:
                 self._waiting.popleft()
@@ -53,10 +57,8 @@ def helpers_for(jobs: Mapping[int, Job], processes: int) -> Iterator[Helpers]:
         return
 
     others = set(multiprocessing.active_children())
-    ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(
-        processes, multiprocessing.get_context("spawn"), signal.signal, ignore_ctrl_c
-    )
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(processes, mp_context=context, initializer=_begin_helping)
     try:
         for _ in range(processes):
             threading.Thread(target=helpers.feed, args=[pool], daemon=True).start()
@@ -65,3 +67,16 @@ def helpers_for(jobs: Mapping[int, Job], processes: int) -> Iterator[Helpers]:
         pool.shutdown(wait=False)
         for process in set(multiprocessing.active_children()) - others:
             process.kill()
+
+
+def _begin_helping() -> None:
+    """In a helper: leave Ctrl-C to the parent, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)

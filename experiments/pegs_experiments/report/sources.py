@@ -56,6 +56,7 @@ class ReportedRun:
         searches: its results with each search.
         frames: what its agent did on the boards of a small training puzzle, as training went on.
         first_budget: the budget that it was begun with, if that is known.
+        path: the folder that it was read from, if it has one.
     """
 
     folder: str
@@ -72,6 +73,7 @@ class ReportedRun:
     searches: dict[Search, dict[Puzzle, Result]] = field(default_factory=dict)
     frames: list[Frame] = field(default_factory=list)
     first_budget: dict[str, Any] | None = None
+    path: Path | None = None
 
     def add_searched(self, puzzle: Puzzle, result: Result) -> None:
         """Keep a result under the search that produced it."""
@@ -245,7 +247,7 @@ def read_run(
 ) -> ReportedRun:
     """Read a run's folder. Whatever is wrong with it becomes its status, and is not raised."""
     name = printable(name)
-    run = ReportedRun(name, _stand_in_config("unknown", name), "unfinished")
+    run = ReportedRun(name, _stand_in_config("unknown", name), "unfinished", path=folder)
     error = sweep_entry["error"] if sweep_entry else None
 
     try:

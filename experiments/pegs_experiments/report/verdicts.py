@@ -179,11 +179,21 @@ def _named_by_exposure(puzzles: list[Puzzle], trained_on: dict[Puzzle, bool | No
         matching = [puzzle for puzzle in puzzles if trained_on[puzzle] is exposure]
         if not matching:
             continue
-        phrase = named(matching)
+        played = list(trained_on.values()).count(exposure)
+        phrase = _named_among(matching, played)
         if exposure is not None:
             phrase += f" ({EXPOSURE[exposure]})"
         phrases.append(phrase)
     return ", and on ".join(phrases)
+
+
+def _named_among(puzzles: list[Puzzle], played: int) -> str:
+    """A long list with gaps is counted against the boards of its kind that were played."""
+    if len(puzzles) <= _MOST_NAMED or is_every_row(puzzles):
+        return named(puzzles)
+    if len(puzzles) == played:
+        return f"all {played} boards played, from {puzzles[0]} to {puzzles[-1]}"
+    return f"{len(puzzles)} of {played} boards"
 
 
 def _on_unplayed_boards(runs: list[ReportedRun]) -> list[str]:

@@ -4,15 +4,19 @@ import inspect
 import numbers
 from collections.abc import Mapping
 from enum import Enum
+from functools import partial
 from typing import Any
+
+from jumping_pegs.errors import PegsError
+from pegs_agents.user_envs.layers import layout_of
 
 _INCIDENTAL = {"policy", "env", "seed", "device", "verbose", "tensorboard_log"}
 _SCHEDULES = {"learning_rate", "clip_range", "clip_range_vf"}
-_PROGRESS_REMAINING = (1.0, 0.5, 0.0)
+_PROGRESS_REMAINING = (1.0, 0.9, 0.75, 0.5, 0.25, 0.0)
 
 
 def hyperparameters(model: Any) -> dict[str, Any]:
-    """Each argument of the model's class, or of a base class, that the model keeps."""
+    """Each argument of the model's class, or of a base class, that it keeps; and its env's."""
     names: list[str] = []
     for kind in type(model).__mro__:
         if constructor := vars(kind).get("__init__"):
@@ -27,7 +31,16 @@ def hyperparameters(model: Any) -> dict[str, Any]:
             samples = [float(value(remaining)) for remaining in _PROGRESS_REMAINING]
             value = samples[0] if len(set(samples)) == 1 else samples
         found[name] = _plain(value)
-    return found
+    return found | _env_settings(model.env)
+
+
+def _env_settings(env: Any) -> dict[str, Any]:
+    """What an env does to its rewards and observations, beyond the options of its task."""
+    try:
+        layout = layout_of(env)
+    except PegsError:  # The model trains in a foreign env, and is scored in another.
+        return {}
+    return {"reward_scale": _plain(layout.reward_scale), "wrappers": sorted(layout.wrappers)}
 
 
 def _plain(value: Any) -> Any:
@@ -40,6 +53,8 @@ def _plain(value: Any) -> Any:
         return float(value)
     if isinstance(value, Enum):
         return value.name
+    if isinstance(value, partial):
+        return _plain([value.func, *value.args, *value.keywords.items()])
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -1,6 +1,7 @@
 """Turn Ctrl-C and SIGTERM into a request to stop, so that no training step is left half done."""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -80,4 +81,6 @@ def exiting_on_sigterm() -> Iterator[None]:
 
 
 def _exit(number: int, _frame: object) -> None:
+    if isinstance(sys.exception(), SystemExit):
+        return  # The process is ending already, and saving its work.
     raise SystemExit(128 + number)  # The status that a shell gives a process ended by a signal.

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -12,6 +12,7 @@ from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils.files import user_path
+from pegs_agents.user_envs.layers import recalling_workers
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv, MadeEnv
 from pegs_agents.user_envs.untouched import undisturbed_randomness
 from pegs_experiments.diagnosis.state_map import Film
@@ -125,7 +126,7 @@ class Tracker:
             source, training_puzzles, training_family, held_out_puzzles, batched, env_options
         )
 
-        self._fixed_keys = {
+        self._fixed_keys: dict[str, Any] = {
             "algo": TRACKED,
             "name": name,
             "seed": seed,
@@ -217,6 +218,11 @@ class Tracker:
             self._film.add(step, point.frame)
         return self._recorder.log(row, point)
 
+    def _change_setting(self, name: str, value: Any) -> None:
+        """For `TrackerCallback`, between blocks. The next block records it."""
+        self._fixed_keys["settings"][name] = value
+        self._config = self._current_config()
+
     def _evaluate(self, policy: Any) -> CurvePoint:
         assert self._run
         agent = self._policy.take(policy)
@@ -253,10 +259,12 @@ class Tracker:
         """Save the final scores, unless the block failed, and the progress in any case."""
         assert self._run
         self._progress.stopped = "interrupted"  # Until the scores are saved.
-        has_failed = error_type is not None and issubclass(error_type, Exception)
+        was_interrupted = error_type is not None and not issubclass(error_type, Exception)
+        has_failed = error_type is not None and not was_interrupted
         try:
             if self._policy.latest is not None and not has_failed:
-                self._save_scores()
+                with recalling_workers() if was_interrupted else nullcontext():
+                    self._save_scores()
             if error_type is None:
                 self._progress.stopped = "finished"
         finally:
