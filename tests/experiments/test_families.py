@@ -116,6 +116,7 @@ def test_a_conjecture_reaches_past_the_search_but_proves_nothing(monkeypatch):
 
     monkeypatch.setattr(reference, "MAX_SEARCH_STATES", 10**5)
     monkeypatch.setattr(reference, "_TWO_WAY_BYTES", 1000)
+    monkeypatch.setattr(reference, "_LOW_WASTE_STATES", (0, 0))
     last = evaluate("random", family="Y{n}__G{n}", up_to=9)[-1]
     assert (last.conjectured, last.formula, last.bfs, last.excess) == (108, None, None, None)
 
