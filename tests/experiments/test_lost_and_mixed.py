@@ -20,7 +20,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
-from jumping_pegs import PegsError, Puzzle, dataset
+from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, dataset
 from jumping_pegs.utils import memory
 from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.algorithms.q_table.learner import QTableLearner
@@ -30,6 +30,7 @@ from pegs_experiments.report import collect
 from pegs_experiments.runs import metrics
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.sb3 import TrackerCallback
+from pegs_experiments.training.hyperparameters import hyperparameters
 from support import DATA, ENV_ID, PEGS, ROOT
 
 TABLE = {"algo": "q-table", "puzzles": "1-1"}
@@ -335,3 +336,14 @@ def test_a_helper_scores_the_folder_and_not_the_baseline_of_its_name(pegs, monke
     train(out="exact", steps=0, algo="q-table", puzzles="3-3")
     _, untrained = pegs("report", "pretrained", "./exact", "--on", "3-3", "--json").json["boards"]
     assert untrained["failure"]
+
+
+def test_a_subclass_of_the_env_counts_as_a_wrapper():
+    class Mirrored(JumpingPegsEnv):
+        pass
+
+    def wrappers(env):
+        return hyperparameters(A2C("MlpPolicy", env))["wrappers"]
+
+    assert wrappers(JumpingPegsEnv("1-1")) == []
+    assert wrappers(Mirrored("1-1")) == ["Mirrored"]

@@ -69,18 +69,21 @@ class Layout:
 
     Attributes:
         tasks: the task of each unwrapped env within it.
-        plain: whether it is certain that no layer changes an observation, an action or a mask.
         tied: whether a wrapper was built around the env's only puzzle, and so may not suit another.
         reward_scale: in a plain env, what the rewards are multiplied by; None if a wrapper changes
             them in another way.
-        wrappers: the class names of the layers that are not plain.
+        wrappers: the class names of the layers that may change an observation, action or mask.
     """
 
     tasks: list[Task]
-    plain: bool
     tied: bool = False
     reward_scale: float | None = 1.0
     wrappers: frozenset[str] = frozenset()
+
+    @property
+    def plain(self) -> bool:
+        """Whether it is certain that no layer changes an observation, an action or a mask."""
+        return not self.wrappers
 
     @property
     def puzzles(self) -> list[Puzzle]:
@@ -111,12 +114,12 @@ class Layout:
 def layout_of(env: Any) -> Layout:
     """The layout of an env, or of a bare `Task`. Raises `ForeignEnvError` for anything else."""
     if isinstance(env, Task):
-        return Layout([env], plain=True)
+        return Layout([env])
     if isinstance(env, UNWRAPPED):
         was_read = vars(env).get("_read_by_wrapper", False)
         tied = was_read and len(env.task.puzzles) == 1
         reward_scale = vars(env).get("reward_scale", 1.0)
-        return Layout([env.task], plain=_is_plain(env), tied=tied, reward_scale=reward_scale)
+        return Layout([env.task], tied=tied, reward_scale=reward_scale, wrappers=_as_wrappers(env))
     return _layout_of_outer_layer(env)
 
 
@@ -130,7 +133,7 @@ def _layout_of_outer_layer(env: Any) -> Layout:
         raise ForeignEnvError(f"env must be a jumping-pegs environment, not a {type(env).__name__}")
 
     tasks = []
-    wrappers = set() if _is_plain(env) else {type(env).__name__}
+    wrappers = _as_wrappers(env)
     for part in parts:
         tasks += part.tasks
         wrappers |= part.wrappers
@@ -141,10 +144,9 @@ def _layout_of_outer_layer(env: Any) -> Layout:
     )
     return Layout(
         tasks,
-        plain=_is_plain(env) and all(part.plain for part in parts),
         tied=tied_here or any(part.tied for part in parts),
         reward_scale=None if changes_rewards else parts[0].reward_scale,
-        wrappers=frozenset(wrappers),
+        wrappers=wrappers,
     )
 
 
@@ -226,6 +228,13 @@ def _answer_or_error(question: Callable[[Any], Answer], env: Any) -> Answer | Pe
         return error
     except Exception as error:
         return PegsError(f"a worker's env cannot be read ({one_line(error)}); {WAY_OUT}")
+
+
+def _as_wrappers(layer: Any) -> frozenset[str]:
+    """What a layer adds to `Layout.wrappers`: its class name, unless it is plain."""
+    if _is_plain(layer):
+        return frozenset()
+    return frozenset([type(layer).__name__])
 
 
 def _is_plain(layer: Any) -> bool:
