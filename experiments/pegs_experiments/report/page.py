@@ -107,7 +107,7 @@ def _shown_and_folded(rows: list[TableRow]) -> tuple[list[TableRow], list[TableR
     even_rows = []
     for row in rows:
         puzzles, _cells = row
-        puzzle = puzzles[0]
+        (puzzle,) = puzzles
         if puzzle.size and puzzle.size[0] == puzzle.size[1]:
             even_rows.append(row)
     shown = (even_rows or rows)[-_ROWS_SHOWN:]
