@@ -41,7 +41,7 @@ def members(thing):
 
 
 def flags():
-    commands = typer.main.get_command(cli.app).commands
+    commands = typer.main.get_command(cli.make_app([])).commands
     return {
         name: " ".join(flag for p in command.params for flag in [*p.opts, *p.secondary_opts])
         for name, command in commands.items()

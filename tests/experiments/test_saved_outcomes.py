@@ -149,7 +149,8 @@ def test_a_searchs_row_has_the_searchs_outcome(value_run, pegs):
 
 def test_kept_files_of_format_3_report_what_their_agent_scores(pegs):
     """Both hold the games of `pretrained`: one saved by `evaluate`, and one by a tracker."""
-    rows = json.loads(pegs("report", DATA / "format-3", "--json").out)["boards"]
+    kept = [DATA / "format-3/outcomes.json", DATA / "format-3/tracked"]
+    rows = json.loads(pegs("report", *kept, "--json").out)["boards"]
     assert [(row["seed"], row["puzzle"], row["moves"]) for row in rows] == [
         (2, "2-2", 8),
         (2, "3-3", 15),
