@@ -19,7 +19,7 @@ def rows() -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
             trained = train(None, out=folder, minutes=minutes, **keys)
             results = evaluate(trained.run, starts=10_000)
-        optimal_rate = results[0].details["optimal_rate"]
+        optimal_rate = results[0].to_dict()["optimal_rate"]
         yield {
             "work": f"value on fore-and-aft, {minutes} min",
             "steps": trained.steps,

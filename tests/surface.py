@@ -1,6 +1,5 @@
 """What a release offers to programs: its names, parameters, flags and JSON fields."""
 
-import ast
 import inspect
 import io
 import json
@@ -12,17 +11,6 @@ from pegs_experiments import cli
 from support import DATA
 
 
-def defined_names(path):
-    names = []
-    for node in ast.parse(path.read_text()).body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            names.append(node.name)
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-            names += [each.id for each in ast.walk(target) if isinstance(each, ast.Name)]
-    return [name for name in names if not name.startswith("_")]
-
-
 def parameters(thing):
     """The names of a function's or a class's parameters, in order."""
     if "pegs" not in str(getattr(thing, "__module__", "")) or not callable(thing):
@@ -32,12 +20,6 @@ def parameters(thing):
     except ValueError:
         return []
     return [p.name for p in found if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-
-
-def members(thing):
-    own = [kind for kind in getattr(thing, "__mro__", ()) if "pegs" in kind.__module__]
-    names = {name for kind in own for name in vars(kind)}
-    return sorted(name for name in names if not name.startswith(("_", "model_")))
 
 
 def flags():

@@ -355,7 +355,6 @@ class ObservingAgent(Agent):
     def __init__(self, puzzles: Sequence[Puzzle], observer: Encoder) -> None:
         self.trained_on = puzzles
         self.encoder = observer
-        self.observer = observer
 
     @abstractmethod
     def rate(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:

@@ -6,10 +6,7 @@ The names in `__init__.pyi` and the id `JumpingPegs-v0` are the public interface
 import gymnasium
 import lazy_loader
 
-from _pegs_released import keep_released_names
-
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-keep_released_names(__name__)
 
 gymnasium.register(
     "JumpingPegs-v0",

@@ -6,7 +6,4 @@ Importing them loads no torch.
 
 import lazy_loader
 
-from _pegs_released import keep_released_names
-
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-keep_released_names(__name__)

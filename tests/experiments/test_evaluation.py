@@ -130,8 +130,8 @@ def test_each_failure_has_its_name():
 def test_the_exact_player_is_the_ceiling_and_random_the_floor(kind):
     exact, floor = (evaluate(who, KINDS[kind], starts="all")[0] for who in ("exact", "random"))
     assert exact.optimal
-    assert (exact.details["mean_excess"], exact.details["optimal_actions"]) == (0, 1)
-    assert floor.details["optimal_rate"] < 0.9
+    assert (exact.scrambled.mean_excess, exact.scrambled.optimal_actions) == (0, 1)
+    assert floor.scrambled.optimal_rate < 0.9
     assert floor.illegal_actions == 0
 
 

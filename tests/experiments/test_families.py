@@ -112,7 +112,7 @@ def test_a_run_remembers_its_family(pegs, tmp_path):
 
 
 def test_a_conjecture_reaches_past_the_search_but_proves_nothing(monkeypatch):
-    from pegs_experiments.evaluation import reference
+    from jumping_pegs.exact import reference
 
     monkeypatch.setattr(reference, "MAX_SEARCH_STATES", 10**5)
     monkeypatch.setattr(reference, "_TWO_WAY_BYTES", 1000)

@@ -301,22 +301,6 @@ def test_none_keeps_the_value_of_the_file_or_the_run(tmp_path):
     assert (falsy.seed, falsy.steps, falsy.early_stop) == (0, 0, False)
 
 
-@pytest.mark.parametrize(
-    "wrong",
-    [
-        {"reward": "sparse", "observation": "board"},
-        {"starts": "shuffled", "radius": 2},
-        {"observation": "board", "no_such_key": 1},
-    ],
-    ids=" and ".join,
-)
-def test_the_first_of_two_wrong_keys_is_named(wrong):
-    for order in (list(wrong), list(reversed(wrong))):
-        keys = {key: wrong[key] for key in order}
-        with pytest.raises(PegsError, match=f"^(unknown key ')?{order[0]}"):
-            train(algo="value", **keys)
-
-
 def test_a_tracker_tells_an_argument_left_out_from_one_given(tmp_path):
     env = PegsVecEnv(2, puzzle="1-1", observation="window")
     model = MaskablePPO("MlpPolicy", env, n_steps=32, seed=5)

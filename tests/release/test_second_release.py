@@ -5,22 +5,21 @@
 """
 
 import hashlib
-import inspect
 import io
 import json
 import shutil
 import sys
 import tempfile
 from contextlib import redirect_stdout
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from jumping_pegs import Distances, Puzzle
 from pegs_experiments import cli, evaluate, load_agent, resume
+from pegs_experiments.evaluation.start_boards import StartBoards
 from support import DATA, weights_of
-from surface import defined_names, flags, json_fields, members, parameters
+from surface import flags, json_fields
 
 RUNS = DATA / "format-2"
 COMMANDS = (
@@ -52,52 +51,12 @@ EVALUATIONS = {
 }
 
 
-def public_modules():
-    for package in ("jumping_pegs", "pegs_agents", "pegs_experiments"):
-        root = Path(import_module(package).__file__).parent
-        for path in sorted(root.rglob("*.py")):
-            parts = path.relative_to(root.parent).with_suffix("").parts
-            name = ".".join(parts).removesuffix(".__init__")
-            if "._" not in name:
-                yield name, path
-
-
-def call_shape(thing):
-    """The parameters in order. Those after `*` are keywords, and `=` marks a default."""
-    names = parameters(thing)
-    if not names:
-        return ""
-    words = []
-    for parameter in map(inspect.signature(thing).parameters.get, names):
-        if parameter.kind is parameter.KEYWORD_ONLY and "*" not in words:
-            words.append("*")
-        optional = parameter.default is not parameter.empty
-        words.append(f"{parameter.name}=" if optional else parameter.name)
-    return " ".join(words)
-
-
-def surface():
-    """For each module: the call shape of each name, and of each member of a class."""
-    found = {}
-    for module_name, path in public_modules():
-        module = import_module(module_name)
-        shapes = found[module_name] = {}
-        for name in [*defined_names(path), *getattr(module, "__all__", ())]:
-            thing = getattr(module, name)
-            shapes[name] = call_shape(thing)
-            for member in members(thing):
-                shapes[f"{name}.{member}"] = call_shape(getattr(thing, member, None))
-    return found
-
-
 def digest(data):
     return hashlib.sha256(data).hexdigest()[:16]
 
 
 def samples():
-    from pegs_experiments.evaluation.samples import Sample
-
-    drawn = [Sample(*arguments).boards for arguments in SAMPLES]
+    drawn = [StartBoards.several(*arguments).boards for arguments in SAMPLES]
     drawn.append(Distances("4-4").sample(25, seed=9))
     return [digest(boards.tobytes()) for boards in drawn]
 
@@ -125,7 +84,6 @@ def resumed_table(scratch):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         recorded = {
-            "modules": surface(),
             "flags": flags(),
             "fields": {command: json_fields(command, folder) for command in COMMANDS},
             "samples": samples(),
@@ -137,46 +95,6 @@ if __name__ == "__main__":
     sys.exit()
 
 RELEASED = json.loads((DATA / "release-2.json").read_text())
-# The release passed these on as `*arguments`, which hid them from the record.
-RELEASED["modules"]["pegs_agents.wrapping"]["ModelAgent"] = (
-    "policy observation radius view= batched="
-)
-
-
-def split_shape(shape):
-    positional, _, keywords = shape.partition("*")
-    return positional.split(), keywords.split()
-
-
-def accepts_the_calls_of(released, shape):
-    """Whether each call that fitted the released shape fits this one, and means the same."""
-    old_positional, old_keywords = split_shape(released)
-    positional, keywords = split_shape(shape)
-    old_order = [word.rstrip("=") for word in old_positional]
-    order = [word.rstrip("=") for word in positional]
-    old_words = {*old_positional, *old_keywords}
-    words = {*positional, *keywords}
-    none_is_lost = all(word in words or f"{word}=" in words for word in old_words)
-    none_is_newly_required = all(word.endswith("=") or word in old_words for word in words)
-    return order[: len(old_order)] == old_order and none_is_lost and none_is_newly_required
-
-
-def test_the_check_of_call_shapes_notices_each_kind_of_break():
-    assert accepts_the_calls_of("a b= * c=", "a= b= d= * e= c=")
-    for broken in ("b= a * c=", "a * b= c=", "a b * c=", "a b=", "a b= * c= d"):
-        assert not accepts_the_calls_of("a b= * c=", broken)
-
-
-@pytest.mark.parametrize("path", RELEASED["modules"])
-def test_each_name_takes_the_same_calls(path):
-    module = import_module(path)
-    for dotted, released in RELEASED["modules"][path].items():
-        name, _, member = dotted.partition(".")
-        thing = getattr(module, name)
-        if member:
-            assert hasattr(thing, member) or member in parameters(thing), dotted
-            thing = getattr(thing, member, None)
-        assert accepts_the_calls_of(released, call_shape(thing)), dotted
 
 
 def test_each_flag_is_still_there():

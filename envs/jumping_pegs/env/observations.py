@@ -149,8 +149,6 @@ class Encoder:
         one_hot = self.pattern.take(codes, axis=0)
         return one_hot.reshape(-1, *self.shape)
 
-    observe = encode
-
     def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
         """The codes of the cells that each board's observation shows, before one-hot encoding.
 
@@ -355,8 +353,6 @@ class PlanesEncoder(Encoder):
         planes[:, :-1] = one_hot.reshape(count, 2 * self.channels, height, width)
         planes[:, -1] = goal_codes != self.off_board
         return planes
-
-    observe = encode
 
     def decode(self, observation: np.ndarray) -> tuple[Puzzle, np.ndarray]:
         """The planes may be of any size. The rules are taken to be those of training."""

@@ -129,7 +129,6 @@ def _playing_only(task: Task, puzzle: Puzzle) -> Task:
 
     new_task = copy.copy(task)
     new_task.encoder = encoder
-    new_task.observer = encoder
     new_task.puzzles = [puzzle]
     new_task.deal = Starts()
     new_task.limits = [puzzle.step_limit]

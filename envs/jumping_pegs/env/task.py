@@ -47,7 +47,7 @@ class Task:
     Attributes:
         puzzles: the puzzles from which each episode draws one.
         family: the template of the family that `up_to` added, if one was named.
-        encoder: turns boards into observations. `observer` is another name for it.
+        encoder: turns boards into observations.
         actions: the number of actions.
         reward: the name of the reward function, a key of `REWARDS`.
         deal: how the first board of an episode is chosen.
@@ -81,7 +81,6 @@ class Task:
         _require_one_kind(self.puzzles)
 
         self.encoder = Encoder(self.puzzles, observation, radius)
-        self.observer = self.encoder
         _require_goals_told_apart(self.encoder)
 
         self.actions = self.puzzles[0].actions

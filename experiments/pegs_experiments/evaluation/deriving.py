@@ -174,7 +174,7 @@ def with_search(searched: Result, search: Search, greedy: Result, control: Resul
         mean_nodes_expanded=_mean_nodes_from_scrambled(searched),
         untrained_mean_nodes_expanded=_mean_nodes_from_scrambled(control) if control else None,
     )
-    return replace(searched, search=comparison, beam=comparison.as_beam())
+    return replace(searched, search=comparison)
 
 
 def _nodes_from_start(result: Result) -> int:

@@ -104,36 +104,6 @@ class Shorter:
 
 
 @dataclass(frozen=True)
-class BeamFigures:
-    """The main figures of `Searched`, for a beam search of this `width`."""
-
-    width: int
-    greedy_moves: int | None
-    nodes_expanded: int
-    untrained_moves: int | None
-    untrained_nodes_expanded: int | None
-    mean_nodes_expanded: float | None = None
-    untrained_scrambled: Scrambled | None = None
-    untrained_mean_nodes_expanded: float | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        """The figures as the JSON has them."""
-        flat: dict[str, Any] = {
-            "beam": self.width,
-            "greedy_moves": self.greedy_moves,
-            "nodes_expanded": self.nodes_expanded,
-            "untrained_moves": self.untrained_moves,
-            "untrained_nodes_expanded": self.untrained_nodes_expanded,
-        }
-        if self.untrained_scrambled:
-            flat["mean_nodes_expanded"] = self.mean_nodes_expanded
-            flat["untrained_mean_nodes_expanded"] = self.untrained_mean_nodes_expanded
-            flat["untrained_solved_rate"] = self.untrained_scrambled.solved_rate
-            flat["untrained_optimal_rate"] = self.untrained_scrambled.optimal_rate
-        return flat
-
-
-@dataclass(frozen=True)
 class Searched:
     """What a search cost, and the two results that it is compared with.
 
@@ -156,22 +126,6 @@ class Searched:
     mean_nodes_expanded: float | None
     untrained_mean_nodes_expanded: float | None
 
-    def as_beam(self) -> BeamFigures | None:
-        """The main figures, or None if the search is not a beam search."""
-        width = self.search.options.get("beam")
-        if width is None:
-            return None
-        return BeamFigures(
-            width=width,
-            greedy_moves=self.greedy.moves,
-            nodes_expanded=self.nodes_expanded,
-            untrained_moves=self.untrained.moves if self.untrained else None,
-            untrained_nodes_expanded=self.untrained_nodes_expanded,
-            mean_nodes_expanded=self.mean_nodes_expanded,
-            untrained_scrambled=self.untrained.scrambled if self.untrained else None,
-            untrained_mean_nodes_expanded=self.untrained_mean_nodes_expanded,
-        )
-
     def to_dict(self, with_rates: bool) -> dict[str, Any]:
         """The figures as the JSON has them. `with_rates` adds those from scrambled boards."""
         flat = self.search.options | {
@@ -193,16 +147,6 @@ class Searched:
             if rates and rates.best_known_rate is not None:
                 flat[f"{name}_best_known_rate"] = rates.best_known_rate
         return flat
-
-
-class _Details(dict[str, Any]):
-    """A result's `details`, which remembers the keys that were derived from its other fields.
-
-    `dataclasses.replace` hands the old result's details to the new one. The new one drops the
-    derived keys, which may be out of date, and keeps any that a caller added.
-    """
-
-    derived: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -229,14 +173,12 @@ class Result:
         solvable: whether the goal can be reached from the start. None if that is not known.
         illegal_actions: the actions that the rules refused. Each costs a step and moves nothing.
         solution: the moves, as `(from, to)` cells counted from 0. None if the game was not solved.
-        details: the figures of `search` and `scrambled` in one flat dict, as the JSON has them.
         start: the board played from, if one was given in place of the puzzle's own start.
         family: the template of the evaluated family, if the puzzle is one of its members.
         conjectured: for a member of `family`, the fewest moves by a formula that fits the members'
             known minima, if one does. It is never proved, and has no part in `excess`.
         scrambled: with `starts`, how the games from scrambled boards went: their `solved_rate`,
             `optimal_rate`, `mean_excess` and so on. Otherwise None.
-        beam: with a beam search, the main figures of `search`. Otherwise None.
         search: with a search, its `nodes_expanded`, and the results of `greedy` play and of the
             `untrained` agent's search. None if greedy play made these moves.
         outcomes: the record of the game from the start, from which the fields are derived.
@@ -268,12 +210,10 @@ class Result:
     solvable: bool | None
     illegal_actions: int
     solution: list[Move] | None = field(repr=False)
-    details: dict[str, Any] = field(default_factory=dict, repr=False)
     start: str | None = None
     family: str | None = None
     conjectured: int | None = None
     scrambled: Scrambled | None = None
-    beam: BeamFigures | None = None
     search: Searched | None = None
     outcomes: KeptOutcomes = None
     best_known: int | None = None
@@ -282,26 +222,6 @@ class Result:
 
     def __post_init__(self, outcomes: Outcomes | None = None) -> None:  # noqa: RUF033
         object.__setattr__(self, "outcomes", outcomes)
-        if self.search and self.search.as_beam() and not self.beam:
-            # `beam` is a summary of `search`, so `replace(result, beam=None)` must drop both.
-            object.__setattr__(self, "search", None)
-        object.__setattr__(self, "details", self._updated_details())
-
-    def _updated_details(self) -> _Details:
-        """The details that a caller added, followed by those derived from the fields."""
-        derived: dict[str, Any] = {}
-        if self.search:
-            derived |= self.search.to_dict(with_rates=self.scrambled is not None)
-        elif self.beam:
-            derived |= self.beam.to_dict()
-        if self.scrambled:
-            derived |= self.scrambled.to_dict()
-
-        outdated_keys = getattr(self.details, "derived", ())
-        added = {key: value for key, value in self.details.items() if key not in outdated_keys}
-        details = _Details(added | derived)
-        details.derived = frozenset(derived)
-        return details
 
     @property
     def steps(self) -> int | None:
@@ -336,9 +256,9 @@ class Result:
     @property
     def optimal(self) -> bool:
         """Whether every game, from scrambled boards too, is known to have wasted no step."""
-        # The rate is missing if no scrambled board was played, and None if it is not known.
-        optimal_rate = self.details.get("optimal_rate", 1)
-        return self.optimal_from_start and optimal_rate == 1
+        if self.scrambled and self.scrambled.optimal_rate != 1:
+            return False
+        return self.optimal_from_start
 
     def to_dict(self, solutions: bool = False) -> dict[str, Any]:
         """The result as `pegs evaluate --json` gives it.
@@ -347,11 +267,11 @@ class Result:
             solutions: include the moves: `solution`, and the `solutions` from given boards.
 
         Returns:
-            The plain fields, followed by those of `details`. `start`, `family`, `conjectured` and
-            those on the best known solution are left out where they do not apply.
+            The plain fields, followed by those of `search` and `scrambled`. `start`, `family`,
+            `conjectured` and those on the best known solution are left out where they do not apply.
         """
         flat = _fields_as_dict(self)
-        for nested in ("details", "scrambled", "beam", "search"):
+        for nested in ("scrambled", "search"):
             del flat[nested]
         if self.start is None:
             del flat["start"]
@@ -365,7 +285,10 @@ class Result:
         if not self.shorter_than_best_known:
             del flat["shorter_than_best_known"]
 
-        flat |= self.details
+        if self.search:
+            flat |= self.search.to_dict(with_rates=self.scrambled is not None)
+        if self.scrambled:
+            flat |= self.scrambled.to_dict()
         if not solutions:
             del flat["solution"]
             flat.pop("solutions", None)

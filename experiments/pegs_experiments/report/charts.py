@@ -356,7 +356,8 @@ def _scrambled_series(method: Method, rate: str) -> _BySize:
     stand_in = _BEST_KNOWN_STAND_IN[rate]
     for run in method.experiment.seeds:
         for puzzle, result in run.results.items():
-            series.add(puzzle.cells, result.details.get(rate), result.details.get(stand_in))
+            figures = result.to_dict()
+            series.add(puzzle.cells, figures.get(rate), figures.get(stand_in))
     return series
 
 

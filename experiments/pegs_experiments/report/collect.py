@@ -38,7 +38,6 @@ def collect(
     beam: int | None,
     on: Sequence[Puzzle] | None = None,
     code: dict[str, Any] | None = None,
-    say: Callable[[float, str], None] | None = None,
     astar: float | None = None,
     max_nodes: int | None = None,
     cores: int = 1,
@@ -81,11 +80,9 @@ def collect(
             note = f"Scoring {index + 1} of {len(runs)}: {run.folder}"
             share_done = index / len(runs)
             activity.report(note, share_done, headline=True)
-            if say:  # Only programs of earlier releases give it.
-                say(share_done, note)
 
             if scored := helpers.claim(index):
-                run.card, run.searches, run.beams = scored
+                run.card, run.searches = scored
             else:
                 _score_or_fail(run, score)
             _keep_results_on(run, boards)
@@ -110,7 +107,7 @@ def _load_and_score(
     run = read_run(path, name, {}) if path else next(read_source(name, {}))
     assert run.agent
     score(run)
-    return run.card, run.searches, run.beams
+    return run.card, run.searches
 
 
 def _by_size(puzzles: Iterable[Puzzle]) -> list[Puzzle]:

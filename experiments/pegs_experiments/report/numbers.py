@@ -277,7 +277,6 @@ def _unplayed_row(run: ReportedRun, puzzle: Puzzle) -> dict[str, Any]:
     columns = [field.name for field in fields(Result) if field.default is MISSING]
     row: dict[str, Any] = dict.fromkeys(columns)
     del row["solution"]
-    del row["details"]
     row["puzzle"] = str(puzzle)
     row["outcome"] = outcome(run, puzzle)
     return row
@@ -290,7 +289,7 @@ def distance_rows(experiments: list[Experiment]) -> Rows:
         for run in experiment.seeds:
             for result in run.results.values():
                 identity = _identity(experiment, run) | {"puzzle": result.puzzle}
-                for rates in result.details.get("by_distance", ()):
+                for rates in result.to_dict().get("by_distance", ()):
                     rows.append(identity | rates)
     return rows
 

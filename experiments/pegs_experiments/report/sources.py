@@ -50,8 +50,6 @@ class ReportedRun:
         scrambled: the rates from scrambled boards that the summary gives, and under `puzzle` the
             name of the puzzle that they are from.
         card: all its greedy results and moves, on the report's boards or not.
-        beams: those results of `searches` that are a beam's. Only programs of earlier releases
-            read it.
         copies: other folders that hold the same seed of the same experiment, and are not counted.
         searches: its results with each search.
         frames: what its agent did on the boards of a small training puzzle, as training went on.
@@ -68,7 +66,6 @@ class ReportedRun:
     results: dict[Puzzle, Result] = field(default_factory=dict)
     scrambled: dict[str, Any] = field(default_factory=dict)
     card: Scorecard = field(default_factory=Scorecard)
-    beams: dict[Puzzle, Result] = field(default_factory=dict)
     copies: list[str] = field(default_factory=list)
     searches: dict[Search, dict[Puzzle, Result]] = field(default_factory=dict)
     frames: list[Frame] = field(default_factory=list)
@@ -80,8 +77,6 @@ class ReportedRun:
         assert result.search
         results = self.searches.setdefault(result.search.search, {})
         results[puzzle] = result
-        if result.beam:
-            self.beams[puzzle] = result
 
     @property
     def shorter_than_best_known(self) -> list[Shorter]:

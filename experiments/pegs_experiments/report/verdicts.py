@@ -30,9 +30,8 @@ _VERB_OF_OUTCOME = {
 """For each outcome short of optimal, the worst first."""
 
 
-def outcome(seed: ReportedRun, puzzle: Puzzle) -> str:
+def outcome(run: ReportedRun, puzzle: Puzzle) -> str:
     """How a run's greedy episode on a puzzle went, or why there is none, in a word or two."""
-    run = seed  # The parameter keeps its released name.
     result = run.results.get(puzzle)
     if result is not None:
         return outcome_of(result)

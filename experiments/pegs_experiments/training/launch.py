@@ -12,7 +12,6 @@ from pegs_agents.algorithm import Algorithm
 from pegs_experiments.runs.config import Config, make_config, overlay, read_config, without_none
 from pegs_experiments.runs.folder import Progress, Run, fresh_folder, locked, require_unused
 from pegs_experiments.runs.metrics import Callback, Row
-from pegs_experiments.training.arguments import KEYWORD_ORDER, noting_keyword_order
 from pegs_experiments.training.interrupts import stop_requests
 from pegs_experiments.training.warm_start import inherited
 
@@ -42,7 +41,6 @@ class Trained:
     scores: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
 
 
-@noting_keyword_order
 def train(
     config: str | Path | None = None,
     *,
@@ -139,12 +137,7 @@ def train(
         "eval_starts": eval_starts,
         "device": device,
     }
-    # Of several wrong keys, an error names the first one written. So the keys are laid out in the
-    # caller's order, each as None, and then given their values.
-    keys = dict.fromkeys(settings.pop(KEYWORD_ORDER))
-    keys.update(named)
-    keys.update(settings)
-    return start(gather_config(config, keys), out, callback=callback)
+    return start(gather_config(config, named | settings), out, callback=callback)
 
 
 def resume(

@@ -65,7 +65,6 @@ class ValueAgent(Estimator):
         self.device = find_device(device or settings.device)
         self.dtype = torch.float32
         self.encoder = settings.encoder(puzzles)
-        self.observer = self.encoder
         self._is_conv = settings.network == "conv"
         if self._is_conv:
             self.default_cells = _CONV_DEFAULT_CELLS

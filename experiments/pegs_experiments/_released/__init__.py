@@ -1,1 +1,0 @@
-"""Names of earlier releases that nothing here uses any more, by the release that brought them."""
