@@ -15,6 +15,7 @@ PARTS = (
     "grading",
     "training",
     "commands",
+    "puzzles",
     "waits",
     "learning",
     "scaling",

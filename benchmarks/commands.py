@@ -68,7 +68,7 @@ def rows() -> Iterator[Row]:
     train = python("-m", "pegs_experiments", "train", expected="1,002,000")
     import_torch = python("-c", "import torch, sb3_contrib")
     name = "pegs train / importing torch and SB3"
-    yield compare(name, train, import_torch, target=1 / 3.5, repeats=2)
+    yield compare(name, train, import_torch, target=1 / 2.5, repeats=2)
 
     plain = python("-m", "pegs_experiments", "train", "--exact-states", "0", expected="1,002,000")
     yield compare("pegs train / the same without exact curves", train, plain, 1 / 1.1, repeats=3)

@@ -15,10 +15,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from benchmarks.envs import ID
-from benchmarks.timing import Row, ratio_row, seconds
+from benchmarks.timing import Row, Work, compare, ratio_row, seconds
 from pegs_agents.algorithms.ppo.learner import ppo_arguments
 from pegs_agents.algorithms.ppo.settings import PPOSettings
-from pegs_agents.algorithms.shared.tensors import layer_weights
+from pegs_agents.algorithms.shared.tensors import linear_layers, weights_of
 from pegs_experiments import train
 from pegs_experiments.runs.config import make_config
 from pegs_experiments.training.curves import TrainingEvaluator
@@ -62,7 +62,7 @@ def stock(seed: int) -> Cost:
     while True:
         model.learn(config.eval_every, reset_num_timesteps=False)
         policy_layers = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
-        agent = config.algorithm.agent(config, puzzles, layer_weights(policy_layers))
+        agent = config.algorithm.agent(config, puzzles, weights_of(linear_layers(policy_layers)))
         if evaluator.score(agent).optimal:
             return Cost(time.perf_counter() - began, model.num_timesteps)
         assert model.num_timesteps < config.default_steps, f"stock seed {seed} failed"
@@ -87,6 +87,18 @@ def rows() -> Iterator[Row]:
     our_time = _seconds_per_100k_steps(our_costs)
     stock_time = _seconds_per_100k_steps(stock_costs)
     yield ratio_row("100,000 training steps / stock", our_time, stock_time, target=3)
+
+    for algo in ("ppo", "dqn", "q-table"):
+        with_count = _ten_rounds(algo, bonus="count")
+        without = _ten_rounds(algo, bonus="none")
+        yield compare(f"{algo} with the count bonus / without", with_count, without, target=0.75)
+
+
+def _ten_rounds(algo: str, bonus: str) -> Work:
+    """Work that trains a learner on the whole 6-6 board, with no evaluation."""
+    config = make_config(algo=algo, puzzles="6-6", observation="board", bonus=bonus)
+    learner = config.algorithm.learner(config, config.training_puzzles)
+    return lambda: [learner.advance(0) for _ in range(10)]
 
 
 def _seconds_per_100k_steps(costs: list[Cost]) -> float:

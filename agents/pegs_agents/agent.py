@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from jumping_pegs.env.observations import Encoder
+from jumping_pegs.env.observations import Encoder, difference_in_kind
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.cells import MAX_CELLS
@@ -26,6 +26,8 @@ _LARGEST_COST = 1e18
 """Replaces an infinite estimate, which would become NaN if A* multiplied it by a weight of 0."""
 _PUZZLES_NAMED = 3
 """How many training puzzles a message lists."""
+_ANY_SIZE_CELLS = 101
+"""The `default_cells` of a network for any size. Each move costs a pass over the whole board."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,7 @@ class Agent(ABC):
     default_cells = MAX_CELLS
     gamma: float | None = None
     training_options: Mapping[str, Any] = MappingProxyType({})
+    _any_size = False
 
     def __repr__(self) -> str:
         names = self._training_names() or "nothing known"
@@ -276,6 +279,9 @@ class Agent(ABC):
             The reason, or None if it can play the puzzle. An agent that sees whole boards and
             declares no training puzzles is taken to play any.
         """
+        if self._any_size:
+            return _why_of_another_kind(self.trained_on[0], puzzle)
+
         encoder = self._encoding
         if encoder and (encoder.windowed or encoder.shows_goal):
             return encoder.why_unreadable(puzzle)
@@ -293,6 +299,11 @@ class Agent(ABC):
         if not names:
             return None
         return f"it sees whole boards, so it reads only its training puzzles ({names})"
+
+    def _read_any_size(self) -> None:
+        """Play every puzzle of the training puzzles' kind, in observations that grow to fit."""
+        self._any_size = True
+        self.default_cells = _ANY_SIZE_CELLS
 
     @property
     def _encoding(self) -> Encoder | None:
@@ -379,7 +390,7 @@ class ObservingAgent(Agent):
         return self.rate(observations, legal)
 
     def _rate_observations(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        if observations.shape[1:] != self.encoder.shape:
+        if observations.shape[1:] != self.encoder.shape and not self._any_size:
             raise PegsError(
                 f"this agent sees the {self.encoder.kind} observation of shape "
                 f"{self.encoder.shape}, not {observations.shape[1:]}"
@@ -454,23 +465,30 @@ class Estimator(Agent):
 
 def checked_costs(agent: Estimator, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
     """The agent's estimates as finite floats. Anything but a number for each board is refused."""
-    answer: Any = agent.cost_to_go(puzzle, boards)
-    if hasattr(answer, "detach"):  # A torch tensor.
-        answer = answer.detach().cpu()
-    costs = np.asarray(answer)
-
-    is_numeric = costs.dtype.kind in "biuf"  # Bool, signed or unsigned integer, or float.
-    if costs.shape != (len(boards),) or not is_numeric:
-        raise PegsError(
-            f"cost_to_go must return one number for each of {len(boards):,} boards, not "
-            f"{costs.dtype} of shape {costs.shape}"
-        )
-
-    if costs.dtype != np.float32:
-        costs = costs.astype(np.float64)
+    costs = checked_numbers("cost_to_go", agent.cost_to_go(puzzle, boards), len(boards), "boards")
     if np.isnan(costs).any():
         raise PegsError(f"cost_to_go gave NaN for a board of {puzzle}")
     return costs.clip(-_LARGEST_COST, _LARGEST_COST)
+
+
+def checked_numbers(what: str, answer: Any, count: int, things: str) -> np.ndarray:
+    """What a user's function returned, as floats. It must be a number for each of some things."""
+    if hasattr(answer, "detach"):  # A torch tensor.
+        answer = answer.detach().cpu()
+    try:
+        numbers = np.asarray(answer)
+    except ValueError:  # It is ragged.
+        numbers = np.asarray(answer, object)
+
+    is_numeric = numbers.dtype.kind in "biuf"  # Bool, signed or unsigned integer, or float.
+    if numbers.shape != (count,) or not is_numeric:
+        raise PegsError(
+            f"{what} must return one number for each of {count:,} {things}, not "
+            f"{numbers.dtype} of shape {numbers.shape}"
+        )
+    if numbers.dtype == np.float32:
+        return numbers
+    return numbers.astype(np.float64, copy=False)
 
 
 def training_puzzles(agent: Agent) -> list[Puzzle]:
@@ -490,6 +508,13 @@ def as_batch(game: Game, moves: dict[int, Move]) -> tuple[np.ndarray, np.ndarray
     legal[0, list(moves)] = True
     boards = np.array(game.codes, np.uint8)[None]
     return boards, legal
+
+
+def _why_of_another_kind(trained: Puzzle, puzzle: Puzzle) -> str | None:
+    difference = difference_in_kind(trained, puzzle)
+    if trained.ring != puzzle.ring:
+        difference = "only one is a ring"
+    return difference and f"it was trained on {trained}, and {difference}"
 
 
 def _best_legal_actions(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:

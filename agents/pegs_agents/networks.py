@@ -1,6 +1,7 @@
-"""Small networks that play on NumPy alone, so that evaluating them loads no torch."""
+"""The networks with which `ppo` and `dqn` play. Ours run on NumPy, so that play loads no torch."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,28 +15,54 @@ Activation = Callable[[np.ndarray], np.ndarray]
 class Perceptron:
     """A multilayer perceptron with weights `0.weight`, `0.bias`, `1.weight` and so on."""
 
-    def __init__(self, weights: Weights) -> None:
+    any_size = False
+
+    def __init__(self, weights: Weights, activation: Activation) -> None:
         depth = len(weights) // 2
         self._layers = [(weights[f"{i}.weight"].T, weights[f"{i}.bias"]) for i in range(depth)]
+        self._activation = activation
 
-    def forward(self, x: np.ndarray, activation: Activation) -> np.ndarray:
+    def __call__(self, x: np.ndarray) -> np.ndarray:
         """`[observation, output]`: the outputs for a batch. The last layer has no activation."""
         hidden = x.reshape(len(x), -1)
         for weight, bias in self._layers[:-1]:
-            hidden = activation(hidden @ weight + bias)
+            hidden = self._activation(hidden @ weight + bias)
 
         weight, bias = self._layers[-1]
         return hidden @ weight + bias
 
 
-class NetworkAgent(Perceptron, ObservingAgent):
-    """An agent whose perceptron has an output for each action."""
+class NetworkAgent(ObservingAgent):
+    """An agent whose network has an output for each action.
 
-    def __init__(self, puzzles: Sequence[Puzzle], observer: Encoder, weights: Weights) -> None:
-        Perceptron.__init__(self, weights)
-        ObservingAgent.__init__(self, puzzles, observer)
+    `encoder` spares making the one that the settings describe.
+    """
 
-        blank_observation = np.zeros((1, observer.size))
-        outputs = self.forward(blank_observation, np.tanh)
-        if outputs.shape[1] != puzzles[0].actions:
-            raise ValueError("the network has the wrong number of actions")
+    activation: Activation
+    """That of our own perceptron."""
+
+    def __init__(
+        self,
+        settings: Any,
+        puzzles: Sequence[Puzzle],
+        weights: Weights,
+        encoder: Encoder | None = None,
+    ) -> None:
+        super().__init__(puzzles, encoder or settings.encoder(puzzles))
+        self._settings = settings
+        self._network = self._load_network(weights, puzzles[0].actions)
+        if self._network.any_size and not self.encoder.windowed:
+            self._read_any_size()
+
+    def _load_network(self, weights: Weights, outputs: int) -> Any:
+        """A function from a batch of observations to `[observation, output]`."""
+        if self._settings.network != "mlp":
+            from pegs_agents.algorithms.shared.network import TrainedNetwork  # Loads torch.
+
+            return TrainedNetwork(self._settings, self.encoder.shape, outputs, weights)
+
+        perceptron = Perceptron(weights, self.activation)
+        blank_observation = np.zeros((1, self.encoder.size))
+        if perceptron(blank_observation).shape[1] != outputs:
+            raise ValueError("the network has the wrong number of outputs")
+        return perceptron

@@ -159,7 +159,7 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
             PegsError: unless there is one action from `action_space` for each game.
         """
         batch = self.batch
-        outcome = batch.step(self._actions)
+        outcome, rewards = self._step_games()
         self._render_if_human()
 
         if self.inform_each_step:
@@ -175,8 +175,8 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
                 infos[game] = info
             batch.reset(finished)
 
-        rewards = (outcome.reward * self.reward_scale).astype(np.float32)
-        return batch.observe(), rewards, done, infos
+        scaled_rewards = (rewards * self.reward_scale).astype(np.float32)
+        return batch.observe(), scaled_rewards, done, infos
 
     def get_images(self) -> Sequence[np.ndarray]:
         """An RGB picture of each game, whatever the render mode."""
@@ -223,6 +223,11 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
     ) -> list[bool]:
         """True only for `Monitor`, whose `episode` info the games give themselves."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def _step_games(self) -> tuple[Outcome, np.ndarray]:
+        """The outcome of the actions, and the rewards to hand out, before scaling."""
+        outcome = self.batch.step(self._actions)
+        return outcome, outcome.reward
 
     def _reset_one(
         self, game: int, *, seed: int | None = None, options: Mapping[str, Any] | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from jumping_pegs.env.observations import DEFAULT_RADIUS, MAX_RADIUS, Encoder
 from jumping_pegs.env.starts import MAX_SCRAMBLE
@@ -59,6 +59,10 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
     resumable: ClassVar[tuple[str, ...]] = ()
+    _built_in_code: ClassVar[dict[str, tuple[str, ...]]] = {}
+    """The settings that may name a user's code, each with the names that mean our own."""
+    _code: dict[str, Any] = PrivateAttr(default_factory=dict)
+    """By setting, the user's code. It is here only if the user has named it in this process."""
 
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same weights.")
     device: str = Field("cpu", description="The torch device, such as cpu, cuda or auto.")

@@ -1,8 +1,10 @@
 """Import code that the user names as `MODULE:NAME`, and tell its errors from ours."""
 
+import inspect
 import re
 import sys
 import traceback
+from collections.abc import Sequence
 from functools import reduce
 from importlib import import_module, invalidate_caches
 from pathlib import Path
@@ -45,6 +47,23 @@ def load_reference(text: str) -> object:
         public_names = [name for name in vars(module) if not name.startswith("_")]
         hint = suggestion(attribute, public_names)
         raise PegsError(f"{module_name} has no {quoted(attribute)}; {hint}") from None
+
+
+def name_of(code: object) -> str:
+    """What a run records of an object: `MODULE:NAME` if that finds it again, and else `<NAME>`."""
+    name = getattr(code, "__name__", type(code).__name__).strip("<>")
+    module_name = getattr(code, "__module__", "")
+    if getattr(sys.modules.get(module_name), name, None) is code:
+        return f"{module_name}:{name}"
+    return f"<{name}>"
+
+
+def require_parameters(what: str, code: object, parameters: Sequence[str]) -> None:
+    """Refuse code that cannot be called with just these arguments."""
+    try:
+        inspect.signature(code).bind(*parameters)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        raise PegsError(f"{what} must be callable as f({', '.join(parameters)})") from None
 
 
 def note_user_module(name: str) -> None:

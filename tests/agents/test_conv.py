@@ -46,13 +46,14 @@ def test_it_takes_each_kind_of_puzzle_and_resumes_exactly(kind, tmp_path):
 )
 def test_padding_and_company_change_no_estimate_and_gradients_are_right(puzzles):
     small, mixed = Encoder(puzzles[0], "planes"), Encoder(puzzles, "planes")
-    network, (first, second) = conv.ConvNetwork(mixed, 4, 2, True, modes=2), mixed.puzzles
+    first, second = mixed.puzzles
+    network = conv.ConvNetwork(mixed.shape, 1, 4, 2, counts=True, modes=2, ring=first.ring)
     torch.nn.init.normal_(network.counted)
-    alone = network.estimate(small, small.shown(first, first.batch(first.start)), torch.float32)
-    shown = np.concatenate([mixed.shown(p, p.batch(p.start)) for p in (second, first)])
-    torch.testing.assert_close(network.estimate(mixed, shown, torch.float32)[1:], alone)
+    alone = network(torch.tensor(small.encode(first, first.batch(first.start))))
+    planes = torch.cat([torch.tensor(mixed.encode(p, p.batch(p.start))) for p in (second, first)])
+    torch.testing.assert_close(network(planes)[1:], alone)
 
-    exists = torch.from_numpy(shown)[:, 1] < mixed.channels
+    exists = planes[:, -1] > 0
     around = network._neighbours(exists, exists.flatten().nonzero()[:, 0])
     hidden, weight, bias = (
         torch.rand(*shape, dtype=torch.float64, requires_grad=True)

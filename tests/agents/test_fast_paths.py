@@ -1,5 +1,7 @@
 """Each quick way to play equals the plain one."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 
@@ -36,10 +38,11 @@ def both_ways(agent, puzzle):
     after, legal = successors(puzzle, np.random.default_rng(0).permuted(starts, axis=1))
     boards = np.concatenate([after[legal], starts])
 
-    assert agent._estimator_for(puzzle) != agent.estimate
-    quick = agent.cost_to_go(puzzle, boards)
+    with patch.object(agent.network, "_forward_any_boards", None):
+        quick = agent.cost_to_go(puzzle, boards)
     agent.is_learning = True
-    return quick, agent.cost_to_go(puzzle, boards)
+    with patch.object(agent.network, "_forward_whole_rows", None):
+        return quick, agent.cost_to_go(puzzle, boards)
 
 
 @pytest.mark.slow

@@ -1,3 +1,4 @@
+import pickle
 import warnings
 
 import gymnasium
@@ -143,3 +144,39 @@ def test_subprocess_workers_find_the_env():
     envs.reset(seed=0)
     assert envs.step(np.array([1]))[1].tolist() == [-1]
     envs.close()
+
+
+@pytest.mark.parametrize("steps_before", [0, 25])
+@pytest.mark.parametrize(
+    "options", [{}, {"up_to": 3, "starts": "shuffled"}, {"slip": 0.5}], ids=str
+)
+def test_a_state_that_is_put_back_has_the_same_future(options, steps_before):
+    def play(env, actions):
+        steps = []
+        for action in actions:
+            observation, reward, terminated, truncated, _ = env.step(action)
+            steps.append((observation.tobytes(), reward, terminated, truncated))
+            if terminated or truncated:
+                steps.append(env.reset()[0].tobytes())
+        return steps, env.np_random.random()
+
+    actions = np.random.default_rng(0).integers(4, size=60)
+    env, other = (JumpingPegsEnv(max_steps=7, **options) for _ in range(2))
+    env.reset(seed=1)
+    play(env, actions[:steps_before])
+    state = env.get_state()
+    mask = env.action_masks()
+    future = play(env, actions)
+
+    other.reset(seed=2)
+    play(other, actions[:9])
+    for each in (env, env, other):
+        _, info = each.set_state(pickle.loads(pickle.dumps(state)))
+        assert (each.board, info["action_mask"].tolist()) == (state.board, mask.tolist())
+        assert each.get_state() == state
+        assert play(each, actions) == future
+
+
+def test_a_state_of_another_puzzle_is_refused():
+    with pytest.raises(PegsError, match="that state is of 1-1"):
+        JumpingPegsEnv("2-2").set_state(JumpingPegsEnv("1-1").get_state())

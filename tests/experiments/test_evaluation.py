@@ -54,7 +54,9 @@ def test_cached_play_equals_asking_at_each_move(puzzle, tmp_path, monkeypatch):
     run = "pretrained"
     games = [(Puzzle(size), None) for size in ("1-1", "3-7", "30-30")]
     if puzzle:
-        run = train(out=tmp_path, puzzles=puzzle, observation="window", radius=1, steps=1).run
+        run = train(
+            out=tmp_path, algo="ppo", puzzles=puzzle, observation="window", radius=1, steps=1
+        ).run
     puzzle = puzzle or Puzzle("4-4")
     games = games * (run == "pretrained") + [
         (puzzle, puzzle.decode(b)) for b in StartBoards.several(puzzle, 60).boards

@@ -99,7 +99,7 @@ def test_a_table_stops_at_a_limit_with_what_it_has(pegs, limit, cause):
 
 
 def test_a_run_remembers_its_family(pegs, tmp_path):
-    keys = {"family": "W{n}__B{n}", "up_to": 3, "observation": "window", "steps": 0}
+    keys = {"algo": "ppo", "family": "W{n}__B{n}", "up_to": 3, "observation": "window", "steps": 0}
     train(out="run", forward_only=True, opposite_only=True, **keys)
     results = pegs("evaluate", "run", "--json").json["results"]
     assert [r["trained_on"] for r in results] == [True] * 3 + [False] * 3

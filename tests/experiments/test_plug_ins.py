@@ -79,7 +79,7 @@ def test_its_settings_are_flags_and_all_its_metrics_are_kept(plug_in, pegs, tmp_
     assert "--elite" in pegs("train", *flags[:2], "--help").out
     assert pegs("train", *flags, "--elite", 2).refused("elite must be less")
     assert pegs("train", *flags, "--sizes", "[3, 4]", "--epsilon", "flat", "--out", "a").status == 0
-    config = Run(tmp_path / "a").with_code("theirs:MORE")
+    config = Run(tmp_path / "a").with_code({"algo": "theirs:MORE"})
     assert (config.sizes, config.epsilon) == ((3, 4), "flat")
     last = read_metrics(tmp_path / "a/metrics.csv")[-1]
     assert last["train/once"] == 7

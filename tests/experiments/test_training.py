@@ -267,8 +267,7 @@ def keywords_of(function):
 
 
 def test_each_named_setting_is_passed_on(monkeypatch):
-    monkeypatch.setattr(launch, "gather_config", lambda _file, keys: keys)
-    monkeypatch.setattr(launch, "start", lambda keys, _out, **more: keys | more)
+    monkeypatch.setattr(launch, "begin", lambda _file, keys, _out, **more: keys | more)
     monkeypatch.setattr(launch, "go_on", lambda _folder, keys, **more: keys | more)
 
     settings = {name: object() for name in keywords_of(train) if name != "out"}
@@ -276,7 +275,7 @@ def test_each_named_setting_is_passed_on(monkeypatch):
     assert train(**settings, other=1) == settings | {"other": 1}
 
     settings = {name: object() for name in keywords_of(resume)}
-    assert settings.keys() == {"algo", "callback", *launch.RESUME_KEYS}
+    assert settings.keys() == {"algo", "bonus", "network", "callback", *launch.RESUME_KEYS}
     assert resume("run", **settings, other=1) == settings | {"other": 1}
 
 

@@ -213,7 +213,7 @@ def test_the_seed_reaches_a_random_policy():
 def test_a_result_has_only_the_fields_of_its_parts(value_run):
     (result,) = evaluate(value_run, "3-3", starts=5, beam=2)
     assert not [key for key in replace(result, scrambled=None).to_dict() if "rate" in key]
-    assert "nodes_expanded" not in replace(result, beam=None).to_dict()
+    assert "nodes_expanded" not in replace(result, search=None).to_dict()
     assert {"optimal_rate", "nodes_expanded"} <= result.to_dict().keys()
     assert json.loads(json.dumps(asdict(result)))["moves"] == result.moves
 

@@ -13,6 +13,7 @@ import numpy as np
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.puzzle import Puzzle
+from pegs_agents.randomness import undisturbed_randomness
 from pegs_agents.user_envs.copying import restore, snapshot
 from pegs_agents.user_envs.layers import (
     UNWRAPPED,
@@ -25,7 +26,7 @@ from pegs_agents.user_envs.layers import (
 from pegs_agents.user_envs.private import PrivateEnv
 from pegs_agents.user_envs.sealing import sealed
 from pegs_agents.user_envs.stepping import spaces_of
-from pegs_agents.user_envs.untouched import undisturbed_generators, undisturbed_randomness
+from pegs_agents.user_envs.untouched import undisturbed_generators
 
 Opener = Callable[[Puzzle, int], PrivateEnv]
 """`(puzzle, most lanes) -> a new private env`"""

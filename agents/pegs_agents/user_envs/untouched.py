@@ -1,38 +1,8 @@
 """Leave the user's random generators and network as scoring found them."""
 
-import random
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
-
-import numpy as np
-
-_SEED_RANGE = 2**32
-"""NumPy's global generator takes only seeds below this."""
-
-
-@contextmanager
-def undisturbed_randomness(seed: int | None = None) -> Iterator[None]:
-    """Put the global generators back afterwards, so that a random policy changes no training.
-
-    With a seed, they are seeded meanwhile, so that such a policy plays the same games each time.
-    """
-    torch = sys.modules.get("torch")
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state())
-        if torch:
-            # Saving a GPU's generator would start CUDA, so do it only if CUDA is running.
-            gpus = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
-            stack.enter_context(torch.random.fork_rng(range(gpus)))
-
-        if seed is not None:
-            random.seed(seed)
-            np.random.seed(seed % _SEED_RANGE)
-            if torch:
-                torch.default_generator.manual_seed(seed % _SEED_RANGE)
-        yield
 
 
 @contextmanager

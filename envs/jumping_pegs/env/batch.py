@@ -164,6 +164,10 @@ class Batch:
             observations = self._observe_boards(rows)
         return observations.reshape(len(rows), *encoder.shape)
 
+    def boards(self) -> np.ndarray:
+        """`[game, cell]`: the coded boards. Smaller puzzles are padded with `off_board`."""
+        return self.games.boards[:, :-1].copy()
+
     def masks(self) -> np.ndarray:
         """`[game, action]`: whether the action is legal."""
         return self.games.sources >= 0

@@ -143,11 +143,15 @@ class Encoder:
             boards: `[board, cell]`: the coded boards. They are not checked.
 
         Returns:
-            A float32 array of shape `(len(boards), *shape)`. Planes grow to fit a larger puzzle.
+            A float32 array of shape `(len(boards), *shape)`. Only a window keeps that shape
+            on a larger puzzle: the other kinds grow to fit it.
         """
-        codes = self.shown(puzzle, boards)
-        one_hot = self.pattern.take(codes, axis=0)
-        return one_hot.reshape(-1, *self.shape)
+        return self.one_hot(self.shown(puzzle, boards))
+
+    def one_hot(self, codes: np.ndarray) -> np.ndarray:
+        """The observations of what `shown` gave."""
+        count, cells = codes.shape
+        return self.pattern.take(codes, axis=0).reshape(count, cells * self.channels)
 
     def shown(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
         """The codes of the cells that each board's observation shows, before one-hot encoding.
@@ -340,8 +344,7 @@ class PlanesEncoder(Encoder):
         codes[:, 0, places] = translation.take(boards)
         return codes.reshape(-1, 2, height, width)
 
-    def encode(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        codes = self.shown(puzzle, boards)
+    def one_hot(self, codes: np.ndarray) -> np.ndarray:
         count, _, height, width = codes.shape
         goal_codes = codes[:, 1]
 

@@ -3,7 +3,7 @@
 import inspect
 import operator
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -23,6 +23,20 @@ if TYPE_CHECKING:
     from jumping_pegs.env.supervision import Witness
 
 _RENDER_MODES = ("ansi", "rgb_array", "human")
+
+
+class EnvState(NamedTuple):
+    """All that decides what an env does next. It can be pickled, and put back many times."""
+
+    puzzle: Puzzle
+    board: str
+    steps: int
+    """The steps taken in this episode."""
+    step_limit: int
+    generator: dict[str, Any]
+    """The state of `np_random`."""
+    stream: int | None
+    """The state of the stream that starts and slips come from, once `np_random` has seeded it."""
 
 
 class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]):
@@ -238,6 +252,63 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         if self.task.slip:
             number = self._slipped(number)
         return self._play(self._moves.get(number))
+
+    def get_state(self) -> EnvState:
+        """The puzzle, the board, the step count and the random generator, for `set_state`.
+
+        Example:
+            >>> from jumping_pegs import JumpingPegsEnv
+            >>> env = JumpingPegsEnv("1-1")
+            >>> _ = env.reset(seed=0)
+            >>> state = env.get_state()
+            >>> _ = env.step(1)
+            >>> observation, info = env.set_state(state)
+            >>> env.board
+            'W_B'
+        """
+        stream = None
+        if self._dealer and self._dealer_rng is self.np_random:
+            stream = int(self._dealer.games.streams[0])
+        return EnvState(
+            puzzle=self._game.puzzle,
+            board=self._game.board,
+            steps=self._episode_step_limit - self._steps_left,
+            step_limit=self._episode_step_limit,
+            generator=dict(self.np_random.bit_generator.state),
+            stream=stream,
+        )
+
+    def set_state(self, state: EnvState) -> tuple[np.ndarray, dict[str, Any]]:
+        """Go back to a state. The same actions then give the same steps, slips and later starts.
+
+        Args:
+            state: what `get_state` gave, in this env or in another that has its puzzle.
+
+        Returns:
+            The observation and the info, as from `reset`.
+
+        Raises:
+            PegsError: if it is no such state.
+        """
+        if not isinstance(state, EnvState):
+            raise PegsError(f"set_state takes what get_state gave, not {quoted(state)}")
+        if state.puzzle not in self.task.puzzles:
+            raise PegsError(f"that state is of {state.puzzle}, which this env does not play")
+
+        puzzle_index = self.task.puzzles.index(state.puzzle)
+        self._begin_episode(puzzle_index, state.puzzle.batch(state.board).tobytes())
+        self._episode_step_limit = state.step_limit
+        self._steps_left = state.step_limit - state.steps
+
+        if state.stream is None:
+            self._dealer_rng = None
+        else:
+            self._seeded_dealer().games.streams[0] = state.stream
+        self.np_random.bit_generator.state = state.generator
+
+        solved = self._game.solved
+        dead_end = not solved and not self._moves
+        return self._observe(), self._info(illegal=False, solved=solved, dead_end=dead_end)
 
     def step_illegally(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """Take a step as an illegal action does, even on a board where every action is legal."""

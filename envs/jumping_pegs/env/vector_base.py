@@ -33,7 +33,7 @@ class VectorEnvBase(TaskAttributes):
 
         The boards of smaller puzzles are padded with one more than the last colour's code.
         """
-        return self.batch.games.boards[:, :-1].copy()
+        return self.batch.boards()
 
     def action_masks(self) -> np.ndarray:
         """`[env, action]`: whether the action is legal."""

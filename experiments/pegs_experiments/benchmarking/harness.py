@@ -43,6 +43,7 @@ def benchmark(
     env: Any = None,
     batched: bool = False,
     algo: object = None,
+    network: object = None,
 ) -> Entry:
     """Score an agent on a track of the benchmark, as `pegs benchmark` does.
 
@@ -70,6 +71,7 @@ def benchmark(
         env: as for `evaluate`.
         batched: as for `evaluate`.
         algo: a run's `Algorithm`, or its `MODULE:NAME`, if it is not installed.
+        network: a run's network, or its `MODULE:NAME`, if it is your own.
 
     Returns:
         An `Entry`, with `score`, `comparable` and `sizes`. Its `save` writes a file for tables.
@@ -91,6 +93,7 @@ def benchmark(
         "env": env,
         "batched": batched,
         "algo": algo,
+        "network": network,
     }
 
     declared_play = None if play is None else cast(Play, one_of("play", play, ("greedy", "search")))

@@ -9,7 +9,7 @@ from pegs_agents.planners.games import Games
 from pegs_agents.planners.greedy import Greedy
 from pegs_agents.planners.planner import Planner
 from pegs_agents.planners.search import Search, Searcher
-from pegs_agents.user_envs.untouched import undisturbed_randomness
+from pegs_agents.randomness import undisturbed_randomness
 from pegs_experiments.benchmarking.entry import SizeScore
 from pegs_experiments.benchmarking.track import BoardSet, Track
 from pegs_experiments.evaluation.deriving import shorter_games

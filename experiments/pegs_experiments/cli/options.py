@@ -123,6 +123,7 @@ with_rules = with_flags("rules", _RULES, lambda _: "Rules")
 
 _OWN_CODE = {
     "algo": (str, "A run's algorithm as MODULE:NAME, if it is not installed."),
+    "network": (str, "A run's network as MODULE:NAME, if it is your own."),
     "observation": (str, "What a function or a model is shown. By default the board."),
     "radius": (int, "How far its window reaches. By default 3."),
     "batched": (bool, "The function takes a batch of observations and masks."),

@@ -19,6 +19,7 @@ from pegs_experiments.cli.output import STDOUT, Outputs, picture_format, print_j
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import names_code
 from pegs_experiments.formatting import csv_text, text_table
+from pegs_experiments.runs.own_code import TO_PLAY
 
 _FURTHER_TABLES = ("runs", "boards", "distances")
 _TEXT_WIDTH = 96
@@ -85,7 +86,7 @@ def report(
     boards_are_named = on or family or up_to is not None
     if rules and not boards_are_named:
         raise PegsError("rule flags change the boards of --on or --up-to; give one of those")
-    flags_for_policies = code.keys() - {"algo"}
+    flags_for_policies = code.keys() - set(TO_PLAY)
     if flags_for_policies and not any(map(names_code, runs)):
         flag = min(flags_for_policies)
         raise PegsError(f"--{flag} is for a function or a model, and none is named")

@@ -1,13 +1,9 @@
 """`pegs train`. Its flags are made from the config classes, so the two cannot drift apart."""
 
 import math
-import os
-import shlex
-import sys
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from types import NoneType, UnionType
@@ -19,27 +15,15 @@ from typer import Option
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils import activity
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
-from pegs_experiments.cli.evaluate import print_results
 from pegs_experiments.cli.options import Command, Json, Puzzles, Rules, UpTo, with_flags, with_rules
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
-from pegs_experiments.evaluation.harness import evaluate
-from pegs_experiments.evaluation.results import Result
-from pegs_experiments.evaluation.scorecard import Scorecard
+from pegs_experiments.cli.trained import print_outcome, unsolved_puzzles
 from pegs_experiments.runs.config import Config, config_class, read_config
-from pegs_experiments.runs.folder import Progress, Run
-from pegs_experiments.runs.layout import SCORES
+from pegs_experiments.runs.folder import Progress
 from pegs_experiments.runs.metrics import Row
-from pegs_experiments.runs.slips import slip_sentences
 from pegs_experiments.training import launch
 
-_ENDINGS = {
-    "optimal": "Optimal on every training puzzle",
-    "steps": "Reached the step budget",
-    "minutes": "Reached the time budget",
-    "callback": "Stopped by its callback",
-    "interrupted": "Interrupted and saved",
-}
 _KEYS_WITHOUT_FLAGS = ("puzzles", "trained_before")
 
 
@@ -95,6 +79,8 @@ def _setting_flags(configs: dict[str, type[Config]]) -> dict[str, tuple[Any, str
         descriptions = [field.description for field in fields.values() if field.description]
         description = descriptions[0] if descriptions else ""
         defaults = _defaults_text(fields, in_every_algorithm=len(fields) == len(configs))
+        if key == "algo":
+            defaults = ""
         flags[key] = (_flag_type(first_field.annotation), description + defaults)
     return flags
 
@@ -166,7 +152,7 @@ def _train(
     rules: Rules,
     settings: dict[str, Any],
 ) -> None:
-    """Train an agent, by default masked PPO on every board up to 5-5, and compare it with BFS."""
+    """Train an agent on a puzzle, by default on every row up to 5-5, and compare it with BFS."""
     settings = _read_lists(settings) | rules | {"puzzles": puzzles or None, "up_to": up_to}
     if resume and (config or out):
         raise PegsError("--resume goes on in the run's own folder, without --config or --out")
@@ -175,14 +161,16 @@ def _train(
         if resume:
             trained = launch.go_on(resume, settings, _report_progress)
         else:
-            full_config = launch.gather_config(config, settings)
-            trained = launch.start(full_config, out, _report_progress)
+            trained = launch.begin(config, settings, out, _report_progress)
 
     if json:
         scores = {tag: value for tag, value in trained.scores.items() if math.isfinite(value)}
-        print_json(vars(trained) | {"run": str(trained.run), "scores": scores})
+        unsolved = unsolved_puzzles(trained)
+        print_json(
+            vars(trained) | {"run": str(trained.run), "scores": scores, "unsolved": unsolved}
+        )
     else:
-        _print_outcome(trained)
+        print_outcome(trained)
 
 
 def _report_progress(progress: Progress, curves: Row) -> None:
@@ -192,53 +180,3 @@ def _report_progress(progress: Progress, curves: Row) -> None:
         if rate is not None:
             note += f", {name} rate {rate:.0%}"
     activity.report(note, progress.spent, headline=True)
-
-
-def _print_outcome(trained: launch.Trained) -> None:
-    """Say why training stopped, how well the agent plays, and which commands to run next."""
-    run = Run(trained.run)
-    folder = shlex.quote(str(trained.run))
-    run_arguments = folder
-    if not run.playable:
-        run_arguments += f" --algo {shlex.quote(run.config.algo)}"
-    pegs = _program("pegs")
-
-    print(f"{_ENDINGS[trained.stopped]} after {trained.steps:,} steps and {trained.seconds:.1f} s.")
-    if trained.stopped == "interrupted":
-        print(f"Go on with:\n  {pegs} train --resume {run_arguments}")
-        return
-    print(f"Saved in {folder}\n", flush=True)
-
-    if run.config.has_slips:
-        print(*slip_sentences(run.config, [trained.scores]), sep="\n")
-    else:
-        with showing_progress():
-            results = _final_results(run)
-        print_results([replace(result, scrambled=None) for result in results])
-
-    print("\nNext:")
-    print(f"  {_program('tensorboard')} --logdir {folder}")
-    print(f"  {pegs} evaluate {run_arguments} --starts 1000")
-    if "exact/expected_return" in trained.scores and run.config.largest_puzzle.classic:
-        print(f"  {pegs} diagnose {run_arguments} {shlex.quote(str(run.config.largest_puzzle))}")
-    print(f"  {pegs} watch {run_arguments}")
-    print(f"  {pegs} report {folder} --out report.html")
-
-
-def _final_results(run: Run) -> Iterable[Result]:
-    """A built-in algorithm's agent is evaluated now. Any other's results were saved in training."""
-    if run.config.algo in BUILT_IN:
-        return evaluate(run.agent(device=run.config.device))
-    return Scorecard.load(run.folder / SCORES).results.values()
-
-
-def _program(name: str) -> str:
-    """How to call one of this environment's programs, even if it has not been activated."""
-    scripts = Path(sys.executable).parent
-    path = scripts / name
-    if str(scripts) in os.get_exec_path() or not path.exists():
-        return name
-
-    if Path.cwd() in path.parents:
-        path = path.relative_to(Path.cwd())
-    return shlex.quote(str(path))

@@ -9,7 +9,7 @@ from jumping_pegs.errors import PegsError, TooSlowError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from pegs_agents.agent import Agent
-from pegs_agents.user_envs.untouched import undisturbed_randomness
+from pegs_agents.randomness import undisturbed_randomness
 from pegs_agents.values import NoValuesError, Values
 from pegs_experiments.diagnosis.answers import Questioner, training_options
 from pegs_experiments.diagnosis.results import AtDistance, Diagnosis

@@ -113,6 +113,7 @@ def resolve_agent(
     radius: int | None,
     seed: int,
     algo: object = None,
+    network: object = None,
     **policy_options: Any,
 ) -> Agent:
     """The `Agent` that `evaluate` plays for these arguments."""
@@ -125,11 +126,11 @@ def resolve_agent(
         policy_options["radius"] = radius
 
     if is_name:
-        player = load_agent(agent, seed=seed, algo=algo, **policy_options)
-    elif algo is None:
+        player = load_agent(agent, seed=seed, algo=algo, network=network, **policy_options)
+    elif algo is None and network is None:
         player = as_agent(agent, **policy_options)
     else:
-        raise PegsError("algo is for a run folder, and this agent is not one")
+        raise PegsError("algo and network are for a run folder, and this agent is not one")
 
     if has_own_view:
         require_same_view(_encoder_of(player), observation, radius, "that agent")

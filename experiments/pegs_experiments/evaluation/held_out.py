@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from jumping_pegs.errors import TooLargeError
@@ -35,7 +36,16 @@ def default_puzzles(agent: Agent, small: bool = False) -> list[Puzzle]:
     rows = [row for row in rows_like(trained_on, sizes) if row.cells <= agent.default_cells]
     readable = [row for row in rows if not agent.why_unreadable(row)]
     # If it can read none, all are returned, so that the evaluation refuses them and says why.
-    return readable or rows
+    return list(dict.fromkeys([*readable, *_named_rows(trained_on)])) or rows
+
+
+def _named_rows(trained_on: Sequence[Puzzle]) -> list[Puzzle]:
+    """The training rows that are past the largest `up_to` whose rows were all trained on."""
+    sizes = {puzzle.size for puzzle in trained_on}
+    up_to = 0
+    while sizes.issuperset(product(range(1, up_to + 2), repeat=2)):
+        up_to += 1
+    return [puzzle for puzzle in trained_on if puzzle.size and max(puzzle.size) > up_to]
 
 
 def plays_any_row(agent: Agent, usual: Sequence[Puzzle]) -> bool:

@@ -8,6 +8,7 @@ from jumping_pegs.utils.files import user_path
 from pegs_agents.agent import Agent
 from pegs_agents.user_code import is_reference, load_reference
 from pegs_agents.wrapping import as_agent
+from pegs_experiments.runs.config import without_none
 from pegs_experiments.runs.folder import Run
 
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
@@ -38,6 +39,7 @@ def load_agent(
     device: str = "cpu",
     seed: int = 0,
     algo: object = None,
+    network: object = None,
     **policy_options: Any,
 ) -> Agent:
     """Load the agent of a saved run, a baseline, or your own code.
@@ -49,10 +51,11 @@ def load_agent(
             takes.
         weights: which of a run's checkpoints to load, `"best"` or `"last"`. A baseline has none,
             and plays the same with either.
-        device: where a value agent's network runs. The other built-in agents play on NumPy, and
-            a baseline ignores this argument.
+        device: where a value agent's network, or your own, runs. The other built-in agents play
+            on NumPy, and a baseline ignores this argument.
         seed: seeds the random player. Every other agent ignores it.
         algo: the run's `Algorithm`, or its `MODULE:NAME`, if it is not installed.
+        network: the run's network, or its `MODULE:NAME`, if it is your own.
         **policy_options: if `"MODULE:NAME"` is a function or a model, the arguments of `as_agent`.
 
     Returns:
@@ -60,9 +63,9 @@ def load_agent(
 
     Raises:
         PegsError: if the run or the code cannot be found or read; if `weights` is neither
-            `"best"` nor `"last"`; if `algo` comes with a baseline or with code; if `policy_options`
-            come with anything but code; or if code comes with a `weights` or `device` other than
-            the default.
+            `"best"` nor `"last"`; if `algo` or `network` comes with a baseline or with code; if
+            `policy_options` come with anything but code; or if code comes with a `weights` or
+            `device` other than the default.
 
     Example:
         >>> from pegs_experiments import evaluate, load_agent
@@ -82,8 +85,9 @@ def load_agent(
             f"{given_options[0]} is for a function or a model; "
             f"{run} has its own way to observe and act"
         )
-    if algo is not None and (is_baseline or is_code):
-        raise PegsError(f"algo is for a run folder, and {run} is not one")
+    code = without_none({"algo": algo, "network": network})
+    if code and (is_baseline or is_code):
+        raise PegsError(f"{min(code)} is for a run folder, and {run} is not one")
 
     if is_baseline:
         return _baseline(str(run), seed)
@@ -91,7 +95,7 @@ def load_agent(
         if weights != "best" or device != "cpu":
             raise PegsError(f"weights and device are for a run folder, and {run} is not one")
         return _agent_from_code(str(run), policy_options)
-    return open_run(run).agent(weights, device, algo)
+    return open_run(run).agent(weights, device, **code)
 
 
 def _is_given(option: object) -> bool:

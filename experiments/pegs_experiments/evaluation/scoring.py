@@ -13,7 +13,7 @@ from pegs_agents.planners.games import Games
 from pegs_agents.planners.greedy import Greedy
 from pegs_agents.planners.planner import Planner
 from pegs_agents.planners.search import Search, Searcher
-from pegs_agents.user_envs.untouched import undisturbed_randomness
+from pegs_agents.randomness import undisturbed_randomness
 from pegs_experiments.evaluation.deriving import result_of, with_search
 from pegs_experiments.evaluation.held_out import with_conjectures
 from pegs_experiments.evaluation.outcomes import Outcomes

@@ -23,6 +23,7 @@ from pegs_experiments.paper import PAPER_SIZES
 from pegs_experiments.report.grouping import Experiment, group
 from pegs_experiments.report.sharing import helpers_for
 from pegs_experiments.report.sources import BASELINE, FINISHED, ReportedRun, read_run, read_source
+from pegs_experiments.runs.own_code import users_code
 
 _MOST_SCRAMBLED = 6
 """Every agent plays scrambled boards of at most this many shared puzzles."""
@@ -69,7 +70,7 @@ def collect(
 
     jobs = {}
     for index, run in enumerate(runs[1:], start=1):  # This process begins with the first.
-        is_ours = run.config.algo in (*BUILT_IN, *BASELINES)
+        is_ours = run.config.algo in (*BUILT_IN, *BASELINES) and not users_code(run.config)
         if run.agent and is_ours:
             jobs[index] = partial(_load_and_score, run.path, run.folder, score)
     is_long_work = sum(puzzle.cells for puzzle in boards) >= _CELLS_WORTH_SHARING

@@ -10,7 +10,7 @@ import numpy as np
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.rules import Game
 from pegs_agents.agent import Agent
-from pegs_agents.user_envs.untouched import undisturbed_randomness
+from pegs_agents.randomness import undisturbed_randomness
 from pegs_experiments.diagnosis.answers import Questioner, training_options
 from pegs_experiments.diagnosis.state_map import MOST_STATES, Frame, choose_puzzle, frame_of
 from pegs_experiments.diagnosis.truth import Truth, compare_if_possible

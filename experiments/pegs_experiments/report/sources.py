@@ -10,7 +10,6 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.agent import Agent, training_puzzles
-from pegs_agents.algorithms import find_algorithm
 from pegs_agents.planners.search import Search
 from pegs_experiments.benchmarking.saved import entries_in
 from pegs_experiments.diagnosis.state_map import Film, Frame
@@ -22,6 +21,7 @@ from pegs_experiments.runs.config import Config, ForeignConfig, checked, saved_c
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.layout import LAST, METRICS, RECORD, SCORES, SWEEP_RECORD
 from pegs_experiments.runs.metrics import Row, read_metrics
+from pegs_experiments.runs.own_code import TO_PLAY
 from pegs_experiments.sweep.record import Entry, read_entries
 
 BASELINE = "baseline"
@@ -138,8 +138,8 @@ def read_source(source: str, code: dict[str, Any]) -> Iterator[ReportedRun]:
 
     Args:
         source: a baseline, `MODULE:NAME`, a run, a sweep, a file of outcomes, or a folder of those.
-        code: the options for a user's own code. `algo` is for the runs that need it, and the
-            others are for `MODULE:NAME`.
+        code: the options for a user's own code. `algo` and `network` are for the runs that need
+            them, and the others are for `MODULE:NAME`.
     """
     if source in BASELINES or names_code(source):
         yield _read_agent(source, code)
@@ -172,7 +172,7 @@ def _read_agent(source: str, code: dict[str, Any]) -> ReportedRun:
     """A baseline or a user's `MODULE:NAME`, neither of which has a folder."""
     options = {}
     if names_code(source):
-        options = {key: value for key, value in code.items() if key != "algo"}
+        options = {key: value for key, value in code.items() if key not in TO_PLAY}
     agent = load_agent(source, **options)
 
     config = _stand_in_config(source, source, training_puzzles(agent))
@@ -266,7 +266,7 @@ def read_run(
             run.frames = Film(saved_run.diagnostics().get("film")).frames
             stopped_in_first_evaluation = progress.unscored and not progress.steps
             if not stopped_in_first_evaluation:
-                _load_agent_or_scores(run, saved_run, code.get("algo"))
+                _load_agent_or_scores(run, saved_run, code)
     except PegsError as damage:
         run.status = _damaged_status(damage)
 
@@ -279,11 +279,10 @@ def _damaged_status(damage: PegsError) -> str:
     return f"damaged: {printable(str(damage))}"
 
 
-def _load_agent_or_scores(run: ReportedRun, saved_run: Run, algo: str | None) -> None:
+def _load_agent_or_scores(run: ReportedRun, saved_run: Run, code: dict[str, Any]) -> None:
     """Load the agent if its code is named or installed, and otherwise any scores that it saved."""
-    if algo is not None and find_algorithm(algo).name == saved_run.algorithm_name:
-        run.agent = saved_run.agent(algo=algo)
-    elif saved_run.playable:
-        run.agent = saved_run.agent()
+    needed = saved_run.code_to_name()
+    if all(key in code and saved_run.was_made_with(key, code[key]) for key in needed):
+        run.agent = saved_run.agent(**{key: code[key] for key in needed})
     elif (saved_run.folder / SCORES).exists():
         run.card = Scorecard.load(saved_run.folder / SCORES)

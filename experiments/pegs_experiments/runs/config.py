@@ -6,6 +6,8 @@
 import json
 import os
 import re
+import shlex
+from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeGuard
@@ -25,6 +27,7 @@ from jumping_pegs.utils.files import read_toml, user_path
 from pegs_agents.algorithm import Algorithm
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_agents.settings import Settings
+from pegs_experiments.runs.own_code import TO_TRAIN, loaded, with_names
 
 PUZZLE_KEYS = ("puzzles", "up_to", "family")
 BUDGET_KEYS = ("steps", "minutes", "early_stop")
@@ -51,7 +54,9 @@ class Config(Settings):
     default_steps: ClassVar[int]
 
     algo: str = Field(
-        "ppo", description=f"{', '.join(BUILT_IN)}, an installed algorithm, or MODULE:NAME."
+        "ppo",
+        description=f"{', '.join(BUILT_IN)}, an installed algorithm, or MODULE:NAME. Without it, "
+        "a method is picked from the puzzles.",
     )
     name: str | None = Field(None, description="What reports call this run.")
     puzzles: list[dict[str, Any]]
@@ -131,6 +136,14 @@ def without_none(keys: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value is not None}
 
 
+def as_flags(keys: Mapping[str, Any]) -> str:
+    """Settings as they are typed in a shell, such as `--algo ppo --up-to 5`."""
+    words = []
+    for key, value in keys.items():
+        words += ["--" + key.replace("_", "-"), str(value)]
+    return shlex.join(words)
+
+
 def make_config(**keys: Any) -> Config:
     """Check a run's keys, and fill in the defaults that depend on them. None means not given."""
     keys = without_none(keys)
@@ -142,13 +155,14 @@ def make_config(**keys: Any) -> Config:
     if _is_boards_file(starts):
         keys["starts"] = read_boards(Path(starts))
 
-    as_given = validate(keys)
+    as_given = loaded(validate(keys), keys)
     defaults = {"eval_starts": 0, "steps": as_given.default_steps} | as_given.automatic(puzzles)
     if "steps" in keys:
         defaults["early_stop"] = False
     if "minutes" in keys:
         del defaults["steps"]
-    config = checked(type(as_given), defaults | keys | {"algo": as_given.algo})
+    config = validate(defaults | keys)
+    config._code = as_given._code
 
     Task(puzzles, **config.env_options())  # Refuses what the environment would refuse.
     return config
@@ -165,7 +179,7 @@ def validate(keys: dict[str, Any]) -> Config:
     for key in keys:
         if key not in kind.model_fields:
             raise PegsError(_why_unknown(key, kind, algo))
-    return checked(kind, keys | {"algo": algo})
+    return checked(kind, with_names(kind, keys) | {"algo": algo})
 
 
 def saved_config(keys: dict[str, Any]) -> Config:
@@ -236,7 +250,7 @@ def _why_unknown(key: str, kind: type[Config], algo: str) -> str:
     """The message for a key that `algo` does not take."""
     owners = [name for name, other in BUILT_IN.items() if key in other.settings.model_fields]
     if owners:
-        return f"{key} is a setting of {', '.join(owners)}, not of {algo}"
+        return f"{key} is a setting of {', '.join(owners)}, not of {algo}; give --algo {owners[0]}"
     known = [*kind.model_fields, *PUZZLE_KEYS, *RULE_KEYS]
     return f"unknown key {quoted(key)}; {suggestion(key, known)}"
 
@@ -298,6 +312,6 @@ def _with_paths_from(folder: Path, value: Any, key: str = "") -> Any:
         return folder / user_path(value.strip())
     if key == "init" and (folder / user_path(value)).is_dir():
         return str(folder / user_path(value))
-    if key == "algo" and ".py:" in value:
+    if key in TO_TRAIN and ".py:" in value:
         return str(folder / user_path(value))
     return value

@@ -4,8 +4,9 @@ import json
 import platform
 import re
 import secrets
+import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from importlib import metadata
@@ -21,10 +22,19 @@ from pegs_agents.agent import Agent, Weights
 from pegs_agents.algorithm import with_training_settings
 from pegs_agents.algorithms import BUILT_IN, find_algorithm, installed_names
 from pegs_agents.user_code import is_users_error
-from pegs_experiments.runs.config import Config, saved_config, validate
-from pegs_experiments.runs.layout import BEST, LAST, LOCK, METRICS, RECORD, require_not_a_runs
+from pegs_experiments.runs.config import Config, as_flags, saved_config, validate, without_none
+from pegs_experiments.runs.layout import (
+    BEST,
+    EVENTS,
+    LAST,
+    LOCK,
+    METRICS,
+    RECORD,
+    require_not_a_runs,
+)
 from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.runs.migrations import FORMAT, NewerFormatError, migrated
+from pegs_experiments.runs.own_code import TO_PLAY, is_same_code, loaded, users_code
 from pegs_experiments.runs.storage import load_tree, save_tree, write_json
 
 TRACKED = "tracked"
@@ -132,43 +142,56 @@ class Run:
         was_resumed = len(self.progress().event_files) > 1
         return None if was_resumed else self.config.budget
 
-    @property
-    def playable(self) -> bool:
-        """Whether its code is built in or installed, so that nobody needs to name it."""
-        return self.algorithm_name is not None and self.config.algo in installed_names()
+    def code_to_name(self, keys: Sequence[str] = TO_PLAY) -> dict[str, str]:
+        """Those of these settings that name code which is neither built in nor installed."""
+        code = users_code(self.config)
+        if self.config.algo not in installed_names():
+            code["algo"] = self.config.algo
+        return {key: code[key] for key in keys if key in code}
 
-    def with_code(self, algo: object = None, **changes: Any) -> Config:
-        """The run's config, with its algorithm loaded and with any `changes`.
+    def with_code(
+        self, given: Mapping[str, Any], needed: Sequence[str] = TO_PLAY, **changes: Any
+    ) -> Config:
+        """The run's config, with its code loaded and with any `changes`.
 
-        An algorithm that is neither built in nor installed must be named as `algo`.
+        `given` must name again each of the `needed` settings that is in `code_to_name`.
         """
         if self.algorithm_name is None:
             raise PegsError(
                 f"{self.folder} is a tracked run, with no weights; pegs report shows its scores"
             )
-        if algo is None and not self.playable:
+        given = without_none(dict(given))
+        missing = {key: name for key, name in self.code_to_name(needed).items() if key not in given}
+        if missing:
             raise PegsError(
                 f"{self.folder} needs code that is not installed, and a run never imports any; "
-                f"if you trust it, give --algo {self.config.algo}"
+                f"if you trust it, give {as_flags(missing)}"
             )
-
-        if algo is None:
-            algo = self.config.algo
-        name = find_algorithm(algo).name
-        if name != self.algorithm_name:
-            raise PegsError(f"{self.folder} keeps its algo: {self.algorithm_name}, not {name}")
+        for key, code in given.items():
+            if not self.was_made_with(key, code):
+                kept = self.algorithm_name if key == "algo" else getattr(self.config, key, "none")
+                name = find_algorithm(code).name if key == "algo" else code
+                raise PegsError(f"{self.folder} keeps its {key}: {kept}, not {name}")
 
         keys = self.config.model_dump(mode="json") | changes
-        config = validate(keys | {"algo": algo})
+        config = validate(keys | {"algo": given.get("algo", self.config.algo)})
         # However the code was named this time, the run keeps the `algo` that it was made with.
-        return config.model_copy(update={"algo": self.config.algo})
+        return loaded(config.model_copy(update={"algo": self.config.algo}), given)
 
-    def agent(self, weights: str = "best", device: str = "cpu", algo: object = None) -> Agent:
-        """The agent with the `best` or the `last` weights."""
+    def was_made_with(self, key: str, code: Any) -> bool:
+        """Whether this has the name of the run's `algo`, `network` or `bonus`."""
+        if key == "algo":
+            return find_algorithm(code).name == self.algorithm_name
+        return is_same_code(str(getattr(self.config, key, "")), code)
+
+    def agent(self, weights: str = "best", device: str = "cpu", **code: Any) -> Agent:
+        """The agent with the `best` or the `last` weights. `code` is as for `with_code`."""
         if weights not in ("best", "last"):
             raise PegsError(f"weights must be best or last, not {quoted(weights)}")
-        config = self.with_code(algo, device=device)
+        return self.agent_of(self.with_code(code, device=device), weights)
 
+    def agent_of(self, config: Config, weights: str = "best") -> Agent:
+        """`agent`, for the run's config with its code loaded."""
         path = self.folder / (BEST if weights == "best" else LAST)
         saved_weights = load_tree(path, "weights")["weights"]
         puzzles = self.config.training_puzzles
@@ -249,6 +272,13 @@ def fresh_folder(config: Config) -> Path:
     algo = re.sub(r"\W+", "-", config.algorithm.name)
     random_suffix = secrets.token_hex(2)
     return Path("runs") / f"{algo}-seed{config.seed}-{stamp}-{random_suffix}"
+
+
+def remove_run(folder: Path) -> None:
+    """Delete the files of a run that has nothing to keep, and leave its folder free for another."""
+    shutil.rmtree(folder / EVENTS, ignore_errors=True)
+    for name in (BEST, LAST, METRICS, RECORD):
+        (folder / name).unlink(missing_ok=True)
 
 
 def require_unused(folder: Path) -> None:

@@ -24,6 +24,7 @@ from jumping_pegs.errors import PegsError
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import validate
 from pegs_experiments.runs.layout import RECORD
+from pegs_experiments.runs.own_code import loaded, users_code
 from pegs_experiments.training import launch
 
 INTERRUPTED = "interrupted"
@@ -140,14 +141,15 @@ def _main(folder: Path, config_file: Path, parent_pid: int) -> int:
     """The child process. It starts or resumes the run, and returns its exit status."""
     try:
         parent = psutil.Process(parent_pid)
-        config = validate(json.loads(config_file.read_text()))
+        keys = json.loads(config_file.read_text())
+        config = loaded(validate(keys), keys)
         watcher = threading.Thread(
             target=_stop_when_unwanted, args=(config_file, parent), daemon=True
         )
         watcher.start()
 
         if (folder / RECORD).exists():
-            changes = config.model_dump(include={"algo", *config.resumable})
+            changes = config.model_dump(include={"algo", *users_code(config), *config.resumable})
             trained = launch.go_on(folder, changes)
         else:
             trained = launch.start(config, folder)

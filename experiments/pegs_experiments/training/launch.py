@@ -1,7 +1,7 @@
 """Start a run, or resume one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,18 @@ from jumping_pegs.puzzle.loading import PuzzleLike
 from jumping_pegs.utils.files import user_path
 from pegs_agents.algorithm import Algorithm
 from pegs_experiments.runs.config import Config, make_config, overlay, read_config, without_none
-from pegs_experiments.runs.folder import Progress, Run, fresh_folder, locked, require_unused
+from pegs_experiments.runs.folder import (
+    Progress,
+    Run,
+    fresh_folder,
+    locked,
+    remove_run,
+    require_unused,
+)
 from pegs_experiments.runs.metrics import Callback, Row
+from pegs_experiments.runs.own_code import TO_TRAIN, users_code
 from pegs_experiments.training.interrupts import stop_requests
+from pegs_experiments.training.picking import pick_method
 from pegs_experiments.training.warm_start import inherited
 
 RESUME_KEYS = ("steps", "minutes", "early_stop", "device", "threads", "checkpoint_seconds")
@@ -32,6 +41,8 @@ class Trained:
         stopped: why it stopped: `optimal` (early stopping), `steps` or `minutes` (that budget was
             spent), `callback`, or `interrupted` (Ctrl-C or SIGTERM).
         scores: the last row of its curves, by tag, such as `eval/excess_moves`.
+        picked: if `train` was given no `algo`, the settings that it picked. Passing them repeats
+            the run.
     """
 
     run: Path
@@ -39,6 +50,7 @@ class Trained:
     seconds: float
     stopped: str
     scores: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
+    picked: dict[str, Any] = field(default_factory=dict, compare=False)
 
 
 def train(
@@ -60,6 +72,8 @@ def train(
     reward: str | None = None,
     starts: str | Path | Sequence[str] | None = None,
     slip: float | None = None,
+    bonus: str | Callable[..., Any] | None = None,
+    network: str | Callable[..., Any] | None = None,
     eval_every: int | None = None,
     eval_starts: int | None = None,
     device: str | None = None,
@@ -76,8 +90,9 @@ def train(
         out: a new or empty folder; by default a new one under `runs/`.
         callback: called as `callback(row)` after each evaluation, with the curves by tag. If it
             returns False, the run stops and is saved. If it raises, the run is saved first.
-        algo: `ppo` (the default), `dqn`, `q-table`, `value`, the name of an installed algorithm,
-            `MODULE:NAME`, or an `Algorithm`.
+        algo: `ppo`, `dqn`, `q-table`, `value`, the name of an installed algorithm,
+            `MODULE:NAME`, or an `Algorithm`. Without it, a method that learns the puzzles is
+            picked: `ppo` with the smaller rows for m-n rows, and `value` for all else.
         puzzles: a training puzzle, or a list of them.
         up_to: also train on the family's members up to this size. It is 5 if neither puzzles nor
             a family are named.
@@ -99,6 +114,10 @@ def train(
         starts: where episodes begin: `standard` (the default), `shuffled`, a list of boards, or a
             file of them.
         slip: the chance that a legal action is replaced by a random legal one; by default 0.
+        bonus: added to the reward that `ppo`, `dqn` and `q-table` learn from: `count`, or your
+            `f(boards, actions, next_boards, terminated)`, a class of such, or its `MODULE:NAME`.
+        network: for `ppo`, `dqn` and `value`: your `f(shape, outputs)`, which makes a torch module,
+            or its `MODULE:NAME`. `value` also has `conv`.
         eval_every: environment steps between evaluations; by default the algorithm's own.
         eval_starts: scrambled boards of each training puzzle to play at each evaluation. By
             default there are some only if training, too, begins from other boards.
@@ -133,11 +152,13 @@ def train(
         "reward": reward,
         "starts": starts,
         "slip": slip,
+        "bonus": bonus,
+        "network": network,
         "eval_every": eval_every,
         "eval_starts": eval_starts,
         "device": device,
     }
-    return start(gather_config(config, named | settings), out, callback=callback)
+    return begin(config, named | settings, out, callback=callback)
 
 
 def resume(
@@ -150,6 +171,8 @@ def resume(
     threads: int | None = None,
     checkpoint_seconds: float | None = None,
     algo: str | Algorithm | None = None,
+    bonus: str | Callable[..., Any] | None = None,
+    network: str | Callable[..., Any] | None = None,
     callback: Callback | None = None,
     **settings: Any,
 ) -> Trained:
@@ -170,6 +193,7 @@ def resume(
         checkpoint_seconds: seconds between checkpoints.
         algo: the run's algorithm, as `MODULE:NAME` or an `Algorithm`. It is needed if that is
             neither built in nor installed, because a run folder never causes an import.
+        bonus, network: likewise, if the run has your own.
         callback: as for `train`.
         settings: those of the algorithm's settings that change no result, such as the `max_rows`
             of `q-table`.
@@ -194,15 +218,25 @@ def resume(
         "threads": threads,
         "checkpoint_seconds": checkpoint_seconds,
         "algo": algo,
+        "bonus": bonus,
+        "network": network,
     }
     return go_on(Path(run), named | settings, callback=callback)
 
 
-def gather_config(file: str | Path | None, settings: dict[str, Any]) -> Config:
-    """A new run's config. `settings` beat the file, and both beat what `init` hands down."""
+def begin(
+    file: str | Path | None,
+    settings: dict[str, Any],
+    out: str | Path | None,
+    watcher: Watcher | None = None,
+    callback: Callback | None = None,
+) -> Trained:
+    """`start` a run. `settings` beat the file, and both beat what is inherited or picked."""
     file_keys = read_config(Path(file)) if file else {}
-    keys = overlay(file_keys, settings)
-    return make_config(**inherited(keys))
+    keys = inherited(overlay(file_keys, settings))
+    picked = {} if "algo" in keys else pick_method(keys)
+    trained = start(make_config(**keys, **picked), out, watcher, callback)
+    return replace(trained, picked=picked)
 
 
 def start(
@@ -221,7 +255,12 @@ def start(
     loop = TrainingLoop(config)  # This comes first, so that a refused config leaves no folder.
     with stop_requests() as stop, locked(folder):
         run = Run.create(folder, config)
-        progress = loop.run(run, stop, watcher, callback)
+        try:
+            progress = loop.run(run, stop, watcher, callback)
+        except Exception:
+            if loop.steps == 0 and users_code(config):  # Once it is mended, the same command works.
+                remove_run(folder)
+            raise
         return _summary(folder, progress, loop.latest_curves)
 
 
@@ -235,8 +274,8 @@ def go_on(
     _require_callable(callback)
     folder = user_path(folder)
     changes = without_none(settings)
-    algo = changes.pop("algo", None)
-    _require_resumable(Run(folder), algo, changes)  # Before locking, which leaves a lock file.
+    code = {key: changes.pop(key) for key in TO_TRAIN if key in changes}
+    _require_resumable(Run(folder), code, changes)  # Before locking, which leaves a lock file.
 
     if "steps" in changes or "minutes" in changes:  # Either replaces the whole budget.
         changes = {"steps": None, "minutes": None} | changes
@@ -245,7 +284,7 @@ def go_on(
 
     with locked(folder):
         run = Run(folder)  # Read again: another process may have written it until now.
-        config = run.with_code(algo, **changes)
+        config = run.with_code(code, TO_TRAIN, **changes)
         _require_budget_not_passed(run, config.steps)
 
         from pegs_experiments.training.loop import TrainingLoop  # Loads torch.
@@ -261,9 +300,9 @@ def _require_callable(callback: object) -> None:
         raise PegsError(f"callback must be a function of a row, not a {type(callback).__name__}")
 
 
-def _require_resumable(run: Run, algo: object, changes: dict[str, Any]) -> None:
+def _require_resumable(run: Run, code: dict[str, Any], changes: dict[str, Any]) -> None:
     """Refuse a run whose code or checkpoint is missing, and a setting that may not change."""
-    allowed = (*RESUME_KEYS, *run.with_code(algo).resumable)
+    allowed = (*RESUME_KEYS, *run.with_code(code, TO_TRAIN).resumable)
     for key in changes:
         if key not in allowed:
             raise PegsError(f"a resumed run keeps its {key}; only {', '.join(allowed)} may change")

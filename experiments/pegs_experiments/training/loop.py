@@ -14,13 +14,19 @@ from jumping_pegs.errors import PegsError
 from pegs_agents.agent import Agent
 from pegs_agents.algorithm import with_training_settings
 from pegs_agents.algorithms import BUILT_IN
-from pegs_agents.user_envs.untouched import undisturbed_randomness
+from pegs_agents.randomness import (
+    generator_states,
+    restore_generators,
+    seed_generators,
+    undisturbed_randomness,
+)
 from pegs_experiments.diagnosis.state_map import Film
 from pegs_experiments.evaluation.scorecard import boards_to_keep, score_agent
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Progress, Run, fitting
 from pegs_experiments.runs.layout import LAST, SCORES
 from pegs_experiments.runs.metrics import Callback, Row
+from pegs_experiments.runs.own_code import users_code
 from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
 from pegs_experiments.training.episodes import EpisodeTally
 from pegs_experiments.training.interrupts import cutting_short
@@ -36,6 +42,8 @@ class TrainingLoop:
 
     def __init__(self, config: Config, fresh: bool = True) -> None:
         self._config = config
+        if users_code(config):
+            seed_generators(config.seed)
         with _torch_threads(config.threads):
             self._learner = config.algorithm.learner(config, config.training_puzzles)
         if fresh and config.init:
@@ -43,6 +51,7 @@ class TrainingLoop:
             load_initial_weights(self._learner, config.init)
 
         self._evaluator = TrainingEvaluator(config)
+        self._progress = Progress()
         self.latest_curves: Row = {}
         self._film = Film()
         self._tally = None
@@ -85,6 +94,11 @@ class TrainingLoop:
             raise self._callback_error
         return progress
 
+    @property
+    def steps(self) -> int:
+        """Those of the rounds that were completed."""
+        return self._progress.steps
+
     def _open(self, run: Run) -> None:
         """Restore the checkpoint, then drop what was logged after it."""
         progress = run.progress()
@@ -110,6 +124,8 @@ class TrainingLoop:
 
     def _restore_diagnostics(self, saved: dict[str, Any], progress: Progress) -> None:
         self._film = Film(saved.get("film"))
+        if "generators" in saved:
+            restore_generators(saved["generators"])
         if self._tally and progress.steps > 0:
             self._tally.restore(saved.get("episodes"))
 
@@ -175,21 +191,24 @@ class TrainingLoop:
                 return False
         self._recorder.draw()
 
-        if self._config.algo in BUILT_IN:
+        if self._config.algo in BUILT_IN and not self._run.code_to_name():
             return True
         self._save_checkpoint()
         return self._save_final_scores()
 
     def _save_final_scores(self) -> bool:
-        """Keep a plug-in's scores, so that it can be reported where its code is absent.
+        """Keep the scores of an agent with the user's code, to report it where that is absent.
 
         Returns False if a signal cut that short.
         """
+        config = self._config
         card = None
         with cutting_short(self._stop), undisturbed_randomness():
-            agent = self._run.agent(algo=self._config.algorithm)
-            puzzles = boards_to_keep(agent, self._config.training_puzzles)
-            card = score_agent(agent, puzzles, scrambled_on=puzzles)
+            agent = self._run.agent_of(config)
+            puzzles = boards_to_keep(agent, config.training_puzzles)
+            # A network for any size is slow, so it gets only the puzzle that a report would take.
+            scrambled_on = [config.largest_puzzle] if agent._any_size else puzzles
+            card = score_agent(agent, puzzles, scrambled_on)
         if card:
             card.save(self._run.folder / SCORES)
         return card is not None
@@ -285,6 +304,8 @@ class TrainingLoop:
             "film": self._film.state(),
             "episodes": self._tally.state() if self._tally else None,
         }
+        if users_code(self._config):  # It may draw from them.
+            diagnostics["generators"] = generator_states()
         self._run.save_last(learner.weights(), self._progress, learner.state(), diagnostics)
 
 

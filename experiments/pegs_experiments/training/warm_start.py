@@ -8,9 +8,10 @@ from pegs_agents.user_code import is_users_error
 from pegs_experiments.evaluation.lookup import open_run
 from pegs_experiments.runs.config import Config, without_none
 from pegs_experiments.runs.layout import BEST
+from pegs_experiments.runs.own_code import TO_PLAY
 from pegs_experiments.runs.storage import load_tree
 
-_NOT_INHERITED = {"seed", "device", "starts", "scramble", "max_steps"}
+_NOT_INHERITED = {"seed", "device", "starts", "scramble", "max_steps", "bonus", "bonus_scale"}
 
 
 def inherited(keys: dict[str, Any]) -> dict[str, Any]:
@@ -19,7 +20,7 @@ def inherited(keys: dict[str, Any]) -> dict[str, Any]:
         return keys
 
     init = str(keys["init"])
-    parent = open_run(init).with_code(keys.get("algo"))
+    parent = open_run(init).with_code({key: keys.get(key) for key in TO_PLAY})
     learner_keys = parent.algorithm.settings.model_fields.keys() - _NOT_INHERITED
     defaults = parent.model_dump(mode="json", include={"algo", *learner_keys})
     ancestry = {"init": init, "trained_before": parent.trained_before + parent.puzzles}
@@ -31,7 +32,7 @@ def require_same_observation(config: Config, init: str) -> None:
 
     Its weights might have the right shape for another, and would then load but mean nothing.
     """
-    parent = open_run(init).with_code(config.algorithm)
+    parent = open_run(init).with_code({"algo": config.algorithm}, needed=())
     theirs = parent.encoder(parent.training_puzzles)
     ours = config.encoder(config.training_puzzles)
 

@@ -1,12 +1,7 @@
 """The agent that DQN learns."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from jumping_pegs.env.observations import Encoder
-from jumping_pegs.puzzle import Puzzle
-from pegs_agents.agent import Weights
 from pegs_agents.networks import NetworkAgent
 
 
@@ -15,21 +10,11 @@ class QNetworkAgent(NetworkAgent):
 
     score_name = "Q-value"
 
-    def __init__(
-        self,
-        puzzles: Sequence[Puzzle],
-        observer: Encoder,
-        weights: Weights,
-        reward_scale: float = 1.0,
-    ) -> None:
-        super().__init__(puzzles, observer, weights)
-        self._reward_scale = reward_scale
+    @staticmethod
+    def activation(x: np.ndarray) -> np.ndarray:
+        return np.maximum(x, 0)
 
     def rate(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
         # In float32, the division could round two close values into a tie.
-        scaled_values = self.forward(observations, _relu).astype(np.float64)
-        return scaled_values / self._reward_scale
-
-
-def _relu(x: np.ndarray) -> np.ndarray:
-    return np.maximum(x, 0)
+        scaled_values = self._network(observations).astype(np.float64)
+        return scaled_values / self._settings.reward_scale

@@ -4,7 +4,8 @@ The mask travels at the end of each observation, so the stock replay buffer keep
 Q-network splits it off again, which masks the stock greedy choice and the stock target.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from gymnasium import spaces
 from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn, VecEnvWrapper
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from torch import nn
 
+from jumping_pegs.env.task import Task
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Weights
 from pegs_agents.algorithm import State
@@ -21,8 +24,9 @@ from pegs_agents.algorithms.dqn.agent import QNetworkAgent
 from pegs_agents.algorithms.dqn.settings import DQNSettings
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.exploration import exploration_metrics, explore
+from pegs_agents.algorithms.shared.network import UsersNetwork
 from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
-from pegs_agents.algorithms.shared.tensors import layer_weights, load_layers
+from pegs_agents.algorithms.shared.tensors import linear_layers, to_tensors, weights_of
 from pegs_agents.sb3_env import PegsVecEnv
 
 _ILLEGAL_VALUE = -1e6  # Finite, because a dead end's maximum is multiplied by zero.
@@ -72,18 +76,41 @@ class _MaskedQNetwork(QNetwork):
         values = self.q_net(observations.float())
         return values.masked_fill(masks == 0, _ILLEGAL_VALUE)
 
+    def weighted_part(self) -> nn.Module:
+        """The module whose weights the agent plays with."""
+        last = self.q_net[-1]
+        return last if isinstance(last, UsersNetwork) else linear_layers(self.q_net)
+
 
 class _MaskedPolicy(DQNPolicy):
+    """`users_network`, if there is one, makes the module that replaces the stock perceptron."""
+
+    def __init__(
+        self, *arguments: Any, users_network: Callable[[], nn.Sequential] | None, **options: Any
+    ) -> None:
+        self._users_network = users_network
+        super().__init__(*arguments, **options)
+
     def make_q_net(self) -> QNetwork:
         arguments = self._update_features_extractor(self.net_args, features_extractor=None)
         mask_size = int(arguments["action_space"].n)
         arguments["features_dim"] -= mask_size
-        return _MaskedQNetwork(**arguments).to(self.device)
+        network = _MaskedQNetwork(**arguments)
+        if self._users_network:
+            network.q_net = self._users_network()
+        return network.to(self.device)
+
+
+def _users_network(settings: DQNSettings, task: Task) -> nn.Sequential:
+    shape = task.encoder.shape
+    return nn.Sequential(nn.Unflatten(1, shape), UsersNetwork(settings, shape, task.actions))
 
 
 class _MaskedDQN(DQN):
     """Explores among the legal actions only. `DQNLearner` sets the two attributes."""
 
+    q_net: _MaskedQNetwork
+    q_net_target: _MaskedQNetwork
     rng: np.random.Generator
     legal_actions: Any
     """A function that returns the env's current masks."""
@@ -107,6 +134,13 @@ class DQNLearner(SB3Learner):
     def __init__(self, settings: DQNSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
         env = make_env(settings, puzzles, kept=_BYTES_PER_ENTRY * settings.buffer_size)
+        policy_options: dict[str, Any] = {
+            "net_arch": [settings.width] * settings.layers,
+            "users_network": None,
+        }
+        if settings.network != "mlp":
+            policy_options["users_network"] = partial(_users_network, settings, env.task)
+
         model = _MaskedDQN(
             _MaskedPolicy,
             _WithMasks(env),
@@ -118,7 +152,7 @@ class DQNLearner(SB3Learner):
             train_freq=settings.n_steps,
             n_steps=settings.lookahead,
             target_update_interval=max(settings.target_every, settings.n_envs),
-            policy_kwargs={"net_arch": [settings.width] * settings.layers, **FUSED_ADAM},
+            policy_kwargs=policy_options | FUSED_ADAM,
             seed=settings.seed,
             device=find_device(settings.device),
         )
@@ -142,20 +176,18 @@ class DQNLearner(SB3Learner):
             metrics["loss"] = logged["train/loss"]
             metrics["value_loss"] = logged["train/loss"]
         metrics["learning_rate"] = self._settings.learning_rate
-        return metrics
+        return metrics | self.env.bonus.end_round()
 
     def agent(self) -> QNetworkAgent:
         task = self.env.batch.task
-        return QNetworkAgent(
-            task.puzzles, task.encoder, self.weights(), self._settings.reward_scale
-        )
+        return QNetworkAgent(self._settings, task.puzzles, self.weights(), task.encoder)
 
     def weights(self) -> Weights:
-        return layer_weights(self.model.q_net.q_net)
+        return weights_of(self.model.q_net.weighted_part())
 
     def load_weights(self, weights: Weights) -> None:
         for network in (self.model.q_net, self.model.q_net_target):
-            load_layers(network.q_net, weights)
+            network.weighted_part().load_state_dict(to_tensors(weights))
 
     def state(self) -> State:
         buffer: Any = self.model.replay_buffer

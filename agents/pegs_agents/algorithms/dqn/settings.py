@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
+from pegs_agents.algorithms.shared.settings import NetworkSettings
 from pegs_agents.settings import (
     BatchSize,
     Buffer,
     Envs,
-    EnvSettings,
     Epsilon,
     Gamma,
     Layers,
@@ -18,7 +18,7 @@ from pegs_agents.settings import (
 )
 
 
-class DQNSettings(EnvSettings):
+class DQNSettings(NetworkSettings):
     observation: Observation = "board"
     n_envs: Envs = 64
     n_steps: Rollout = 2

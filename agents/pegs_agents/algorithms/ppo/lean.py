@@ -19,6 +19,19 @@ _FLOAT32_EXACT_BITS = 24  # A float32 holds every whole number of this many bits
 class LeanPolicy(MaskableActorCriticPolicy):
     """The stock network, for one-hot observations and discrete actions."""
 
+    _merges_repeats = True
+
+    def use_networks(self, actor: torch.nn.Module, critic: torch.nn.Module) -> None:
+        """Put in the user's networks. The policy must have been made with no hidden layers."""
+        unflatten = torch.nn.Unflatten(1, self.observation_space.shape or ())
+        self.action_net: Any = torch.nn.Sequential(unflatten, actor)
+        self.value_net: Any = torch.nn.Sequential(unflatten, critic)
+        self._merges_repeats = False  # Dropout and batch statistics would notice.
+
+        rate = self.optimizer.param_groups[0]["lr"]
+        make: Any = self.optimizer_class
+        self.optimizer = make(super().parameters(), rate, **self.optimizer_kwargs)
+
     def parameters(self, recurse: bool = True) -> Iterator[torch.nn.Parameter]:
         # SB3 calls this at each gradient step. The optimiser's list spares a slow walk over the
         # modules.
@@ -38,9 +51,15 @@ class LeanPolicy(MaskableActorCriticPolicy):
 
         A minibatch repeats a few windows many times, so the networks see each only once.
         """
-        distinct, rows = _distinct(obs.flatten(1))
-        logits = self._run_actor(distinct).index_select(0, rows)
-        values = self._run_critic(distinct).index_select(0, rows)
+        observations = obs.flatten(1)
+        is_short = observations.shape[1] <= _FLOAT32_EXACT_BITS
+        if self._merges_repeats and is_short and observations.device.type == "cpu":
+            distinct, rows = _distinct(observations)
+            logits = self._run_actor(distinct).index_select(0, rows)
+            values = self._run_critic(distinct).index_select(0, rows)
+        else:
+            logits = self._run_actor(observations)
+            values = self._run_critic(observations)
 
         log_probs = _masked_log_softmax(logits, action_masks)
         entropy = -(log_probs.exp() * log_probs).sum(dim=1)
@@ -66,14 +85,10 @@ def _distinct(observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """The distinct observations, and `rows` such that `distinct[rows]` is `observations`.
 
     An observation is all zeros and ones, so it can be read as a binary number: [1, 0, 1, 1] has the
-    key 1 + 4 + 8. Observations that are too long for that, or not on the CPU, are all kept.
+    key 1 + 4 + 8.
     """
-    count, size = observations.shape
-    if size > _FLOAT32_EXACT_BITS or observations.device.type != "cpu":
-        return observations, torch.arange(count, device=observations.device)
-
     bits = observations.numpy()
-    powers_of_two = 2 ** np.arange(size, dtype=np.float32)
+    powers_of_two = 2 ** np.arange(bits.shape[1], dtype=np.float32)
     keys = (bits @ powers_of_two).astype(np.int32)
     _, first_seen, rows = np.unique(keys, return_index=True, return_inverse=True)
     return torch.from_numpy(bits[first_seen]), torch.from_numpy(rows)
@@ -94,6 +109,7 @@ class LeanPPO(MaskablePPO):
         use_masking: bool = True,
     ) -> bool:
         """Fill the buffer as the stock method does, but run the critic once, at the end."""
+        self.policy.set_training_mode(False)
         buffer = rollout_buffer
         buffer.reset()
         truncations = []  # The (step, game) of each episode that met its step limit.

@@ -11,8 +11,9 @@ from pegs_agents.algorithms.ppo.agent import CRITIC, ActorAgent, split_weights
 from pegs_agents.algorithms.ppo.lean import LeanPolicy, LeanPPO
 from pegs_agents.algorithms.ppo.settings import PPOSettings
 from pegs_agents.algorithms.shared.devices import find_device
+from pegs_agents.algorithms.shared.network import UsersNetwork
 from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
-from pegs_agents.algorithms.shared.tensors import layer_weights, load_layers
+from pegs_agents.algorithms.shared.tensors import linear_layers, to_tensors, weights_of
 
 _BYTES_PER_ENTRY = 8  # The rollout's float32 observations, and a copy of them.
 
@@ -45,7 +46,21 @@ class PPOLearner(SB3Learner):
 
         arguments = ppo_arguments(settings)
         arguments["policy_kwargs"] |= FUSED_ADAM
+        is_ours = settings.network == "mlp"
+        if not is_ours:
+            arguments["policy_kwargs"]["net_arch"] = []
         model = LeanPPO(LeanPolicy, env, **arguments)
+
+        policy = model.policy
+        self._actor: nn.Module
+        self._critic: nn.Module
+        if is_ours:
+            self._actor = linear_layers([*policy.mlp_extractor.policy_net, policy.action_net])
+            self._critic = linear_layers([*policy.mlp_extractor.value_net, policy.value_net])
+        else:
+            self._actor = UsersNetwork(settings, env.task.encoder.shape, env.task.actions)
+            self._critic = UsersNetwork(settings, env.task.encoder.shape, 1)
+            policy.use_networks(self._actor, self._critic)
         super().__init__(model, env)
 
     def advance(self, progress: float) -> dict[str, float]:
@@ -57,25 +72,20 @@ class PPOLearner(SB3Learner):
             "policy_loss": logged["train/policy_gradient_loss"],
             "entropy": -logged["train/entropy_loss"],
             "learning_rate": logged["train/learning_rate"],
+            **self.env.bonus.end_round(),
         }
 
     def agent(self) -> ActorAgent:
         task = self.env.batch.task
-        return ActorAgent(task.puzzles, task.encoder, self.weights(), self._settings)
+        return ActorAgent(self._settings, task.puzzles, self.weights(), task.encoder)
 
     def weights(self) -> Weights:
-        policy = self.model.policy
-        weights = layer_weights(self._actor_modules())
-        critic_weights = layer_weights([*policy.mlp_extractor.value_net, policy.value_net])
-        for name, array in critic_weights.items():
+        weights = weights_of(self._actor)
+        for name, array in weights_of(self._critic).items():
             weights[CRITIC + name] = array
         return weights
 
     def load_weights(self, weights: Weights) -> None:
         """Load the actor. The critic begins afresh, since the new run may have other returns."""
         actor_weights, _ = split_weights(weights)
-        load_layers(self._actor_modules(), actor_weights)
-
-    def _actor_modules(self) -> list[nn.Module]:
-        policy = self.model.policy
-        return [*policy.mlp_extractor.policy_net, policy.action_net]
+        self._actor.load_state_dict(to_tensors(actor_weights))

@@ -4,10 +4,10 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from pegs_agents.algorithms.shared.settings import NetworkSettings
 from pegs_agents.settings import (
     BatchSize,
     Envs,
-    EnvSettings,
     Epochs,
     Gamma,
     Layers,
@@ -19,7 +19,7 @@ from pegs_agents.settings import (
 )
 
 
-class PPOSettings(EnvSettings):
+class PPOSettings(NetworkSettings):
     n_envs: Envs = 128
     n_steps: Rollout = 32
     batch_size: BatchSize = 1024

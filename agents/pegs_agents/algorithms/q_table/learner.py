@@ -13,6 +13,7 @@ from pegs_agents.agent import Weights
 from pegs_agents.algorithm import Learner, State
 from pegs_agents.algorithms.q_table.agent import TableAgent, table_keys, table_rows
 from pegs_agents.algorithms.q_table.settings import QTableSettings
+from pegs_agents.algorithms.shared.bonus import Bonus
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.exploration import exploration_metrics, explore
 
@@ -35,6 +36,7 @@ class QTableLearner(Learner):
         for game in range(settings.n_envs):
             self._batch.seed(game, self._rng)
         self._batch.reset()
+        self._bonus = Bonus(settings)
 
         self._rows: dict[bytes, int] = {}
         self._values = np.zeros((0, puzzles[0].actions), np.float32)
@@ -56,7 +58,8 @@ class QTableLearner(Learner):
 
         loss = float(np.mean(np.square(all_td_errors)))
         metrics = {"loss": loss, "value_loss": loss, "learning_rate": settings.learning_rate}
-        return metrics | exploration_metrics(self._batch.masks(), settings.epsilon)
+        metrics |= exploration_metrics(self._batch.masks(), settings.epsilon)
+        return metrics | self._bonus.end_round()
 
     def _step(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Act and learn once in each game, given its table row. Return new rows and TD errors."""
@@ -64,12 +67,12 @@ class QTableLearner(Learner):
         batch = self._batch
 
         actions = explore(self._values[rows], batch.masks(), settings.epsilon, self._rng)
-        outcome = batch.step(actions)
+        outcome, rewards = self._bonus.step(batch, actions)
         next_rows = self._look_up()
 
         legal_next_values = np.where(batch.masks(), self._values[next_rows], -np.inf)
         next_values = np.where(outcome.terminated, 0, legal_next_values.max(axis=1))
-        targets = outcome.reward + settings.gamma * next_values
+        targets = rewards + settings.gamma * next_values
         td_errors = targets - self._values[rows, actions]
         self._values[rows, actions] += settings.learning_rate * td_errors
         self.steps += batch.size
@@ -120,6 +123,7 @@ class QTableLearner(Learner):
             "table": self.weights(),
             "games": list(self._batch.games),
             "rng": self._rng.bit_generator.state,
+            **self._bonus.state(),
         }
 
     def restore(self, state: State) -> None:
@@ -127,3 +131,4 @@ class QTableLearner(Learner):
         self._take_table(state["table"])
         self._batch.restore(state["games"])
         self._rng.bit_generator.state = state["rng"]
+        self._bonus.restore(state)

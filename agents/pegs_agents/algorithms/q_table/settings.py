@@ -6,10 +6,11 @@ from typing import Any
 from pydantic import Field
 
 from jumping_pegs.puzzle import Puzzle
-from pegs_agents.settings import Envs, EnvSettings, Epsilon, Gamma, Observation, Rate
+from pegs_agents.algorithms.shared.settings import BonusSettings
+from pegs_agents.settings import Envs, Epsilon, Gamma, Observation, Rate
 
 
-class QTableSettings(EnvSettings):
+class QTableSettings(BonusSettings):
     resumable = ("max_rows",)
 
     observation: Observation = "board"

@@ -29,10 +29,13 @@ class FusedAdam:
         if not self._state:
             self._initialise_state()
 
-        gradients: list[Any] = [parameter.grad for parameter in self._parameters]
-        states = self._state.values()
+        # A user's network may have parameters that are frozen or unused.
+        trained = [i for i, parameter in enumerate(self._parameters) if parameter.grad is not None]
+        parameters = [self._parameters[i] for i in trained]
+        gradients: list[Any] = [parameter.grad for parameter in parameters]
+        states = [self._state[i] for i in trained]
         adam(
-            params=self._parameters,
+            params=parameters,
             grads=gradients,
             exp_avgs=[state["exp_avg"] for state in states],
             exp_avg_sqs=[state["exp_avg_sq"] for state in states],

@@ -8,12 +8,15 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
+from jumping_pegs.env.kernels import Outcome
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.memory import require_memory
 from pegs_agents.algorithm import Learner, State
 from pegs_agents.algorithms.shared.adam import FusedAdam
+from pegs_agents.algorithms.shared.bonus import Bonus
 from pegs_agents.algorithms.shared.devices import find_device, require_device_memory
 from pegs_agents.algorithms.shared.tensors import network_state, restore_network
+from pegs_agents.randomness import generator_states, restore_generators
 from pegs_agents.sb3_env import PegsVecEnv
 
 FUSED_ADAM: dict[str, Any] = {"optimizer_class": FusedAdam, "optimizer_kwargs": {"eps": 1e-5}}
@@ -24,11 +27,22 @@ _ACTIVATION_COPIES = 6
 _NEVER = 2**62
 
 
-def make_env(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> PegsVecEnv:
+class TrainingEnv(PegsVecEnv):
+    """The batched env, whose rewards include a bonus. The returns in its infos do not."""
+
+    inform_each_step = False
+    bonus: Bonus
+
+    def _step_games(self) -> tuple[Outcome, np.ndarray]:
+        with torch.enable_grad():  # SB3 turns them off, but a bonus may train a network.
+            return self.bonus.step(self.batch, self._actions)
+
+
+def make_env(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> TrainingEnv:
     """Make the training env, after checking that the samples and the network fit in memory.
 
     Args:
-        settings: `EnvSettings` with `n_envs`, `reward_scale`, `width`, `layers` and `batch_size`.
+        settings: Settings with `n_envs`, `reward_scale`, `width`, `layers` and `batch_size`.
         puzzles: The training puzzles.
         kept: The bytes that the learner's buffer needs for each entry of an observation.
     """
@@ -38,8 +52,8 @@ def make_env(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> PegsVecEnv:
     require_device_memory(find_device(settings.device), "training this network", needed)
 
     options: dict[str, Any] = {"puzzle": puzzles, **settings.env_options()}
-    env = PegsVecEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
-    env.inform_each_step = False
+    env = TrainingEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
+    env.bonus = Bonus(settings)
     return env
 
 
@@ -58,7 +72,7 @@ class SB3Learner(Learner):
     SB3 draws from NumPy's and torch's global generators, so those are part of the state.
     """
 
-    def __init__(self, model: BaseAlgorithm, env: PegsVecEnv) -> None:
+    def __init__(self, model: BaseAlgorithm, env: TrainingEnv) -> None:
         self.model = model
         self.env = env
         model.set_logger(Logger(folder=None, output_formats=[]))
@@ -75,18 +89,14 @@ class SB3Learner(Learner):
 
     def state(self) -> State:
         model = self.model
-        torch_rng_states = [torch.get_rng_state()]
-        if model.device.type == "cuda":
-            torch_rng_states.append(torch.cuda.get_rng_state(model.device))
-
         return {
             "steps": self.steps,
             "network": network_state(model.policy, model.policy.optimizer),
             "games": list(self.env.batch.games),
             "observations": model._last_obs,
             "episode_starts": model._last_episode_starts,
-            "numpy_rng": np.random.get_state(legacy=False),
-            "torch_rng": [rng_state.numpy() for rng_state in torch_rng_states],
+            **generator_states(),
+            **self.env.bonus.state(),
         }
 
     def restore(self, state: State) -> None:
@@ -99,8 +109,5 @@ class SB3Learner(Learner):
         model._last_obs = state["observations"]
         model._last_episode_starts = state["episode_starts"]
 
-        np.random.set_state(state["numpy_rng"])
-        cpu_state, *cuda_states = map(torch.tensor, state["torch_rng"])
-        torch.set_rng_state(cpu_state)
-        if cuda_states and model.device.type == "cuda":
-            torch.cuda.set_rng_state(cuda_states[0], model.device)
+        self.env.bonus.restore(state)
+        restore_generators(state)

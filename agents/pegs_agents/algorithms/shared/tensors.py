@@ -17,17 +17,12 @@ def to_tensors(arrays: Weights) -> dict[str, torch.Tensor]:
     return {name: torch.tensor(array) for name, array in arrays.items()}
 
 
-def layer_weights(modules: Iterable[nn.Module]) -> Weights:
-    """The linear layers among `modules`, named as `NetworkAgent` reads them."""
-    return to_arrays(_linear_layers(modules).state_dict())
+def weights_of(network: nn.Module) -> Weights:
+    return to_arrays(network.state_dict())
 
 
-def load_layers(modules: Iterable[nn.Module], weights: Weights) -> None:
-    """Undo `layer_weights`."""
-    _linear_layers(modules).load_state_dict(to_tensors(weights))
-
-
-def _linear_layers(modules: Iterable[nn.Module]) -> nn.ModuleList:
+def linear_layers(modules: Iterable[nn.Module]) -> nn.ModuleList:
+    """The linear layers among `modules`, with weights named as `Perceptron` reads them."""
     return nn.ModuleList(module for module in modules if isinstance(module, nn.Linear))
 
 
@@ -38,7 +33,7 @@ def network_state(network: nn.Module, *optimisers: torch.optim.Optimizer) -> Sta
         by_parameter = optimiser.state_dict()["state"]
         moments = {str(index): to_arrays(tensors) for index, tensors in by_parameter.items()}
         all_moments.append(moments)
-    return {"parameters": to_arrays(network.state_dict()), "moments": all_moments}
+    return {"parameters": weights_of(network), "moments": all_moments}
 
 
 def restore_network(state: State, network: nn.Module, *optimisers: torch.optim.Optimizer) -> None:

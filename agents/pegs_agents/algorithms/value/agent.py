@@ -1,99 +1,92 @@
 """The value agent: a network that estimates how many moves a board still needs."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import torch
 
-from jumping_pegs.env.observations import Encoder, difference_in_kind
+from jumping_pegs.env.observations import Encoder
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import as_keys
 from jumping_pegs.utils.memory import require_memory
 from pegs_agents.agent import Estimator, Weights
-from pegs_agents.algorithms.shared.devices import find_device
+from pegs_agents.algorithms.shared.devices import find_device, require_device_memory
+from pegs_agents.algorithms.shared.network import Network, UsersNetwork
 from pegs_agents.algorithms.shared.tensors import to_tensors
 from pegs_agents.algorithms.value.conv import ConvNetwork
-from pegs_agents.algorithms.value.mlp import CostNetwork
+from pegs_agents.algorithms.value.mlp import ResidualMlp
 from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.symmetry import Symmetries
+from pegs_agents.randomness import undisturbed_randomness
 
-_MLP_BATCH_SIZE = 1024
 _BFLOAT16_BATCH_MULTIPLE = 128
-_CONV_BATCH_ACTIVATIONS = {"cpu": 2**17, "cuda": 2**26}
-"""The activations of one conv layer for one batch. On a CPU they should stay in cache."""
-_CONV_DEFAULT_CELLS = 101
-"""The largest row that conv plays by default. Each move costs a pass over the whole board."""
+_WEIGHT_COPIES_IN_TRAINING = 10
+"""With gradients, moments, the optimiser's work, an agent and a checkpoint."""
 
 _symmetries = lru_cache(maxsize=256)(Symmetries)
 
 
-def build_network(settings: ValueSettings, encoder: Encoder) -> CostNetwork | ConvNetwork:
-    if settings.network == "conv":
-        return ConvNetwork(
-            encoder, settings.width, settings.blocks, settings.counts, settings.modes
+def _build_network(settings: ValueSettings, encoder: Encoder, is_learning: bool) -> Network:
+    """The network that the settings name. One of ours that would not fit is refused first."""
+    sizes: dict[str, Any] = {"width": settings.width, "blocks": settings.blocks}
+    make: Any
+    if settings.network == "mlp":
+        make = partial(ResidualMlp, **sizes)
+    elif settings.network == "conv":
+        ring, *others = {puzzle.ring for puzzle in encoder.puzzles}
+        if others:
+            raise PegsError("the conv network cannot train on rings and straight rows together")
+        make = partial(
+            ConvNetwork, **sizes, counts=settings.counts, modes=settings.modes, ring=ring
         )
-    return CostNetwork(encoder.size, settings.width, settings.blocks)
+    else:
+        return UsersNetwork(settings, encoder.shape, outputs=1)
 
-
-def network_bytes(settings: ValueSettings, encoder: Encoder) -> int:
-    """The size of the weights, found without making them."""
-    with torch.device("meta"):
-        network = build_network(settings, encoder)
-    parameter_count = sum(tensor.numel() for tensor in network.parameters())
-    return torch.float32.itemsize * parameter_count
+    with torch.device("meta"):  # Gives the sizes without making the weights.
+        weight_bytes = sum(tensor.nbytes for tensor in make(encoder.shape, 1).parameters())
+    if is_learning:
+        needed = _WEIGHT_COPIES_IN_TRAINING * weight_bytes
+        require_device_memory(find_device(settings.device), "training this network", needed)
+    require_memory("the network", 2 * weight_bytes)
+    return make(encoder.shape, 1)
 
 
 class ValueAgent(Estimator):
     """Plays the move whose next board has the lowest estimate.
 
-    Without `weights`, it has the untrained network that `settings.seed` gives.
+    Without `weights`, it has the untrained network that `settings.seed` gives. The agent of a
+    learner `is_learning`: its targets then come from the same arithmetic as its gradients, with
+    none of the fast paths that a network may have for inference.
     """
 
-    is_learning = False
-    """A learner's targets come from the same arithmetic as its gradients, with no fast path."""
+    in_bfloat16 = False
 
     def __init__(
         self,
         settings: ValueSettings,
         puzzles: Sequence[Puzzle],
         weights: Weights | None,
-        device: str | None = None,
+        is_learning: bool = False,
     ) -> None:
         self._settings = settings
         self.trained_on = puzzles
-        self.device = find_device(device or settings.device)
-        self.dtype = torch.float32
+        self.is_learning = is_learning
+        self.device = find_device(settings.device)
         self.encoder = settings.encoder(puzzles)
-        self._is_conv = settings.network == "conv"
-        if self._is_conv:
-            self.default_cells = _CONV_DEFAULT_CELLS
 
-        require_memory("the network", 2 * network_bytes(settings, self.encoder))
-        with torch.random.fork_rng(devices=[]):  # Leaves the caller's random numbers as they were.
-            torch.default_generator.manual_seed(settings.seed)
-            self.network = build_network(settings, self.encoder)
+        with undisturbed_randomness(settings.seed):
+            self.network = _build_network(settings, self.encoder, is_learning)
         if weights is not None:
             self.network.load_state_dict(to_tensors(weights))
-        self.network.to(self.device)
+        self.network.to(self.device).eval()
+        if self.network.any_size:
+            self._read_any_size()
 
     def untrained(self) -> "ValueAgent":
-        return ValueAgent(self._settings, self.trained_on, None, str(self.device))
-
-    def why_unreadable(self, puzzle: Puzzle) -> str | None:
-        if not self._is_conv:
-            return super().why_unreadable(puzzle)
-
-        trained = self.trained_on[0]
-        difference: str | None
-        if trained.ring != puzzle.ring:
-            difference = "only one is a ring"
-        else:
-            difference = difference_in_kind(trained, puzzle)
-
-        if difference is None:
-            return None
-        return f"it was trained on {trained}, and {difference}"
+        return ValueAgent(self._settings, self.trained_on, None)
 
     def prepare(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
         """Boards as `estimate` takes them. They are padded alike for all the training puzzles."""
@@ -108,47 +101,26 @@ class ValueAgent(Estimator):
 
     def estimate(self, prepared: np.ndarray) -> torch.Tensor:
         """The network's raw output."""
-        return self.network.estimate(self.encoder, prepared, self.dtype)
+        observations = torch.from_numpy(self.encoder.one_hot(prepared)).to(self.device)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16):
+            return self.network(observations)[:, 0]
 
     def cost_to_go(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
         """The network's estimates, corrected to 0 at the goal and to at least 1 elsewhere."""
         count = len(boards)
         prepared = self.prepare(puzzle, boards)
-        if not self._is_conv and self.dtype != torch.float32:
+        if self.in_bfloat16:
             # The CPU's bfloat16 kernels are compiled for each batch size, so use only a few.
-            padding = -count % _BFLOAT16_BATCH_MULTIPLE
-            prepared = np.pad(prepared, [(0, padding), (0, 0)])
+            padded_count = count + -count % _BFLOAT16_BATCH_MULTIPLE
+            prepared = np.resize(prepared, (padded_count, *prepared.shape[1:]))
 
         costs = np.empty(len(prepared), np.float32)
-        batch_size = self._batch_size(puzzle)
-        estimate = self._estimator_for(puzzle)
-        with torch.no_grad():
+        batch_size = self.network.batch_size(puzzle.cells)
+        with torch.no_grad() if self.is_learning else torch.inference_mode():
             for first in range(0, count, batch_size):
                 batch = slice(first, first + batch_size)
-                costs[batch] = estimate(prepared[batch]).cpu().numpy()
+                costs[batch] = self.estimate(prepared[batch]).cpu().numpy()
 
         goal_key = np.void(puzzle.encode(puzzle.goal))
         solved = as_keys(boards) == goal_key
         return np.where(solved, 0, np.maximum(costs[:count], 1))
-
-    def _estimator_for(self, puzzle: Puzzle) -> Callable[[np.ndarray], torch.Tensor]:
-        """`estimate`, or its quicker equal for a straight row, without its padding."""
-        network = self.network
-        if not isinstance(network, ConvNetwork) or not self._settings.blocks or self.is_learning:
-            return self.estimate
-
-        has_no_gap_or_break = puzzle.cells == len(puzzle.start)
-        is_straight_row = has_no_gap_or_break and not puzzle.ring
-        is_shown_as_row = self.encoder.shape[1] == 1
-        is_plain_cpu = self.device.type == "cpu" and self.dtype == torch.float32
-        if is_straight_row and is_shown_as_row and is_plain_cpu:
-            return lambda shown: network.estimate_whole_rows(shown[..., : puzzle.cells])
-        return self.estimate
-
-    def _batch_size(self, puzzle: Puzzle) -> int:
-        """How many boards to pass through the network at once."""
-        if not self._is_conv:
-            return _MLP_BATCH_SIZE
-        activations = _CONV_BATCH_ACTIVATIONS.get(self.device.type, _CONV_BATCH_ACTIVATIONS["cpu"])
-        activations_per_board = puzzle.cells * self._settings.width
-        return max(1, activations // activations_per_board)

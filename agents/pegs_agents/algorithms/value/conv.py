@@ -21,11 +21,16 @@ import torch
 from torch import nn
 from torch.nn.functional import pad
 
-from jumping_pegs.env.observations import Encoder
-from pegs_agents.algorithms.value.whole_rows import COUNT_CLIP, Layers, row_features
+from pegs_agents.algorithms.shared.network import ADAM_BETAS, Network
+from pegs_agents.algorithms.value.muon import adam_and_muon
+from pegs_agents.algorithms.value.whole_rows import COUNT_CLIP, Layers, row_features, whole_rows
 
 _TEMPERATURE = 0.3
 """Of the soft minimum over the modes, in moves."""
+_COUNT_RATE_FACTOR = 10
+_CPU_ACTIVATIONS = 2**17
+_GPU_ACTIVATIONS = 2**26
+"""The activations of one layer for one batch in play. On a CPU they should stay in cache."""
 
 # The axes of a `[board, y, x, ...]` tensor.
 _Y = 1
@@ -44,7 +49,7 @@ _ROW_SWEEPS = (_Sweep(_X),)
 _GRID_SWEEPS = (_Sweep(_X), _Sweep(_Y), _Sweep(_X, pooled=_Y), _Sweep(_Y, pooled=_X))
 
 
-class ConvNetwork(nn.Module):
+class ConvNetwork(Network):
     """Residual blocks of two convolutions: over the cells a slide away, then a jump away.
 
     A cell's inputs are its content and its goal, one-hot, and three more for each sweep:
@@ -64,50 +69,78 @@ class ConvNetwork(nn.Module):
     such sums is added to it: see `_least_sum`.
     """
 
+    any_size = True
+
     def __init__(
-        self, encoder: Encoder, width: int, blocks: int, counts: bool, modes: int = 0
+        self,
+        shape: tuple[int, ...],
+        outputs: int,
+        width: int,
+        blocks: int,
+        counts: bool,
+        modes: int,
+        ring: bool,
     ) -> None:
         super().__init__()
-        self._code_count = encoder.channels
-        self._ring = encoder.puzzles[0].ring
-        self._grid = _is_grid(encoder)
-        self._sweeps = _sweeps(encoder)
+        planes, height, _ = shape
+        codes = planes // 2  # The board and the goal each have a plane for each code.
+        self._code_count = codes
+        self._ring = ring
+        self._grid = height > 1
+        self._sweeps = _GRID_SWEEPS if self._grid else _ROW_SWEEPS
         self._use_counts = counts
 
+        inputs_per_sweep = codes + 2 * codes**2
+        input_count = 2 * codes + len(self._sweeps) * inputs_per_sweep
         stencil_size = 5 if self._grid else 3
-        self.first = nn.Linear(input_count(encoder), width)
+        self.first = nn.Linear(input_count, width)
         self.blocks = nn.ModuleList(
             nn.Linear(stencil_size * width, width) for _ in range(2 * blocks)
         )
-        self.last = nn.Linear(width, 1)
+        self.last = nn.Linear(width, outputs)
         # For each sweep and code, one weight for the counts above zero and one for those below.
-        self.counted = nn.Parameter(torch.zeros(len(self._sweeps) * 2 * encoder.channels))
+        self.counted = nn.Parameter(torch.zeros(len(self._sweeps) * 2 * codes))
         self.modes = nn.Linear(width, 2 * modes) if modes else None
 
-    def estimate(self, encoder: Encoder, shown: np.ndarray, dtype: torch.dtype) -> torch.Tensor:
-        """The cost-to-go of each board, from its codes and its goal's: `shown[board, 2, y, x]`."""
-        codes = torch.from_numpy(shown).to(self.last.weight.device)
-        exists = codes[:, 1] < self._code_count  # Gaps and padding have a code of their own.
+    def batch_size(self, cells: int) -> int:
+        activations = _GPU_ACTIVATIONS if self.counted.is_cuda else _CPU_ACTIVATIONS
+        return max(1, activations // (cells * self.first.out_features))
+
+    def optimisers(self, settings: Any) -> list[torch.optim.Optimizer]:
+        read_out: list[nn.Module] = [self.last, self.modes] if self.modes else [self.last]
+        usual = adam_and_muon(settings, hidden=[self.first, self.blocks], read_out=read_out)
+        # These few weights must grow to about 1, so they learn fast and never decay.
+        count_rate = _COUNT_RATE_FACTOR * settings.learning_rate
+        return [*usual, torch.optim.AdamW([self.counted], count_rate, ADAM_BETAS, weight_decay=0)]
+
+    def forward(self, planes: torch.Tensor) -> torch.Tensor:
+        """Only inference mode, in which agents play, may take the fast path."""
+        is_straight_row = not self._grid and not self._ring
+        if torch.is_inference_mode_enabled() and is_straight_row and planes.is_cpu and self.blocks:
+            rows = whole_rows(planes.numpy())
+            if rows is not None:
+                return self._forward_whole_rows(rows)
+        return self._forward_any_boards(planes)
+
+    def _forward_any_boards(self, planes: torch.Tensor) -> torch.Tensor:
+        exists = planes[:, -1] > 0
         cells = exists.flatten().nonzero()[:, 0]
 
-        inputs, count_totals = self._inputs(codes, exists)
+        inputs, count_totals = self._inputs(planes, exists)
         slide_neighbours = self._neighbours(exists, cells)
         jump_neighbours = _two_steps_away(slide_neighbours)
 
-        use_bfloat16 = dtype == torch.bfloat16
-        with torch.autocast(codes.device.type, torch.bfloat16, enabled=use_bfloat16):
-            hidden = self.first(_list_cells(inputs, cells)).relu_()
-        for slide_layer, jump_layer in zip(self.blocks[::2], self.blocks[1::2], strict=True):
-            inner = _convolved(slide_layer, hidden, slide_neighbours).relu_()
-            hidden = _convolved(jump_layer, inner, jump_neighbours) + hidden
-        features = hidden.relu().float()
+        hidden = self.first(_list_cells(inputs, cells)).relu_()
+        with torch.autocast(planes.device.type, enabled=False):  # The blocks keep `hidden`'s type.
+            for slide_layer, jump_layer in zip(self.blocks[::2], self.blocks[1::2], strict=True):
+                inner = _convolved(slide_layer, hidden, slide_neighbours).relu_()
+                hidden = _convolved(jump_layer, inner, jump_neighbours) + hidden
+            features = hidden.relu().float()
+            on_boards = partial(_on_boards, cells=cells, exists=exists)
+            return self._read_out(features, count_totals, on_boards)
 
-        return self._read_out(
-            features, count_totals, partial(_on_boards, cells=cells, exists=exists)
-        )
-
-    def estimate_whole_rows(self, shown: np.ndarray) -> torch.Tensor:
-        """A quicker `estimate` for straight rows with no gap or padding, in float32 on a CPU."""
+    def _forward_whole_rows(self, rows: np.ndarray) -> torch.Tensor:
+        """A quicker equal of `_forward_any_boards`, from what `whole_rows` gave."""
         width = self.first.out_features
         weights = np.array([_array(layer.weight) for layer in self.blocks])
         # From `[block, output, neighbour, input]` to `[block, input, neighbour, output]`.
@@ -119,7 +152,6 @@ class ConvNetwork(nn.Module):
             biases=np.array([_array(layer.bias) for layer in self.blocks]),
         )
 
-        rows = np.ascontiguousarray(shown[:, :, 0])
         features, count_totals = row_features(rows, layers, self._code_count, self._use_counts)
         one_row_high = torch.from_numpy(features[:, None])
         return self._read_out(one_row_high, torch.from_numpy(count_totals), lambda cells: cells)
@@ -130,18 +162,18 @@ class ConvNetwork(nn.Module):
         count_totals: torch.Tensor,
         on_boards: Callable[[torch.Tensor], torch.Tensor],
     ) -> torch.Tensor:
-        """Each board's cost. `on_boards` lays the cells' outputs out as `[board, y, x, k]`."""
-        board_costs = on_boards(self.last(features)).flatten(1).sum(dim=1)
-        board_costs = board_costs + count_totals @ self.counted
+        """`[board, output]`. `on_boards` lays the cells' outputs out as `[board, y, x, k]`."""
+        board_costs = on_boards(self.last(features)).flatten(_Y, _X).sum(dim=1)
+        board_costs = board_costs + (count_totals @ self.counted)[:, None]
         if self.modes is not None:
-            board_costs = board_costs + _least_sum(on_boards(self.modes(features)))
+            board_costs = board_costs + _least_sum(on_boards(self.modes(features)))[:, None]
         return board_costs
 
-    def _inputs(self, codes: torch.Tensor, exists: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    def _inputs(self, planes: torch.Tensor, exists: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """`[board, y, x, input]`, and each board's sums of the counts above and below zero."""
-        all_codes = torch.arange(self._code_count, device=codes.device)
-        board = (codes[:, 0, ..., None] == all_codes).float()
-        goal = (codes[:, 1, ..., None] == all_codes).float()
+        by_channel = planes[:, :-1].unflatten(1, (2, -1)).movedim(2, -1)  # [board, 2, y, x, k]
+        by_code = by_channel.roll(1, dims=-1)  # A hole has the last channel, but the first code.
+        board, goal = by_code.unbind(1)
         pairs = (board[..., None] * goal[..., None, :]).flatten(-2)  # One-hot (content, goal).
         surplus = board - goal
 
@@ -186,25 +218,8 @@ class ConvNetwork(nn.Module):
         return _list_cells(torch.stack(stencil, dim=-1), cells)
 
 
-def input_count(encoder: Encoder) -> int:
-    """The number of inputs that each cell has."""
-    codes = encoder.channels
-    pairs = codes**2
-    inputs_per_sweep = codes + 2 * pairs
-    return 2 * codes + len(_sweeps(encoder)) * inputs_per_sweep
-
-
 def _array(parameter: Any) -> np.ndarray:
     return parameter.detach().numpy()
-
-
-def _is_grid(encoder: Encoder) -> bool:
-    height = encoder.shape[1]
-    return height > 1
-
-
-def _sweeps(encoder: Encoder) -> tuple[_Sweep, ...]:
-    return _GRID_SWEEPS if _is_grid(encoder) else _ROW_SWEEPS
 
 
 def _running_counts(surplus: torch.Tensor, exists: torch.Tensor, sweep: _Sweep) -> torch.Tensor:

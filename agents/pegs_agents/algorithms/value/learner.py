@@ -7,14 +7,11 @@ import numpy as np
 import torch
 from torch.nn.functional import smooth_l1_loss
 
-from jumping_pegs.env.observations import Encoder
-from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.memory import require_memory
 from pegs_agents.agent import Weights
 from pegs_agents.algorithm import Learner, State
 from pegs_agents.algorithms.shared.devices import (
-    find_device,
     has_fast_bfloat16,
     require_device_memory,
 )
@@ -22,25 +19,20 @@ from pegs_agents.algorithms.shared.exploration import exploration_metrics
 from pegs_agents.algorithms.shared.tensors import (
     network_state,
     restore_network,
-    to_arrays,
     to_tensors,
+    weights_of,
 )
-from pegs_agents.algorithms.value.agent import ValueAgent, network_bytes
-from pegs_agents.algorithms.value.conv import input_count
-from pegs_agents.algorithms.value.muon import Muon
+from pegs_agents.algorithms.value.agent import ValueAgent
 from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.walkers import Walkers
 
 _WARM_UP_ROUNDS = 8
 _DECAY_SLOPE = 1.25  # The learning rate falls over the last 1 / 1.25 of the budget.
 _FINAL_RATE_SHARE = 0.01
-_ADAM_BETAS = (0.9, 0.99)
-_COUNT_RATE_FACTOR = 10
 _STEPS_PER_BUFFER_SLOT = 32
 
-# For estimates of memory.
-_WEIGHT_COPIES = 10  # With gradients, moments, the optimiser's work, an agent and a checkpoint.
 _BYTES_PER_SAMPLE_CELL = 6
+_ACTIVATION_COPIES = 2  # With their gradients.
 
 
 class ValueLearner(Learner):
@@ -53,13 +45,11 @@ class ValueLearner(Learner):
     def __init__(self, settings: ValueSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
         self._rng = np.random.default_rng(settings.seed)
-        _require_room(settings, puzzles)
 
-        self._agent = ValueAgent(settings, puzzles, None, settings.device)
-        self._agent.is_learning = True
-        if settings.bfloat16 and has_fast_bfloat16(self._agent.device):
-            self._agent.dtype = torch.bfloat16
-        self._optimisers = _make_optimisers(self._agent, settings)
+        self._agent = ValueAgent(settings, puzzles, None, is_learning=True)
+        self._agent.in_bfloat16 = settings.bfloat16 and has_fast_bfloat16(self._agent.device)
+        _require_room(settings, self._agent)
+        self._optimisers = self._agent.network.optimisers(settings)
         self._peak_rates = [optimiser.param_groups[0]["lr"] for optimiser in self._optimisers]
 
         self._puzzles_per_round = len(puzzles)
@@ -87,7 +77,9 @@ class ValueLearner(Learner):
 
         samples = settings.epochs * self._steps_per_round
         updates = max(1, samples // settings.batch_size)
+        self._agent.network.train()
         losses = [self._fit() for _ in range(updates)]
+        self._agent.network.eval()
 
         loss = float(np.mean(losses))
         learning_rate = settings.learning_rate * rate_share
@@ -141,11 +133,10 @@ class ValueLearner(Learner):
 
     def agent(self) -> ValueAgent:
         """A copy of the agent in training, so that play is in float32 whatever training uses."""
-        settings = self._settings
-        return ValueAgent(settings, self._agent.trained_on, self.weights(), settings.device)
+        return ValueAgent(self._settings, self._agent.trained_on, self.weights())
 
     def weights(self) -> Weights:
-        return to_arrays(self._agent.network.state_dict())
+        return weights_of(self._agent.network)
 
     def load_weights(self, weights: Weights) -> None:
         self._agent.network.load_state_dict(to_tensors(weights))
@@ -168,53 +159,28 @@ class ValueLearner(Learner):
         self._rng.bit_generator.state = state["rng"]
 
 
-def _make_optimisers(agent: ValueAgent, settings: ValueSettings) -> list[torch.optim.Optimizer]:
-    """Muon for the hidden matrices, and AdamW for the rest. Checkpoints rely on their order."""
-    hidden_matrices = []
-    count_weights = []
-    others = []
-    for name, parameter in agent.network.named_parameters():
-        if parameter.ndim == 2 and name not in ("last.weight", "modes.weight"):
-            hidden_matrices.append(parameter)
-        elif name == "counted":
-            count_weights.append(parameter)
-        else:
-            others.append(parameter)
-
-    rate = settings.learning_rate
-    decay = settings.weight_decay
-    optimisers: list[torch.optim.Optimizer] = [
-        torch.optim.AdamW(others, rate, _ADAM_BETAS, weight_decay=decay, fused=True),
-        Muon(hidden_matrices, settings.muon_rate, decay, agent.dtype),
-    ]
-    if count_weights:  # These few weights must grow to about 1, so they learn fast and never decay.
-        count_rate = _COUNT_RATE_FACTOR * rate
-        optimisers.append(torch.optim.AdamW(count_weights, count_rate, _ADAM_BETAS, weight_decay=0))
-    return optimisers
-
-
-def _require_room(settings: ValueSettings, puzzles: Sequence[Puzzle]) -> None:
-    """Refuse what would not fit in the network or in memory, before any of it is built."""
-    encoder = settings.encoder(puzzles)
-    mixes_rings_and_rows = len({puzzle.ring for puzzle in puzzles}) > 1
-    if settings.network == "conv" and mixes_rings_and_rows:
-        raise PegsError("the conv network cannot train on rings and straight rows together")
-
-    weight_bytes = _WEIGHT_COPIES * network_bytes(settings, encoder)
-    activations = settings.batch_size * _activations_per_board(settings, encoder)
-    needed = weight_bytes + torch.float32.itemsize * activations
-    require_device_memory(find_device(settings.device), "training this network", needed)
+def _require_room(settings: ValueSettings, agent: ValueAgent) -> None:
+    """Refuse a minibatch or a replay buffer that would not fit in memory."""
+    largest = max(agent.trained_on, key=lambda puzzle: puzzle.cells)
+    bytes_per_board = _saved_bytes(agent, largest, 2) - _saved_bytes(agent, largest, 1)
+    needed = _ACTIVATION_COPIES * settings.batch_size * bytes_per_board
+    require_device_memory(agent.device, "training this network", needed)
 
     # Each walker holds the boards of its walk and the successors of one board.
-    boards_per_walker = settings.n_steps + puzzles[0].actions
+    boards_per_walker = settings.n_steps + largest.actions
     boards = settings.buffer_size + settings.n_envs * boards_per_walker
-    require_memory("the training samples", _BYTES_PER_SAMPLE_CELL * boards * encoder.cells)
+    require_memory("the training samples", _BYTES_PER_SAMPLE_CELL * boards * largest.cells)
 
 
-def _activations_per_board(settings: ValueSettings, encoder: Encoder) -> int:
-    """Roughly how many numbers a gradient step keeps for each board of its minibatch."""
-    hidden_units = settings.width * (settings.blocks + 1)
-    if settings.network == "conv":
-        activations_per_cell = 3 * input_count(encoder) + 16 * hidden_units
-        return encoder.cells * activations_per_cell
-    return encoder.size + 4 * hidden_units
+def _saved_bytes(agent: ValueAgent, puzzle: Puzzle, boards: int) -> int:
+    """What the network keeps for its backward pass over this many boards."""
+    sizes = []
+
+    def note(tensor: torch.Tensor) -> torch.Tensor:
+        sizes.append(tensor.nbytes)
+        return tensor
+
+    prepared = agent.prepare(puzzle, puzzle.batch(*[puzzle.start] * boards))
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+        agent.estimate(prepared)
+    return sum(sizes)

@@ -1,39 +1,36 @@
 """The network for boards of one size."""
 
-import numpy as np
+import math
+from typing import Any
+
 import torch
 from torch import nn
 
-from jumping_pegs.env.observations import Encoder
+from pegs_agents.algorithms.shared.network import Network
+from pegs_agents.algorithms.value.muon import adam_and_muon
 
 _OUTPUT_SCALE = 4.0
 
 
-class CostNetwork(nn.Module):
+class ResidualMlp(Network):
     """A residual multilayer perceptron. Its last layer always runs in float32."""
 
-    def __init__(self, inputs: int, width: int, blocks: int) -> None:
+    def __init__(self, shape: tuple[int, ...], outputs: int, width: int, blocks: int) -> None:
         super().__init__()
-        self.first = nn.Linear(inputs, width)
+        self.first = nn.Linear(math.prod(shape), width)
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.Linear(width, width), nn.ReLU(inplace=True), nn.Linear(width, width))
             for _ in range(blocks)
         )
-        self.last = nn.Linear(width, 1)
+        self.last = nn.Linear(width, outputs)
 
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        use_bfloat16 = x.dtype == torch.bfloat16
-        with torch.autocast(x.device.type, torch.bfloat16, enabled=use_bfloat16):
-            hidden = self.first(x).relu_()
-            for block in self.blocks:
-                hidden = block(hidden).add_(hidden).relu_()
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        hidden = self.first(observations.flatten(1)).relu_()
+        for block in self.blocks:
+            hidden = block(hidden).add_(hidden).relu_()
 
-        outputs = self.last(hidden.float())[:, 0]
-        return outputs * _OUTPUT_SCALE
+        with torch.autocast(observations.device.type, enabled=False):
+            return self.last(hidden.float()) * _OUTPUT_SCALE
 
-    def estimate(self, encoder: Encoder, shown: np.ndarray, dtype: torch.dtype) -> torch.Tensor:
-        """The cost-to-go of each board, from the codes in `shown[board, cell]`."""
-        one_hot_of_code = encoder.pattern.astype(np.uint8)
-        one_hot = one_hot_of_code.take(shown, axis=0).reshape(len(shown), -1)
-        inputs = torch.from_numpy(one_hot).to(self.last.weight.device, dtype)
-        return self(inputs)
+    def optimisers(self, settings: Any) -> list[torch.optim.Optimizer]:
+        return adam_and_muon(settings, hidden=[self.first, self.blocks], read_out=[self.last])

@@ -7,11 +7,34 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
+from torch import nn
+
+from pegs_agents.algorithms.shared.devices import has_fast_bfloat16
+from pegs_agents.algorithms.shared.network import ADAM_BETAS
 
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ_COEFFICIENTS = (3.4445, -4.775, 2.0315)
 _NEWTON_SCHULZ_STEPS = 3
 _MIN_NORM = 1e-12
+
+
+def adam_and_muon(
+    settings: Any, hidden: list[nn.Module], read_out: list[nn.Module]
+) -> list[torch.optim.Optimizer]:
+    """Muon for the matrices of the hidden layers, and AdamW for their biases and the read-out."""
+    hidden_parameters = list(nn.ModuleList(hidden).parameters())
+    matrices = [parameter for parameter in hidden_parameters if parameter.ndim == 2]
+    others = [parameter for parameter in hidden_parameters if parameter.ndim != 2]
+    others += nn.ModuleList(read_out).parameters()
+
+    in_bfloat16 = settings.bfloat16 and has_fast_bfloat16(matrices[0].device)
+    dtype = torch.bfloat16 if in_bfloat16 else torch.float32
+    rate = settings.learning_rate
+    decay = settings.weight_decay
+    return [
+        torch.optim.AdamW(others, rate, ADAM_BETAS, weight_decay=decay, fused=True),
+        Muon(matrices, settings.muon_rate, decay, dtype),
+    ]
 
 
 class Muon(torch.optim.Optimizer):

@@ -1,17 +1,23 @@
 """The settings of `value`, with their defaults and limits."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from jumping_pegs.puzzle import Puzzle
+from pegs_agents.algorithms.shared.settings import (
+    NetworkName,
+    require_defaults,
+    users_network_reads_any_size,
+)
 from pegs_agents.settings import (
     BatchSize,
     Buffer,
     Envs,
     Epochs,
     Epsilon,
+    Observation,
     Rate,
     Rollout,
     Settings,
@@ -19,10 +25,7 @@ from pegs_agents.settings import (
     Width,
 )
 
-_CONV_DEFAULTS = {
-    "modes": 4,
-    "width": 24,
-    "blocks": 6,
+_ANY_SIZE_DEFAULTS = {
     "weight_decay": 0.03,
     "n_steps": 8,
     "batch_size": 256,
@@ -37,24 +40,20 @@ _CONV_DEFAULTS = {
     "early_stop": False,
     "eval_starts": 16,
 }
-"""The defaults that differ for the convolutional network."""
+"""The defaults that differ for a network that reads any size."""
+_CONV_DEFAULTS = {"modes": 4, "width": 24, "blocks": 6}
 
 _SMALL_BOARD_CELLS = 20
-_SMALL_MLP_DEFAULTS = {
-    "width": 128,
-    "blocks": 2,
-    "batch_size": 512,
-    "buffer_size": 32_768,
-    "muon_rate": 0.02,
-    "trace": 0.95,
-}
-"""The defaults that differ for the MLP on small boards, where a smaller network learns sooner."""
+_SMALL_BOARD_DEFAULTS = {"batch_size": 512, "buffer_size": 32_768, "trace": 0.95}
+_SMALL_MLP_DEFAULTS = {"width": 128, "blocks": 2, "muon_rate": 0.02}
+"""On small boards, a smaller network learns sooner."""
 
 
 class ValueSettings(Settings):
-    network: Literal["mlp", "conv"] = Field(
-        "mlp", description="mlp, or conv for any size. conv and small boards change some defaults."
-    )
+    _built_in_code: ClassVar = {"network": ("mlp", "conv")}
+
+    network: NetworkName = "mlp"
+    observation: Observation = None
     counts: bool = Field(True, description="Give conv the running counts of board minus goal.")
     modes: int = Field(
         0, ge=0, le=16, description="Pairs of further sums, whose soft minimum conv adds."
@@ -82,22 +81,34 @@ class ValueSettings(Settings):
     bfloat16: bool = Field(True, description="Train in bfloat16 where the hardware is fast at it.")
 
     @model_validator(mode="after")
-    def _conv_settings_need_conv(self) -> Self:
-        if not self.counts and self.network != "conv":
-            raise ValueError("counts is a setting of the conv network")
-        if self.modes and self.network != "conv":
-            raise ValueError("modes is a setting of the conv network")
+    def _settings_suit_the_network(self) -> Self:
+        if self.network != "conv":
+            require_defaults(self, ["counts", "modes"], "the conv network")
+        if self.network in ("mlp", "conv"):
+            if self.observation:
+                raise ValueError(f"value's {self.network} has its own observation; give --algo ppo")
+        else:
+            require_defaults(self, ["width", "blocks", "muon_rate"], "the mlp and conv networks")
+        if self.observation == "window":
+            raise ValueError("value needs the whole board; for a window, give --algo ppo")
         return self
 
     def env_options(self) -> dict[str, Any]:
-        return {"observation": "planes" if self.network == "conv" else "board"}
+        usual = "planes" if self.network == "conv" else "board"
+        return {"observation": self.observation or usual}
 
     def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
         if self.network == "conv":
-            return _CONV_DEFAULTS
+            return _ANY_SIZE_DEFAULTS | _CONV_DEFAULTS
+        if users_network_reads_any_size(self):
+            return _ANY_SIZE_DEFAULTS | {"observation": "planes"}
 
         values: dict[str, Any] = {"eval_starts": 256}
-        most_cells = max(puzzle.cells for puzzle in puzzles)
-        if most_cells <= _SMALL_BOARD_CELLS:
+        is_small = max(puzzle.cells for puzzle in puzzles) <= _SMALL_BOARD_CELLS
+        if is_small:
+            values |= _SMALL_BOARD_DEFAULTS
+        if self.network != "mlp":
+            values["bfloat16"] = False  # Its 8 bits would blur a count of moves in the last layer.
+        elif is_small:
             values |= _SMALL_MLP_DEFAULTS
         return values

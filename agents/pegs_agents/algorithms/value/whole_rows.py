@@ -29,6 +29,22 @@ class Layers(NamedTuple):
     biases: np.ndarray
 
 
+def whole_rows(planes: np.ndarray) -> np.ndarray | None:
+    """`[board, 2, cell]`: the codes of each board and of its goal, without the padding.
+
+    None unless the planes show rows of one length with no gap.
+    """
+    exists = planes[:, -1, 0]
+    cells = np.count_nonzero(exists[0])
+    if not exists[:, :cells].all() or exists[:, cells:].any():
+        return None
+
+    one_hot = planes[:, :-1, 0, :cells].reshape(len(planes), 2, -1, cells)
+    colours = one_hot[:, :, :-1]  # The last channel is that of a hole, whose code is 0.
+    colour_codes = np.arange(1, one_hot.shape[2], dtype=np.float32)
+    return (colour_codes @ colours).astype(np.uint8)
+
+
 def row_features(
     rows: np.ndarray, layers: Layers, code_count: int, use_counts: bool
 ) -> tuple[np.ndarray, np.ndarray]:

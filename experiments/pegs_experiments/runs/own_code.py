@@ -1,0 +1,71 @@
+"""The user's bonus or network: how a config records it, and how it is loaded.
+
+A config holds only a name. The code is loaded when the user gives it, and never because a run's
+record names it.
+"""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from jumping_pegs.errors import PegsError, quoted, suggestion
+from pegs_agents.algorithms import BUILT_IN
+from pegs_agents.settings import Settings
+from pegs_agents.user_code import is_reference, load_reference, name_of
+
+SomeSettings = TypeVar("SomeSettings", bound=Settings)
+
+TO_PLAY = ("algo", "network")
+TO_TRAIN = (*TO_PLAY, "bonus")
+"""The settings that may name code which an agent needs, and which its training needs."""
+
+
+def with_names(kind: type[Settings], keys: dict[str, Any]) -> dict[str, Any]:
+    """The keys, with a name in place of each object that was given as code."""
+    named = dict(keys)
+    for key in kind._built_in_code:
+        if callable(keys.get(key)):
+            named[key] = name_of(keys[key])
+    return named
+
+
+def users_code(settings: Settings) -> dict[str, str]:
+    """The settings whose value names code of the user's."""
+    return {
+        key: getattr(settings, key)
+        for key, ours in settings._built_in_code.items()
+        if getattr(settings, key) not in ours
+    }
+
+
+def loaded(settings: SomeSettings, given: Mapping[str, Any]) -> SomeSettings:
+    """The settings with the user's code, as far as `given` has it as an object or `MODULE:NAME`."""
+    code = {}
+    for key in users_code(settings).keys() & given.keys():
+        if callable(given[key]):
+            code[key] = given[key]
+        elif is_reference(str(given[key])):
+            code[key] = load_reference(given[key])
+        else:
+            raise PegsError(_why_unknown(settings, key, str(given[key])))
+
+    settings = settings.model_copy()
+    settings._code = code
+    return settings
+
+
+def is_same_code(recorded: str, given: Any) -> bool:
+    """Whether this has the name that a run records. Its module may have moved."""
+    name = name_of(given) if callable(given) else str(given)
+    return _without_module(name) == _without_module(recorded)
+
+
+def _without_module(name: str) -> str:
+    return name.rpartition(":")[2].strip("<>")
+
+
+def _why_unknown(settings: Settings, key: str, name: str) -> str:
+    for algo, algorithm in BUILT_IN.items():
+        if name in algorithm.settings._built_in_code.get(key, ()):
+            return f"{name} is a {key} of {algo}; give --algo {algo}"
+    hint = suggestion(name, settings._built_in_code[key])
+    return f"unknown {key} {quoted(name)}; {hint} (or give MODULE:NAME)"
