@@ -1,4 +1,4 @@
-"""The interface of everything that learns. The built-in algorithms use nothing more."""
+"""The interface of everything that learns."""
 
 import pkgutil
 from abc import ABC, abstractmethod
