@@ -16,6 +16,14 @@ class Flip(gymnasium.Wrapper):
         return 1 - observation, *others
 
 
+class RecordedFlip(Flip, gymnasium.utils.RecordConstructorArgs):
+    """The same, in a form that a spec can make again."""
+
+    def __init__(self, env):
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        Flip.__init__(self, env)
+
+
 class AppendMask(gymnasium.ObservationWrapper):
     def __init__(self, env):
         super().__init__(env)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from pegs_agents.user_envs.layers import Layout
+from pegs_agents.user_envs.layout import Layout
 from pegs_agents.values import NoValuesError, Values
 
 

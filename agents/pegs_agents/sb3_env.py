@@ -10,13 +10,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from jumping_pegs.env.kernels import Outcome
-from jumping_pegs.env.observations import DEFAULT_OBSERVATION, DEFAULT_RADIUS
-from jumping_pegs.env.rewards import DEFAULT_REWARD
 from jumping_pegs.env.single import JumpingPegsEnv, checked_render_mode
-from jumping_pegs.env.starts import DEFAULT_SCRAMBLE, DEFAULT_STARTS, Position
+from jumping_pegs.env.starts import Position
 from jumping_pegs.env.task import Task
 from jumping_pegs.env.vector_base import VectorEnvBase
-from jumping_pegs.puzzle.loading import PuzzleLike
 
 __all__ = ["PegsVecEnv"]
 
@@ -27,7 +24,7 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
     """`num_envs` games in one compiled loop, as a Stable-Baselines3 `VecEnv`.
 
     It behaves as `make_vec_env` of `JumpingPegsEnv` does. That class describes the actions,
-    observations, rewards and info, and says more about the arguments that it shares.
+    observations, rewards and info.
 
     A finished game restarts in the same step. Its info then also holds `terminal_observation`,
     `terminal_action_mask` and `episode`, which has the return `r`, the length `l`, and `t`, the
@@ -35,21 +32,9 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
 
     Args:
         num_envs: the number of games, from 1 to 2**20.
-        puzzle: a puzzle, or a list from which each episode draws one. With neither this nor
-            `up_to`, the puzzle is 3-3.
-        observation: `"board"`, `"window"` or `"planes"`.
-        up_to: add every m-n with 1 <= m, n <= `up_to` to the puzzles.
-        family: let `up_to` add this family's members in place of those rows.
-        radius: how far the window reaches from a hole.
-        starts: `"standard"`, `"shuffled"`, or a list of boards to draw from.
-        scramble: if not 0, start 1 to `scramble` random moves back from the goal.
-        reward: `"cost"` or `"sparse"`.
-        max_steps: the step limit. By default each puzzle has its own.
-        slip: the chance that a legal action is replaced by a random legal one.
         reward_scale: multiplies the rewards, but not the return in `episode`.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which prints to the terminal.
-        **rules: `goal`, `max_jump`, `ring`, `forward_only`, `opposite_only` and `sides`, as for
-            `Puzzle`.
+        **options: `puzzle`, `observation` and the other arguments of `JumpingPegsEnv`.
 
     Raises:
         PegsError: if an argument is unknown or has a bad value, or if the puzzles cannot share
@@ -76,34 +61,12 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
         self,
         num_envs: int,
         *,
-        puzzle: PuzzleLike | Sequence[PuzzleLike] | None = None,
-        observation: str = DEFAULT_OBSERVATION,
-        up_to: int | None = None,
-        family: str | None = None,
-        radius: int = DEFAULT_RADIUS,
-        starts: str | Sequence[str] = DEFAULT_STARTS,
-        scramble: int = DEFAULT_SCRAMBLE,
-        reward: str = DEFAULT_REWARD,
-        max_steps: int | None = None,
-        slip: float = 0.0,
         reward_scale: float = 1.0,
         render_mode: str | None = None,
-        **rules: Any,
+        **options: Any,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        task = Task(
-            puzzle,
-            observation,
-            up_to=up_to,
-            family=family,
-            radius=radius,
-            starts=starts,
-            scramble=scramble,
-            reward=reward,
-            max_steps=max_steps,
-            slip=slip,
-            **rules,
-        )
+        task = Task(**options)
         self._make_batch(task, num_envs)
         self.reward_scale = reward_scale
         self._made_at = time.monotonic()

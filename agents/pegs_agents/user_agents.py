@@ -10,14 +10,13 @@ import gymnasium
 import numpy as np
 from gymnasium.vector.utils import create_empty_array
 
-from jumping_pegs.env.observations import Encoder
+from jumping_pegs.env.observations import MAX_RADIUS, Encoder
 from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import ObservingAgent
 from pegs_agents.user_envs.private import Seat
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv
 from pegs_agents.user_envs.stepping import stacked
-from pegs_agents.user_envs.untouched import undisturbed_modes
 from pegs_agents.values import Values
 
 SLOW_CELLS = 201
@@ -79,7 +78,7 @@ class CallableAgent(ObservingAgent):
             return [self.training_options]
         layout = self._source.layout(puzzle)
         indices = layout.able_to_play(puzzle) or [0]
-        return [layout.tasks[index].options() for index in indices]
+        return [layout.tasks[index].options_for(puzzle) for index in indices]
 
     def has_trained_on(self, puzzle: Puzzle) -> bool:
         task = self._source.task if self._source else None
@@ -209,15 +208,13 @@ class ModelAgent(CallableAgent):
 
     def __init__(
         self,
-        policy: Any,
-        observation: str,
+        model: Any,
+        observation: str | None,
         radius: int,
-        view: EnvSource | None = None,
-        batched: bool = True,
+        view: EnvSource | None,
     ) -> None:
-        model = policy
-        # `predict` always takes a batch, whatever `batched` says.
-        super().__init__(model, observation, radius, view, batched=True)
+        super().__init__(model, observation or "board", radius, view, batched=True)
+        self._view_is_assumed = view is None and observation is None
         self._masked = "action_masks" in inspect.signature(model.predict).parameters
         self._state = None
         model_env = getattr(model, "env", None)
@@ -268,6 +265,14 @@ class ModelAgent(CallableAgent):
             return f"it takes observations of shape {expected}, not {shown}; {hint}"
         if self.policy.action_space != action_space:
             return f"its actions are {self.policy.action_space}, and the env's are {action_space}"
+
+        if self._view_is_assumed and _is_shape_of_a_window(expected, puzzle):
+            return "its observation could be the board or a window; say which with observation="
+        if not self.has_wrappers(puzzle) and _saw_changed_observations(self.policy):
+            return (
+                "it was trained on observations that a wrapper such as VecNormalize had changed; "
+                "give the env that it was trained in, with that wrapper and its statistics"
+            )
         return None
 
     def estimated_values(
@@ -290,9 +295,40 @@ class ModelAgent(CallableAgent):
         return actions
 
 
+@contextmanager
+def undisturbed_modes(model: Any) -> Iterator[None]:
+    """Put back the training mode of each part of a model, which `predict` turns off."""
+    network: Any = getattr(model, "policy", model)
+    modules = list(network.modules()) if hasattr(network, "modules") else []
+    modes = [module.training for module in modules]
+    try:
+        yield
+    finally:
+        for module, training in zip(modules, modes, strict=True):
+            module.training = training
+
+
 @cache
 def _plain_action_space(actions: int) -> gymnasium.spaces.Discrete:
     return gymnasium.spaces.Discrete(actions)
+
+
+def _is_shape_of_a_window(shape: object, puzzle: Puzzle) -> bool:
+    radii = range(1, MAX_RADIUS + 1)
+    return any(Encoder(puzzle, "window", radius).shape == shape for radius in radii)
+
+
+def _saw_changed_observations(model: Any) -> bool:
+    """Whether a model's record of its last step shows that ours were not what it was given.
+
+    SB3 saves that record with the model. Loading with an env drops the observations themselves,
+    but an on-policy model still has the originals, which it keeps only under `VecNormalize`.
+    """
+    last_observations = getattr(model, "_last_obs", None)
+    if isinstance(last_observations, np.ndarray):
+        return not np.isin(last_observations, (0, 1)).all()
+    is_on_policy = hasattr(model, "rollout_buffer")
+    return is_on_policy and getattr(model, "_last_original_obs", None) is not None
 
 
 def _one_hot(actions: np.ndarray, action_count: int) -> np.ndarray:

@@ -13,7 +13,8 @@ from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from pegs_agents.agent import Agent
 from pegs_agents.training_history import remembered
 from pegs_agents.user_agents import CallableAgent, ModelAgent, is_model
-from pegs_agents.user_envs.layers import ForeignEnvError, layout_of
+from pegs_agents.user_envs.classes import ForeignEnvError
+from pegs_agents.user_envs.layout import layout_of
 from pegs_agents.user_envs.sources import EnvSource, source_of
 
 Policy = Callable[[np.ndarray, np.ndarray], Any]
@@ -85,8 +86,11 @@ def as_agent(
     if radius is None:
         radius = DEFAULT_RADIUS
 
-    agent_class = ModelAgent if is_model(policy) else CallableAgent
-    agent = agent_class(policy, observation or "board", radius, source, batched)
+    agent: CallableAgent
+    if is_model(policy):  # Its `predict` always takes a batch.
+        agent = ModelAgent(policy, observation, radius, source)
+    else:
+        agent = CallableAgent(policy, observation or "board", radius, source, batched)
     _declare_training(agent, source, trained_on)
     return agent
 

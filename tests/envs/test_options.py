@@ -1,7 +1,6 @@
 """Start boards, curricula, rewards and planes, in all three environments."""
 
 import copy
-import inspect
 from collections import Counter
 
 import gymnasium
@@ -160,12 +159,7 @@ def test_a_misspelt_argument_names_the_right_one(key, meant):
 
 
 @pytest.mark.parametrize("kind", [JumpingPegsEnv, JumpingPegsVectorEnv, PegsVecEnv])
-def test_each_env_spells_out_the_options_of_a_task_and_passes_them_on(kind):
-    spelt_out = inspect.signature(kind).parameters
-    for name, option in inspect.signature(Task).parameters.items():
-        assert spelt_out[name].default == option.default
-        assert spelt_out[name].annotation == option.annotation
-
+def test_each_env_passes_on_the_options_of_a_task(kind):
     size = () if kind is JumpingPegsEnv else (2,)
     shared = {"observation": "window", "radius": 2, "reward": "sparse", "max_steps": 7}
     for options in (

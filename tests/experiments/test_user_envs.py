@@ -2,6 +2,7 @@
 
 import random
 import threading
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -20,14 +21,14 @@ from stable_baselines3.common.vec_env import (
     VecNormalize,
 )
 
-from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle
+from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, TextPlay
 from pegs_agents import as_agent
 from pegs_agents.sb3_env import PegsVecEnv
-from pegs_experiments import Tracker, evaluate, load_agent
+from pegs_experiments import Tracker, diagnose, evaluate, load_agent
 from pegs_experiments.evaluation.proofs import prove
 from pegs_experiments.sb3 import TrackerCallback
 from support import ENV_ID, python
-from wrappers import AppendMask, Flip, Mirror
+from wrappers import AppendMask, Flip, Mirror, RecordedFlip
 
 SHIPPED = load_agent("pretrained")
 WINDOW = {"puzzle": "2-2", "observation": "window"}
@@ -65,36 +66,145 @@ class FlippedEnv(JumpingPegsEnv):
 
 FLIPPED_ENVS = {
     "wrapper": flipped,
-    "subclass": lambda: FlippedEnv(**WINDOW),
-    "function": lambda: flipped,
-    "VecEnvWrapper": lambda: VecFlip(DummyVecEnv([make] * 3)),
-    "around our batch": lambda: VecFlip(PegsVecEnv(3, **WINDOW)),
-    "sync": lambda: gymnasium.vector.SyncVectorEnv([flipped] * 2),
-    "subprocess": lambda: SubprocVecEnv([flipped] * 2, "fork"),
-    "async": lambda: gymnasium.vector.AsyncVectorEnv([flipped] * 2, context="fork"),
-    "vector rescale": lambda: wrappers.vector.TransformObservation(
-        wrappers.vector.RescaleObservation(gymnasium.make_vec(ENV_ID, 2, **WINDOW), -1, 0),
+    "subclass": lambda size: FlippedEnv(size, "window"),
+    "VecEnvWrapper": lambda size: VecFlip(DummyVecEnv([lambda: make(size)] * 3)),
+    "around our batch": lambda size: VecFlip(PegsVecEnv(3, puzzle=size, observation="window")),
+    "sync": lambda size: gymnasium.vector.SyncVectorEnv([lambda: flipped(size)] * 2),
+    "subprocess": lambda size: SubprocVecEnv([lambda: RecordedFlip(make(size))] * 2, "fork"),
+    "async": lambda size: gymnasium.vector.AsyncVectorEnv(
+        [lambda: RecordedFlip(make(size))] * 2, context="fork"
+    ),
+    "vector rescale": lambda size: wrappers.vector.TransformObservation(
+        wrappers.vector.RescaleObservation(
+            gymnasium.make_vec(ENV_ID, 2, puzzle=size, observation="window"), -1, 0
+        ),
         np.negative,
     ),
 }
 
 
 @pytest.mark.parametrize("kind", FLIPPED_ENVS)
-def test_a_wrapper_is_run_wherever_it_hides_and_on_other_sizes(kind):
-    env = FLIPPED_ENVS[kind]()
-    results = evaluate(unflipping, ["2-2", "7-5"], env=env, starts=20)
+def test_a_wrapper_is_run_wherever_it_hides_and_another_size_needs_a_function(kind):
+    make_env = FLIPPED_ENVS[kind]
+    env = make_env("2-2")
+    results = evaluate(unflipping, "2-2", env=env, starts=20)
+    results += evaluate(unflipping, "7-5", env=make_env, starts=20)
     assert [result.moves for result in results] == [8, 47]
     plain = evaluate(SHIPPED, ["2-2", "7-5"], starts=20)
     assert [result.scrambled for result in results] == [result.scrambled for result in plain]
-    if not callable(env):
-        env.reset()  # Its workers are still alive.
+
+    with pytest.raises(PegsError, match=r"may have been built for 2-2; give env=make_env"):
+        evaluate(unflipping, "7-5", env=env)
+    env.reset()  # Its workers are still alive.
+    env.close()
+
+
+def test_a_wrapper_that_was_told_the_size_does_not_play_another():
+    def told(cells):
+        return lambda observation: observation * (cells == 5)
+
+    env = wrappers.TransformObservation(make(), told(5), None)
+    with pytest.raises(PegsError, match="env=make_env"):
+        evaluate(good, "9-9", env=env)
+
+
+def test_wrappers_that_suit_any_puzzle_need_no_function_even_in_workers():
+    def stacked():
+        return wrappers.FrameStackObservation(JumpingPegsEnv("2-2", "window"), 3)
+
+    for env in (
+        stacked(),
+        make_vec_env(stacked, 1, vec_env_cls=partial(SubprocVecEnv, start_method="fork")),
+    ):
+        (result,) = evaluate(lambda frames, mask: good(frames[-1], mask), "9-9", env=env)
+        assert result.moves == 99
         env.close()
+
+
+@pytest.mark.parametrize(
+    "in_worker",
+    [
+        flipped,
+        lambda: FlippedEnv(**WINDOW),
+        lambda: wrappers.TransformObservation(make(), lambda o: 1 - o, None),
+        lambda: wrappers.NormalizeObservation(wrappers.NormalizeObservation(make())),
+    ],
+)
+def test_what_a_workers_spec_cannot_rebuild_is_refused_and_the_worker_lives(in_worker):
+    env = SubprocVecEnv([in_worker], "fork")
+    with pytest.raises(PegsError, match="cannot be copied for scoring; give env=make_env"):
+        evaluate(unflipping, "2-2", env=env)
+    assert env.reset().shape == (1, 18)
+    env.close()
+
+
+def test_a_plain_env_in_workers_may_have_any_reward_function():
+    env = SubprocVecEnv([lambda: wrappers.TransformReward(make(), lambda r: r / 2)], "fork")
+    assert evaluate(good, "9-9", env=env)[0].moves == 99
+    with pytest.raises(PegsError, match="reads the original env"):
+        evaluate(lambda o, _: good(o, env.env_method("action_masks")[0]), "2-2", env=env)
+    env.close()
+
+
+def test_the_spec_is_as_gymnasium_expects():
+    env = wrappers.TransformReward(wrappers.TransformReward(make(), lambda r: r + 3), abs)
+    again = gymnasium.make(env.spec)
+    again.reset()
+    assert again.step(1)[1] == 2
+    assert gymnasium.envs.registration.EnvSpec.from_json(make().spec.to_json()) == make().spec
+
+
+@pytest.mark.parametrize("in_vector", [False, True])
+def test_an_unreadable_turn_of_text_costs_a_step(in_vector):
+    def text_env():
+        return TextPlay(JumpingPegsEnv("1-1"))
+
+    replies = iter(["Hmm.", "move = [0, 1]", "move = [0, 2]", "move = [2, 0]", "move = [1, 2]"])
+    env = gymnasium.vector.SyncVectorEnv([text_env]) if in_vector else text_env()
+    (result,) = evaluate(lambda text, mask: next(replies), "1-1", env=env)
+    assert (result.moves, result.illegal_actions, result.excess) == (3, 2, 2)
+
+
+@pytest.mark.parametrize("with_plain_env", [False, True])
+def test_a_model_that_lost_its_vec_normalize_is_refused(with_plain_env, tmp_path):
+    env = VecNormalize(DummyVecEnv([make]))
+    A2C("MlpPolicy", env, seed=0).learn(20).save(tmp_path / "model")
+    loaded = A2C.load(tmp_path / "model", env=make() if with_plain_env else None)
+    with pytest.raises(PegsError, match="VecNormalize had changed"):
+        evaluate(loaded, "2-2", observation="window")
+    assert evaluate(loaded, "2-2", env=env)[0].bfs == 8
+
+
+def test_a_loaded_model_whose_shape_fits_a_window_and_a_board_must_say_which(tmp_path):
+    A2C("MlpPolicy", make("3-2"), seed=0).learn(20).save(tmp_path / "model")
+    loaded = A2C.load(tmp_path / "model")
+    with pytest.raises(PegsError, match="the board or a window; say which"):
+        evaluate(loaded, "3-2")
+    assert evaluate(loaded, "3-2", observation="window")[0].bfs == 11
+
+
+@pytest.mark.parametrize(
+    "limited",
+    [
+        lambda **options: gymnasium.make(ENV_ID, max_steps=16, **options),
+        lambda **options: gymnasium.make(ENV_ID, max_episode_steps=16, **options),
+        lambda **options: wrappers.TimeLimit(JumpingPegsEnv(**options), 16),
+        lambda **options: gymnasium.make_vec(ENV_ID, 2, max_episode_steps=16, **options),
+        lambda **options: SubprocVecEnv(
+            [lambda: gymnasium.make(ENV_ID, max_episode_steps=16, **options)], "fork"
+        ),
+    ],
+)
+def test_diagnose_reads_the_step_limit_wherever_it_is_set(limited):
+    env = limited(puzzle="3-3", observation="window", slip=0.1)
+    assert diagnose(good, "3-3", env=env, batched=True).solve_chance == pytest.approx(0.38715, 1e-4)
+    env.close()
 
 
 def test_colours_and_rules_keep_their_meaning_behind_a_wrapper():
     puzzles = [Puzzle("BWBWW_B", "BBB_WWW"), Puzzle("4-3", forward_only=True), "RR_GG"]
-    for env in (flipped(), VecFlip(PegsVecEnv(2, **WINDOW))):
-        ours = evaluate(unflipping, puzzles, env=env, starts=30)
+    for env in (wrappers.FlattenObservation(make()), VecFrameStack(PegsVecEnv(2, **WINDOW), 1)):
+        ours = evaluate(good, puzzles, env=env, starts=30)
         for wrapped, plain in zip(ours, evaluate(SHIPPED, puzzles, starts=30), strict=True):
             assert (wrapped.solution, wrapped.scrambled) == (plain.solution, plain.scrambled)
 
@@ -153,10 +263,10 @@ def test_actions_are_read_where_they_arrive():
     def mirrored(observation, mask):
         return 3 - good(observation, mask[::-1])
 
-    assert evaluate(mirrored, "3-3", env=Mirror(make()))[0].moves == 15
+    assert evaluate(mirrored, "3-3", env=Mirror(make("3-3")))[0].moves == 15
 
     box = spaces.Box(0, 4, (1,))
-    continuous = wrappers.TransformAction(make(), lambda action: int(action[0]), box)
+    continuous = wrappers.TransformAction(make("3-3"), lambda action: int(action[0]), box)
     assert evaluate(lambda o, m: [good(o, m) + 0.5], "3-3", env=continuous)[0].moves == 15
 
     actions = iter([1, 3, 1])  # Each is taken twice, and is illegal the second time.
@@ -174,7 +284,7 @@ def test_training_starts_and_step_limits_are_replaced():
     batch = gymnasium.make_vec(ENV_ID, 2, max_episode_steps=3, max_steps=2, scramble=1, **WINDOW)
     vector = wrappers.vector.TransformObservation(batch, lambda o: 1 - o)
     for env in (single, make_vec_env(lambda: single), vector):
-        assert [r.moves for r in evaluate(unflipping, ["2-2", "3-3"], env=env)] == [8, 15]
+        assert [r.moves for r in evaluate(unflipping, "2-2", env=env)] == [8]
 
 
 def test_a_wrapper_that_ends_or_stalls_the_game_is_named():
@@ -217,7 +327,8 @@ def test_a_model_scores_as_it_plays_and_tracking_changes_no_weight(kind, tmp_pat
         model = MaskablePPO(policy, MODEL_ENVS[kind](), n_steps=64, n_epochs=4, seed=0)
         return model.learn(1024, callback)
 
-    callback = TrackerCallback(tmp_path, every=512, held_out=["2-1"])
+    own = {"env": lambda puzzle: as_dict(small(puzzle))} if kind == "dict" else {}
+    callback = TrackerCallback(tmp_path, every=512, held_out=["2-1"], **own)
     model, untracked = learned(callback), learned(None)
     torch.testing.assert_close(model.policy.state_dict(), untracked.policy.state_dict())
     (result,) = evaluate(model, "1-1")
@@ -293,11 +404,11 @@ def test_each_puzzle_is_played_in_the_sub_env_that_has_it():
         env, tags = wrap(DummyVecEnv([tagged("2-2", 2), tagged("3-3", 3)])), []
         results = evaluate(
             lambda o, mask, tags=tags: tags.append(o[-1]) or good(o[:-1], mask),
-            ["2-2", "3-3", "1-1"],
+            ["2-2", "3-3"],
             env=env,
         )
-        assert [result.trained_on for result in results] == [True, True, False]
-        assert tags == [2] * 8 + [3] * 15 + [2] * 3
+        assert [result.trained_on for result in results] == [True, True]
+        assert tags == [2] * 8 + [3] * 15
 
 
 class Locked(Flip):
@@ -363,7 +474,6 @@ def test_a_policy_that_reads_the_original_env_is_refused(make_env):
 
 SCRIPT = """
 import gymnasium
-from stable_baselines3.common.vec_env import SubprocVecEnv
 from pegs_experiments import evaluate
 
 offset = 0
@@ -373,8 +483,7 @@ class Shift(gymnasium.ObservationWrapper):
         return observation + offset
 
 make = lambda: Shift(gymnasium.make("jumping_pegs:JumpingPegs-v0", puzzle="1-1"))
-for env in (make(), SubprocVecEnv([make], "fork")):
-    evaluate(lambda observation, mask: mask.argmax(), env=env)
+evaluate(lambda observation, mask: mask.argmax(), env=make())
 offset = 5
 print(make().reset()[0].min())
 """
@@ -387,7 +496,7 @@ def test_copying_leaves_a_scripts_own_classes_alone():
 
 @pytest.mark.slow
 def test_a_proof_holds_behind_a_wrapper_only_if_that_keeps_no_state():
-    assert prove(as_agent(unflipping, env=flipped())).proved
+    assert prove(as_agent(unflipping, env=flipped)).proved
     stacked = wrappers.FrameStackObservation(make(), 2)
     with pytest.raises(PegsError, match="its env shows more"):
         prove(as_agent(lambda o, mask: good(o[-1], mask), env=stacked))
@@ -417,17 +526,6 @@ def test_games_side_by_side_do_not_share_their_noise(as_function):
     assert 0.3 < result.scrambled.optimal_rate < 0.7
 
 
-def test_a_function_that_makes_a_monitor_leaves_its_file_alone(tmp_path):
-    def monitored(puzzle):
-        return make_vec_env(lambda: flipped(puzzle), monitor_dir=tmp_path)
-
-    A2C("MlpPolicy", monitored("1-1"), seed=0).learn(50)
-    log = (tmp_path / "0.monitor.csv").read_text()
-    assert evaluate(unflipping, "2-2", env=monitored)[0].moves == 8
-    assert (tmp_path / "0.monitor.csv").read_text() == log
-    assert log.count("\n") > 3
-
-
 class Choosy(gymnasium.Wrapper):
     def reset(self, **options):
         while True:
@@ -452,22 +550,23 @@ def test_further_envs_that_would_be_scored_wrongly_are_refused(tmp_path):
         evaluate(good, "2-2", env=lambda: make())
     with pytest.raises(PegsError, match="makes moves during reset"):
         Tracker(tmp_path, "2-2", env=lambda puzzle: Restless(make(puzzle)))
-    masker = ActionMasker(make(), lambda _: np.ones(4, bool))
+    masker = ActionMasker(make(), slides)
     with pytest.raises(PegsError, match="reads the original env"):
         evaluate(lambda o, _: good(o, masker.action_masks()), env=masker)
     with pytest.raises(PegsError, match="would not pass"), Tracker(tmp_path, env=flipped()) as run:
         run.log(0, as_agent(unflipping, observation="window"))
 
 
-def test_a_policy_may_ask_the_env_for_its_puzzle_and_draw_from_it():
-    env, sizes = make(), set()
+def test_a_policy_may_draw_from_the_env_but_not_ask_for_its_puzzle():
+    env = make()
     env.reset(seed=0)
     before = env.np_random.bit_generator.state
 
     def policy(observation, mask):
-        sizes.add(env.unwrapped.puzzle.cells)
         env.np_random.random()
         return good(observation, mask)
 
     assert [result.moves for result in evaluate(policy, ["2-2", "3-3"], env=env)] == [8, 15]
-    assert (sizes, env.np_random.bit_generator.state) == ({5, 7}, before)
+    assert env.np_random.bit_generator.state == before
+    with pytest.raises(PegsError, match="reads the original env"):
+        evaluate(lambda o, mask: env.unwrapped.puzzle and good(o, mask), "3-3", env=env)

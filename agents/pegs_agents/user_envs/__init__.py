@@ -1,11 +1,10 @@
 """Play games in a user's env, wrappers and all, without changing the env itself.
 
-- `layers` finds what an env is made of: its wrappers, sub-envs and worker processes.
-- `copying` copies an env whole.
-- `stepping` resets and steps single, Gymnasium vector and Stable-Baselines3 envs alike.
-- `private` plays chosen boards in a copy.
-- `sources` gives such copies, of an env or of what a function makes.
-- `sealing` and `untouched` protect the originals meanwhile.
+- `classes` says what is known of the libraries' wrappers.
+- `workers` asks worker processes what they hold, and `layout` finds what a whole env is made of.
+- `copying` copies an env, and `sources` gives such copies, or what the user's function makes.
+- `private` plays chosen boards in one, through `stepping`.
 
-Nothing here imports Stable-Baselines3 unless the env already has.
+Each wrapper, container or env that is met is a *layer*. Nothing here imports Stable-Baselines3
+unless the env already has.
 """

@@ -9,6 +9,7 @@ import io
 import pickle
 import random
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import cloudpickle
@@ -16,13 +17,8 @@ import gymnasium
 import numpy as np
 
 from jumping_pegs.errors import PegsError, one_line
-from pegs_agents.user_envs.layers import (
-    WAY_OUT,
-    ask_workers,
-    has_workers,
-    is_a,
-    library_class,
-)
+from pegs_agents.user_envs.classes import WAY_OUT, has_workers, is_a, library_class
+from pegs_agents.user_envs.workers import ask_workers, rebuilt
 
 _LEFT_BEHIND = {
     "Monitor": ["results_writer"],
@@ -34,22 +30,18 @@ _LEFT_BEHIND = {
 """By class: attributes that may not be copyable and that playing does not need."""
 
 
-def snapshot(env: Any) -> bytes:
-    """The env as it is now, pickled. `restore` makes any number of copies from it."""
+def copier(env: Any) -> Callable[[], Any]:
+    """A function that makes copies of the env as it is now, with no worker processes."""
     stream = io.BytesIO()
+    pickler = _EnvPickler(stream)
     try:
-        _EnvPickler(stream).dump(env)
+        pickler.dump(env)
     except PegsError:
         raise
     except Exception as error:
         cause = one_line(error)
         raise PegsError(f"that env cannot be copied for scoring ({cause}); {WAY_OUT}") from None
-    return stream.getvalue()
-
-
-def restore(saved: bytes) -> Any:
-    """A new env from a snapshot. Sub-envs that were in workers are now in this process."""
-    return _EnvUnpickler(io.BytesIO(saved)).load()
+    return lambda: _EnvUnpickler(stream.getvalue(), pickler.classes).load()
 
 
 def generators_in(env: Any) -> list[Any] | None:
@@ -98,7 +90,20 @@ class _EnvPickler(cloudpickle.Pickler):
 
     A layer's own pickling is meant for saving to a file, and loses too much: `VecNormalize` drops
     the env within it, and `EzPickle` drops all that has happened since the constructor.
+
+    Classes are shared with the copy. cloudpickle would otherwise copy those of a script, and then
+    write the copied methods over the user's own.
     """
+
+    def __init__(self, stream: io.BytesIO) -> None:
+        super().__init__(stream)
+        self.classes: list[type] = []
+
+    def persistent_id(self, thing: Any) -> int | None:
+        if not isinstance(thing, type):
+            return None
+        self.classes.append(thing)
+        return len(self.classes) - 1
 
     def reducer_override(self, thing: Any) -> Any:
         if not is_a(thing, "Env", "VectorEnv", "VecEnv"):
@@ -106,6 +111,15 @@ class _EnvPickler(cloudpickle.Pickler):
         if has_workers(thing):
             return _reduce_workers(thing)
         return _reduce_layer(thing)
+
+
+class _EnvUnpickler(pickle.Unpickler):
+    def __init__(self, saved: bytes, classes: list[type]) -> None:
+        super().__init__(io.BytesIO(saved))
+        self._classes = classes
+
+    def persistent_load(self, index: int) -> type:
+        return self._classes[index]
 
 
 class _GeneratorFinder(_EnvPickler):
@@ -134,14 +148,8 @@ def _reduce_workers(env: Any) -> tuple[Any, ...]:
     is_users_subclass = library_class(type(env)) is None
     if is_users_subclass:  # The rebuilt env would lack whatever the subclass adds.
         raise TypeError(f"{type(env).__name__} has worker processes")
-    snapshots = ask_workers(env, snapshot)
-    like_sb3 = is_a(env, "VecEnv")
-    return _from_workers, (snapshots, like_sb3, container_options(env))
-
-
-def _from_workers(snapshots: list[bytes], like_sb3: bool, options: dict[str, Any]) -> Any:
-    sub_envs = [restore(saved) for saved in snapshots]
-    return in_one_process(sub_envs, like_sb3, options)
+    sub_envs = [rebuilt(worker) for worker in ask_workers(env)]
+    return in_one_process, (sub_envs, is_a(env, "VecEnv"), container_options(env))
 
 
 def _reduce_layer(layer: Any) -> tuple[Any, ...]:
@@ -160,23 +168,3 @@ def _set_state(layer: Any, state: dict[str, Any]) -> None:
     vars(layer).update(state)
     if is_a(layer, "VecEnvWrapper"):  # Rebuild what `_LEFT_BEHIND` dropped, as SB3 builds it.
         layer.class_attributes = dict(inspect.getmembers(type(layer)))
-
-
-class _EnvUnpickler(pickle.Unpickler):
-    """Makes new classes for those that were copied by value, such as a script's own wrappers.
-
-    cloudpickle would recognise each such class by a tracking id, and write the copied methods over
-    those of the user's own class. The user's methods would then see copies of the script's globals.
-    """
-
-    def find_class(self, module: str, name: str) -> Any:
-        found = super().find_class(module, name)
-        if (module, name) != ("cloudpickle.cloudpickle", "_make_skeleton_class"):
-            return found
-
-        def make_untracked(*arguments: Any) -> Any:
-            bound = inspect.signature(found).bind(*arguments)
-            untracked = bound.arguments | {"class_tracker_id": None}
-            return found(**untracked)
-
-        return make_untracked

@@ -11,12 +11,14 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from jumping_pegs.env.supervision import Supervisor, Witness
+from jumping_pegs.env.supervision import Supervisor
 from jumping_pegs.env.vector_base import VectorEnvBase
+from jumping_pegs.env.witness import Witness
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
+from pegs_agents.user_envs.classes import UNWRAPPED, is_a, layers_of, library_class
 from pegs_agents.user_envs.copying import container_options, in_one_process
-from pegs_agents.user_envs.layers import UNWRAPPED, is_a, layers_of, layout_of, library_class
+from pegs_agents.user_envs.layout import layout_of
 from pegs_agents.user_envs.stepping import stepper_for
 
 _FOR_SCORING: dict[str, dict[str, Any]] = {
@@ -26,7 +28,7 @@ _FOR_SCORING: dict[str, dict[str, Any]] = {
     "RecordVideo": {"episode_trigger": None, "step_trigger": None, "recording": False},
     "VecVideoRecorder": {"record_video_trigger": lambda step: False, "recording": False},
     "HumanRendering": {"_render_frame": lambda: None},
-    "JumpingPegsVectorEnv": {"_time_limit": None},
+    "JumpingPegsVectorEnv": {"max_episode_steps": None},
 }
 """By class: new attribute values that freeze statistics, lift limits and stop all output."""
 

@@ -1,7 +1,6 @@
 """Where private envs come from: copies of the user's env, or the user's function."""
 
 import inspect
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -14,19 +13,12 @@ from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.randomness import undisturbed_randomness
-from pegs_agents.user_envs.copying import restore, snapshot
-from pegs_agents.user_envs.layers import (
-    UNWRAPPED,
-    WAY_OUT,
-    Layout,
-    has_workers,
-    layers_of,
-    layout_of,
-)
+from pegs_agents.user_envs.classes import UNWRAPPED, WAY_OUT, has_workers, layers_of
+from pegs_agents.user_envs.copying import copier
+from pegs_agents.user_envs.layout import Layout, layout_of
 from pegs_agents.user_envs.private import PrivateEnv
-from pegs_agents.user_envs.sealing import sealed
 from pegs_agents.user_envs.stepping import spaces_of
-from pegs_agents.user_envs.untouched import undisturbed_generators
+from pegs_agents.user_envs.workers import times_read_in_workers
 
 Opener = Callable[[Puzzle, int], PrivateEnv]
 """`(puzzle, most lanes) -> a new private env`"""
@@ -56,7 +48,7 @@ class EnvSource(ABC):
         """A function that makes private envs, each in the state that the user's has now."""
 
     def guarded(self, puzzle: Puzzle) -> AbstractContextManager[None]:
-        """A context for playing this puzzle, in which the user's env cannot be read or changed."""
+        """A context for playing this puzzle, which refuses a policy that reads the user's env."""
         return nullcontext()
 
     @abstractmethod
@@ -105,19 +97,25 @@ class GivenEnv(EnvSource):
         return _spaces(self.env)
 
     def opener(self) -> Opener:
-        saved = snapshot(self.env)
+        new_copy = copier(self.env)
 
         def open_env(puzzle: Puzzle, most_lanes: int) -> PrivateEnv:
-            return PrivateEnv(restore(saved), puzzle, most_lanes)
+            return PrivateEnv(new_copy(), puzzle, most_lanes)
 
         return open_env
 
     @contextmanager
     def guarded(self, puzzle: Puzzle) -> Iterator[None]:
         _, action_space = self.spaces(puzzle)
-        unwrapped = [layer for layer in layers_of(self.env) if isinstance(layer, UNWRAPPED)]
-        with undisturbed_generators([action_space, *unwrapped]), sealed(self.env, puzzle):
+        singles = [layer for layer in layers_of(self.env) if isinstance(layer, gymnasium.Env)]
+        times_read = _times_read(self.env)
+        with _undisturbed([action_space.np_random, *(env.np_random for env in singles)]):
             yield
+        if _times_read(self.env) != times_read:
+            raise PegsError(
+                "the policy or a wrapper reads the original env, and scoring plays in a copy; use "
+                "only the observation and the mask, and in a wrapper only self.env"
+            )
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         if puzzle not in self._refusals:
@@ -132,8 +130,8 @@ class GivenEnv(EnvSource):
             return f"{why}; if the policy can read it, {WAY_OUT}"
         if layout.plain or layout.has(puzzle):
             return None
-        if layout.tied:
-            return f"a wrapper was built for {layout.puzzles[0]}; {WAY_OUT}"
+        if layout.unknown:
+            return f"{min(layout.unknown)} may have been built for {layout.puzzles[0]}; {WAY_OUT}"
 
         # The wrappers have never met this puzzle, so see what they make of it.
         try:
@@ -172,18 +170,18 @@ class MadeEnv(EnvSource):
 
     def opener(self) -> Opener:
         # Starting workers is slow, so an env that has them is made once and then copied.
-        saved: dict[Puzzle, bytes] = {}
+        copiers: dict[Puzzle, Callable[[], Any]] = {}
 
         def open_env(puzzle: Puzzle, most_lanes: int) -> PrivateEnv:
-            if puzzle not in saved:
-                env = self._make(puzzle)
+            if puzzle not in copiers:
+                env = self._function(puzzle)
                 if not any(has_workers(layer) for layer in layers_of(env)):
                     return PrivateEnv(env, puzzle, most_lanes)
                 try:
-                    saved[puzzle] = snapshot(env)
+                    copiers[puzzle] = copier(env)
                 finally:
                     env.close()
-            return PrivateEnv(restore(saved[puzzle]), puzzle, most_lanes)
+            return PrivateEnv(copiers[puzzle](), puzzle, most_lanes)
 
         return open_env
 
@@ -193,31 +191,15 @@ class MadeEnv(EnvSource):
             return None
         return f"the function given as env made one for {layout.puzzles[0]}, and not for {puzzle}"
 
-    def _make(self, puzzle: Puzzle) -> Any:
-        """Call the user's function, with the log files of SB3's `Monitor` turned off.
-
-        A new `Monitor` would otherwise empty the file that training writes to.
-        """
-        monitor = sys.modules.get("stable_baselines3.common.monitor")
-        if monitor is None:
-            return self._function(puzzle)
-
-        writer = monitor.ResultsWriter
-        vars(monitor)["ResultsWriter"] = lambda *_, **__: None
-        try:
-            return self._function(puzzle)
-        finally:
-            vars(monitor)["ResultsWriter"] = writer
-
     def _survey(self, puzzle: Puzzle) -> _Survey:
         """Examine the function's env for a puzzle, once. The very first env is also tried out."""
         if puzzle in self._surveys:
             return self._surveys[puzzle]
 
         with undisturbed_randomness():
-            env = self._make(puzzle)
+            env = self._function(puzzle)
             survey = _Survey(layout_of(env), _spaces(env))
-            another = self._make(puzzle)
+            another = self._function(puzzle)
         if _innermost(env) is _innermost(another):
             raise PegsError("the function given as env must make a new env at each call")
         env.close()
@@ -235,6 +217,27 @@ def source_of(env: Any) -> EnvSource:
     if isinstance(env, EnvSource):
         return env
     return MadeEnv(env) if callable(env) else GivenEnv(env)
+
+
+def _times_read(env: Any) -> int:
+    count = 0
+    for layer in layers_of(env):
+        if has_workers(layer):
+            count += times_read_in_workers(layer)
+        elif isinstance(layer, UNWRAPPED):
+            count += layer.times_read
+    return count
+
+
+@contextmanager
+def _undisturbed(generators: list[np.random.Generator]) -> Iterator[None]:
+    """Put back generators from which a policy may draw, as by `action_space.sample`."""
+    states = [generator.bit_generator.state for generator in generators]
+    try:
+        yield
+    finally:
+        for generator, state in zip(generators, states, strict=True):
+            generator.bit_generator.state = state
 
 
 def _spaces(env: Any) -> Spaces:

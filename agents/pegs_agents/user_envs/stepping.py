@@ -11,7 +11,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from pegs_agents.user_envs.layers import is_a, layers_of
+from pegs_agents.user_envs.classes import is_a, layers_of
 
 
 class Stepper(ABC):
@@ -139,6 +139,8 @@ def spaces_of(env: Any) -> tuple[gymnasium.Space, gymnasium.Space]:
 def stacked(items: Sequence[Any]) -> Any:
     """Observations or actions as one batch. Dicts and tuples are stacked part by part."""
     first = items[0]
+    if isinstance(first, str):
+        return tuple(items)
     if isinstance(first, Mapping):
         batch = {}
         for key in first:
@@ -158,6 +160,6 @@ def _unstacked(batch: Any, lane: int) -> Any:
     """Undo `stacked` for one lane."""
     if isinstance(batch, Mapping):
         return {key: _unstacked(part, lane) for key, part in batch.items()}
-    if isinstance(batch, tuple):
+    if isinstance(batch, tuple) and not isinstance(batch[0], str):
         return tuple(_unstacked(part, lane) for part in batch)
     return batch[lane]

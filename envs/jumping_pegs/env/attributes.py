@@ -14,6 +14,9 @@ class TaskAttributes:
     """
 
     task: Task
+    times_read = 0
+    """How often its puzzle, board or mask has been asked for. Scoring, which plays in a copy, sees
+    by this that a policy has looked at the wrong game."""
 
     def _change(self, name: str, value: Any) -> None:
         """Apply a new value of one of the `CHANGEABLE` options."""

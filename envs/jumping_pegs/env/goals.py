@@ -16,7 +16,7 @@ Observation = dict[str, np.ndarray]
 _SHUFFLED = "shuffled"
 
 
-class GoalConditioned(gymnasium.Wrapper):
+class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     """Gives each episode its own goal, with the interface that SB3's `HerReplayBuffer` needs.
 
     An observation is a dict. `observation` is the env's own, and `achieved_goal` and `desired_goal`
@@ -45,7 +45,8 @@ class GoalConditioned(gymnasium.Wrapper):
     """
 
     def __init__(self, env: gymnasium.Env, goals: str | Sequence[str] = _SHUFFLED) -> None:
-        super().__init__(env)
+        gymnasium.utils.RecordConstructorArgs.__init__(self, goals=goals)
+        gymnasium.Wrapper.__init__(self, env)
         if not isinstance(env.unwrapped, JumpingPegsEnv):
             raise PegsError("goals need a single jumping-pegs env; wrap each one of a batch")
         task = self._pegs_env.task

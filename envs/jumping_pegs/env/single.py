@@ -1,18 +1,19 @@
 """The Gymnasium environment."""
 
-import inspect
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from jumping_pegs.env.attributes import TaskAttributes
-from jumping_pegs.env.observations import DEFAULT_OBSERVATION, DEFAULT_RADIUS
-from jumping_pegs.env.rewards import DEFAULT_REWARD, REWARDS
-from jumping_pegs.env.starts import DEFAULT_SCRAMBLE, DEFAULT_STARTS
+from jumping_pegs.env.observations import DEFAULT_OBSERVATION
+from jumping_pegs.env.rewards import REWARDS
+from jumping_pegs.env.spec import ENTRY_POINT, PortableSpec
 from jumping_pegs.env.task import Task, require_settable
+from jumping_pegs.env.witness import NO_ACTION, Witness
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike
@@ -20,7 +21,6 @@ from jumping_pegs.puzzle.rules import Game, Move
 
 if TYPE_CHECKING:
     from jumping_pegs.env.batch import Batch
-    from jumping_pegs.env.supervision import Witness
 
 _RENDER_MODES = ("ansi", "rgb_array", "human")
 
@@ -79,8 +79,9 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         max_steps: the step limit. By default it is 3 * cells**2 // 4 + 4 for each puzzle.
         slip: the chance that a legal action is replaced by one drawn uniformly from the legal
             ones, itself included. An illegal action never slips.
-        **rules: `goal`, `max_jump`, `ring`, `forward_only`, `opposite_only` and `sides`, as for
-            `Puzzle`. Each one that is given, and is not None, applies to every puzzle.
+        **options: the arguments from `up_to` on, and the rules `goal`, `max_jump`, `ring`,
+            `forward_only`, `opposite_only` and `sides`, as for `Puzzle`. Each rule that is given,
+            and is not None, applies to every puzzle.
 
     Raises:
         PegsError: if an argument is unknown or has a bad value, or if the puzzles cannot share
@@ -107,42 +108,33 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     _encoded: np.ndarray
     """`[cell, channel]`: the padded board in one-hot form. Each move updates its two cells."""
     _steps_left: int
-    _witness: "Witness | None" = None
+    _spec: EnvSpec | None = None
+    _witness: Witness | None = None
     """Set only in a private copy that is being scored; see `supervision`."""
-    _has_been_reset = False
-    _read_by_wrapper = False
-    """Whether a wrapper seems to be built around the puzzle, and so may not suit another."""
 
     def __init__(
         self,
         puzzle: PuzzleLike | Sequence[PuzzleLike] | None = None,
         observation: str = DEFAULT_OBSERVATION,
         render_mode: str | None = None,
-        *,
-        up_to: int | None = None,
-        family: str | None = None,
-        radius: int = DEFAULT_RADIUS,
-        starts: str | Sequence[str] = DEFAULT_STARTS,
-        scramble: int = DEFAULT_SCRAMBLE,
-        reward: str = DEFAULT_REWARD,
-        max_steps: int | None = None,
-        slip: float = 0.0,
-        **rules: Any,
+        **options: Any,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self.task = Task(
-            puzzle,
-            observation,
-            up_to=up_to,
-            family=family,
-            radius=radius,
-            starts=starts,
-            scramble=scramble,
-            reward=reward,
-            max_steps=max_steps,
-            slip=slip,
-            **rules,
-        )
+        self.task = Task(puzzle, observation, **options)
+        if type(self) is JumpingPegsEnv:  # `gymnasium.make` gives it another.
+            arguments = {"puzzle": puzzle, "observation": observation, "render_mode": render_mode}
+            self.spec = EnvSpec("JumpingPegs-v0", ENTRY_POINT, kwargs=arguments | options)
+        self._lay_out()
+
+    @classmethod
+    def of_task(cls, task: Task) -> "JumpingPegsEnv":
+        """An env that plays this very task."""
+        env = cls(task.puzzles, task.encoder.kind, radius=task.encoder.radius)
+        env.task = task
+        env._lay_out()
+        return env
+
+    def _lay_out(self) -> None:
         self._encoder = self.task.encoder
         self._reward = REWARDS[self.task.reward]
         self.observation_space = self._encoder.space()
@@ -157,10 +149,18 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         return f"JumpingPegsEnv({self.task!r})"
 
     @property
+    def spec(self) -> EnvSpec | None:
+        """How the env was made. Its wrappers add themselves to this."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and PortableSpec.of(vars(spec))
+
+    @property
     def board(self) -> str:
         """The current board as text. To choose one, pass it to `reset`."""
-        if _is_building_a_wrapper():
-            self._read_by_wrapper = True
+        self.times_read += 1
         return self._game.board
 
     @board.setter
@@ -170,8 +170,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     @property
     def puzzle(self) -> Puzzle:
         """The current episode's puzzle."""
-        if not self._has_been_reset or _is_building_a_wrapper():
-            self._read_by_wrapper = True
+        self.times_read += 1
         return self._game.puzzle
 
     @puzzle.setter
@@ -197,6 +196,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
 
     def action_masks(self) -> np.ndarray:
         """`[action]`: whether it is legal, as booleans. `MaskablePPO` calls this."""
+        self.times_read += 1
         return self._mask().view(bool)
 
     def reset(
@@ -217,7 +217,6 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         witness = self._witness
         chosen = witness.start if witness else self.task.chosen_start(options)
         super().reset(seed=seed)
-        self._has_been_reset = True
 
         puzzle_index, board = chosen or self._draw_start()
         self._begin_episode(puzzle_index, board)
@@ -266,6 +265,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
             >>> env.board
             'W_B'
         """
+        self.times_read += 1
         stream = None
         if self._dealer and self._dealer_rng is self.np_random:
             stream = int(self._dealer.games.streams[0])
@@ -312,6 +312,8 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
 
     def step_illegally(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """Take a step as an illegal action does, even on a board where every action is legal."""
+        if self._witness:
+            self._witness.note_action(NO_ACTION)
         return self._play(None)
 
     def _play(self, move: Move | None) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
@@ -350,18 +352,6 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         from jumping_pegs.drawing import render  # Loads Pillow.
 
         return render(self.render_mode, self._game.puzzle, self._game.codes, self.task.puzzles)
-
-    def _ask_in_worker(self, question: Callable[[Any], Any]) -> Any:
-        """Call `question` on the whole env, wrappers and all, inside a worker process.
-
-        A vector env can only have a worker call a method of its env, and this env cannot see its
-        own wrappers. But the caller is the worker's loop, which holds the outermost wrapper in a
-        variable named `env`, in Gymnasium and Stable-Baselines3 alike.
-        """
-        frame = inspect.currentframe()
-        worker_loop = frame.f_back if frame else None
-        wrapped_env = worker_loop.f_locals.get("env") if worker_loop else None
-        return question(wrapped_env)
 
     def _change(self, name: str, value: Any) -> None:
         self.task = self.task.changed(name, value)
@@ -441,17 +431,6 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
             "dead_end": dead_end,
             "puzzle_index": self._puzzle_index,
         }
-
-
-def _is_building_a_wrapper() -> bool:
-    """Whether a wrapper's constructor is among the callers."""
-    frame = inspect.currentframe()
-    while frame:
-        is_constructor = frame.f_code.co_name == "__init__"
-        if is_constructor and isinstance(frame.f_locals.get("self"), gymnasium.Wrapper):
-            return True
-        frame = frame.f_back
-    return False
 
 
 def checked_render_mode(mode: str | None) -> str | None:

@@ -123,6 +123,13 @@ class Task:
             "slip": self.slip,
         }
 
+    def options_for(self, puzzle: Puzzle) -> dict[str, Any]:
+        """`options`, with the step limit that is in force in this puzzle, if it is one of ours."""
+        twin, _ = self.encoder.match(puzzle)
+        if twin is None:
+            return self.options()
+        return self.options() | {"max_steps": self.limits[self.puzzles.index(twin)]}
+
     def vary_goals(self, goals: list[str]) -> None:
         """Note that a wrapper gives each episode one of these goals or, without any, any goal."""
         self._goals = goals
@@ -157,6 +164,15 @@ class Task:
             # Setting a scramble of 0 where there was none leaves the starts as they are.
             if deal.scramble or self.scramble:
                 task.deal = deal
+        return task
+
+    def within(self, steps: int | None) -> "Task":
+        """This task under an outer step limit, which can shorten episodes but not lengthen them."""
+        if steps is None or steps >= max(self.limits):
+            return self
+        task = copy.copy(self)
+        task.max_steps = steps
+        task.limits = [min(limit, steps) for limit in self.limits]
         return task
 
     def chosen_start(self, options: Mapping[str, Any] | None) -> Position | None:

@@ -9,14 +9,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from jumping_pegs.env.kernels import Outcome
-from jumping_pegs.env.observations import DEFAULT_OBSERVATION, DEFAULT_RADIUS
-from jumping_pegs.env.rewards import DEFAULT_REWARD
 from jumping_pegs.env.single import JumpingPegsEnv, checked_render_mode
-from jumping_pegs.env.starts import DEFAULT_SCRAMBLE, DEFAULT_STARTS
 from jumping_pegs.env.task import Task
 from jumping_pegs.env.vector_base import VectorEnvBase
 from jumping_pegs.errors import PegsError, whole_number
-from jumping_pegs.puzzle.loading import PuzzleLike
 
 _PRESENCE_KEYS = ("_action_mask", "_illegal", "_is_success", "_dead_end", "_puzzle_index")
 """Beside each key of a vector info, Gymnasium has `_key`: which games have a value for it."""
@@ -29,29 +25,17 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
 
     This is what `gymnasium.make_vec("jumping_pegs:JumpingPegs-v0", ...)` returns. It matches a
     `SyncVectorEnv` of `JumpingPegsEnv` step for step, in each autoreset mode. That class describes
-    the actions, observations, rewards and info, and says more about the arguments that it shares.
+    the actions, observations, rewards and info.
 
     Args:
         num_envs: the number of games, from 1 to 2**20.
-        puzzle: a puzzle, or a list from which each episode draws one. With neither this nor
-            `up_to`, the puzzle is 3-3.
-        observation: `"board"`, `"window"` or `"planes"`.
-        up_to: add every m-n with 1 <= m, n <= `up_to` to the puzzles.
-        family: let `up_to` add this family's members in place of those rows.
-        radius: how far the window reaches from a hole.
-        starts: `"standard"`, `"shuffled"`, or a list of boards to draw from.
-        scramble: if not 0, start 1 to `scramble` random moves back from the goal.
-        reward: `"cost"` or `"sparse"`.
-        max_steps: the step limit. By default each puzzle has its own.
-        slip: the chance that a legal action is replaced by a random legal one.
         autoreset_mode: whether a finished game is reset in the next step, in the same step, or
             only by `reset`.
         max_episode_steps: acts like the `TimeLimit` wrapper, on top of the step limit. None and
             -1 mean no such limit.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which prints to the terminal.
         disable_env_checker: ignored, since there is no checker to turn off.
-        **rules: `goal`, `max_jump`, `ring`, `forward_only`, `opposite_only` and `sides`, as for
-            `Puzzle`.
+        **options: `puzzle`, `observation` and the other arguments of `JumpingPegsEnv`.
 
     Raises:
         PegsError: if an argument is unknown or has a bad value, or if the puzzles cannot share
@@ -75,45 +59,23 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
         self,
         num_envs: int = 1,
         *,
-        puzzle: PuzzleLike | Sequence[PuzzleLike] | None = None,
-        observation: str = DEFAULT_OBSERVATION,
-        up_to: int | None = None,
-        family: str | None = None,
-        radius: int = DEFAULT_RADIUS,
-        starts: str | Sequence[str] = DEFAULT_STARTS,
-        scramble: int = DEFAULT_SCRAMBLE,
-        reward: str = DEFAULT_REWARD,
-        max_steps: int | None = None,
-        slip: float = 0.0,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
         disable_env_checker: bool | None = None,
-        **rules: Any,
+        **options: Any,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        task = Task(
-            puzzle,
-            observation,
-            up_to=up_to,
-            family=family,
-            radius=radius,
-            starts=starts,
-            scramble=scramble,
-            reward=reward,
-            max_steps=max_steps,
-            slip=slip,
-            **rules,
-        )
+        task = Task(**options)
         self._make_batch(task, num_envs)
         self.num_envs = num_envs
 
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._awaiting_reset = np.zeros(num_envs, bool)
-        self._time_limit = None
+        self.max_episode_steps = None
         if max_episode_steps not in _NO_TIME_LIMIT:
-            self._time_limit = whole_number(
+            self.max_episode_steps = whole_number(
                 "max_episode_steps", max_episode_steps, 1, _LARGEST_TIME_LIMIT
             )
 
@@ -215,8 +177,8 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
         outcome = batch.step(actions, skip=self._awaiting_reset)
         if any_awaits_reset:
             batch.reset(np.flatnonzero(self._awaiting_reset))
-        if self._time_limit:
-            outcome.truncated[batch.games.steps >= self._time_limit] = True
+        if self.max_episode_steps:
+            outcome.truncated[batch.games.steps >= self.max_episode_steps] = True
 
         ended = outcome.terminated | outcome.truncated
         final_entries = {}

@@ -33,10 +33,12 @@ class VectorEnvBase(TaskAttributes):
 
         The boards of smaller puzzles are padded with one more than the last colour's code.
         """
+        self.times_read += 1
         return self.batch.boards()
 
     def action_masks(self) -> np.ndarray:
         """`[env, action]`: whether the action is legal."""
+        self.times_read += 1
         return self.batch.masks()
 
     def has_wrapper_attr(self, name: str) -> bool:
@@ -146,6 +148,7 @@ class GameOfBatch:
     def __init__(self, env: VectorEnvBase, row: int) -> None:
         self._env = env
         self._row = row
+        env.times_read += 1
         self.task = env.batch.tasks[row]
 
     def __getattr__(self, name: str) -> Any:

@@ -1,6 +1,6 @@
 """The batch inside a supervised env. See `supervision`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -8,9 +8,7 @@ from jumping_pegs.env.batch import Batch
 from jumping_pegs.env.kernels import Outcome
 from jumping_pegs.env.starts import Position
 from jumping_pegs.env.task import Task
-
-if TYPE_CHECKING:
-    from jumping_pegs.env.supervision import Witness
+from jumping_pegs.env.witness import Witness
 
 
 class WitnessedBatch(Batch):

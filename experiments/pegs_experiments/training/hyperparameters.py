@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from jumping_pegs.errors import PegsError
-from pegs_agents.user_envs.layers import layout_of
+from pegs_agents.user_envs.layout import layout_of
 
 _INCIDENTAL = {"policy", "env", "seed", "device", "verbose", "tensorboard_log"}
 _SCHEDULES = {"learning_rate", "clip_range", "clip_range_vf"}

@@ -13,8 +13,8 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils.files import user_path
 from pegs_agents.randomness import undisturbed_randomness
-from pegs_agents.user_envs.layers import recalling_workers
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv, MadeEnv
+from pegs_agents.user_envs.workers import recalling_workers
 from pegs_experiments.diagnosis.state_map import Film
 from pegs_experiments.evaluation.results import Results
 from pegs_experiments.evaluation.scorecard import STARTS
