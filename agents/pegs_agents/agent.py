@@ -514,7 +514,9 @@ def _why_of_another_kind(trained: Puzzle, puzzle: Puzzle) -> str | None:
     difference = difference_in_kind(trained, puzzle)
     if trained.ring != puzzle.ring:
         difference = "only one is a ring"
-    return difference and f"it was trained on {trained}, and {difference}"
+    if difference is None:
+        return None
+    return f"it was trained on {trained}, and {difference}"
 
 
 def _best_legal_actions(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:

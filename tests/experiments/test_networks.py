@@ -131,6 +131,14 @@ def nan(shape, outputs):
     network = good(shape, outputs)
     nn.init.constant_(network.bias, float("nan"))
     return network
+def flat(shape, outputs):
+    return nn.Sequential(nn.BatchNorm2d(1), good(shape, outputs))
+def frozen(shape, outputs):
+    return good(shape, outputs).requires_grad_(False)
+def liar(shape, outputs):
+    network = good(shape, outputs)
+    network.any_size = True
+    return network
 nothing = lambda shape, outputs: None
 short = lambda shape: None
 made = nn.Linear(1, 1)
@@ -143,6 +151,9 @@ made = nn.Linear(1, 1)
     [
         ("wide", "mine:wide must return shape (2, "),
         ("deaf", "mine:deaf failed on a batch of shape (2, 9)"),
+        ("flat", "mine:flat failed on a batch"),
+        ("frozen", "no parameter to train"),
+        ("liar", "mine:liar failed on a batch of shape (2, 18)"),
         ("nan", "mine:nan gave NaN"),
         ("nothing", "not a torch module"),
         ("short", "f(shape, outputs)"),
@@ -168,7 +179,10 @@ def test_a_run_never_imports_its_network(pegs, tmp_path):
     assert "mine" not in sys.modules
 
     assert pegs("report", "run", "--network", "mine:good", "--json").json["boards"] == [saved]
-    assert pegs("evaluate", "run", "--network", "mine:wide").refused("keeps its network")
+    (tmp_path / "other.py").write_text(MINE)
+    for wrong in ("mine:wide", "other:good"):
+        assert pegs("evaluate", "run", "--network", wrong).refused("keeps its network")
+        assert pegs("report", "run", "--network", wrong).refused("none of these runs")
     assert pegs("evaluate", "pretrained", "--network", "mine:good").refused("keeps its network")
     child = pegs("train", "1-1", "--init", "run", "--network", "mine:good", "--steps", 0, "--json")
     assert Run(tmp_path / child.json["run"]).config.network == "mine:good"
@@ -180,3 +194,9 @@ def test_a_run_never_imports_its_network(pegs, tmp_path):
 def test_the_sizes_of_our_networks_are_refused(algo, key):
     with pytest.raises(PegsError, match=f"{key} is a setting of the"):
         train(algo=algo, network=plain, **{key: 7})
+
+
+def test_a_run_that_its_callback_ends_at_once_is_kept(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        run(tmp_path, "dqn", network=plain, callback=lambda row: 1 / 0)
+    assert Run(tmp_path).progress().stopped == "callback"

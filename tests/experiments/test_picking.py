@@ -59,6 +59,10 @@ def test_the_puzzle_is_learned_and_the_printed_flags_repeat_the_run(puzzle, fewe
     assert weights_of(tmp_path / "told") == weights_of(tmp_path / "picked")
 
 
+def test_a_network_for_any_size_stops_when_optimal_too():
+    assert pick_method({"puzzles": "square-3", "network": "conv"})["early_stop"]
+
+
 def test_an_algo_and_a_sweep_do_just_what_they_are_told(tmp_path):
     told = train(algo="ppo", puzzles="3-3", steps=0, out=tmp_path / "told")
     picked = train(puzzles="3-3", steps=0, out=tmp_path / "picked")
@@ -86,8 +90,8 @@ def test_an_unsolvable_puzzle_is_refused_before_training(keys, tmp_path):
 
 def test_a_run_that_does_not_solve_its_puzzle_says_so_first(pegs):
     first, *_ = pegs("train", "square-3", "--steps", 0, "--out", "run").out.splitlines()
-    assert first.startswith("Did not solve square-3. Try more steps: ")
-    assert first.endswith("train --resume run --steps 5000000 --early-stop")
+    assert first.startswith("Did not solve square-3. Try a new run with a larger budget")
+    assert first.endswith("--steps 5000000 --early-stop")
     assert pegs("train", "square-3", "--steps", 0, "--json").json["unsolved"] == ["square-3"]
 
 
@@ -95,4 +99,4 @@ def test_a_run_that_does_not_solve_its_puzzle_says_so_first(pegs):
 def test_after_its_whole_budget_the_advice_is_the_picked_method(pegs, monkeypatch):
     monkeypatch.setitem(vars(BUILT_IN["dqn"]), "steps", 2048)
     first, *_ = pegs("train", "6-6", "--algo", "dqn", "--steps", 2048).out.splitlines()
-    assert first.startswith("Did not solve 6-6. Try the method that suits it: leave out --algo")
+    assert first.startswith("Did not solve 6-6. Try the method that is picked for it")

@@ -19,7 +19,6 @@ from pegs_experiments.runs.layout import SCORES
 from pegs_experiments.runs.own_code import TO_PLAY, TO_TRAIN
 from pegs_experiments.runs.slips import slip_sentences
 from pegs_experiments.training.launch import Trained
-from pegs_experiments.training.picking import is_picked_method
 
 _ENDINGS = {
     "optimal": "Optimal on every training puzzle",
@@ -74,7 +73,7 @@ def unsolved_puzzles(trained: Trained) -> list[str] | None:
 
 
 def _results(run: Run, puzzles: list[Puzzle] | None = None) -> list[Result]:
-    """Those of these puzzles or the usual ones. An agent with the user's code saved its own."""
+    """Score the run on `puzzles` or its default ones. Scores that it saved are read."""
     if (run.folder / SCORES).exists():
         saved = Scorecard.load(run.folder / SCORES).results
         return [saved[puzzle] for puzzle in puzzles or saved if puzzle in saved]
@@ -89,15 +88,13 @@ def _listed(names: list[str]) -> str:
 
 
 def _advice(run: Run, trained: Trained) -> str:
-    """The one thing to try: the learner's own budget, then the picked method, then more steps."""
-    config = run.config
-    usual_steps = BUILT_IN[config.algo].steps if config.algo in BUILT_IN else 0
-    if trained.steps >= usual_steps and not is_picked_method(config):
-        return "Try the method that suits it: leave out --algo and the learner's settings."
-
-    steps = max(2 * trained.steps, usual_steps)
-    resume = f"{_program('pegs')} train --resume {_arguments(run, TO_TRAIN)}"
-    return f"Try more steps: {resume} --steps {steps} --early-stop"
+    """The one thing to try. It is no resume, which would keep a fallen learning rate."""
+    algo = run.config.algo
+    usual_steps = BUILT_IN[algo].steps if algo in BUILT_IN else 0
+    if trained.picked or algo == "value" or trained.steps < usual_steps:
+        steps = max(2 * trained.steps, usual_steps)
+        return f"Try a new run with a larger budget: --steps {steps} --early-stop"
+    return "Try the method that is picked for it: train it with no --algo."
 
 
 def _arguments(run: Run, code_keys: tuple[str, ...]) -> str:

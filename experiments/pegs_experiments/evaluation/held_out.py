@@ -40,7 +40,7 @@ def default_puzzles(agent: Agent, small: bool = False) -> list[Puzzle]:
 
 
 def _named_rows(trained_on: Sequence[Puzzle]) -> list[Puzzle]:
-    """The training rows that are past the largest `up_to` whose rows were all trained on."""
+    """The training rows that no `up_to` can have added, such as 20-20 beside those up to 5-5."""
     sizes = {puzzle.size for puzzle in trained_on}
     up_to = 0
     while sizes.issuperset(product(range(1, up_to + 2), repeat=2)):

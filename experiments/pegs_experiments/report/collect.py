@@ -23,7 +23,7 @@ from pegs_experiments.paper import PAPER_SIZES
 from pegs_experiments.report.grouping import Experiment, group
 from pegs_experiments.report.sharing import helpers_for
 from pegs_experiments.report.sources import BASELINE, FINISHED, ReportedRun, read_run, read_source
-from pegs_experiments.runs.own_code import users_code
+from pegs_experiments.runs.own_code import TO_PLAY, users_code
 
 _MOST_SCRAMBLED = 6
 """Every agent plays scrambled boards of at most this many shared puzzles."""
@@ -55,6 +55,9 @@ def collect(
     found: list[ReportedRun] = []
     for source in sources:
         found += read_source(source, code or {})
+    for key in TO_PLAY:
+        if key in (code or {}) and not any(key in run.code_named for run in found):
+            raise PegsError(f"none of these runs needs that {key}")
     experiments = group(found)
     runs = [run for experiment in experiments for run in experiment.seeds]
 

@@ -55,6 +55,7 @@ class ReportedRun:
         frames: what its agent did on the boards of a small training puzzle, as training went on.
         first_budget: the budget that it was begun with, if that is known.
         path: the folder that it was read from, if it has one.
+        code_named: which of `algo` and `network` it needed, and was given.
     """
 
     folder: str
@@ -71,6 +72,7 @@ class ReportedRun:
     frames: list[Frame] = field(default_factory=list)
     first_budget: dict[str, Any] | None = None
     path: Path | None = None
+    code_named: list[str] = field(default_factory=list)
 
     def add_searched(self, puzzle: Puzzle, result: Result) -> None:
         """Keep a result under the search that produced it."""
@@ -283,6 +285,7 @@ def _load_agent_or_scores(run: ReportedRun, saved_run: Run, code: dict[str, Any]
     """Load the agent if its code is named or installed, and otherwise any scores that it saved."""
     needed = saved_run.code_to_name()
     if all(key in code and saved_run.was_made_with(key, code[key]) for key in needed):
+        run.code_named = list(needed)
         run.agent = saved_run.agent(**{key: code[key] for key in needed})
     elif (saved_run.folder / SCORES).exists():
         run.card = Scorecard.load(saved_run.folder / SCORES)

@@ -140,7 +140,9 @@ def as_flags(keys: Mapping[str, Any]) -> str:
     """Settings as they are typed in a shell, such as `--algo ppo --up-to 5`."""
     words = []
     for key, value in keys.items():
-        words += ["--" + key.replace("_", "-"), str(value)]
+        words.append("--" + key.replace("_", "-"))
+        if value is not True:
+            words.append(str(value))
     return shlex.join(words)
 
 

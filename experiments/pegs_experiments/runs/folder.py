@@ -162,6 +162,9 @@ class Run:
             )
         given = without_none(dict(given))
         missing = {key: name for key, name in self.code_to_name(needed).items() if key not in given}
+        for key, name in missing.items():
+            if name.startswith("<"):
+                raise PegsError(f"{self.folder} needs its {key} {name}; give it again in Python")
         if missing:
             raise PegsError(
                 f"{self.folder} needs code that is not installed, and a run never imports any; "

@@ -5,6 +5,7 @@ record names it.
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 from jumping_pegs.errors import PegsError, quoted, suggestion
@@ -54,13 +55,19 @@ def loaded(settings: SomeSettings, given: Mapping[str, Any]) -> SomeSettings:
 
 
 def is_same_code(recorded: str, given: Any) -> bool:
-    """Whether this has the name that a run records. Its module may have moved."""
-    name = name_of(given) if callable(given) else str(given)
-    return _without_module(name) == _without_module(recorded)
+    """Whether this has the name that a run records, though its file may have moved."""
+    recorded_module, recorded_name = _parts(recorded)
+    module, name = _parts(name_of(given) if callable(given) else str(given))
+    # A script's own code has no lasting module, and an object without a name has none at all.
+    is_any_module = recorded_module in ("__main__", "")
+    return name == recorded_name and (is_any_module or module == recorded_module)
 
 
-def _without_module(name: str) -> str:
-    return name.rpartition(":")[2].strip("<>")
+def _parts(reference: str) -> tuple[str, str]:
+    """`("mine", "f")` for `mine:f`, `package.mine:f` or `folder/mine.py:f`."""
+    location, _, name = reference.rpartition(":")
+    module = Path(location).name.removesuffix(".py").rpartition(".")[2]
+    return module, name.strip("<>")
 
 
 def _why_unknown(settings: Settings, key: str, name: str) -> str:

@@ -258,8 +258,8 @@ def start(
         try:
             progress = loop.run(run, stop, watcher, callback)
         except Exception:
-            if loop.steps == 0 and users_code(config):  # Once it is mended, the same command works.
-                remove_run(folder)
+            if users_code(config) and not loop.has_begun:
+                remove_run(folder)  # Once the code is mended, the same command works.
             raise
         return _summary(folder, progress, loop.latest_curves)
 

@@ -95,9 +95,9 @@ class TrainingLoop:
         return progress
 
     @property
-    def steps(self) -> int:
-        """Those of the rounds that were completed."""
-        return self._progress.steps
+    def has_begun(self) -> bool:
+        """Whether it has completed a round of training, or come to an end without one."""
+        return self._progress.steps > 0 or self._progress.stopped is not None
 
     def _open(self, run: Run) -> None:
         """Restore the checkpoint, then drop what was logged after it."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pegs_experiments.runs.config import DEFAULT_UP_TO, Config, make_config, take_puzzles
+from pegs_experiments.runs.config import DEFAULT_UP_TO, take_puzzles
 
 _RULES_OF_ANY_ROW = ("forward_only", "opposite_only")
 """With these keys a row is still a row, and the smaller ones get them too."""
@@ -25,32 +25,22 @@ def pick_method(keys: dict[str, Any]) -> dict[str, Any]:
     The m-n rows get PPO, whose window learns a row from the smaller ones. All else gets `value`.
     """
     puzzles = take_puzzles({key: keys[key] for key in keys if key not in _RULES_OF_ANY_ROW})
-    sizes = [puzzle.size for puzzle in puzzles if puzzle.classic and puzzle.size]
     # A goal is that of one puzzle, so the smaller rows could not share it.
-    if len(sizes) < len(puzzles) or "goal" in keys:
+    are_rows = all(puzzle.classic for puzzle in puzzles) and "goal" not in keys
+    if not are_rows:
         method = _VALUE_FROM_THE_START
+        if (
+            "network" in keys and "steps" not in keys
+        ):  # One for any size would run its whole budget.
+            method = method | {"early_stop": True}
     elif "puzzles" in keys and _can_add_rows(keys):
-        longest_side = max(max(size) for size in sizes)
+        longest_side = max(max(puzzle.size) for puzzle in puzzles if puzzle.size)
         method = {"algo": "ppo", "up_to": min(longest_side, DEFAULT_UP_TO)}
         if longest_side > DEFAULT_UP_TO:
             method["max_steps"] = _LONG_ROW_STEPS
     else:
         method = {"algo": "ppo"}
     return {key: value for key, value in method.items() if key not in keys}
-
-
-def is_picked_method(config: Config) -> bool:
-    """Whether a run has the learner, the puzzles and the observation that a pick would give it."""
-    rules = config.largest_puzzle.rules
-    shared = {key: rules[key] for key in _RULES_OF_ANY_ROW if key in rules}
-    puzzles = [{key: each[key] for key in each if key not in shared} for each in config.puzzles]
-    keys = {"puzzles": puzzles, **shared}
-    picked = make_config(**keys, **pick_method(keys))
-    has_its_puzzles = len(config.puzzles) == len(picked.puzzles)
-    sees_the_same = (
-        config.training_options().get("observation") == picked.env_options()["observation"]
-    )
-    return config.algo == picked.algo and has_its_puzzles and sees_the_same
 
 
 def _can_add_rows(keys: dict[str, Any]) -> bool:

@@ -15,6 +15,7 @@ from pegs_agents.algorithms.shared.settings import BonusSettings
 from pegs_agents.user_code import require_parameters
 
 _PARAMETERS = ("boards", "actions", "next_boards", "terminated")
+_AS_GOOD_AS_INFINITE = 1e18  # A loss would square it, in float32.
 
 
 class Bonus:
@@ -37,7 +38,7 @@ class Bonus:
         outcome = batch.step(actions)
         answer = self._function(boards, actions.copy(), batch.boards(), outcome.terminated.copy())
         bonuses = self._scale * checked_numbers(self._what, answer, batch.size, "games")
-        if not np.isfinite(bonuses).all():
+        if not np.abs(bonuses).max() < _AS_GOOD_AS_INFINITE:
             raise PegsError(f"{self._what} gave NaN or infinity")
 
         self._of_this_round.append(bonuses)

@@ -51,20 +51,23 @@ class UsersNetwork(Network):
         require_parameters(self._what, make, ("shape", "outputs"))
         self.module = make(shape, outputs)
         if not isinstance(self.module, nn.Module):
-            raise PegsError(f"{self._what} is a {type(self.module).__name__}, not a torch module")
+            raise PegsError(f"{self._what} made a {type(self.module).__name__}, not a torch module")
         self.any_size = any(getattr(each, "any_size", False) for each in (make, self.module))
 
         # A first answer shows a wrong shape at once, and gives lazy layers their weights.
-        self.to(find_device(settings.device)).eval()
-        with torch.no_grad():
-            self(torch.ones(2, *shape, device=find_device(settings.device)))
-        if not any(parameter.requires_grad for parameter in self.parameters()):
-            raise PegsError(f"{self._what} has no parameters to train")
+        device = find_device(settings.device)
+        self.to(device).eval()
+        with torch.enable_grad():
+            answer = self(torch.ones(2, *shape, device=device))
+        if not answer.requires_grad:
+            raise PegsError(f"{self._what} gives outputs that depend on no parameter to train")
+        if self.any_size and settings.env_options()["observation"] != "window":
+            self(torch.ones(2, *shape[:-1], 2 * shape[-1], device=device))
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         try:
-            answer = self.module(observations)
-        except RuntimeError as error:  # Torch's way of saying that shapes do not agree.
+            answer = self.module(observations.clone())  # It may write to its input.
+        except (RuntimeError, ValueError, IndexError) as error:  # As from shapes that do not agree.
             raise PegsError(
                 f"{self._what} failed on a batch of shape {tuple(observations.shape)}: "
                 f"{one_line(error)}"
