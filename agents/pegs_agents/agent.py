@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
@@ -17,7 +18,9 @@ from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.values import NoValuesError, Values
 
-Failure = Literal["loop", "dead end", "step limit", "node limit", "ended by a wrapper"]
+Failure = Literal[
+    "loop", "dead end", "step limit", "node limit", "ended by a wrapper", "no solution"
+]
 Weights = dict[str, np.ndarray]
 Chooser = Callable[[dict[int, Move]], int]
 """Picks an action, given the legal moves by action number."""
@@ -113,6 +116,8 @@ class Agent(ABC):
     gamma: float | None = None
     training_options: Mapping[str, Any] = MappingProxyType({})
     _any_size = False
+    _checkpoint: tuple[str, int] | None = None
+    """For the agent of a run: `best` or `last`, and the step at which those weights were saved."""
 
     def __repr__(self) -> str:
         names = self._training_names() or "nothing known"
@@ -184,6 +189,30 @@ class Agent(ABC):
             return None
         gamma = 1.0 if self.gamma is None else self.gamma
         return Values(self.scores(puzzle, boards, legal), gamma)
+
+    def options_in_training(self, puzzle: Puzzle) -> list[Mapping[str, Any]]:
+        """The arguments of each env that it was trained in and that can play this puzzle.
+
+        Args:
+            puzzle: The puzzle being played.
+        """
+        return [self.training_options]
+
+    def training_slip(self, puzzle: Puzzle) -> float:
+        """The greatest chance of a slip in `options_in_training`.
+
+        Args:
+            puzzle: The puzzle being played.
+        """
+        return max(options.get("slip", 0.0) for options in self.options_in_training(puzzle))
+
+    def _has_wrappers(self, puzzle: Puzzle) -> bool:
+        """Whether this puzzle must be played in the user's env itself."""
+        return False
+
+    def _guarded(self, puzzle: Puzzle) -> AbstractContextManager[None]:
+        """A context for asking it about this puzzle, which protects the user's objects."""
+        return nullcontext()
 
     def _plans_whole_games(self, puzzle: Puzzle) -> bool:
         """Whether `chooser` plays this puzzle far faster than `act`, even for many games."""

@@ -64,11 +64,11 @@ class CallableAgent(ObservingAgent):
 
     @property
     def env_source(self) -> EnvSource:
-        """The source of its env. There may be none, unless `has_wrappers` is true."""
+        """The source of its env. There may be none, unless `_has_wrappers` is true."""
         assert self._source
         return self._source
 
-    def has_wrappers(self, puzzle: Puzzle) -> bool:
+    def _has_wrappers(self, puzzle: Puzzle) -> bool:
         """Whether this puzzle must be played in the env itself."""
         return self._source is not None and not self._source.layout(puzzle).plain
 
@@ -103,7 +103,7 @@ class CallableAgent(ObservingAgent):
             self.policy.reset()
 
     @contextmanager
-    def guarded(self, puzzle: Puzzle) -> Iterator[None]:
+    def _guarded(self, puzzle: Puzzle) -> Iterator[None]:
         """While the policy plays, keep it from the user's env, and put back what it disturbs."""
         with ExitStack() as stack:
             if is_model(self.policy):
@@ -128,7 +128,7 @@ class CallableAgent(ObservingAgent):
         return actions
 
     def act(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        if self.has_wrappers(puzzle):
+        if self._has_wrappers(puzzle):
             return self._first_actions(puzzle, boards)
         observations = self.encoder_for(puzzle).encode(puzzle, boards)
         return self._ask(observations, legal)
@@ -153,7 +153,7 @@ class CallableAgent(ObservingAgent):
             self.encoder = source.task.encoder
 
         made_by_function = not source.task
-        if made_by_function or self.has_wrappers(source.puzzles[0]):
+        if made_by_function or self._has_wrappers(source.puzzles[0]):
             self.default_cells = SLOW_CELLS
 
     def _ask(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
@@ -190,7 +190,7 @@ class CallableAgent(ObservingAgent):
         open_env = self.env_source.opener()
         env = open_env(puzzle, 1)
         actions = []
-        with self.guarded(puzzle):
+        with self._guarded(puzzle):
             for board in boards:
                 (seat,) = env.begin([board.tobytes()], [puzzle.step_limit], seed=0)
                 (action,) = self.choose_in_env([seat])
@@ -268,7 +268,7 @@ class ModelAgent(CallableAgent):
 
         if self._view_is_assumed and _is_shape_of_a_window(expected, puzzle):
             return "its observation could be the board or a window; say which with observation="
-        if not self.has_wrappers(puzzle) and _saw_changed_observations(self.policy):
+        if not self._has_wrappers(puzzle) and _saw_changed_observations(self.policy):
             return (
                 "it was trained on observations that a wrapper such as VecNormalize had changed; "
                 "give the env that it was trained in, with that wrapper and its statistics"

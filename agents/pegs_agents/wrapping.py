@@ -53,7 +53,7 @@ def as_agent(
 
     Raises:
         PegsError: if `policy` is none of these, if the env cannot be run, if `observation` or
-            `radius` contradicts the env, or if an `Agent` comes with any other argument.
+            `radius` contradicts the env or the `Agent`, or if an `Agent` has any other argument.
 
     Example:
         >>> def first_legal(observation, mask):
@@ -66,9 +66,8 @@ def as_agent(
         policy = _instance_of(policy)
 
     if isinstance(policy, Agent):
-        _require_left_out(env=env, observation=observation, radius=radius, trained_on=trained_on)
-        if batched:
-            _require_left_out(batched=batched)
+        _require_left_out(env=env, trained_on=trained_on, batched=batched or None)
+        require_same_view(_encoder_of(policy), observation, radius, "that agent")
         if isinstance(policy, ModelAgent):
             policy.follow_model()
         return policy
@@ -124,6 +123,14 @@ def require_same_view(
     for name, value in given.items():
         if value is not None and value != in_effect.get(name):
             raise PegsError(f"{owner} has its own view, so leave out {name}={quoted(value)}")
+
+
+def _encoder_of(agent: Agent) -> Encoder | None:
+    """An encoder that tells the agent's kind of observation and its radius, if it has one."""
+    if agent._encoding is None and isinstance(agent, CallableAgent) and not agent._source:
+        # It has an encoder for each puzzle. They are all of one kind, so any puzzle's will do.
+        return agent.encoder_for(Puzzle("1-1"))
+    return agent._encoding
 
 
 def _require_left_out(**arguments: Any) -> None:

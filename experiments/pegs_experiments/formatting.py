@@ -1,7 +1,6 @@
 """Rows of results as text, HTML, Markdown, LaTeX and CSV."""
 
 import csv
-import html
 import io
 import re
 from collections.abc import Mapping, Sequence
@@ -45,46 +44,30 @@ def text_table(rows: Sequence[Mapping[str, Any]]) -> str:
 
     The first column and any column with words align left. The others align right.
     """
-    columns = []
-    for index, heading in enumerate(_headings(rows)):
-        cells = [cell(row.get(heading)) for row in rows]
-        width = max(len(text) for text in [heading, *cells])
-        column = [heading, "-" * width, *cells]
+    headings, cells = _headings_and_cells(rows)
+    has_words = [any(text[:1].isalpha() for text in column) for column in zip(*cells, strict=True)]
+    alignments = ["left", *("left" if words else "right" for words in has_words[1:])]
 
-        has_words = any(text[:1].isalpha() for text in cells)
-        if index == 0 or has_words:
-            columns.append([text.ljust(width) for text in column])
-        else:
-            columns.append([text.rjust(width) for text in column])
-
-    lines = ["  ".join(texts).rstrip() for texts in zip(*columns, strict=True)]
-    return "\n".join(lines)
+    # As a row of the table, the headings get no padding. The rule above them goes below.
+    rule, heading_line, *lines, _ = _tabulated([headings, *cells], colalign=alignments).split("\n")
+    return "\n".join([heading_line, rule, *lines])
 
 
 def html_table(rows: Sequence[Mapping[str, Any]]) -> str:
-    headings = _headings(rows)
-    html_rows = [_html_row("th", headings)]
-    for row in rows:
-        cells = [cell(row.get(heading)) for heading in headings]
-        html_rows.append(_html_row("td", cells))
-    return "<table>" + "".join(html_rows) + "</table>"
+    headings, cells = _headings_and_cells(rows)
+    return _tabulated(cells, headers=headings, tablefmt="html", stralign=None)
 
 
 def markdown_table(rows: Sequence[Mapping[str, Any]]) -> str:
-    headings = _headings(rows)
-    lines = [_markdown_row(headings), "|---" * len(headings) + "|"]
-    for row in rows:
-        lines.append(_markdown_row([cell(row.get(heading)) for heading in headings]))
-    return "\n".join(lines)
+    headings, cells = _headings_and_cells(rows)
+    escaped = [[_MARKDOWN_SIGNS.sub(r"\\\g<0>", text) for text in row] for row in cells]
+    return _tabulated(escaped, headers=headings, tablefmt="github")
 
 
 def latex_table(rows: Sequence[Mapping[str, Any]]) -> str:
     """A `tabular` for the package booktabs."""
-    from tabulate import tabulate  # Most commands write no LaTeX.
-
-    headings = _headings(rows)
-    cells = [[cell(row.get(heading)) for heading in headings] for row in rows]
-    return tabulate(cells, headings, tablefmt="latex_booktabs", disable_numparse=True)
+    headings, cells = _headings_and_cells(rows)
+    return _tabulated(cells, headers=headings, tablefmt="latex_booktabs")
 
 
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
@@ -104,14 +87,15 @@ def _headings(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     return list(dict.fromkeys(keys))
 
 
-def _html_row(tag: str, texts: list[str]) -> str:
-    cells = [f"<{tag}>{html.escape(text)}</{tag}>" for text in texts]
-    return "<tr>" + "".join(cells) + "</tr>"
+def _tabulated(cells: list[list[str]], **options: Any) -> str:
+    from tabulate import tabulate  # Slow to load, and `pegs solve` prints no table.
+
+    return str(tabulate(cells, disable_numparse=True, **options))
 
 
-def _markdown_row(texts: list[str]) -> str:
-    escaped = [_MARKDOWN_SIGNS.sub(r"\\\g<0>", text) for text in texts]
-    return f"| {' | '.join(escaped)} |"
+def _headings_and_cells(rows: Sequence[Mapping[str, Any]]) -> tuple[list[str], list[list[str]]]:
+    headings = _headings(rows)
+    return headings, [[cell(row.get(heading)) for heading in headings] for row in rows]
 
 
 def _escape_formula(value: Any) -> Any:

@@ -15,7 +15,7 @@ from pegs_experiments.evaluation.scorecard import STARTS
 from pegs_experiments.runs.config import PUZZLE_KEYS
 from pegs_experiments.runs.metrics import COLUMNS
 from pegs_experiments.training.arguments import NOT_GIVEN, only_given
-from pegs_experiments.training.hyperparameters import hyperparameters
+from pegs_experiments.training.hyperparameters import Hyperparameters
 from pegs_experiments.training.tracker import Tracker
 
 __all__ = ["TrackerCallback"]
@@ -124,7 +124,10 @@ class TrackerCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         if self.tracker is None:
-            self.tracker = Tracker(self._out, **self._tracker_options())
+            recorded = Hyperparameters(self.model)
+            self.tracker = Tracker(self._out, **self._tracker_options(recorded.values))
+            if not recorded.is_complete and not self._options.get("name"):
+                self.tracker._stand_alone()
             self._tracked_model = self.model
         if self.model is not self._tracked_model:
             raise PegsError("this callback already tracks another model; make one for each")
@@ -165,13 +168,13 @@ class TrackerCallback(BaseCallback):
         if "total_timesteps" not in (self._options["settings"] or {}):
             tracker._change_setting("total_timesteps", self._budget)
 
-    def _tracker_options(self) -> dict[str, Any]:
+    def _tracker_options(self, hyperparameters: dict[str, Any]) -> dict[str, Any]:
         """The user's arguments for the tracker, with the model's where they are left out."""
         defaults = {"name": type(self.model).__name__, "seed": self.model.seed or 0}
         options: dict[str, Any] = defaults | self._options
 
         own_settings = dict(options["settings"] or {})
-        options["settings"] = hyperparameters(self.model) | own_settings
+        options["settings"] = hyperparameters | own_settings
         if any(key in options for key in PUZZLE_KEYS):
             return options
 

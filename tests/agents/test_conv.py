@@ -30,10 +30,13 @@ def test_it_learns_tiny_rows_and_plays_a_larger_one(tmp_path):
 @pytest.mark.parametrize("kind", KINDS)
 def test_it_takes_each_kind_of_puzzle_and_resumes_exactly(kind, tmp_path):
     keys = TINY | {"puzzles": KINDS[kind], "eval_every": 128, "eval_starts": 0}
-    cut = train(out=tmp_path / "cut", steps=128, **keys).run
-    (result,) = evaluate(resume(cut, steps=256).run, KINDS[kind], beam=2000)
-    assert (result.excess, result.trained_on) == (0, True)
-    assert untimed(cut)[:2] == untimed(train(out=tmp_path / "straight", steps=256, **keys).run)[:2]
+    keys |= {"steps": 384}
+    cut = train(out=tmp_path / "cut", callback=lambda row: row["step"] < 128, **keys).run
+    straight = train(out=tmp_path / "straight", **keys).run
+    assert weights_of(cut) != weights_of(straight)
+    assert resume(cut).steps == 384
+    assert (weights_of(cut), untimed(cut)) == (weights_of(straight), untimed(straight))
+    assert evaluate(cut, KINDS[kind])[0].trained_on
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from jumping_pegs.exact.crossings import fitting, path
 from jumping_pegs.exact.crossings.judging import best_known_choices, first_move_off_best_known
 from jumping_pegs.exact.crossings.lists import DEFAULT, ListFamily, shapes_at
 from jumping_pegs.exact.potential_bound import Potentials
-from jumping_pegs.exact.reference import first_wasted_move
+from jumping_pegs.exact.progress import first_wasted_move
 from jumping_pegs.puzzle.rules import Game, replay
 from support import DATA, plain_moves
 

@@ -226,8 +226,8 @@ def perfect():
 
 
 def with_misses(entry, count, **changes):
-    sizes = [replace(size, steps=[None]) for size in entry.sizes[:count]] + entry.sizes[count:]
-    return replace(entry, sizes=sizes, **changes)
+    missed = [replace(size, outcomes=size.boards.outcomes([None])) for size in entry.sizes[:count]]
+    return replace(entry, sizes=missed + entry.sizes[count:], **changes)
 
 
 def test_a_saved_score_is_derived_again(perfect, tmp_path):

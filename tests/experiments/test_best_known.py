@@ -6,7 +6,7 @@ import json
 import pytest
 
 from jumping_pegs import Puzzle, best_known, solve
-from jumping_pegs.exact import reference, references
+from jumping_pegs.exact import reference
 from jumping_pegs.puzzle.rules import replay
 from pegs_agents import Agent
 from pegs_agents.baselines import ExactAgent
@@ -95,8 +95,7 @@ def test_waste_and_failures_count_against_it(moves):
 @pytest.fixture
 def weaker_reference(monkeypatch):
     """No game is known to beat the real reference, so make that two moves too long."""
-    for module in (reference, references):
-        monkeypatch.setattr(module, "best_known", lambda *arguments: best_known(*arguments) + 2)
+    monkeypatch.setattr(reference, "best_known", lambda *arguments: best_known(*arguments) + 2)
     reference.reference.cache_clear()
     yield
     reference.reference.cache_clear()

@@ -30,7 +30,7 @@ from pegs_experiments.report import collect
 from pegs_experiments.runs import metrics
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.sb3 import TrackerCallback
-from pegs_experiments.training.hyperparameters import hyperparameters
+from pegs_experiments.training.hyperparameters import Hyperparameters
 from support import DATA, ENV_ID, PEGS, ROOT
 
 TABLE = {"algo": "q-table", "puzzles": "1-1"}
@@ -52,15 +52,20 @@ def test_a_models_hyperparameters_tell_its_runs_apart(pegs):
     assert (found["A2C learning_rate=0.1"], len(found)) == (2, 3)
 
 
-def test_runs_begun_with_different_budgets_are_separate_experiments(pegs):
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        (None, {"steps=2048": 1, "steps=4096": 1, "steps=8192": 2}),
+        ("mine", {"steps=2048/4096": 2, "steps=8192": 1, "steps=8192 (2)": 1}),
+    ],
+)
+def test_budgets_divide_runs_and_a_name_keeps_those_that_were_begun_alike(name, expected, pegs):
     for seed, steps in enumerate([2048, 2048, 8192, 6144]):
-        train(out=f"runs/{seed}", seed=seed, steps=steps, **TABLE)
+        train(out=f"runs/{seed}", seed=seed, steps=steps, name=name, **TABLE)
     resume("runs/1", steps=4096)
     resume("runs/3", steps=8192)
-    assert seeds_by_experiment(pegs) == {
-        "q-table on 1-1 steps=2048/4096": 2,
-        "q-table on 1-1 steps=8192": 2,
-    }
+    prefix = name or "q-table on 1-1"
+    assert seeds_by_experiment(pegs) == {f"{prefix} {key}": n for key, n in expected.items()}
 
 
 def test_a_released_run_that_was_never_resumed_keeps_its_budget(pegs, tmp_path):
@@ -343,7 +348,7 @@ def test_a_subclass_of_the_env_counts_as_a_wrapper():
         pass
 
     def wrappers(env):
-        return hyperparameters(A2C("MlpPolicy", env))["wrappers"]
+        return Hyperparameters(A2C("MlpPolicy", env)).values["wrappers"]
 
     assert wrappers(JumpingPegsEnv("1-1")) == []
     assert wrappers(Mirrored("1-1")) == ["Mirrored"]

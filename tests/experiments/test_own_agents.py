@@ -210,7 +210,7 @@ def test_code_is_named_on_the_command_line(pegs, tmp_path):
 
 @pytest.mark.parametrize("run", ["pretrained", "random"])
 def test_a_radius_of_zero_counts_as_given(run):
-    with pytest.raises(PegsError, match="radius is for a function or a model"):
+    with pytest.raises(PegsError, match="leave out radius=0"):
         load_agent(run, radius=0)
     assert isinstance(load_agent(run, radius=None, batched=False), Agent)
 

@@ -56,7 +56,7 @@ def test_files_of_one_name_are_seeds_with_a_curve_and_a_band(pegs, tmp_path):
 
 def test_a_tracked_run_has_a_curve_against_size_too(tmp_path):
     for seed, name in enumerate(["pretrained", "exact"]):
-        with Tracker(tmp_path / name, "2-2", seed=seed, held_out=SIZES) as run:
+        with Tracker(tmp_path / name, "2-2", name="mine", seed=seed, held_out=SIZES) as run:
             run.log(0, load_agent(name))
     assert bands_against_size([str(tmp_path)]) == ([[5, 7, 9]], 1)
 

@@ -3,7 +3,7 @@
 import csv
 import json
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -215,7 +215,7 @@ def test_a_result_has_only_the_fields_of_its_parts(value_run):
     assert not [key for key in replace(result, scrambled=None).to_dict() if "rate" in key]
     assert "nodes_expanded" not in replace(result, search=None).to_dict()
     assert {"optimal_rate", "nodes_expanded"} <= result.to_dict().keys()
-    assert json.loads(json.dumps(asdict(result)))["moves"] == result.moves
+    assert json.loads(json.dumps(result.to_dict()))["moves"] == result.moves
 
 
 def test_the_command_python_the_curves_and_the_report_agree(pegs, tmp_path):

@@ -1,7 +1,5 @@
 """Greedy play: at each step the agent's own choice, with no search."""
 
-from contextlib import AbstractContextManager, nullcontext
-
 import numpy as np
 
 from jumping_pegs.puzzle import Puzzle
@@ -28,15 +26,15 @@ class Greedy(Planner):
         self._in_env = EnvPlayer(agent, seed) if isinstance(agent, CallableAgent) else None
 
     def attempt(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
-        if self._in_env and self._in_env.is_needed(puzzle):
+        if self._in_env and self._agent._has_wrappers(puzzle):
             return self._in_env.attempts(puzzle, [board], [limit])[0]
-        with self._guarding_users_objects(puzzle):
+        with self._agent._guarded(puzzle):
             return self._under_plain_rules(puzzle, board, limit)
 
     def play(
         self, puzzle: Puzzle, boards: np.ndarray, limits: np.ndarray, keep_moves: bool = False
     ) -> Games:
-        if self._in_env and self._in_env.is_needed(puzzle):
+        if self._in_env and self._agent._has_wrappers(puzzle):
             starts = [bytes(board) for board in boards]
             attempts = self._in_env.attempts(puzzle, starts, limits.tolist())
             return Games.replaying(puzzle, boards, attempts)
@@ -46,13 +44,8 @@ class Greedy(Planner):
 
         from pegs_agents.planners.side_by_side import SideBySide  # Loads Numba.
 
-        with self._guarding_users_objects(puzzle):
+        with self._agent._guarded(puzzle):
             return SideBySide(self._agent, puzzle, boards, limits, keep_moves).play()
-
-    def _guarding_users_objects(self, puzzle: Puzzle) -> AbstractContextManager[None]:
-        if isinstance(self._agent, CallableAgent):
-            return self._agent.guarded(puzzle)
-        return nullcontext()
 
     def _under_plain_rules(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
         agent = self._agent

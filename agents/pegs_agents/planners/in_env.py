@@ -29,17 +29,13 @@ class EnvPlayer:
         self._seed = seed
         self._open: Opener | None = None
 
-    def is_needed(self, puzzle: Puzzle) -> bool:
-        """Whether the env has wrappers, so that the plain rules cannot stand in for it."""
-        return self._agent.has_wrappers(puzzle)
-
     def attempts(
         self, puzzle: Puzzle, boards: Sequence[bytes], limits: Sequence[int]
     ) -> list[Attempt]:
         """Play one game from each board. If they are played in turn, game i gets `seed + i`."""
         copies = self._open_copies(puzzle, len(boards))
         attempts: list[Attempt] = []
-        with self._agent.guarded(puzzle):
+        with self._agent._guarded(puzzle):
             while len(attempts) < len(boards):
                 finished = len(attempts)
                 activity.report(f"Playing {puzzle.short_name} in its env", finished / len(boards))

@@ -1,15 +1,24 @@
 """How far some moves get towards the goal. One table serves every start of a puzzle."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from jumping_pegs.exact.construction import both_solutions
+from jumping_pegs.exact.crossings.judging import first_move_off_best_known
 from jumping_pegs.exact.crossings.rows import best_known, has_best_known
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import formula
-from jumping_pegs.exact.reference import Reference, distances, first_wasted_move, reference
+from jumping_pegs.exact.reference import (
+    UNSOLVABLE,
+    Basis,
+    Reference,
+    distances,
+    is_scrambled_long_row,
+    reference,
+)
 from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move, replay
@@ -38,8 +47,8 @@ class Progress:
 def progress_of(puzzle: Puzzle, moves: Sequence[Move]) -> Progress:
     """Judge legal moves. Nothing is searched while they follow a shortest solution of a row."""
     by_formula = formula(puzzle)
-    known = Reference(formula=by_formula, solvable=True)
     if by_formula is not None:
+        known = Reference(by_formula, Basis.FORMULA)
         wasted = first_wasted_move(puzzle, moves)
         if wasted is None:
             return Progress(known, moves_needed=by_formula - len(moves))
@@ -48,20 +57,19 @@ def progress_of(puzzle: Puzzle, moves: Sequence[Move]) -> Progress:
         if replay(puzzle, moves).solved:
             return Progress(known, wasted, moves_needed=0)
 
-    along = _distances_along(puzzle, moves)
+    along = _distances_along(puzzle, moves, shared_table(puzzle))
     if along is None:
         if by_formula is None:
             known = reference(puzzle)
         needed = 0 if replay(puzzle, moves).solved else None
         return Progress(known, first_wasted_move(puzzle, moves), moves_needed=needed)
     if along[0] < 0:
-        return Progress(Reference(solvable=False))
+        return Progress(UNSOLVABLE)
 
-    optimum = int(along[0])
     is_dead = along < 0
     return Progress(
-        known=Reference(bfs=optimum, formula=by_formula, solvable=True),
-        first_wasted_move=_first(is_dead | (along != optimum - np.arange(len(along)))),
+        known=Reference(int(along[0]), Basis.SEARCH),
+        first_wasted_move=_first_no_nearer(along),
         first_dead_end_move=_first(is_dead),
         moves_needed=None if is_dead[-1] else int(along[-1]),
     )
@@ -73,7 +81,7 @@ def distances_at_ends(puzzle: Puzzle, moves: Sequence[Move]) -> tuple[int, int]:
     It is -1 from an unsolvable start. Without a table, a best known length or else a lower bound
     stands in, so that nothing is searched for one board alone.
     """
-    along = _distances_along(puzzle, moves)
+    along = _distances_along(puzzle, moves, shared_table(puzzle))
     if along is not None:
         alive = along[along >= 0]
         return (int(alive[0]), int(alive[-1])) if len(alive) else (-1, -1)
@@ -99,6 +107,91 @@ def distances_at_ends(puzzle: Puzzle, moves: Sequence[Move]) -> tuple[int, int]:
     return before, after
 
 
+def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
+    """The first of these legal moves that is known to leave every shortest path, counted from 1.
+
+    From a scrambled start of a long row, it is the first that leaves every best known solution.
+    """
+    if not moves:
+        return None
+    if is_scrambled_long_row(puzzle):
+        return first_move_off_best_known(puzzle, moves)
+    if solutions := _all_shortest_solutions(puzzle):
+        good_moves = max(_common_prefix_length(solution, moves) for solution in solutions)
+        return None if good_moves == len(moves) else good_moves + 1
+
+    along = _distances_along(puzzle, moves, distances(puzzle))
+    if along is None or along[0] < 0:
+        return None
+    return _first_no_nearer(along)
+
+
+def _common_prefix_length(solution: Sequence[Move], moves: Sequence[Move]) -> int:
+    length = 0
+    for expected, played in zip(solution, moves, strict=False):
+        if expected != played:
+            break
+        length += 1
+    return length
+
+
+@lru_cache(maxsize=2)
+def _all_shortest_solutions(puzzle: Puzzle) -> list[list[Move]]:
+    """Both shortest solutions of a classic row from 2-2 up, which need no search; else none."""
+    if puzzle.size is None or formula(puzzle) is None or min(puzzle.size) < 2:
+        return []
+    return both_solutions(*puzzle.size)
+
+
+def optimal_choices(puzzle: Puzzle, moves: Sequence[Move]) -> Iterator[list[Move] | None]:
+    """The optimal moves at the start and after each of `moves`; None where they are not known.
+
+    For a row too large to search, they are known while the moves follow a shortest solution.
+    """
+    table = distances(puzzle)
+    game = Game(puzzle)
+    if table is not None:
+        yield table.optimal_moves(game.board)
+        for move in moves:
+            game.play(move)
+            yield table.optimal_moves(game.board)
+        return
+
+    followed = _all_shortest_solutions(puzzle)
+    yield _moves_at(followed, 0)
+    for index, move in enumerate(moves):
+        game.play(move)  # Refuses an illegal move.
+        unfinished = [solution for solution in followed if index < len(solution)]
+        followed = [solution for solution in unfinished if solution[index] == move]
+        yield _moves_at(followed, index + 1)
+
+
+def _moves_at(solutions: list[list[Move]], index: int) -> list[Move] | None:
+    """The move at this index of each solution that has one, or None if there are no solutions."""
+    if not solutions:
+        return None
+    return [solution[index] for solution in solutions if index < len(solution)]
+
+
+def shortest_after(puzzle: Puzzle, moves: Sequence[Move]) -> list[Move] | None:
+    """A shortest solution that begins with these moves, if one is known."""
+    moves = list(moves)
+    table = distances(puzzle)
+    if table is not None:
+        game = replay(puzzle, moves)
+        while optimal := table.optimal_moves(game.board):
+            game.play(optimal[0])
+            moves.append(optimal[0])
+        return moves if game.solved else None
+
+    if puzzle.size is None or formula(puzzle) is None:
+        return None
+    for solution in both_solutions(*puzzle.size):
+        if solution[: len(moves)] == moves:
+            return solution
+    return None
+
+
 def shared_table(puzzle: Puzzle) -> Distances | None:
     """A table for every start of this puzzle. Its colours are coded in the goal's order."""
     from_goal = puzzle.starting_from(puzzle.goal)
@@ -112,9 +205,10 @@ def _small_table(puzzle: Puzzle) -> Distances | None:
     return distances(puzzle)
 
 
-def _distances_along(puzzle: Puzzle, moves: Sequence[Move]) -> np.ndarray | None:
+def _distances_along(
+    puzzle: Puzzle, moves: Sequence[Move], table: Distances | None
+) -> np.ndarray | None:
     """The distance of the start and of the board after each move, or None if there is no table."""
-    table = shared_table(puzzle)
     if table is None:
         return None
 
@@ -129,6 +223,11 @@ def _distances_along(puzzle: Puzzle, moves: Sequence[Move]) -> np.ndarray | None
 def _has_one_length(puzzle: Puzzle) -> bool:
     """Under both rules, every solution of a row has mn jumps and m + n slides."""
     return puzzle.forward_only and puzzle.opposite_only
+
+
+def _first_no_nearer(along: np.ndarray) -> int | None:
+    """The first move that does not bring the goal one move nearer."""
+    return _first((along < 0) | (along != along[0] - np.arange(len(along))))
 
 
 def _first(flags: np.ndarray) -> int | None:

@@ -1,22 +1,24 @@
-"""The answers that agents are scored against."""
+"""The fewest moves from some boards, and on what basis. Every score is measured against this.
 
-from collections.abc import Iterator, Sequence
+`reference` answers for one start, and may search for it. `References.of_boards` answers for many
+at once, from a puzzle's table of `distances` or else without any search.
+"""
+
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import lru_cache
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from jumping_pegs.errors import TooLargeError
-from jumping_pegs.exact.construction import both_solutions
-from jumping_pegs.exact.crossings.judging import first_move_off_best_known
 from jumping_pegs.exact.crossings.rows import best_known, has_best_known
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import always_solvable, formula
 from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.rules import Game, Move, replay
 
 MAX_SEARCH_STATES = 10**8
 _MAX_SEARCH_CELLS = 4 * 10**9
@@ -33,21 +35,102 @@ _FAR = 1.5
 _KEY_BYTES = 8
 
 
-@dataclass(frozen=True)
-class Reference:
-    """What is known of a puzzle's fewest moves. None means not known."""
+class Basis(IntEnum):
+    """What a board's reference length rests on."""
 
-    bfs: int | None = None
-    formula: int | None = None
-    lower_bound: int | None = None
-    solvable: bool | None = None
+    UNKNOWN = 0
+    SEARCH = 1
+    FORMULA = 2
+    BOUND = 3
+    """The length is only a lower bound."""
+    UNSOLVABLE = 4
+
+
+_PROOFS = (Basis.SEARCH, Basis.FORMULA)
+
+
+class Reference(NamedTuple):
+    """What is known of the fewest moves from one board.
+
+    Attributes:
+        moves: a length, or -1 if there is none.
+        basis: what that length is.
+        best_known: that of the best known solution, on a classic row too large to search.
+    """
+
+    moves: int
+    basis: Basis
     best_known: int | None = None
-    """The length of the best known solution. Given only if the optimum is not known."""
 
     @property
     def optimum(self) -> int | None:
-        """The fewest moves, by search or else by formula."""
-        return self.formula if self.bfs is None else self.bfs
+        return self.moves if self.basis in _PROOFS else None
+
+    @property
+    def bfs(self) -> int | None:
+        return self.moves if self.basis is Basis.SEARCH else None
+
+    @property
+    def lower_bound(self) -> int | None:
+        return self.moves if self.basis is Basis.BOUND else None
+
+
+UNSOLVABLE = Reference(-1, Basis.UNSOLVABLE)
+
+
+@dataclass(frozen=True, eq=False)
+class References:
+    """The `Reference` of each of many boards, as an array for each field."""
+
+    moves: np.ndarray
+    basis: np.ndarray
+    best_known: np.ndarray | None = None
+
+    @classmethod
+    def of_one(cls, known: Reference) -> "References":
+        lengths = None if known.best_known is None else np.array([known.best_known])
+        return cls(np.array([known.moves]), np.array([known.basis], np.int8), lengths)
+
+    @classmethod
+    def of_boards(cls, puzzle: Puzzle, boards: np.ndarray, table: Distances | None) -> "References":
+        """The references of coded boards, from the puzzle's table of distances if it has one."""
+        if table is not None:
+            moves = table.of_batch(boards).astype(np.int64)
+            basis = np.where(moves < 0, Basis.UNSOLVABLE, Basis.SEARCH)
+            return cls(moves, basis.astype(np.int8))
+
+        moves = np.full(len(boards), -1)
+        basis = np.full(len(boards), Basis.UNKNOWN, np.int8)
+        from_start = formula(puzzle)
+        if from_start is not None:
+            at_start = (boards == puzzle.batch(puzzle.start)).all(axis=1)
+            moves[at_start] = from_start
+            basis[at_start] = Basis.FORMULA
+
+        lengths = best_known(puzzle, boards) if has_best_known(puzzle) else None
+        return cls(moves, basis, lengths)
+
+    def __getitem__(self, board: int) -> Reference:
+        length = None if self.best_known is None else int(self.best_known[board])
+        return Reference(int(self.moves[board]), Basis(self.basis[board]), length)
+
+    @property
+    def proved(self) -> np.ndarray:
+        """`[board]`: whether `moves` is the optimum."""
+        return (self.basis == Basis.SEARCH) | (self.basis == Basis.FORMULA)
+
+    def with_bounds(self, puzzle: Puzzle, boards: np.ndarray, wanted: np.ndarray) -> "References":
+        """These references, with a lower bound for each wanted board of which nothing is known."""
+        missing = wanted & (self.basis == Basis.UNKNOWN)
+        if not missing.any():
+            return self
+        from jumping_pegs.exact.bounds import lower_bounds  # Loads SciPy.
+
+        moves = self.moves.copy()
+        basis = self.basis.copy()
+        moves[missing] = lower_bounds(puzzle, boards[missing])
+        basis[missing] = np.where(moves[missing] < 0, Basis.UNSOLVABLE, Basis.BOUND)
+        return References(moves, basis, self.best_known)
 
 
 @lru_cache(maxsize=2**14)
@@ -58,7 +141,7 @@ def reference(puzzle: Puzzle) -> Reference:
     if by_formula is None:
         moves = _by_low_waste(puzzle)
         if moves is not None:
-            return Reference(bfs=moves, solvable=True)
+            return Reference(moves, Basis.SEARCH)
         is_worth_searching = not _is_hopeless(puzzle)
     else:
         is_worth_searching = state_count(puzzle) * puzzle.cells**2 <= _FORMULA_CHECK
@@ -68,23 +151,19 @@ def reference(puzzle: Puzzle) -> Reference:
         max_memory = None if expected_to_fit else _TWO_WAY_BYTES
         try:
             moves = solve(puzzle, method="bfs", max_memory=max_memory).moves
-            return Reference(bfs=moves, formula=by_formula, solvable=moves is not None)
+            return UNSOLVABLE if moves is None else Reference(moves, Basis.SEARCH)
         except TooLargeError as error:
             proved_by_search = error.lower_bound or 0
 
     if by_formula is not None:
-        return Reference(formula=by_formula, solvable=True)
+        return Reference(by_formula, Basis.FORMULA)
 
-    from jumping_pegs.exact.bounds import lower_bound  # Loads SciPy.
-
-    bound = lower_bound(puzzle)
-    if bound is None:
-        return Reference(solvable=False)
-    solvable = True if always_solvable(puzzle) else None
-    length = None
-    if has_best_known(puzzle):
-        length = int(best_known(puzzle, puzzle.start)[0])
-    return Reference(lower_bound=max(bound, proved_by_search), solvable=solvable, best_known=length)
+    start = puzzle.batch(puzzle.start)
+    unsearched = References.of_boards(puzzle, start, table=None)
+    known = unsearched.with_bounds(puzzle, start, wanted=np.array([True]))[0]
+    if known.basis is Basis.UNSOLVABLE:
+        return UNSOLVABLE
+    return known._replace(moves=max(known.moves, proved_by_search))
 
 
 def _by_low_waste(puzzle: Puzzle) -> int | None:
@@ -131,134 +210,9 @@ def distances(puzzle: Puzzle) -> Distances | None:
         return None
 
 
-def minimum(puzzle: Puzzle) -> Reference:
-    """`reference` for a caller that may want `distances` too, so that one search serves both."""
-    by_formula = formula(puzzle)
-    if by_formula is not None:
-        return Reference(formula=by_formula, solvable=True)
-
-    table = distances(puzzle)
-    if table is None:
-        return reference(puzzle)
-    moves = table.distance(puzzle.start)
-    return Reference(bfs=moves, solvable=moves is not None)
-
-
 def is_scrambled_long_row(puzzle: Puzzle) -> bool:
     """Whether it `relies_on_best_known` from its very start, where no formula holds."""
     return formula(puzzle) is None and relies_on_best_known(puzzle)
-
-
-def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
-    """The first of these legal moves that is known to leave every shortest path, counted from 1.
-
-    From a scrambled start of a long row, it is the first that leaves every best known solution.
-    """
-    if not moves:
-        return None
-    if is_scrambled_long_row(puzzle):
-        return first_move_off_best_known(puzzle, moves)
-
-    optimum = minimum(puzzle).optimum
-    if optimum is None:
-        return None
-
-    moves = moves[: optimum + 1]  # If there are more than the optimum, one of these is wasted.
-    if solutions := _all_shortest_solutions(puzzle):
-        optimal_count = max(_common_prefix_length(solution, moves) for solution in solutions)
-    elif table := distances(puzzle):
-        optimal_count = _optimal_prefix_length(puzzle, table, moves, optimum)
-    else:
-        return None
-
-    if optimal_count == len(moves):
-        return None
-    return optimal_count + 1
-
-
-def _common_prefix_length(solution: Sequence[Move], moves: Sequence[Move]) -> int:
-    length = 0
-    for expected, played in zip(solution, moves, strict=False):
-        if expected != played:
-            break
-        length += 1
-    return length
-
-
-def _optimal_prefix_length(
-    puzzle: Puzzle, table: Distances, moves: Sequence[Move], optimum: int
-) -> int:
-    """How many of the moves, from the first on, each bring the goal one move nearer."""
-    game = Game(puzzle)
-    codes = bytearray()
-    for move in moves:
-        game.shift(*move)
-        codes += game.codes
-    boards = np.frombuffer(codes, np.uint8).reshape(len(moves), -1)
-
-    moves_left = table.of_batch(boards)
-    moves_left_if_optimal = optimum - 1 - np.arange(len(moves))
-    on_shortest_path = (moves_left >= 0) & (moves_left == moves_left_if_optimal)
-    if on_shortest_path.all():
-        return len(moves)
-    return int(on_shortest_path.argmin())  # The first False.
-
-
-@lru_cache(maxsize=2)
-def _all_shortest_solutions(puzzle: Puzzle) -> list[list[Move]]:
-    """Both shortest solutions of a classic row from 2-2 up, which need no search; else none."""
-    if puzzle.size is None or formula(puzzle) is None or min(puzzle.size) < 2:
-        return []
-    return both_solutions(*puzzle.size)
-
-
-def optimal_choices(puzzle: Puzzle, moves: Sequence[Move]) -> Iterator[list[Move] | None]:
-    """The optimal moves at the start and after each of `moves`; None where they are not known.
-
-    For a row too large to search, they are known while the moves follow a shortest solution.
-    """
-    table = distances(puzzle)
-    game = Game(puzzle)
-    if table is not None:
-        yield table.optimal_moves(game.board)
-        for move in moves:
-            game.play(move)
-            yield table.optimal_moves(game.board)
-        return
-
-    followed = _all_shortest_solutions(puzzle)
-    yield _moves_at(followed, 0)
-    for index, move in enumerate(moves):
-        game.play(move)  # Refuses an illegal move.
-        unfinished = [solution for solution in followed if index < len(solution)]
-        followed = [solution for solution in unfinished if solution[index] == move]
-        yield _moves_at(followed, index + 1)
-
-
-def _moves_at(solutions: list[list[Move]], index: int) -> list[Move] | None:
-    """The move at this index of each solution that has one, or None if there are no solutions."""
-    if not solutions:
-        return None
-    return [solution[index] for solution in solutions if index < len(solution)]
-
-
-def shortest_after(puzzle: Puzzle, moves: Sequence[Move]) -> list[Move] | None:
-    """A shortest solution that begins with these moves, if one is known."""
-    moves = list(moves)
-    table = distances(puzzle)
-    if table is not None:
-        game = replay(puzzle, moves)
-        while optimal := table.optimal_moves(game.board):
-            game.play(optimal[0])
-            moves.append(optimal[0])
-        return moves if game.solved else None
-
-    if puzzle.size is None or formula(puzzle) is None:
-        return None
-    for solution in both_solutions(*puzzle.size):
-        if solution[: len(moves)] == moves:
-            return solution
-    return None
 
 
 def searchable(puzzle: Puzzle) -> bool:

@@ -1,13 +1,16 @@
 """Read a file that lists boards, one to a line."""
 
 import csv
+import os
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.cells import HOLE
 from jumping_pegs.puzzle.notation import read_board
-from jumping_pegs.utils.files import MIB, read_text, unfenced
+from jumping_pegs.utils.files import MIB, read_text, unfenced, user_path
 
 _MAX_FILE_BYTES = 64 * MIB
 _COMMENT = re.compile(r"\s*(//|#\s*$|#\s+\S*[^\W\d_]{2})")
@@ -16,6 +19,33 @@ _BOARD_HEADINGS = ("board", "boards", "start", "starts")
 _LINES_SEARCHED_FOR_HEADER = 10
 
 _NumberedLine = tuple[int, str]
+_FILE_EXTENSION = re.compile(r"\.\w{2,}$")
+
+
+def read_starts(
+    text: str, kinds: Sequence[str], takes_count: bool = False
+) -> int | str | list[str]:
+    """The value of a command's `--starts`: one of its kinds, a number, or the boards in a file."""
+    word = text.strip().lower()
+    if word in kinds:
+        return word
+    if takes_count:
+        with suppress(ValueError):
+            return int(word)
+    if not names_file(text):
+        choices = ["a whole number", *kinds] if takes_count else kinds
+        raise PegsError(
+            f"--starts takes {', '.join(choices)} or a file of boards, not {quoted(text)}"
+        )
+    return read_boards(Path(text))
+
+
+def names_file(text: str) -> bool:
+    """Whether text names a file, and not a kind of start or a board."""
+    if _FILE_EXTENSION.search(text):
+        return True
+    # `Path.exists` would raise for a board that is too long to be a file's name.
+    return os.path.exists(user_path(text))  # noqa: PTH110
 
 
 def read_boards(path: Path) -> list[str]:

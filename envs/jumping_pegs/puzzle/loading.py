@@ -124,6 +124,16 @@ def sizes_up_to(largest: int) -> list[str]:
     return [f"{white}-{black}" for white, black in product(counts, counts)]
 
 
+def boards_by_puzzle(puzzles: Sequence[Puzzle], boards: Iterable[Any]) -> dict[Puzzle, list[str]]:
+    """Each board as text, under the puzzles that it fits. A puzzle that gets none is left out."""
+    distinct = list(dict.fromkeys(puzzles))
+    dealt: dict[Puzzle, list[str]] = {}
+    for index, codes in deal_boards(distinct, boards):
+        puzzle = distinct[index]
+        dealt.setdefault(puzzle, []).append(puzzle.decode(codes))
+    return dealt
+
+
 def deal_boards(puzzles: Sequence[Puzzle], boards: Iterable[Any]) -> list[tuple[int, bytes]]:
     """For each board and each puzzle that it fits: that puzzle's index, and the coded board.
 

@@ -52,9 +52,17 @@ def printable(text: str) -> str:
 
 def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
     """Decode at most `limit` bytes of UTF-8, -16, -32 or Windows-1252, with any line ending."""
+    return _decoded(_read_at_most(stream, name, limit), name)
+
+
+def _read_at_most(stream: BinaryIO, name: str, limit: int) -> bytes:
     data = stream.read(limit + 1)
     if len(data) > limit:
         raise TooLargeError(f"{name} is past the limit of {limit // MIB} MiB")
+    return data
+
+
+def _decoded(data: bytes, name: str) -> str:
     if data in _EMPTY_FILES:
         return ""
 
@@ -68,10 +76,14 @@ def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
 
 
 def read_text(path: Path, limit: int = MIB) -> str:
-    """Read a text file of at most `limit` bytes."""
+    """Read a text file that somebody wrote, of at most `limit` bytes."""
+    return _decoded(read_bytes(path, limit), str(path))
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with user_path(path).open("rb") as stream:
-            return read_stream(stream, str(path), limit)
+            return _read_at_most(stream, str(path), limit)
     except PegsError:  # It is a ValueError, but already has its message.
         raise
     except (OSError, ValueError, RuntimeError) as error:

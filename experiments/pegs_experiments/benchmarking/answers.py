@@ -14,7 +14,7 @@ from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import MIB, read_text
 from pegs_experiments.benchmarking.entry import SizeScore
 from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
-from pegs_experiments.evaluation.results import Shorter
+from pegs_experiments.evaluation.outcomes import Shorter
 from pegs_experiments.grading.answer import solution_in
 from pegs_experiments.grading.answer_file import json_lines
 
@@ -51,7 +51,7 @@ def replay_file(path: Path, track: Track) -> Replayed:
         steps = []
         for index, task_id in enumerate(track.ids(size)):
             steps.append(_steps(size, index, answers_by_id[task_id], replayed))
-        replayed.sizes.append(SizeScore(size, steps))
+        replayed.sizes.append(SizeScore(size, size.outcomes(steps)))
     return replayed
 
 

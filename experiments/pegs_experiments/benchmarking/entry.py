@@ -1,29 +1,31 @@
 """One agent's games on one track, from which its score is derived."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
+from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.benchmarking.track import VERSION, BoardSet, Track
-from pegs_experiments.evaluation.results import Shorter
+from pegs_experiments.evaluation.outcomes import Outcomes, Shorter
 from pegs_experiments.formatting import html_table, percent
 from pegs_experiments.intervals import wilson_interval
+from pegs_experiments.runs.layout import output_path
+
+KIND = "jumping-pegs benchmark entry"
+FORMAT = 1
 
 Play = Literal["greedy", "search", "undeclared", "reference"]
 """The classes of entry, which are ranked apart."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SizeScore:
-    """The games on the boards of one size.
-
-    `steps` has an entry for each board: the actions that solved it, illegal ones included, or None.
-    `unreadable` says why the agent could play none of them.
-    """
+    """The games on the boards of one size. `unreadable` says why the agent could play none."""
 
     boards: BoardSet = field(repr=False)
-    steps: list[int | None] = field(repr=False)
+    outcomes: Outcomes = field(repr=False)
     unreadable: str | None = None
 
     @property
@@ -32,25 +34,24 @@ class SizeScore:
 
     @property
     def starts(self) -> int:
-        return len(self.steps)
+        return len(self.boards.boards)
 
     @property
-    def excesses(self) -> list[int]:
-        """The steps beyond the reference, for each solved game. Beating it is reaching it."""
-        pairs = zip(self.steps, self.boards.lengths, strict=True)
-        return [max(0, steps - length) for steps, length in pairs if steps is not None]
+    def steps(self) -> list[int | None]:
+        """For each board, the actions that solved it, illegal ones included, or None."""
+        return self.outcomes.lengths
 
     @property
     def solved_rate(self) -> float:
-        return len(self.excesses) / self.starts
+        return self.outcomes.solved_rate() or 0.0
 
     @property
     def best_rate(self) -> float:
-        return self.excesses.count(0) / self.starts
+        return self.outcomes.best_rate() or 0.0
 
     @property
     def mean_excess(self) -> float | None:
-        return fmean(self.excesses) if self.excesses else None
+        return self.outcomes.mean_excess()
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -100,7 +101,8 @@ class Entry:
             nobody has said what it trained on.
         training: for a saved run, its `config`, `steps` and `seconds`. Otherwise None.
         shorter_than_best_known: each game that beat a best known length, with its moves.
-        notes: for a file of answers, what was wrong with its lines.
+        notes: what was wrong with the lines of a file of answers, or that slips were left out.
+        is_named: whether the user chose `name`, which may then pool it with other seeds.
     """
 
     track: Track
@@ -113,6 +115,7 @@ class Entry:
     training: Training | None = None
     shorter_than_best_known: list[Shorter] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_named: bool = True
 
     def __repr__(self) -> str:
         return f"<Entry {self.name!r} on {self.track.title}: {percent(self.score)}>"
@@ -165,6 +168,7 @@ class Entry:
             "validation": self.track.validation,
             "quick": self.track.quick,
             "name": self.name,
+            "is_named": self.is_named,
             "seed": self.seed,
             "play": self.play,
             "search": self.search,
@@ -190,9 +194,13 @@ class Entry:
         Raises:
             PegsError: if `file` is a folder or one of a run's own files.
         """
-        from pegs_experiments.benchmarking.saved import save_entry  # Loads pydantic.
+        write_bytes(output_path(file), self.as_bytes())
 
-        save_entry(self, file)
+    def as_bytes(self) -> bytes:
+        """The file: the entry's JSON, and the steps of each game."""
+        record = {"kind": KIND, "format": FORMAT, **self.to_dict()}
+        record["sizes"] = [size.to_dict() | {"steps": size.steps} for size in self.sizes]
+        return json.dumps(record, separators=(",", ":")).encode() + b"\n"
 
     def _repr_html_(self) -> str:
         total = {"puzzle": self.track.title, "in that length": percent(self.score)}

@@ -8,20 +8,28 @@ from typing import Any, cast
 from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
+from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.agent import Agent, is_among
 from pegs_agents.planners.choice import choose_search
+from pegs_agents.planners.search import Search
 from pegs_agents.training_history import remembered
 from pegs_agents.user_agents import is_model
 from pegs_agents.user_code import load_reference
 from pegs_agents.wrapping import puzzles_of_model
 from pegs_experiments.benchmarking.answers import replay_file
-from pegs_experiments.benchmarking.entry import Entry, Play, Training
-from pegs_experiments.benchmarking.playing import play_track
+from pegs_experiments.benchmarking.entry import Entry, Play, SizeScore, Training
 from pegs_experiments.benchmarking.track import Track, load_track
-from pegs_experiments.evaluation.harness import resolve_agent
-from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, names_code, open_run
+from pegs_experiments.evaluation.lookup import (
+    BASELINES,
+    SHIPPED,
+    load_agent,
+    names_code,
+    names_run,
+    open_run,
+)
 from pegs_experiments.evaluation.saved import checked_name, checked_seed
+from pegs_experiments.evaluation.scoring import scoring
 from pegs_experiments.runs.folder import Run
 
 
@@ -107,14 +115,15 @@ def benchmark(
     if search and declared_play == "greedy":
         raise PegsError(f"{search.description} is a search; leave out play")
 
-    run = open_run(agent) if _is_run(agent) else None
+    run = open_run(agent) if names_run(agent) else None
+    is_named = name is not None or bool(run.config.name if run else isinstance(agent, str))
     name = checked_name(_default_name(agent, run) if name is None else name)
     policy = load_reference(agent) if names_code(agent) else agent
     seed = _seed_of(policy, run, seed)
 
     # To an `Agent`, its own `trained_on` also says what it can read. Ours is only a label.
     is_agent = isinstance(policy, Agent) or (isclass(policy) and issubclass(policy, Agent))
-    player = resolve_agent(agent, seed=seed, trained_on=None if is_agent else trained_on, **options)
+    player = load_agent(agent, seed=seed, trained_on=None if is_agent else trained_on, **options)
     training_puzzles = [
         *declared_puzzles,
         *player._all_training_puzzles(),
@@ -125,7 +134,8 @@ def benchmark(
     if outside is None and not player.learned:
         outside = []
 
-    sizes, shorter = play_track(player, boards, search, seed)
+    sizes = _play_track(player, boards, search, seed)
+    slip = player.training_slip(boards.sizes[0].puzzle)
     return Entry(
         track=boards,
         name=name,
@@ -135,8 +145,26 @@ def benchmark(
         sizes=sizes,
         trained_outside=outside,
         training=_training_of(run) if run else None,
-        shorter_than_best_known=shorter,
+        shorter_than_best_known=[game for size in sizes for game in size.outcomes.shorter_games()],
+        notes=[f"it trained with a slip of {slip:g}, and played without"] if slip else [],
+        is_named=is_named,
     )
+
+
+def _play_track(agent: Agent, track: Track, search: Search | None, seed: int) -> list[SizeScore]:
+    sizes = []
+    with scoring(agent, search, seed) as planners:
+        for number, size in enumerate(track.sizes):
+            note = f"Playing {size.name}, size {number + 1} of {len(track.sizes)}"
+            activity.report(note, number / len(track.sizes), headline=True)
+
+            reason = agent.why_unreadable(size.puzzle)
+            if reason:
+                outcomes = size.outcomes([None] * len(size.boards))
+            else:
+                outcomes = planners.play(size.starts)
+            sizes.append(SizeScore(size, outcomes, unreadable=reason))
+    return sizes
 
 
 def _is_answer_file(agent: object) -> bool:
@@ -146,10 +174,6 @@ def _is_answer_file(agent: object) -> bool:
     if path.is_file() and path.suffix.lower() == ".zip":
         raise PegsError(f"{agent} is no run; load a saved model in Python, or give MODULE:NAME")
     return path.is_file() or (path.suffix.lower() == ".jsonl" and not path.is_dir())
-
-
-def _is_run(agent: object) -> bool:
-    return isinstance(agent, str | Path) and agent not in BASELINES and not names_code(agent)
 
 
 def _enter_file(

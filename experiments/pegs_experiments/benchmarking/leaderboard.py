@@ -1,21 +1,19 @@
 """Rank the entries of a track, with the seeds of each method in one row."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, get_args
 
 from jumping_pegs.errors import PegsError, counted, quoted
-from pegs_experiments.benchmarking.entry import Entry, Play, interval
+from pegs_experiments.benchmarking.entry import Entry, Play
 from pegs_experiments.benchmarking.saved import baselines
 from pegs_experiments.benchmarking.track import Track
 from pegs_experiments.formatting import percent
+from pegs_experiments.runs.methods import INCIDENTAL_KEYS, method_key, pooled
 
 Row = dict[str, Any]
 
-_PER_RUN_KEYS = {"seed", "name", "init", "device", "threads", "checkpoint_seconds", "exact_states"}
-"""The settings in which the seeds of one method may differ."""
 _SCORE_DIGITS = 12
 
 
@@ -61,26 +59,28 @@ def all_rows(tables: dict[str, list[Row]]) -> list[Row]:
 
 def _settings(entry: Entry) -> dict[str, Any]:
     config = entry.training.config if entry.training else {}
-    return {key: value for key, value in config.items() if key not in _PER_RUN_KEYS}
+    return {key: value for key, value in config.items() if key not in {*INCIDENTAL_KEYS, "name"}}
+
+
+def _method_key(entry: Entry) -> str | None:
+    known = {"entry": [entry.name, entry.play, entry.search, entry.trained_outside]}
+    is_recorded = entry.training is not None
+    return method_key(known | _settings(entry), is_recorded=is_recorded, is_named=entry.is_named)
 
 
 def _methods(entries: list[Entry], are_baselines: bool) -> list[_Method]:
-    """Entries are seeds of one method if all else that is known of them agrees."""
-    seeds_by_method: dict[object, dict[int, Entry]] = {}
-    for entry in entries:
-        known = [entry.name, entry.play, entry.search, entry.trained_outside, _settings(entry)]
-        seeds = seeds_by_method.setdefault(json.dumps(known, sort_keys=True), {})
-
-        earlier = seeds.setdefault(entry.seed, entry)  # The same entry given twice counts once.
-        if earlier.sizes != entry.sizes:
-            raise PegsError(
-                f"two entries of {entry.name} on {entry.track.name} have seed {entry.seed} and "
-                "different games; give each its own seed or name"
-            )
-
+    distinct = {entry.as_bytes(): entry for entry in entries}  # One given twice counts once.
     methods = []
-    for seeds in seeds_by_method.values():
-        methods.append(_Method([seeds[seed] for seed in sorted(seeds)], are_baselines))
+    for members in pooled(distinct.values(), _method_key):
+        by_seed: dict[int, Entry] = {}
+        for entry in members:
+            earlier = by_seed.setdefault(entry.seed, entry)
+            if [size.steps for size in earlier.sizes] != [size.steps for size in entry.sizes]:
+                raise PegsError(
+                    f"two entries of {entry.name} on {entry.track.name} have seed {entry.seed} "
+                    "and different games; give each its own seed or name"
+                )
+        methods.append(_Method([by_seed[seed] for seed in sorted(by_seed)], are_baselines))
     return methods
 
 
@@ -113,7 +113,8 @@ def _distinguishing_settings(method: _Method, methods: list[_Method]) -> list[st
 def _row(method: _Method, rank: int | None, settings: list[str]) -> Row:
     entries = method.entries
     first = method.first
-    low, high = interval(method.score, first.track)
+    # An entry's interval allows for the choice of boards alone, so it says nothing of a mean.
+    low, high = first.interval if len(entries) == 1 else (None, None)
     trainings = [entry.training for entry in entries if entry.training]
     row = {
         "track": first.track.title,
@@ -167,13 +168,16 @@ def _readable_row(row: Row) -> Row:
     if not row["training_declared"]:
         remarks.append("training not declared")
 
+    interval = None
+    if row["low"] is not None:
+        interval = f"{row['low']:.1%} to {row['high']:.1%}"
     seeds = zip(row["seeds"], row["seed_scores"], strict=True)
     return {
         "play": row["play"],
         "rank": row["rank"],
         "method": f"{row['method']} ({'; '.join(remarks)})" if remarks else row["method"],
         "score": percent(row["score"]),
-        "95% interval": f"{row['low']:.1%} to {row['high']:.1%}",
+        "95% interval": interval,
         "each seed": ", ".join(f"{seed}: {percent(score)}" for seed, score in seeds),
         "solved": percent(row["solved_rate"]),
         "excess": row["mean_excess"],

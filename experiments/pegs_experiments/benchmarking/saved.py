@@ -1,38 +1,30 @@
-"""The file of one entry: its JSON, and each game's steps, from which the score is derived again."""
+"""Read and check the files that `Entry.save` writes."""
 
-import json
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
+from pydantic import NonNegativeInt
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.rules import replay
-from jumping_pegs.utils.files import MIB, read_text, user_path
-from jumping_pegs.utils.writing import write_bytes
-from pegs_experiments.benchmarking.entry import Entry, Play, SizeScore, Training
+from jumping_pegs.utils.files import MIB, user_path
+from pegs_experiments.benchmarking.entry import FORMAT, KIND, Entry, Play, SizeScore, Training
 from pegs_experiments.benchmarking.track import BoardSet, load_track
-from pegs_experiments.evaluation.results import Shorter
+from pegs_experiments.evaluation.outcomes import Shorter
 from pegs_experiments.evaluation.saved import checked_name, checked_seed, names_kind
-from pegs_experiments.runs.layout import output_path
+from pegs_experiments.runs.storage import FileModel, read_json
 
-KIND = "jumping-pegs benchmark entry"
-FORMAT = 1
 _MAX_BYTES = 64 * MIB
 _BASELINES = Path(__file__).parent / "baselines"
 
 
-class _Size(BaseModel):
-    model_config = ConfigDict(strict=True)
-
+class _Size(FileModel):
     puzzle: str
     steps: list[NonNegativeInt | None]
     unreadable: str | None
 
 
-class _File(BaseModel):
+class _File(FileModel):
     """The fields that are read back. The others are for people and scripts."""
-
-    model_config = ConfigDict(strict=True)
 
     format: int
     track: str
@@ -48,17 +40,7 @@ class _File(BaseModel):
     sizes: list[_Size]
     shorter_than_best_known: list[Shorter]
     notes: list[str]
-
-
-def as_bytes(entry: Entry) -> bytes:
-    record = {"kind": KIND, "format": FORMAT, **entry.to_dict()}
-    record["sizes"] = [size.to_dict() | {"steps": size.steps} for size in entry.sizes]
-    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
-
-
-def save_entry(entry: Entry, file: str | Path) -> None:
-    path = output_path(file)
-    write_bytes(path, as_bytes(entry))
+    is_named: bool = True
 
 
 def entries_in(source: str | Path) -> list[Entry]:
@@ -74,13 +56,9 @@ def baselines(track: str) -> list[Entry]:
 
 
 def load_entry(path: Path) -> Entry:
-    text = read_text(path, _MAX_BYTES)
+    saved = read_json(path, _File, _MAX_BYTES)
     try:
-        return _checked(_File.model_validate_json(text))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = "".join(f"{part}: " for part in fault["loc"])
-        raise PegsError(f"{path} is damaged: {place}{fault['msg']}") from None
+        return _checked(saved)
     except PegsError as error:
         raise PegsError(f"cannot use {path}: {error}") from None
 
@@ -99,7 +77,7 @@ def _checked(saved: _File) -> Entry:
     sizes = []
     for boards, size in zip(track.sizes, saved.sizes, strict=True):
         _require_possible(boards, size.steps, saved.shorter_than_best_known)
-        sizes.append(SizeScore(boards, size.steps, size.unreadable))
+        sizes.append(SizeScore(boards, boards.outcomes(size.steps), size.unreadable))
 
     return Entry(
         track=track,
@@ -112,6 +90,7 @@ def _checked(saved: _File) -> Entry:
         training=saved.training,
         shorter_than_best_known=saved.shorter_than_best_known,
         notes=saved.notes,
+        is_named=saved.is_named,
     )
 
 

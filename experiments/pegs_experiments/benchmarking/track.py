@@ -2,21 +2,25 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from jumping_pegs.errors import one_of
+from jumping_pegs.exact.reference import Basis, References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
+from pegs_experiments.evaluation.outcomes import Outcomes
+from pegs_experiments.evaluation.start_boards import StartBoards
 
 VERSION = 1
 TRACKS = ("standard", "size", "two-holes", "grid")
 _QUICK_BOARDS = 10
 _QUICK_CELLS = 41
-
-Basis = Literal["search", "formula", "best known"]
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,29 @@ class BoardSet:
     """The boards of one size. `lengths` has each one's reference, and `basis` what those are."""
 
     name: str
-    basis: Basis
+    basis: Literal["search", "formula", "best known"]
     boards: list[str]
     lengths: list[int]
 
     @cached_property
     def puzzle(self) -> Puzzle:
         return Puzzle(self.name)
+
+    @cached_property
+    def starts(self) -> StartBoards:
+        """The boards with their frozen references, so that nothing is searched again."""
+        lengths = np.array(self.lengths)
+        if self.basis == "best known":
+            unknown = np.full(len(lengths), Basis.UNKNOWN, np.int8)
+            references = References(np.full(len(lengths), -1), unknown, best_known=lengths)
+        else:
+            basis = np.full(len(lengths), Basis[self.basis.upper()], np.int8)
+            references = References(lengths, basis)
+        return StartBoards(self.puzzle, "given", self.puzzle.batch(*self.boards), references)
+
+    def outcomes(self, steps: Sequence[int | None]) -> Outcomes:
+        """The games that took these steps from each board, or that did not solve it."""
+        return Outcomes.of_lengths(self.puzzle, self.starts.boards, self.starts.references, steps)
 
 
 @dataclass(frozen=True)

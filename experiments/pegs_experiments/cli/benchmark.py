@@ -8,7 +8,6 @@ from typer import Argument, Option
 import pegs_experiments
 from jumping_pegs.utils.files import printable
 from pegs_experiments.benchmarking.entry import Entry
-from pegs_experiments.benchmarking.saved import as_bytes
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, print_json, print_shorter
 from pegs_experiments.cli.progress import showing_progress
@@ -73,7 +72,7 @@ def benchmark(
     elif not outputs.printing:
         _print_entry(entry)
     if save:
-        outputs.write(save, as_bytes(entry))
+        outputs.write(save, entry.as_bytes())
 
 
 def _print_entry(entry: Entry) -> None:
@@ -90,7 +89,7 @@ def _print_entry(entry: Entry) -> None:
         first = unreadable[0]
         print(f"It cannot read {len(unreadable)} of the sizes. {first.puzzle}: {first.unreadable}.")
     for note in entry.notes:
-        print(f"The file has {note}.")
+        print(f"Note: {note}.")
     if not entry.comparable:
         print(f"Not comparable: {entry.why_not_comparable}.")
     print_shorter(entry.shorter_than_best_known)

@@ -44,9 +44,12 @@ def diagnose(
 
     if csv:
         outputs.write(csv, csv_text(found.distance_rows()).encode())
+    checkpoint = dict(zip(("weights", "step"), agent._checkpoint or (), strict=False))
     if json:
-        print_json({"run": run, **found.to_dict()})
+        print_json({"run": run, **checkpoint, **found.to_dict()})
     elif not outputs.printing:
+        if checkpoint:
+            print(f"The {checkpoint['weights']} weights, from step {checkpoint['step']:,}.")
         _print_diagnosis(found)
 
 

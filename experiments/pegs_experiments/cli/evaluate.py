@@ -6,16 +6,15 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.board_lists import read_boards
+from jumping_pegs.puzzle.board_lists import read_starts
 from jumping_pegs.puzzle.rules import Move
-from jumping_pegs.utils.files import printable, user_path
+from jumping_pegs.utils.files import printable
 from pegs_agents.planners.choice import choose_search
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, print_json, print_shorter, print_solution
 from pegs_experiments.cli.progress import showing_progress
-from pegs_experiments.diagnosis.answers import training_options
 from pegs_experiments.evaluation.lookup import BASELINES, load_agent, names_code, open_run
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.evaluation.saved import checked_name, checked_seed, results_as_bytes
@@ -61,7 +60,7 @@ def evaluate(
     code: dict[str, Any],
 ) -> None:
     """Compare an agent's move counts with BFS and the formulas."""
-    wanted_starts = _read_starts(starts)
+    wanted_starts = None if starts is None else read_starts(starts, ["all"], takes_count=True)
     search = choose_search(beam, astar, max_nodes)
     inputs = [starts, *(puzzles or ())]
     outputs = Outputs([csv, save], inputs, stdout_taken=json)
@@ -93,7 +92,7 @@ def evaluate(
             for puzzle, result in zip(suite.puzzles, results, strict=True):
                 _print_solutions(puzzle, board, result)
         print_results(results)
-        if any(env.get("slip") for env in training_options(agent, suite.puzzles[0])):
+        if any(result.training_slip for result in results):
             print("\nThese games had no slips. pegs diagnose scores the agent with its slips.")
 
     if csv:
@@ -211,19 +210,3 @@ def _training_seed(run: str, seed: int) -> int:
     if run in BASELINES or names_code(run):
         return checked_seed(seed)
     return open_run(run).config.seed
-
-
-def _read_starts(text: str | None) -> int | str | list[str] | None:
-    """The value of `--starts`: a number of boards, "all", or the boards that a file lists."""
-    if text is None:
-        return None
-    if text.strip().lower() == "all":
-        return "all"
-    try:
-        return int(text)
-    except ValueError:
-        if not user_path(text).exists():
-            raise PegsError(
-                f"--starts takes a whole number, all or a file of boards, not {quoted(text)}"
-            ) from None
-    return read_boards(Path(text))

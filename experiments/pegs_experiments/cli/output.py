@@ -17,7 +17,7 @@ from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.runs.layout import require_not_a_runs
 
 if TYPE_CHECKING:
-    from pegs_experiments.evaluation.results import Shorter
+    from pegs_experiments.evaluation.outcomes import Shorter
 
 STDOUT = Path("-")
 _MOST_CELLS_PRINTED = 2 * 10**6

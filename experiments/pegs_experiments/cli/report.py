@@ -72,6 +72,9 @@ def report(
     family: options.FamilyOption = None,
     astar: options.AStar = None,
     max_nodes: options.MaxNodes = None,
+    weights: Annotated[
+        str | None, Option(help="best or last. By default best, but last beside a tracked run.")
+    ] = None,
     *,
     rules: options.Rules,
     code: dict[str, Any],
@@ -99,7 +102,14 @@ def report(
         from pegs_experiments.report import charts, collect, comparison, numbers, page
 
         experiments = collect.collect(
-            runs, beam, boards, code, astar=astar, max_nodes=max_nodes, cores=usable_cores()
+            runs,
+            beam,
+            boards,
+            code,
+            astar=astar,
+            max_nodes=max_nodes,
+            cores=usable_cores(),
+            weights=weights,
         )
         if not experiments and (boards or csv or plot):
             raise PegsError(

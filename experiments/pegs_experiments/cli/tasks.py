@@ -4,14 +4,15 @@ import json
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+from jumping_pegs.env.starts import KINDS
 from jumping_pegs.errors import PegsError, counted, one_of, quoted, whole_number
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.board_lists import read_boards
-from jumping_pegs.puzzle.loading import deal_boards, gather_puzzles
+from jumping_pegs.puzzle.board_lists import read_starts
+from jumping_pegs.puzzle.loading import boards_by_puzzle, gather_puzzles
 from jumping_pegs.utils import activity
 from pegs_experiments.benchmarking.track import load_track
 from pegs_experiments.cli import options
@@ -86,7 +87,9 @@ def tasks(
         chosen = list(dict.fromkeys(gather_puzzles(puzzles or None, family, up_to, **rules)))
         choice = Choice(_distances(distance), split and one_of("split", split, SPLITS))
         with showing_progress():
-            lines = _puzzle_tasks(chosen, starts or "shuffled", count, seed or 0, choice)
+            lines = _puzzle_tasks(
+                chosen, read_starts(starts or "shuffled", KINDS), count, seed or 0, choice
+            )
     outputs.write(out, "".join(json.dumps(line) + "\n" for line in lines).encode())
 
 
@@ -100,7 +103,7 @@ def _track_tasks(name: str, validation: bool) -> list[Task]:
 
 
 def _puzzle_tasks(
-    puzzles: list[Puzzle], starts: str, count: int | None, seed: int, choice: Choice
+    puzzles: list[Puzzle], starts: Any, count: int | None, seed: int, choice: Choice
 ) -> list[Task]:
     if starts == "shuffled" and count is None:
         count = _DEFAULT_COUNT
@@ -117,7 +120,7 @@ def _puzzle_tasks(
         if given is None:
             boards = shuffled_boards(puzzle, count or _DEFAULT_COUNT, seed, choice)
         else:
-            boards = chosen_among(puzzle, given[puzzle], choice)
+            boards = chosen_among(puzzle, given.get(puzzle, []), choice)
         if not boards:
             if len(puzzles) > 1:
                 print(f"{puzzle} has no such board, and is left out.", file=sys.stderr)
@@ -140,17 +143,13 @@ def _puzzle_tasks(
     return lines
 
 
-def _given_boards(puzzles: list[Puzzle], starts: str) -> dict[Puzzle, list[str]] | None:
+def _given_boards(puzzles: list[Puzzle], starts: Any) -> dict[Puzzle, list[str]] | None:
     """Each puzzle's standard start or its boards in a file. None for shuffles."""
     if starts == "shuffled":
         return None
     if starts == "standard":
         return {puzzle: [puzzle.start] for puzzle in puzzles}
-
-    boards: dict[Puzzle, list[str]] = {puzzle: [] for puzzle in puzzles}
-    for index, codes in deal_boards(puzzles, read_boards(Path(starts))):
-        boards[puzzles[index]].append(puzzles[index].decode(codes))
-    return boards
+    return boards_by_puzzle(puzzles, starts)
 
 
 def _distances(text: str | None) -> range | None:

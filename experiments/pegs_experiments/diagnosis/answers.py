@@ -1,8 +1,7 @@
 """Ask an agent about every state of an MDP."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,6 @@ from jumping_pegs.errors import PegsError, share
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent
-from pegs_agents.user_agents import CallableAgent
 from pegs_agents.values import Values
 
 if TYPE_CHECKING:
@@ -23,18 +21,11 @@ _LEAST_REPEATED_QUESTIONS = 2000
 """A policy that may be random is asked again this often, or once more on every board."""
 
 
-def training_options(agent: Agent, puzzle: Puzzle) -> list[Mapping[str, Any]]:
-    """The arguments of each env that the agent was trained in, as far as they are known."""
-    if isinstance(agent, CallableAgent):
-        return agent.options_in_training(puzzle)
-    return [agent.training_options]
-
-
 def why_not_markov(agent: Agent, puzzle: Puzzle) -> str | None:
     """Why the agent's action may depend on more than the board, or None."""
     if agent.remembers:
         return "it remembers earlier steps"
-    if isinstance(agent, CallableAgent) and agent.has_wrappers(puzzle):
+    if agent._has_wrappers(puzzle):
         return "its env has a wrapper, so its action may depend on more than the board"
     return None
 
@@ -114,7 +105,7 @@ class Questioner:
         mdp = self._mdp
         agent = self._agent
         batch_size = max(1, _CELLS_AT_ONCE // mdp.puzzle.cells)
-        with agent.guarded(mdp.puzzle) if isinstance(agent, CallableAgent) else nullcontext():
+        with agent._guarded(mdp.puzzle):
             for first in range(0, len(states), batch_size):
                 activity.report("Asking the agent", first / len(states))
                 batch = states[first : first + batch_size]

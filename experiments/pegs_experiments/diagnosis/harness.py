@@ -11,10 +11,10 @@ from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from pegs_agents.agent import Agent
 from pegs_agents.randomness import undisturbed_randomness
 from pegs_agents.values import NoValuesError, Values
-from pegs_experiments.diagnosis.answers import Questioner, training_options
+from pegs_experiments.diagnosis.answers import Questioner
 from pegs_experiments.diagnosis.results import AtDistance, Diagnosis
 from pegs_experiments.diagnosis.truth import Comparison, Truth
-from pegs_experiments.evaluation.harness import resolve_agent
+from pegs_experiments.evaluation.lookup import load_agent
 from pegs_experiments.evaluation.suite import require_readable
 
 if TYPE_CHECKING:
@@ -62,9 +62,7 @@ def diagnose(
         >>> print(round(found.expected_return, 5), found.optimal_return)
         -122.5 -8.0
     """
-    player = resolve_agent(
-        agent, observation=observation, radius=radius, seed=0, env=env, batched=batched
-    )
+    player = load_agent(agent, observation=observation, radius=radius, env=env, batched=batched)
     return diagnose_agent(player, load_puzzle(puzzle), slip)
 
 
@@ -114,7 +112,7 @@ def diagnose_agent(agent: Agent, puzzle: Puzzle, slip: float | None) -> Diagnosi
 
 def _env_options(agent: Agent, puzzle: Puzzle, slip: float | None) -> Mapping[str, Any]:
     """The arguments of the env in which to diagnose it: those of its training, but for `slip`."""
-    envs = training_options(agent, puzzle)
+    envs = agent.options_in_training(puzzle)
     if slip is not None:
         envs = [{**env, "slip": slip} for env in envs]
 

@@ -1,17 +1,17 @@
-"""Derive results and their rates from outcomes. No number is worked out anywhere else."""
+"""Make the `Result` that is a view of some `Outcomes`."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from jumping_pegs.exact.formulas import always_solvable, formula
-from jumping_pegs.exact.references import Basis
+from jumping_pegs.exact.reference import Basis
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move
 from pegs_agents.planners.games import ENDINGS
 from pegs_agents.planners.search import Search
-from pegs_experiments.evaluation.outcomes import Outcomes
-from pegs_experiments.evaluation.results import Rates, Result, Scrambled, Searched, Shorter
+from pegs_experiments.evaluation.outcomes import Outcomes, mean
+from pegs_experiments.evaluation.results import Rates, Result, Scrambled, Searched
 
 
 def result_of(
@@ -32,57 +32,38 @@ def result_of(
         given_board = puzzle.decode(start.boards[0])
     played_puzzle = puzzle.starting_from(given_board)
 
-    basis = Basis(start.references.basis[0])
-    reference_moves = int(start.references.moves[0])
-
+    known = start.references[0]
     solved = bool(start.solved[0])
     illegal_actions = int(start.illegal_actions[0])
     legal_moves = int(start.steps[0]) - illegal_actions
-    excess = start.excess[0]
-
-    best_known = start.references.best_known
-    over_best_known = start.over_best_known[0]
+    excess = None if np.isnan(start.excess[0]) else int(start.excess[0])
 
     scrambled_rates = None
-    shorter = shorter_games(start)
+    shorter = start.shorter_games()
     if scrambled is not None:
         scrambled_rates = scrambled_of(scrambled, solutions)
-        shorter += shorter_games(scrambled)
+        shorter += scrambled.shorter_games()
 
     return Result(
         puzzle=str(puzzle),
         trained_on=trained_on,
         solved=solved,
         moves=legal_moves if solved else None,
-        bfs=reference_moves if basis is Basis.SEARCH else None,
+        bfs=known.bfs,
         formula=formula(played_puzzle),
-        excess=None if np.isnan(excess) else int(excess),
+        excess=None if known.optimum is None else excess,
         failure=ENDINGS[start.endings[0]],
-        lower_bound=reference_moves if basis is Basis.BOUND else None,
-        solvable=_is_solvable(played_puzzle, basis),
+        lower_bound=known.lower_bound,
+        solvable=_is_solvable(played_puzzle, known.basis),
         illegal_actions=illegal_actions,
         solution=solution,
         start=given_board,
         scrambled=scrambled_rates,
         outcomes=start,
-        best_known=None if best_known is None else int(best_known[0]),
-        over_best_known=None if np.isnan(over_best_known) else int(over_best_known),
+        best_known=known.best_known,
+        over_best_known=None if known.best_known is None else excess,
         shorter_than_best_known=tuple(shorter),
     )
-
-
-def shorter_games(games: Outcomes) -> list[Shorter]:
-    found = []
-    for game in games.shorter_than_best_known:
-        assert games.references.best_known is not None
-        shorter = Shorter(
-            board=games.puzzle.decode(games.boards[game]),
-            best_known=int(games.references.best_known[game]),
-            moves=int(games.steps[game] - games.illegal_actions[game]),
-            solution=games.shorter_solutions.get(game),
-        )
-        found.append(shorter)
-    return found
 
 
 def _is_solvable(puzzle: Puzzle, basis: Basis) -> bool | None:
@@ -102,28 +83,25 @@ def scrambled_of(games: Outcomes, solutions: list[list[Move] | None] | None = No
     is_solvable = games.references.basis != Basis.UNSOLVABLE
     is_proved = games.references.proved
     is_solved = games.solved
-    excess = games.excess
 
     def rates_of(chosen: np.ndarray) -> Rates:
         """The rates over the games with these indices.
 
         Those that need the optimum are given only if it is proved for every chosen game.
         """
-        solved = is_solved[chosen]
         optimal_rate = None
         mean_excess = None
         optimal_actions = None
         if is_proved[chosen].all():
-            chosen_excess = excess[chosen]
-            optimal_rate = _mean(chosen_excess == 0)
-            mean_excess = _mean(chosen_excess[solved])
+            optimal_rate = games.best_rate(chosen)
+            mean_excess = games.mean_excess(chosen)
             if games.began_well is not None:
                 # A game that begins at the goal has no first action.
                 had_to_move = chosen[reference_moves[chosen] > 0]
-                optimal_actions = _mean(games.began_well[had_to_move])
+                optimal_actions = mean(games.began_well[had_to_move])
         return Rates(
             starts=len(chosen),
-            solved_rate=_mean(solved),
+            solved_rate=games.solved_rate(chosen),
             optimal_rate=optimal_rate,
             mean_excess=mean_excess,
             optimal_actions=optimal_actions,
@@ -137,18 +115,18 @@ def scrambled_of(games: Outcomes, solutions: list[list[Move] | None] | None = No
             at_distance = np.flatnonzero(reference_moves == distance)
             by_distance[distance] = rates_of(at_distance)
     else:
-        mean_lower_bound = _mean(reference_moves[is_solved])
+        mean_lower_bound = mean(reference_moves[is_solved])
 
     best_known_rate = None
     mean_over_best_known = None
     if games.references.best_known is not None:
-        best_known_rate = _mean(games.over_best_known == 0)
-        mean_over_best_known = _mean(games.over_best_known[is_solved])
+        best_known_rate = games.best_rate()
+        mean_over_best_known = games.mean_excess()
 
     overall = rates_of(np.flatnonzero(is_solvable))
     return Scrambled(
         **vars(overall),
-        mean_moves=_mean(games.steps[is_solved]),
+        mean_moves=mean(games.steps[is_solved]),
         sampling=games.sampling,
         unsolvable_starts=int(np.count_nonzero(~is_solvable)),
         mean_lower_bound=mean_lower_bound,
@@ -186,10 +164,4 @@ def _mean_nodes_from_scrambled(result: Result) -> float | None:
     games = result.scrambled_outcomes
     if games is None:
         return None
-    return _mean(games.nodes_expanded)
-
-
-def _mean(values: np.ndarray) -> float | None:
-    if len(values) == 0:
-        return None
-    return float(values.mean())
+    return mean(games.nodes_expanded)

@@ -1,18 +1,12 @@
 """Compare an agent's moves with the exact answers."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from jumping_pegs.env.observations import Encoder
-from jumping_pegs.errors import PegsError
-from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike
-from pegs_agents.agent import Agent, ObservingAgent
 from pegs_agents.planners.choice import choose_search
-from pegs_agents.wrapping import as_agent, require_same_view
-from pegs_experiments.evaluation.lookup import load_agent, names_code
-from pegs_experiments.evaluation.results import Results
+from pegs_experiments.evaluation.lookup import load_agent
+from pegs_experiments.evaluation.result_list import Results
 from pegs_experiments.evaluation.scoring import score_suite
 from pegs_experiments.evaluation.suite import Suite
 
@@ -91,7 +85,7 @@ def evaluate(
         (False, 'loop')
     """
     search = choose_search(beam, astar, max_nodes)
-    player = resolve_agent(
+    player = load_agent(
         agent,
         observation=observation,
         radius=radius,
@@ -104,43 +98,3 @@ def evaluate(
         player, puzzles, family=family, up_to=up_to, starts=starts, board=board, seed=seed
     )
     return score_suite(player, suite, search)
-
-
-def resolve_agent(
-    agent: Any,
-    *,
-    observation: str | None,
-    radius: int | None,
-    seed: int,
-    algo: object = None,
-    network: object = None,
-    **policy_options: Any,
-) -> Agent:
-    """The `Agent` that `evaluate` plays for these arguments."""
-    # A run or an `Agent` already has its observation, so `observation` and `radius` are only
-    # checked against that. A function or a model is shown what they ask for.
-    is_name = isinstance(agent, str | Path)
-    has_own_view = isinstance(agent, Agent) or (is_name and not names_code(agent))
-    if not has_own_view:
-        policy_options["observation"] = observation
-        policy_options["radius"] = radius
-
-    if is_name:
-        player = load_agent(agent, seed=seed, algo=algo, network=network, **policy_options)
-    elif algo is None and network is None:
-        player = as_agent(agent, **policy_options)
-    else:
-        raise PegsError("algo and network are for a run folder, and this agent is not one")
-
-    if has_own_view:
-        require_same_view(_encoder_of(player), observation, radius, "that agent")
-    return player
-
-
-def _encoder_of(agent: Agent) -> Encoder | None:
-    """An encoder that tells the agent's kind of observation and its radius, if it has one."""
-    if agent._encoding is None and isinstance(agent, ObservingAgent):
-        # A function without an env has an encoder for each puzzle. They are all of one kind, so
-        # any puzzle's will do.
-        return agent.encoder_for(Puzzle("1-1"))
-    return agent._encoding

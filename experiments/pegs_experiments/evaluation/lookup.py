@@ -1,4 +1,4 @@
-"""Find the agent that a name, a folder or `MODULE:NAME` stands for."""
+"""The one way from a name, a folder or an object to an `Agent`."""
 
 from pathlib import Path
 from typing import Any
@@ -27,13 +27,18 @@ def open_run(run: str | Path) -> Run:
     return Run(user_path(run))
 
 
-def names_code(run: str | Path) -> bool:
+def names_code(run: object) -> bool:
     """Whether this is `MODULE:NAME`, and not a folder that happens to be called so."""
     return isinstance(run, str) and is_reference(run) and not Path(run).exists()
 
 
+def names_run(agent: object) -> bool:
+    """Whether this is a run's folder, or the name of a shipped run."""
+    return isinstance(agent, str | Path) and agent not in BASELINES and not names_code(agent)
+
+
 def load_agent(
-    run: str | Path,
+    run: Any,
     *,
     weights: str = "best",
     device: str = "cpu",
@@ -47,8 +52,8 @@ def load_agent(
     Args:
         run: a run folder; `"pretrained"`, `"pretrained-value"` or `"pretrained-rows"`, the runs
             that ship with the package; `"random"`, which plays any legal move; `"exact"`, which
-            plays a shortest solution; or `"MODULE:NAME"`, which names anything that `as_agent`
-            takes.
+            plays a shortest solution; or anything that `as_agent` takes, or its
+            `"MODULE:NAME"`.
         weights: which of a run's checkpoints to load, `"best"` or `"last"`. A baseline has none,
             and plays the same with either.
         device: where a value agent's network, or your own, runs. The other built-in agents play
@@ -56,7 +61,8 @@ def load_agent(
         seed: seeds the random player. Every other agent ignores it.
         algo: the run's `Algorithm`, or its `MODULE:NAME`, if it is not installed.
         network: the run's network, or its `MODULE:NAME`, if it is your own.
-        **policy_options: if `"MODULE:NAME"` is a function or a model, the arguments of `as_agent`.
+        **policy_options: for a function or a model, the arguments of `as_agent`. Any other agent
+            accepts only the `observation` and the `radius` that it has.
 
     Returns:
         An `Agent`. `evaluate` scores it, and its `predict` acts on observations.
@@ -74,33 +80,25 @@ def load_agent(
         >>> result.moves
         15
     """
-    is_baseline = run in BASELINES
-    is_code = names_code(run)
-
     if weights not in ("best", "last"):
         raise PegsError(f"weights must be best or last, not {quoted(weights)}")
-    given_options = [key for key, value in policy_options.items() if _is_given(value)]
-    if given_options and not is_code:
-        raise PegsError(
-            f"{given_options[0]} is for a function or a model; "
-            f"{run} has its own way to observe and act"
-        )
     code = without_none({"algo": algo, "network": network})
-    if code and (is_baseline or is_code):
-        raise PegsError(f"{min(code)} is for a run folder, and {run} is not one")
+    is_name = isinstance(run, str | Path)
+    what = run if is_name else "this agent"
+    if code and not names_run(run):
+        raise PegsError(f"{min(code)} is for a run folder, and {what} is not one")
 
-    if is_baseline:
-        return _baseline(str(run), seed)
-    if is_code:
-        if weights != "best" or device != "cpu":
-            raise PegsError(f"weights and device are for a run folder, and {run} is not one")
-        return _agent_from_code(str(run), policy_options)
-    return open_run(run).agent(weights, device, **code)
+    is_users = not is_name or names_code(run)
+    if is_users and (weights != "best" or device != "cpu"):
+        raise PegsError(f"weights and device are for a run folder, and {what} is not one")
+    if names_code(run):
+        return _agent_from_code(run, policy_options)
 
-
-def _is_given(option: object) -> bool:
-    """Whether an option of `as_agent` is set. It is compared by identity, because `0 == False`."""
-    return option is not None and option is not False
+    if names_run(run):
+        run = open_run(run).agent(weights, device, **code)
+    elif is_name:
+        run = _baseline(run, seed)
+    return as_agent(run, **policy_options)
 
 
 def _baseline(name: str, seed: int) -> Agent:

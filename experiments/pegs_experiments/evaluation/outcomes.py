@@ -1,16 +1,38 @@
-"""The record of games from which every number is derived."""
+"""The one record of games, with the definitions of excess and of each rate.
 
+Results, benchmark entries, grades and the report are views of it.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from jumping_pegs.exact.references import References
+from jumping_pegs.exact.reference import References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move
-from pegs_agents.planners.games import SOLVED
+from pegs_agents.planners.games import ENDINGS, SOLVED
 
 KEPT_MOVES = 12_000
 """The most moves of one game that its outcome keeps."""
+_ALL = slice(None)
+
+Chosen = np.ndarray | slice
+"""The indices of some of the games."""
+
+
+@dataclass(frozen=True)
+class Shorter:
+    """A game from `board` that took fewer `moves` than the `best_known` solution.
+
+    `solution` is None only if an agent that draws random numbers did not play it again.
+    """
+
+    board: str
+    best_known: int
+    moves: int
+    solution: list[Move] | None = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,29 +61,74 @@ class Outcomes:
     shorter_solutions: dict[int, list[Move]] = field(default_factory=dict)
     """By the game's index, the moves of those that are `shorter_than_best_known`."""
 
+    @classmethod
+    def of_lengths(
+        cls,
+        puzzle: Puzzle,
+        boards: np.ndarray,
+        references: References,
+        lengths: Sequence[int | None],
+    ) -> "Outcomes":
+        """Games of which only the steps are known. None stands for a board that was not solved."""
+        endings = [ENDINGS.index("no solution") if steps is None else SOLVED for steps in lengths]
+        zeros = np.zeros(len(lengths), np.int64)
+        return cls(
+            puzzle=puzzle,
+            sampling="given",
+            boards=boards,
+            references=references,
+            steps=np.array([steps or 0 for steps in lengths], np.int64),
+            illegal_actions=zeros,
+            endings=np.array(endings, np.int8),
+            nodes_expanded=zeros,
+            began_well=None,
+        )
+
     @property
+    def lengths(self) -> list[int | None]:
+        """The steps of each game, or None if it was not solved."""
+        pairs = zip(self.steps.tolist(), self.solved, strict=True)
+        return [steps if solved else None for steps, solved in pairs]
+
+    @cached_property
     def solved(self) -> np.ndarray:
         return self.endings == SOLVED
 
-    @property
+    @cached_property
     def excess(self) -> np.ndarray:
-        """The steps beyond the fewest, illegal actions included.
+        """The steps beyond the fewest, or else beyond the best known, illegal actions included.
 
-        It is NaN for a game that was not solved, or whose optimum is not proved.
+        A game that beats a best known length counts as reaching it. The excess is NaN for a game
+        that was not solved, or that has neither reference.
         """
-        has_excess = self.solved & self.references.proved
-        return np.where(has_excess, self.steps - self.references.moves, np.nan)
-
-    @property
-    def over_best_known(self) -> np.ndarray:
-        """The steps beyond the best known solution. A game that beats it counts as reaching it.
-
-        It is NaN for a game that was not solved, or if the references have no best known lengths.
-        """
-        lengths = self.references.best_known
-        if lengths is None:
-            return np.full(len(self.steps), np.nan)
+        references = self.references
+        unproved = np.nan if references.best_known is None else references.best_known
+        lengths = np.where(references.proved, references.moves, unproved)
         return np.where(self.solved, np.maximum(self.steps - lengths, 0), np.nan)
+
+    def solved_rate(self, games: Chosen = _ALL) -> float | None:
+        return mean(self.solved[games])
+
+    def best_rate(self, games: Chosen = _ALL) -> float | None:
+        """The share of the games that have no excess."""
+        return mean(self.excess[games] == 0)
+
+    def mean_excess(self, games: Chosen = _ALL) -> float | None:
+        """That of the solved games."""
+        return mean(self.excess[games][self.solved[games]])
+
+    def shorter_games(self) -> list[Shorter]:
+        found = []
+        for game in self.shorter_than_best_known:
+            assert self.references.best_known is not None
+            shorter = Shorter(
+                board=self.puzzle.decode(self.boards[game]),
+                best_known=int(self.references.best_known[game]),
+                moves=int(self.steps[game] - self.illegal_actions[game]),
+                solution=self.shorter_solutions.get(game),
+            )
+            found.append(shorter)
+        return found
 
     @property
     def shorter_than_best_known(self) -> list[int]:
@@ -78,3 +145,8 @@ class Outcomes:
         if self.opening is None:
             return []
         return [(source, target) for source, target in self.opening.tolist()]
+
+
+def mean(values: np.ndarray) -> float | None:
+    """None if there are no values."""
+    return float(values.mean()) if len(values) else None

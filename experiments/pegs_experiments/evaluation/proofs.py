@@ -101,7 +101,7 @@ class _RuleTable:
         require_readable(agent, [any_row])
 
         self._has_wrappers = False
-        if isinstance(agent, CallableAgent) and agent.has_wrappers(any_row):
+        if isinstance(agent, CallableAgent) and agent._has_wrappers(any_row):
             self._has_wrappers = True
             _require_window_only(agent, any_row)
 

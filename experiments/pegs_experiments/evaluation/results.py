@@ -1,21 +1,13 @@
 """What an evaluation finds. docs/evaluation.md describes the fields."""
 
-from dataclasses import InitVar, dataclass, field, fields
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
 
 from jumping_pegs.puzzle.rules import Move
 from pegs_agents.planners.search import Search
-from pegs_experiments.evaluation.outcomes import Outcomes
+from pegs_experiments.evaluation.outcomes import Outcomes, Shorter
 from pegs_experiments.formatting import html_table, percent
-
-# The type of an attribute that `dataclasses.replace` keeps, but that `fields` and `asdict` leave
-# out, because JSON cannot hold it. An `InitVar` with a default behaves so, once `__post_init__`
-# has stored it. Type checkers are shown a plain field.
-if TYPE_CHECKING:
-    KeptOutcomes = Outcomes | None
-else:
-    KeptOutcomes = InitVar[Outcomes | None]
 
 EXPOSURE: dict[bool | None, str] = {True: "trained on", False: "held out"}
 """What tables call a puzzle, for each known value of `Result.trained_on`."""
@@ -68,12 +60,9 @@ class Scrambled(Rates):
     mean_lower_bound: float | None = None
     by_distance: dict[int, Rates] | None = field(default=None, repr=False)
     solutions: list[list[Move] | None] | None = field(default=None, repr=False)
-    outcomes: KeptOutcomes = None
+    outcomes: Outcomes | None = field(default=None, repr=False, compare=False)
     best_known_rate: float | None = None
     mean_over_best_known: float | None = None
-
-    def __post_init__(self, outcomes: Outcomes | None = None) -> None:  # noqa: RUF033
-        object.__setattr__(self, "outcomes", outcomes)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as the JSON has them. There `by_distance` is a list of rows."""
@@ -88,19 +77,6 @@ class Scrambled(Rates):
                 rows.append({"distance": distance, **vars(rates)})
             flat["by_distance"] = rows
         return flat
-
-
-@dataclass(frozen=True)
-class Shorter:
-    """A game from `board` that took fewer `moves` than the `best_known` solution.
-
-    `solution` is None only if an agent that draws random numbers did not play it again.
-    """
-
-    board: str
-    best_known: int
-    moves: int
-    solution: list[Move] | None = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -188,6 +164,7 @@ class Result:
             there is no such length, or the game was not solved.
         shorter_than_best_known: each game, from scrambled boards too, that beat the best known
             solution, with its `board`, `best_known`, `moves` and `solution`.
+        training_slip: the chance of a slip in the agent's training. These games have none.
 
     Example:
         >>> from pegs_experiments import evaluate
@@ -215,13 +192,11 @@ class Result:
     conjectured: int | None = None
     scrambled: Scrambled | None = None
     search: Searched | None = None
-    outcomes: KeptOutcomes = None
+    outcomes: Outcomes | None = field(default=None, repr=False, compare=False)
     best_known: int | None = None
     over_best_known: int | None = None
     shorter_than_best_known: tuple[Shorter, ...] = ()
-
-    def __post_init__(self, outcomes: Outcomes | None = None) -> None:  # noqa: RUF033
-        object.__setattr__(self, "outcomes", outcomes)
+    training_slip: float = 0.0
 
     @property
     def steps(self) -> int | None:
@@ -275,6 +250,10 @@ class Result:
             del flat[nested]
         if self.start is None:
             del flat["start"]
+        if self.training_slip:
+            flat["slip"] = 0.0
+        else:
+            del flat["training_slip"]
         if self.family is None:
             del flat["family"]
             del flat["conjectured"]
@@ -327,6 +306,8 @@ class Result:
             row["best known"] = self.best_known
             row["over it"] = self.over_best_known
         row["board"] = EXPOSURE.get(self.trained_on, "unknown")
+        if self.training_slip:
+            row["slips"] = f"none, but {self.training_slip:g} in training"
 
         faults = []
         if self.failure:
@@ -353,58 +334,24 @@ class Result:
         return columns
 
     def _repr_html_(self) -> str:
-        return Results([self])._repr_html_()
+        return results_html([self])
 
 
-class Results(list[Result]):
-    """The list of `Result`s that `evaluate` returns.
-
-    It can be saved, and a notebook shows it as a table. Adding a list to it with `+` gives
-    `Results` again, so that several evaluations can go into one file.
-
-    Example:
-        >>> from pegs_experiments import evaluate
-        >>> results = evaluate("pretrained", "2-2") + evaluate("pretrained", "3-3")
-        >>> [result.moves for result in results]
-        [8, 15]
-        >>> results.save("outcomes.json", name="PPO")
-    """
-
-    def __add__(self, other: list[Result]) -> "Results":  # type: ignore[override]
-        return Results([*self, *other])
-
-    def save(self, file: str | Path, name: str | None = None, seed: int = 0) -> None:
-        """Write every game's outcome to a file that `pegs report` reads without your code.
-
-        Args:
-            file: the JSON file to write.
-            name: what reports call the method; by default the file's name without its suffix.
-                Files of one name are the seeds of one method.
-            seed: the seed that the agent was trained with.
-
-        Raises:
-            PegsError: if there are no games to save, `file` is a folder or one of a run's own
-                files, or `name` or `seed` is not valid.
-            TooLargeError: if the file would be larger than 256 MiB.
-        """
-        from pegs_experiments.evaluation.saved import save_results  # Loads pydantic.
-
-        save_results(self, file, name, seed)
-
-    def _repr_html_(self) -> str:
-        rows = []
-        for result in self:
-            row = result.summary()
-            if result.scrambled:
-                row["starts"] = result.scrambled.starts
-                row["solved"] = percent(result.scrambled.solved_rate)
-                row["optimal"] = percent(result.scrambled.optimal_rate)
-                if result.scrambled.best_known_rate is not None:
-                    row["in best known length"] = percent(result.scrambled.best_known_rate)
-            rows.append(row)
-        return html_table(rows)
+def results_html(results: Iterable[Result]) -> str:
+    """The table that a notebook shows."""
+    rows = []
+    for result in results:
+        row = result.summary()
+        if result.scrambled:
+            row["starts"] = result.scrambled.starts
+            row["solved"] = percent(result.scrambled.solved_rate)
+            row["optimal"] = percent(result.scrambled.optimal_rate)
+            if result.scrambled.best_known_rate is not None:
+                row["in best known length"] = percent(result.scrambled.best_known_rate)
+        rows.append(row)
+    return html_table(rows)
 
 
 def _fields_as_dict(record: Scrambled | Result) -> dict[str, Any]:
-    """Unlike `dataclasses.asdict`, this neither copies nor converts the values."""
-    return {each.name: getattr(record, each.name) for each in fields(record)}
+    """The fields but for `outcomes`, with their values neither copied nor converted."""
+    return {name: value for name, value in vars(record).items() if name != "outcomes"}

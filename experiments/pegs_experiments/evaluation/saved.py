@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, TypeAdapter, ValidationError
+from pydantic import Field, NonNegativeInt, TypeAdapter
 
 from jumping_pegs.errors import PegsError, TooLargeError, quoted, whole_number
-from jumping_pegs.exact.references import Basis, References
+from jumping_pegs.exact.reference import Basis, References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
-from jumping_pegs.utils.files import MIB, read_text
+from jumping_pegs.utils.files import MIB
 from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.games import ENDINGS
@@ -22,6 +22,7 @@ from pegs_experiments.evaluation.deriving import result_of, with_search
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES, Outcomes
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.runs.layout import output_path
+from pegs_experiments.runs.storage import FileModel, read_json
 
 Record = TypeVar("Record", Rates, Scrambled, Result)
 
@@ -51,13 +52,15 @@ class SavedFile:
     """The contents of a file of outcomes.
 
     `unreadable` says why the agent could not play each of those puzzles. `name` is what reports
-    call the method; the file that a run keeps in its own folder has none.
+    call the method; the file that a run keeps in its own folder has none, but has the `steps`
+    of training at which it was made.
     """
 
     played: list[Played]
     unreadable: Mapping[Puzzle, str]
     name: str | None = None
     seed: int = 0
+    steps: int | None = None
 
 
 def save_results(results: Iterable[Result], file: str | Path, name: str | None, seed: int) -> None:
@@ -102,6 +105,7 @@ def as_bytes(saved: SavedFile) -> bytes:
         "format": FORMAT,
         "name": saved.name,
         "seed": saved.seed,
+        "steps": saved.steps,
         "boards": entries,
     }
     data = json.dumps(record, separators=(",", ":")).encode()
@@ -124,44 +128,7 @@ def names_kind(path: Path, kind: str) -> bool:
     return f'"{kind}"'.encode() in contents
 
 
-def load_file(path: Path) -> SavedFile:
-    """Read and check a file. One from a run of format 2 has results alone, and no header."""
-    text = read_text(path, _MAX_BYTES)
-    try:
-        record = json.loads(text)
-        version = record.get("format", FORMAT)
-        if version != FORMAT:
-            raise _NewerFormatError(
-                f"{path} has format {quoted(version)} and this release reads {FORMAT}; "
-                "upgrade jumping-pegs"
-            )
-        return _read_record(record)
-    except _NewerFormatError:
-        raise  # The file is not damaged, so the clauses below must not say that it is.
-    except ValidationError as error:
-        first_fault = error.errors()[0]
-        place = ".".join(str(part) for part in first_fault["loc"])
-        raise PegsError(f"{path} is damaged: {place}: {first_fault['msg']}") from None
-    except (
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
-        raise PegsError(f"{path} is damaged: {error}") from None
-
-
-class _NewerFormatError(PegsError):
-    """A file that a later release wrote."""
-
-
-class _Strict(BaseModel):
-    model_config = ConfigDict(strict=True)
-
-
-class _Columns(_Strict):
+class _Columns(FileModel):
     """`Outcomes` in a file: a list for each field, with an entry for each game."""
 
     sampling: str
@@ -175,17 +142,17 @@ class _Columns(_Strict):
     began_well: list[bool] | None
     opening: list[list[int]] | None
     best_known: list[NonNegativeInt] | None = None
-    shorter_solutions: dict[str, list[list[int]]] = {}
+    shorter_solutions: dict[str, list[list[int]]] = Field(default_factory=dict)
 
 
-class _Games(_Strict):
+class _Games(FileModel):
     """One planner's games on one puzzle."""
 
     start: _Columns
     scrambled: _Columns | None
 
 
-class _Entry(_Strict):
+class _Entry(FileModel):
     """All the games on one puzzle.
 
     If there was a search, `search` has its options, `searched` its games, and `untrained` those of
@@ -199,6 +166,54 @@ class _Entry(_Strict):
     search: dict[str, Any] | None = None
     searched: _Games | None = None
     untrained: _Games | None = None
+    training_slip: float = 0.0
+
+
+class _Board(FileModel):
+    """One puzzle. A run of format 2 has a `result` and the moves `played`, and no `outcomes`."""
+
+    keys: dict[str, Any]
+    unreadable: str | None = None
+    outcomes: _Entry | None = None
+    result: dict[str, Any] = Field(default_factory=dict)
+    played: list[Move] = Field(default_factory=list)
+
+
+class _Header(FileModel):
+    """A run of format 2 has none of this."""
+
+    format: int = FORMAT
+    name: str | None = None
+    seed: int = 0
+    steps: NonNegativeInt | None = None
+
+
+class _File(_Header):
+    boards: list[_Board]
+
+
+def load_file(path: Path) -> SavedFile:
+    """Read and check a file."""
+    version = read_json(path, _Header, _MAX_BYTES).format
+    if version != FORMAT:
+        raise PegsError(
+            f"{path} has format {version} and this release reads {FORMAT}; upgrade jumping-pegs"
+        )
+
+    saved = read_json(path, _File, _MAX_BYTES)
+    played = []
+    unreadable = {}
+    try:
+        for board in saved.boards:
+            puzzle = Puzzle(**board.keys)
+            if board.unreadable is None:
+                played.append(_read_entry(puzzle, board))
+            else:
+                unreadable[puzzle] = board.unreadable
+        name = None if saved.name is None else checked_name(saved.name)
+        return SavedFile(played, unreadable, name, checked_seed(saved.seed), saved.steps)
+    except (ValueError, KeyError, TypeError, OverflowError) as error:
+        raise PegsError(f"{path} is damaged: {error}") from None
 
 
 def _write_entry(played: Played) -> dict[str, Any]:
@@ -220,6 +235,7 @@ def _write_entry(played: Played) -> dict[str, Any]:
         family=result.family,
         conjectured=result.conjectured,
         greedy=_write_games(greedy),
+        training_slip=result.training_slip,
     )
     if searched:
         games.search = searched.search.options
@@ -260,31 +276,12 @@ def _write_columns(games: Outcomes) -> _Columns:
     )
 
 
-def _read_record(record: dict[str, Any]) -> SavedFile:
-    entries = record["boards"]
-    played = [_read_entry(entry) for entry in entries if "unreadable" not in entry]
+def _read_entry(puzzle: Puzzle, board: _Board) -> Played:
+    saved = board.outcomes
+    if saved is None:
+        replay(puzzle, board.played)  # Refuses an illegal move.
+        return Played(puzzle, _read_bare_result(board.result), board.played)
 
-    unreadable = {}
-    for entry in entries:
-        if "unreadable" in entry:
-            puzzle = Puzzle(**entry["keys"])
-            unreadable[puzzle] = str(entry["unreadable"])
-
-    name = record.get("name")
-    if name is not None:
-        name = checked_name(name)
-    seed = checked_seed(record.get("seed", 0))
-    return SavedFile(played, unreadable, name, seed)
-
-
-def _read_entry(entry: dict[str, Any]) -> Played:
-    puzzle = Puzzle(**entry["keys"])
-    if "outcomes" not in entry:
-        moves = [(source, target) for source, target in entry["played"]]
-        replay(puzzle, moves)  # Refuses an illegal move.
-        return Played(puzzle, _read_bare_result(entry["result"]), moves)
-
-    saved = _Entry.model_validate(entry["outcomes"])
     greedy = _read_games(puzzle, saved, saved.greedy)
     result = greedy
 
@@ -309,7 +306,12 @@ def _read_games(puzzle: Puzzle, entry: _Entry, games: _Games) -> Result:
         scrambled = _read_columns(puzzle, games.scrambled)
 
     result = result_of(start, scrambled, entry.trained_on)
-    return replace(result, family=entry.family, conjectured=entry.conjectured)
+    return replace(
+        result,
+        family=entry.family,
+        conjectured=entry.conjectured,
+        training_slip=entry.training_slip,
+    )
 
 
 def _read_columns(puzzle: Puzzle, columns: _Columns) -> Outcomes:
@@ -399,7 +401,7 @@ def _from_flat(kind: type[Record], flat: dict[str, Any], **values: Any) -> Recor
     `by_distance` has another form in `flat`, so it is left to the caller.
     """
     for each in fields(kind):
-        if each.name in flat and each.name != "by_distance":
+        if each.name in flat and each.name not in ("by_distance", "outcomes"):
             validator = _validator_for(each.type)
             values[each.name] = validator.validate_python(flat[each.name])
     return kind(**values)

@@ -32,12 +32,14 @@ class Scorecard:
     """One agent's greedy play, by puzzle.
 
     `moves` has the first moves of each game from the start, solved or not. `unreadable` says why
-    the agent could not play each of those puzzles.
+    the agent could not play each of those puzzles. `steps` is the step of training at which a
+    run's weights were saved or scored, if that is known.
     """
 
     results: dict[Puzzle, Result] = field(default_factory=dict)
     moves: dict[Puzzle, list[Move]] = field(default_factory=dict)
     unreadable: dict[Puzzle, str] = field(default_factory=dict)
+    steps: int | None = None
 
     def add(self, results: Sequence[Result]) -> None:
         """Take in results that have just been played. Whole solutions are too long to keep."""
@@ -47,11 +49,12 @@ class Scorecard:
             self.results[game.puzzle] = replace(result, solution=None)
             self.moves[game.puzzle] = game.opening_moves
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, steps: int) -> None:
+        """Write a run's final scores, as they are after this many steps of training."""
         played = []
         for puzzle, result in self.results.items():
             played.append(Played(puzzle, result, self.moves[puzzle]))
-        saved = SavedFile(played, self.unreadable)
+        saved = SavedFile(played, self.unreadable, steps=steps)
         write_bytes(path, as_bytes(saved))
 
     @classmethod
@@ -59,7 +62,7 @@ class Scorecard:
         saved = load_file(path)
         results = {played.puzzle: played.result for played in saved.played}
         moves = {played.puzzle: played.moves for played in saved.played}
-        return cls(results, moves, dict(saved.unreadable))
+        return cls(results, moves, dict(saved.unreadable), saved.steps)
 
 
 def usual_boards(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
@@ -106,7 +109,7 @@ def score_agent(
 
     A puzzle that the agent cannot read is noted, and not refused.
     """
-    card = Scorecard()
+    card = Scorecard(steps=agent._checkpoint[1] if agent._checkpoint else None)
     for puzzle in puzzles:
         reason = agent.why_unreadable(puzzle)
         if reason:

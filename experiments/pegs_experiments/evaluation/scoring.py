@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from pegs_agents.randomness import undisturbed_randomness
 from pegs_experiments.evaluation.deriving import result_of, with_search
 from pegs_experiments.evaluation.held_out import with_conjectures
 from pegs_experiments.evaluation.outcomes import Outcomes
-from pegs_experiments.evaluation.results import Result, Results
+from pegs_experiments.evaluation.result_list import Results
+from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.start_boards import StartBoards
 from pegs_experiments.evaluation.suite import Problem, Suite
 
@@ -29,7 +31,8 @@ def score_suite(agent: Agent, suite: Suite, search: Search | None = None) -> Res
         for problem in suite:
             share_done = len(results) / len(suite)
             activity.report(f"Evaluating {problem.puzzle.short_name}", share_done)
-            results[problem.puzzle] = planners.score(problem)
+            slip = agent.training_slip(problem.puzzle)
+            results[problem.puzzle] = replace(planners.score(problem), training_slip=slip)
 
     if suite.board is None:
         results = with_conjectures(results, suite.family)
@@ -64,10 +67,17 @@ class Planners:
     def __init__(self, agent: Agent, search: Search | None, seed: int) -> None:
         self.greedy = Greedy(agent, seed)
         self._searcher: Searcher | None = None
-        self._control: Searcher | None = None
         if search is not None:
             self._searcher = Searcher(agent, search)
-            self._control = self._searcher.control()
+
+    @cached_property
+    def _control(self) -> Searcher | None:
+        return self._searcher.control() if self._searcher else None
+
+    def play(self, starts: StartBoards) -> Outcomes:
+        """The games of the search, or else of greedy play, with nothing to compare them with."""
+        outcomes, _ = _play(self._searcher or self.greedy, starts, starts.limits)
+        return outcomes
 
     def score(self, problem: Problem) -> Result:
         greedy = _score(self.greedy, problem)
@@ -81,53 +91,52 @@ class Planners:
         return with_search(searched, self._searcher.search, greedy, control)
 
 
-def _score(planner: Planner, problem: Problem, control_of: Result | None = None) -> Result:
-    """Let one planner play from the start and from any scrambled boards.
+def _play(
+    planner: Planner, starts: StartBoards, limits: np.ndarray, keep_moves: bool = False
+) -> tuple[Outcomes, Games]:
+    """Let a planner play from each board, up to its own step limit. Every score begins here.
 
-    If the planner is a control, `control_of` is the trained search's result.
+    A game that beats the best known solution is played again if its moves were not recorded. An
+    agent that draws random numbers may not repeat it, and then only its length is kept.
     """
-    puzzle = problem.puzzle
-    trained_from_start = control_of.outcomes if control_of else None
-    trained_from_scrambled = control_of.scrambled_outcomes if control_of else None
+    puzzle = starts.puzzle
+    if len(starts.boards) == 1:  # One long game is far quicker alone than as a batch of one.
+        attempt = planner.attempt(puzzle, starts.boards[0].tobytes(), int(limits[0]))
+        games = Games.replaying(puzzle, starts.boards, [attempt])
+    else:
+        games = planner.play(puzzle, starts.boards, limits, keep_moves)
 
-    start = problem.start
-    (step_limit,) = _step_limits(start, trained_from_start).tolist()
-    attempt = planner.attempt(puzzle, start.boards[0].tobytes(), step_limit)
-    start_game = Games.replaying(puzzle, start.boards, [attempt])
-    solution = None if attempt.failure else attempt.moves
-
-    scrambled = problem.scrambled
-    scrambled_outcomes = None
-    solutions = None
-    if scrambled is not None:
-        step_limits = _step_limits(scrambled, trained_from_scrambled)
-        keep_moves = scrambled.sampling == "given"
-        games = planner.play(puzzle, scrambled.boards, step_limits, keep_moves=keep_moves)
-        scrambled_outcomes = outcomes_of(planner, scrambled, games)
-        if keep_moves:
-            solutions = games.solutions
-
-    start_outcomes = outcomes_of(planner, start, start_game)
-    return result_of(start_outcomes, scrambled_outcomes, problem.trained_on, solution, solutions)
-
-
-def outcomes_of(planner: Planner, boards: StartBoards, games: Games) -> Outcomes:
-    """The games' outcomes, with the moves of any that beat the best known solution.
-
-    If those moves were not recorded, the game is played again. An agent that draws random numbers
-    may not repeat it, and then only its length is kept.
-    """
-    outcomes = boards.outcomes(games)
+    outcomes = starts.outcomes(games)
     solutions = {}
     for game in outcomes.shorter_than_best_known:
         if games.moves is not None:
             solutions[game] = games.moves[game]
             continue
         steps = int(games.steps[game])
-        again = planner.attempt(boards.puzzle, boards.boards[game].tobytes(), steps)
+        again = planner.attempt(puzzle, starts.boards[game].tobytes(), steps)
         if not again.failure and again.steps == steps:
             solutions[game] = again.moves
-    return replace(outcomes, shorter_solutions=solutions)
+    return replace(outcomes, shorter_solutions=solutions), games
+
+
+def _score(planner: Planner, problem: Problem, control_of: Result | None = None) -> Result:
+    """Let one planner play from the start and from any scrambled boards.
+
+    If the planner is a control, `control_of` is the trained search's result.
+    """
+    limits = _step_limits(problem.start, control_of.outcomes if control_of else None)
+    from_start, start_game = _play(planner, problem.start, limits)
+    (solution,) = start_game.solutions or [None]
+
+    scrambled = problem.scrambled
+    if scrambled is None:
+        return result_of(from_start, None, problem.trained_on, solution)
+
+    limits = _step_limits(scrambled, control_of.scrambled_outcomes if control_of else None)
+    keep_moves = scrambled.sampling == "given"
+    from_scrambled, games = _play(planner, scrambled, limits, keep_moves)
+    solutions = games.solutions if keep_moves else None
+    return result_of(from_start, from_scrambled, problem.trained_on, solution, solutions)
 
 
 def _step_limits(boards: StartBoards, trained: Outcomes | None) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.family import Family
-from jumping_pegs.puzzle.loading import deal_boards, load_puzzles, split_family
+from jumping_pegs.puzzle.loading import boards_by_puzzle, deal_boards, load_puzzles, split_family
 from pegs_agents.agent import Agent
 from pegs_experiments.evaluation.held_out import default_puzzles, named_puzzles
 from pegs_experiments.evaluation.start_boards import MAX_STARTS, StartBoards, Wanted
@@ -144,13 +144,7 @@ def starts_for_each(puzzles: Sequence[Puzzle], starts: Any) -> dict[Puzzle, Want
         count = whole_number("starts", starts, 1, MAX_STARTS)
         return dict.fromkeys(puzzles, count)
 
-    distinct = list(dict.fromkeys(puzzles))
-    boards_by_puzzle: dict[Puzzle, list[str]] = {}
-    for index, codes in deal_boards(distinct, starts):
-        puzzle = distinct[index]
-        boards = boards_by_puzzle.setdefault(puzzle, [])
-        boards.append(puzzle.decode(codes))
-    return dict(boards_by_puzzle)
+    return dict(boards_by_puzzle(puzzles, starts))
 
 
 def require_readable(agent: Agent, puzzles: Sequence[Puzzle]) -> None:

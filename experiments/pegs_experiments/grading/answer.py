@@ -8,12 +8,15 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.exact.progress import progress_of
+from jumping_pegs.exact.reference import References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.text.answers import Reader
 from jumping_pegs.text.lines import WrittenMove
 from jumping_pegs.text.replaying import colour_at, replay_written
+from pegs_experiments.evaluation.deriving import result_of
+from pegs_experiments.evaluation.outcomes import Outcomes
 
 
 @dataclass(frozen=True)
@@ -162,11 +165,12 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
     if replayed.why_illegal:
         first_illegal_move = len(replayed.legal_moves) + 1
 
-    excess = None
-    if replayed.solved and known.optimum is not None:
-        excess = len(replayed.legal_moves) - known.optimum
-
-    result = Grade(
+    steps = len(replayed.legal_moves) if replayed.solved else None
+    game = Outcomes.of_lengths(
+        puzzle, puzzle.batch(puzzle.start), References.of_one(known), [steps]
+    )
+    result = result_of(game, scrambled=None, trained_on=None)
+    return Grade(
         legal=not replayed.why_illegal,
         first_illegal_move=first_illegal_move,
         reason=replayed.why_illegal,
@@ -174,25 +178,14 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
         moves=len(written),
         optimum=known.optimum,
         lower_bound=known.lower_bound,
-        excess=excess,
+        excess=result.excess,
         first_wasted_move=progress.first_wasted_move,
         final_board=replayed.game.board,
         moves_needed=progress.moves_needed,
         first_dead_end_move=progress.first_dead_end_move,
-    )
-    if known.best_known is None:
-        return result
-    return _beside_best_known(result, known.best_known)
-
-
-def _beside_best_known(result: Grade, length: int) -> Grade:
-    if not result.solved:
-        return replace(result, best_known=length)
-    return replace(
-        result,
-        best_known=length,
-        over_best_known=max(0, result.moves - length),
-        shorter_than_best_known=result.moves < length,
+        best_known=result.best_known,
+        over_best_known=result.over_best_known,
+        shorter_than_best_known=bool(result.shorter_than_best_known),
     )
 
 

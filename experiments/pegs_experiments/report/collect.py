@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.utils import activity
@@ -23,6 +23,7 @@ from pegs_experiments.paper import PAPER_SIZES
 from pegs_experiments.report.grouping import Experiment, group
 from pegs_experiments.report.sharing import helpers_for
 from pegs_experiments.report.sources import BASELINE, FINISHED, ReportedRun, read_run, read_source
+from pegs_experiments.runs.folder import TRACKED
 from pegs_experiments.runs.own_code import TO_PLAY, users_code
 
 _MOST_SCRAMBLED = 6
@@ -42,19 +43,22 @@ def collect(
     astar: float | None = None,
     max_nodes: int | None = None,
     cores: int = 1,
+    weights: str | None = None,
 ) -> list[Experiment]:
     """Read the runs that `sources` name, group them into experiments, and score them.
 
     All are scored on the same boards: `on`, or else every board that `evaluate` gives any of them.
     With several `cores`, other processes score some of the runs, which changes no result.
+
+    A tracked run has only its last policy, so beside one the `weights` are by default the last.
     """
     beam_search = choose_search(beam=beam)
     astar_search = choose_search(astar=astar, max_nodes=max_nodes)
     searches = [search for search in (beam_search, astar_search) if search]
 
-    found: list[ReportedRun] = []
-    for source in sources:
-        found += read_source(source, code or {})
+    found = _read_sources(sources, code or {}, weights or "best")
+    if weights is None and any(run.config.algo == TRACKED for run in found):
+        found = _read_sources(sources, code or {}, "last")
     for key in TO_PLAY:
         if key in (code or {}) and not any(key in run.code_named for run in found):
             raise PegsError(f"none of these runs needs that {key}")
@@ -75,7 +79,7 @@ def collect(
     for index, run in enumerate(runs[1:], start=1):  # This process begins with the first.
         is_ours = run.config.algo in (*BUILT_IN, *BASELINES) and not users_code(run.config)
         if run.agent and is_ours:
-            jobs[index] = partial(_load_and_score, run.path, run.folder, score)
+            jobs[index] = partial(_load_and_score, run.path, run.folder, run.weights, score)
     is_long_work = sum(puzzle.cells for puzzle in boards) >= _CELLS_WORTH_SHARING
     processes = min(cores - 1, len(jobs), _MOST_HELPERS) if is_long_work else 0
 
@@ -95,6 +99,11 @@ def collect(
     return experiments
 
 
+def _read_sources(sources: Sequence[str], code: dict[str, Any], weights: str) -> list[ReportedRun]:
+    options = code | {"weights": one_of("weights", weights, ("best", "last"))}
+    return [run for source in sources for run in read_source(source, options)]
+
+
 def _score_or_fail(run: ReportedRun, score: Callable[[ReportedRun], None]) -> None:
     try:
         score(run)
@@ -105,10 +114,10 @@ def _score_or_fail(run: ReportedRun, score: Callable[[ReportedRun], None]) -> No
 
 
 def _load_and_score(
-    path: Path | None, name: str, score: Callable[[ReportedRun], None]
+    path: Path | None, name: str, weights: str | None, score: Callable[[ReportedRun], None]
 ) -> tuple[Any, ...]:
     """In another process: read a run again, and give what scoring adds to it."""
-    run = read_run(path, name, {}) if path else next(read_source(name, {}))
+    run = read_run(path, name, {"weights": weights}) if path else next(read_source(name, {}))
     assert run.agent
     score(run)
     return run.card, run.searches

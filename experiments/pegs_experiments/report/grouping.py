@@ -1,7 +1,6 @@
 """Put the runs that differ only in their seed together, and name each such experiment."""
 
 import itertools
-import json
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -19,10 +18,9 @@ from pegs_experiments.evaluation.results import Result
 from pegs_experiments.report.sources import BASELINE, SAVED, ReportedRun
 from pegs_experiments.runs.config import BUDGET_KEYS, PUZZLE_KEYS, Config
 from pegs_experiments.runs.folder import TRACKED
+from pegs_experiments.runs.methods import INCIDENTAL_KEYS, method_key, pooled
 
-_INCIDENTAL_KEYS = {"seed", "device", "threads", "checkpoint_seconds", "exact_states"}
-"""The runs of one experiment may always differ in these settings."""
-_UNLABELLED_KEYS = _INCIDENTAL_KEYS | {"puzzles", "name", "trained_before", "settings"}
+_UNLABELLED_KEYS = INCIDENTAL_KEYS | {"alone", "puzzles", "name", "trained_before", "settings"}
 """These are never added to a label as `key=value`."""
 _LONGEST_VALUE = 30
 """A setting's value is cut to this many characters in a label."""
@@ -65,30 +63,13 @@ class Experiment:
 
 
 def group(found: Sequence[ReportedRun]) -> list[Experiment]:
-    """Sort runs into experiments, with the baselines last.
-
-    A run stays in its experiment when it is resumed with another budget, or another setting that
-    may change. Those settings divide it only if a seed would otherwise be in it twice.
-    """
+    """Sort runs into experiments, with the baselines last."""
     runs_by_folder = {Path(run.folder).resolve(): run for run in found}
     runs = _join_outcome_files(list(runs_by_folder.values()))
 
-    ignored_keys = _INCIDENTAL_KEYS | set(BUDGET_KEYS)
-    for run in found:
-        ignored_keys.update(run.config.resumable)
-
-    candidates = []
-    for same_but_for_budget in _group_by_settings(runs, ignored_keys):
-        candidates += _group_by_budget(same_but_for_budget)
-
     groups = []
-    for similar_runs in candidates:
-        if _repeats_a_seed(similar_runs):
-            subgroups = _group_by_settings(similar_runs, _INCIDENTAL_KEYS)
-        else:
-            subgroups = [similar_runs]
-        for subgroup in subgroups:
-            groups += _separate_repeated_seeds(subgroup)
+    for method in pooled(runs, _method_key):
+        groups += _with_each_seed_once(method)
     groups.sort(key=lambda members: members[0].status == BASELINE)
 
     labels = _labels(groups)
@@ -117,14 +98,14 @@ def is_every_row(puzzles: Sequence[Puzzle]) -> bool:
 def _join_outcome_files(runs: list[ReportedRun]) -> list[ReportedRun]:
     """Files of outcomes with one name and seed are one run, unless they contradict each other."""
     joined: list[ReportedRun] = []
-    for run in runs:
+    for run in sorted(runs, key=lambda run: run.folder):  # So the arguments' order decides nothing.
         matches = (earlier for earlier in joined if _are_parts_of_one_run(earlier, run))
         whole = next(matches, None)
         if whole is None:
             joined.append(run)
         else:
             _absorb(whole, run)
-    return joined
+    return [run for run in runs if run in joined]
 
 
 def _are_parts_of_one_run(first: ReportedRun, second: ReportedRun) -> bool:
@@ -190,69 +171,38 @@ def _replaces(result: Result, earlier: Result | None) -> bool:
     return len(_steps_by_scrambled_board(result)) > len(_steps_by_scrambled_board(earlier))
 
 
-def _group_by_settings(runs: list[ReportedRun], ignored_keys: set[str]) -> list[list[ReportedRun]]:
-    groups: dict[str, list[ReportedRun]] = {}
-    for run in runs:
-        settings = run.config.model_dump(mode="json", exclude=ignored_keys)
-        settings_text = json.dumps(settings, sort_keys=True)
-        groups.setdefault(settings_text, []).append(run)
-    return list(groups.values())
+def _method_key(run: ReportedRun) -> str | None:
+    """A name also keeps a resumed run with those that were begun as it was."""
+    config = run.config
+    settings = config.model_dump(mode="json")
+    is_named = config.name is not None and not settings.get("alone")
+    if is_named and run.first_budget:
+        settings |= run.first_budget
+    return method_key(settings, is_recorded=config.algo != TRACKED, is_named=is_named)
 
 
-def _group_by_budget(runs: list[ReportedRun]) -> list[list[ReportedRun]]:
-    """Runs whose budget is not known join the others, if those all have one."""
-    groups: dict[str, list[ReportedRun]] = {}
-    unknown = []
-    for run in runs:
-        budget = _deciding_budget(run, runs)
-        if budget is None:
-            unknown.append(run)
-        else:
-            groups.setdefault(json.dumps(budget, sort_keys=True), []).append(run)
+def _with_each_seed_once(runs: list[ReportedRun]) -> list[list[ReportedRun]]:
+    """Make experiments of one method's runs, in which no seed is repeated.
 
-    if len(groups) == 1:
-        return [runs]
-    return [members for members in (*groups.values(), unknown) if members]
-
-
-def _deciding_budget(run: ReportedRun, runs: list[ReportedRun]) -> dict[str, Any] | None:
-    """Its first budget, unless it has caught up with a run that began with another."""
-    for other in runs:
-        if other.config.budget == run.config.budget and other.first_budget != run.first_budget:
-            return run.config.budget
-    return run.first_budget
-
-
-def _repeats_a_seed(runs: list[ReportedRun]) -> bool:
-    seeds = {run.config.seed for run in runs}
-    return len(seeds) < len(runs)
-
-
-def _separate_repeated_seeds(runs: list[ReportedRun]) -> list[list[ReportedRun]]:
-    """Make groups in which no seed is repeated, from runs that have the same settings.
-
-    A second run of a seed is normally a copy, which is noted and not counted. But the config of a
-    tracked run or of saved outcomes does not say what was run. Such a run may be a different
-    method, so it goes into a further group.
+    A second run of a seed is normally a copy, which is noted and not counted. But two tracked runs
+    or files of outcomes may be of different methods. Which goes with which is then not known, so
+    each run stands alone.
     """
-    main_group: dict[int, ReportedRun] = {}
-    groups = [main_group]
-    for run in sorted(runs, key=_by_seed_then_completeness):
-        seed = run.config.seed
-        if seed in main_group and run.config.algo not in (TRACKED, SAVED):
-            main_group[seed].copies.append(run.folder)
+    by_seed: dict[int, ReportedRun] = {}
+    in_order = sorted(runs, key=_by_seed_then_completeness)
+    for run in in_order:
+        first = by_seed.setdefault(run.config.seed, run)
+        if first is run:
             continue
-
-        if seed in groups[-1]:
-            groups.append({})
-        first_with_room = next(runs_by_seed for runs_by_seed in groups if seed not in runs_by_seed)
-        first_with_room[seed] = run
-    return [list(runs_by_seed.values()) for runs_by_seed in groups]
+        if run.config.algo in (TRACKED, SAVED):
+            return [[each] for each in in_order]
+        first.copies.append(run.folder)
+    return [list(by_seed.values())]
 
 
-def _by_seed_then_completeness(run: ReportedRun) -> tuple[int, bool, int]:
+def _by_seed_then_completeness(run: ReportedRun) -> tuple[int, bool, int, str]:
     """Among the runs of one seed, those with an agent come first, and then the longest."""
-    return run.config.seed, run.agent is None, -len(run.curves)
+    return run.config.seed, run.agent is None, -len(run.curves), run.folder
 
 
 def _labels(groups: list[list[ReportedRun]]) -> list[str]:

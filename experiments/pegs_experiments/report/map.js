@@ -5,12 +5,14 @@
 //   boards     each state's colour codes; the states are in order of distance
 //   distances  each state's moves to the goal, or -1 if there is no way
 //   moves      each state's legal moves, as [action, from, to, next state]
+//   opens      the index of the frame that is shown first
 //   frames     the agent at each point of its training:
 //     steps      the training steps so far, or null
 //     actions    its action in each state
 //     marks      a letter of MARKS for each state
 //     target     if it has values, what they estimate
 //     estimates  its value of each state, or a list with its value of each action
+//     weights    best or last, for the run's own saved weights
 //     truth      the exact values, likewise; left out if they are the previous frame's
 
 const MARKS = {
@@ -108,7 +110,7 @@ class StateMap {
 
     this.slider = box.querySelector("input");
     this.slider.max = this.map.frames.length - 1;
-    this.slider.value = this.slider.max;
+    this.slider.value = this.map.opens;
     this.slider.hidden = this.map.frames.length === 1;
     this.slider.oninput = () => this.showFrame();
     box.querySelector(".agents-move").onclick = () => this.play(this.agentsMove(this.state));
@@ -186,11 +188,12 @@ class StateMap {
   }
 
   showFrame() {
-    const { marks, steps } = this.frame;
+    const { marks, steps, weights } = this.frame;
     this.tiles.forEach((tile, state) => tile.show(MARKS[marks[state]], this.agentsMove(state)));
 
     const counts = [..."bwl"].map((mark) => `${marks.split(mark).length - 1} ${MARKS[mark].name}`);
-    const when = steps === null ? "As saved" : `After ${steps.toLocaleString("en")} steps`;
+    let when = steps === null ? "As saved" : `After ${steps.toLocaleString("en")} steps`;
+    if (weights) when += ` (the ${weights} weights)`;
     this.box.querySelector(".counts").textContent = `${when}: ${counts.join(", ")}`;
     this.slider.setAttribute("aria-valuetext", when);
     this.showDetail();

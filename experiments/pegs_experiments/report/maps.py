@@ -11,7 +11,7 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.rules import Game
 from pegs_agents.agent import Agent
 from pegs_agents.randomness import undisturbed_randomness
-from pegs_experiments.diagnosis.answers import Questioner, training_options
+from pegs_experiments.diagnosis.answers import Questioner
 from pegs_experiments.diagnosis.state_map import MOST_STATES, Frame, choose_puzzle, frame_of
 from pegs_experiments.diagnosis.truth import Truth, compare_if_possible
 from pegs_experiments.evaluation.lookup import open_run
@@ -72,13 +72,16 @@ def map_data(run: ReportedRun) -> dict[str, Any] | None:
 
     env_options = run.config.training_options()
     if run.agent:
-        env_options = dict(training_options(run.agent, puzzle)[0])
+        env_options = dict(run.agent.options_in_training(puzzle)[0])
     truth = Truth.of(puzzle, env_options)
     mdp = truth.mdp
 
+    # It opens on the weights that the rest of the report plays.
+    played = _frame_of_agent(run.agent, truth) if run.agent else None
     frames = run.frames
-    if run.agent and not frames:
-        frames = _only_frame(run.agent, truth)
+    if played:
+        others = [frame for frame in frames if frame["steps"] != played.get("steps")]
+        frames = sorted([*others, played], key=lambda frame: frame.get("steps", 0))
     if not frames or len(frames[0]["actions"]) != len(mdp):
         return None
 
@@ -96,20 +99,25 @@ def map_data(run: ReportedRun) -> dict[str, Any] | None:
         "boards": mdp.boards.tolist(),
         "distances": mdp.distance.tolist(),
         "moves": moves,
+        "opens": next((i for i, frame in enumerate(frames) if frame is played), len(frames) - 1),
         "frames": _frames_data(frames, truth),
     }
 
 
-def _only_frame(agent: Agent, truth: Truth) -> list[Frame]:
-    """For an agent that kept no frames in training: one of it as it is now, if that can be had."""
+def _frame_of_agent(agent: Agent, truth: Truth) -> Frame | None:
+    """A frame of the agent as it is, if that can be had. That of a run names its weights."""
     if not agent.repeatable:
-        return []
+        return None
     try:
         with undisturbed_randomness():
             questioner = Questioner(agent, truth.mdp)
-            return [frame_of(questioner.played_policy(), compare_if_possible(questioner, truth))]
+            frame = frame_of(questioner.played_policy(), compare_if_possible(questioner, truth))
     except Exception:  # A user's agent may know only the boards that it has met.
-        return []
+        return None
+
+    if agent._checkpoint:
+        frame["weights"], frame["steps"] = agent._checkpoint
+    return frame
 
 
 def _frames_data(frames: list[Frame], truth: Truth) -> list[dict[str, Any]]:
@@ -118,6 +126,7 @@ def _frames_data(frames: list[Frame], truth: Truth) -> list[dict[str, Any]]:
     for frame in frames:
         data = {
             "steps": frame.get("steps"),
+            "weights": frame.get("weights"),
             "actions": frame["actions"].tolist(),
             "marks": _marks(frame["actions"], truth),
         }

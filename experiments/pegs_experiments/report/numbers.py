@@ -1,49 +1,22 @@
 """The report's numbers, as rows for tables and CSV."""
 
-import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import MISSING, fields
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
-
-import numpy as np
-from scipy import stats
 
 from jumping_pegs.errors import counted
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.planners.choice import SEARCHES
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.formatting import percent
+from pegs_experiments.intervals import median_interval
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.report.verdicts import control_is_optimal, outcome, outcome_of, verdict
 
 Rows = list[dict[str, Any]]
-
-
-def interquartile_mean(values: Sequence[float]) -> tuple[float | None, float | None, float | None]:
-    """The mean of the middle half, and the two ends of its 95% percentile bootstrap interval.
-
-    The bootstrap is seeded, so the same values always give the same interval. One value has no
-    interval, and no values have no mean: those are None.
-    """
-    if not values:
-        return None, None, None
-    if len(values) == 1:
-        return float(values[0]), None, None
-
-    rng = np.random.default_rng(0)
-    with warnings.catch_warnings(action="ignore"):  # Equal values make SciPy warn.
-        bootstrap = stats.bootstrap(
-            (sorted(values),), _mean_of_middle_half, method="percentile", rng=rng
-        )
-    low, high = bootstrap.confidence_interval
-    return float(_mean_of_middle_half(values)), float(low), float(high)
-
-
-def _mean_of_middle_half(sample: Any, axis: int = -1) -> Any:
-    return stats.trim_mean(sample, 0.25, axis=axis)
 
 
 def summary_rows(experiments: list[Experiment]) -> Rows:
@@ -88,11 +61,17 @@ def _time_to_optimum(experiment: Experiment) -> dict[str, Any]:
         columns["reached_share"] = len(first_optimal_rows) / len(runs)
 
     for name, metric in (("steps", "step"), ("seconds", "seconds")):
-        mean, low, high = interquartile_mean([row[metric] for row in first_optimal_rows])
-        columns[f"{name}_iqm"] = mean
-        columns[f"{name}_low"] = low
-        columns[f"{name}_high"] = high
+        values = [row[metric] for row in first_optimal_rows]
+        columns[f"{name}_each"] = values
+        columns[f"{name}_iqm"] = _interquartile_mean(values) if values else None
+        columns[f"{name}_median"] = median(values) if values else None
+        columns[f"{name}_low"], columns[f"{name}_high"] = median_interval(values)
     return columns
+
+
+def _interquartile_mean(values: list[float]) -> float:
+    quarter = len(values) // 4
+    return fmean(sorted(values)[quarter : len(values) - quarter])
 
 
 def _can_count_optimal_runs(experiment: Experiment) -> bool:
@@ -189,8 +168,8 @@ def _readable_row(row: dict[str, Any], search_columns: dict[str, str]) -> dict[s
         "experiment": row["experiment"],
         "runs": row["states"],
         "reached optimum": reached,
-        "steps to it": _mean_and_interval(row, "steps", ",.0f"),
-        "seconds to it": _mean_and_interval(row, "seconds", ",.1f"),
+        "steps to it": _over_seeds(row, "steps", ",.0f"),
+        "seconds to it": _over_seeds(row, "seconds", ",.1f"),
         "boards played": f"{row['boards_played']} of {row['boards']}",
         "greedy optimal: trained": percent(row["trained_optimal"]),
         "held out": percent(row["held_out_optimal"]),
@@ -201,17 +180,14 @@ def _readable_row(row: dict[str, Any], search_columns: dict[str, str]) -> dict[s
     return readable
 
 
-def _mean_and_interval(row: dict[str, Any], name: str, number_format: str) -> str | None:
-    """Such as `1,200 (900 to 1,500)`."""
-    mean = row[f"{name}_iqm"]
-    low = row[f"{name}_low"]
-    high = row[f"{name}_high"]
-    if mean is None:
-        return None
-    text = format(mean, number_format)
-    if low is not None:
-        text += f" ({low:{number_format}} to {high:{number_format}})"
-    return text
+def _over_seeds(row: dict[str, Any], name: str, number_format: str) -> str | None:
+    """Each seed's value or, if there are enough for an interval, their median with that."""
+    if row[f"{name}_low"] is None:
+        return " / ".join(format(value, number_format) for value in row[f"{name}_each"]) or None
+    middle, low, high = (
+        format(row[f"{name}_{key}"], number_format) for key in ("median", "low", "high")
+    )
+    return f"median {middle} (95%: {low} to {high})"
 
 
 def run_rows(experiments: list[Experiment]) -> Rows:
@@ -230,6 +206,8 @@ def run_rows(experiments: list[Experiment]) -> Rows:
                 "steps_to_optimum": int(first_optimal["step"]) if first_optimal else None,
                 "seconds_to_optimum": first_optimal.get("seconds"),
                 "state": run.state,
+                "weights": run.weights,
+                "scored_at_step": run.card.steps,
             }
             rows.append(row)
     return rows

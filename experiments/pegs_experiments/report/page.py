@@ -90,7 +90,6 @@ def _sections(
             "description": description(experiment.seeds[0].config),
             "answer": summary[index]["answer"],
             "summary": readable_rows[index],
-            "has_intervals": summary[index]["steps_low"] is not None,
             "charts": own_charts,
             "replays": own_replays,
             "map": own_map,

@@ -4,12 +4,8 @@ from typing import Any, NamedTuple
 
 from jumping_pegs.errors import counted
 from jumping_pegs.exact.crossings.judging import best_known_choices
-from jumping_pegs.exact.reference import (
-    first_wasted_move,
-    is_scrambled_long_row,
-    optimal_choices,
-    shortest_after,
-)
+from jumping_pegs.exact.progress import first_wasted_move, optimal_choices, shortest_after
+from jumping_pegs.exact.reference import is_scrambled_long_row
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay

@@ -14,7 +14,8 @@ from pegs_agents.planners.search import Search
 from pegs_experiments.benchmarking.saved import entries_in
 from pegs_experiments.diagnosis.state_map import Film, Frame
 from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, load_agent, names_code, open_run
-from pegs_experiments.evaluation.results import Result, Shorter
+from pegs_experiments.evaluation.outcomes import Shorter
+from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.saved import Played, holds_outcomes, load_file
 from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.runs.config import Config, ForeignConfig, checked, saved_config
@@ -55,6 +56,8 @@ class ReportedRun:
         frames: what its agent did on the boards of a small training puzzle, as training went on.
         first_budget: the budget that it was begun with, if that is known.
         path: the folder that it was read from, if it has one.
+        weights: which of them its results are of, `best` or `last`, if it is a run.
+        stale_scores: the step of saved scores that are not shown, because it trained on after it.
         code_named: which of `algo` and `network` it needed, and was given.
     """
 
@@ -72,6 +75,8 @@ class ReportedRun:
     frames: list[Frame] = field(default_factory=list)
     first_budget: dict[str, Any] | None = None
     path: Path | None = None
+    weights: str | None = None
+    stale_scores: int | None = None
     code_named: list[str] = field(default_factory=list)
 
     def add_searched(self, puzzle: Puzzle, result: Result) -> None:
@@ -141,7 +146,7 @@ def read_source(source: str, code: dict[str, Any]) -> Iterator[ReportedRun]:
     Args:
         source: a baseline, `MODULE:NAME`, a run, a sweep, a file of outcomes, or a folder of those.
         code: the options for a user's own code. `algo` and `network` are for the runs that need
-            them, and the others are for `MODULE:NAME`.
+            them, `weights` is for all runs, and the others are for `MODULE:NAME`.
     """
     if source in BASELINES or names_code(source):
         yield _read_agent(source, code)
@@ -174,7 +179,7 @@ def _read_agent(source: str, code: dict[str, Any]) -> ReportedRun:
     """A baseline or a user's `MODULE:NAME`, neither of which has a folder."""
     options = {}
     if names_code(source):
-        options = {key: value for key, value in code.items() if key not in TO_PLAY}
+        options = {key: value for key, value in code.items() if key not in (*TO_PLAY, "weights")}
     agent = load_agent(source, **options)
 
     config = _stand_in_config(source, source, training_puzzles(agent))
@@ -286,6 +291,24 @@ def _load_agent_or_scores(run: ReportedRun, saved_run: Run, code: dict[str, Any]
     needed = saved_run.code_to_name()
     if all(key in code and saved_run.was_made_with(key, code[key]) for key in needed):
         run.code_named = list(needed)
-        run.agent = saved_run.agent(**{key: code[key] for key in needed})
+        run.weights = code.get("weights", "best")
+        run.agent = saved_run.agent(run.weights, **{key: code[key] for key in needed})
     elif (saved_run.folder / SCORES).exists():
-        run.card = Scorecard.load(saved_run.folder / SCORES)
+        _load_scores(run, saved_run)
+
+
+def _load_scores(run: ReportedRun, saved_run: Run) -> None:
+    """Scores stand for a run only if it has not trained since. Earlier releases kept no step."""
+    card = Scorecard.load(saved_run.folder / SCORES)
+    checkpoint_step = saved_run.progress().steps
+    last_step = max([checkpoint_step, *(int(row["step"]) for row in run.curves)])
+    is_tracked = saved_run.algorithm_name is None
+    if last_step > checkpoint_step:
+        run.status = "unfinished"
+
+    scored_at = checkpoint_step if card.steps is None else card.steps
+    if scored_at < last_step:
+        run.stale_scores = scored_at
+    elif is_tracked or card.steps is not None or run.status in FINISHED:
+        run.card = card
+        run.weights = "last" if is_tracked else "best"

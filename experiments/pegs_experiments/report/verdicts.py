@@ -93,6 +93,7 @@ def verdict(experiment: Experiment) -> str:
         sentences += _on_scrambled_boards(runs)
         sentences += _on_searches(experiment)
         sentences += _on_shorter_games(runs)
+        sentences += _on_weights(runs)
     elif experiment.scored:
         sentences.append("It cannot read any of these boards.")
     else:
@@ -100,11 +101,26 @@ def verdict(experiment: Experiment) -> str:
 
     if not experiment.is_reference:
         sentences += _on_shortfalls(experiment.seeds)
+        sentences += _on_stale_scores(experiment.seeds)
         sentences += _on_copies(experiment.seeds)
 
     paragraph = " ".join(sentences)
     # The term is explained where it first appears.
     return paragraph.replace("(held out)", "(held out: never seen in training)", 1)
+
+
+def _on_weights(runs: list[ReportedRun]) -> list[str]:
+    kinds = sorted({run.weights for run in runs if run.weights})
+    return [f"These scores are of its {' or '.join(kinds)} weights."] if kinds else []
+
+
+def _on_stale_scores(runs: list[ReportedRun]) -> list[str]:
+    return [
+        f"Seed {run.config.seed} was last scored at step {run.stale_scores:,} and trained on, so "
+        "those scores are not shown."
+        for run in runs
+        if run.stale_scores is not None
+    ]
 
 
 def _on_slips(runs: list[ReportedRun]) -> list[str]:

@@ -4,8 +4,6 @@
 """
 
 import json
-import os
-import re
 import shlex
 from collections.abc import Mapping
 from functools import cache, cached_property
@@ -19,7 +17,7 @@ from jumping_pegs.env.starts import KINDS
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, quoted, suggestion
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.board_lists import read_boards
+from jumping_pegs.puzzle.board_lists import names_file, read_boards
 from jumping_pegs.puzzle.definition import RULE_KEYS
 from jumping_pegs.puzzle.family import Family
 from jumping_pegs.puzzle.loading import gather_puzzles, is_puzzle_file, load_puzzles, split_family
@@ -35,7 +33,6 @@ DEFAULT_UP_TO = 5
 EXACT_STATES = 20_000
 _COMMAND_KEYS = ("config", "callback", "out", "resume", "json", "help", "rules", "settings", "run")
 """Arguments of `pegs train`, `train` and `resume`, whose names a setting therefore cannot have."""
-_FILE_EXTENSION = re.compile(r"\.\w{2,}$")
 
 EvalEvery = Annotated[int, Field(ge=1, description="Environment steps between evaluations.")]
 Patience = Annotated[
@@ -274,12 +271,7 @@ def _is_boards_file(starts: Any) -> TypeGuard[str | Path]:
     """Whether `starts` is a file, and neither a kind of start nor a board."""
     if not isinstance(starts, str):
         return isinstance(starts, Path)
-    if starts in KINDS:
-        return False
-    if _FILE_EXTENSION.search(starts):
-        return True
-    # `Path.is_file` would raise for a board that is too long to be a file's name.
-    return os.path.isfile(starts)  # noqa: PTH113
+    return starts not in KINDS and names_file(starts)
 
 
 def _int_if_whole(value: Any) -> Any:

@@ -17,7 +17,7 @@ import filelock
 
 from jumping_pegs.errors import PegsError, one_line, quoted
 from jumping_pegs.puzzle.loading import load_puzzles
-from jumping_pegs.utils.files import MIB, read_text
+from jumping_pegs.utils.files import MIB, read_bytes
 from pegs_agents.agent import Agent, Weights
 from pegs_agents.algorithm import with_training_settings
 from pegs_agents.algorithms import BUILT_IN, find_algorithm, installed_names
@@ -90,8 +90,8 @@ class Run:
             raise PegsError(f"{folder} is not a run: {why}")
 
         try:
-            text = read_text(folder / RECORD, _MAX_RECORD_BYTES)
-            self._record = migrated(json.loads(text), folder)
+            record = json.loads(read_bytes(folder / RECORD, _MAX_RECORD_BYTES))
+            self._record = migrated(record, folder)
             self.config = saved_config(self._record["config"])
             self.algorithm_name: str | None = self._record["algorithm"]
             """None for a tracked run."""
@@ -196,10 +196,11 @@ class Run:
     def agent_of(self, config: Config, weights: str = "best") -> Agent:
         """`agent`, for the run's config with its code loaded."""
         path = self.folder / (BEST if weights == "best" else LAST)
-        saved_weights = load_tree(path, "weights")["weights"]
+        saved = load_tree(path, "weights", "steps" if weights == "best" else "progress")
         puzzles = self.config.training_puzzles
         with fitting(path):
-            agent = config.algorithm.agent(config, puzzles, saved_weights)
+            agent = config.algorithm.agent(config, puzzles, saved["weights"])
+            agent._checkpoint = (weights, saved.get("progress", saved)["steps"])
 
         agent.trained_on = puzzles
         agent.family = config.family

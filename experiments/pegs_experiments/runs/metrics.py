@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.utils.files import MIB, read_text
+from jumping_pegs.utils.files import MIB, read_bytes
 from jumping_pegs.utils.writing import write_bytes
 
 COLUMNS = (
@@ -41,7 +41,7 @@ _MAX_FILE_BYTES = 1024 * MIB
 
 def read_metrics(path: Path) -> list[Row]:
     """One row for each step, without its empty cells. A line cut short by a crash is left out."""
-    text = read_text(path, _MAX_FILE_BYTES)
+    text = read_bytes(path, _MAX_FILE_BYTES).decode("utf-8-sig", errors="replace")
     whole_lines = text.split("\n")[:-1]
     try:
         rows = [_parse_row(cells) for cells in csv.DictReader(whole_lines)]

@@ -4,11 +4,13 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.files import read_bytes
 from jumping_pegs.utils.writing import replacing, write_bytes
 
 _ARRAY = "__array__"
@@ -24,6 +26,29 @@ _READ_ERRORS = (
     zlib.error,
 )
 """What reading a damaged `.npz` file can raise."""
+
+
+class FileModel(BaseModel):
+    """The fields of one of our JSON files, or of a part of it."""
+
+    model_config = ConfigDict(strict=True)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_json(path: Path, model: type[Model], limit: int) -> Model:
+    """Read and check one of our JSON files, of at most `limit` bytes."""
+    data = read_bytes(path, limit)
+    try:
+        return model.model_validate_json(data.decode(json.detect_encoding(data)))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(str(part) for part in fault["loc"])
+        cause = f"{place}: {fault['msg']}" if place else fault["msg"]
+    except UnicodeDecodeError:
+        cause = "it is not UTF-8"
+    raise PegsError(f"{path} is damaged: {cause}")
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.exact.reference import reference
+from jumping_pegs.exact.reference import UNSOLVABLE, reference
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.loading import boards_by_puzzle
 from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent, Attempt
 from pegs_agents.planners.games import ENDINGS
@@ -13,7 +14,7 @@ from pegs_experiments.diagnosis.state_map import Frame
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.scoring import scoring
 from pegs_experiments.evaluation.start_boards import Wanted, can_sample
-from pegs_experiments.evaluation.suite import Problem, Suite, starts_for_each
+from pegs_experiments.evaluation.suite import Problem, Suite
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.metrics import Row
 from pegs_experiments.training.exact_curves import ExactCurves
@@ -94,7 +95,7 @@ class TrainingEvaluator:
         return CurvePoint(curves, showcase_game, is_optimal, self.showcase, examined.frame)
 
     def _require_something_to_learn(self, puzzle: Puzzle) -> None:
-        if reference(puzzle).solvable is False:
+        if reference(puzzle) == UNSOLVABLE:
             raise PegsError(f"{puzzle} is unsolvable, so there is nothing to learn")
         if puzzle.start == puzzle.goal and not self._wants_scrambled:
             raise PegsError(f"{puzzle} starts solved, so there is nothing to learn")
@@ -157,11 +158,8 @@ def _wanted_starts(config: Config) -> dict[Puzzle, Wanted]:
     if not isinstance(listed, list):
         return dict.fromkeys(config.training_puzzles, count)
 
-    wanted: dict[Puzzle, Wanted] = {}
-    for puzzle, boards in starts_for_each(config.training_puzzles, listed).items():
-        if isinstance(boards, list):
-            wanted[puzzle] = boards[:count]
-    return wanted
+    dealt = boards_by_puzzle(config.training_puzzles, listed)
+    return {puzzle: boards[:count] for puzzle, boards in dealt.items()}
 
 
 def _game_from_standard_start(result: Result) -> Attempt:

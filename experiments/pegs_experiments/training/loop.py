@@ -210,7 +210,7 @@ class TrainingLoop:
             scrambled_on = [config.largest_puzzle] if agent._any_size else puzzles
             card = score_agent(agent, puzzles, scrambled_on)
         if card:
-            card.save(self._run.folder / SCORES)
+            card.save(self._run.folder / SCORES, self._progress.steps)
         return card is not None
 
     def _seconds_trained(self) -> float:

@@ -8,7 +8,7 @@ from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import Agent, ObservingAgent, training_puzzles
 from pegs_agents.training_history import remember, remembered
-from pegs_agents.user_agents import CallableAgent, ModelAgent, is_model
+from pegs_agents.user_agents import ModelAgent, is_model
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv
 from pegs_agents.wrapping import as_agent, puzzles_of_model, require_same_view
 from pegs_experiments.evaluation.scorecard import Scorecard, boards_to_keep, sample_sizes
@@ -137,8 +137,7 @@ class TrackedPolicy:
     def _require_no_wrapper_skipped(self, agent: ObservingAgent) -> None:
         """Refuse an agent that makes its own observations, if the env has wrappers that matter."""
         puzzle = self.puzzles[0]
-        plays_in_wrappers = isinstance(agent, CallableAgent) and agent.has_wrappers(puzzle)
-        if not plays_in_wrappers and not self.source.layout(puzzle).plain:
+        if not agent._has_wrappers(puzzle) and not self.source.layout(puzzle).plain:
             raise PegsError(
                 "that agent has its own observations, and would not pass through the env's "
                 "wrappers; log the function or the model itself"

@@ -16,7 +16,7 @@ from pegs_agents.randomness import undisturbed_randomness
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv, MadeEnv
 from pegs_agents.user_envs.workers import recalling_workers
 from pegs_experiments.diagnosis.state_map import Film
-from pegs_experiments.evaluation.results import Results
+from pegs_experiments.evaluation.result_list import Results
 from pegs_experiments.evaluation.scorecard import STARTS
 from pegs_experiments.runs.config import EXACT_STATES, Config, ForeignConfig, checked, take_puzzles
 from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
@@ -46,7 +46,8 @@ class Tracker:
         out: a new or empty folder. It is made when the block begins.
         puzzles: a training puzzle, or a list of them; 3-3 if nothing else names any.
         name: what reports call this run.
-        seed: your loop's seed, for the record. Runs that differ only in it form one experiment.
+        seed: your loop's seed, for the record. Runs that differ only in it form one
+            experiment, if they have a `name`: nothing else says that the loop was the same.
         env: the training env; or a function `puzzle -> env`, beside `puzzles` or `up_to`. The
             policy is evaluated in a private copy. Without it, a model plays in its own env.
         settings: your own hyperparameters, to be kept with the run.
@@ -218,6 +219,11 @@ class Tracker:
             self._film.add(step, point.frame)
         return self._recorder.log(row, point)
 
+    def _stand_alone(self) -> None:
+        """For `TrackerCallback`: the name is not the user's, and the settings do not say it all."""
+        self._fixed_keys["alone"] = True
+        self._config = self._current_config()
+
     def _change_setting(self, name: str, value: Any) -> None:
         """For `TrackerCallback`, between blocks. The next block records it."""
         self._fixed_keys["settings"][name] = value
@@ -276,7 +282,7 @@ class Tracker:
     def _save_scores(self) -> None:
         with undisturbed_randomness():
             card = self._policy.final_scores(self._final_starts)
-        card.save(self.folder / SCORES)
+        card.save(self.folder / SCORES, self._progress.steps)
         self.results = Results(card.results.values())
 
 

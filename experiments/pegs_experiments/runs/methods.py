@@ -1,0 +1,39 @@
+"""The one rule for which runs are the seeds of one method, in reports and on leaderboards.
+
+Runs are pooled if their recorded settings agree. If something that could differ is not recorded,
+they must also have a name that the user gave.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+Seed = TypeVar("Seed")
+
+INCIDENTAL_KEYS = {"seed", "device", "threads", "checkpoint_seconds", "exact_states", "max_rows"}
+"""The settings that change no result, but for the seed."""
+
+
+def method_key(settings: Mapping[str, Any], *, is_recorded: bool, is_named: bool) -> str | None:
+    """What the seeds of one method share. None for a run that must stand alone.
+
+    Args:
+        settings: all that is recorded of the run, its name included.
+        is_recorded: whether that is all in which another run could differ.
+        is_named: whether the user gave that name.
+    """
+    has_nameless_code = any(str(settings.get(key)).startswith("<") for key in ("bonus", "network"))
+    if not is_named and (has_nameless_code or not is_recorded):
+        return None
+
+    ignored = INCIDENTAL_KEYS | {"init"} if is_named else INCIDENTAL_KEYS
+    kept = {key: value for key, value in settings.items() if key not in ignored}
+    return json.dumps(kept, sort_keys=True)
+
+
+def pooled(seeds: Iterable[Seed], key_of: Callable[[Seed], str | None]) -> list[list[Seed]]:
+    """The methods, in the order in which they first appear."""
+    methods: dict[object, list[Seed]] = {}
+    for seed in seeds:
+        methods.setdefault(key_of(seed) or object(), []).append(seed)
+    return list(methods.values())
