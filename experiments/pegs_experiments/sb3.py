@@ -1,7 +1,6 @@
 """`Tracker` as a Stable-Baselines3 callback. Importing this loads torch."""
 
 import numbers
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,12 +8,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter
 
 from jumping_pegs.errors import PegsError, whole_number
-from jumping_pegs.puzzle.loading import PuzzleLike
 from pegs_agents.wrapping import puzzles_of_model
-from pegs_experiments.evaluation.scorecard import STARTS
 from pegs_experiments.runs.config import PUZZLE_KEYS
 from pegs_experiments.runs.metrics import COLUMNS
-from pegs_experiments.training.arguments import NOT_GIVEN, only_given
 from pegs_experiments.training.hyperparameters import Hyperparameters
 from pegs_experiments.training.tracker import Tracker
 
@@ -53,12 +49,8 @@ class TrackerCallback(BaseCallback):
         seed: the seed to record; by default the model's, or 0 if it has none.
         env: the env to evaluate in, or a function `puzzle -> env`; by default the model's own.
         settings: further hyperparameters, to be kept with the run beside the model's own.
-        held_out: the further puzzles to evaluate at the end; by default as for `Tracker`.
-        eval_starts: scrambled boards of each training puzzle to play at each evaluation.
-        final_starts: scrambled boards of each puzzle that can be searched, to play at the end.
-            A longer classic row gets at most 20, and one past 50-50 gets none.
-        options: other arguments of `Tracker`, such as `puzzles` or `up_to`, which replace the
-            puzzles of the model's env.
+        options: those four, and the other arguments of `Tracker`, such as `held_out`. `puzzles` or
+            `up_to` replace the puzzles of the model's env.
 
     Attributes:
         tracker: the `Tracker`, with the run's `folder` and `results`. None until `learn` begins.
@@ -77,32 +69,11 @@ class TrackerCallback(BaseCallback):
         3
     """
 
-    def __init__(
-        self,
-        out: str | Path,
-        every: int = 8192,
-        *,
-        name: str | None = NOT_GIVEN,
-        seed: int = NOT_GIVEN,
-        env: Any = None,
-        settings: Mapping[str, Any] | None = None,
-        held_out: PuzzleLike | Sequence[PuzzleLike] | None = None,
-        eval_starts: int = 0,
-        final_starts: int = STARTS,
-        **options: Any,
-    ) -> None:
+    def __init__(self, out: str | Path, every: int = 8192, **options: Any) -> None:
         super().__init__()
         self._out = out
         self._every = whole_number("every", every, 1, _MAX_EVERY)
-        self._options = options | only_given(
-            name=name,
-            seed=seed,
-            env=env,
-            settings=settings,
-            held_out=held_out,
-            eval_starts=eval_starts,
-            final_starts=final_starts,
-        )
+        self._options = {"env": None, "settings": None} | options
 
         self._latest = _LatestValues()
         self._last_logged_step = -1

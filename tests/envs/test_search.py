@@ -208,6 +208,7 @@ def test_counts_pass_sixty_four_bits():
 
 
 def test_a_formula_is_given_only_where_it_holds():
+    assert [formula(Puzzle("3-2", **rules)) for rules in ({}, {"ring": True})] == [11, None]
     for ring, forward, opposite, max_jump, sides in itertools.product(
         *[(False, True)] * 3, (0, 1, 2), ("W,B", "B,W", "WB")
     ):

@@ -27,7 +27,7 @@ def test_loaded_outcomes_give_the_same_results(value_run, tmp_path):
         results.save(tmp_path / "mine.json", seed=3)
         saved = load_file(tmp_path / "mine.json")
         assert (saved.name, saved.seed) == ("mine", 3)
-        assert [each.result.to_dict() for each in saved.played] == [r.to_dict() for r in results]
+        assert [each.to_dict() for _, each in saved.played] == [r.to_dict() for r in results]
 
 
 def bands_against_size(sources, on=None):

@@ -104,8 +104,9 @@ def assert_rows_kept(released_rows, rows):
 def test_each_public_name_still_takes_its_arguments():
     now = public_names()
     for name, released in RELEASED["names"].items():
-        # The env takes its options as keywords, and only `evaluate` makes a result.
-        if name not in ("jumping_pegs:JumpingPegsEnv", "pegs_experiments:Result"):
+        _, attribute = name.split(":")
+        takes_any_keyword = attribute in ("JumpingPegsEnv", "Tracker")
+        if not takes_any_keyword and attribute != "Result":  # Only `evaluate` makes a result.
             assert set(released.split()) <= set(now[name].split()), name
 
 

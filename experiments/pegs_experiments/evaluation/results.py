@@ -165,6 +165,7 @@ class Result:
         shorter_than_best_known: each game, from scrambled boards too, that beat the best known
             solution, with its `board`, `best_known`, `moves` and `solution`.
         training_slip: the chance of a slip in the agent's training. These games have none.
+        opening: the first 12,000 moves of the game, solved or not.
 
     Example:
         >>> from pegs_experiments import evaluate
@@ -197,6 +198,7 @@ class Result:
     over_best_known: int | None = None
     shorter_than_best_known: tuple[Shorter, ...] = ()
     training_slip: float = 0.0
+    opening: list[Move] = field(default_factory=list, repr=False)
 
     @property
     def steps(self) -> int | None:
@@ -246,7 +248,7 @@ class Result:
             `conjectured` and those on the best known solution are left out where they do not apply.
         """
         flat = _fields_as_dict(self)
-        for nested in ("scrambled", "search"):
+        for nested in ("scrambled", "search", "opening"):
             del flat[nested]
         if self.start is None:
             del flat["start"]

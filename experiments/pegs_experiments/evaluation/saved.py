@@ -39,15 +39,6 @@ _BASIS_NAMES = [basis.name.lower() for basis in Basis]
 
 
 @dataclass(frozen=True)
-class Played:
-    """One puzzle's result, and the first moves of the game from its start."""
-
-    puzzle: Puzzle
-    result: Result
-    moves: list[Move]
-
-
-@dataclass(frozen=True)
 class SavedFile:
     """The contents of a file of outcomes.
 
@@ -56,7 +47,7 @@ class SavedFile:
     of training at which it was made.
     """
 
-    played: list[Played]
+    played: list[tuple[Puzzle, Result]]
     unreadable: Mapping[Puzzle, str]
     name: str | None = None
     seed: int = 0
@@ -77,7 +68,7 @@ def results_as_bytes(results: Iterable[Result], name: str, seed: int) -> bytes:
         game = result.outcomes
         if game is None:
             raise PegsError(f"the result for {result.puzzle} has no games to save")
-        played.append(Played(game.puzzle, result, game.opening_moves))
+        played.append((game.puzzle, result))
     if not played:
         raise PegsError("there are no results to save")
 
@@ -96,7 +87,7 @@ def checked_seed(seed: object) -> int:
 
 
 def as_bytes(saved: SavedFile) -> bytes:
-    entries = [_write_entry(played) for played in saved.played]
+    entries = [_write_entry(puzzle, result) for puzzle, result in saved.played]
     for puzzle, reason in saved.unreadable.items():
         entries.append({"keys": puzzle.to_dict(), "unreadable": reason})
 
@@ -207,7 +198,7 @@ def load_file(path: Path) -> SavedFile:
         for board in saved.boards:
             puzzle = Puzzle(**board.keys)
             if board.unreadable is None:
-                played.append(_read_entry(puzzle, board))
+                played.append((puzzle, _read_entry(puzzle, board)))
             else:
                 unreadable[puzzle] = board.unreadable
         name = None if saved.name is None else checked_name(saved.name)
@@ -216,18 +207,13 @@ def load_file(path: Path) -> SavedFile:
         raise PegsError(f"{path} is damaged: {error}") from None
 
 
-def _write_entry(played: Played) -> dict[str, Any]:
+def _write_entry(puzzle: Puzzle, result: Result) -> dict[str, Any]:
     """One puzzle's entry in the file.
 
     Its `result` is for people and scripts. That is read back only where there are no `outcomes`,
     from which it is otherwise derived again.
     """
-    result = played.result
-    entry: dict[str, Any] = {"keys": played.puzzle.to_dict(), "result": result.to_dict()}
-    if result.outcomes is None:
-        entry["played"] = played.moves
-        return entry
-
+    entry: dict[str, Any] = {"keys": puzzle.to_dict(), "result": result.to_dict()}
     searched = result.search
     greedy = searched.greedy if searched else result
     games = _Entry(
@@ -276,25 +262,19 @@ def _write_columns(games: Outcomes) -> _Columns:
     )
 
 
-def _read_entry(puzzle: Puzzle, board: _Board) -> Played:
+def _read_entry(puzzle: Puzzle, board: _Board) -> Result:
     saved = board.outcomes
     if saved is None:
         replay(puzzle, board.played)  # Refuses an illegal move.
-        return Played(puzzle, _read_bare_result(board.result), board.played)
+        return replace(_read_bare_result(board.result), opening=board.played)
 
     greedy = _read_games(puzzle, saved, saved.greedy)
-    result = greedy
-
     search = choose_search(**saved.search) if saved.search else None
-    if search and saved.searched:
-        control = None
-        if saved.untrained:
-            control = _read_games(puzzle, saved, saved.untrained)
-        searched = _read_games(puzzle, saved, saved.searched)
-        result = with_search(searched, search, greedy, control)
+    if not search or not saved.searched:
+        return greedy
 
-    assert greedy.outcomes
-    return Played(puzzle, result, greedy.outcomes.opening_moves)
+    control = _read_games(puzzle, saved, saved.untrained) if saved.untrained else None
+    return with_search(_read_games(puzzle, saved, saved.searched), search, greedy, control)
 
 
 def _read_games(puzzle: Puzzle, entry: _Entry, games: _Games) -> Result:

@@ -7,13 +7,12 @@ from pathlib import Path
 from jumping_pegs.exact.reference import relies_on_best_known, searchable
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import sizes_up_to
-from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.agent import Agent
 from pegs_agents.user_agents import SLOW_CELLS
 from pegs_experiments.evaluation.held_out import default_puzzles, plays_any_row, rows_like
 from pegs_experiments.evaluation.results import Result
-from pegs_experiments.evaluation.saved import Played, SavedFile, as_bytes, load_file
+from pegs_experiments.evaluation.saved import SavedFile, as_bytes, load_file
 from pegs_experiments.evaluation.scoring import score_suite
 from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.runs.config import DEFAULT_UP_TO
@@ -31,13 +30,11 @@ _FURTHER_SIZES = ("20-20", "50-50")
 class Scorecard:
     """One agent's greedy play, by puzzle.
 
-    `moves` has the first moves of each game from the start, solved or not. `unreadable` says why
-    the agent could not play each of those puzzles. `steps` is the step of training at which a
-    run's weights were saved or scored, if that is known.
+    `unreadable` says why the agent could not play each of those puzzles. `steps` is the step of
+    training at which a run's weights were saved or scored, if that is known.
     """
 
     results: dict[Puzzle, Result] = field(default_factory=dict)
-    moves: dict[Puzzle, list[Move]] = field(default_factory=dict)
     unreadable: dict[Puzzle, str] = field(default_factory=dict)
     steps: int | None = None
 
@@ -47,22 +44,16 @@ class Scorecard:
             game = result.outcomes
             assert game
             self.results[game.puzzle] = replace(result, solution=None)
-            self.moves[game.puzzle] = game.opening_moves
 
     def save(self, path: Path, steps: int) -> None:
         """Write a run's final scores, as they are after this many steps of training."""
-        played = []
-        for puzzle, result in self.results.items():
-            played.append(Played(puzzle, result, self.moves[puzzle]))
-        saved = SavedFile(played, self.unreadable, steps=steps)
+        saved = SavedFile(list(self.results.items()), self.unreadable, steps=steps)
         write_bytes(path, as_bytes(saved))
 
     @classmethod
     def load(cls, path: Path) -> "Scorecard":
         saved = load_file(path)
-        results = {played.puzzle: played.result for played in saved.played}
-        moves = {played.puzzle: played.moves for played in saved.played}
-        return cls(results, moves, dict(saved.unreadable), saved.steps)
+        return cls(dict(saved.played), dict(saved.unreadable), saved.steps)
 
 
 def usual_boards(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:

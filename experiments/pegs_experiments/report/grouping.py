@@ -155,7 +155,6 @@ def _absorb(whole: ReportedRun, part: ReportedRun) -> None:
     for puzzle, result in part.card.results.items():
         if _replaces(result, whole.card.results.get(puzzle)):
             whole.card.results[puzzle] = result
-            whole.card.moves[puzzle] = part.card.moves[puzzle]
 
     for search, results in part.searches.items():
         for puzzle, result in results.items():

@@ -66,7 +66,7 @@ def _replay(run: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any]
     solution, which makes the same moves up to the first wasted one.
     """
     result = run.results[puzzle]
-    kept_moves = run.card.moves[puzzle]
+    kept_moves = result.opening
     moves = kept_moves[:most_moves]
     sides = [_agent_side(result, moves, len(kept_moves))]
 

@@ -16,7 +16,7 @@ from pegs_experiments.diagnosis.state_map import Film, Frame
 from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, load_agent, names_code, open_run
 from pegs_experiments.evaluation.outcomes import Shorter
 from pegs_experiments.evaluation.results import Result
-from pegs_experiments.evaluation.saved import Played, holds_outcomes, load_file
+from pegs_experiments.evaluation.saved import holds_outcomes, load_file
 from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.runs.config import Config, ForeignConfig, checked, saved_config
 from pegs_experiments.runs.folder import Run
@@ -228,18 +228,16 @@ def _read_outcomes(path: Path) -> ReportedRun:
     config = config.model_copy(update={"seed": saved.seed})
     run = ReportedRun(name, config, "finished")
     run.card.unreadable.update(saved.unreadable)
-    for played in saved.played:
-        _add_played(run, played)
+    for puzzle, result in saved.played:
+        _add_played(run, puzzle, result)
     return run
 
 
-def _add_played(run: ReportedRun, played: Played) -> None:
+def _add_played(run: ReportedRun, puzzle: Puzzle, result: Result) -> None:
     """An episode from a given board counts as a puzzle of its own, which starts there."""
-    result = played.result
-    puzzle = played.puzzle.starting_from(result.start)
+    puzzle = puzzle.starting_from(result.start)
     greedy = result.search.greedy if result.search else result
     run.card.results[puzzle] = replace(greedy, puzzle=str(puzzle), start=None)
-    run.card.moves[puzzle] = played.moves
     if result.search:
         run.add_searched(puzzle, replace(result, puzzle=str(puzzle), start=None))
 

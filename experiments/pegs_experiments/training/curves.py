@@ -7,9 +7,9 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.reference import UNSOLVABLE, reference
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import boards_by_puzzle
+from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils import activity
-from pegs_agents.agent import Agent, Attempt
-from pegs_agents.planners.games import ENDINGS
+from pegs_agents.agent import Agent
 from pegs_experiments.diagnosis.state_map import Frame
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.scoring import scoring
@@ -28,8 +28,8 @@ class CurvePoint:
     """What one evaluation during training found."""
 
     curves: Row
-    showcase: Attempt
-    """The game on the largest training puzzle."""
+    showcase: list[Move]
+    """The first moves of the game on the largest training puzzle."""
     optimal: bool = False
     """Whether every game, from scrambled boards too, is known to have been optimal."""
     showcase_puzzle: Puzzle | None = None
@@ -85,7 +85,7 @@ class TrainingEvaluator:
 
         results = list(by_puzzle.values())
         curves = self._standard_start_curves(results) | self._scrambled_start_curves(results)
-        showcase_game = _game_from_standard_start(by_puzzle[self.showcase])
+        showcase_game = by_puzzle[self.showcase].opening
         if self._has_slips:
             curves = {_NO_SLIP + tag: value for tag, value in curves.items()}
 
@@ -160,11 +160,3 @@ def _wanted_starts(config: Config) -> dict[Puzzle, Wanted]:
 
     dealt = boards_by_puzzle(config.training_puzzles, listed)
     return {puzzle: boards[:count] for puzzle, boards in dealt.items()}
-
-
-def _game_from_standard_start(result: Result) -> Attempt:
-    """That game, with as many of its moves as the result keeps."""
-    outcomes = result.outcomes
-    assert outcomes
-    failure = ENDINGS[outcomes.endings[0]]
-    return Attempt(outcomes.opening_moves, failure, result.illegal_actions)

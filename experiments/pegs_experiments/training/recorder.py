@@ -98,7 +98,7 @@ class Recorder:
         """Keep as much of this evaluation's game as fits in a picture."""
         self._showcase = score.showcase_puzzle or self._showcase
         most_moves = min(_MAX_PICTURE_MOVES, _MAX_PICTURE_CELLS // self._showcase.cells)
-        self._latest_moves = score.showcase.moves[:most_moves]
+        self._latest_moves = score.showcase[:most_moves]
 
 
 def _settings_to_show(config: Config) -> dict[str, Any]:

@@ -21,7 +21,6 @@ from pegs_experiments.evaluation.scorecard import STARTS
 from pegs_experiments.runs.config import EXACT_STATES, Config, ForeignConfig, checked, take_puzzles
 from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
 from pegs_experiments.runs.layout import SCORES
-from pegs_experiments.training.arguments import NOT_GIVEN, only_given
 from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
 from pegs_experiments.training.interrupts import exiting_on_sigterm
 from pegs_experiments.training.tracked_policy import TrackedPolicy
@@ -39,8 +38,8 @@ class Tracker:
     in the block is recorded in the run, and raised again. Ctrl-C, SIGTERM and `sys.exit` keep the
     scores.
 
-    Describe the training environment either by `env`, or by `puzzles` and the arguments from
-    `up_to` on, which are those of `JumpingPegs-v0` and have its defaults.
+    Describe the training environment either by `env`, or by `puzzles` and `options`, which are
+    those of `JumpingPegs-v0` and have its defaults. A model's own env must agree with them.
 
     Args:
         out: a new or empty folder. It is made when the block begins.
@@ -59,13 +58,7 @@ class Tracker:
         final_starts: scrambled boards of each puzzle that can be searched, to play at the end.
             A longer classic row gets at most 20, and one past 50-50 gets none.
         batched: whether the policy is a function of a batch, as for `evaluate`.
-        up_to: also train on the family's members up to this size.
-        family: the template whose members `up_to` adds; by default the m-n rows.
-        observation: what the policy is shown: `board`, `window` or `planes`.
-        radius: how far the window reaches.
-        starts: where your episodes begin: `standard`, `shuffled`, or a list of boards.
-        reward: `cost` or `sparse`, for the record.
-        options: the environment's other arguments, such as `scramble` and `max_jump`.
+        options: the environment's arguments, such as `up_to`, `observation` and `max_jump`.
 
     Attributes:
         folder: the run's folder.
@@ -101,23 +94,8 @@ class Tracker:
         exact_states: int = EXACT_STATES,
         final_starts: int = STARTS,
         batched: bool = False,
-        up_to: int | None = NOT_GIVEN,
-        family: str | None = NOT_GIVEN,
-        observation: str = NOT_GIVEN,
-        radius: int = NOT_GIVEN,
-        starts: str | Sequence[str] = NOT_GIVEN,
-        reward: str = NOT_GIVEN,
         **options: Any,
     ) -> None:
-        # Even a default value counts if it is given: it must then agree with a model's own env.
-        options |= only_given(
-            up_to=up_to,
-            family=family,
-            observation=observation,
-            radius=radius,
-            starts=starts,
-            reward=reward,
-        )
         puzzles = options.pop("puzzle", puzzles)  # The environment's name for that argument.
 
         source, training_puzzles, training_family = _training_setup(env, puzzles, options)
