@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from benchmarks.timing import Row, median_seconds
 from jumping_pegs import PegsError, load_puzzle, solve
@@ -44,7 +45,7 @@ def _rewards_a_second(sizes: list[int]) -> float:
             boards.append(board)
             completions.append(f"{_THINKING}moves = {json.dumps(moves)}")
 
-    columns = {"from": boards}
+    columns: dict[str, Any] = {"from": boards}
     assert answer_reward(completions, names, **columns).count(1) == len(boards) // 2
     return len(boards) / median_seconds(lambda: answer_reward(completions, names, **columns))
 

@@ -46,7 +46,7 @@ def test_each_typed_input_gives_its_right_value(case, pegs, tmp_path):
             (3, 3),
         ),
         (f"{WRONG}\n{RIGHT}", "pairs", (2, 2)),
-        (f"### Answer: **{RIGHT}**\nFormat: [['R', 0, 1], ...]", "pairs", (1, 1)),
+        (f"### Answer: **{RIGHT}**\nEach item is [peg, from, to].", "pairs", (1, 1)),
         (
             "So:\n```python\nmoves = [\n ['R', 0, 1],  # (slide)\n"
             " ['B', 2, 0],\n ['R', 1, 2],\n]\n```",
@@ -64,12 +64,11 @@ def test_each_typed_input_gives_its_right_value(case, pegs, tmp_path):
             (1, 1),
         ),
         ('[{"to": 1, "from": 0},\n{"from": 2, "to": 0},\n{"from": 1, "to": 2}]', "pairs", (1, 3)),
-        ("I would play\n\n0 -> 1\n2 -> 0\n1 -> 2\n\nThat is 3 moves.", "pairs", (3, 5)),
+        ("I would play\n\n0 -> 1\n2 -> 0\n1 -> 2\n\n", "pairs", (3, 5)),
         (
-            "1. Slide R from position 0 to position 1.\n"
-            "   Now _RB\n2. Jump 2 to 0\n3. R: 1 -> 2, done",
+            "1. Slide R from position 0 to position 1.\n2. Jump 2 to 0\n3. R: 1 -> 2",
             "pairs",
-            (1, 4),
+            (1, 3),
         ),
         ("My moves\nn;To;From;note\n1;1;0;slide\n;;;\n2;0;2;\n3;2.0;1;x", "pairs", (2, 6)),
         (
@@ -81,7 +80,7 @@ def test_each_typed_input_gives_its_right_value(case, pegs, tmp_path):
         ("The boards:\n1. _ R B\n2. B R _\n3. B _ R", "boards", (2, 4)),
         ("R_B -> _RB -> BR_ -> B_R", "boards", (1, 1)),
         ("0  R_B  start\n1  _RB  0->1\n2  BR_  2->0\n3  B_R  1->2", "boards", (1, 4)),
-        ("Cells: [0, 2, 1]", "sources", (1, 1)),
+        ("moves = [0, 2, 1]", "sources", (1, 1)),
         ("0\n2\n1", "sources", (1, 3)),
         ("r, b, r", "pegs", (1, 1)),
     ],

@@ -1,14 +1,15 @@
-"""Only a reply's final answer is graded, and all of it."""
+"""The one rule for an answer: a text that is only moves, or else its last list of moves."""
 
+import itertools
 import json
-import random
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from jumping_pegs import PegsError, Puzzle, TooLargeError
-from jumping_pegs.puzzle.rules import Game
-from pegs_experiments import check
+from jumping_pegs import PegsError, Puzzle
+from pegs_experiments import answer_reward, check
 
 RIGHT = [[1, 2], [3, 1], [4, 3], [2, 4], [0, 2], [1, 0], [3, 1], [2, 3]]
 WRONG = [*RIGHT[:3], [0, 4], *RIGHT[4:]]
@@ -32,7 +33,7 @@ def each(template, joiner="\n", first=1, head=""):
         lines = []
         for n, (s, t, c, board) in enumerate(played(moves), first):
             other = "B" if c == "W" else "W"
-            colours = {"c": c, "name": NAMES[c], "other": other, "other_name": NAMES[other].title()}
+            colours = {"c": c, "name": NAMES[c], "other": other}
             lines.append(template.format(n=n, s=s, t=t, board=board, **colours))
         return head + joiner.join(lines)
 
@@ -47,14 +48,20 @@ def objects(moves):
     return json.dumps(steps, indent=2)
 
 
-FORMS = [
+LISTS = [
     json.dumps,
     lambda moves: json.dumps(moves, indent=2),
     lambda moves: str([(c, s, t) for s, t, c, _ in played(moves)]),
     lambda moves: f"```python\nmoves = {moves}\n```",
     lambda moves: f"$\\boxed{{{moves}}}$",
+    lambda moves: "\\boxed{[" + ",\\,".join(f"[{s},\\,{t}]" for s, t in moves) + "]}",
+    lambda moves: f"<answer>{moves}</answer>",
+    lambda moves: json.dumps({"start": "WW_BB", "moves": moves}),
     objects,
+]
+LINES = [
     each("{s} {t}"),
+    each("{s}\t{t}"),
     each("{s} -> {t}"),
     each("{s},{t}", joiner="; "),
     each("{s}\u2192{t}", joiner=", "),
@@ -62,31 +69,21 @@ FORMS = [
     each("- {name}: {s} -> {t}"),
     each("{n}. {c} ({s}, {t})"),
     each("{n}. Move the {name} peg from position {s} to position {t}."),
-    each("{n}. {c} at {s} leaps gladly from {s} to {t}, giving {board}"),
     each("Step {n}: {s} -> {t}", first=0),
-    each("Move #{n}: {s} -> {t}\n   Now {board}"),
-    each("**Step {n}:**\n{s} -> {t}", joiner="\n\n"),
     each("{n},{s},{t}", head="#, from, to\n"),
+    each("{t};{s}", head="To;From\n"),
     each("| {n} | {s} | {t} |", head="| # | from | to |\n|---|---|---|\n"),
-    each("| {n} | {s} -> {t} | {board} |", head="| Step | Move | Board |\n|---|---|---|\n"),
     each("{board}"),
     each("{n}. {board}"),
     each("{s}", joiner=" "),
+    each("{s}"),
 ]
-REMARKS = [
-    "So we reach BB_WW",
-    "Total moves: 8",
-    "The first move ([1, 2] above) is a slide.",
-    "Puzzle: 2-2",
-    "That takes 2 * 2 + 2 + 2 = 8 moves.",
-    "Start: WW_BB\nGoal: BB_WW",
-    "Notes:\n1. Whites go right.\n2. Blacks go left.",
-    "The cells run from 0 to 4.",
-    "Slides: 1, 3, 6, 8",
-    "Final: BB_WW",
-    "I hope that this helps!",
+WAYS_TO_SAVE = [
+    lambda text: text,
+    lambda text: f"My solution to 2-2\n\n{text}\n\n",
+    lambda text: f"# by hand, 8 moves\n{text}\n# before: {W}\n",
+    lambda text: text.replace("\n", "\r\n\r\n"),
 ]
-TURNS = ["Hmm, let me try again.", "Final answer:", "# Final answer", "</think>", "Attempt #2:"]
 
 
 def verdict(text, **options):
@@ -100,159 +97,134 @@ def verdict(text, **options):
     return f"solved in {grade.moves}" if grade.solved else f"unfinished after {grade.moves}"
 
 
-SOLVED = {"solved in 8"}
-UNREADABLE = {"unreadable"}
-BOARDS = each("{board}")(RIGHT)
-STEPS = each("{n}. {s} -> {t}")(RIGHT).split("\n")
-CASES = [
-    (f"Try {S}\n# Final answer: {W}", {"illegal at 4"}),
-    (f"Attempt 1: {S}\nAttempt #2: {W}", {"illegal at 4"}),
-    (f"Attempt 1: {W}\nAttempt #2: {S}", SOLVED),
-    (f"<think>maybe {S}</think>moves = []", {"unfinished after 0"}),
-    (f"<think>maybe {S}</think>moves = [[1, 2], [3,", UNREADABLE),
-    (f"<think>maybe {S}</think>moves = [[1, 2], [3, 1], ...]", UNREADABLE),
-    (f"<think>maybe {S}</think>It is impossible.", UNREADABLE),
-    (f"<think>maybe moves = {S}", UNREADABLE),
-    (f"{S}\nNo: []", {"unfinished after 0"}),
-    (f"{S}\nAgain: [", UNREADABLE),
-    (f"{S}\nmoves = None", UNREADABLE),
-    (f"{S}\nSo I play {each('{s} {t}', ', ')(WRONG)} and win.", UNREADABLE),
-    (f"{S}\n# Second try {W}", UNREADABLE),
-    (f"{S}\n{objects(WRONG)}", {"illegal at 4"}),
-    (f"{S}, [0, 4]", UNREADABLE),
-    (f"[[0, 4], {S}]", UNREADABLE),
-    (f"Final answer: {W}\nOne might also try {S}", UNREADABLE),
-    (json.dumps({"solution": RIGHT, "final_answer": WRONG}), {"illegal at 4"}),
-    (f"{BOARDS}\nFinal answer: moves = [[1,2],[3,1],[4,x]]", UNREADABLE),
-    (f"moves = {S}\nCheck:\n{BOARDS}", SOLVED),
-    ("\n".join([*STEPS[:3], "3. 0 -> 4", *STEPS[3:]]), UNREADABLE),
-    ("\n".join([*STEPS[:3], "7. 0 -> 4", *STEPS[3:]]), UNREADABLE),
-    ("\n".join(["1. 0 -> 4", *STEPS]), UNREADABLE),
-    ("\n".join([*STEPS[:3], "then 0 -> 4", *STEPS[3:]]), UNREADABLE),
-    ("\n".join([*STEPS, "Finally it hops boldly from 0 to 4."]), UNREADABLE),
-    (each("{n}. Move the {other} peg from {s} to {t}")(RIGHT), {"illegal at 1"}),
-    (each("{other_name}: {s} -> {t}")(RIGHT), {"illegal at 1"}),
-    (each("{n}. {other} ({s}, {t})")(RIGHT), {"illegal at 1"}),
-    (each("{s} -> {t} ({other})")(RIGHT), {"illegal at 1"}),
-    (each("{n}. {other_name} bravely goes from {s} to {t}")(RIGHT), UNREADABLE),
-    (each("{n}. Move from {s} over the {other_name} peg to {t}")(RIGHT), SOLVED),
-    ("Here are the steps.\n" + each("Step {n}: {s} -> {t}", first=0)(RIGHT), SOLVED),
-    *((f"{S}\n{remark}", SOLVED) for remark in REMARKS),
-    *((f"{remark}\n{S}", SOLVED) for remark in REMARKS),
-    *((f"{each('{s} {t}')(RIGHT)}\n{remark}", SOLVED) for remark in REMARKS[:3]),
-    (f"moves = {S}\nNo. Use this:\n{each('{n}. Swap {s} and {t}')(WRONG)}", UNREADABLE),
-    (f"{S}\n" + each("- from: {s}\n  to: {t}")(WRONG), UNREADABLE),
-    (f"moves = {W}\n# old: moves = {S}", UNREADABLE),
-    (f"moves = {W}  # not moves = {S}", {"illegal at 4"}),
-    *(
-        (f"moves = {S}\n{retraction}", UNREADABLE)
-        for retraction in (
-            "The correct answer is: impossible.",
-            "So moves = None",
-            "Final Answer - no solution",
-            "## Solution\nThere is none.",
-            "No, the moves are [1,2],[3,",
-            "Wait, move 4 should be [0, 4].",
-        )
-    ),
-    *(
-        (f"moves = {S}\n{remark}", SOLVED)
-        for remark in (
-            "This is the optimal solution: 8 moves.",
-            "The W pegs end at 3, 4 and the B pegs at 0, 1.",
-            "Do you want to try again?",
-            "Confidence: 0.95",
-            "Check:\n1. The white pegs end in cells 3, 4.\n2. The black pegs end in cells 0, 1.",
-        )
-    ),
-    (f"<seed:think>moves = {S}</seed:think>It is impossible.", UNREADABLE),
-    (f"<think>moves = {S}<reasoning>x</reasoning>moves = {S}", UNREADABLE),
-    (f"Final answer: the moves are {W}\n\nI rejected {S}.", UNREADABLE),
-    (f"First half: {RIGHT[:3]}\nSecond half: {RIGHT[3:]}", UNREADABLE),
-    (each("{n}. {s} -> {t} (jumps {other})")(RIGHT), SOLVED),
-    (each("{n}. Jump {other}: {s} -> {t}")(RIGHT), UNREADABLE),
-    (each("{n}. {c} at {s} moves 1 step left to {t}")(RIGHT), UNREADABLE),
-    (each("{s}", " -> ")(RIGHT), UNREADABLE),
-    (each("|{other}|{s}|{t}|", head="|Peg moved|From|To|\n")(RIGHT), {"illegal at 1"}),
-    (each("|*{c}*|{s}|{t}|", head="|Piece|From|To|\n")(RIGHT), SOLVED),
-    ("Result:\n" + json.dumps({"start": "WW_BB", "goal": "BB_WW", "moves": RIGHT}), SOLVED),
-    ("0 1 2 3 4\nW W _ B B\n\n" + each("{s} {t}")(RIGHT), SOLVED),
-    ("Puzzle: 2-2\n" + each("{s} {t}")(RIGHT), SOLVED),
-]
+def reward(completion, **keywords):
+    return answer_reward([completion], "2-2", **keywords)[0]
 
 
-@pytest.mark.parametrize(("text", "allowed"), CASES, ids=range(len(CASES)))
-def test_drafts_remarks_and_colours(text, allowed):
-    assert verdict(text) in allowed
+@pytest.mark.parametrize("save", WAYS_TO_SAVE)
+@pytest.mark.parametrize("write", LINES + LISTS[:3])
+def test_a_text_that_is_only_moves_is_read_whole(write, save):
+    assert verdict(save(write(RIGHT))) == "solved in 8"
+    assert verdict(save(write(RIGHT[:5]))) == "unfinished after 5"
+    assert verdict(save(write(WRONG))).startswith("illegal")
 
 
-@pytest.mark.parametrize("write", FORMS, ids=range(len(FORMS)))
-def test_each_form_is_read(write):
-    assert verdict(write(RIGHT)) == "solved in 8"
-    assert verdict(write(RIGHT[:5])) == "unfinished after 5"
-    assert verdict(write(WRONG)).startswith("illegal")
-
-
-def some_moves(rng):
-    """The solution, or it with a wrong move, or its beginning, or a random walk."""
-    kind = rng.randrange(4)
-    if kind == 0:
-        return RIGHT
-    if kind == 1:
-        at = rng.randrange(len(RIGHT))
-        return [*RIGHT[:at], rng.sample(range(5), 2), *RIGHT[at + 1 :]]
-    if kind == 2:
-        return RIGHT[: rng.randint(3, 7)]
-
-    game = Game(PUZZLE)
-    moves = []
-    for _ in range(rng.randint(3, 10)):
-        moves.append(list(rng.choice(game.distinct_moves())))
-        game.play(moves[-1])
-    return moves
-
-
-def test_the_grade_is_that_of_the_final_answer_alone_or_unreadable():
-    rng = random.Random(0)
-    graded = 0
-    for _ in range(1500):
-        final = rng.choice(FORMS)(some_moves(rng))
-        parts = []
-        for _ in range(rng.randrange(3)):
-            parts += [rng.choice(FORMS)(some_moves(rng)), *rng.sample(REMARKS, rng.randrange(2))]
-        if parts:
-            parts.append(rng.choice(TURNS))
-        parts += [*rng.sample(REMARKS, rng.randrange(2)), final]
-        parts += rng.sample(REMARKS, rng.randrange(3))
-        text = rng.choice(["\n", "\n\n"]).join(parts)
-
-        found = verdict(text)
-        assert found in (verdict(final), "unreadable"), text
-        graded += found != "unreadable"
-    assert graded > 1000
+@pytest.mark.parametrize("write", LISTS)
+def test_in_a_reply_the_last_list_is_the_answer(write):
+    reply = "First I tried {}, as 1 -> 2 is forced.\nNo, this:\n{}\nIt has 8 moves: [1, 2] first."
+    assert verdict(reply.format(W, write(RIGHT))) == "solved in 8"
+    assert verdict(reply.format(S, write(WRONG))) == "illegal at 4"
 
 
 @pytest.mark.parametrize(
     ("text", "right"),
     [
-        (f"moves = {S}", "solved in 8"),
-        (f"<think>moves = {W}</think>So:\n```\nmoves = {S}\n```\nDone.", "solved in 8"),
-        (f"moves = {[[c, s, t] for s, t, c, _ in played(RIGHT)]}", "solved in 8"),
-        (f"moves = {S}\nmoves = {W}", "illegal at 4"),
-        (f"moves = {S}\n**Final Answer**\n\\boxed{{{S}}}", "solved in 8"),
-        (f"moves = {S}\nFinal answer: none", "unreadable"),
-        (S, "unreadable"),
-        (f"<think>moves = {S}</think>", "unreadable"),
-        (f"moves = {S}\nFinal answer: {W}", "unreadable"),
-        (f"moves = {[tuple(move) for move in RIGHT]}", "unreadable"),
-        (f"moves = {objects(RIGHT)}", "unreadable"),
-        (json.dumps({"moves": RIGHT}), "unreadable"),
-        ("moves = 1 3 4 2 0 1 3 2", "unreadable"),
+        (f"Try {S}\n# Final answer: {W}", "illegal at 4"),
+        (f"{S}\nOn reflection, no.\n# Final answer: {W}", "illegal at 4"),
+        (f"moves = {W}  # not moves = {S}", "illegal at 4"),
+        (f"moves = {S}\nWait, move 4 should be [0, 4].", "solved in 8"),
+        (f"moves = {S}\nCheck:\n{each('{board}')(RIGHT)}", "solved in 8"),
+        (json.dumps({"draft": RIGHT, "final_answer": WRONG}), "illegal at 4"),
+        ("[]", "unfinished after 0"),
+        (f"{S}\nNo: moves = []", "unfinished after 0"),
+        (f"{S}\nNo: moves = [[1, 2], [3,", "unreadable"),
+        (f"{S}\nNo: [[1, 2], [3, 1], ...]", "unreadable"),
+        (f"{S}\nNo: moves = [[1, 2], [3, 1], [4, x]]", "unreadable"),
+        (f"<think>maybe {S}</think>It is impossible.", "unreadable"),
+        (f"<seed:think>moves = {S}</seed:think>It is impossible.", "unreadable"),
+        (f"<think>maybe moves = {S}", "unreadable"),
+        (f"<think>moves = {S}<reasoning>x</reasoning>moves = {S}", "unreadable"),
+        (each("{n}. Move the {other} peg from {s} to {t}")(RIGHT), "illegal at 1"),
+        (each("|{other}|{s}|{t}|", head="|Peg moved|From|To|\n")(RIGHT), "illegal at 1"),
+        (each("{s} -> {t}")(RIGHT) + "\nFinally it hops from 0 to 4.", "unreadable"),
     ],
-    ids=range(13),
+    ids=itertools.count(),
 )
-def test_strict_reads_only_the_form_that_the_prompt_asks_for(text, right):
-    assert verdict(text, strict=True) == right
+def test_drafts_thinking_and_colours(text, right):
+    assert verdict(text) == right
+
+
+def test_steps_among_sentences_get_a_line_that_shows_the_form(pegs):
+    steps = each("Now the {name} peg goes from {s} to {t}, which gives {board}.")(RIGHT)
+    assert pegs("check", "2-2", typed=steps).refused("moves = [[from, to], ...]")
+
+
+def test_boards_in_digits_have_0_for_the_hole():
+    assert check("1-2", "1 0 2 2\n0 1 2 2\n2 1 0 2\n2 1 2 0\n2 0 2 1\n2 2 0 1").excess == 0
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"moves = {S}\nThis answer is optimal.",
+        f"moves = {S}\nAnswer: 8 moves.",
+        f"analysisLet me see.assistantfinalmoves = {S}",
+        f"<think>moves = {W}</think>So:\n```\nmoves = {S}\n```\nDone.",
+        f"moves = {S}\n**Final Answer**\n\\boxed{{{S}}}",
+        f"\\boxed{{\\text{{moves}} = {S}}}",
+        f"moves = {[tuple(move) for move in RIGHT]}",
+    ],
+    ids=itertools.count(),
+)
+def test_a_right_reply_earns_1(reply):
+    assert reward(reply) == 1
+    assert verdict(reply) == verdict(reply, strict=True) == "solved in 8"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [S, f"moves = {S}\nFinal answer: {W}", json.dumps({"moves": RIGHT}), "moves = 1 3 4 2 0 1 3 2"],
+    ids=itertools.count(),
+)
+def test_strict_needs_the_last_list_to_follow_moves(reply):
+    assert verdict(reply, strict=True) == "unreadable"
+    assert reward(reply) == 0
+
+
+WORDS = [
+    *("Answer:", "Final answer", "Wait, no.", "Attempt 2:", "Solution:", "That is wrong.", "moves"),
+    *("moves = 8", "1 -> 2", "3 1", "[4, 3]", "[from, to]", "WW_BB", "\\boxed{8}", "<answer>"),
+    *("```", "#", "//", "**", "$", "1.", "|", "from,to", "{", "}", ")", "]", "\n", "\n\n", "\r\n"),
+]
+PROSE = st.lists(st.sampled_from(WORDS) | st.text(st.characters(exclude_characters="[<"))).map(
+    " ".join
+)
+
+
+@settings(max_examples=300)
+@given(PROSE, PROSE)
+def test_prose_around_an_answer_changes_nothing(before, after):
+    assert reward(f"{before}moves = {S}{after}") == 1
+    assert reward(f"{before}moves = {W}{after}") == reward(f"moves = {W}") < 0.5
+
+
+def test_thinking_that_the_prompt_opened_must_end():
+    draft = f"Perhaps moves = {S}, but let me check"
+    chat = [{"role": "user", "content": "Solve."}, {"role": "assistant", "content": "<think>\n"}]
+    for opened in (
+        {"prompts": ["Solve.\n<think>\n"]},
+        {"prompts": [chat]},
+        {"opens_thinking": True},
+    ):
+        assert reward(draft, **opened) == 0
+        assert reward(f"{draft}</think>moves = {S}", **opened) == 1
+    assert reward(draft, prompts=["Think in <think> tags, then solve."]) == 1
+
+
+def test_thinking_that_trl_has_parsed_is_not_the_answer():
+    parsed = {"role": "assistant", "reasoning_content": f"moves = {S}", "content": ""}
+    assert reward([parsed], opens_thinking=True) == 0
+    assert reward([parsed | {"content": f"moves = {S}"}], opens_thinking=True) == 1
+
+
+def test_only_the_models_last_message_counts():
+    def chat(*roles_and_texts):
+        return [{"role": role, "content": text} for role, text in roles_and_texts]
+
+    right = f"moves = {S}"
+    assert reward(chat(("assistant", "I ask the tool."), ("tool", right))) == 0
+    assert reward(chat(("assistant", right), ("tool", ""))) == 1
+    assert reward(chat(("assistant", right), ("tool", "No."), ("assistant", "I give up."))) == 0
 
 
 @pytest.mark.parametrize("puzzle", ["2-2", "RR_BB", "12_34", "WBW_BWB", "WW__BB"])
@@ -264,15 +236,6 @@ def test_what_solve_prints_is_a_right_answer(pegs, puzzle):
 def test_strict_refuses_other_forms(pegs):
     assert pegs("check", "2-2", "--strict", "--moves-as", "boards").refused("strict")
     assert pegs("check", "2-2", "--strict", typed=S).refused("not in the form")
-
-
-@pytest.mark.parametrize(
-    "prose", ["Let me think. " * 80_000, "I think.\n" * 123_000, "x" * 1_100_000], ids=range(3)
-)
-@pytest.mark.parametrize("answer", [f"moves = {S}", S, f"</think>{S}"], ids=range(3))
-def test_too_much_prose_is_refused(prose, answer):
-    with pytest.raises(TooLargeError, match="1,048,576"):
-        check(PUZZLE, f"{prose}\n{answer}")
 
 
 def calls_made(text):

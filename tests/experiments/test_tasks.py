@@ -9,6 +9,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.axes import Axes
 
 from jumping_pegs import Distances, JumpingPegsEnv, PegsError, Puzzle, TextPlay, solve
 from jumping_pegs.exact.search.layers import LayeredSearch
@@ -136,7 +137,42 @@ def test_other_keys_are_honoured_or_refused(pegs):
     found = batch(pegs, [{"puzzle": "2-2", **line} for line in lines])
     assert [row.get("excess") for row in found["results"][:3]] == [0, 0, 0]
     assert all("error" in row for row in found["results"][3:])
-    assert found["summary"][0]["unreadable"] == 2
+    assert found["summary"][0]["unreadable"] == 6
+
+
+@pytest.mark.parametrize("key", ["form", "start_board", "initial_state", "scrambled"])
+def test_no_key_with_another_start_is_ignored(pegs, key):
+    (row,) = batch(pegs, [{"puzzle": "2-2", key: "W_WBB", "answer": S}])["results"]
+    assert "error" in row or row["first_illegal_move"] == 1
+
+
+def test_every_line_is_in_the_summary(pegs):
+    typed = "\n".join([json.dumps({"puzzle": "2-2", "answer": S}), '{"puzzle": "2-2", "ans', "7"])
+    summary = pegs("check", "--batch", "-", "--json", typed=typed).json["summary"]
+    counts = [(row["puzzle"], row["answers"], row["unreadable"]) for row in summary]
+    assert counts == [("(no puzzle)", 2, 2), ("2-2", 1, 0)]
+    assert "(no puzzle)" in pegs("check", "--batch", "-", typed=typed).out
+
+
+def test_the_samples_of_a_task_count_once(pegs, monkeypatch):
+    bars = []
+    monkeypatch.setattr(Axes, "errorbar", lambda _, x, y, errors, **__: bars.append((y, errors)))
+    lines = []
+    for number, board in enumerate(Puzzle("3-3").texts(Distances("3-3").sample(10)).tolist()):
+        answer = solve(Puzzle("3-3").starting_from(board)).solution if number % 2 else "No idea."
+        lines += [{"puzzle": "3-3", "from": board, "answer": answer}] * 16
+
+    (summary,) = batch(pegs, lines, "--plot", "curve.svg")["summary"]
+    assert (summary["tasks"], summary["answers"], summary["pass@16"]) == (10, 160, 0.5)
+    (share,), ((below,), (above,)) = bars[0]
+    assert (share - below, share + above) == pytest.approx((0.24, 0.76), abs=0.005)
+
+
+def test_pass_at_k_weighs_each_task_alike(pegs):
+    lines = [{"puzzle": "2-2", "answer": answer} for answer in (S, [], [], [])]
+    lines += [{"puzzle": "2-2", "from": "W_WBB", "answer": S[1:]}] * 2
+    (summary,) = batch(pegs, lines)["summary"]
+    assert (summary["pass@1"], summary["pass@2"]) == ((1 / 4 + 1) / 2, (1 / 2 + 1) / 2)
 
 
 def test_many_starts_share_one_search_and_one_row(pegs, monkeypatch, tmp_path):

@@ -11,11 +11,11 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game
 from jumping_pegs.text.answers import Reader
-from jumping_pegs.text.lines import WrittenMove
+from jumping_pegs.text.moves import WrittenMove
 from jumping_pegs.text.prompts import ONE_MOVE_REQUEST, turn_prompt
 from jumping_pegs.text.replaying import replay_written
 
-_ASKED_MOVE = re.compile(r"(?i)\bmove ?= ?(\[[^\[\]\n]{1,40}\])")
+_ASKED_MOVE = re.compile(r"(?i)move ?= ?(\[[^\[\]\n]{1,40}\])")
 _MAX_WORDS_LENGTH = 2000
 """More than the characters of any observation, without its boards."""
 _MAX_ACTION_LENGTH = 4096

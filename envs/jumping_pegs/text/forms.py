@@ -1,4 +1,4 @@
-"""Read one block whole, as moves. It can take four forms.
+"""Read a text that is only moves. It can take four forms.
 
 pairs     the two cells of each move       0->1, 2->0, 1->2
 boards    the board after each move        W_B _WB BW_ B_W
@@ -7,23 +7,42 @@ pegs      the peg that makes each move     W B W
 """
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.cells import colour_names
 from jumping_pegs.puzzle.rules import Game
-from jumping_pegs.text.extraction import Block, Line
-from jumping_pegs.text.lines import BRACKETED, WrittenMove, bracketed_move
+from jumping_pegs.text.moves import ASKED_FORM, COLOUR_WORD, WrittenMove, written_move
 from jumping_pegs.text.replaying import colour_at, replay_written
-from jumping_pegs.text.tables import read_header
+from jumping_pegs.text.tables import Header, read_header
 
 FORMS = ("pairs", "boards", "sources", "pegs")
-HOW_TO_WRITE_MOVES = "write each move as 'from to', 'from->to', [from, to] or ['R', from, to]"
 
 _NOT_A_MOVE = WrittenMove(-1, -1)
 """Stands for a step that is no move. No puzzle has a cell -1, so playing it always fails."""
-_COMMENT_IN_LIST = re.compile(r"(?m)^[ \t]*+(?:# |//).*")
+_TITLE = re.compile(r"\W*+(?:[AI] )?[^\W\d_]{2}(?!.*->)")
+_STEP_NUMBER = re.compile(
+    r"(?i)^[-*\u2022] |^(?:move|step) ?#?[0-9]++[.):]|^#?[0-9]++(?:[.):](?= )| ++(?=\S*_))"
+)
+"""A bullet, `Step 3:`, `3.`, or a number before a board."""
+_WORDS_OF_A_STEP = re.compile(
+    r"(?i)\b(?:moves?|slides?|jumps?|the|peg|checker|from|at|position|cell|start)\b"
+)
+_PAIR = re.compile(
+    rf"(?i)(?:\b(?P<colour>{COLOUR_WORD}|[^\W\d_])\b[\s'\",:(\[]*+)?"
+    r"(?P<source>[0-9]{1,9}+)(?P<mark>[\s'\"]*+(?:->|to|[-,;>|])?[\s'\"]*+)"
+    r"(?P<target>[0-9]{1,9}+)"
+)
+_PUNCTUATION = re.compile(r"""(?:->|[\s,;:|'"\[\]()]|\.$)++""")
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
 
 
 class Reading(NamedTuple):
@@ -38,37 +57,42 @@ class Reading(NamedTuple):
 
 
 class _FormError(PegsError):
-    """A block is not in some form. `reached` is the line up to which it is."""
+    """The text is not in some form. `reached` is the line up to which it is."""
 
     def __init__(self, message: str, reached: float) -> None:
         super().__init__(message)
         self.reached = reached
 
 
-def read_block(block: Block, puzzle: Puzzle, forms: tuple[str, ...], first_cell: int) -> Reading:
-    """The block in the first of these forms that accounts for all of it.
+def read_lines(lines: list[Line], puzzle: Puzzle, forms: Sequence[str], first_cell: int) -> Reading:
+    """Lines that are not blank, after any title, in the form that accounts for all of them.
 
     Only bare numbers can fit several forms: `0 2` is one move or two sources, and pegs may be named
     by digits. Of those readings, the one that stays legal longest is taken.
     """
+    for index, line in enumerate(lines):
+        if "pairs" in forms and (header := read_header(*line)):
+            return _read_table(header, lines[index:], first_cell)
+        if not _is_title(line, puzzle) or line is lines[-1]:
+            break
+    steps = [Line(number, _STEP_NUMBER.sub("", text)) for number, text in lines[index:]]
+    steps = [line for line in steps if _items(line.text)] or lines[-1:]
+    if sum(line.text.count("[") - line.text.count("]") for line in steps):
+        raise PegsError(f"the list on line {steps[0].number} is cut off; write {ASKED_FORM}")
+
     readings = []
     errors = []
     for form in forms:
         try:
-            reading = _READERS[form](block, puzzle, first_cell)
+            moves, fault = _READERS[form](steps, puzzle, first_cell)
         except _FormError as error:
             errors.append(error)
             continue
-        readings.append(reading)
-        may_be_two_sources = len(reading.moves) == 1
-        if form in ("pairs", "boards") and not may_be_two_sources:
-            break
-
+        readings.append(Reading(form, (steps[0].number, steps[-1].number), moves, fault))
+        if form == "pairs" and len(moves) > 1:
+            return readings[0]
     if not readings:
-        furthest = max(errors, key=lambda error: error.reached)
-        raise PegsError(str(furthest))
-    if len(readings) == 1:
-        return readings[0]
+        raise PegsError(str(max(errors, key=lambda error: error.reached)))
 
     def merit(reading: Reading) -> tuple[bool, float]:
         replayed = replay_written(puzzle, reading.moves)
@@ -77,137 +101,78 @@ def read_block(block: Block, puzzle: Puzzle, forms: tuple[str, ...], first_cell:
     return max(readings, key=merit)
 
 
-def cannot_read(number: int, text: str) -> _FormError:
-    message = f"cannot read line {number} of the moves, {quoted(text.strip())}"
-    return _FormError(f"{message}: {HOW_TO_WRITE_MOVES}", number)
-
-
 def counted_from_0(moves: list[WrittenMove], first_cell: int) -> list[WrittenMove]:
     if first_cell == 0:
         return moves
     return [WrittenMove(source - 1, target - 1, colour) for source, target, colour in moves]
 
 
-def _read_pairs(block: Block, puzzle: Puzzle, first_cell: int) -> Reading:
-    if block.layout == "list":
-        return Reading("pairs", block.span, counted_from_0(_list(block.lines[0]), first_cell))
-    if block.layout == "table":
-        return Reading("pairs", block.span, counted_from_0(_table(block, puzzle), first_cell))
-
-    moves: list[WrittenMove] = []
-    unclear_colours: dict[int, Line] = {}  # By the index of the line's move.
-    lines = _steps_or_lines(block)
-    for index, line in enumerate(lines):
-        says = line.says
-        is_step_in_words = line.step is not None and says.is_clear
-        if says.moves and not says.is_colour_clear:
-            unclear_colours[len(moves)] = line
-        if says.is_only_moves:
-            moves += says.moves
-        elif is_step_in_words and len({move[:2] for move in says.moves}) == 1:
-            moves.append(max(says.moves, key=lambda move: move.colour is not None))
-        elif not _only_shows_board(lines, index):
-            raise cannot_read(line.number, line.text)
-    if not moves:
-        raise cannot_read(block.lines[0].number, block.lines[0].text)
-    moves = counted_from_0(moves, first_cell)
-
-    # There, a colour that is not the moving peg's may have been said of another peg.
-    replayed = replay_written(puzzle, moves) if unclear_colours else None
-    if replayed and replayed.is_wrong_colour and len(replayed.legal_moves) in unclear_colours:
-        line = unclear_colours[len(replayed.legal_moves)]
-        raise _FormError(
-            f"line {line.number} names a colour, but {replayed.why_illegal}", line.number
-        )
-    return Reading("pairs", block.span, moves)
+def _is_title(line: Line, puzzle: Puzzle) -> bool:
+    """Whether it begins with a word, and is no step."""
+    is_step = _STEP_NUMBER.match(line.text) or _pairs_in(line.text) or _boards_in(line, puzzle)
+    return bool(_TITLE.match(line.text)) and not is_step
 
 
-def _list(line: Line) -> list[WrittenMove]:
-    """The moves inside a pair of brackets. Only commas and semicolons may stand between them."""
-    text = _COMMENT_IN_LIST.sub("", line.text)
+def _cannot_read(line: Line) -> _FormError:
+    message = f"cannot read line {line.number}, {quoted(line.text)}, as moves"
+    return _FormError(f"{message}; give only moves, or write {ASKED_FORM}", line.number)
+
+
+def _items(text: str) -> list[str]:
+    return [item for item in _PUNCTUATION.split(text) if item]
+
+
+def _read_table(header: Header, lines: list[Line], first_cell: int) -> Reading:
     moves = []
-
-    def take(move: re.Match[str]) -> str:
-        moves.append(bracketed_move(move))
-        return "\n" * move[0].count("\n")
-
-    without_moves = BRACKETED.sub(take, text)
-    between = without_moves[1:].rstrip()
-    is_closed = between.endswith({"[": "]", "(": ")"}[text[0]])
-    if not is_closed or ".." in between:
-        raise _FormError(f"the list of moves on line {line.number} is cut short", line.number)
-
-    if stray := re.search(r"[^\s,;]", between[:-1]):
-        offset = between.count("\n", 0, stray.start())
-        raise cannot_read(line.number + offset, text.split("\n")[offset])
-    return moves
-
-
-def _table(block: Block, puzzle: Puzzle) -> list[WrittenMove]:
-    header_line, *rows = block.lines
-    header = read_header(header_line.text)
-    assert header
-
-    moves = []
-    for row in rows:
-        in_row = [] if row.kind == "blank" else header.moves_in(row.text)
-        colour = in_row[0].colour if in_row else None
-        names_no_colour = colour and not colour.isalpha() and colour not in puzzle.colours
-        if in_row is None or names_no_colour:
-            raise cannot_read(row.number, row.text)
+    for row in lines[1:]:
+        in_row = header.moves_in(row.text)
+        if in_row is None:
+            raise _cannot_read(row)
         moves += in_row
-    return moves
+    return Reading("pairs", (lines[0].number, lines[-1].number), counted_from_0(moves, first_cell))
 
 
-def _steps_or_lines(block: Block) -> list[Line]:
-    """The lines that must be read: not blank ones, lone brackets, or notes between steps."""
-    if block.layout in ("list", "table"):
-        raise cannot_read(block.lines[0].number, block.lines[0].text)
-
-    lines = [line for line in block.lines if line.kind != "blank"]
-    if block.layout == "steps":
-        _require_notes_add_no_move(lines)
-        lines = [line for line in lines if line.step is not None]
-    elif sum(line.text.count("[") - line.text.count("]") for line in lines):
-        raise _FormError(f"the list on line {lines[0].number} is cut short", lines[-1].number)
-
-    if (lines[0].step or 0) > 1:
-        number = lines[0].number
-        raise _FormError(f"the steps on line {number} do not begin with step 1", number)
-    return [line for line in lines if line.text.strip("[](), \t")]
+_Moves = tuple[list[WrittenMove], str | None]
+"""The `moves` and the `fault` of a `Reading`."""
 
 
-def _require_notes_add_no_move(lines: list[Line]) -> None:
-    """A note between two steps may mention only their moves."""
-    steps = [index for index, line in enumerate(lines) if line.step is not None]
-    for before, after in pairwise(steps):
-        known = {move[:2] for move in lines[before].says.moves + lines[after].says.moves}
-        for note in lines[before + 1 : after]:
-            if any(move[:2] not in known for move in note.says.moves):
-                raise cannot_read(note.number, note.text)
+def _read_pairs(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
+    moves = []
+    for line in lines:
+        on_line = _pairs_in(line.text)
+        if not on_line:
+            raise _cannot_read(line)
+        moves += on_line
+    return counted_from_0(moves, first_cell), None
 
 
-def _only_shows_board(lines: list[Line], index: int) -> bool:
-    """Whether a line among moves just shows a board. Two such lines in a row may be a step."""
-    line = lines[index]
-    follows_board = index > 0 and not lines[index - 1].says.moves
-    return len(line.says.boards) == 1 and not (line.says.moves or line.step or follows_board)
+def _pairs_in(text: str) -> list[WrittenMove]:
+    """The moves that make up all of a line. There are none if it holds anything else."""
+    text = _WORDS_OF_A_STEP.sub(" ", text)
+    found = list(_PAIR.finditer(text))
+    if _items(_PAIR.sub(" ", text)):
+        return []
+    for one, two in pairwise(found):
+        if text[one.end() : two.start()].strip() == one["mark"].strip():
+            return []  # A run of numbers, such as `1, 3, 4, 2`.
+    return [written_move(pair["source"], pair["target"], pair["colour"]) for pair in found]
 
 
-def _read_boards(block: Block, puzzle: Puzzle, first_cell: int) -> Reading:
+def _read_boards(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
     """The moves between the boards. The start may be left out."""
     boards = [puzzle.encode(puzzle.start)]
     moves: list[WrittenMove] = []
     fault = None
-    lines = _steps_or_lines(block)
-    for index, line in enumerate(lines):
-        on_line = _coded_boards(line, puzzle)
-        is_restated = index == 0 or len(on_line) > 1 or line.says.label or line.says.other_words
-        extra_words = line.says.other_words - lines[index - 1].says.other_words if index else 0
-        if is_restated and on_line[0] == boards[-1]:
+    for line in lines:
+        # `pegs solve` writes each board's move after it.
+        text = _WORDS_OF_A_STEP.sub("", line.text).strip()
+        board_text, _, last_word = text.rpartition(" ")
+        stated = counted_from_0(_pairs_in(last_word), first_cell) if board_text else []
+        on_line = _boards_in(Line(line.number, board_text if stated else text), puzzle)
+        if not on_line:
+            raise _cannot_read(line)
+        if line is lines[0] and on_line[0] == boards[0]:
             on_line = on_line[1:]
-        elif extra_words > 1 and line.step is None:  # `We reach BB_WW` may be a step or a remark.
-            raise cannot_read(line.number, line.text)
 
         for board in on_line:
             move = _move_between(boards[-1], board)
@@ -215,20 +180,21 @@ def _read_boards(block: Block, puzzle: Puzzle, first_cell: int) -> Reading:
                 fault = f"no one move turns {puzzle.decode(boards[-1])} into {puzzle.decode(board)}"
             moves.append(move)
             boards.append(board)
-
-        stated = [move[:2] for move in counted_from_0(line.says.moves, first_cell)]
-        if stated and stated != [move[:2] for move in moves[-len(stated) :]]:
+        if stated and stated != moves[-1:]:
             raise _FormError(f"the move and the board on line {line.number} differ", line.number)
-    return Reading("boards", block.span, moves, fault)
+    return moves, fault
 
 
-def _coded_boards(line: Line, puzzle: Puzzle) -> list[bytes]:
-    if not line.says.boards or ".." in line.says.body.replace(line.says.boards[0], ""):
-        raise cannot_read(line.number, line.text)
-    try:
-        return [puzzle.encode(board) for board in line.says.boards]
-    except PegsError as error:
-        raise _FormError(f"on line {line.number}, {error}", reached=line.number + 1) from None
+def _boards_in(line: Line, puzzle: Puzzle) -> list[bytes]:
+    """The coded boards that make up all of a line: one however it is spaced, or several."""
+    items = _items(line.text)
+    if sorted(items) == sorted(map(str, puzzle.encode(puzzle.start))):
+        return [bytes(map(int, items))]  # The codes themselves, with 0 for a hole.
+    for boards in (["".join(items)], items):
+        if all(len(board) == len(puzzle.start) for board in boards):
+            with suppress(PegsError):
+                return [puzzle.encode(board) for board in boards]
+    return []
 
 
 def _move_between(before: bytes, after: bytes) -> WrittenMove:
@@ -245,32 +211,28 @@ def _move_between(before: bytes, after: bytes) -> WrittenMove:
     return _NOT_A_MOVE
 
 
-def _read_sources(block: Block, puzzle: Puzzle, first_cell: int) -> Reading:
-    numbers = _items(block, re.compile("[0-9]+"))
-    cells = [int(number) - first_cell for number in numbers]
-    return _play_movers("sources", block, puzzle, list(cells))
+def _read_sources(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
+    numbers = _movers(lines, "[0-9]{1,9}")
+    return _play_movers(puzzle, [int(number) - first_cell for number in numbers], "cell")
 
 
-def _read_pegs(block: Block, puzzle: Puzzle, _first_cell: int) -> Reading:
-    pegs = _items(block, re.compile(f"[{re.escape(puzzle.colours)}]"))
-    return _play_movers("pegs", block, puzzle, list(pegs))
+def _read_pegs(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
+    return _play_movers(puzzle, _movers(lines, f"[{re.escape(puzzle.colours)}]"), "the peg")
 
 
-def _items(block: Block, item: re.Pattern[str]) -> list[str]:
-    """A line of two items was meant as a from-to pair, unless it is the last of a wrapped list."""
-    lines = _steps_or_lines(block)
-    has_three_columns = len(lines) > 1 and all(len(line.says.items) == 3 for line in lines)
-    items = []
-    for line in lines:
-        on_line = line.says.items
-        is_pair = len(on_line) == 2 and line is not lines[-1]
-        if not on_line or is_pair or has_three_columns or not all(map(item.fullmatch, on_line)):
-            raise cannot_read(line.number, line.text)
-        items += on_line
-    return items
+def _movers(lines: list[Line], pattern: str) -> list[str]:
+    """Lines of two or three items were meant as moves, unless they end a wrapped list."""
+    rows = [_items(colour_names(line.text)) for line in lines]
+    has_three_columns = len(rows) > 1 and all(len(row) == 3 for row in rows)
+    for line, row in zip(lines, rows, strict=True):
+        is_pair = len(row) == 2 and line is not lines[-1]
+        all_fit = row and all(re.fullmatch(pattern, item) for item in row)
+        if is_pair or has_three_columns or not all_fit:
+            raise _cannot_read(line)
+    return [item for row in rows for item in row]
 
 
-def _play_movers(form: str, block: Block, puzzle: Puzzle, movers: list[int | str]) -> Reading:
+def _play_movers(puzzle: Puzzle, movers: Sequence[int | str], noun: str) -> _Moves:
     """Turn cells or pegs into moves by playing them, since only the board says where each goes."""
     game = Game(puzzle)
     moves: list[WrittenMove] = []
@@ -281,18 +243,15 @@ def _play_movers(form: str, block: Block, puzzle: Puzzle, movers: list[int | str
                 legal_moves.append(WrittenMove(source, target))
 
         if len(legal_moves) > 1:
-            message = (
-                f"move {number} is ambiguous: {mover} has several moves; write it as 'from to'"
-            )
+            message = f"move {number} is ambiguous: {mover} has several moves; write {ASKED_FORM}"
             raise _FormError(message, reached=float("inf"))
         if not legal_moves:
-            name = f"the peg {mover}" if form == "pegs" else f"cell {mover}"
             unplayed = [_NOT_A_MOVE] * (len(movers) - len(moves))
-            return Reading(form, block.span, moves + unplayed, f"{name} has no legal move")
+            return moves + unplayed, f"{noun} {mover} has no legal move"
 
         moves += legal_moves
         game.shift(moves[-1].source, moves[-1].target)
-    return Reading(form, block.span, moves)
+    return moves, None
 
 
 _READERS = {

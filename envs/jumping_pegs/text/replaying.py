@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move
-from jumping_pegs.text.lines import WrittenMove
+from jumping_pegs.text.moves import WrittenMove
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,6 @@ class Replay:
     game: Game
     legal_moves: list[Move]
     why_illegal: str | None = None
-    is_wrong_colour: bool = False
 
     @property
     def solved(self) -> bool:
@@ -33,7 +32,7 @@ def replay_written(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Replay:
 
         if named_colour is not None and named_colour != colour_at(game, source):
             reason = f"cell {source} holds {colour_at(game, source)}, not {named_colour}"
-            return Replay(game, legal_moves, reason, is_wrong_colour=True)
+            return Replay(game, legal_moves, reason)
         game.shift(source, target)
         legal_moves.append((source, target))
     return Replay(game, legal_moves)

@@ -4,12 +4,18 @@ import csv
 import re
 from typing import NamedTuple
 
-from jumping_pegs.text.lines import WrittenMove, written_move
-from jumping_pegs.text.markup import COLOUR_NAME, SOURCE_NAME, TARGET_NAME
+from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.text.moves import (
+    CELL,
+    COLOUR_NAME,
+    SOURCE_NAME,
+    TARGET_NAME,
+    WrittenMove,
+    written_move,
+)
 
-_MAY_BE_HEADER = re.compile("(?i)from|s(?:ou)?rc|start")
 _MAX_HEADER_LENGTH = 299
-_CELL_NUMBER = re.compile("-?[0-9]{1,9}")
+_CELL_NUMBER = re.compile(CELL)
 
 
 class Header(NamedTuple):
@@ -32,9 +38,12 @@ class Header(NamedTuple):
         return None
 
 
-def read_header(line: str) -> Header | None:
-    """The line as a table's header, if it has exactly one from and one to column."""
-    if len(line) > _MAX_HEADER_LENGTH or not _MAY_BE_HEADER.search(line):
+def read_header(number: int, line: str) -> Header | None:
+    """The line as a table's header, if it has exactly one from and one to column.
+
+    A header with only one of the two is refused, since its rows would pass for moves.
+    """
+    if len(line) > _MAX_HEADER_LENGTH:
         return None
 
     for delimiter in ",;\t|":
@@ -44,6 +53,10 @@ def read_header(line: str) -> Header | None:
         colours = _columns_named(headings, COLOUR_NAME)
         if len(sources) == 1 and len(targets) == 1:
             return Header(delimiter, sources[0], targets[0], colours[0] if colours else None)
+        if len(headings) > 1 and (sources or targets):
+            raise PegsError(
+                f"the header on line {number}, {quoted(line)}, needs one from and one to"
+            )
     return None
 
 

@@ -3,7 +3,6 @@
 Only those two keys are read. Each answer is replayed from the track's own board, under its rules.
 """
 
-import json
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +15,7 @@ from pegs_experiments.benchmarking.entry import SizeScore
 from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
 from pegs_experiments.evaluation.outcomes import Shorter
 from pegs_experiments.grading.answer import solution_in
-from pegs_experiments.grading.answer_file import json_lines
+from pegs_experiments.grading.json_lines import json_lines
 
 _MAX_BYTES = 256 * MIB
 
@@ -64,17 +63,14 @@ def _read_answers(
     for size in whole_track.sizes:
         answers_by_id |= {task_id: [] for task_id in whole_track.ids(size)}
 
-    for _, line in json_lines(read_text(path, _MAX_BYTES)):
-        try:
-            fields = json.loads(line)
-            task_id = fields["id"]
-            answer = fields["answer"]
-        except (ValueError, RecursionError, KeyError, TypeError):
+    for _, fields in json_lines(read_text(path, _MAX_BYTES), "id"):
+        if isinstance(fields, PegsError) or "answer" not in fields:
             faults[_UNREAD_LINE] += 1
             continue
 
+        task_id = fields["id"]
         if isinstance(task_id, str) and task_id in answers_by_id:
-            answers_by_id[task_id].append(answer)
+            answers_by_id[task_id].append(fields["answer"])
         else:
             faults[_FOREIGN_ID] += 1
 

@@ -11,7 +11,7 @@ from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.text.answers import Reader
-from jumping_pegs.text.lines import WrittenMove
+from jumping_pegs.text.moves import WrittenMove
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import MIB, printable, read_stream, read_text
 from pegs_experiments.cli.options import PUZZLE_HELP, From, Json, Rules, with_rules
@@ -89,7 +89,7 @@ def _check_batch(
     plot_format = None if plot is None else picture_format(plot)
     text = _read(name, _MAX_BATCH_BYTES)
     with showing_progress():
-        rows, summary = check_lines(text, rules, reader.moves_as, reader.one_based, reader.strict)
+        rows, summary = check_lines(text, rules, reader)
     if not rows:
         raise PegsError(f"{name} has no answers")
 
@@ -130,7 +130,7 @@ def _check_one(puzzle: Puzzle, name: str, reader: Reader, json: bool) -> Row:
     text = _read(name, _MAX_ANSWER_BYTES)
     with showing_progress():
         activity.report("Grading", headline=True)
-        grade, written = graded(puzzle, text, reader.moves_as, reader.one_based, reader.strict)
+        grade, written = graded(puzzle, text, reader)
 
     row = {"puzzle": str(puzzle), **vars(grade)}
     if json:
@@ -141,7 +141,7 @@ def _check_one(puzzle: Puzzle, name: str, reader: Reader, json: bool) -> Row:
 
 
 def _with_spaced_keys(row: Row) -> Row:
-    return {key.replace("_", " "): value for key, value in row.items()}
+    return {key.replace("_", " "): value for key, value in row.items() if "_rate" not in key}
 
 
 def _read(name: str, limit: int) -> str:

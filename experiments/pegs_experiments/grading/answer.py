@@ -13,7 +13,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.text.answers import Reader
-from jumping_pegs.text.lines import WrittenMove
+from jumping_pegs.text.moves import WrittenMove
 from jumping_pegs.text.replaying import colour_at, replay_written
 from pegs_experiments.evaluation.deriving import result_of
 from pegs_experiments.evaluation.outcomes import Outcomes
@@ -88,7 +88,8 @@ def check(
 ) -> Grade:
     """Grade a written answer against the rules and the fewest moves, as `pegs check` does.
 
-    Only the final answer is graded, and never a draft or the model's thinking.
+    A text that is only moves is read whole. In any other, the answer is the last bracketed list of
+    moves after the model's thinking.
 
     Args:
         puzzle: the puzzle that was set, such as `"3-3"`, a board or a `Puzzle`.
@@ -98,7 +99,7 @@ def check(
             as the cells moved from (`"sources"`), or as the names of the `"pegs"` moved. `"auto"`
             works it out.
         one_based: the answer counts cells from 1, and not from 0.
-        strict: read only what `pegs tasks` asks for, a last `moves = [[from, to], ...]`.
+        strict: the list must be as `pegs tasks` asks, `moves = [[from, to], ...]`.
         **rules: keyword arguments of `Puzzle`, such as `forward_only=True`.
 
     Returns:
@@ -117,19 +118,14 @@ def check(
         (False, 1, 'it solves the puzzle under --one-based')
     """
     played_puzzle = load_puzzle(puzzle, **rules).starting_from(board)
-    result, _ = graded(played_puzzle, answer, moves_as, one_based, strict)
+    result, _ = graded(played_puzzle, answer, Reader(moves_as, one_based, strict))
     return result
 
 
 def graded(
-    puzzle: Puzzle,
-    answer: str | Sequence[Any],
-    moves_as: str,
-    one_based: bool,
-    strict: bool = False,
+    puzzle: Puzzle, answer: str | Sequence[Any], reader: Reader
 ) -> tuple[Grade, list[WrittenMove]]:
     """The grade, and the moves as they were read."""
-    reader = Reader(moves_as, one_based, strict)
     text = _as_text(answer)
     reading = reader.read(text, puzzle)
     result = grade(puzzle, reading.moves)

@@ -7,6 +7,7 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.progress import distances_at_ends
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.text.answers import Reader
+from jumping_pegs.text.markup import opened_thinking
 from jumping_pegs.text.replaying import replay_written
 from pegs_experiments.grading.task_fields import named_puzzle, task_fields, usual_name
 
@@ -15,10 +16,17 @@ _MOST_FOR_PROGRESS = 0.4
 _SHARE_IF_ILLEGAL = 0.5
 
 
-def answer_reward(completions: Sequence[Any], puzzle: Any, **columns: Any) -> list[float]:
+def answer_reward(
+    completions: Sequence[Any],
+    puzzle: Any,
+    *,
+    prompts: Any = None,
+    opens_thinking: Any = False,
+    **columns: Any,
+) -> list[float]:
     """Reward each of a language model's completions, as TRL's reward functions do.
 
-    Only a last `moves = [[from, to], ...]` outside the model's thinking is read.
+    The answer is the last list after the model's thinking, in the form `moves = [[from, to], ...]`.
 
     - A solution earns 0.5 + 0.5 * fewest / its moves, so a shortest one earns 1.
     - Other moves earn 0.4 times the share of the start's distance that they have covered, up to
@@ -28,8 +36,11 @@ def answer_reward(completions: Sequence[Any], puzzle: Any, **columns: Any) -> li
     On a puzzle too large to search, a best known length or a lower bound stands in for a distance.
 
     Args:
-        completions: each is text, or a list of chat messages whose last one is the reply.
+        completions: each is text, or chat messages, of which the model's last is the reply.
         puzzle: a list with each completion's puzzle, or one puzzle for all.
+        prompts: each completion's prompt. One that ends with a tag such as `<think>` has begun the
+            model's thinking, which the completion must then end.
+        opens_thinking: say this if the chat template adds such a tag, which `prompts` cannot show.
         **columns: the other keys of `pegs tasks`, each as a list or as one value for all. `from`
             and the rules are read, and other columns are ignored.
 
@@ -48,6 +59,8 @@ def answer_reward(completions: Sequence[Any], puzzle: Any, **columns: Any) -> li
         raise PegsError("completions must be a list, even of one")
     count = len(completions)
     names = _column("puzzle", puzzle, count)
+    prompts = _column("prompts", prompts, count)
+    opens_thinking = _column("opens_thinking", opens_thinking, count)
     wanted = {key: values for key, values in columns.items() if usual_name(key)}
     by_key = {key: _column(key, values, count) for key, values in wanted.items()}
 
@@ -56,7 +69,8 @@ def answer_reward(completions: Sequence[Any], puzzle: Any, **columns: Any) -> li
         fields = task_fields({key: values[index] for key, values in by_key.items()})
         reader = Reader(fields.get("moves_as", "auto"), fields.get("one_based", False), strict=True)
         played = named_puzzle(names[index], fields).starting_from(fields.get("from"))
-        rewards.append(_reward(played, _reply(completion), reader))
+        reply = _reply(completion, prompts[index], opens_thinking[index])
+        rewards.append(_reward(played, reply, reader))
     return rewards
 
 
@@ -70,16 +84,37 @@ def _column(name: str, values: Any, count: int) -> list[Any]:
     return list(values)
 
 
-def _reply(completion: Any) -> str:
-    """A completion's text, which is empty if it has none."""
-    if isinstance(completion, list | tuple) and completion:
-        completion = completion[-1]
-    if isinstance(completion, Mapping):
-        completion = completion.get("content")
-    if isinstance(completion, list):  # A message in parts.
-        parts = [part for part in completion if isinstance(part, Mapping)]
-        completion = "".join(str(part.get("text")) for part in parts if part.get("type") == "text")
-    return completion if isinstance(completion, str) else ""
+def _reply(completion: Any, prompt: Any, opens_thinking: bool) -> str:
+    """A completion's text, after the tag of any thinking that was begun for it."""
+    message = _models_last_message(completion)
+    # Where TRL can parse a reply, it moves thinking that has ended to a key of its own.
+    if message.get("reasoning_content") or message.get("thinking"):
+        return _text_of(message)
+
+    if isinstance(prompt, list):  # Of a chat, only the model's own last words go on in its reply.
+        prompt = _text_of(_models_last_message(prompt[-1:]))
+    tag = "<think>" if opens_thinking else opened_thinking(str(prompt))
+    return tag + _text_of(message)
+
+
+def _models_last_message(messages: Any) -> Mapping[str, Any]:
+    """Text counts as a message of the model's. A tool's or a user's does not."""
+    if not isinstance(messages, list | tuple):
+        messages = [messages]
+    for message in reversed(messages):
+        if isinstance(message, str):
+            return {"content": message}
+        if isinstance(message, Mapping) and message.get("role", "assistant") == "assistant":
+            return message
+    return {}
+
+
+def _text_of(message: Mapping[str, Any]) -> str:
+    content = message.get("content")
+    if isinstance(content, list):  # A message in parts.
+        parts = [part for part in content if isinstance(part, Mapping)]
+        content = "".join(str(part.get("text")) for part in parts if part.get("type") == "text")
+    return content if isinstance(content, str) else ""
 
 
 def _reward(puzzle: Puzzle, reply: str, reader: Reader) -> float:

@@ -16,6 +16,12 @@ _KEYS = ("from", "rules", *RULE_KEYS, *READER_KEYS)
 _OTHER_NAMES = {
     "start": "from",
     "board": "from",
+    "start_board": "from",
+    "start_state": "from",
+    "initial_board": "from",
+    "initial_state": "from",
+    "goal_board": "goal",
+    "goal_state": "goal",
     "forward": "forward_only",
     "opposite": "opposite_only",
 }
@@ -64,6 +70,8 @@ def usual_name(key: str) -> str | None:
     name = _OTHER_NAMES.get(words, words)
     if name in _KEYS:
         return name
+    if name == "form":
+        raise PegsError("unknown key 'form'; did you mean from, or moves_as?")
     if nearest := difflib.get_close_matches(name[:40], _KEYS, 1, _CLOSENESS_OF_A_TYPO):
         raise PegsError(f"unknown key {quoted(key)}; did you mean {nearest[0]}?")
     return None

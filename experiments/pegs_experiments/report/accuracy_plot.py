@@ -5,6 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from jumping_pegs.errors import counted
 from pegs_experiments.intervals import wilson_interval
 from pegs_experiments.report.figures import figure_bytes, new_axes, plot_style
 
@@ -23,6 +24,8 @@ def accuracy_plot(summary: list[Row], form: str) -> bytes:
     """A line for each count of `check --batch`, and each set of rules."""
     rows_by_rules: dict[str, list[Row]] = {}
     for row in summary:
+        if row["cells"] is None:
+            continue
         rules = row["puzzle"].partition(" ")[2]
         rows_by_rules.setdefault(rules, []).append(row)
 
@@ -34,7 +37,11 @@ def accuracy_plot(summary: list[Row], form: str) -> bytes:
                     label = f"{label}, {rules or 'classic rules'}"
                 _draw_shares(axes, rows, key, style, label)
 
-        axes.set(xlabel="cells on the board", ylabel="share of the answers", ylim=(-0.03, 1.03))
+        axes.set(
+            xlabel="cells on the board", ylabel="share of the answers, by task", ylim=(-0.03, 1.03)
+        )
+        if unplaced := sum(row["answers"] for row in summary if row["cells"] is None):
+            axes.set_title(f"Not shown: {counted(unplaced, 'line')} with no readable puzzle")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         if axes.lines:
@@ -43,7 +50,7 @@ def accuracy_plot(summary: list[Row], form: str) -> bytes:
 
 
 def _draw_shares(axes: Axes, rows: list[Row], key: str, style: str, label: str) -> None:
-    """Puzzles with equally many cells are pooled. The bars are 95% intervals."""
+    """Puzzles with equally many cells are pooled. The bars are 95% intervals over the tasks."""
     known = [row for row in rows if row.get(key) is not None]
     sizes = sorted({row["cells"] for row in known})
     if not sizes:
@@ -53,9 +60,10 @@ def _draw_shares(axes: Axes, rows: list[Row], key: str, style: str, label: str) 
     below = []
     above = []
     for size in sizes:
-        answers = sum(row["answers"] for row in known if row["cells"] == size)
-        share = sum(row[key] for row in known if row["cells"] == size) / answers
-        low, high = wilson_interval(share, answers)
+        of_size = [row for row in known if row["cells"] == size]
+        tasks = sum(row["tasks"] for row in of_size)
+        share = sum(row["tasks"] * row[f"{key}_rate"] for row in of_size) / tasks
+        low, high = wilson_interval(share, tasks)
         shares.append(share)
         below.append(max(0.0, share - low))
         above.append(max(0.0, high - share))
