@@ -14,6 +14,7 @@ from jumping_pegs.env.observations import MAX_RADIUS, Encoder
 from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import ObservingAgent
+from pegs_agents.user_envs.classes import VALUE_KEEPING_CLASSES
 from pegs_agents.user_envs.private import Seat
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv
 from pegs_agents.user_envs.stepping import stacked
@@ -268,9 +269,10 @@ class ModelAgent(CallableAgent):
 
         if self._view_is_assumed and _is_shape_of_a_window(expected, puzzle):
             return "its observation could be the board or a window; say which with observation="
-        if not self._has_wrappers(puzzle) and _saw_changed_observations(self.policy):
+        wrappers = self._source.layout(puzzle).wrappers if self._source else frozenset()
+        if wrappers <= VALUE_KEEPING_CLASSES and _saw_changed_observations(self.policy):
             return (
-                "it was trained on observations that a wrapper such as VecNormalize had changed; "
+                "it was trained under a wrapper such as VecNormalize; "
                 "give the env that it was trained in, with that wrapper and its statistics"
             )
         return None

@@ -94,11 +94,9 @@ class TrackerCallback(BaseCallback):
             self.tracker.__exit__(*failure)
 
     def _on_training_start(self) -> None:
+        recorded = Hyperparameters(self.model)
         if self.tracker is None:
-            recorded = Hyperparameters(self.model)
             self.tracker = Tracker(self._out, **self._tracker_options(recorded.values))
-            if not recorded.is_complete and not self._options.get("name"):
-                self.tracker._stand_alone()
             self._tracked_model = self.model
         if self.model is not self._tracked_model:
             raise PegsError("this callback already tracks another model; make one for each")
@@ -110,6 +108,9 @@ class TrackerCallback(BaseCallback):
         # An earlier `learn` that was cut off has left the run open. Close it as interrupted.
         self.tracker.__exit__(KeyboardInterrupt, None, None)
         self._record_budget(self.tracker)
+        records_training_env = self._options["env"] is None
+        if not (recorded.is_complete and records_training_env) and not self._options.get("name"):
+            self.tracker._stand_alone()
         self.tracker.__enter__()
         self.logger.output_formats.append(self._latest)
         self._log()

@@ -144,6 +144,10 @@ def test_drafts_thinking_and_colours(text, right):
     assert verdict(text) == right
 
 
+def test_a_spreadsheet_may_have_an_empty_row_under_its_title():
+    assert verdict(each("{s},{t}", head="My moves,\n,\nfrom,to\n")(RIGHT)) == "solved in 8"
+
+
 def test_steps_among_sentences_get_a_line_that_shows_the_form(pegs):
     steps = each("Now the {name} peg goes from {s} to {t}, which gives {board}.")(RIGHT)
     assert pegs("check", "2-2", typed=steps).refused("moves = [[from, to], ...]")

@@ -32,7 +32,7 @@ def make(**options):
     return gymnasium.make(ENV_ID, puzzle="1-1", **options)
 
 
-def track(out, env, seed, **options):
+def track(out, env, seed, /, **options):
     A2C("MlpPolicy", env, seed=seed).learn(0, TrackerCallback(out, **QUICK, **options))
 
 
@@ -69,6 +69,26 @@ def test_only_a_name_pools_what_cannot_be_recorded(pegs):
         keys = {"algo": "q-table", "puzzles": "1-1", "steps": 0}
         train(out=f"lambdas/{seed}", seed=seed, bonus=lambda a, b, c, d: b, **keys)
     assert [len(methods(pegs, folder)) for folder in ("named", "loops", "lambdas")] == [1, 2, 2]
+
+
+def test_what_a_callback_does_not_see_keeps_runs_apart(pegs):
+    for seed in (0, 1):
+        track(f"scored-elsewhere/{seed}", make(max_episode_steps=3 + seed), seed, env=make())
+
+        trained = A2C("MlpPolicy", make(), seed=seed).learn(5 * seed)
+        trained.learn(0, TrackerCallback(f"trained-before/{seed}", **QUICK))
+
+        callback = TrackerCallback(f"changed/{seed}", **QUICK)
+        model = A2C("MlpPolicy", make(), seed=seed).learn(5, callback)
+        model.ent_coef = seed
+        model.learn(5, callback)
+    for folder in ("scored-elsewhere", "trained-before", "changed"):
+        assert len(methods(pegs, folder)) == 2
+
+
+def test_the_name_of_a_function_pools_no_entries():
+    reference = f"{__file__}:first_legal"
+    assert not benchmark(reference, "standard", quick=True, observation="window").is_named
 
 
 def test_the_order_of_the_arguments_decides_no_pooling(pegs):
@@ -207,6 +227,6 @@ def test_beside_a_tracked_run_the_last_weights_are_played(run_past_its_best, peg
         assert f"its {run['weights']} weights" in tables["summary"][0]["answer"]
         return run["weights"], run["scored_at_step"]
 
-    track("tracked", make(), seed=0)
+    track("tracked", make(), 0)
     assert played() == played("tracked", "--weights", "best") == ("best", 0)
     assert played("tracked") == played("--weights", "last") == ("last", 4096)

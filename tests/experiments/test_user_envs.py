@@ -28,7 +28,7 @@ from pegs_experiments import Tracker, diagnose, evaluate, load_agent
 from pegs_experiments.evaluation.proofs import prove
 from pegs_experiments.sb3 import TrackerCallback
 from support import ENV_ID, python
-from wrappers import AppendMask, Flip, Mirror, RecordedFlip
+from wrappers import AppendMask, Flip, Mirror, RecordedFlip, Switch
 
 SHIPPED = load_agent("pretrained")
 WINDOW = {"puzzle": "2-2", "observation": "window"}
@@ -138,6 +138,15 @@ def test_what_a_workers_spec_cannot_rebuild_is_refused_and_the_worker_lives(in_w
     env.close()
 
 
+def test_a_wrapper_in_a_worker_is_rebuilt_only_while_it_is_as_it_was_made():
+    env = gymnasium.vector.AsyncVectorEnv([lambda: Switch(make())])
+    assert evaluate(good, "2-2", env=env)[0].moves == 8
+    env.set_attr("on", True)
+    with pytest.raises(PegsError, match="Switch, whose on has changed"):
+        evaluate(good, "2-2", env=env)
+    env.close()
+
+
 def test_a_plain_env_in_workers_may_have_any_reward_function():
     env = SubprocVecEnv([lambda: wrappers.TransformReward(make(), lambda r: r / 2)], "fork")
     assert evaluate(good, "9-9", env=env)[0].moves == 99
@@ -170,9 +179,16 @@ def test_a_model_that_lost_its_vec_normalize_is_refused(with_plain_env, tmp_path
     env = VecNormalize(DummyVecEnv([make]))
     A2C("MlpPolicy", env, seed=0).learn(20).save(tmp_path / "model")
     loaded = A2C.load(tmp_path / "model", env=make() if with_plain_env else None)
-    with pytest.raises(PegsError, match="VecNormalize had changed"):
+    with pytest.raises(PegsError, match="such as VecNormalize"):
         evaluate(loaded, "2-2", observation="window")
     assert evaluate(loaded, "2-2", env=env)[0].bfs == 8
+
+
+def test_nor_does_a_frame_stack_stand_in_for_it(tmp_path):
+    stacked = VecFrameStack(DummyVecEnv([make]), 2)
+    A2C("MlpPolicy", VecNormalize(stacked), seed=0).learn(20).save(tmp_path / "model")
+    with pytest.raises(PegsError, match="such as VecNormalize"):
+        evaluate(A2C.load(tmp_path / "model"), "2-2", env=stacked)
 
 
 def test_a_loaded_model_whose_shape_fits_a_window_and_a_board_must_say_which(tmp_path):

@@ -44,22 +44,26 @@ PLAIN_CLASSES = {
     "VecVideoRecorder",
 }
 """The libraries' own classes that change no observation, action or mask. Subclasses may."""
-ANY_PUZZLE_CLASSES = {
+VALUE_KEEPING_CLASSES = {
     "DelayObservation",
     "DtypeObservation",
     "FlattenObservation",
     "FrameStackObservation",
-    "NormalizeObservation",
-    "RescaleObservation",
     "ReshapeObservation",
     "RepeatAction",
     "StickyAction",
     "VecFrameStack",
+}
+"""Those that do change them, but still show only our zeros and ones."""
+ANY_PUZZLE_CLASSES = {
+    *VALUE_KEEPING_CLASSES,
+    "NormalizeObservation",
+    "RescaleObservation",
     "VecNormalize",
     "GoalConditioned",
     "TextPlay",
 }
-"""Those that do change them, but in the same way for every puzzle whose observation fits."""
+"""Those that change them in the same way for every puzzle whose observation fits."""
 
 
 class ForeignEnvError(PegsError):

@@ -18,7 +18,7 @@ import numpy as np
 
 from jumping_pegs.errors import PegsError, one_line
 from pegs_agents.user_envs.classes import WAY_OUT, has_workers, is_a, library_class
-from pegs_agents.user_envs.workers import ask_workers, rebuilt
+from pegs_agents.user_envs.workers import rebuilt
 
 _LEFT_BEHIND = {
     "Monitor": ["results_writer"],
@@ -148,8 +148,7 @@ def _reduce_workers(env: Any) -> tuple[Any, ...]:
     is_users_subclass = library_class(type(env)) is None
     if is_users_subclass:  # The rebuilt env would lack whatever the subclass adds.
         raise TypeError(f"{type(env).__name__} has worker processes")
-    sub_envs = [rebuilt(worker) for worker in ask_workers(env)]
-    return in_one_process, (sub_envs, is_a(env, "VecEnv"), container_options(env))
+    return in_one_process, (rebuilt(env), is_a(env, "VecEnv"), container_options(env))
 
 
 def _reduce_layer(layer: Any) -> tuple[Any, ...]:

@@ -71,14 +71,14 @@ class Layout:
     def within(self, steps: int | None) -> "Layout":
         return replace(self, tasks=[task.within(steps) for task in self.tasks])
 
-    def behind(self, name: str, library_name: str | None) -> "Layout":
-        """With one more layer. `library_name` is None unless it behaves as that class does."""
-        if library_name in REWARD_CLASSES:
+    def behind(self, name: str, known_as: str | None) -> "Layout":
+        """With one more layer. `known_as` is the library class that it behaves as, if any."""
+        if known_as in REWARD_CLASSES:
             return replace(self, reward_scale=None)
-        if library_name in PLAIN_CLASSES:
+        if known_as in PLAIN_CLASSES:
             return self
         layout = replace(self, wrappers=self.wrappers | {name})
-        if library_name in ANY_PUZZLE_CLASSES:
+        if known_as in ANY_PUZZLE_CLASSES:
             return layout
         return replace(layout, unknown=self.unknown | {name})
 
@@ -101,6 +101,7 @@ def layout_of(env: Any) -> Layout:
     if is_a(env, "TimeLimit") and env.spec:
         layout = layout.within(env.spec.max_episode_steps)
     kind = type(env)
+    # After `env.step = ...`, say, a layer no longer behaves as its class does.
     has_replaced_method = any(callable(getattr(kind, name, None)) for name in vars(env))
     return layout.behind(kind.__name__, None if has_replaced_method else library_class(kind))
 

@@ -158,6 +158,11 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         self._spec = spec and PortableSpec.of(vars(spec))
 
     @property
+    def pegs_task(self) -> Task:
+        """`task`, for asking through wrappers, which may have a `task` of their own."""
+        return self.task
+
+    @property
     def board(self) -> str:
         """The current board as text. To choose one, pass it to `reset`."""
         self.times_read += 1

@@ -108,9 +108,10 @@ def counted_from_0(moves: list[WrittenMove], first_cell: int) -> list[WrittenMov
 
 
 def _is_title(line: Line, puzzle: Puzzle) -> bool:
-    """Whether it begins with a word, and is no step."""
+    """Whether it begins with a word and is no step, or is a table's empty row."""
     is_step = _STEP_NUMBER.match(line.text) or _pairs_in(line.text) or _boards_in(line, puzzle)
-    return bool(_TITLE.match(line.text)) and not is_step
+    is_empty_row = not line.text.strip(",; \t")
+    return is_empty_row or (bool(_TITLE.match(line.text)) and not is_step)
 
 
 def _cannot_read(line: Line) -> _FormError:

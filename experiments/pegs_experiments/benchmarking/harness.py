@@ -116,7 +116,8 @@ def benchmark(
         raise PegsError(f"{search.description} is a search; leave out play")
 
     run = open_run(agent) if names_run(agent) else None
-    is_named = name is not None or bool(run.config.name if run else isinstance(agent, str))
+    is_built_in = isinstance(agent, str) and not names_code(agent)
+    is_named = name is not None or bool(run.config.name if run else is_built_in)
     name = checked_name(_default_name(agent, run) if name is None else name)
     policy = load_reference(agent) if names_code(agent) else agent
     seed = _seed_of(policy, run, seed)

@@ -171,7 +171,7 @@ def _replaces(result: Result, earlier: Result | None) -> bool:
 
 
 def _method_key(run: ReportedRun) -> str | None:
-    """A name also keeps a resumed run with those that were begun as it was."""
+    """The run's `method_key`. A named run that was resumed counts with its first budget."""
     config = run.config
     settings = config.model_dump(mode="json")
     is_named = config.name is not None and not settings.get("alone")

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 Seed = TypeVar("Seed")
 
 INCIDENTAL_KEYS = {"seed", "device", "threads", "checkpoint_seconds", "exact_states", "max_rows"}
-"""The settings that change no result, but for the seed."""
+"""The seed, and the settings that change no result."""
 
 
 def method_key(settings: Mapping[str, Any], *, is_recorded: bool, is_named: bool) -> str | None:
@@ -22,10 +22,12 @@ def method_key(settings: Mapping[str, Any], *, is_recorded: bool, is_named: bool
         is_recorded: whether that is all in which another run could differ.
         is_named: whether the user gave that name.
     """
+    # A function that cannot be imported is recorded in angle brackets, as `<lambda>` is.
     has_nameless_code = any(str(settings.get(key)).startswith("<") for key in ("bonus", "network"))
     if not is_named and (has_nameless_code or not is_recorded):
         return None
 
+    # Under one name, each seed may go on from a run of its own.
     ignored = INCIDENTAL_KEYS | {"init"} if is_named else INCIDENTAL_KEYS
     kept = {key: value for key, value in settings.items() if key not in ignored}
     return json.dumps(kept, sort_keys=True)

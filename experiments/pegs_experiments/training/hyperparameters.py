@@ -22,7 +22,8 @@ class Hyperparameters:
     Attributes:
         values: those, by name.
         is_complete: whether two models with equal values train alike. An object, a function or a
-            wrapper is recorded by its name alone, so they then need not.
+            wrapper is recorded by its name alone, so they then need not. Nor is any earlier
+            training recorded.
     """
 
     def __init__(self, model: Any) -> None:
@@ -31,7 +32,7 @@ class Hyperparameters:
             if constructor := vars(kind).get("__init__"):
                 names += inspect.signature(constructor).parameters
 
-        self.is_complete = True
+        self.is_complete = model._n_updates == 0
         self.values = {"policy": type(model.policy).__name__, "n_envs": model.n_envs}
         for name in dict.fromkeys(names):
             if name in _INCIDENTAL or name not in vars(model):
