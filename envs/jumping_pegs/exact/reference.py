@@ -16,13 +16,10 @@ from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.crossings.rows import best_known, has_best_known
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import always_solvable, formula
-from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.exact.search.limits import searchable, state_count
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 
-MAX_SEARCH_STATES = 10**8
-_MAX_SEARCH_CELLS = 4 * 10**9
-"""The most states * cells for which a table of distances is made."""
 _TWO_WAY_BYTES = 2**28
 """The memory for an attempt at a puzzle that has no formula and is too large for a table."""
 _FORMULA_CHECK = 2 * 10**9
@@ -213,9 +210,3 @@ def distances(puzzle: Puzzle) -> Distances | None:
 def is_scrambled_long_row(puzzle: Puzzle) -> bool:
     """Whether it `relies_on_best_known` from its very start, where no formula holds."""
     return formula(puzzle) is None and relies_on_best_known(puzzle)
-
-
-def searchable(puzzle: Puzzle) -> bool:
-    """Whether the puzzle is small enough for a table of every board's distance."""
-    most_states = min(MAX_SEARCH_STATES, _MAX_SEARCH_CELLS // puzzle.cells)
-    return state_count(puzzle) <= most_states

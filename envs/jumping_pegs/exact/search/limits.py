@@ -14,6 +14,9 @@ from jumping_pegs.errors import TooLargeError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.memory import available_memory, size_text
 
+MAX_SEARCH_STATES = 10**8
+_MAX_SEARCH_CELLS = 4 * 10**9
+"""The most states * cells for which a table of distances is made."""
 MAX_STATES = 2**40
 
 _KEY_BYTES = 8
@@ -108,3 +111,9 @@ def _count_text(number: int) -> str:
     if number < 10**12:
         return f"{number:,}"
     return f"{Decimal(number):.2g}"
+
+
+def searchable(puzzle: Puzzle) -> bool:
+    """Whether the puzzle is small enough for a table of every board's distance."""
+    most_states = min(MAX_SEARCH_STATES, _MAX_SEARCH_CELLS // puzzle.cells)
+    return state_count(puzzle) <= most_states
