@@ -125,6 +125,12 @@ def test_in_a_reply_the_last_list_is_the_answer(write):
         (f"moves = {S}\nWait, move 4 should be [0, 4].", "solved in 8"),
         (f"moves = {S}\nCheck:\n{each('{board}')(RIGHT)}", "solved in 8"),
         (json.dumps({"draft": RIGHT, "final_answer": WRONG}), "illegal at 4"),
+        (f"moves = {S}\n# Final answer: moves = {W}", "illegal at 4"),
+        (f"moves = [[1, 2], # not [[3, 2]]\n{S[9:]}\nDone.", "solved in 8"),
+        (f"moves = {[source for source, _ in RIGHT]}", "solved in 8"),
+        ("First, jump from 0 over 1 to 2\n" + each("{s} {t}")(RIGHT), "unreadable"),
+        (each("\t{s}\t{t}\t1", head="name\tfrom\tto\tscore\n")(RIGHT), "solved in 8"),
+        (json.dumps([list(board) for *_, board in played(RIGHT)]), "solved in 8"),
         ("[]", "unfinished after 0"),
         (f"{S}\nNo: moves = []", "unfinished after 0"),
         (f"{S}\nNo: moves = [[1, 2], [3,", "unreadable"),
@@ -144,8 +150,19 @@ def test_drafts_thinking_and_colours(text, right):
     assert verdict(text) == right
 
 
-def test_a_spreadsheet_may_have_an_empty_row_under_its_title():
-    assert verdict(each("{s},{t}", head="My moves,\n,\nfrom,to\n")(RIGHT)) == "solved in 8"
+@pytest.mark.parametrize(
+    ("head", "row"),
+    [
+        ("My moves,\n,\nfrom,to", "{s},{t}"),
+        ("How to solve,\nStart,WW_BB\nfrom,to", "{s},{t}"),
+        ("\tfrom\tto", "{n}\t{s}\t{t}"),
+        ("to from", "{t} {s}"),
+        ("from -> to", "{s} -> {t}"),
+        ("2-2 solution\n------------\nJ. Smith", "{s} {t} #Next"),
+    ],
+)
+def test_titles_and_headers_as_people_write_them(head, row):
+    assert verdict(each(row, head=f"{head}\n")(RIGHT)) == "solved in 8"
 
 
 def test_steps_among_sentences_get_a_line_that_shows_the_form(pegs):
@@ -155,6 +172,7 @@ def test_steps_among_sentences_get_a_line_that_shows_the_form(pegs):
 
 def test_boards_in_digits_have_0_for_the_hole():
     assert check("1-2", "1 0 2 2\n0 1 2 2\n2 1 0 2\n2 1 2 0\n2 0 2 1\n2 2 0 1").excess == 0
+    assert check("1-1", "102\n012\n210\n201").excess == 0
 
 
 @pytest.mark.parametrize(
@@ -162,6 +180,8 @@ def test_boards_in_digits_have_0_for_the_hole():
     [
         f"moves = {S}\nThis answer is optimal.",
         f"moves = {S}\nAnswer: 8 moves.",
+        f"moves = {S}\n\\[ (2+1)^2 - 1 = 8 \\] by [[1]](paper), from \\[ (1, 2) \\]",
+        f"moves = {S}\n{[[c, s, t] for s, t, c, _ in played(RIGHT)]}",
         f"analysisLet me see.assistantfinalmoves = {S}",
         f"<think>moves = {W}</think>So:\n```\nmoves = {S}\n```\nDone.",
         f"moves = {S}\n**Final Answer**\n\\boxed{{{S}}}",

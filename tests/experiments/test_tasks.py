@@ -146,6 +146,38 @@ def test_no_key_with_another_start_is_ignored(pegs, key):
     assert "error" in row or row["first_illegal_move"] == 1
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"init": "W _ W B B"},
+        {"state": [1, 0, 1, 2, 2]},
+        {"metadata": {"from": "W_WBB"}},
+        {"one_indexed": True},
+        {"opens_thinking": True},
+        {"prompt": [{"role": "assistant", "content": "<think>"}]},
+    ],
+)
+def test_nor_is_any_other_that_changes_the_grade(pegs, keys):
+    (row,) = batch(pegs, [{"puzzle": "2-2", "answer": asked(S), **keys}])["results"]
+    assert not row.get("solved")
+
+
+@pytest.mark.parametrize(("broken", "tasks"), [({"form": "pairs"}, 1), ({"from": "W_WB"}, 2)])
+def test_a_broken_line_is_a_miss_of_the_task_that_it_names(pegs, broken, tasks):
+    line = {"puzzle": "2-2", "answer": S}
+    (summary,) = batch(pegs, [line] * 9 + [line | broken])["summary"]
+    assert summary["tasks"] == tasks
+    assert summary["solved_rate"] == (0.9 if tasks == 1 else 0.5)
+    assert summary["pass@10" if tasks == 1 else "pass@9"] == 1 / tasks
+
+
+@pytest.mark.parametrize("action", ["move = (1, 2)", "Legal: [[3, 2]].\n**move** = [1, 2]"])
+def test_text_play_reads_a_formatted_move(action):
+    env = TextPlay(JumpingPegsEnv("2-2"))
+    env.reset()
+    assert env.step(action)[0].startswith("Played [1, 2].")
+
+
 def test_every_line_is_in_the_summary(pegs):
     typed = "\n".join([json.dumps({"puzzle": "2-2", "answer": S}), '{"puzzle": "2-2", "ans', "7"])
     summary = pegs("check", "--batch", "-", "--json", typed=typed).json["summary"]
@@ -171,8 +203,10 @@ def test_the_samples_of_a_task_count_once(pegs, monkeypatch):
 def test_pass_at_k_weighs_each_task_alike(pegs):
     lines = [{"puzzle": "2-2", "answer": answer} for answer in (S, [], [], [])]
     lines += [{"puzzle": "2-2", "from": "W_WBB", "answer": S[1:]}] * 2
+    lines += [{"puzzle": "2-2", "from": "WWB_B", "answer": []}] * 2
     (summary,) = batch(pegs, lines)["summary"]
-    assert (summary["pass@1"], summary["pass@2"]) == ((1 / 4 + 1) / 2, (1 / 2 + 1) / 2)
+    assert summary["pass@1"] == pytest.approx((1 / 4 + 1 + 0) / 3)
+    assert summary["pass@2"] == pytest.approx((1 / 2 + 1 + 0) / 3)
 
 
 def test_many_starts_share_one_search_and_one_row(pegs, monkeypatch, tmp_path):

@@ -11,11 +11,12 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game
 from jumping_pegs.text.answers import Reader
+from jumping_pegs.text.markup import normalised
 from jumping_pegs.text.moves import WrittenMove
 from jumping_pegs.text.prompts import ONE_MOVE_REQUEST, turn_prompt
 from jumping_pegs.text.replaying import replay_written
 
-_ASKED_MOVE = re.compile(r"(?i)move ?= ?(\[[^\[\]\n]{1,40}\])")
+_ASKED_MOVE = re.compile(r"(?i)move ?= ?([\[(][^\[\]()\n]{1,40}[\])])")
 _MAX_WORDS_LENGTH = 2000
 """More than the characters of any observation, without its boards."""
 _MAX_ACTION_LENGTH = 4096
@@ -115,7 +116,8 @@ def _moves_in(action: Any, puzzle: Puzzle) -> list[WrittenMove]:
     if not isinstance(action, str):
         return []
     try:
-        return Reader("pairs").read(_ASKED_MOVE.sub(r"moves = [\1]", action), puzzle).moves
+        as_a_list = _ASKED_MOVE.sub(r"moves = [\1]", normalised(action))
+        return Reader("pairs").read(as_a_list, puzzle).moves
     except PegsError:
         return []
 

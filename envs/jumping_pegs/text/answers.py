@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from jumping_pegs.errors import PegsError, TooLargeError, one_of, quoted
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.text.forms import FORMS, Line, Reading, counted_from_0, read_lines
-from jumping_pegs.text.lists import MARKED, OPENING, last_start, line_at, read_list
+from jumping_pegs.text.lists import MARK, MoveList, line_at, lists_in
 from jumping_pegs.text.markup import after_thinking, normalised
 from jumping_pegs.text.moves import ASKED_FORM
 
@@ -23,8 +23,8 @@ MAX_MOVES = 1_100_000
 
 _MAX_COMMAS_PER_MOVE = 3
 """As in `[W, 0, 1],`: after the colour, the source and the target."""
-_COMMENT = re.compile(r"(?m)(?:^|(?<=\s))(?:#(?= (?![|,;])|$|[a-z])|//).*")
-"""It leaves out `#2`, a column's heading, a spreadsheet's `#N/A`, and a board's gap."""
+_COMMENT = re.compile(r"(?m)(?<![^\s0-9])(?:#(?= (?![|,;])|$|[A-Z]?[a-z])|//).*")
+"""A `#` begins none in `#2`, a spreadsheet's `#N/A`, a column's heading or a board's gap."""
 _AT_MOST_A_TITLE = re.compile(r"\s*+(?:[^\[\n]*+\n\s*+)?")
 _END_OF_SOLVE = re.compile(r"(?s): [0-9,]+ moves?, by .*")
 """From the line with this on, `pegs solve` prints no more moves."""
@@ -56,57 +56,66 @@ class Reader:
         """The moves of an answer. Raises `PegsError` if it is unreadable."""
         _require_few_moves(text)
         text = normalised(after_thinking(text))
+        lists = list(lists_in(text))
         if self.strict:
-            return self._read_marked_list(text)
+            return self._read_marked_list(text, lists)
 
-        start = max(last_start(MARKED, text), last_start(OPENING, text))
         try:
             return self._read_only_moves(_COMMENT.sub("", text), puzzle)
         except PegsError:
-            if start < 0:
+            if not lists:
                 raise
-        return self._read_list(text, start)
+        return self._read_list(text, lists[-1])
 
     def _read_only_moves(self, text: str, puzzle: Puzzle) -> Reading:
-        """Rule 1, for a text without comments: one list of pairs, or lines in any form."""
-        text = MARKED.sub("", text)
-        start = text.index("[") if text.strip() == "[]" else last_start(OPENING, text)
-        if start >= 0:
-            end = read_list(text, start).end
-            if not _AT_MOST_A_TITLE.fullmatch(text, 0, start) or text[end:].strip():
-                raise PegsError("there is more than a list")
-            return self._read_list(text, start)
+        """Rule 1, for a text without comments: one bare list of pairs, or lines in any form."""
+        first_list = next(lists_in(text), None)
+        if first_list and first_list.is_whole:
+            before = text[: first_list.start]
+            after = text[first_list.end :]
+            if _AT_MOST_A_TITLE.fullmatch(before) and not after.strip():
+                return self._read_list(text, first_list)
+            raise PegsError(f"cannot read the list on line {line_at(text, first_list.start)}")
 
         if verdict := _END_OF_SOLVE.search(text):
             text = text[: verdict.start()].rpartition("\n")[0]
-        numbered = enumerate(text.split("\n"), start=1)
-        lines = [Line(number, line.strip()) for number, line in numbered if line.strip()]
+        numbered = enumerate(MARK.sub("", text).split("\n"), start=1)
+        lines = [Line(number, line) for number, line in numbered if line.strip()]
         if not lines:
             raise PegsError(f"no line has any moves; write {ASKED_FORM}")
+        if [line.text.strip() for line in lines] == ["[]"]:
+            return Reading("pairs", (lines[0].number, lines[0].number), [])
 
         forms = FORMS if self.moves_as == "auto" else (self.moves_as,)
         return read_lines(lines, puzzle, forms, first_cell=int(self.one_based))
 
-    def _read_list(self, text: str, start: int) -> Reading:
+    def _read_list(self, text: str, found: MoveList) -> Reading:
+        first_line = line_at(text, found.start)
+        if not found.is_whole:
+            raise PegsError(
+                f"the list on line {first_line} is cut off or malformed at move "
+                f"{len(found.moves) + 1}; write {ASKED_FORM}"
+            )
         if self.moves_as not in ("auto", "pairs"):
-            raise PegsError(f"line {line_at(text, start)} has a list of pairs, not {self.moves_as}")
-        moves, end = read_list(text, start)
-        lines = (line_at(text, start), line_at(text, end))
-        return Reading("pairs", lines, counted_from_0(moves, int(self.one_based)))
+            raise PegsError(f"line {first_line} has a list of pairs, not {self.moves_as}")
+        lines = (first_line, line_at(text, found.end))
+        return Reading("pairs", lines, counted_from_0(found.moves, int(self.one_based)))
 
-    def _read_marked_list(self, text: str) -> Reading:
+    def _read_marked_list(self, text: str, lists: list[MoveList]) -> Reading:
         """A later list without `moves =` may repeat the answer, as in a box, but not differ."""
-        marked_start = last_start(MARKED, text)
-        if marked_start < 0:
+        marked = [found for found in lists if found.is_marked]
+        if not marked:
             raise PegsError(f"the answer is not in the form {ASKED_FORM} on any line")
 
-        reading = self._read_list(text, marked_start)
-        start = last_start(OPENING, text)
-        if start > marked_start and self._read_list(text, start).moves != reading.moves:
-            raise PegsError(
-                f"the list on line {line_at(text, start)} is not in the form {ASKED_FORM}"
-            )
-        return reading
+        answer = self._read_list(text, marked[-1])
+        last = self._read_list(text, lists[-1])
+        if _cells_of(last) != _cells_of(answer):
+            raise PegsError(f"the list on line {last.lines[0]} is not in the form {ASKED_FORM}")
+        return answer
+
+
+def _cells_of(reading: Reading) -> list[tuple[int, int]]:
+    return [(move.source, move.target) for move in reading.moves]
 
 
 def _require_few_moves(text: str) -> None:

@@ -9,7 +9,7 @@ pegs      the peg that makes each move     W B W
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from jumping_pegs.errors import PegsError, quoted
@@ -18,13 +18,17 @@ from jumping_pegs.puzzle.cells import colour_names
 from jumping_pegs.puzzle.rules import Game
 from jumping_pegs.text.moves import ASKED_FORM, COLOUR_WORD, WrittenMove, written_move
 from jumping_pegs.text.replaying import colour_at, replay_written
-from jumping_pegs.text.tables import Header, read_header
+from jumping_pegs.text.tables import Header, read_header, require_no_half_header
 
 FORMS = ("pairs", "boards", "sources", "pegs")
 
 _NOT_A_MOVE = WrittenMove(-1, -1)
 """Stands for a step that is no move. No puzzle has a cell -1, so playing it always fails."""
-_TITLE = re.compile(r"\W*+(?:[AI] )?[^\W\d_]{2}(?!.*->)")
+_WORD = re.compile(r"[^\W\d_]{2}")
+_LIKE_A_STEP = re.compile(
+    r"(?:^\W*+\d++[\s,;]++\d|(?:\d|_[^\W\d_]*+)\s*+->|^\D*+\d(?>.*?\bto\b)\D*+\d)"
+)
+"""Two numbers first, or an arrow after a cell or a board, or two numbers with `to` between."""
 _STEP_NUMBER = re.compile(
     r"(?i)^[-*\u2022] |^(?:move|step) ?#?[0-9]++[.):]|^#?[0-9]++(?:[.):](?= )| ++(?=\S*_))"
 )
@@ -70,13 +74,19 @@ def read_lines(lines: list[Line], puzzle: Puzzle, forms: Sequence[str], first_ce
     Only bare numbers can fit several forms: `0 2` is one move or two sources, and pegs may be named
     by digits. Of those readings, the one that stays legal longest is taken.
     """
-    for index, line in enumerate(lines):
-        if "pairs" in forms and (header := read_header(*line)):
-            return _read_table(header, lines[index:], first_cell)
-        if not _is_title(line, puzzle) or line is lines[-1]:
-            break
-    steps = [Line(number, _STEP_NUMBER.sub("", text)) for number, text in lines[index:]]
-    steps = [line for line in steps if _items(line.text)] or lines[-1:]
+    titles = list(takewhile(lambda line: _is_title(line, puzzle), lines[:-1]))
+    if "pairs" in forms:
+        for index, line in enumerate(lines[: len(titles) + 1]):
+            if header := read_header(line.text):
+                return _read_table(header, lines[index:], first_cell)
+        if titles:
+            require_no_half_header(*titles[-1])
+
+    body = [Line(number, text.strip()) for number, text in lines[len(titles) :]]
+    steps = [Line(number, _STEP_NUMBER.sub("", text)) for number, text in body]
+    steps = [line for line in steps if _items(line.text)]
+    if not steps:
+        raise _cannot_read(body[0])
     if sum(line.text.count("[") - line.text.count("]") for line in steps):
         raise PegsError(f"the list on line {steps[0].number} is cut off; write {ASKED_FORM}")
 
@@ -104,14 +114,20 @@ def read_lines(lines: list[Line], puzzle: Puzzle, forms: Sequence[str], first_ce
 def counted_from_0(moves: list[WrittenMove], first_cell: int) -> list[WrittenMove]:
     if first_cell == 0:
         return moves
-    return [WrittenMove(source - 1, target - 1, colour) for source, target, colour in moves]
+    return [
+        WrittenMove(source - first_cell, target - first_cell, colour)
+        for source, target, colour in moves
+    ]
 
 
 def _is_title(line: Line, puzzle: Puzzle) -> bool:
-    """Whether it begins with a word and is no step, or is a table's empty row."""
-    is_step = _STEP_NUMBER.match(line.text) or _pairs_in(line.text) or _boards_in(line, puzzle)
-    is_empty_row = not line.text.strip(",; \t")
-    return is_empty_row or (bool(_TITLE.match(line.text)) and not is_step)
+    """Whether it has a word and is no step, or is an underline or a table's empty row."""
+    if not line.text.strip(",;-= \t"):
+        return True
+    if _STEP_NUMBER.match(line.text.strip()) or _LIKE_A_STEP.search(line.text):
+        return False
+    is_step = _pairs_in(line.text) or _boards_in(line, puzzle)
+    return bool(_WORD.search(line.text)) and not is_step
 
 
 def _cannot_read(line: Line) -> _FormError:
@@ -187,14 +203,14 @@ def _read_boards(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
 
 
 def _boards_in(line: Line, puzzle: Puzzle) -> list[bytes]:
-    """The coded boards that make up all of a line: one however it is spaced, or several."""
-    items = _items(line.text)
-    if sorted(items) == sorted(map(str, puzzle.encode(puzzle.start))):
-        return [bytes(map(int, items))]  # The codes themselves, with 0 for a hole.
-    for boards in (["".join(items)], items):
-        if all(len(board) == len(puzzle.start) for board in boards):
-            with suppress(PegsError):
-                return [puzzle.encode(board) for board in boards]
+    """The coded boards that make up all of a line, however they are spaced."""
+    marks = "".join(_items(line.text))
+    if sorted(marks) == sorted(map(str, puzzle.encode(puzzle.start))):
+        return [bytes(map(int, marks))]  # The codes themselves, with 0 for a hole.
+
+    length = len(puzzle.start)
+    with suppress(PegsError):
+        return [puzzle.encode(marks[at : at + length]) for at in range(0, len(marks), length)]
     return []
 
 

@@ -1,11 +1,10 @@
 """Find and read a bracketed list of moves: `[[0, 1], ['B', 2, 0], {"from": 1, "to": 2}]`."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from jumping_pegs.errors import PegsError
 from jumping_pegs.text.moves import (
-    ASKED_FORM,
     CELL,
     COLOUR_NAME,
     COLOUR_WORD,
@@ -23,47 +22,51 @@ _PAIR = (
     rf"""['"]?(?P<source>{CELL})['"]?\s*+,\s*+['"]?(?P<target>{CELL})['"]?[\s,]*+[\])]"""
 )
 _OBJECT = r"\{(?P<fields>(?:[^{}]++|\{[^{}]*+\})*+)\}"
-_ITEM = re.compile(f"{_GAP}(?:{_PAIR}|{_OBJECT}|(?P<end>]))")
+_END = r"(?P<end>](?: *+(?:#|//).*)?)"
+_ITEM = re.compile(f"{_GAP}(?:{_PAIR}|{_OBJECT}|{_END})")
 _FIELD = re.compile(r"""\b(\w++)['"]?\s*+:\s*+("[^"\n]*+"|'[^'\n]*+'|\{[^{}]*+\}|[^\s,]*+)""")
 
-MARKED = re.compile(r"(?i)moves\s*+=\s*+(?=\[)")
-OPENING = re.compile(
-    r"(?=\[\s*+(?:(?:#|//)[^\n\[]*+\s*+)*+"
-    r"(?:\{"  # An object,
-    r"""|[\[(]\s*+(?:['"]?[^\s,'"\[\]]{1,9}+ ?['"]?\s*+,\s*+)?"""  # or a pair, with any colour,
-    r"""(?:['"]?-?[0-9]|[^\]]{0,12}\Z)))"""  # up to its first cell or the end of the text.
+MARK = re.compile(r"(?i)moves\s*+=\s*+(?=\[)")
+_FIRST_MOVE = (
+    r"""[\[(]\s*+['"]?-?[0-9]++['"]?\s*+,"""  # A pair,
+    r"""|[\[(]\s*+[^\s,\[\]]{1,11}+ ?['"]?\s*+,\s*+['"]?-?[0-9]"""  # one with a colour,
+    r"""|\{\s*+['"]?\w++['"]?\s*+:"""  # an object,
+    r"|[\[({][^\]]{0,12}\Z"  # or the beginning of one, where the text is cut off.
 )
-"""These two end where a list begins: after `moves =`, or before a first pair or object."""
+_OPENING = re.compile(
+    rf"(?i)(?P<mark>moves\s*+=\s*+)\[|(?<!\\)\[(?=\s*+(?:(?:#|//)[^\n\[]*+\s*+)*+(?:{_FIRST_MOVE}))"
+)
+"""A list's opening bracket: after `moves =`, or before a first move."""
 
 
 class MoveList(NamedTuple):
+    """A list in a text. If it is cut off or malformed, it has the moves up to there."""
+
     moves: list[WrittenMove]
+    start: int
     end: int
-    """The position just past its closing bracket."""
+    is_marked: bool
+    is_whole: bool
 
 
-def last_start(pattern: re.Pattern[str], text: str) -> int:
-    """Where the last list of `MARKED` or `OPENING` begins, or -1 if there is none."""
-    return max((found.end() for found in pattern.finditer(text)), default=-1)
+def lists_in(text: str) -> Iterator[MoveList]:
+    """Each list of moves, from left to right."""
+    position = 0
+    while opening := _OPENING.search(text, position):
+        found = _read_list(text, opening)
+        yield found
+        position = found.end
 
 
-def read_list(text: str, start: int) -> MoveList:
-    """The list whose bracket is at `start`. One that is cut off or malformed is refused."""
-    moves: list[WrittenMove] = []
-    position = start + 1
-    while item := _ITEM.match(text, position):
-        position = item.end()
-        if item["end"]:
-            return MoveList(moves, position)
-        move = _move_in(item)
-        if move is None:
-            break
+def _read_list(text: str, opening: re.Match[str]) -> MoveList:
+    moves = []
+    position = opening.end()
+    while (item := _ITEM.match(text, position)) and (move := _move_in(item)):
         moves.append(move)
+        position = item.end()
 
-    raise PegsError(
-        f"the list on line {line_at(text, start)} is cut off or malformed at move "
-        f"{len(moves) + 1}; write {ASKED_FORM}"
-    )
+    end = item.end() if item and item["end"] else None
+    return MoveList(moves, opening.end() - 1, end or position, bool(opening["mark"]), bool(end))
 
 
 def line_at(text: str, position: int) -> int:
@@ -71,7 +74,9 @@ def line_at(text: str, position: int) -> int:
 
 
 def _move_in(item: re.Match[str]) -> WrittenMove | None:
-    """None for an object that lacks a cell, or gives a part in two ways."""
+    """None for the list's end, or an object that lacks a cell or gives a part in two ways."""
+    if item["end"]:
+        return None
     if item["source"]:
         return written_move(item["source"], item["target"], item["quoted"] or item["bare"])
 

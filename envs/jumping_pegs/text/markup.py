@@ -31,7 +31,8 @@ def after_thinking(text: str) -> str:
     line_breaks = text.count("\n", 0, last_tag.end())
     beginnings = {tag[0].lower() for tag in tags if not tag["end"]}
     ends = {tag[0].lower() for tag in tags if tag["end"]}
-    if not last_tag["end"] or len(ends) < len(beginnings):
+    has_kind_left_open = len(ends) < len(beginnings)
+    if not last_tag["end"] or has_kind_left_open:
         raise PegsError(f"the thinking has not ended by line {line_breaks + 1}")
     return "\n" * line_breaks + text[last_tag.end() :]
 
@@ -48,7 +49,7 @@ def normalised(text: str) -> str:
     """Plain characters, with one kind of line end and one kind of arrow, and no emphasis."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     first_visible = len(text) - len(text.lstrip())
-    text = "\n" * text.count("\n", 0, first_visible) + plain_text(text)
+    text = text[:first_visible] + plain_text(text)
 
     text = _ARROW.sub("->", text)
     text = _LATEX_TEXT.sub(r"\1", text)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from jumping_pegs.errors import PegsError, quoted
@@ -15,6 +16,7 @@ from jumping_pegs.text.moves import (
 )
 
 _MAX_HEADER_LENGTH = 299
+_MAX_SPACED_HEADINGS = 3
 _CELL_NUMBER = re.compile(CELL)
 
 
@@ -38,26 +40,36 @@ class Header(NamedTuple):
         return None
 
 
-def read_header(number: int, line: str) -> Header | None:
-    """The line as a table's header, if it has exactly one from and one to column.
-
-    A header with only one of the two is refused, since its rows would pass for moves.
-    """
-    if len(line) > _MAX_HEADER_LENGTH:
-        return None
-
-    for delimiter in ",;\t|":
-        headings = [cell.lower() for cell in _split_cells(line, delimiter)]
+def read_header(line: str) -> Header | None:
+    """The line as a table's header, if it has exactly one from and one to column."""
+    for delimiter, headings in _ways_to_split(line):
         sources = _columns_named(headings, SOURCE_NAME)
         targets = _columns_named(headings, TARGET_NAME)
         colours = _columns_named(headings, COLOUR_NAME)
         if len(sources) == 1 and len(targets) == 1:
             return Header(delimiter, sources[0], targets[0], colours[0] if colours else None)
-        if len(headings) > 1 and (sources or targets):
+    return None
+
+
+def require_no_half_header(number: int, line: str) -> None:
+    """The rows under a header with only a from or a to column would pass for moves."""
+    for delimiter, headings in _ways_to_split(line):
+        named = _columns_named(headings, SOURCE_NAME) + _columns_named(headings, TARGET_NAME)
+        if named and delimiter != " ":
             raise PegsError(
                 f"the header on line {number}, {quoted(line)}, needs one from and one to"
             )
-    return None
+
+
+def _ways_to_split(line: str) -> Iterator[tuple[str, list[str]]]:
+    """Each delimiter that makes several headings of a line, with those in lower case."""
+    if len(line) > _MAX_HEADER_LENGTH:
+        return
+    for delimiter in ",;\t| ":
+        headings = [cell.lower() for cell in _split_cells(line, delimiter)]
+        is_a_sentence = delimiter == " " and len(headings) > _MAX_SPACED_HEADINGS
+        if len(headings) > 1 and not is_a_sentence:
+            yield delimiter, headings
 
 
 def _columns_named(headings: list[str], name: re.Pattern[str]) -> list[int]:

@@ -7,8 +7,8 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.progress import distances_at_ends
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.text.answers import Reader
-from jumping_pegs.text.markup import opened_thinking
 from jumping_pegs.text.replaying import replay_written
+from pegs_experiments.grading.replies import reply_in
 from pegs_experiments.grading.task_fields import named_puzzle, task_fields, usual_name
 
 _LEAST_FOR_SOLVING = 0.5
@@ -42,7 +42,7 @@ def answer_reward(
             model's thinking, which the completion must then end.
         opens_thinking: say this if the chat template adds such a tag, which `prompts` cannot show.
         **columns: the other keys of `pegs tasks`, each as a list or as one value for all. `from`
-            and the rules are read, and other columns are ignored.
+            and the rules are read. Other columns are ignored, unless one looks like a misspelling.
 
     Returns:
         A reward from 0 to 1 for each completion.
@@ -69,7 +69,7 @@ def answer_reward(
         fields = task_fields({key: values[index] for key, values in by_key.items()})
         reader = Reader(fields.get("moves_as", "auto"), fields.get("one_based", False), strict=True)
         played = named_puzzle(names[index], fields).starting_from(fields.get("from"))
-        reply = _reply(completion, prompts[index], opens_thinking[index])
+        reply = reply_in(completion, prompts[index], opens_thinking[index])
         rewards.append(_reward(played, reply, reader))
     return rewards
 
@@ -82,39 +82,6 @@ def _column(name: str, values: Any, count: int) -> list[Any]:
     if len(values) != count:
         raise PegsError(f"{name} must have a value for each of the {count} completions")
     return list(values)
-
-
-def _reply(completion: Any, prompt: Any, opens_thinking: bool) -> str:
-    """A completion's text, after the tag of any thinking that was begun for it."""
-    message = _models_last_message(completion)
-    # Where TRL can parse a reply, it moves thinking that has ended to a key of its own.
-    if message.get("reasoning_content") or message.get("thinking"):
-        return _text_of(message)
-
-    if isinstance(prompt, list):  # Of a chat, only the model's own last words go on in its reply.
-        prompt = _text_of(_models_last_message(prompt[-1:]))
-    tag = "<think>" if opens_thinking else opened_thinking(str(prompt))
-    return tag + _text_of(message)
-
-
-def _models_last_message(messages: Any) -> Mapping[str, Any]:
-    """Text counts as a message of the model's. A tool's or a user's does not."""
-    if not isinstance(messages, list | tuple):
-        messages = [messages]
-    for message in reversed(messages):
-        if isinstance(message, str):
-            return {"content": message}
-        if isinstance(message, Mapping) and message.get("role", "assistant") == "assistant":
-            return message
-    return {}
-
-
-def _text_of(message: Mapping[str, Any]) -> str:
-    content = message.get("content")
-    if isinstance(content, list):  # A message in parts.
-        parts = [part for part in content if isinstance(part, Mapping)]
-        content = "".join(str(part.get("text")) for part in parts if part.get("type") == "text")
-    return content if isinstance(content, str) else ""
 
 
 def _reward(puzzle: Puzzle, reply: str, reader: Reader) -> float:

@@ -22,6 +22,8 @@ _OTHER_NAMES = {
     "initial_state": "from",
     "goal_board": "goal",
     "goal_state": "goal",
+    "one_indexed": "one_based",
+    "circular": "ring",
     "forward": "forward_only",
     "opposite": "opposite_only",
 }
