@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.exact.crossings.rows import best_known
+from jumping_pegs.exact.crossings.rows import (
+    best_known,
+    is_scrambled_long_row,
+    relies_on_best_known,
+)
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import formula
-from jumping_pegs.exact.reference import is_scrambled_long_row, relies_on_best_known
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import find_moves

@@ -81,6 +81,7 @@ class TrackerCallback(BaseCallback):
         """The steps of earlier calls of `learn`, each of which by default counts from 0 again."""
         self._budget = 0
         """The steps that all calls of `learn` have asked for."""
+        self._tracked_updates = 0
         self.tracker: Tracker | None = None
 
     def __repr__(self) -> str:
@@ -94,7 +95,7 @@ class TrackerCallback(BaseCallback):
             self.tracker.__exit__(*failure)
 
     def _on_training_start(self) -> None:
-        recorded = Hyperparameters(self.model)
+        recorded = Hyperparameters(self.model, self._tracked_updates)
         if self.tracker is None:
             self.tracker = Tracker(self._out, **self._tracker_options(recorded.values))
             self._tracked_model = self.model
@@ -126,6 +127,7 @@ class TrackerCallback(BaseCallback):
 
     def _on_training_end(self) -> None:
         self._log()
+        self._tracked_updates = self.model._n_updates
         self.logger.output_formats.remove(self._latest)
         self.__exit__(None, None, None)
 

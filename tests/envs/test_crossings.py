@@ -155,9 +155,9 @@ def test_bad_boards_and_sizes_are_refused():
 
 
 def test_solve_turns_to_crossings_only_where_search_and_formula_end():
-    row = Puzzle("30-30")
-    near_goal = row.starting_from("B" * 29 + "WB_" + "W" * 29)
-    far = row.starting_from("WB" * 30 + "_")
+    row = Puzzle("31-31")
+    near_goal = row.starting_from("B" * 30 + "WB_" + "W" * 30)
+    far = row.starting_from("WB" * 31 + "_")
     answers = [solve(puzzle) for puzzle in (row, near_goal, far)]
     assert [answer.method for answer in answers] == ["construction", "bfs", "crossings"]
     assert [answer.proved for answer in answers] == [True, True, False]

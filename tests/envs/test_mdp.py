@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 from jumping_pegs import MDP, JumpingPegsEnv, PegsError, Puzzle
 from jumping_pegs.errors import TooLargeError
@@ -221,3 +222,13 @@ def test_bad_arguments_are_refused():
         mdp.index("WWW_B")
     with pytest.raises(TooLargeError):
         MDP("20-20")
+
+
+def test_a_sum_over_a_horizon_ends_once_it_is_settled(monkeypatch):
+    mdp = MDP("1-6")
+    best = np.eye(4)[mdp.solve().q.argmax(axis=1)]
+    products = []
+    multiply = csr_array.__matmul__
+    monkeypatch.setattr(csr_array, "__matmul__", lambda *two: products.append(1) or multiply(*two))
+    assert mdp.value_of(best, horizon=10_000)[mdp.start] == -13
+    assert 13 <= len(products) < 100

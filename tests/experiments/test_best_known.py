@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -12,8 +13,9 @@ from pegs_agents import Agent
 from pegs_agents.baselines import ExactAgent
 from pegs_experiments import check, evaluate
 
-BOARD = "WWBWBBWBWWWBBWBWBBBW_WBWWBBWBWBBWWWBBWBWB"
-ROW = Puzzle("20-20")
+BOARD = "WWBWBBWBWWWBBWBWBBBW_WBWWBBWBWBBWWWBBWBWB" + "BW" * 11
+"""It has 63 cells, so it is not proved unless that is asked."""
+ROW = Puzzle("31-31")
 PUZZLE = ROW.starting_from(BOARD)
 
 
@@ -51,18 +53,18 @@ class ByLengths(Agent):
 
 
 def test_solve_says_that_it_is_not_proved(pegs, moves):
-    answer = pegs("solve", "20-20", "--from", BOARD, "--json").json
+    answer = pegs("solve", "31-31", "--from", BOARD, "--json").json
     assert (answer["method"], answer["proved"], answer["formula"]) == ("crossings", False, None)
     assert replay(PUZZLE, answer["solution"]).solved
     assert answer["moves"] == len(moves)
-    assert "best known, and is not proved" in pegs("solve", "20-20", "--from", BOARD).out
+    assert "best known, and is not proved" in pegs("solve", "31-31", "--from", BOARD).out
     assert pegs("solve", "2-2", "--json").json["proved"] is True
-    assert pegs("solve", "20-20", "--from", BOARD, "--method", "bfs").refused("too large")
-    assert pegs("solve", "20-20", "--from", BOARD, "--ring").refused("too large")
+    assert pegs("solve", "31-31", "--from", BOARD, "--method", "bfs").refused("too large")
+    assert pegs("solve", "31-31", "--from", BOARD, "--ring").refused("too large")
 
 
 def test_the_exact_player_reaches_it_and_nothing_is_called_optimal(pegs, moves):
-    arguments = ("evaluate", "exact", "20-20", "--from", BOARD, "--starts", 30)
+    arguments = ("evaluate", "exact", "31-31", "--from", BOARD, "--starts", 30)
     (result,) = pegs(*arguments, "--json").json["results"]
     assert (result["moves"], result["best_known"]) == (len(moves), len(moves))
     assert (result["best_known_rate"], result["mean_over_best_known"]) == (1, 0)
@@ -79,14 +81,14 @@ def test_the_exact_player_reaches_it_and_nothing_is_called_optimal(pegs, moves):
 
 def test_proved_rows_and_other_rules_have_no_best_known():
     (small,) = evaluate("exact", "3-3", starts=10)
-    (ring,) = evaluate("random", Puzzle("20-20", ring=True), starts=2)
+    (ring,) = evaluate("random", Puzzle("31-31", ring=True), starts=2)
     for result in (small, ring):
         assert (result.best_known, result.scrambled.best_known_rate) == (None, None)
 
 
 def test_waste_and_failures_count_against_it(moves):
     agent = Scripted(with_detour(moves, 5))
-    (result,) = evaluate(agent, ROW, board=BOARD, starts=[BOARD, "_" + "WB" * 20, ROW.goal])
+    (result,) = evaluate(agent, ROW, board=BOARD, starts=[BOARD, "_" + "WB" * 31, ROW.goal])
     assert result.over_best_known == 2
     assert result.scrambled.best_known_rate == pytest.approx(1 / 3)
     assert result.scrambled.mean_over_best_known == 1
@@ -95,7 +97,13 @@ def test_waste_and_failures_count_against_it(moves):
 @pytest.fixture
 def weaker_reference(monkeypatch):
     """No game is known to beat the real reference, so make that two moves too long."""
+
+    def solve_wastefully(*arguments, **options):
+        answer = solve(*arguments, **options)
+        return replace(answer, moves=answer.moves + 2)
+
     monkeypatch.setattr(reference, "best_known", lambda *arguments: best_known(*arguments) + 2)
+    monkeypatch.setattr(reference, "solve", solve_wastefully)
     reference.reference.cache_clear()
     yield
     reference.reference.cache_clear()
@@ -126,7 +134,7 @@ def test_a_shorter_game_reaches_it_and_keeps_its_moves(agent, weaker_reference, 
 
 
 def test_the_command_shows_a_shorter_game(weaker_reference, pegs, moves):
-    shown = pegs("evaluate", "exact", "20-20", "--from", BOARD).out
+    shown = pegs("evaluate", "exact", "31-31", "--from", BOARD).out
     assert f"{len(moves)} moves against {len(moves) + 2}, from {BOARD}" in shown
     assert " ".join(f"{source}->{target}" for source, target in moves) in shown
 
@@ -142,21 +150,21 @@ def test_check_finds_the_first_wasted_move(pegs, moves):
     unfinished = check(ROW, wasteful[:150], board=BOARD)
     assert (unfinished.over_best_known, unfinished.first_wasted_move) == (None, 102)
 
-    shown = pegs("check", "20-20", "--from", BOARD, typed=json.dumps(wasteful)).out
+    shown = pegs("check", "31-31", "--from", BOARD, typed=json.dumps(wasteful)).out
     assert "2 moves longer" in shown
     assert "first to leave the best known solutions" in shown
 
-    lines = [{"puzzle": "20-20", "from": BOARD, "answer": each} for each in (moves, wasteful)]
+    lines = [{"puzzle": "31-31", "from": BOARD, "answer": each} for each in (moves, wasteful)]
     (summary,) = pegs("check", "--batch", "-", "--json", typed=json.dumps(lines)).json["summary"]
     assert (summary["optimal"], summary["in_best_known_length"]) == (None, 1)
 
 
 def test_a_proved_length_is_never_called_best_known(pegs):
     assert solve(ROW, method="crossings").proved
-    assert "not proved" not in pegs("solve", "20-20", "--method", "crossings").out
-    assert pegs("solve", "20-20", "--wide", "--max-memory", 1).refused("for a search")
+    assert "not proved" not in pegs("solve", "31-31", "--method", "crossings").out
+    assert pegs("solve", "31-31", "--wide", "--max-memory", 1).refused("for a search")
 
-    near_goal = "B" * 18 + "WB_WB" + "W" * 18
+    near_goal = "B" * 29 + "WB_WB" + "W" * 29
     shortest = solve(ROW.starting_from(near_goal)).solution
     grade = check(ROW, with_detour(shortest, 0), board=near_goal)
     assert (grade.excess, grade.first_wasted_move, grade.best_known) == (2, 2, None)
@@ -171,12 +179,12 @@ def test_no_verdict_is_given_on_optima_that_are_not_known(pegs):
 
 def test_play_and_watch_give_hints(pegs, moves):
     typed = "h\n" + "".join(f"{source} {target}\n" for source, target in moves)
-    played = pegs("play", "20-20", "--from", BOARD, typed=typed).out
+    played = pegs("play", "31-31", "--from", BOARD, typed=typed).out
     hint = played.partition("Hint, by the best known solution: ")[2].splitlines()[0]
     assert "{}->{}".format(*moves[0]) in hint.split()
     assert played.endswith(f"The best known is {len(moves)}.\n")
 
-    watched = pegs("watch", "exact", "20-20", "--from", BOARD, "--delay", 0).out
+    watched = pegs("watch", "exact", "31-31", "--from", BOARD, "--delay", 0).out
     played_rows = [line for line in watched.splitlines() if line.endswith("<")]
     assert len(played_rows) == len(moves)
     assert all("yes" in line for line in played_rows)

@@ -113,8 +113,9 @@ def test_a_run_remembers_its_family(pegs, tmp_path):
 
 def test_a_conjecture_reaches_past_the_search_but_proves_nothing(monkeypatch):
     from jumping_pegs.exact import reference
+    from jumping_pegs.exact.search import limits
 
-    monkeypatch.setattr(reference, "MAX_SEARCH_STATES", 10**5)
+    monkeypatch.setattr(limits, "MAX_SEARCH_STATES", 10**5)
     monkeypatch.setattr(reference, "_TWO_WAY_BYTES", 1000)
     monkeypatch.setattr(reference, "_LOW_WASTE_STATES", (0, 0))
     last = evaluate("random", family="Y{n}__G{n}", up_to=9)[-1]
@@ -128,3 +129,9 @@ def test_families_are_swept(pegs, tmp_path):
     assert pegs("sweep", "s.toml", "--out", "sweep").status == 0
     boards = pegs("report", "sweep", "--json").json["boards"]
     assert {("square-3", 11), ("W__B", 5)} <= {(row["puzzle"], row["moves"]) for row in boards}
+
+
+def test_a_conjecture_is_first_tried_on_further_members(pegs):
+    table = pegs("table", "W{n}___B", "--up-to", "5", "--json").json
+    assert [row["moves"] for row in table["rows"]][1:] == [8, 11, 14, 17]
+    assert table["conjecture"] is None  # 3n + 2 fits these, but n = 6 needs 19.

@@ -3,17 +3,23 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.puzzle.family import Family, Sizes
+from jumping_pegs.exact.search.choice import PLAIN_UP_TO
+from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.exact.solver import solve
+from jumping_pegs.puzzle.family import MAX_UP_TO, Family, Sizes
 
 _MAX_DEGREE = 4
 _MAX_PERIOD = 4
 _LEAST_CONFIRMATIONS = 2
 """The rows that even the simplest polynomial must predict, beyond those that it is fitted to."""
+_FURTHER_SIZES = 5
 _HUGE_SIZE = 10**6
 """No member is this large, so its bound is 0. It catches formulas that end up negative."""
 
@@ -77,13 +83,14 @@ def conjecture(
     rows: Mapping[Sizes, int | None],
     variables: Sequence[str],
     lower_bound: Callable[[Sizes], int] = lambda _: 0,
+    further_rows: Callable[[], Mapping[Sizes, int | None]] = dict,
 ) -> Conjecture | None:
     """The simplest formula that these minima bear out. None stands for an unsolvable member.
 
     Each polynomial is fitted to the smallest sizes that fix it, and must then predict all of its
     other rows: at least two, and at least one fewer than it has coefficients. At most half of the
     sizes may be left out at the start, and no more than the formula predicts. On larger sizes it
-    must not fall below `lower_bound`.
+    must not fall below `lower_bound`, and must predict the `further_rows` that are in its range.
     """
     last = max((max(sizes) for sizes in rows), default=0)
     firsts = range(1, last // 2 + 2)
@@ -104,6 +111,12 @@ def conjecture(
         sizes_left_out = first - 1
         if confirmed_on < sizes_left_out or _falls_below(fitted, lower_bound):
             continue
+        if any(
+            fitted(*sizes) != moves
+            for sizes, moves in further_rows().items()
+            if min(sizes) >= first
+        ):
+            continue
 
         found.append(fitted)
         if first == 1:
@@ -111,7 +124,26 @@ def conjecture(
     return max(found, key=lambda candidate: candidate.confirmed_on, default=None)
 
 
-def bound_for(family: Family, rules: Mapping[str, Any]) -> Callable[[Sizes], int]:
+def conjecture_for(
+    family: Family, rules: Mapping[str, Any], rows: Mapping[Sizes, int | None]
+) -> Conjecture | None:
+    """`conjecture`, tried on the family's next members where they are quick to search."""
+    last = max((max(sizes) for sizes in rows), default=0)
+
+    @cache
+    def further_rows() -> dict[Sizes, int | None]:
+        found = {}
+        for sizes in set(family.sizes(min(last + _FURTHER_SIZES, MAX_UP_TO))) - rows.keys():
+            with suppress(PegsError):
+                member = family.member(*sizes, **rules)
+                if state_count(member) <= PLAIN_UP_TO:
+                    found[sizes] = solve(member, method="bfs").moves
+        return found
+
+    return conjecture(rows, family.variables, _bound_for(family, rules), further_rows)
+
+
+def _bound_for(family: Family, rules: Mapping[str, Any]) -> Callable[[Sizes], int]:
     """A function that gives a member's lower bound, or 0 where there is no such member."""
 
     def bound(sizes: Sizes) -> int:

@@ -8,15 +8,15 @@ import numpy as np
 
 from jumping_pegs.exact.construction import both_solutions
 from jumping_pegs.exact.crossings.judging import first_move_off_best_known
-from jumping_pegs.exact.crossings.rows import best_known, has_best_known
+from jumping_pegs.exact.crossings.rows import best_known, has_best_known, is_scrambled_long_row
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.reference import (
     UNSOLVABLE,
     Basis,
     Reference,
+    ReferenceOf,
     distances,
-    is_scrambled_long_row,
     reference,
 )
 from jumping_pegs.exact.search.limits import state_count
@@ -44,8 +44,13 @@ class Progress:
     moves_needed: int | None = None
 
 
-def progress_of(puzzle: Puzzle, moves: Sequence[Move]) -> Progress:
-    """Judge legal moves. Nothing is searched while they follow a shortest solution of a row."""
+def progress_of(
+    puzzle: Puzzle, moves: Sequence[Move], reference_of: ReferenceOf = reference
+) -> Progress:
+    """Judge legal moves. Nothing is searched while they follow a shortest solution of a row.
+
+    `reference_of` is asked about a start for which there is no formula and no table.
+    """
     by_formula = formula(puzzle)
     if by_formula is not None:
         known = Reference(by_formula, Basis.FORMULA)
@@ -60,7 +65,7 @@ def progress_of(puzzle: Puzzle, moves: Sequence[Move]) -> Progress:
     along = _distances_along(puzzle, moves, shared_table(puzzle))
     if along is None:
         if by_formula is None:
-            known = reference(puzzle)
+            known = reference_of(puzzle)
         needed = 0 if replay(puzzle, moves).solved else None
         return Progress(known, first_wasted_move(puzzle, moves), moves_needed=needed)
     if along[0] < 0:

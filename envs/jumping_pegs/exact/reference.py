@@ -1,9 +1,10 @@
 """The fewest moves from some boards, and on what basis. Every score is measured against this.
 
-`reference` answers for one start, and may search for it. `References.of_boards` answers for many
-at once, from a puzzle's table of `distances` or else without any search.
+`reference` answers for one start, and may search for it or prove it. `References.of_boards`
+answers for many at once, from a puzzle's table of `distances` or else without any search.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
@@ -13,12 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from jumping_pegs.errors import TooLargeError
-from jumping_pegs.exact.crossings.rows import best_known, has_best_known
+from jumping_pegs.exact.crossings.rows import (
+    best_known,
+    has_best_known,
+    is_scrambled_long_row,
+    require_provable,
+)
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import always_solvable, formula
 from jumping_pegs.exact.search.limits import searchable, state_count
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils import activity
+from jumping_pegs.utils.memory import usable_cores
 
 _TWO_WAY_BYTES = 2**28
 """The memory for an attempt at a puzzle that has no formula and is too large for a table."""
@@ -41,9 +49,11 @@ class Basis(IntEnum):
     BOUND = 3
     """The length is only a lower bound."""
     UNSOLVABLE = 4
+    CERTIFICATE = 5
+    """A solution by crossings, and a potential that shows that none is shorter."""
 
 
-_PROOFS = (Basis.SEARCH, Basis.FORMULA)
+_PROOFS = (Basis.SEARCH, Basis.FORMULA, Basis.CERTIFICATE)
 
 
 class Reference(NamedTuple):
@@ -52,7 +62,7 @@ class Reference(NamedTuple):
     Attributes:
         moves: a length, or -1 if there is none.
         basis: what that length is.
-        best_known: that of the best known solution, on a classic row too large to search.
+        best_known: that of the best known solution, on a classic row with no proof.
     """
 
     moves: int
@@ -68,11 +78,16 @@ class Reference(NamedTuple):
         return self.moves if self.basis is Basis.SEARCH else None
 
     @property
+    def certified(self) -> int | None:
+        return self.moves if self.basis is Basis.CERTIFICATE else None
+
+    @property
     def lower_bound(self) -> int | None:
         return self.moves if self.basis is Basis.BOUND else None
 
 
 UNSOLVABLE = Reference(-1, Basis.UNSOLVABLE)
+ReferenceOf = Callable[[Puzzle], Reference]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +99,13 @@ class References:
     best_known: np.ndarray | None = None
 
     @classmethod
-    def of_one(cls, known: Reference) -> "References":
-        lengths = None if known.best_known is None else np.array([known.best_known])
-        return cls(np.array([known.moves]), np.array([known.basis], np.int8), lengths)
+    def of_each(cls, known: Sequence[Reference]) -> "References":
+        """If any has a best known length, the optimum of each of the others is one too."""
+        moves = np.array([each.moves for each in known])
+        basis = np.array([each.basis for each in known], np.int8)
+        if all(each.best_known is None for each in known):
+            return cls(moves, basis)
+        return cls(moves, basis, np.array([each.best_known or each.moves for each in known]))
 
     @classmethod
     def of_boards(cls, puzzle: Puzzle, boards: np.ndarray, table: Distances | None) -> "References":
@@ -114,7 +133,7 @@ class References:
     @property
     def proved(self) -> np.ndarray:
         """`[board]`: whether `moves` is the optimum."""
-        return (self.basis == Basis.SEARCH) | (self.basis == Basis.FORMULA)
+        return np.isin(self.basis, _PROOFS)
 
     def with_bounds(self, puzzle: Puzzle, boards: np.ndarray, wanted: np.ndarray) -> "References":
         """These references, with a lower bound for each wanted board of which nothing is known."""
@@ -131,8 +150,14 @@ class References:
 
 
 @lru_cache(maxsize=2**14)
-def reference(puzzle: Puzzle) -> Reference:
-    """Search where that is quick, and fall back on the formula or else on bounds."""
+def reference(puzzle: Puzzle, prove: bool | None = None) -> Reference:
+    """Search where that is quick, and fall back on the formula or else on bounds.
+
+    A scrambled board of a long classic row is solved by crossings. `prove` is as for `solve`.
+    """
+    if is_scrambled_long_row(puzzle):
+        return _by_crossings(puzzle, prove)
+
     by_formula = formula(puzzle)
     proved_by_search = 0
     if by_formula is None:
@@ -161,6 +186,41 @@ def reference(puzzle: Puzzle) -> Reference:
     if known.basis is Basis.UNSOLVABLE:
         return UNSOLVABLE
     return known._replace(moves=max(known.moves, proved_by_search))
+
+
+def proved_references(puzzles: Sequence[Puzzle]) -> list[Reference]:
+    """`reference` with `prove` for each puzzle, on all cores."""
+    from joblib import Parallel, delayed
+
+    processes = max(1, min(usable_cores(), len(puzzles)))
+    in_parallel = Parallel(processes, return_as="generator")
+    found: list[Reference] = []
+    for known in in_parallel(delayed(reference)(puzzle, prove=True) for puzzle in puzzles):
+        found.append(known)
+        activity.report("Proving the boards", len(found) / len(puzzles), headline=True)
+    return found
+
+
+def require_a_proof(puzzle: Puzzle) -> None:
+    """Refuse `prove` for a puzzle that is too large for a table, unless a certificate can do."""
+    if not searchable(puzzle):
+        require_provable(puzzle)
+
+
+def _by_crossings(puzzle: Puzzle, prove: bool | None) -> Reference:
+    answer = solve(puzzle, prove=prove)
+    assert answer.moves is not None
+    if answer.proved:
+        return Reference(
+            answer.moves, Basis.SEARCH if answer.method == "bfs" else Basis.CERTIFICATE
+        )
+
+    from jumping_pegs.exact.bounds import lower_bound  # Loads SciPy.
+
+    bound = lower_bound(puzzle) or 0
+    if answer.certificate:
+        bound = max(bound, answer.certificate.lower_bound)
+    return Reference(bound, Basis.BOUND, best_known=answer.moves)
 
 
 def _by_low_waste(puzzle: Puzzle) -> int | None:
@@ -193,11 +253,6 @@ def _is_hopeless(puzzle: Puzzle) -> bool:
     return is_far and _KEY_BYTES * boards_in_a_layer > _TWO_WAY_BYTES
 
 
-def relies_on_best_known(puzzle: Puzzle) -> bool:
-    """Whether this is a classic row, from any start, that is too large for a table."""
-    return not searchable(puzzle) and has_best_known(puzzle)
-
-
 @lru_cache(maxsize=8)
 def distances(puzzle: Puzzle) -> Distances | None:
     """Every board's true distance, or None if the puzzle is too large for that."""
@@ -205,8 +260,3 @@ def distances(puzzle: Puzzle) -> Distances | None:
         return Distances(puzzle) if searchable(puzzle) else None
     except TooLargeError:
         return None
-
-
-def is_scrambled_long_row(puzzle: Puzzle) -> bool:
-    """Whether it `relies_on_best_known` from its very start, where no formula holds."""
-    return formula(puzzle) is None and relies_on_best_known(puzzle)

@@ -1,11 +1,20 @@
 """Solve a puzzle, by the cheapest method that can answer the question."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from jumping_pegs.errors import PegsError, TooLargeError, counted, quoted
+from jumping_pegs.exact.certificates import Certificate, certify
 from jumping_pegs.exact.construction import construct
-from jumping_pegs.exact.crossings.rows import best_known_moves, has_best_known, require_best_known
+from jumping_pegs.exact.crossings.rows import (
+    best_known,
+    best_known_moves,
+    has_best_known,
+    is_scrambled_long_row,
+    require_best_known,
+    require_provable,
+)
 from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.search.choice import Choice, Engine, choose_engine, forward_bfs
 from jumping_pegs.exact.search.layers import LayeredSearch
@@ -18,6 +27,11 @@ from jumping_pegs.puzzle.rules import Move, reaches_goal
 CONSTRUCT_ABOVE = 2 * 10**9
 """States times cells. Past this, a row with a formula is not searched unless that is asked."""
 
+_PROVED_UNASKED = 61
+"""The most cells of a board that gets a certificate by default."""
+_NEAR_MOVES = 40
+_NEAR_BYTES = 2**24
+"""On a long row, a board that is this near the goal is searched, in at most this memory."""
 _REPR_FIELD_LENGTH = 60
 
 Method = Literal["bfs", "construction", "crossings"]
@@ -43,6 +57,7 @@ class Solution:
             `all_states` was asked for.
         puzzle_keys: the puzzle, as `Puzzle.to_dict` gives it. `==` ignores this field.
         proved: whether the answer is exact. If not, it comes from crossings, and is the best known.
+        certificate: if a proof by crossings was tried, its `moves`, `terms` and `lower_bound`.
     """
 
     status: Literal["solved", "unsolvable"]
@@ -55,11 +70,14 @@ class Solution:
     max_distance: int | None = None
     puzzle_keys: dict[str, Any] | None = field(default=None, compare=False)
     proved: bool = True
+    certificate: Certificate | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         shown = []
         for name, value in vars(self).items():
-            goes_without_saying = name == "puzzle_keys" or (name == "proved" and value)
+            goes_without_saying = name in ("puzzle_keys", "certificate") or (
+                name == "proved" and value
+            )
             if value is not None and not goes_without_saying:
                 shown.append(f"{name}={quoted(value, _REPR_FIELD_LENGTH)}")
         return f"Solution({', '.join(shown)})"
@@ -90,13 +108,14 @@ def solve(
     progress: SearchWatcher | None = None,
     patient: bool = False,
     wide: bool = False,
+    prove: bool | None = None,
 ) -> Solution:
     """Find a shortest solution, or prove that there is none.
 
     An exact answer comes from breadth-first search or, for the standard start of a row too large
-    to search, from a known construction. Any other board of such a row gets the best known
-    solution, whose `proved` is False. Every solution is replayed under the rules before it is
-    returned.
+    to search, from a known construction. Any other board of such a row is solved by crossings, and
+    a certificate proves that. Without one it is the best known, and `proved` is False. Every
+    solution is replayed under the rules before it is returned.
 
     Args:
         puzzle: a `Puzzle`, or anything that `load_puzzle` accepts, such as `"4-3"` or `"WW_BB"`.
@@ -106,17 +125,20 @@ def solve(
         method: `"bfs"`, `"construction"`, `"crossings"` or `"auto"`. The construction solves only
             puzzles that have a `formula`, and crossings only those that `best_known` takes. Neither
             counts anything. `"auto"` constructs where it can and a search would be slow or would
-            not fit. Otherwise it searches, and turns to crossings if the search does not fit.
+            not fit. It uses crossings on a long row's other boards, unless `max_memory` or
+            `patient` asks to try a search first. Otherwise it searches.
         max_memory: the bytes that the search may use. By default that is all that is free, or
             three quarters of it for a search that lists the boards that it meets. A search small
             enough for plain Python ignores it.
         threads: the threads that the search may use; by default one for each core, up to 8.
         progress: called now and then with the states visited and the most there can be. An
-            exception that it raises stops the search. It is not called for the construction or
-            for the smallest puzzles.
+            exception that it raises stops the search. It is not called for the construction,
+            for crossings or for the smallest puzzles.
         patient: let a search from both ends go on until its memory is full, even if its growth
             shows that it is unlikely to finish.
         wide: solve by crossings, with the wider family of `best_known`.
+        prove: whether a solution by crossings gets a certificate, which has a limit of 201 cells.
+            By default it does up to 61 cells, if `"auto"` chose crossings.
 
     Returns:
         A `Solution`. An unsolvable puzzle is not an error: its `status` is `"unsolvable"`.
@@ -138,6 +160,8 @@ def solve(
         >>> shuffled = solve(Puzzle("50-50").starting_from("WB" * 50 + "_"))
         >>> shuffled.moves, shuffled.method, shuffled.proved
         (1325, 'crossings', False)
+        >>> solve(Puzzle("50-50").starting_from("WB" * 50 + "_"), prove=True).proved
+        True
         >>> solve(Puzzle("2-2", max_jump=0)).status
         'unsolvable'
     """
@@ -155,7 +179,7 @@ def solve(
             raise PegsError("crossings find one solution, and count nothing")
         if max_memory is not None or progress is not None:
             raise PegsError("max_memory and progress are for a search, and not for crossings")
-        return _by_crossings(puzzle, wide)
+        return _by_crossings(puzzle, wide, prove=bool(prove))
 
     constructible = formula(puzzle) is not None and not counting
     if method == "construction" and not constructible:
@@ -166,19 +190,35 @@ def solve(
         assert puzzle.size
         return _checked(puzzle, construct(*puzzle.size), "construction")
 
-    try:
+    if method == "bfs" or counting or not has_best_known(puzzle):
         return _by_search(puzzle, count, all_states, max_memory, threads, progress, patient)
-    except TooLargeError:
-        if method == "bfs" or counting or not has_best_known(puzzle):
-            raise
-    return _by_crossings(puzzle, wide=False)
+
+    # A classic row: search where that is quick or was asked for, and else turn to crossings.
+    wants_search = max_memory is not None or patient or not is_scrambled_long_row(puzzle)
+    with suppress(TooLargeError):
+        if wants_search:
+            return _by_search(puzzle, False, False, max_memory, threads, progress, patient)
+        if prove is not False and best_known(puzzle, puzzle.start)[0] <= _NEAR_MOVES:
+            return _by_search(puzzle, False, False, _NEAR_BYTES, threads, progress, patient)
+    if prove is None:
+        prove = puzzle.cells <= _PROVED_UNASKED
+    return _by_crossings(puzzle, wide=False, prove=prove)
 
 
-def _by_crossings(puzzle: Puzzle, wide: bool) -> Solution:
+def _by_crossings(puzzle: Puzzle, wide: bool, prove: bool) -> Solution:
     require_best_known(puzzle)
+    if prove:
+        require_provable(puzzle)
+
     moves = best_known_moves(puzzle, puzzle.start, wide=wide)
-    is_known_optimum = len(moves) in (0, formula(puzzle))
-    return replace(_checked(puzzle, moves, "crossings"), proved=is_known_optimum)
+    certificate = None
+    lower_bound = formula(puzzle) or 0
+    if prove:
+        certificate = certify(puzzle, moves)
+        moves = certificate.moves
+        lower_bound = max(lower_bound, certificate.lower_bound)
+    answer = _checked(puzzle, moves, "crossings")
+    return replace(answer, proved=len(moves) == lower_bound, certificate=certificate)
 
 
 def _by_search(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jumping_pegs.errors import TooLargeError
-from jumping_pegs.exact.conjectures import Conjecture, bound_for, conjecture
+from jumping_pegs.exact.conjectures import Conjecture, conjecture_for
 from jumping_pegs.exact.solver import Solution, solve
 from jumping_pegs.puzzle.family import Family, Sizes
 
@@ -23,7 +23,7 @@ class Table:
     def conjecture(self) -> Conjecture | None:
         """The simplest formula that fits the rows so far, if there is one."""
         minima = {sizes: solution.moves for sizes, solution in self.rows.items()}
-        return conjecture(minima, self.family.variables, bound_for(self.family, self.rules))
+        return conjecture_for(self.family, self.rules, minima)
 
     def row(self, sizes: Sizes) -> dict[str, Any]:
         """One member's sizes by variable name, its fewest moves, and how they were found."""

@@ -19,6 +19,8 @@ from pegs_experiments.evaluation.start_boards import StartBoards
 
 VERSION = 1
 TRACKS = ("standard", "size", "two-holes", "grid")
+_CERTIFIED_TRACKS = ("size",)
+"""`python -m benchmarks.proofs` proves every length that their frozen files call best known."""
 _QUICK_BOARDS = 10
 _QUICK_CELLS = 41
 
@@ -28,7 +30,7 @@ class BoardSet:
     """The boards of one size. `lengths` has each one's reference, and `basis` what those are."""
 
     name: str
-    basis: Literal["search", "formula", "best known"]
+    basis: Literal["search", "formula", "certificate", "best known"]
     boards: list[str]
     lengths: list[int]
 
@@ -95,6 +97,8 @@ def _load_track(name: str, validation: bool, quick: bool) -> Track:
     text = track_file(name).read_text()
     record = json.loads(text)
     sizes = [BoardSet(**size) for size in record["validation" if validation else "test"]]
+    if name in _CERTIFIED_TRACKS:
+        sizes = [_certified(size) for size in sizes]
     if quick:
         sizes = [_first_few(size) for size in sizes if size.puzzle.cells <= _QUICK_CELLS]
 
@@ -106,6 +110,10 @@ def _load_track(name: str, validation: bool, quick: bool) -> Track:
         validation=validation,
         quick=quick,
     )
+
+
+def _certified(size: BoardSet) -> BoardSet:
+    return replace(size, basis="certificate") if size.basis == "best known" else size
 
 
 def _first_few(size: BoardSet) -> BoardSet:

@@ -8,17 +8,18 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from jumping_pegs.errors import PegsError, counted
+from jumping_pegs.exact.reference import reference
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.text.answers import Reader
 from jumping_pegs.text.moves import WrittenMove
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import MIB, printable, read_stream, read_text
-from pegs_experiments.cli.options import PUZZLE_HELP, From, Json, Rules, with_rules
+from pegs_experiments.cli.options import PUZZLE_HELP, From, Json, Prove, Rules, with_rules
 from pegs_experiments.cli.output import Outputs, arrow, picture_format, print_json
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.formatting import csv_text, text_table
-from pegs_experiments.grading.answer import Grade, graded
+from pegs_experiments.grading.answer import Grade, graded, proving
 from pegs_experiments.grading.answer_file import Row, check_lines
 
 _MAX_ANSWER_BYTES = 16 * MIB
@@ -59,6 +60,7 @@ def check(
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="With --batch, plot accuracy against size.")
     ] = None,
+    prove: Prove = False,
     rules: Rules,
 ) -> None:
     """Grade a solution, or many. Exits with 1 if any is illegal or does not reach the goal."""
@@ -68,12 +70,12 @@ def check(
         raise PegsError("give either a PUZZLE, or --batch with the puzzles and boards in its lines")
 
     if batch is not None:
-        rows = _check_batch(batch, rules, reader, csv, plot, json)
+        rows = _check_batch(batch, rules, reader, csv, plot, json, prove)
     elif csv or plot:
         raise PegsError("--csv and --plot need --batch")
     else:
         loaded = load_puzzle(str(puzzle), **rules).starting_from(board)
-        rows = [_check_one(loaded, moves, reader, json)]
+        rows = [_check_one(loaded, moves, reader, json, prove)]
 
     if not all(row.get("solved") for row in rows):
         raise Exit(1)
@@ -82,14 +84,20 @@ def check(
 
 
 def _check_batch(
-    name: str, rules: Rules, reader: Reader, csv: Path | None, plot: Path | None, json: bool
+    name: str,
+    rules: Rules,
+    reader: Reader,
+    csv: Path | None,
+    plot: Path | None,
+    json: bool,
+    prove: bool,
 ) -> list[Row]:
     """Grade each line of a file, write and print the results, and return a row for each line."""
     outputs = Outputs([csv, plot], inputs=[name], stdout_taken=json)
     plot_format = None if plot is None else picture_format(plot)
     text = _read(name, _MAX_BATCH_BYTES)
     with showing_progress():
-        rows, summary = check_lines(text, rules, reader)
+        rows, summary = check_lines(text, rules, reader, prove)
     if not rows:
         raise PegsError(f"{name} has no answers")
 
@@ -125,12 +133,13 @@ def _for_csv(row: Row) -> Row:
     return flat
 
 
-def _check_one(puzzle: Puzzle, name: str, reader: Reader, json: bool) -> Row:
+def _check_one(puzzle: Puzzle, name: str, reader: Reader, json: bool, prove: bool) -> Row:
     """Grade the answer in a file, print the grade, and return it as a row."""
     text = _read(name, _MAX_ANSWER_BYTES)
     with showing_progress():
         activity.report("Grading", headline=True)
-        grade, written = graded(puzzle, text, reader)
+        reference_of = proving([puzzle]) if prove else reference
+        grade, written = graded(puzzle, text, reader, reference_of)
 
     row = {"puzzle": str(puzzle), **vars(grade)}
     if json:

@@ -56,6 +56,7 @@ def evaluate(
         str | None, Option(help="With --save: what reports call the method. By default RUN.")
     ] = None,
     *,
+    prove: options.Prove = False,
     rules: options.Rules,
     code: dict[str, Any],
 ) -> None:
@@ -81,6 +82,7 @@ def evaluate(
             starts=wanted_starts,
             board=board,
             seed=seed,
+            prove=prove,
         )
         results = score_suite(agent, suite, search)
 

@@ -27,6 +27,9 @@ FamilyOption = Annotated[
     str | None,
     Option("--family", metavar="F", help="Let --up-to take this family: W{n}__B{n}, square."),
 ]
+Prove = Annotated[
+    bool, Option("--prove", help="Prove the fewest moves on classic rows of up to 201 cells.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Beam = Annotated[int | None, Option(metavar="W", help="Let a value agent search with this width.")]
 AStar = Annotated[

@@ -1,22 +1,25 @@
 """`pegs solve`."""
 
+from json import dumps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import jumping_pegs
-from jumping_pegs.errors import counted
+from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.cli.options import (
     From,
     Json,
     MaxMemory,
     OnePuzzle,
+    Prove,
     Rules,
     bytes_of,
     with_rules,
 )
-from pegs_experiments.cli.output import print_json, print_solution
+from pegs_experiments.cli.output import Outputs, print_json, print_solution
 from pegs_experiments.cli.progress import showing_progress
 
 if TYPE_CHECKING:
@@ -45,9 +48,20 @@ def solve(
     json: Json = False,
     wide: Annotated[bool, Option("--wide", help="Use crossings, with the wider family.")] = False,
     *,
+    prove: Prove = False,
+    certificate: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Save a proof that anybody can check.")
+    ] = None,
     rules: Rules,
 ) -> None:
-    """Find a shortest solution, or prove that there is none. A long row gets the best known."""
+    """Find a shortest solution, or prove that there is none."""
+    outputs = Outputs([certificate], inputs=[puzzle], stdout_taken=json)
+    if certificate:
+        if method not in ("auto", "crossings"):
+            raise PegsError(f"--certificate is for the method crossings, not {method}")
+        method = "crossings"
+        prove = True
+
     loaded = jumping_pegs.load_puzzle(puzzle, **rules).starting_from(board)
     with showing_progress():
         answer = jumping_pegs.solve(
@@ -59,22 +73,28 @@ def solve(
             threads=threads,
             patient=max_memory is not None,
             wide=wide,
+            prove=prove or None,
         )
 
     if json:
         print_json({"puzzle": str(loaded), **_json_fields(answer, count, all_states)})
-    else:
+    elif not outputs.printing:
         _print_answer(loaded, answer, count, all_states)
+    if certificate and answer.certificate:
+        outputs.write(certificate, dumps(answer.certificate.to_dict()).encode())
 
 
 def _json_fields(answer: "Solution", count: bool, all_states: bool) -> dict[str, Any]:
     """The answer's fields, without those that were not asked for."""
-    hidden = {"puzzle_keys"}
+    hidden = {"puzzle_keys", "certificate"}
     if not count:
         hidden.add("optimal_solutions")
     if not all_states:
         hidden.update(("states", "max_distance"))
-    return {key: value for key, value in vars(answer).items() if key not in hidden}
+    fields = {key: value for key, value in vars(answer).items() if key not in hidden}
+    if answer.certificate:
+        fields["lower_bound"] = answer.certificate.lower_bound
+    return fields
 
 
 def _print_answer(puzzle: Puzzle, answer: "Solution", count: bool, all_states: bool) -> None:
@@ -86,6 +106,8 @@ def _print_answer(puzzle: Puzzle, answer: "Solution", count: bool, all_states: b
         print(f"{puzzle}: {length}, {_METHODS[answer.method]}.")
     if not answer.proved:
         print("That is the best known, and is not proved to be the fewest.")
+    if answer.certificate:
+        print(f"A potential proves that at least {answer.certificate.lower_bound:,} are needed.")
 
     if answer.formula is not None:
         print(f"Formula mn + m + n: {answer.formula:,}")

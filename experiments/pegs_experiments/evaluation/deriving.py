@@ -60,6 +60,7 @@ def result_of(
         start=given_board,
         scrambled=scrambled_rates,
         outcomes=start,
+        certified=known.certified,
         opening=start.opening_moves,
         best_known=known.best_known,
         over_best_known=None if known.best_known is None else excess,

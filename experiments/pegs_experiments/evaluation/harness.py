@@ -28,6 +28,7 @@ def evaluate(
     env: Any = None,
     trained_on: PuzzleLike | Sequence[PuzzleLike] | None = None,
     batched: bool = False,
+    prove: bool = False,
 ) -> Results:
     """Play an agent on each puzzle, and compare its games with the fewest moves possible.
 
@@ -61,6 +62,8 @@ def evaluate(
         trained_on: for a function or a model, its training puzzles, by which each result is
             labelled as trained on or held out.
         batched: the function takes a batch of observations and masks, and keeps no state.
+        prove: prove the fewest moves from each board of a classic row of up to 201 cells, on all
+            cores. By default only a single `board` of up to 61 cells is proved.
 
     Returns:
         A list with a `Result` for each puzzle, in order. A notebook shows it as a table, and its
@@ -95,6 +98,13 @@ def evaluate(
         batched=batched,
     )
     suite = Suite.choose(
-        player, puzzles, family=family, up_to=up_to, starts=starts, board=board, seed=seed
+        player,
+        puzzles,
+        family=family,
+        up_to=up_to,
+        starts=starts,
+        board=board,
+        seed=seed,
+        prove=prove,
     )
     return score_suite(player, suite, search)

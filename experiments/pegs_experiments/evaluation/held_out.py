@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from jumping_pegs.errors import TooLargeError
-from jumping_pegs.exact.conjectures import bound_for, conjecture
+from jumping_pegs.exact.conjectures import conjecture_for
 from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.reference import reference
 from jumping_pegs.puzzle import Puzzle
@@ -128,8 +128,7 @@ def with_conjectures(results: dict[Puzzle, Result], template: str | None) -> dic
         known = reference(puzzle)
         if known.lower_bound is None:
             exact_minima[sizes] = known.optimum
-    bound = bound_for(family, last_puzzle.rules)
-    fitted_formula = conjecture(exact_minima, family.variables, bound)
+    fitted_formula = conjecture_for(family, last_puzzle.rules, exact_minima)
 
     labelled = dict(results)
     for sizes, puzzle in played_members.items():

@@ -166,6 +166,7 @@ class Result:
             solution, with its `board`, `best_known`, `moves` and `solution`.
         training_slip: the chance of a slip in the agent's training. These games have none.
         opening: the first 12,000 moves of the game, solved or not.
+        certified: the fewest moves on a long classic row, if a certificate proves them.
 
     Example:
         >>> from pegs_experiments import evaluate
@@ -199,6 +200,7 @@ class Result:
     shorter_than_best_known: tuple[Shorter, ...] = ()
     training_slip: float = 0.0
     opening: list[Move] = field(default_factory=list, repr=False)
+    certified: int | None = None
 
     @property
     def steps(self) -> int | None:
@@ -222,8 +224,9 @@ class Result:
 
     @property
     def optimum(self) -> int | None:
-        """The fewest moves from the start: `bfs`, or else `formula`. None if neither gives them."""
-        return self.formula if self.bfs is None else self.bfs
+        """The fewest moves from the start: `bfs`, `formula` or `certified`, or else None."""
+        proved = (self.bfs, self.formula, self.certified)
+        return next((moves for moves in proved if moves is not None), None)
 
     @property
     def optimal_from_start(self) -> bool:
@@ -245,7 +248,8 @@ class Result:
 
         Returns:
             The plain fields, followed by those of `search` and `scrambled`. `start`, `family`,
-            `conjectured` and those on the best known solution are left out where they do not apply.
+            `conjectured`, `certified` and those on the best known solution are left out where they
+            do not apply.
         """
         flat = _fields_as_dict(self)
         for nested in ("scrambled", "search", "opening"):
@@ -259,6 +263,8 @@ class Result:
         if self.family is None:
             del flat["family"]
             del flat["conjectured"]
+        if self.certified is None:
+            del flat["certified"]
         if self.best_known is None:
             del flat["best_known"]
             del flat["over_best_known"]
@@ -301,6 +307,8 @@ class Result:
         else:
             row["BFS"] = self.bfs
         row["formula"] = self.formula
+        if self.certified is not None:
+            row["certified"] = self.certified
         if self.family:
             row["conjecture"] = self.conjectured
         row["excess"] = self.excess

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from jumping_pegs.exact.reference import relies_on_best_known
+from jumping_pegs.exact.crossings.rows import relies_on_best_known
 from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import sizes_up_to

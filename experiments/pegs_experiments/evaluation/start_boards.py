@@ -11,7 +11,7 @@ import numpy as np
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import always_solvable
-from jumping_pegs.exact.reference import References, distances, reference
+from jumping_pegs.exact.reference import References, distances, proved_references, reference
 from jumping_pegs.exact.search.limits import MAX_SEARCH_STATES
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.planners.games import Games
@@ -41,18 +41,21 @@ class StartBoards:
     """Every board's distance, if the references came from there."""
 
     @classmethod
-    def one(cls, puzzle: Puzzle, board: str | None = None) -> "StartBoards":
+    def one(cls, puzzle: Puzzle, board: str | None = None, prove: bool = False) -> "StartBoards":
         """The puzzle's start, or a board in its place."""
         played_puzzle = puzzle.starting_from(board)
+        known = reference(played_puzzle, prove=True) if prove else reference(played_puzzle)
         return cls(
             puzzle=puzzle,
             sampling="standard" if board is None else "given",
             boards=puzzle.batch(played_puzzle.start),
-            references=References.of_one(reference(played_puzzle)),
+            references=References.of_each([known]),
         )
 
     @classmethod
-    def several(cls, puzzle: Puzzle, wanted: Wanted, seed: int = 0) -> "StartBoards":
+    def several(
+        cls, puzzle: Puzzle, wanted: Wanted, seed: int = 0, prove: bool = False
+    ) -> "StartBoards":
         """The listed boards, all the solvable ones, or a sample of those.
 
         A sample is uniform if the puzzle can be searched or if every arrangement is solvable.
@@ -69,7 +72,11 @@ class StartBoards:
             boards = puzzle.batch(*wanted)
             sampling = "given"
 
-        references = References.of_boards(puzzle, boards, table)
+        if prove and table is None:
+            played = [puzzle.starting_from(puzzle.decode(board)) for board in boards]
+            references = References.of_each(proved_references(played))
+        else:
+            references = References.of_boards(puzzle, boards, table)
         return cls(puzzle, sampling, boards, references, table)
 
     @cached_property

@@ -1,10 +1,12 @@
 """What is to be played: puzzles with their rules, start boards, and whether each was trained on."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jumping_pegs.errors import PegsError, whole_number
+from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.reference import require_a_proof
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.family import Family
 from jumping_pegs.puzzle.loading import boards_by_puzzle, deal_boards, load_puzzles, split_family
@@ -45,6 +47,8 @@ class Suite:
     seed: int = 0
     family: str | None = None
     """The template whose members among the puzzles get a conjectured minimum."""
+    prove: bool = False
+    """Whether every board of a long classic row gets a certificate."""
 
     @classmethod
     def of(
@@ -84,6 +88,7 @@ class Suite:
         starts: Any = None,
         board: str | None = None,
         seed: int = 0,
+        prove: bool = False,
     ) -> "Suite":
         """The suite that the arguments of `evaluate` ask for. What cannot be played is refused."""
         rules = rules or {}
@@ -99,17 +104,20 @@ class Suite:
         starts_by_puzzle = starts_for_each(chosen, starts)
         require_readable(agent, chosen)
         seed = whole_number("seed", seed, 0, _MAX_SEED)
-        return cls.of(agent, chosen, starts_by_puzzle, board, seed, family)
+        for puzzle in chosen if prove else []:
+            if puzzle in starts_by_puzzle or formula(puzzle.starting_from(board)) is None:
+                require_a_proof(puzzle)
+        return replace(cls.of(agent, chosen, starts_by_puzzle, board, seed, family), prove=prove)
 
     def __len__(self) -> int:
         return len(self.trained_on)
 
     def __iter__(self) -> Iterator[Problem]:
         for puzzle, trained_on in self.trained_on.items():
-            start = StartBoards.one(puzzle, self.board)
+            start = StartBoards.one(puzzle, self.board, self.prove)
             scrambled = None
             if puzzle in self.starts:
-                scrambled = StartBoards.several(puzzle, self.starts[puzzle], self.seed)
+                scrambled = StartBoards.several(puzzle, self.starts[puzzle], self.seed, self.prove)
             yield Problem(trained_on, start, scrambled)
 
 

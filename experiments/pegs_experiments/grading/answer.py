@@ -1,14 +1,17 @@
 """Grade somebody's solution."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.exact.crossings.rows import require_provable
+from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.progress import progress_of
-from jumping_pegs.exact.reference import References
+from jumping_pegs.exact.reference import ReferenceOf, References, proved_references, reference
+from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
@@ -84,6 +87,7 @@ def check(
     moves_as: str = "auto",
     one_based: bool = False,
     strict: bool = False,
+    prove: bool = False,
     **rules: Any,
 ) -> Grade:
     """Grade a written answer against the rules and the fewest moves, as `pegs check` does.
@@ -100,6 +104,7 @@ def check(
             works it out.
         one_based: the answer counts cells from 1, and not from 0.
         strict: the list must be as `pegs tasks` asks, `moves = [[from, to], ...]`.
+        prove: prove the fewest moves on a classic row of up to 201 cells, and not only up to 61.
         **rules: keyword arguments of `Puzzle`, such as `forward_only=True`.
 
     Returns:
@@ -118,17 +123,27 @@ def check(
         (False, 1, 'it solves the puzzle under --one-based')
     """
     played_puzzle = load_puzzle(puzzle, **rules).starting_from(board)
-    result, _ = graded(played_puzzle, answer, Reader(moves_as, one_based, strict))
+    reference_of = proving([played_puzzle]) if prove else reference
+    result, _ = graded(played_puzzle, answer, Reader(moves_as, one_based, strict), reference_of)
     return result
 
 
+def proving(puzzles: Iterable[Puzzle]) -> ReferenceOf:
+    """The references of these starts, with a certificate for each that has no formula or table."""
+    wanted = [each for each in set(puzzles) if formula(each) is None and not searchable(each)]
+    for puzzle in wanted:
+        require_provable(puzzle)
+    proved = dict(zip(wanted, proved_references(wanted), strict=True))
+    return lambda puzzle: proved.get(puzzle) or reference(puzzle)
+
+
 def graded(
-    puzzle: Puzzle, answer: str | Sequence[Any], reader: Reader
+    puzzle: Puzzle, answer: str | Sequence[Any], reader: Reader, reference_of: ReferenceOf
 ) -> tuple[Grade, list[WrittenMove]]:
     """The grade, and the moves as they were read."""
     text = _as_text(answer)
     reading = reader.read(text, puzzle)
-    result = grade(puzzle, reading.moves)
+    result = grade(puzzle, reading.moves, reference_of)
     result = replace(result, read_as=reading.form, lines=reading.lines)
 
     if reading.fault and result.first_illegal_move:
@@ -151,10 +166,12 @@ def solution_in(puzzle: Puzzle, answer: str | Sequence[Any]) -> list[Move] | Non
     return replayed.legal_moves if replayed.solved else None
 
 
-def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
+def grade(
+    puzzle: Puzzle, written: Sequence[WrittenMove], reference_of: ReferenceOf = reference
+) -> Grade:
     """Replay the moves up to the first illegal one, and compare them with the optimum."""
     replayed = replay_written(puzzle, written)
-    progress = progress_of(puzzle, replayed.legal_moves)
+    progress = progress_of(puzzle, replayed.legal_moves, reference_of)
     known = progress.known
 
     first_illegal_move = None
@@ -163,7 +180,7 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove]) -> Grade:
 
     steps = len(replayed.legal_moves) if replayed.solved else None
     game = Outcomes.of_lengths(
-        puzzle, puzzle.batch(puzzle.start), References.of_one(known), [steps]
+        puzzle, puzzle.batch(puzzle.start), References.of_each([known]), [steps]
     )
     result = result_of(game, scrambled=None, trained_on=None)
     return Grade(

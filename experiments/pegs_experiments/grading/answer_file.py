@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from math import comb
-from statistics import fmean, median
-from typing import Any
+from statistics import fmean, median, multimode
+from typing import Any, NamedTuple
 
 from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.exact.reference import ReferenceOf, reference
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.text.answers import Reader
-from jumping_pegs.text.markup import opened_thinking
 from jumping_pegs.utils import activity
-from pegs_experiments.grading.answer import graded
+from pegs_experiments.grading.answer import graded, proving
 from pegs_experiments.grading.json_lines import json_lines
+from pegs_experiments.grading.replies import reply_in
 from pegs_experiments.grading.task_fields import READER_KEYS, named_puzzle, task_fields, usual_name
 
 Row = dict[str, Any]
@@ -22,50 +24,71 @@ _NO_PUZZLE = "(no puzzle)"
 _KEYS_OF_OTHER_BOARDS = ("id", "puzzle", "answer", "final_board")
 
 
-def check_lines(text: str, rules: Mapping[str, Any], reader: Reader) -> tuple[list[Row], list[Row]]:
+class _Line(NamedTuple):
+    """A line, with where it is counted and the row that gets its result."""
+
+    written: Row | PegsError
+    puzzle: Puzzle | None
+    task: Puzzle | str
+    """The puzzle from the line's start or, if that cannot be read, what tells it from others."""
+    row: Row
+
+
+def check_lines(
+    text: str, rules: Mapping[str, Any], reader: Reader, prove: bool = False
+) -> tuple[list[Row], list[Row]]:
     """A result for each JSON line that is not blank or a comment, and a summary for each puzzle.
 
     A puzzle's answers are graded together, whatever their starts, so that it is searched once.
-    `rules`, and the reader's settings that are not the default, override a line's own.
+    `rules`, and the reader's settings that are not the default, override a line's own. A long
+    row's boards are graded against the best known, unless they are to be proved.
     """
     chosen = {key: value for key, value in vars(reader).items() if value != getattr(Reader, key)}
     options = task_fields({**rules, **chosen})
 
-    results = []
-    lines_by_puzzle: dict[Puzzle | None, list[tuple[Row, Any]]] = {}
-    for number, written in json_lines(text, "puzzle"):
-        row: Row = {"line": number, "puzzle": None}
-        results.append(row)
-        lines_by_puzzle.setdefault(_puzzle_of(written, options), []).append((row, written))
+    lines = [_read_line(number, written, options) for number, written in json_lines(text, "puzzle")]
+    reference_of: ReferenceOf = partial(reference, prove=False)
+    if prove:
+        reference_of = proving(line.task for line in lines if isinstance(line.task, Puzzle))
+
+    lines_by_puzzle: dict[Puzzle | None, list[_Line]] = {}
+    for line in lines:
+        lines_by_puzzle.setdefault(line.puzzle, []).append(line)
 
     summaries = []
     graded_count = 0
     for puzzle in sorted(lines_by_puzzle, key=lambda puzzle: puzzle.cells if puzzle else 0):
-        for row, written in lines_by_puzzle[puzzle]:
+        for line in lines_by_puzzle[puzzle]:
             graded_count += 1
-            activity.report("Grading", graded_count / len(results))
+            activity.report("Grading", graded_count / len(lines))
             try:
-                _fill_row(row, written, options)
+                _fill_row(line.row, line.written, options, reference_of)
             except PegsError as error:
-                row["error"] = str(error)
-        summaries.append(_summary(puzzle, [row for row, _ in lines_by_puzzle[puzzle]]))
-    return results, summaries
+                line.row["error"] = str(error)
+        summaries.append(_summary(puzzle, lines_by_puzzle[puzzle]))
+    return [line.row for line in lines], summaries
 
 
-def _puzzle_of(written: Row | PegsError, options: Mapping[str, Any]) -> Puzzle | None:
-    """The puzzle under which a line is counted, even if one of its other keys is wrong."""
+def _read_line(number: int, written: Row | PegsError, options: Mapping[str, Any]) -> _Line:
+    """Find the puzzle and the task under which a line is counted, even if another key is wrong."""
+    line = _Line(written, None, f"line {number}", {"line": number, "puzzle": None})
     if isinstance(written, PegsError):
-        return None
+        return line
+
     fields: dict[str, Any] = {}
     for key, value in written.items():
         with suppress(PegsError):
             fields |= task_fields({key: value})
     with suppress(PegsError):
-        return named_puzzle(written["puzzle"], {**fields, **options})
-    return None
+        puzzle = named_puzzle(written["puzzle"], {**fields, **options})
+        line = line._replace(puzzle=puzzle, task=f"from {fields.get('from')}")
+        line = line._replace(task=puzzle.starting_from(fields.get("from")))
+    return line
 
 
-def _fill_row(row: Row, written: Row | PegsError, options: Mapping[str, Any]) -> None:
+def _fill_row(
+    row: Row, written: Row | PegsError, options: Mapping[str, Any], reference_of: ReferenceOf
+) -> None:
     if isinstance(written, PegsError):
         raise written
     if type(written.get("id")) in (str, int):
@@ -82,9 +105,9 @@ def _fill_row(row: Row, written: Row | PegsError, options: Mapping[str, Any]) ->
     if answer is None:
         raise PegsError("the line has no answer")
     if isinstance(answer, str):
-        answer = opened_thinking(str(written.get("prompt"))) + answer
+        answer = reply_in(answer, written.get("prompt"), bool(written.get("opens_thinking")))
     reader = Reader(**{key: fields[key] for key in READER_KEYS if key in fields})
-    grade, _ = graded(played, answer, reader)
+    grade, _ = graded(played, answer, reader, reference_of)
     row.update(vars(grade))
 
 
@@ -93,20 +116,34 @@ def _require_no_other_board(written: Row, played: Puzzle) -> None:
     for key, value in written.items():
         if usual_name(key) or key in _KEYS_OF_OTHER_BOARDS:
             continue
-        board = "".join(map(str, value)) if isinstance(value, list) else str(value)
-        has_its_pegs = len(board) == len(played.start) and sorted(board) == sorted(played.start)
-        if has_its_pegs and board not in (played.start, played.goal):
+        if _holds_another_board(value, played):
             raise PegsError(f"{quoted(key)} holds a board; call it from or goal, or leave it out")
 
 
-def _summary(puzzle: Puzzle | None, rows: list[Row]) -> Row:
+def _holds_another_board(value: Any, played: Puzzle) -> bool:
+    """As text, as a list of marks or of codes, or anywhere within an object."""
+    if isinstance(value, dict):
+        return any(_holds_another_board(item, played) for item in value.values())
+    own_boards = [played.start, played.goal]
+    if isinstance(value, list):
+        own_boards += ["".join(map(str, played.encode(board))) for board in own_boards]
+        value = "".join(map(str, value))
+
+    board = str(value).replace(" ", "")
+    if len(board) > len(played.start) or board in own_boards:
+        return False
+    return any(sorted(board) == sorted(own) for own in own_boards)
+
+
+def _summary(puzzle: Puzzle | None, lines: list[_Line]) -> Row:
     """Sum up the results for one puzzle. A row with an `error` has none of a grade's fields.
 
     The answers from one start are the samples of one task. A rate is a mean over the tasks.
     """
+    rows = [line.row for line in lines]
     tasks: dict[object, list[Row]] = {}
-    for row in rows:
-        tasks.setdefault(row["puzzle"] or row["line"], []).append(row)
+    for line in lines:
+        tasks.setdefault(line.task, []).append(line.row)
     illegal_moves = [row["first_illegal_move"] for row in rows if row.get("first_illegal_move")]
 
     summary: Row = {
@@ -132,14 +169,18 @@ def _summary(puzzle: Puzzle | None, rows: list[Row]) -> Row:
         summary[name] = sum(map(sum, by_task))
         summary[f"{name}_rate"] = fmean(map(fmean, by_task))
 
-    fewest_samples = min(map(len, tasks.values()))
+    usual_samples = max(multimode(map(len, tasks.values())))
     if len(rows) > len(tasks):
-        for k in sorted({1, fewest_samples}):
+        for k in sorted({1, usual_samples}):
             summary[f"pass@{k}"] = fmean(_pass_at(k, samples) for samples in tasks.values())
     return summary
 
 
 def _pass_at(k: int, samples: list[Row]) -> float:
-    """The chance that some one of k samples, drawn from these without replacement, is solved."""
+    """The chance that some one of k samples, drawn from these without replacement, is solved.
+
+    If there are fewer than k, all are drawn.
+    """
+    k = min(k, len(samples))
     failures = sum(not row.get("solved") for row in samples)
     return 1 - comb(failures, k) / comb(len(samples), k)

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from jumping_pegs.errors import counted
 from jumping_pegs.exact.crossings.judging import best_known_choices
+from jumping_pegs.exact.crossings.rows import is_scrambled_long_row
 from jumping_pegs.exact.progress import first_wasted_move, optimal_choices, shortest_after
-from jumping_pegs.exact.reference import is_scrambled_long_row
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
@@ -83,7 +83,7 @@ def _replay(run: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any]
         choices = best_known_choices(game)
         rest = solve(puzzle.starting_from(game.board), method="crossings").solution or []
         solution = good_opening + rest
-        title = "The best known solution"
+        title = "The best known solution" if result.optimum is None else "A shortest solution"
     else:
         choices_on_each_board = list(optimal_choices(puzzle, good_opening))
         choices = choices_on_each_board[-1] or []

@@ -23,16 +23,16 @@ class Hyperparameters:
         values: those, by name.
         is_complete: whether two models with equal values train alike. An object, a function or a
             wrapper is recorded by its name alone, so they then need not. Nor is any earlier
-            training recorded.
+            training recorded, beyond the model's first `tracked_updates`.
     """
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, tracked_updates: int = 0) -> None:
         names: list[str] = []
         for kind in type(model).__mro__:
             if constructor := vars(kind).get("__init__"):
                 names += inspect.signature(constructor).parameters
 
-        self.is_complete = model._n_updates == 0
+        self.is_complete = model._n_updates == tracked_updates
         self.values = {"policy": type(model.policy).__name__, "n_envs": model.n_envs}
         for name in dict.fromkeys(names):
             if name in _INCIDENTAL or name not in vars(model):

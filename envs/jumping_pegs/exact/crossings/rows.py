@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.exact.crossings.lists import DEFAULT, WIDE
+from jumping_pegs.exact.formulas import formula
+from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.utils import activity
 
+_MAX_PROVED_CELLS = 201
 _CELLS_AT_ONCE = 2**16
 """Boards are solved in chunks of about this many cells, with a progress report for each."""
 
@@ -25,11 +28,21 @@ def has_best_known(puzzle: Puzzle) -> bool:
     return goal_as_a_start.classic
 
 
+def relies_on_best_known(puzzle: Puzzle) -> bool:
+    """Whether this is a classic row, from any start, that is too large for a table."""
+    return not searchable(puzzle) and has_best_known(puzzle)
+
+
+def is_scrambled_long_row(puzzle: Puzzle) -> bool:
+    """Whether it `relies_on_best_known` from its very start, where no formula holds."""
+    return formula(puzzle) is None and relies_on_best_known(puzzle)
+
+
 def best_known(puzzle: PuzzleLike, boards: Any, *, wide: bool = False) -> np.ndarray:
     """The length of the best known solution from each board of a classic row, of any size.
 
     Each length is that of a real solution, which `solve` gives. It has equalled breadth-first
-    search on every board that was tried, but it is not proved to be the fewest moves.
+    search on every board that was tried, but only `solve` proves that it is the fewest moves.
 
     Args:
         puzzle: a `Puzzle` or anything that `load_puzzle` accepts. It must have the classic rules
@@ -85,6 +98,13 @@ def require_best_known(puzzle: Puzzle) -> None:
             f"best known solutions need the rules and the goal of a classic row, and {puzzle} "
             "has others; name the row by its size, as in 20-20, and give the board apart"
         )
+
+
+def require_provable(puzzle: Puzzle) -> None:
+    if not has_best_known(puzzle):
+        raise PegsError(f"a proof needs the rules and the goal of a classic row, unlike {puzzle}")
+    if puzzle.cells > _MAX_PROVED_CELLS:
+        raise TooLargeError(f"a proof has a limit of {_MAX_PROVED_CELLS} cells")
 
 
 def _recoloured(puzzle: Puzzle, codes: np.ndarray) -> np.ndarray:

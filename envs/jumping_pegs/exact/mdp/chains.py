@@ -8,6 +8,8 @@ from jumping_pegs.env.rewards import Reward
 from jumping_pegs.exact.mdp.equations import Equations
 from jumping_pegs.exact.mdp.states import States, graph_of, steps_from
 
+_STEPS_BETWEEN_CHECKS = 32
+
 
 class Chain:
     """A walk over the states, which ends at the goal or at a dead end.
@@ -69,9 +71,12 @@ class Chain:
         """The sum of `(gamma * moves)**step @ first` for the steps within the horizon."""
         discounted = self._gamma * moves
         total = np.zeros(len(first))
-        for _ in range(horizon):
+        for step in range(horizon):
+            earlier = total
             total = discounted @ total
             total += first
+            if step % _STEPS_BETWEEN_CHECKS == 0 and np.array_equal(total, earlier):
+                break  # No later step would change it either.
         return total
 
     def _states_with_finite_values(self, steps_cost: bool) -> tuple[np.ndarray, np.ndarray]:

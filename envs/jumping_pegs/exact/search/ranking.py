@@ -71,14 +71,9 @@ class GeneralRanking:
         self._bag_tables = _bag_tables(counts)
 
     def ranks(self, boards: np.ndarray) -> np.ndarray:
-        before, weight = self._bag_tables
-        full_bag = len(before) - 1
-
-        # These arrays are `[board, cell]`.
-        taken = weight[boards]
-        taken_earlier = np.cumsum(taken, axis=1) - taken
-        bags = full_bag - taken_earlier
-        return before[bags, boards].sum(axis=1)
+        ranks = np.zeros(len(boards), np.int64)
+        _rank_all(self._bag_tables, np.ascontiguousarray(boards, np.uint8), ranks)
+        return ranks
 
     def keys(self, boards: np.ndarray) -> np.ndarray:
         return self.ranks(boards)
@@ -112,6 +107,16 @@ def _bag_tables(counts: np.ndarray) -> _BagTables:
     beginning_with = np.where(has_code, ways[smaller_bag], 0)
     before = np.cumsum(beginning_with, axis=1) - beginning_with
     return _BagTables(before, weight)
+
+
+@compiled
+def _rank_all(tables: _BagTables, boards: np.ndarray, ranks: np.ndarray) -> None:
+    """Add each board's terms to its entry of `ranks`."""
+    for i in range(len(boards)):
+        bag = len(tables.before) - 1
+        for code in boards[i]:
+            ranks[i] += tables.before[bag, code]
+            bag -= tables.weight[code]
 
 
 @inlined
