@@ -51,11 +51,11 @@ class Learner(ABC):
         return None
 
     def training_env(self) -> Any:
-        """The batched env in which it plays its episodes, so that the run can log their returns.
+        """The env in which it plays its episodes, so that the run can log their returns.
 
         Returns:
-            A `PegsVecEnv` or an env from `gymnasium.make_vec`, which must stay the same object for
-            the learner's life. With None, the default, the run has no curves of episodes.
+            One of ours, single or batched, which must stay the same object for the learner's
+            life. With None, the default, the run has no curves of episodes.
         """
         return None
 

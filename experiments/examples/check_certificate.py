@@ -1,8 +1,4 @@
-"""Check a proof of the fewest moves, in whole numbers and with nothing but Python.
-
-pegs solve 20-20 --from WWBWBBWBWWWBBWBWBBBW_WBWWBBWBWBBWWWBBWBWB --certificate proof.json
-python check_certificate.py proof.json
-"""
+"""Check a file of `pegs solve --certificate`: `python check_certificate.py FILE`."""
 
 import json
 import sys
@@ -11,6 +7,8 @@ from pathlib import Path
 
 proof = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
 start, goal, moves, terms = proof["board"], proof["goal"], proof["moves"], proof["terms"]
+if proof["format"] != 1 or not isinstance(start, str) or not isinstance(goal, str):
+    sys.exit("this is no certificate of format 1")
 white = goal.replace("_", "")[-1]
 
 board = list(start)
@@ -19,7 +17,7 @@ for source, target in moves:
     if not is_legal:
         sys.exit(f"{source}->{target} is illegal")
     board[source], board[target] = board[target], board[source]
-if "".join(board) != goal or goal.count("_") != 1:
+if board != list(goal) or goal.count("_") != 1:
     sys.exit("the moves do not reach the goal, or that has not one hole")
 
 

@@ -1,6 +1,7 @@
 """`Tracker` as a Stable-Baselines3 callback. Importing this loads torch."""
 
 import numbers
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter
 
 from jumping_pegs.errors import PegsError, whole_number
+from pegs_agents.user_envs.classes import ForeignEnvError
 from pegs_agents.wrapping import puzzles_of_model
 from pegs_experiments.runs.config import PUZZLE_KEYS
 from pegs_experiments.runs.metrics import COLUMNS
@@ -115,6 +117,8 @@ class TrackerCallback(BaseCallback):
         self.tracker.__enter__()
         self.logger.output_formats.append(self._latest)
         self._log()
+        with suppress(ForeignEnvError):
+            self.tracker._watch(self.training_env)
 
     def _on_rollout_start(self) -> None:
         period = self._steps // self._every

@@ -1,33 +1,51 @@
 """The benchmark: its frozen tracks, its score, files of answers, and its tables."""
 
 import csv
+import hashlib
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
 from scipy.stats import binomtest
 
-from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, solve
+from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, best_known, solve
+from jumping_pegs.exact.reference import distances
 from pegs_agents import Estimator
 from pegs_agents.agent import is_among
 from pegs_experiments import benchmark, evaluate, train
-from pegs_experiments.benchmarking import building
-from pegs_experiments.benchmarking.entry import interval
-from pegs_experiments.benchmarking.saved import baselines, load_entry
-from pegs_experiments.benchmarking.track import TRACKS, load_track, track_file
+from pegs_experiments.benchmarking import building, harness
+from pegs_experiments.benchmarking.entry import SizeScore, interval
+from pegs_experiments.benchmarking.saved import BASELINES, baselines, entries_in, load_entry
+from pegs_experiments.benchmarking.track import TRACK_FILES, TRACKS, load_track
 
 CHECKSUMS = {
     "standard": "291137669c46672664c3c213bf5ff86852736b4ae8b4a091e06d417f438bd809",
     "size": "4262ca7fcb46e6f85ad3b4b54fa76311f18e314176f54aa79de29f430ba0adcd",
     "two-holes": "5206cd463dc9d939af9da1f422f7fe18ffdb14e408591281f2e94a75a34c1b5f",
-    "grid": "7be3b13637e33fc5b9556cd127289c27f73a28bceb1e0648c3b7854d2d0780dc",
+    "grid-v1": "7be3b13637e33fc5b9556cd127289c27f73a28bceb1e0648c3b7854d2d0780dc",
+}
+"""What stored entries have."""
+FILE_HASHES = {
+    "dead-ends-v1": "fc21603591c2fd18",
+    "explore-v1": "12fa3b4eee449931",
+    "grid-v1": "8ec96fc860df4196",
+    "grid-v2": "a12de246eeffd4a8",
+    "size-v1": "83afabd6bc3019e7",
+    "standard-v1": "268a737b0150ace9",
+    "two-holes-v1": "2ed3a324822e5b8a",
 }
 
 
 def first_legal(observation, mask):
     return mask.argmax()
+
+
+class BestKnown(Estimator):
+    def cost_to_go(self, puzzle, boards):
+        return best_known(puzzle, boards)
 
 
 class Inversions(Estimator):
@@ -36,20 +54,44 @@ class Inversions(Estimator):
         return (whites_so_far * (boards == 2)).sum(axis=1).astype(np.float32)
 
 
-@pytest.mark.parametrize("name", TRACKS)
-def test_a_track_is_frozen_and_its_splits_are_apart(name):
-    test = load_track(name)
-    assert test.checksum == CHECKSUMS[name]
-
+@pytest.mark.parametrize("key", TRACK_FILES)
+def test_a_track_is_frozen_and_its_splits_are_apart(key):
+    assert hashlib.sha256(TRACK_FILES[key].read_bytes()).hexdigest()[:16] == FILE_HASHES[key]
+    test = load_track(key)
     boards = []
-    for size in test.sizes + load_track(name, validation=True).sizes:
-        boards += size.boards
-        assert is_among(size.puzzle, test.train_on) == (name == "grid")
+    for size in test.sizes + load_track(key, validation=True).sizes:
+        boards += size.boards[:1] if test.training else size.boards
+        assert is_among(size.puzzle, test.train_on) == (test.name == "grid")
     assert len(set(boards)) == len(boards)
 
 
-def test_a_track_is_rebuilt_as_it_is():
-    assert building.build("standard") == track_file("standard").read_text()
+def test_the_released_tracks_keep_their_checksums():
+    assert {name: load_track(name).checksum for name in CHECKSUMS} == CHECKSUMS
+
+
+@pytest.mark.parametrize("name", ["standard", "explore", "dead-ends"])
+def test_a_track_is_rebuilt_as_it_is(name):
+    text = TRACK_FILES[TRACKS[name]].read_text()
+    assert building.build(text) == text
+
+
+@pytest.mark.slow
+def test_the_seed_of_the_first_grid_deals_none_of_the_latest():
+    dealt = set(Puzzle("square-5").texts(distances(Puzzle("square-5")).sample(1000, seed=1)))
+    assert dealt == set(load_track("grid-v1").sizes[0].boards)
+    assert not dealt & set(load_track("grid").sizes[0].boards)
+
+
+def test_an_entry_of_an_earlier_version_ranks_among_its_own(pegs):
+    rows = pegs("leaderboard", BASELINES / "grid-v1/value-seed0.json", "--json").json["rows"]
+    assert {row["track"] for row in rows} == {"grid, version 1"}
+    assert [row["checked"] for row in rows if not row["baseline"]] == [False]
+    assert "value (unchecked)" in pegs("leaderboard", BASELINES / "grid-v1/value-seed0.json").out
+
+
+@pytest.mark.slow
+def test_the_moves_of_the_shipped_entries_replay():
+    assert any(entry.checked for entry in entries_in(BASELINES))
 
 
 @pytest.mark.slow
@@ -125,7 +167,9 @@ def test_a_parents_training_counts_too(tmp_path):
 
 @pytest.mark.slow
 def test_the_shipped_entry_is_what_the_shipped_agent_plays():
-    (shipped,) = [entry for entry in baselines("size") if entry.name == "pretrained-rows"]
+    (shipped,) = [
+        entry for entry in baselines(load_track("size")) if entry.name == "pretrained-rows"
+    ]
     played = benchmark("pretrained-rows", "size", quick=True)
     assert played.training.config.items() >= shipped.training.config.items()
     assert played.training.steps == shipped.training.steps
@@ -226,7 +270,7 @@ def perfect():
 
 
 def with_misses(entry, count, **changes):
-    missed = [replace(size, outcomes=size.boards.outcomes([None])) for size in entry.sizes[:count]]
+    missed = [SizeScore.of_games(size.boards, [None]) for size in entry.sizes[:count]]
     return replace(entry, sizes=missed + entry.sizes[count:], **changes)
 
 
@@ -238,9 +282,13 @@ def test_a_saved_score_is_derived_again(perfect, tmp_path):
     assert load_entry(path).score == pytest.approx(0.8)
 
     too_short = [record["sizes"][0] | {"steps": [47]}, *record["sizes"][1:]]
+    claimed = record["sizes"][0] | {"steps": [48]}
+    wrong_moves = {"actions": ["12" * 24]}
     forgeries = {
         "one game for each board": {"sizes": record["sizes"][5:]},
-        "no moves show how": {"sizes": too_short},
+        "beats the fewest moves": {"sizes": too_short},
+        "do not give its steps": {"sizes": [claimed, *record["sizes"][1:]]},
+        "moves of a game on 6-6": {"sizes": [claimed | wrong_moves, *record["sizes"][1:]]},
         "another version": {"checksum": "0"},
         "damaged: play": {"play": "best"},
     }
@@ -291,7 +339,8 @@ def test_equal_scores_tie_and_baselines_take_in_no_other_entry(pegs, perfect, tm
     ]
     assert namesakes[2]["settings"] == "width=999"
 
-    assert pegs("report", "entries", "--csv", "r.csv").refused("use pegs leaderboard")
+    assert pegs("report", "entries", "--csv", "alone.csv").status == 0
+    assert "uneven" in (tmp_path / "alone-benchmark.csv").read_text()
     pegs("report", "entries", "exact", "--on", "1-1", "--csv", "r.csv")
     assert "uneven" in (tmp_path / "r-benchmark.csv").read_text()
 
@@ -299,6 +348,45 @@ def test_equal_scores_tie_and_baselines_take_in_no_other_entry(pegs, perfect, tm
 def test_a_search_is_recorded():
     entry = benchmark(Inversions(), "standard", quick=True, beam=2)
     assert (entry.play, entry.search, entry.name) == ("search", "a beam of 2", "Inversions")
+
+
+def test_a_search_keeps_its_nodes_and_a_game_past_the_budget_is_a_miss(pegs, monkeypatch, perfect):
+    small = replace(load_track("standard", quick=True), max_nodes=200)
+    monkeypatch.setattr(harness, "load_track", lambda *_: small)
+    entry = benchmark(BestKnown(), "standard", beam=2)
+    within = [size.nodes[0] <= 200 for size in entry.sizes]
+    assert [size.best_rate for size in entry.sizes] == within
+    assert 0 < sum(within) < len(within)
+    assert "over 200 nodes" in entry.notes[0]
+    assert benchmark(BestKnown(), "standard", astar=1).search == "A* of weight 1 to 200 nodes"
+    with pytest.raises(PegsError, match="budget of 200 nodes"):
+        benchmark(BestKnown(), "standard", astar=1, max_nodes=201)
+
+    counted = [replace(size, nodes=size.steps) for size in with_misses(perfect, 0).sizes]
+    replace(perfect, name="counted", play="search", sizes=counted).save("entries/a.json")
+    with_misses(perfect, 5, name="inside", play="search").save("entries/b.json")
+    assert load_entry(Path("entries/a.json")).sizes[0].nodes == [48]
+    rows = pegs("leaderboard", "entries", "--json").json["rows"]
+    assert [row["rank"] for row in rows if not row["baseline"]] == [1, 1]
+
+
+def test_a_policy_that_does_not_repeat_its_games_is_ranked_apart():
+    own_generator = np.random.default_rng(0)
+    for choose in (np.random.choice, own_generator.choice):
+        policy = lambda observation, mask, choose=choose: choose(np.flatnonzero(mask))  # noqa: E731
+        assert benchmark(policy, "standard", quick=True, observation="window").play == "sampled"
+    assert benchmark(first_legal, "standard", quick=True, observation="window").play == "greedy"
+
+
+def test_every_file_in_a_folder_of_entries_is_read_or_named(pegs, perfect, tmp_path):
+    replace(perfect, name="deep").save("entries/more/a.json")
+    text = replace(perfect, name="wide").as_bytes().decode()
+    (tmp_path / "entries/b.json").write_text(text, encoding="utf-16")
+    (tmp_path / "entries/empty.json").touch()
+    for command, key in {"leaderboard": "rows", "report": "benchmark"}.items():
+        shown = pegs(command, "entries", "--json")
+        assert {row["method"] for row in shown.json[key] if not row["baseline"]} == {"deep", "wide"}
+        assert "Left out entries/empty.json" in shown.err
 
 
 def test_a_name_stays_text_in_every_table(pegs, perfect, tmp_path):
@@ -309,7 +397,7 @@ def test_a_name_stays_text_in_every_table(pegs, perfect, tmp_path):
 
     rows = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
     assert f"'{name}" in [row["method"] for row in rows]
-    assert r"| =A\|b\_c \& \<i\>5% \\input{x} |" in (tmp_path / "t.md").read_text()
+    assert r"| =A\|b\_c \& \<i\>5% \\input{x} " in (tmp_path / "t.md").read_text()
     assert r"5\% \textbackslash{}input\{x\}" in (tmp_path / "t.tex").read_text()
     assert "&lt;i&gt;5%" in (tmp_path / "r.html").read_text()
     assert pegs("leaderboard", "entry.json", "--out", "t.pdf").refused("ending of --out")

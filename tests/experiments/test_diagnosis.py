@@ -202,11 +202,12 @@ def test_the_tally_equals_plain_bookkeeping(reward):
     envs = PegsVecEnv(3, puzzle=puzzles, starts="shuffled", **options)
     envs.seed(0)
     envs.reset()
-    tally = EpisodeTally(envs, truths)
+    tally = EpisodeTally(truths)
+    tally.watch(envs)
 
     starts = envs.get_attr("board")
-    met, returns, regret = set(), [], 0
-    for actions in np.random.default_rng(0).integers(4, size=(30, 3)):
+    met, returns, regret, successes = set(), [], 0, []
+    for step, actions in enumerate(np.random.default_rng(0).integers(4, size=(30, 3)), 1):
         met.update(envs.get_attr("board"))
         _, _, dones, infos = envs.step(actions)
         for game in np.flatnonzero(dones):
@@ -214,6 +215,7 @@ def test_the_tally_equals_plain_bookkeeping(reward):
             _, last_board = envs.batch.task.encoder.decode(infos[game]["terminal_observation"])
             met.add(mdp.puzzle.decode(last_board))
             returns.append(infos[game]["episode"]["r"])
+            successes += [3 * step] * infos[game]["is_success"]
             regret += mdp.solve(horizon=9, masked=True).v[mdp.index(starts[game])[0]] - returns[-1]
             starts[game] = envs.get_attr("board")[game]
 
@@ -222,6 +224,7 @@ def test_the_tally_equals_plain_bookkeeping(reward):
             "episodes/return": np.mean(returns),
             "episodes/regret": regret,
             "episodes/visited": len(met) / 36,
+            "episodes/first_success": successes[0],
         }
     )
 

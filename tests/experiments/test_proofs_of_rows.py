@@ -71,6 +71,34 @@ def test_a_board_near_the_goal_is_exact_on_any_row():
     assert answer.moves == best_known(row, answer.puzzle_keys["start"])[0]
 
 
+def test_a_lone_board_of_a_middling_row_gets_no_table(pegs, no_search, monkeypatch):
+    monkeypatch.setattr(Distances, "__init__", lambda *_: pytest.fail("it made a table"))
+    for size, board in {"12-12": "WB" * 12 + "_", "4-56": "WB" * 4 + "_" + "B" * 52}.items():
+        answer = solve(Puzzle(size).starting_from(board))
+        assert answer.proved
+        grade = check(size, answer.solution[:5], board=board)
+        assert (grade.optimum, grade.moves_needed) == (answer.moves, answer.moves - 5)
+
+
+def test_asking_for_a_proof_loses_none():
+    board = "B" * 109 + "WB_" + "W" * 109
+    assert check("110-110", [], board=board, prove=True).optimum == 2
+    assert evaluate("exact", "110-110", board=board, prove=True)[0].optimum == 2
+
+
+def test_a_batch_counts_optimal_answers_too_and_refuses_only_the_line_past_the_limit(pegs):
+    lines = [
+        {"puzzle": "17-17", "from": BOARD, "answer": solve(PUZZLE).solution},
+        {"puzzle": "17-17", "answer": solve("17-17").solution},
+        {"puzzle": "110-110", "from": "WB" * 110 + "_", "answer": []},
+    ]
+    batch = ("check", "--batch", "-", "--json")
+    assert pegs(*batch, typed=json.dumps(lines)).json["summary"][0]["in_best_known_length"] == 2
+    first, second, third = pegs(*batch, "--prove", typed=json.dumps(lines)).json["results"]
+    assert (first["excess"], second["excess"]) == (0, 0)
+    assert "201 cells" in third["error"]
+
+
 def test_what_cannot_be_proved_is_refused(pegs):
     too_long = ("101-101", "--from", "WB" * 101 + "_", "--prove")
     assert pegs("solve", *too_long).refused("201 cells")
@@ -126,13 +154,24 @@ def add_a_detour(proof):
     proof["moves"][:0] = [proof["moves"][0], proof["moves"][0][::-1]]
 
 
+def list_the_board(proof):
+    proof["board"] = list(proof["board"])
+
+
 def change_the_board(proof):
     proof["board"] = replay(PUZZLE, proof["moves"][:1]).board
 
 
 @pytest.mark.parametrize(
     "spoil",
-    [None, spoil_a_term, add_a_detour, change_the_board, lambda proof: proof["moves"].pop()],
+    [
+        None,
+        spoil_a_term,
+        add_a_detour,
+        list_the_board,
+        change_the_board,
+        lambda proof: proof["moves"].pop(),
+    ],
 )
 def test_anybody_can_check_a_certificate_and_a_spoiled_one_fails(spoil, pegs, tmp_path):
     assert pegs("solve", "17-17", "--from", BOARD, "--certificate", "proof.json").status == 0

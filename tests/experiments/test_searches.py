@@ -75,6 +75,12 @@ def test_large_batches_keep_the_solution_shortest():
     assert (result.moves, result.search.nodes_expanded > 20_000) == (63, True)
 
 
+@pytest.mark.parametrize("weight", [1, 1.5, 10])
+def test_a_good_estimate_costs_one_node_a_move(weight):
+    (result,) = evaluate(Estimate(true_distance(Puzzle("10-10"))), "10-10", astar=weight)
+    assert (result.moves, result.search.nodes_expanded) == (120, 120)
+
+
 def test_cost_to_go_is_enough_for_every_planner():
     agent = Estimate(true_distance(Puzzle("4-4")))
     assert evaluate(agent, "4-4", starts="all")[0].optimal

@@ -9,6 +9,7 @@ solution shortest where the weighted estimate never exceeds the true distance:
 """
 
 import heapq
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,7 +22,8 @@ from pegs_agents.planners.search import Search, SearchSpace
 DEFAULT_MAX_NODES = 10**6
 _LARGEST_BATCH = 1024
 _NODES_PER_BATCH_GROWTH = 16
-"""The batch grows by one for every 16 nodes expanded, so that a short search wastes few nodes."""
+"""The batch grows by one for every 16 nodes since the lowest estimate last fell. So a good
+estimate wastes no node, and a poor one soon gets large batches."""
 _BYTES_PER_BOARD = 500
 """What a board costs in the tree and the queue, besides its cells."""
 _MEMORY_MARGIN = 16
@@ -60,8 +62,9 @@ class AStar(Search):
     def run(self, space: SearchSpace, board: bytes, limit: int) -> Attempt:
         tree = _Tree(space, self.weight, board, limit)
         expanded = 0
+        stalled = 0
         while expanded < self.max_nodes:
-            batch_size = min(1 + expanded // _NODES_PER_BATCH_GROWTH, _LARGEST_BATCH)
+            batch_size = min(1 + stalled // _NODES_PER_BATCH_GROWTH, _LARGEST_BATCH)
             nodes_left = self.max_nodes - expanded
             batch = tree.pop(min(batch_size, nodes_left))
             if not batch:
@@ -73,8 +76,10 @@ class AStar(Search):
                 step_bytes = most_children * (len(board) + _BYTES_PER_BOARD)
                 require_memory("A*'s next step", _MEMORY_MARGIN * step_bytes)
 
+            lowest_before = tree.lowest_estimate
             tree.expand(batch)
             expanded += len(batch)
+            stalled = 0 if tree.lowest_estimate < lowest_before else stalled + len(batch)
 
         if space.goal in tree.paths:
             return Attempt(tree.moves_to(space.goal), None, nodes_expanded=expanded)
@@ -100,6 +105,7 @@ class _Tree:
         self.queue: list[tuple[float, int, bytes]] = [(0.0, 0, start)]
         """A heap of (priority, -depth, board): of two equal priorities, the deeper goes first."""
         self.met_step_limit = False
+        self.lowest_estimate = math.inf
 
     def pop(self, count: int) -> list[bytes]:
         """Take up to `count` boards from the queue. Stop early if the goal is at its front."""
@@ -133,6 +139,7 @@ class _Tree:
                 new_depths[child] = depth
 
         estimates = self._space.estimates(list(new_depths))
+        self.lowest_estimate = min([self.lowest_estimate, *estimates])
         for (child, depth), estimate in zip(new_depths.items(), estimates, strict=True):
             to_go = 0 if child == self._space.goal else self._weight * estimate
             heapq.heappush(self.queue, (depth + to_go, -depth, child))

@@ -29,7 +29,7 @@ class Watcher(Protocol):
 
     def before_step(self) -> None: ...
 
-    def after_step(self, outcome: Outcome) -> None: ...
+    def after_step(self, outcome: Outcome, skipped: np.ndarray) -> None: ...
 
 
 class Batch:
@@ -135,7 +135,7 @@ class Batch:
                 self._puzzles, self.games, self._limits, self.reward, actions, skip, outcome
             )
         if self.watcher:
-            self.watcher.after_step(outcome)
+            self.watcher.after_step(outcome, skip)
         return outcome
 
     def slipped(self, actions: np.ndarray, legal: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import gymnasium
 import numpy as np
@@ -37,6 +37,16 @@ class EnvState(NamedTuple):
     """The state of `np_random`."""
     stream: int | None
     """The state of the stream that starts and slips come from, once `np_random` has seeded it."""
+
+
+class Watcher(Protocol):
+    """Is told of each step: the puzzle's index, the coded board, and the episode's steps so far."""
+
+    def before_step(self, puzzle: int, board: bytes, steps: int) -> None: ...
+
+    def after_step(
+        self, puzzle: int, board: bytes, steps: int, reward: float, ended: bool
+    ) -> None: ...
 
 
 class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]):
@@ -109,6 +119,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     """`[cell, channel]`: the padded board in one-hot form. Each move updates its two cells."""
     _steps_left: int
     _spec: EnvSpec | None = None
+    watcher: Watcher | None = None
     _witness: Witness | None = None
     """Set only in a private copy that is being scored; see `supervision`."""
 
@@ -323,6 +334,8 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
 
     def _play(self, move: Move | None) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         game = self._game
+        if self.watcher:
+            self.watcher.before_step(*self._where())
         if move is not None:
             source, target = move
             game.shift(source, target)
@@ -343,9 +356,15 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         elif dead_end:
             reward += self._reward.dead_end * self._episode_step_limit
 
+        if self.watcher:
+            self.watcher.after_step(*self._where(), reward, terminated or truncated)
         if self.render_mode == "human":
             self.render()
         return self._observe(), reward, terminated, truncated, self._info(illegal, solved, dead_end)
+
+    def _where(self) -> tuple[int, bytes, int]:
+        steps = self._episode_step_limit - self._steps_left
+        return self._puzzle_index, bytes(self._game.codes), steps
 
     def render(self) -> Any:
         """Draw the current board.

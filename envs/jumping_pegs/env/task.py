@@ -54,9 +54,10 @@ class Task:
         max_steps: the step limit that was asked for, or None.
         limits: `[puzzle]`: the step limit in force.
         slip: the chance that a legal action is replaced by a random legal one.
+        goals: None, unless a wrapper gives each episode one of these or, without any, any goal.
     """
 
-    _goals: list[str] | None = None
+    goals: list[str] | None = None
 
     def __init__(
         self,
@@ -132,12 +133,12 @@ class Task:
 
     def vary_goals(self, goals: list[str]) -> None:
         """Note that a wrapper gives each episode one of these goals or, without any, any goal."""
-        self._goals = goals
+        self.goals = goals
         self.encoder._pairs_colours_by_name = True
 
     def has_episodes_towards(self, puzzle: Puzzle) -> bool:
         """Whether a wrapper gives some episodes this puzzle's goal."""
-        if self._goals is None:
+        if self.goals is None:
             return False
         own = self.puzzles[0]
         has_same_pegs = sorted(own.start) == sorted(puzzle.start)
@@ -147,7 +148,7 @@ class Task:
             or own.rules != puzzle.rules
         ):
             return False
-        return not self._goals or puzzle.goal in self._goals
+        return not self.goals or puzzle.goal in self.goals
 
     def changed(self, name: str, value: Any) -> "Task":
         """A copy of this task with a new value for one of the `CHANGEABLE` options.

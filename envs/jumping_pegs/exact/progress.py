@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from jumping_pegs.exact.construction import both_solutions
 from jumping_pegs.exact.crossings.judging import first_move_off_best_known
-from jumping_pegs.exact.crossings.rows import best_known, has_best_known, is_scrambled_long_row
+from jumping_pegs.exact.crossings.rows import (
+    best_known,
+    has_best_known,
+    is_long_row,
+    is_scrambled_long_row,
+)
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.reference import (
@@ -19,7 +24,7 @@ from jumping_pegs.exact.reference import (
     distances,
     reference,
 )
-from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.exact.search.limits import searchable, state_count
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move, replay
 
@@ -78,6 +83,23 @@ def progress_of(
         first_dead_end_move=_first(is_dead),
         moves_needed=None if is_dead[-1] else int(along[-1]),
     )
+
+
+def progress_alone(puzzle: Puzzle, moves: Sequence[Move], prove: bool | None = None) -> Progress:
+    """`progress_of` for a lone answer, for which a long row's table is not worth making."""
+    if not is_long_row(puzzle):
+        return progress_of(puzzle, moves, partial(reference, prove=prove))
+    by_formula = formula(puzzle)
+    wasted = first_wasted_move(puzzle, moves)
+    game = replay(puzzle, moves)
+    needed = None
+    if game.solved:
+        needed = 0
+    elif by_formula is not None and wasted is None:
+        needed = by_formula - len(moves)
+    elif searchable(puzzle):
+        needed = reference(puzzle.starting_from(game.board)).optimum
+    return Progress(reference(puzzle, prove), wasted, moves_needed=needed)
 
 
 def distances_at_ends(puzzle: Puzzle, moves: Sequence[Move]) -> tuple[int, int]:

@@ -4,7 +4,10 @@
 answers for many at once, from a puzzle's table of `distances` or else without any search.
 """
 
-from collections.abc import Callable, Sequence
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
@@ -100,7 +103,7 @@ class References:
 
     @classmethod
     def of_each(cls, known: Sequence[Reference]) -> "References":
-        """If any has a best known length, the optimum of each of the others is one too."""
+        """If only some have a best known length, the others' optima fill that array."""
         moves = np.array([each.moves for each in known])
         basis = np.array([each.basis for each in known], np.int8)
         if all(each.best_known is None for each in known):
@@ -156,9 +159,11 @@ def reference(puzzle: Puzzle, prove: bool | None = None) -> Reference:
     A scrambled board of a long classic row is solved by crossings. `prove` is as for `solve`.
     """
     if is_scrambled_long_row(puzzle):
-        return _by_crossings(puzzle, prove)
+        return _of_long_row(puzzle, prove)
 
     by_formula = formula(puzzle)
+    if prove and by_formula is None and not searchable(puzzle):
+        require_provable(puzzle)  # Refuses it, since it is no classic row.
     proved_by_search = 0
     if by_formula is None:
         moves = _by_low_waste(puzzle)
@@ -194,26 +199,36 @@ def proved_references(puzzles: Sequence[Puzzle]) -> list[Reference]:
 
     processes = max(1, min(usable_cores(), len(puzzles)))
     in_parallel = Parallel(processes, return_as="generator")
+    jobs = [delayed(reference)(puzzle, prove=True) for puzzle in puzzles]
+    activity.report("Proving the boards", 0, headline=True)
+    with _ignoring_ctrl_c():
+        answers = in_parallel(jobs)
+
     found: list[Reference] = []
-    for known in in_parallel(delayed(reference)(puzzle, prove=True) for puzzle in puzzles):
+    for known in answers:
         found.append(known)
         activity.report("Proving the boards", len(found) / len(puzzles), headline=True)
     return found
 
 
-def require_a_proof(puzzle: Puzzle) -> None:
-    """Refuse `prove` for a puzzle that is too large for a table, unless a certificate can do."""
-    if not searchable(puzzle):
-        require_provable(puzzle)
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Processes that start meanwhile go on ignoring it, and leave it to this one to stop them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
-def _by_crossings(puzzle: Puzzle, prove: bool | None) -> Reference:
+def _of_long_row(puzzle: Puzzle, prove: bool | None) -> Reference:
     answer = solve(puzzle, prove=prove)
     assert answer.moves is not None
     if answer.proved:
-        return Reference(
-            answer.moves, Basis.SEARCH if answer.method == "bfs" else Basis.CERTIFICATE
-        )
+        return Reference(answer.moves, Basis.CERTIFICATE if answer.certificate else Basis.SEARCH)
 
     from jumping_pegs.exact.bounds import lower_bound  # Loads SciPy.
 

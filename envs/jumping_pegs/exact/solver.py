@@ -18,7 +18,7 @@ from jumping_pegs.exact.crossings.rows import (
 from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.search.choice import Choice, Engine, choose_engine, forward_bfs
 from jumping_pegs.exact.search.layers import LayeredSearch
-from jumping_pegs.exact.search.limits import SearchWatcher, spare_memory, state_count
+from jumping_pegs.exact.search.limits import SearchWatcher, searchable, spare_memory, state_count
 from jumping_pegs.exact.search.plain import PlainSearch
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
@@ -28,7 +28,7 @@ CONSTRUCT_ABOVE = 2 * 10**9
 """States times cells. Past this, a row with a formula is not searched unless that is asked."""
 
 _PROVED_UNASKED = 61
-"""The most cells of a board that gets a certificate by default."""
+"""The most cells of a board that gets a certificate by default, unless a search could do too."""
 _NEAR_MOVES = 40
 _NEAR_BYTES = 2**24
 """On a long row, a board that is this near the goal is searched, in at most this memory."""
@@ -138,7 +138,8 @@ def solve(
             shows that it is unlikely to finish.
         wide: solve by crossings, with the wider family of `best_known`.
         prove: whether a solution by crossings gets a certificate, which has a limit of 201 cells.
-            By default it does up to 61 cells, if `"auto"` chose crossings.
+            With None it does up to 61 cells, if `"auto"` chose crossings. With False, a long row's
+            board is neither certified nor searched.
 
     Returns:
         A `Solution`. An unsolvable puzzle is not an error: its `status` is `"unsolvable"`.
@@ -201,14 +202,14 @@ def solve(
         if prove is not False and best_known(puzzle, puzzle.start)[0] <= _NEAR_MOVES:
             return _by_search(puzzle, False, False, _NEAR_BYTES, threads, progress, patient)
     if prove is None:
-        prove = puzzle.cells <= _PROVED_UNASKED
+        prove = puzzle.cells <= _PROVED_UNASKED or searchable(puzzle)
     return _by_crossings(puzzle, wide=False, prove=prove)
 
 
 def _by_crossings(puzzle: Puzzle, wide: bool, prove: bool) -> Solution:
-    require_best_known(puzzle)
     if prove:
         require_provable(puzzle)
+    require_best_known(puzzle)
 
     moves = best_known_moves(puzzle, puzzle.start, wide=wide)
     certificate = None

@@ -11,9 +11,8 @@ from typing import Any
 from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import MIB, read_text
-from pegs_experiments.benchmarking.entry import SizeScore
+from pegs_experiments.benchmarking.entry import SizeScore, Solved
 from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
-from pegs_experiments.evaluation.outcomes import Shorter
 from pegs_experiments.grading.answer import solution_in
 from pegs_experiments.grading.json_lines import json_lines
 
@@ -33,7 +32,6 @@ class Replayed:
     """A file's games. `faults` counts what was wrong, by the noun and the phrase that say so."""
 
     sizes: list[SizeScore] = field(default_factory=list)
-    shorter: list[Shorter] = field(default_factory=list)
     faults: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     @property
@@ -47,10 +45,10 @@ def replay_file(path: Path, track: Track) -> Replayed:
 
     for number, size in enumerate(track.sizes):
         activity.report(f"Replaying {size.name}", number / len(track.sizes))
-        steps = []
+        games = []
         for index, task_id in enumerate(track.ids(size)):
-            steps.append(_steps(size, index, answers_by_id[task_id], replayed))
-        replayed.sizes.append(SizeScore(size, size.outcomes(steps)))
+            games.append(_game(size, index, answers_by_id[task_id], replayed))
+        replayed.sizes.append(SizeScore.of_games(size, games))
     return replayed
 
 
@@ -58,7 +56,7 @@ def _read_answers(
     path: Path, track: Track, faults: Counter[tuple[str, str]]
 ) -> dict[str, list[Any]]:
     """The answers by id. It has the whole track's ids, so that quick mode calls none foreign."""
-    whole_track = load_track(track.name, track.validation)
+    whole_track = load_track(track.key, track.validation)
     answers_by_id: dict[str, list[Any]] = {}
     for size in whole_track.sizes:
         answers_by_id |= {task_id: [] for task_id in whole_track.ids(size)}
@@ -82,8 +80,8 @@ def _read_answers(
     return answers_by_id
 
 
-def _steps(size: BoardSet, index: int, answers: list[Any], replayed: Replayed) -> int | None:
-    """The length of the one answer to a board, or None if that is no solution."""
+def _game(size: BoardSet, index: int, answers: list[Any], replayed: Replayed) -> Solved | None:
+    """The one answer to a board, or None if that is no solution."""
     if len(answers) != 1:
         replayed.faults[_REPEATED if answers else _MISSING] += 1
         return None
@@ -100,7 +98,4 @@ def _steps(size: BoardSet, index: int, answers: list[Any], replayed: Replayed) -
     if len(solution) > size.puzzle.step_limit:
         replayed.faults[_TOO_LONG] += 1
         return None
-
-    if len(solution) < size.lengths[index]:
-        replayed.shorter.append(Shorter(board, size.lengths[index], len(solution), solution))
-    return len(solution)
+    return Solved(solution, len(solution))

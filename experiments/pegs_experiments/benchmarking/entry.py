@@ -1,32 +1,68 @@
 """One agent's games on one track, from which its score is derived."""
 
 import json
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
-from typing import Any, Literal
+from statistics import fmean, median
+from typing import Any, Literal, NamedTuple
 
+from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils.writing import write_bytes
-from pegs_experiments.benchmarking.track import VERSION, BoardSet, Track
-from pegs_experiments.evaluation.outcomes import Outcomes, Shorter
+from pegs_experiments.benchmarking.actions import as_actions
+from pegs_experiments.benchmarking.track import BoardSet, Track
+from pegs_experiments.evaluation.outcomes import Outcomes
 from pegs_experiments.formatting import html_table, percent
 from pegs_experiments.intervals import wilson_interval
 from pegs_experiments.runs.layout import output_path
 
 KIND = "jumping-pegs benchmark entry"
-FORMAT = 1
+FORMAT = 2
+NO_EPISODES = "its learner takes no env's settings, so it reads the rules or chooses its starts"
 
-Play = Literal["greedy", "search", "undeclared", "reference"]
+Play = Literal["greedy", "sampled", "search", "undeclared", "reference"]
 """The classes of entry, which are ranked apart."""
+
+
+class Solved(NamedTuple):
+    """A solved game's legal moves, and its steps, which count the illegal actions too."""
+
+    moves: list[Move]
+    steps: int
 
 
 @dataclass(frozen=True, eq=False)
 class SizeScore:
-    """The games on the boards of one size. `unreadable` says why the agent could play none."""
+    """The games on the boards of one size. Each list has an entry for each game.
+
+    Attributes:
+        actions: a character for each step, or None if it was not solved. Format 1 has no such list.
+        unreadable: why the agent could play none.
+        nodes: the boards that our search expanded, if it played.
+        first_successes: on an exploration track, the step of its run's first solved episode.
+        first_optimals: likewise, of the run's first optimal evaluation.
+    """
 
     boards: BoardSet = field(repr=False)
     outcomes: Outcomes = field(repr=False)
+    actions: list[str | None] | None = field(repr=False)
     unreadable: str | None = None
+    nodes: list[int] | None = field(default=None, repr=False)
+    first_successes: list[int | None] | None = None
+    first_optimals: list[int | None] | None = None
+
+    @classmethod
+    def of_games(
+        cls, boards: BoardSet, games: Sequence[Solved | None], **further: Any
+    ) -> "SizeScore":
+        """From each board's solved game, or None for a miss."""
+        steps = [game.steps if game else None for game in games]
+        actions = [
+            as_actions(boards.puzzle, board, *game) if game else None
+            for board, game in zip(boards.boards, games, strict=True)
+        ]
+        return cls(boards, boards.outcomes(steps), actions, **further)
 
     @property
     def puzzle(self) -> str:
@@ -53,6 +89,14 @@ class SizeScore:
     def mean_excess(self) -> float | None:
         return self.outcomes.mean_excess()
 
+    @property
+    def first_success(self) -> int | None:
+        return _median_step(self.first_successes)
+
+    @property
+    def first_optimal(self) -> int | None:
+        return _median_step(self.first_optimals)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "puzzle": self.puzzle,
@@ -62,18 +106,38 @@ class SizeScore:
             "best_rate": self.best_rate,
             "mean_excess": self.mean_excess,
             "unreadable": self.unreadable,
+            "mean_nodes": fmean(self.nodes) if self.nodes else None,
+            "first_success": self.first_success,
+            "first_optimal": self.first_optimal,
         }
+
+    def games(self) -> dict[str, Any]:
+        """The lists that a saved entry holds."""
+        names = ("steps", "actions", "nodes", "first_successes", "first_optimals")
+        return {name: getattr(self, name) for name in names}
 
     def summary(self) -> dict[str, Any]:
         """A row of a table for people."""
-        return {
+        is_of_runs = self.first_successes is not None
+        row = {
             "puzzle": self.puzzle,
-            "starts": self.starts,
+            "runs" if is_of_runs else "starts": self.starts,
             "reference": self.boards.basis,
-            "in that length": percent(self.best_rate),
+            "optimal": percent(self.best_rate),
             "solved": percent(self.solved_rate),
             "mean excess": self.mean_excess,
         }
+        if self.nodes:
+            row["mean nodes"] = round(fmean(self.nodes))
+        if is_of_runs:
+            row |= {"first success": self.first_success, "first optimal": self.first_optimal}
+        return row
+
+
+def _median_step(steps: list[int | None] | None) -> int | None:
+    """A run that never got there counts as later than any other. None if the median run is one."""
+    middle = median(math.inf if step is None else step for step in steps or [None])
+    return None if middle == math.inf else round(middle)
 
 
 @dataclass(frozen=True)
@@ -93,16 +157,18 @@ class Entry:
         track: the boards that were played.
         name: what tables call the method.
         seed: the seed that the agent was trained with.
-        play: `"greedy"`, `"search"`, `"reference"` for a baseline that does not learn, or
-            `"undeclared"` for a file of answers of which nobody has said. They are ranked apart.
+        play: `"greedy"`, `"search"`, `"sampled"` for a policy that does not repeat its games,
+            `"reference"` for a baseline that does not learn, or `"undeclared"` for a file of
+            answers of which nobody has said. They are ranked apart.
         search: the search and its settings, such as `"a beam of 16"`, or None.
-        sizes: for each size, its `puzzle`, `starts`, `solved_rate`, `best_rate` and `mean_excess`.
+        sizes: for each size, its `puzzle`, `starts`, `solved_rate`, `best_rate` and `mean_excess`,
+            and on an exploration track `first_success` and `first_optimal`.
         trained_outside: the agent's training puzzles that the track does not allow. None if
             nobody has said what it trained on.
         training: for a saved run, its `config`, `steps` and `seconds`. Otherwise None.
-        shorter_than_best_known: each game that beat a best known length, with its moves.
-        notes: what was wrong with the lines of a file of answers, or that slips were left out.
+        notes: what made misses of some answers, runs or games, or that slips were left out.
         is_named: whether the user chose `name`, which may then pool it with other seeds.
+        tuned: whether a shipped baseline's settings were tuned on the validation boards.
     """
 
     track: Track
@@ -113,21 +179,21 @@ class Entry:
     sizes: list[SizeScore]
     trained_outside: list[str] | None
     training: Training | None = None
-    shorter_than_best_known: list[Shorter] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_named: bool = True
+    tuned: bool = False
 
     def __repr__(self) -> str:
         return f"<Entry {self.name!r} on {self.track.title}: {percent(self.score)}>"
 
     @property
     def score(self) -> float:
-        """The share of games played in the reference length, averaged over the sizes."""
+        """The share of games played in the fewest moves, averaged over the sizes."""
         return fmean(size.best_rate for size in self.sizes)
 
     @property
     def interval(self) -> tuple[float, float]:
-        """A 95% interval for `score`, which allows for the choice of boards and not of seeds."""
+        """A 95% interval for `score`. It allows for the choice of boards, or else of runs."""
         return interval(self.score, self.track)
 
     @property
@@ -142,12 +208,32 @@ class Entry:
         return fmean(means) if means else None
 
     @property
+    def seed_scores(self) -> dict[int, float]:
+        """By seed, the score. Only on an exploration track does an entry have several."""
+        if not self.track.training:
+            return {self.seed: self.score}
+        seeds = self.track.sizes[0].seeds
+        return {seed: fmean(s.outcomes.excess[seed] == 0 for s in self.sizes) for seed in seeds}
+
+    @property
+    def checked(self) -> bool:
+        """Whether it holds its moves, which are replayed when it is read."""
+        return all(size.actions is not None for size in self.sizes)
+
+    @property
+    def shorter_than_best_known(self) -> list[object]:
+        """Always empty, since every length of a track is proved."""
+        return []
+
+    @property
     def why_not_comparable(self) -> str | None:
         """Why `score` may not stand beside other scores of this track, or None if it may."""
         if self.track.quick:
             return "quick mode plays only a few small boards"
         if self.track.validation:
             return "these are the validation boards"
+        if self.track.training and self.training and "starts" not in self.training.config:
+            return NO_EPISODES
         if self.trained_outside:
             first, *others = self.trained_outside
             more = f" and {len(others)} more" if others else ""
@@ -163,7 +249,7 @@ class Entry:
         """The entry as `pegs benchmark --json` gives it."""
         return {
             "track": self.track.name,
-            "version": VERSION,
+            "version": self.track.version,
             "checksum": self.track.checksum,
             "validation": self.track.validation,
             "quick": self.track.quick,
@@ -181,7 +267,9 @@ class Entry:
             "trained_outside": self.trained_outside,
             "training": vars(self.training) if self.training else None,
             "sizes": [size.to_dict() for size in self.sizes],
-            "shorter_than_best_known": [vars(game) for game in self.shorter_than_best_known],
+            "shorter_than_best_known": self.shorter_than_best_known,
+            "checked": self.checked,
+            "tuned": self.tuned,
             "notes": self.notes,
         }
 
@@ -197,13 +285,13 @@ class Entry:
         write_bytes(output_path(file), self.as_bytes())
 
     def as_bytes(self) -> bytes:
-        """The file: the entry's JSON, and the steps of each game."""
+        """The file: the entry's JSON, and each game."""
         record = {"kind": KIND, "format": FORMAT, **self.to_dict()}
-        record["sizes"] = [size.to_dict() | {"steps": size.steps} for size in self.sizes]
+        record["sizes"] = [size.to_dict() | size.games() for size in self.sizes]
         return json.dumps(record, separators=(",", ":")).encode() + b"\n"
 
     def _repr_html_(self) -> str:
-        total = {"puzzle": self.track.title, "in that length": percent(self.score)}
+        total = {"puzzle": self.track.title, "optimal": percent(self.score)}
         return html_table([*(size.summary() for size in self.sizes), total])
 
 

@@ -1,25 +1,27 @@
-"""Enter an agent, or a file of answers, on a track."""
+"""Enter an agent, a file of answers or a folder of runs on a track."""
 
 from collections.abc import Sequence
 from inspect import isclass
 from pathlib import Path
 from typing import Any, cast
 
-from jumping_pegs.errors import PegsError, one_of
+from jumping_pegs.errors import PegsError, counted, one_of
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.agent import Agent, is_among
 from pegs_agents.planners.choice import choose_search
+from pegs_agents.planners.games import Games
 from pegs_agents.planners.search import Search
 from pegs_agents.training_history import remembered
 from pegs_agents.user_agents import is_model
 from pegs_agents.user_code import load_reference
 from pegs_agents.wrapping import puzzles_of_model
 from pegs_experiments.benchmarking.answers import replay_file
-from pegs_experiments.benchmarking.entry import Entry, Play, SizeScore, Training
-from pegs_experiments.benchmarking.track import Track, load_track
+from pegs_experiments.benchmarking.entry import Entry, Play, SizeScore, Solved, Training
+from pegs_experiments.benchmarking.exploration import enter_runs
+from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
 from pegs_experiments.evaluation.lookup import (
     BASELINES,
     SHIPPED,
@@ -30,7 +32,11 @@ from pegs_experiments.evaluation.lookup import (
 )
 from pegs_experiments.evaluation.saved import checked_name, checked_seed
 from pegs_experiments.evaluation.scoring import scoring
+from pegs_experiments.runs.config import without_none
 from pegs_experiments.runs.folder import Run
+
+_STEPS_REPEATED = 2000
+"""A policy is greedy if its first games, of at least this many moves in all, come out again."""
 
 
 def benchmark(
@@ -55,18 +61,20 @@ def benchmark(
 ) -> Entry:
     """Score an agent on a track of the benchmark, as `pegs benchmark` does.
 
-    The score is the share of games played in the reference length, averaged over the sizes. A board
+    The score is the share of games played in the fewest moves, averaged over the sizes. A board
     that the agent cannot read, or does not solve, is a miss.
 
     Args:
         agent: anything that `evaluate` takes, or the path of a JSON Lines file that has an `id` and
-            an `answer` for each of the boards that `pegs tasks` lists.
-        track: `"standard"`, `"size"`, `"two-holes"` or `"grid"`.
+            an `answer` for each of the boards that `pegs tasks` lists. For an exploration track, a
+            folder of runs.
+        track: `"standard"`, `"size"`, `"two-holes"` or `"grid"`, or the exploration tracks
+            `"explore"` and `"dead-ends"`. An earlier version is named as `"grid-v1"` is.
         validation: play the boards that are meant for tuning, and not the test boards.
         quick: play only a few of the smaller boards. Such a score is not comparable.
         beam: let a value agent or an `Estimator` search with a beam of this width.
         astar: let it search by A* with this weight.
-        max_nodes: the boards that A* may expand in one game.
+        max_nodes: the boards that A* may expand in one game; by default the track's budget.
         name: what tables call the method. Entries of one name and config are its seeds.
         seed: the seed that the agent was trained with, by default a model's own or else 0. It also
             seeds a random policy. A saved run knows its own.
@@ -94,7 +102,6 @@ def benchmark(
         (1.0, True)
     """
     boards = load_track(track, validation, quick)
-    search = choose_search(beam, astar, max_nodes)
     options = {
         "observation": observation,
         "radius": radius,
@@ -104,13 +111,23 @@ def benchmark(
         "network": network,
     }
 
+    if boards.training:
+        code = without_none({key: options.pop(key) for key in ("algo", "network")})
+        searches = {"beam": beam, "astar": astar, "max_nodes": max_nodes}
+        declared = {"seed": seed, "play": play, "trained_on": trained_on}
+        _refuse(options | searches | declared, f"{boards.name} scores a folder of runs")
+        if not names_run(agent):
+            raise PegsError(
+                f"{boards.name} scores a folder of runs, which pegs sweep --track makes"
+            )
+        return enter_runs(user_path(agent), boards, name, code)
+
+    search = _search_within_budget(beam, astar, max_nodes, boards)
     declared_play = None if play is None else cast(Play, one_of("play", play, ("greedy", "search")))
     declared_puzzles = [] if trained_on is None else load_puzzles(trained_on)
 
     if _is_answer_file(agent):
-        for key, value in {"beam": beam, "astar": astar, **options}.items():
-            if value is not None and value is not False:
-                raise PegsError(f"{key} is for an agent, and {agent} is a file of answers")
+        _refuse({"beam": beam, "astar": astar, **options}, f"{agent} is a file of answers")
         return _enter_file(user_path(agent), boards, name, seed, declared_play, declared_puzzles)
     if search and declared_play == "greedy":
         raise PegsError(f"{search.description} is a search; leave out play")
@@ -135,37 +152,95 @@ def benchmark(
     if outside is None and not player.learned:
         outside = []
 
-    sizes = _play_track(player, boards, search, seed)
+    all_games = _play_track(player, boards, search, seed)
+    sizes = [
+        _size_score(player, size, games, boards.max_nodes if search else None)
+        for size, games in zip(boards.sizes, all_games, strict=True)
+    ]
+    played = _play_of(player, is_searching=search is not None or declared_play == "search")
+    if played == "greedy" and not _repeats(player, boards, all_games, seed):
+        played = "sampled"
+
+    notes = []
     slip = player.training_slip(boards.sizes[0].puzzle)
+    if slip:
+        notes.append(f"it trained with a slip of {slip:g}, and played without")
+    past_budget = sum(nodes > (boards.max_nodes or 0) for s in sizes for nodes in s.nodes or ())
+    if past_budget:
+        notes.append(f"{counted(past_budget, 'game')} took over {boards.max_nodes:,} nodes: a miss")
     return Entry(
         track=boards,
         name=name,
         seed=seed,
-        play=_play_of(player, is_searching=search is not None or declared_play == "search"),
+        play=played,
         search=search.description if search else None,
         sizes=sizes,
         trained_outside=outside,
         training=_training_of(run) if run else None,
-        shorter_than_best_known=[game for size in sizes for game in size.outcomes.shorter_games()],
-        notes=[f"it trained with a slip of {slip:g}, and played without"] if slip else [],
+        notes=notes,
         is_named=is_named,
     )
 
 
-def _play_track(agent: Agent, track: Track, search: Search | None, seed: int) -> list[SizeScore]:
-    sizes = []
+def _refuse(options: dict[str, Any], why: str) -> None:
+    for key, value in options.items():
+        if value is not None and value is not False:
+            raise PegsError(f"{key} is for an agent, and {why}")
+
+
+def _search_within_budget(
+    beam: int | None, astar: float | None, max_nodes: int | None, track: Track
+) -> Search | None:
+    assert track.max_nodes
+    if astar is not None and max_nodes is None:
+        max_nodes = track.max_nodes
+    search = choose_search(beam, astar, max_nodes)
+    if max_nodes and max_nodes > track.max_nodes:
+        raise PegsError(f"{track.name} has a budget of {track.max_nodes:,} nodes for each game")
+    return search
+
+
+def _play_track(agent: Agent, track: Track, search: Search | None, seed: int) -> list[Games | None]:
+    """The games of each size, or None where the agent cannot read it."""
+    all_games = []
     with scoring(agent, search, seed) as planners:
         for number, size in enumerate(track.sizes):
             note = f"Playing {size.name}, size {number + 1} of {len(track.sizes)}"
             activity.report(note, number / len(track.sizes), headline=True)
+            is_readable = not agent.why_unreadable(size.puzzle)
+            all_games.append(planners.play(size.starts) if is_readable else None)
+    return all_games
 
-            reason = agent.why_unreadable(size.puzzle)
-            if reason:
-                outcomes = size.outcomes([None] * len(size.boards))
-            else:
-                outcomes = planners.play(size.starts)
-            sizes.append(SizeScore(size, outcomes, unreadable=reason))
-    return sizes
+
+def _size_score(
+    agent: Agent, size: BoardSet, games: Games | None, max_nodes: int | None
+) -> SizeScore:
+    """`max_nodes` is the budget of a search. A game that went past it is a miss."""
+    if games is None:
+        reason = agent.why_unreadable(size.puzzle)
+        return SizeScore.of_games(size, [None] * len(size.boards), unreadable=reason)
+
+    assert games.moves is not None
+    counts = games.solved
+    nodes = None
+    if max_nodes:
+        counts = counts & (games.nodes_expanded <= max_nodes)
+        nodes = games.nodes_expanded.tolist()
+    played = zip(games.moves, games.steps.tolist(), counts, strict=True)
+    solved = [Solved(moves, steps) if count else None for moves, steps, count in played]
+    return SizeScore.of_games(size, solved, nodes=nodes)
+
+
+def _repeats(agent: Agent, track: Track, all_games: list[Games | None], seed: int) -> bool:
+    """Whether the first sizes' games are played again, move for move, under another seed."""
+    steps_repeated = 0
+    with scoring(agent, seed=seed ^ 1) as planners:
+        for size, games in zip(track.sizes, all_games, strict=True):
+            if games and steps_repeated < _STEPS_REPEATED:
+                if planners.play(size.starts).moves != games.moves:
+                    return False
+                steps_repeated += games.steps.sum()
+    return True
 
 
 def _is_answer_file(agent: object) -> bool:
@@ -197,7 +272,6 @@ def _enter_file(
         search=None,
         sizes=replayed.sizes,
         trained_outside=_outside(track, training_puzzles),
-        shorter_than_best_known=replayed.shorter,
         notes=replayed.notes,
     )
 

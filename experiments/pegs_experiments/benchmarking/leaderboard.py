@@ -29,6 +29,12 @@ class _Method:
         return self.entries[0]
 
     @property
+    def ranking(self) -> tuple[int, bool]:
+        """Each class of play is ranked apart, and so is a search whose nodes nobody counted."""
+        is_uncounted = self.first.play == "search" and not any(s.nodes for s in self.first.sizes)
+        return get_args(Play).index(self.first.play), is_uncounted
+
+    @property
     def score(self) -> float:
         """The mean over the seeds. It is rounded so that equal scores are equal as floats too."""
         return round(fmean(entry.score for entry in self.entries), _SCORE_DIGITS)
@@ -48,7 +54,7 @@ def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> dict
         on_track = [entry for entry in entries if entry.track.title == title]
         methods = _methods(on_track, are_baselines=False)
         if not track.quick and not track.validation:
-            methods += _methods(baselines(track.name), are_baselines=True)
+            methods += _methods(baselines(track), are_baselines=True)
         tables[title] = _rows(methods)
     return tables
 
@@ -87,13 +93,13 @@ def _methods(entries: list[Entry], are_baselines: bool) -> list[_Method]:
 def _rows(methods: list[_Method]) -> list[Row]:
     """Each class of play in turn, best first. Methods with equal scores share a rank."""
     rows = []
-    for play in get_args(Play):
-        in_class = [method for method in methods if method.first.play == play]
+    for ranking in sorted({method.ranking for method in methods}):
+        in_class = [method for method in methods if method.ranking == ranking]
         in_class.sort(key=lambda method: (not method.first.comparable, -method.score))
         rivals = [method for method in in_class if method.first.comparable]
         for method in in_class:
             rank = None
-            if method.first.comparable and play != "reference":
+            if method.first.comparable and method.first.play != "reference":
                 rank = 1 + sum(rival.score > method.score for rival in rivals)
             rows.append(_row(method, rank, _distinguishing_settings(method, methods)))
     return rows
@@ -113,24 +119,28 @@ def _distinguishing_settings(method: _Method, methods: list[_Method]) -> list[st
 def _row(method: _Method, rank: int | None, settings: list[str]) -> Row:
     entries = method.entries
     first = method.first
-    # An entry's interval allows for the choice of boards alone, so it says nothing of a mean.
+    # An entry's interval allows for its own games alone, so it says nothing of a mean of entries.
     low, high = first.interval if len(entries) == 1 else (None, None)
     trainings = [entry.training for entry in entries if entry.training]
+    seed_scores = {seed: score for entry in entries for seed, score in entry.seed_scores.items()}
     row = {
         "track": first.track.title,
         "play": first.play,
         "rank": rank,
         "method": first.name,
         "baseline": method.is_baseline,
+        "tuned": first.tuned if method.is_baseline and first.training else None,
+        "checked": all(entry.checked for entry in entries),
         "settings": ", ".join(settings),
         "search": first.search,
         "score": method.score,
         "low": low,
         "high": high,
-        "seeds": [entry.seed for entry in entries],
-        "seed_scores": [entry.score for entry in entries],
+        "seeds": list(seed_scores),
+        "seed_scores": list(seed_scores.values()),
         "solved_rate": fmean(entry.solved_rate for entry in entries),
         "mean_excess": _mean([entry.mean_excess for entry in entries]),
+        "mean_nodes": _mean([fmean(s.nodes) for entry in entries for s in entry.sizes if s.nodes]),
         "steps": _mean([training.steps for training in trainings]),
         "seconds": _mean([training.seconds for training in trainings]),
         "comparable": first.comparable,
@@ -140,6 +150,9 @@ def _row(method: _Method, rank: int | None, settings: list[str]) -> Row:
     }
     for index, size in enumerate(first.sizes):
         row[f"best_rate {size.puzzle}"] = fmean(entry.sizes[index].best_rate for entry in entries)
+    if first.track.training:
+        row |= {f"first_success {size.puzzle}": size.first_success for size in first.sizes}
+        row |= {f"first_optimal {size.puzzle}": size.first_optimal for size in first.sizes}
     return row
 
 
@@ -157,12 +170,18 @@ def _readable_row(row: Row) -> Row:
     remarks = []
     if row["baseline"]:
         remarks.append("baseline")
+    if row["tuned"] is not None:
+        remarks.append("tuned" if row["tuned"] else "not tuned")
+    if not row["checked"]:
+        remarks.append("unchecked")
     if row["settings"]:
         remarks.append(row["settings"])
     if row["unreadable_sizes"]:
         remarks.append(f"cannot read {counted(row['unreadable_sizes'], 'size')}")
     if row["search"]:
         remarks.append(f"with {row['search']}")
+    if row["mean_nodes"] is not None:
+        remarks.append(f"{row['mean_nodes']:,.0f} nodes a game")
     if not row["comparable"]:
         remarks.append(f"not comparable: {row['why_not_comparable']}")
     if not row["training_declared"]:
@@ -172,8 +191,9 @@ def _readable_row(row: Row) -> Row:
     if row["low"] is not None:
         interval = f"{row['low']:.1%} to {row['high']:.1%}"
     seeds = zip(row["seeds"], row["seed_scores"], strict=True)
+    is_uncounted = row["play"] == "search" and row["mean_nodes"] is None
     return {
-        "play": row["play"],
+        "play": "search, uncounted" if is_uncounted else row["play"],
         "rank": row["rank"],
         "method": f"{row['method']} ({'; '.join(remarks)})" if remarks else row["method"],
         "score": percent(row["score"]),

@@ -1,26 +1,31 @@
 """Read and check the files that `Entry.save` writes."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import NonNegativeInt
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.puzzle.rules import replay
 from jumping_pegs.utils.files import MIB, user_path
+from pegs_experiments.benchmarking.actions import solves
 from pegs_experiments.benchmarking.entry import FORMAT, KIND, Entry, Play, SizeScore, Training
-from pegs_experiments.benchmarking.track import BoardSet, load_track
-from pegs_experiments.evaluation.outcomes import Shorter
-from pegs_experiments.evaluation.saved import checked_name, checked_seed, names_kind
+from pegs_experiments.benchmarking.track import TRACK_FILES, BoardSet, Track, load_track
+from pegs_experiments.evaluation.saved import checked_name, checked_seed, holds_outcomes, names_kind
+from pegs_experiments.runs.layout import RECORD, SWEEP_RECORD
 from pegs_experiments.runs.storage import FileModel, read_json
 
 _MAX_BYTES = 64 * MIB
-_BASELINES = Path(__file__).parent / "baselines"
+BASELINES = Path(__file__).parent / "baselines"
 
 
 class _Size(FileModel):
     puzzle: str
     steps: list[NonNegativeInt | None]
     unreadable: str | None
+    actions: list[str | None] | None = None
+    nodes: list[NonNegativeInt] | None = None
+    first_successes: list[NonNegativeInt | None] | None = None
+    first_optimals: list[NonNegativeInt | None] | None = None
 
 
 class _File(FileModel):
@@ -28,6 +33,7 @@ class _File(FileModel):
 
     format: int
     track: str
+    version: int
     checksum: str
     validation: bool
     quick: bool
@@ -38,46 +44,69 @@ class _File(FileModel):
     trained_outside: list[str] | None
     training: Training | None
     sizes: list[_Size]
-    shorter_than_best_known: list[Shorter]
     notes: list[str]
     is_named: bool = True
+    tuned: bool = False
+
+
+def entry_files(source: str | Path) -> list[Path]:
+    """The file itself if it is an entry, or those in a folder and its subfolders."""
+    return [file for file in _files_in(user_path(source)) if names_kind(file, KIND)]
 
 
 def entries_in(source: str | Path) -> list[Entry]:
-    """The entry in a file, or those in a folder's own files. Anything else has none."""
-    path = user_path(source)
-    files = sorted(path.glob("*")) if path.is_dir() else [path]
-    return [load_entry(file) for file in files if file.is_file() and names_kind(file, KIND)]
+    return [load_entry(file) for file in entry_files(source)]
 
 
-def baselines(track: str) -> list[Entry]:
-    """The entries that ship with the package."""
-    return entries_in(_BASELINES / track)
+def unknown_files(source: str | Path) -> list[Path]:
+    """A folder's JSON files that are neither entries nor outcomes, such as an empty one."""
+    files = [file for file in _files_in(user_path(source)) if file.suffix.lower() == ".json"]
+    return [file for file in files if not (names_kind(file, KIND) or holds_outcomes(file))]
 
 
-def load_entry(path: Path) -> Entry:
+def _files_in(path: Path, pattern: str = "*") -> Iterator[Path]:
+    """Runs and hidden folders hold no entries. In a subfolder, only a `.json` file can be one."""
+    if path.is_file():
+        if path.match(pattern) and path.name != SWEEP_RECORD:
+            yield path
+    elif not (path / RECORD).exists():
+        for child in sorted(path.glob("[!.]*")):
+            if child.is_file():
+                yield from _files_in(child, pattern)
+            elif not child.is_symlink():
+                yield from _files_in(child, "*.json")
+
+
+def baselines(track: Track) -> list[Entry]:
+    """The entries that ship with the package. The tests replay them."""
+    return [load_entry(file, replay=False) for file in entry_files(BASELINES / track.key)]
+
+
+def load_entry(path: Path, replay: bool = True) -> Entry:
     saved = read_json(path, _File, _MAX_BYTES)
     try:
-        return _checked(saved)
+        return _checked(saved, replay)
     except PegsError as error:
         raise PegsError(f"cannot use {path}: {error}") from None
 
 
-def _checked(saved: _File) -> Entry:
-    if saved.format != FORMAT:
+def _checked(saved: _File, replay: bool) -> Entry:
+    if not 1 <= saved.format <= FORMAT:
         raise PegsError(f"it has format {saved.format}; upgrade jumping-pegs")
-    track = load_track(saved.track, saved.validation, saved.quick)
+    key = f"{saved.track}-v{saved.version}"
+    track = load_track(key if key in TRACK_FILES else saved.track, saved.validation, saved.quick)
     if saved.checksum != track.checksum:
         raise PegsError(f"it was played on another version of the track {track.name}")
-
-    saved_counts = [(size.puzzle, len(size.steps)) for size in saved.sizes]
-    if saved_counts != [(size.name, len(size.boards)) for size in track.sizes]:
+    if [size.puzzle for size in saved.sizes] != [size.name for size in track.sizes]:
         raise PegsError("it does not have one game for each board of the track")
 
     sizes = []
     for boards, size in zip(track.sizes, saved.sizes, strict=True):
-        _require_possible(boards, size.steps, saved.shorter_than_best_known)
-        sizes.append(SizeScore(boards, boards.outcomes(size.steps), size.unreadable))
+        _require_possible(boards, size, track.max_nodes)
+        if replay and size.actions is not None:
+            _require_moves_give_steps(boards, size.steps, size.actions)
+        further = size.model_dump(exclude={"puzzle", "steps"})
+        sizes.append(SizeScore(boards, boards.outcomes(size.steps), **further))
 
     return Entry(
         track=track,
@@ -88,18 +117,32 @@ def _checked(saved: _File) -> Entry:
         sizes=sizes,
         trained_outside=saved.trained_outside,
         training=saved.training,
-        shorter_than_best_known=saved.shorter_than_best_known,
         notes=saved.notes,
         is_named=saved.is_named,
+        tuned=saved.tuned,
     )
 
 
-def _require_possible(size: BoardSet, all_steps: list[int | None], shorter: list[Shorter]) -> None:
-    """A game may be shorter than its reference only if the file has moves that show it."""
-    solution_from = {game.board: game.solution for game in shorter}
-    for board, length, steps in zip(size.boards, size.lengths, all_steps, strict=True):
-        if steps is None or steps >= length:
+def _require_possible(boards: BoardSet, size: _Size, max_nodes: int | None) -> None:
+    lists = [values for _, values in size if isinstance(values, list)]
+    if any(len(values) != len(boards.boards) for values in lists):
+        raise PegsError("it does not have one game for each board of the track")
+
+    for game, steps in enumerate(size.steps):
+        if steps is None:
             continue
-        moves = solution_from.get(board)
-        if moves is None or len(moves) > steps or not replay(size.puzzle, moves, board).solved:
-            raise PegsError(f"a game on {size.name} beats its reference, but no moves show how")
+        if not boards.lengths[game] <= steps <= boards.starts.limits[game]:
+            raise PegsError(f"a game on {boards.name} beats the fewest moves, or the step limit")
+        if size.nodes and max_nodes and size.nodes[game] > max_nodes:
+            raise PegsError(f"a game on {boards.name} counts, but is past the budget of nodes")
+
+
+def _require_moves_give_steps(
+    boards: BoardSet, all_steps: list[int | None], all_actions: list[str | None]
+) -> None:
+    for board, steps, actions in zip(boards.boards, all_steps, all_actions, strict=True):
+        replayed = None
+        if actions is not None and solves(boards.puzzle, board, actions):
+            replayed = len(actions)
+        if steps != replayed:
+            raise PegsError(f"the moves of a game on {boards.name} do not give its steps")

@@ -1,12 +1,11 @@
 """A track of the benchmark, as its data file gives it. docs/benchmark.md has the rules."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,59 +16,78 @@ from jumping_pegs.puzzle.loading import load_puzzles
 from pegs_experiments.evaluation.outcomes import Outcomes
 from pegs_experiments.evaluation.start_boards import StartBoards
 
-VERSION = 1
-TRACKS = ("standard", "size", "two-holes", "grid")
-_CERTIFIED_TRACKS = ("size",)
-"""`python -m benchmarks.proofs` proves every length that their frozen files call best known."""
+TRACK_FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("tracks/*.json"))}
+"""By `Track.key`, such as `grid-v2`."""
+TRACKS = {key.rpartition("-v")[0]: key for key in TRACK_FILES}
+"""By name, the key of each track's latest version."""
 _QUICK_BOARDS = 10
 _QUICK_CELLS = 41
+_QUICK_ROWS = 2
 
 
 @dataclass(frozen=True)
 class BoardSet:
-    """The boards of one size. `lengths` has each one's reference, and `basis` what those are."""
+    """The boards of one size. `lengths` has each one's fewest moves, and `basis` their proof."""
 
     name: str
-    basis: Literal["search", "formula", "certificate", "best known"]
+    basis: Literal["search", "formula", "certificate"]
     boards: list[str]
     lengths: list[int]
+    rules: dict[str, Any]
 
     @cached_property
     def puzzle(self) -> Puzzle:
-        return Puzzle(self.name)
+        return Puzzle(self.name, **self.rules)
 
     @cached_property
     def starts(self) -> StartBoards:
         """The boards with their frozen references, so that nothing is searched again."""
-        lengths = np.array(self.lengths)
-        if self.basis == "best known":
-            unknown = np.full(len(lengths), Basis.UNKNOWN, np.int8)
-            references = References(np.full(len(lengths), -1), unknown, best_known=lengths)
-        else:
-            basis = np.full(len(lengths), Basis[self.basis.upper()], np.int8)
-            references = References(lengths, basis)
+        basis = np.full(len(self.lengths), Basis[self.basis.upper()], np.int8)
+        references = References(np.array(self.lengths), basis)
         return StartBoards(self.puzzle, "given", self.puzzle.batch(*self.boards), references)
+
+    @property
+    def seeds(self) -> range:
+        """On an exploration track, that of the run which plays each board."""
+        return range(len(self.boards))
 
     def outcomes(self, steps: Sequence[int | None]) -> Outcomes:
         """The games that took these steps from each board, or that did not solve it."""
         return Outcomes.of_lengths(self.puzzle, self.starts.boards, self.starts.references, steps)
 
+    def first(self, count: int) -> "BoardSet":
+        return replace(self, boards=self.boards[:count], lengths=self.lengths[:count])
+
 
 @dataclass(frozen=True)
 class Track:
-    """The boards that one entry plays, and the puzzles that it may train on."""
+    """The boards that one entry plays, and its rules.
+
+    Attributes:
+        train_on: the puzzles on which the one agent that plays all boards may have trained.
+        max_nodes: the boards that a search may expand in one game.
+        training: only on an exploration track, where each game is played by a run of its own. By
+            setting, the values that those runs may have. The first is the default.
+    """
 
     name: str
+    version: int
     checksum: str
-    train_on: list[Puzzle]
     sizes: list[BoardSet]
     validation: bool
     quick: bool
+    train_on: list[Puzzle]
+    max_nodes: int | None
+    training: dict[str, list[Any]] | None
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}-v{self.version}"
 
     @property
     def title(self) -> str:
         """Such as `size, version 1`, with any departure from the whole test set."""
-        parts = [self.name, f"version {VERSION}"]
+        parts = [self.name, f"version {self.version}"]
         if self.validation:
             parts.append("validation boards")
         if self.quick:
@@ -79,42 +97,37 @@ class Track:
     def ids(self, size: BoardSet) -> list[str]:
         """The `id` of each of a size's boards, as tasks and answers name it."""
         split = "validation" if self.validation else "test"
-        prefix = f"{self.name}-v{VERSION}/{split}/{size.name}"
-        return [f"{prefix}/{number}" for number in range(len(size.boards))]
-
-
-def track_file(name: str) -> Path:
-    return Path(__file__).parent / "tracks" / f"{name}-v{VERSION}.json"
+        return [f"{self.key}/{split}/{size.name}/{number}" for number in range(len(size.boards))]
 
 
 def load_track(name: str, validation: bool = False, quick: bool = False) -> Track:
-    """A track's test boards or its validation boards. `quick` keeps a few of the smaller ones."""
-    return _load_track(one_of("track", name, TRACKS), bool(validation), bool(quick))
+    """A track's test boards or its validation boards. `quick` keeps a few of the smaller ones.
+
+    A name stands for the latest version, and a key such as `grid-v1` for that one.
+    """
+    is_key = isinstance(name, str) and name in TRACK_FILES
+    key = name if is_key else TRACKS[one_of("track", name, TRACKS)]
+    return _load_track(key, bool(validation), bool(quick))
 
 
 @cache
-def _load_track(name: str, validation: bool, quick: bool) -> Track:
-    text = track_file(name).read_text()
-    record = json.loads(text)
-    sizes = [BoardSet(**size) for size in record["validation" if validation else "test"]]
-    if name in _CERTIFIED_TRACKS:
-        sizes = [_certified(size) for size in sizes]
-    if quick:
-        sizes = [_first_few(size) for size in sizes if size.puzzle.cells <= _QUICK_CELLS]
+def _load_track(key: str, validation: bool, quick: bool) -> Track:
+    record = json.loads(TRACK_FILES[key].read_text())
+    split = record["validation" if validation else "test"]
+    sizes = [BoardSet(**size, rules=record.get("rules", {})) for size in split]
+    if quick and "training" in record:
+        sizes = [size.first(1) for size in sizes[:_QUICK_ROWS]]
+    elif quick:
+        sizes = [size.first(_QUICK_BOARDS) for size in sizes if size.puzzle.cells <= _QUICK_CELLS]
 
     return Track(
-        name=name,
-        checksum=hashlib.sha256(text.encode()).hexdigest(),
-        train_on=load_puzzles(record["train_on"]),
+        name=record["track"],
+        version=record["version"],
+        checksum=record["checksum"],
         sizes=sizes,
         validation=validation,
         quick=quick,
+        train_on=load_puzzles(record.get("train_on", [])),
+        max_nodes=record.get("max_nodes"),
+        training=record.get("training"),
     )
-
-
-def _certified(size: BoardSet) -> BoardSet:
-    return replace(size, basis="certificate") if size.basis == "best known" else size
-
-
-def _first_few(size: BoardSet) -> BoardSet:
-    return replace(size, boards=size.boards[:_QUICK_BOARDS], lengths=size.lengths[:_QUICK_BOARDS])

@@ -9,7 +9,7 @@ import pegs_experiments
 from jumping_pegs.utils.files import printable
 from pegs_experiments.benchmarking.entry import Entry
 from pegs_experiments.cli import options
-from pegs_experiments.cli.output import Outputs, print_json, print_shorter
+from pegs_experiments.cli.output import Outputs, print_json
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.formatting import percent, text_table
 
@@ -20,14 +20,13 @@ def benchmark(
         str,
         Argument(
             metavar="AGENT",
-            help="A run, `random`, `exact`, MODULE:NAME, or a .jsonl file of id and answer.",
+            help="A run, `random`, `exact`, MODULE:NAME, or a .jsonl file of id and answer. "
+            "For explore and dead-ends, a folder of runs.",
         ),
     ],
     track: options.Track,
     validation: options.Validation = False,
-    quick: Annotated[
-        bool, Option("--quick", help="A few small boards, for development. Not comparable.")
-    ] = False,
+    quick: options.Quick = False,
     beam: options.Beam = None,
     astar: options.AStar = None,
     max_nodes: options.MaxNodes = None,
@@ -49,7 +48,7 @@ def benchmark(
     *,
     code: dict[str, Any],
 ) -> None:
-    """Score an agent, or a file of move lists, on a frozen track."""
+    """Score an agent, a file of move lists or a folder of runs on a frozen track."""
     outputs = Outputs([save], [agent], stdout_taken=json)
     with showing_progress():
         entry = pegs_experiments.benchmark(
@@ -92,4 +91,3 @@ def _print_entry(entry: Entry) -> None:
         print(f"Note: {note}.")
     if not entry.comparable:
         print(f"Not comparable: {entry.why_not_comparable}.")
-    print_shorter(entry.shorter_than_best_known)

@@ -2,13 +2,14 @@
 
 import sys
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from jumping_pegs.errors import PegsError, counted
-from jumping_pegs.exact.reference import reference
+from jumping_pegs.exact.progress import progress_alone
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.text.answers import Reader
@@ -19,7 +20,7 @@ from pegs_experiments.cli.options import PUZZLE_HELP, From, Json, Prove, Rules, 
 from pegs_experiments.cli.output import Outputs, arrow, picture_format, print_json
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.formatting import csv_text, text_table
-from pegs_experiments.grading.answer import Grade, graded, proving
+from pegs_experiments.grading.answer import Grade, graded
 from pegs_experiments.grading.answer_file import Row, check_lines
 
 _MAX_ANSWER_BYTES = 16 * MIB
@@ -138,8 +139,8 @@ def _check_one(puzzle: Puzzle, name: str, reader: Reader, json: bool, prove: boo
     text = _read(name, _MAX_ANSWER_BYTES)
     with showing_progress():
         activity.report("Grading", headline=True)
-        reference_of = proving([puzzle]) if prove else reference
-        grade, written = graded(puzzle, text, reader, reference_of)
+        judge = partial(progress_alone, prove=prove or None)
+        grade, written = graded(puzzle, text, reader, judge)
 
     row = {"puzzle": str(puzzle), **vars(grade)}
     if json:

@@ -1,14 +1,16 @@
 """`pegs leaderboard`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from jumping_pegs.errors import PegsError, one_of
+from jumping_pegs.utils.files import printable
 from pegs_experiments.benchmarking.entry import Entry
 from pegs_experiments.benchmarking.leaderboard import Row, all_rows, leaderboards, readable
-from pegs_experiments.benchmarking.saved import entries_in
+from pegs_experiments.benchmarking.saved import entries_in, entry_files, unknown_files
 from pegs_experiments.benchmarking.track import TRACKS, load_track
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, print_json
@@ -35,7 +37,10 @@ def leaderboard(
         one_of("ending of --out", path.suffix.lower(), (".csv", ".md", ".tex"))
     outputs = Outputs(paths, sources, stdout_taken=json)
 
-    entries = _read_entries(sources)
+    entries = read_entries(sources)
+    for source in sources:
+        if not entry_files(source):
+            raise PegsError(f"{source} holds no entry; pegs benchmark --save writes one")
     if track is None:
         # `leaderboards` adds the entries' own tracks.
         tracks = [] if entries else [load_track(name) for name in TRACKS]
@@ -55,12 +60,14 @@ def leaderboard(
         outputs.write(path, _written(tables, path.suffix.lower()).encode())
 
 
-def _read_entries(sources: list[str]) -> list[Entry]:
+def read_entries(sources: list[str]) -> list[Entry]:
+    """The entries in files and folders. A JSON file that is left out beside them is named."""
     entries = []
     for source in sources:
         found = entries_in(source)
-        if not found:
-            raise PegsError(f"{source} holds no entry; pegs benchmark --save writes one")
+        if found:
+            for file in unknown_files(source):
+                print(printable(f"Left out {file}, which is not an entry."), file=sys.stderr)
         entries += found
     return entries
 

@@ -50,7 +50,10 @@ From = Annotated[
     str | None,
     Option("--from", metavar="BOARD", help="Start from this board, with the same goal and rules."),
 ]
-Track = Annotated[str, Option(help="The benchmark's standard, size, two-holes or grid.")]
+Track = Annotated[str, Option(help="The benchmark's track. pegs leaderboard lists them.")]
+Quick = Annotated[
+    bool, Option("--quick", help="A small part of the track, for development. Not comparable.")
+]
 Validation = Annotated[
     bool, Option("--validation", help="The boards for tuning, in place of the test boards.")
 ]

@@ -13,8 +13,8 @@ from jumping_pegs.puzzle.loading import gather_puzzles
 from jumping_pegs.utils.files import printable
 from jumping_pegs.utils.memory import usable_cores
 from pegs_experiments.benchmarking.leaderboard import all_rows, leaderboards, readable
-from pegs_experiments.benchmarking.saved import entries_in
 from pegs_experiments.cli import options
+from pegs_experiments.cli.leaderboard import read_entries
 from pegs_experiments.cli.output import STDOUT, Outputs, picture_format, print_json, print_shorter
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import names_code
@@ -80,7 +80,7 @@ def report(
     code: dict[str, Any],
 ) -> None:
     """Compare runs with each other and with the optimum, on one self-contained HTML page."""
-    entries = [entry for source in runs for entry in entries_in(source)]
+    entries = read_entries(runs)
     ranked = leaderboards(entries)
     csv_paths = _csv_paths(csv, with_benchmark=bool(ranked))
     outputs = Outputs([out, plot, *csv_paths.values()], runs, stdout_taken=json)
@@ -111,13 +111,13 @@ def report(
             cores=usable_cores(),
             weights=weights,
         )
-        if not experiments and (boards or csv or plot):
-            raise PegsError(
-                "--on, --up-to, --csv and --plot need a run; for entries, use pegs leaderboard"
-            )
+        if not experiments and (boards or plot):
+            raise PegsError("--on, --up-to and --plot need a run")
         tables = numbers.all_tables(experiments)
         if ranked:
             tables["benchmark"] = all_rows(ranked)
+        if csv and not experiments:
+            csv_paths = {"benchmark": csv_paths.get("benchmark", csv)}
         files = {path: csv_text(tables[name]).encode() for name, path in csv_paths.items()}
         if out:
             files[out] = page.render_page(experiments, tables, ranked).encode(errors="replace")

@@ -59,6 +59,8 @@ def solve(
     if certificate:
         if method not in ("auto", "crossings"):
             raise PegsError(f"--certificate is for the method crossings, not {method}")
+        if count or all_states or max_memory:
+            raise PegsError("--certificate searches nothing; leave out the options of a search")
         method = "crossings"
         prove = True
 

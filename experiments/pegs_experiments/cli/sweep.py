@@ -10,9 +10,12 @@ from typer import Argument, Exit, Option
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import printable, user_path
-from pegs_experiments.cli.options import Json
+from pegs_experiments.benchmarking.exploration import plan_track
+from pegs_experiments.benchmarking.track import load_track
+from pegs_experiments.cli.options import Json, Quick, Validation
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
+from pegs_experiments.runs.config import read_config
 from pegs_experiments.sweep.plan import read_plan
 from pegs_experiments.sweep.runner import Entry, run_sweep
 
@@ -26,15 +29,25 @@ def sweep(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
     ] = None,
+    track: Annotated[
+        str | None, Option(help="Train CONFIG's one method on this exploration track.")
+    ] = None,
+    validation: Validation = False,
+    quick: Quick = False,
     json: Json = False,
 ) -> None:
     """Train a grid of runs. Run it again to do what is missing. Exits with 1 if any is."""
     if workers and scheduler:
         raise PegsError("--workers counts local processes; a scheduler brings its own workers")
+    if track is None and (validation or quick):
+        raise PegsError("--validation and --quick need --track")
 
     out = user_path(out)
     with showing_progress():
-        plan = read_plan(config, out)
+        if track is None:
+            plan = read_plan(config, out)
+        else:
+            plan = plan_track(read_config(config), load_track(track, validation, quick))
         entries = run_sweep(plan, out, workers, scheduler, _announce)
     counts = Counter(entry["status"] for entry in entries)
     unfinished = counts["done"] < len(entries)
@@ -46,7 +59,11 @@ def sweep(
         print(", ".join(f"{count} {status}" for status, count in counts.items()))
         if unfinished:
             print("Run the same command again to do the rest.")
-        print(f"Next:\n  pegs report {shlex.quote(str(out))} --out report.html")
+        command = ["pegs", "report", str(out), "--out", "report.html"]
+        if track:
+            flags = ["--validation"] * validation + ["--quick"] * quick
+            command = ["pegs", "benchmark", str(out), "--track", track, *flags]
+        print(f"Next:\n  {shlex.join(command)}")
 
     if unfinished:
         raise Exit(1)

@@ -95,6 +95,8 @@ def tasks(
 
 def _track_tasks(name: str, validation: bool) -> list[Task]:
     track = load_track(name, validation)
+    if track.training:
+        raise PegsError(f"{track.name} scores training runs, and has no tasks to answer")
     lines = []
     for size in track.sizes:
         for task_id, board in zip(track.ids(size), size.boards, strict=True):

@@ -116,7 +116,7 @@ def names_kind(path: Path, kind: str) -> bool:
         if b"{" not in head:
             return False
         contents = head + stream.read(_MAX_BYTES)
-    return f'"{kind}"'.encode() in contents
+    return f'"{kind}"' in contents.decode(json.detect_encoding(contents), errors="replace")
 
 
 class _Columns(FileModel):

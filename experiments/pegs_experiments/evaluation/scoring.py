@@ -74,10 +74,10 @@ class Planners:
     def _control(self) -> Searcher | None:
         return self._searcher.control() if self._searcher else None
 
-    def play(self, starts: StartBoards) -> Outcomes:
-        """The games of the search, or else of greedy play, with nothing to compare them with."""
-        outcomes, _ = _play(self._searcher or self.greedy, starts, starts.limits)
-        return outcomes
+    def play(self, starts: StartBoards) -> Games:
+        """The games of the search, or else of greedy play, with their moves."""
+        _, games = _play(self._searcher or self.greedy, starts, starts.limits, keep_moves=True)
+        return games
 
     def score(self, problem: Problem) -> Result:
         greedy = _score(self.greedy, problem)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jumping_pegs.errors import PegsError, whole_number
-from jumping_pegs.exact.formulas import formula
-from jumping_pegs.exact.reference import require_a_proof
+from jumping_pegs.exact.crossings.rows import require_provable
+from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.family import Family
 from jumping_pegs.puzzle.loading import boards_by_puzzle, deal_boards, load_puzzles, split_family
@@ -104,9 +104,9 @@ class Suite:
         starts_by_puzzle = starts_for_each(chosen, starts)
         require_readable(agent, chosen)
         seed = whole_number("seed", seed, 0, _MAX_SEED)
-        for puzzle in chosen if prove else []:
-            if puzzle in starts_by_puzzle or formula(puzzle.starting_from(board)) is None:
-                require_a_proof(puzzle)
+        for puzzle in starts_by_puzzle:
+            if prove and not searchable(puzzle):
+                require_provable(puzzle)
         return replace(cls.of(agent, chosen, starts_by_puzzle, board, seed, family), prove=prove)
 
     def __len__(self) -> int:

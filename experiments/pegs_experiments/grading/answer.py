@@ -1,17 +1,15 @@
 """Grade somebody's solution."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from jumping_pegs.errors import PegsError, quoted
-from jumping_pegs.exact.crossings.rows import require_provable
-from jumping_pegs.exact.formulas import formula
-from jumping_pegs.exact.progress import progress_of
-from jumping_pegs.exact.reference import ReferenceOf, References, proved_references, reference
-from jumping_pegs.exact.search.limits import searchable
+from jumping_pegs.exact.progress import Progress, progress_alone
+from jumping_pegs.exact.reference import References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
@@ -20,6 +18,8 @@ from jumping_pegs.text.moves import WrittenMove
 from jumping_pegs.text.replaying import colour_at, replay_written
 from pegs_experiments.evaluation.deriving import result_of
 from pegs_experiments.evaluation.outcomes import Outcomes
+
+Judge = Callable[[Puzzle, Sequence[Move]], Progress]
 
 
 @dataclass(frozen=True)
@@ -123,27 +123,18 @@ def check(
         (False, 1, 'it solves the puzzle under --one-based')
     """
     played_puzzle = load_puzzle(puzzle, **rules).starting_from(board)
-    reference_of = proving([played_puzzle]) if prove else reference
-    result, _ = graded(played_puzzle, answer, Reader(moves_as, one_based, strict), reference_of)
+    judge = partial(progress_alone, prove=prove or None)
+    result, _ = graded(played_puzzle, answer, Reader(moves_as, one_based, strict), judge)
     return result
 
 
-def proving(puzzles: Iterable[Puzzle]) -> ReferenceOf:
-    """The references of these starts, with a certificate for each that has no formula or table."""
-    wanted = [each for each in set(puzzles) if formula(each) is None and not searchable(each)]
-    for puzzle in wanted:
-        require_provable(puzzle)
-    proved = dict(zip(wanted, proved_references(wanted), strict=True))
-    return lambda puzzle: proved.get(puzzle) or reference(puzzle)
-
-
 def graded(
-    puzzle: Puzzle, answer: str | Sequence[Any], reader: Reader, reference_of: ReferenceOf
+    puzzle: Puzzle, answer: str | Sequence[Any], reader: Reader, judge: Judge
 ) -> tuple[Grade, list[WrittenMove]]:
     """The grade, and the moves as they were read."""
     text = _as_text(answer)
     reading = reader.read(text, puzzle)
-    result = grade(puzzle, reading.moves, reference_of)
+    result = grade(puzzle, reading.moves, judge)
     result = replace(result, read_as=reading.form, lines=reading.lines)
 
     if reading.fault and result.first_illegal_move:
@@ -166,12 +157,10 @@ def solution_in(puzzle: Puzzle, answer: str | Sequence[Any]) -> list[Move] | Non
     return replayed.legal_moves if replayed.solved else None
 
 
-def grade(
-    puzzle: Puzzle, written: Sequence[WrittenMove], reference_of: ReferenceOf = reference
-) -> Grade:
+def grade(puzzle: Puzzle, written: Sequence[WrittenMove], judge: Judge = progress_alone) -> Grade:
     """Replay the moves up to the first illegal one, and compare them with the optimum."""
     replayed = replay_written(puzzle, written)
-    progress = progress_of(puzzle, replayed.legal_moves, reference_of)
+    progress = judge(puzzle, replayed.legal_moves)
     known = progress.known
 
     first_illegal_move = None

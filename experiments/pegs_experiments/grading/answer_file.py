@@ -8,11 +8,17 @@ from statistics import fmean, median, multimode
 from typing import Any, NamedTuple
 
 from jumping_pegs.errors import PegsError, quoted
-from jumping_pegs.exact.reference import ReferenceOf, reference
+from jumping_pegs.exact.crossings.rows import (
+    MAX_PROVED_CELLS,
+    is_scrambled_long_row,
+    relies_on_best_known,
+)
+from jumping_pegs.exact.progress import progress_of
+from jumping_pegs.exact.reference import proved_references, reference
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.text.answers import Reader
 from jumping_pegs.utils import activity
-from pegs_experiments.grading.answer import graded, proving
+from pegs_experiments.grading.answer import Judge, graded
 from pegs_experiments.grading.json_lines import json_lines
 from pegs_experiments.grading.replies import reply_in
 from pegs_experiments.grading.task_fields import READER_KEYS, named_puzzle, task_fields, usual_name
@@ -47,9 +53,7 @@ def check_lines(
     options = task_fields({**rules, **chosen})
 
     lines = [_read_line(number, written, options) for number, written in json_lines(text, "puzzle")]
-    reference_of: ReferenceOf = partial(reference, prove=False)
-    if prove:
-        reference_of = proving(line.task for line in lines if isinstance(line.task, Puzzle))
+    judge = _judge([line.task for line in lines if isinstance(line.task, Puzzle)], prove)
 
     lines_by_puzzle: dict[Puzzle | None, list[_Line]] = {}
     for line in lines:
@@ -62,11 +66,24 @@ def check_lines(
             graded_count += 1
             activity.report("Grading", graded_count / len(lines))
             try:
-                _fill_row(line.row, line.written, options, reference_of)
+                _fill_row(line.row, line.written, options, judge)
             except PegsError as error:
                 line.row["error"] = str(error)
         summaries.append(_summary(puzzle, lines_by_puzzle[puzzle]))
     return [line.row for line in lines], summaries
+
+
+def _judge(tasks: list[Puzzle], prove: bool) -> Judge:
+    """The proofs are made at once, on all cores. A task that can have none is its lines' error."""
+    proved = {}
+    if prove:
+        long_rows = [task for task in set(tasks) if is_scrambled_long_row(task)]
+        untabled = [task for task in long_rows if relies_on_best_known(task)]
+        provable = [task for task in untabled if task.cells <= MAX_PROVED_CELLS]
+        proved = dict(zip(provable, proved_references(provable), strict=True))
+    return partial(
+        progress_of, reference_of=lambda task: proved.get(task) or reference(task, prove)
+    )
 
 
 def _read_line(number: int, written: Row | PegsError, options: Mapping[str, Any]) -> _Line:
@@ -81,14 +98,13 @@ def _read_line(number: int, written: Row | PegsError, options: Mapping[str, Any]
             fields |= task_fields({key: value})
     with suppress(PegsError):
         puzzle = named_puzzle(written["puzzle"], {**fields, **options})
+        # If the next line fails, the start is known only by its text.
         line = line._replace(puzzle=puzzle, task=f"from {fields.get('from')}")
         line = line._replace(task=puzzle.starting_from(fields.get("from")))
     return line
 
 
-def _fill_row(
-    row: Row, written: Row | PegsError, options: Mapping[str, Any], reference_of: ReferenceOf
-) -> None:
+def _fill_row(row: Row, written: Row | PegsError, options: Mapping[str, Any], judge: Judge) -> None:
     if isinstance(written, PegsError):
         raise written
     if type(written.get("id")) in (str, int):
@@ -107,7 +123,7 @@ def _fill_row(
     if isinstance(answer, str):
         answer = reply_in(answer, written.get("prompt"), bool(written.get("opens_thinking")))
     reader = Reader(**{key: fields[key] for key in READER_KEYS if key in fields})
-    grade, _ = graded(played, answer, reader, reference_of)
+    grade, _ = graded(played, answer, reader, judge)
     row.update(vars(grade))
 
 
@@ -158,14 +174,13 @@ def _summary(puzzle: Puzzle | None, lines: list[_Line]) -> Row:
         "median_first_illegal_move": median(illegal_moves) if illegal_moves else None,
     }
 
-    # For each count: a field of a grade, and the value that is a success.
-    successes: dict[str, tuple[str, object]] = {"solved": ("solved", True)}
+    successes = {"solved": lambda row: row.get("solved", False)}
     if all(row.get("lower_bound") is None for row in rows):
-        successes["optimal"] = ("excess", 0)
+        successes["optimal"] = lambda row: row.get("excess") == 0
     if any(row.get("best_known") is not None for row in rows):
-        successes["in_best_known_length"] = ("over_best_known", 0)
-    for name, (field, wanted) in successes.items():
-        by_task = [[row.get(field) == wanted for row in samples] for samples in tasks.values()]
+        successes["in_best_known_length"] = _has_no_waste
+    for name, is_success in successes.items():
+        by_task = [list(map(is_success, samples)) for samples in tasks.values()]
         summary[name] = sum(map(sum, by_task))
         summary[f"{name}_rate"] = fmean(map(fmean, by_task))
 
@@ -174,6 +189,10 @@ def _summary(puzzle: Puzzle | None, lines: list[_Line]) -> Row:
         for k in sorted({1, usual_samples}):
             summary[f"pass@{k}"] = fmean(_pass_at(k, samples) for samples in tasks.values())
     return summary
+
+
+def _has_no_waste(row: Row) -> bool:
+    return row.get("excess") == 0 or row.get("over_best_known") == 0
 
 
 def _pass_at(k: int, samples: list[Row]) -> float:

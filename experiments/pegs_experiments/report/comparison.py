@@ -91,13 +91,15 @@ def excess(game: MethodResult) -> int | None:
 
 
 def moves_table(chosen: list[Method], boards: list[Puzzle]) -> list[TableRow]:
-    """For each board that was played: the fewest moves by BFS and by formula, and each method's."""
+    """For each board that was played: its proved fewest moves, the formula, and each method's."""
     rows = []
     for puzzle in boards:
         results = [result for method in chosen for _, result in method.games(puzzle)]
         if not results:
             continue
-        references = [Cell(cell(moves), "none") for moves in (results[0].bfs, results[0].formula)]
+        first = results[0]
+        proved = first.certified if first.bfs is None else first.bfs
+        references = [Cell(cell(moves), "none") for moves in (proved, first.formula)]
         rows.append(([puzzle], references + [_moves_cell(method, puzzle) for method in chosen]))
     return rows
 

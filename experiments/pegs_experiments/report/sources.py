@@ -11,7 +11,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.agent import Agent, training_puzzles
 from pegs_agents.planners.search import Search
-from pegs_experiments.benchmarking.saved import entries_in
+from pegs_experiments.benchmarking.saved import entry_files
 from pegs_experiments.diagnosis.state_map import Film, Frame
 from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, load_agent, names_code, open_run
 from pegs_experiments.evaluation.outcomes import Shorter
@@ -159,12 +159,12 @@ def read_source(source: str, code: dict[str, Any]) -> Iterator[ReportedRun]:
     if path.is_file():
         if holds_outcomes(path):
             yield _read_outcomes(path)
-        elif not entries_in(path):  # Benchmark entries have a section of their own.
+        elif not entry_files(path):  # Benchmark entries have a section of their own.
             raise PegsError(f"{source} is not a run, nor a file that pegs evaluate --save wrote")
         return
 
     runs = list(_read_folder(path, code))
-    if not runs and not entries_in(path):
+    if not runs and not entry_files(path):
         open_run(source)  # Raises an error that says why this is not a run.
     yield from runs
 

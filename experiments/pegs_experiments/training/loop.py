@@ -57,7 +57,8 @@ class TrainingLoop:
         self._tally = None
         env = self._learner.training_env()
         if env is not None:
-            self._tally = EpisodeTally(env, self._evaluator.exact.truths)
+            self._tally = EpisodeTally(self._evaluator.exact.truths)
+            self._tally.watch(env)
 
     def run(
         self,

@@ -13,6 +13,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils.files import user_path
 from pegs_agents.randomness import undisturbed_randomness
+from pegs_agents.user_envs.layout import layout_of
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv, MadeEnv
 from pegs_agents.user_envs.workers import recalling_workers
 from pegs_experiments.diagnosis.state_map import Film
@@ -22,11 +23,14 @@ from pegs_experiments.runs.config import EXACT_STATES, Config, ForeignConfig, ch
 from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
 from pegs_experiments.runs.layout import SCORES
 from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
+from pegs_experiments.training.episodes import EpisodeTally
 from pegs_experiments.training.interrupts import exiting_on_sigterm
 from pegs_experiments.training.tracked_policy import TrackedPolicy
 
 _MAX_STEP = 10**15
 _MAX_FINAL_STARTS = 10**6
+_RETURN_KEYS = ("reward", "slip", "max_steps")
+"""The env's options on which the best return from a board depends."""
 
 
 class Tracker:
@@ -48,7 +52,8 @@ class Tracker:
         seed: your loop's seed, for the record. Runs that differ only in it form one
             experiment, if they have a `name`: nothing else says that the loop was the same.
         env: the training env; or a function `puzzle -> env`, beside `puzzles` or `up_to`. The
-            policy is evaluated in a private copy. Without it, a model plays in its own env.
+            policy is evaluated in a private copy. Without it, a model plays in its own env. The
+            episodes of either get curves too, unless they are played in worker processes.
         settings: your own hyperparameters, to be kept with the run.
         held_out: the further puzzles to evaluate at the end; by default the rows up to 100-100,
             or the family's larger members, that the policy can read.
@@ -119,6 +124,9 @@ class Tracker:
 
         self._progress = Progress()
         self._film = Film()
+        self._tally = EpisodeTally(self._evaluator.exact.truths)
+        self._training_tasks: list[dict[str, Any]] = []
+        """The options of each task that a training env has had."""
         self._run: Run | None = None
         self._exit_stack: ExitStack | None = None
         """What the end of the `with` block must do. None outside the block."""
@@ -148,6 +156,7 @@ class Tracker:
             stack.push(self._finish)
 
             self._run.reconfigure(self._config)
+            self._watch_own_env()
             self._recorder = Recorder(self._run, self._progress, first_step, self._config)
             self._clock_zero = time.monotonic() - self._progress.seconds
             self._exit_stack = stack.pop_all()
@@ -190,12 +199,30 @@ class Tracker:
         if policy is not None:
             with undisturbed_randomness():  # Making the agent may already call the user's code.
                 point = self._evaluate(policy)
+            if self._tally.totals.steps:
+                row = self._tally.take_curves() | row
 
         self._progress.steps = step
         self._progress.seconds = seconds
         if point and point.frame:
             self._film.add(step, point.frame)
         return self._recorder.log(row, point)
+
+    def _watch_own_env(self) -> None:
+        source = self._policy.source
+        if isinstance(source, GivenEnv) and not isinstance(source.env, Task):
+            self._watch(source.env)
+
+    def _watch(self, env: Any) -> None:
+        """Take this for the env in which training goes on."""
+        scored_in = self._config.training_options()
+        for task in layout_of(env).tasks:
+            options = task.options() | {"puzzles": [puzzle.to_dict() for puzzle in task.puzzles]}
+            if options not in self._training_tasks:
+                self._training_tasks.append(options)
+            if any((options[key] or None) != (scored_in.get(key) or None) for key in _RETURN_KEYS):
+                self._tally.totals.forget_truths()
+        self._tally.watch(env)
 
     def _stand_alone(self) -> None:
         """For `TrackerCallback`: the name is not the user's, and the settings do not say it all."""
@@ -209,7 +236,10 @@ class Tracker:
 
     def _evaluate(self, policy: Any) -> CurvePoint:
         assert self._run
+        source = self._policy.source
         agent = self._policy.take(policy)
+        if self._policy.source is not source:  # It has followed a model into its env.
+            self._watch_own_env()
 
         config = self._current_config()
         if config.model_dump() != self._config.model_dump():  # The policy has met other puzzles.
@@ -254,7 +284,12 @@ class Tracker:
         finally:
             self._recorder.draw()
             self._recorder.sync()
-            diagnostics = {"film": self._film.state()}
+            self._tally.stop_watching()
+            diagnostics = {
+                "film": self._film.state(),
+                "episodes": self._tally.state(),
+                "tasks": self._training_tasks,
+            }
             self._run.save_last({}, self._progress, learner={}, diagnostics=diagnostics)
 
     def _save_scores(self) -> None:

@@ -7,13 +7,15 @@ import numpy as np
 from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.exact.crossings.lists import DEFAULT, WIDE
 from jumping_pegs.exact.formulas import formula
-from jumping_pegs.exact.search.limits import searchable
+from jumping_pegs.exact.search.limits import searchable, state_count
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.utils import activity
 
-_MAX_PROVED_CELLS = 201
+MAX_PROVED_CELLS = 201
+_QUICK_TABLE = 4 * 10**8
+"""States times cells, as of 11-11. Past this, one certificate is far quicker than a table."""
 _CELLS_AT_ONCE = 2**16
 """Boards are solved in chunks of about this many cells, with a progress report for each."""
 
@@ -33,9 +35,16 @@ def relies_on_best_known(puzzle: Puzzle) -> bool:
     return not searchable(puzzle) and has_best_known(puzzle)
 
 
+def is_long_row(puzzle: Puzzle) -> bool:
+    """Whether this is a classic row on which one board is better solved by crossings."""
+    is_provable = puzzle.cells <= MAX_PROVED_CELLS
+    if is_provable and state_count(puzzle) * puzzle.cells > _QUICK_TABLE:
+        return has_best_known(puzzle)
+    return relies_on_best_known(puzzle)
+
+
 def is_scrambled_long_row(puzzle: Puzzle) -> bool:
-    """Whether it `relies_on_best_known` from its very start, where no formula holds."""
-    return formula(puzzle) is None and relies_on_best_known(puzzle)
+    return formula(puzzle) is None and is_long_row(puzzle)
 
 
 def best_known(puzzle: PuzzleLike, boards: Any, *, wide: bool = False) -> np.ndarray:
@@ -103,8 +112,8 @@ def require_best_known(puzzle: Puzzle) -> None:
 def require_provable(puzzle: Puzzle) -> None:
     if not has_best_known(puzzle):
         raise PegsError(f"a proof needs the rules and the goal of a classic row, unlike {puzzle}")
-    if puzzle.cells > _MAX_PROVED_CELLS:
-        raise TooLargeError(f"a proof has a limit of {_MAX_PROVED_CELLS} cells")
+    if puzzle.cells > MAX_PROVED_CELLS:
+        raise TooLargeError(f"a proof has a limit of {MAX_PROVED_CELLS} cells; do not ask for one")
 
 
 def _recoloured(puzzle: Puzzle, codes: np.ndarray) -> np.ndarray:

@@ -1,0 +1,214 @@
+"""Watch the steps of a training env. Its games are read, and never changed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from jumping_pegs.env.batch import Batch
+from jumping_pegs.env.kernels import Outcome
+from jumping_pegs.env.rewards import REWARDS
+from jumping_pegs.env.single import JumpingPegsEnv
+from jumping_pegs.env.task import Task
+from jumping_pegs.puzzle import Puzzle
+from pegs_experiments.diagnosis.truth import Truth
+
+_MOST_LOOKS_KEPT = 2**14
+_MOST_CELLS_KEPT = 2**22
+"""Boards are looked up in bulk, once either of these is reached."""
+
+_Positions = tuple[np.ndarray, np.ndarray]
+"""`[game]` indices of puzzles, and `[game, cell]` boards."""
+
+
+class Totals:
+    """What all the watchers of one run have seen.
+
+    Attributes:
+        episodes: those that have ended since the previous evaluation.
+        total_return: their sum of returns.
+        steps: the steps since the run began.
+        first_success: the steps at the end of the first solved episode, if there was one.
+        all_standard: whether every episode had its puzzle's own start and goal.
+        regret: the best returns from the starts of all episodes, less their returns.
+        visited: by puzzle, `[state]`: whether it was met.
+    """
+
+    def __init__(self, truths: Mapping[Puzzle, Truth]) -> None:
+        self.truths = dict(truths)
+        self.episodes = 0
+        self.total_return = 0.0
+        self.steps = 0
+        self.first_success: int | None = None
+        self.all_standard = True
+        self.regret = 0.0
+        self.visited = {puzzle: np.zeros(len(truth.mdp), bool) for puzzle, truth in truths.items()}
+
+    def forget_truths(self) -> None:
+        """From now on, there is no regret and there are no visits."""
+        self.truths = {}
+        self.visited = {}
+
+
+class Watcher:
+    """Adds one env's episodes to the totals. `task` is the env's, under any outer step limit.
+
+    Attributes:
+        start_boards: `[game, cell]`: where each game's episode began.
+    """
+
+    start_boards: np.ndarray
+
+    def __init__(self, totals: Totals, env: Batch | JumpingPegsEnv, task: Task) -> None:
+        self._totals = totals
+        self._env = env
+        self._puzzles = task.puzzles
+        self._step_reward = REWARDS[task.reward].step
+        self._outer_limit = None if task is env.task else task.max_steps
+        starts = [task.encoder.padded(puzzle.batch(puzzle.start)) for puzzle in task.puzzles]
+        self._standard_starts = np.concatenate(starts)
+        self._starts_vary = task.starts != "standard" or task.scramble > 0
+
+        has_other_goals = task.goals not in (None, [task.puzzles[0].goal])
+        if has_other_goals:
+            totals.all_standard = False
+        if has_other_goals or not totals.truths.keys() >= set(task.puzzles):
+            totals.forget_truths()
+
+        # Not looked up yet:
+        self._met: list[_Positions] = []
+        self._starts_of_ended: list[_Positions] = []
+        env.watcher = self  # type: ignore[assignment]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of the env has no watcher."""
+        return type(None), ()
+
+    def leave(self) -> None:
+        self.look_up()
+        self._env.watcher = None
+
+    def look_up(self) -> None:
+        """Mark the boards that were met, and add the best return of each episode that ended."""
+        totals = self._totals
+        for puzzle, states in self._states(self._met):
+            totals.visited[puzzle][states] = True
+        for puzzle, states in self._states(self._starts_of_ended):
+            totals.regret += float(totals.truths[puzzle].best_returns[states].sum())
+        self._met = []
+        self._starts_of_ended = []
+
+    def _join_midway(self) -> None:
+        """An episode began unseen. Unless it was at the standard start, its regret is unknown."""
+        if self._starts_vary:
+            self._totals.forget_truths()
+
+    def _begin(self, games: np.ndarray | int, puzzles: Any, boards: np.ndarray) -> None:
+        self.start_boards[games] = boards
+        if self._totals.all_standard:
+            self._totals.all_standard = np.array_equal(boards, self._standard_starts[puzzles])
+
+    def _meet(self, puzzles: np.ndarray, boards: np.ndarray) -> None:
+        self._met.append((puzzles, boards))
+        if len(self._met) > min(_MOST_LOOKS_KEPT, _MOST_CELLS_KEPT // self.start_boards.size):
+            self.look_up()
+
+    def _end(
+        self,
+        games: np.ndarray,
+        positions: _Positions,
+        lengths: np.ndarray,
+        last_rewards: np.ndarray,
+        any_solved: bool,
+    ) -> None:
+        # Every step but the last earned the plain step reward.
+        returns = float(last_rewards.sum() + (lengths.sum() - len(games)) * self._step_reward)
+        totals = self._totals
+        totals.episodes += len(games)
+        totals.total_return += returns
+        if any_solved and totals.first_success is None:
+            totals.first_success = totals.steps
+
+        if totals.truths:
+            totals.regret -= returns
+            self._starts_of_ended.append((positions[0], self.start_boards[games]))
+            self._meet(*positions)
+
+    def _states(self, positions: list[_Positions]) -> list[tuple[Puzzle, np.ndarray]]:
+        """For each puzzle, the states of its boards among these."""
+        truths = self._totals.truths
+        if not positions or not truths:
+            return []
+        all_puzzles, all_boards = map(np.concatenate, zip(*positions, strict=True))
+
+        states = []
+        for index, puzzle in enumerate(self._puzzles):
+            boards = all_boards[all_puzzles == index, : puzzle.cells]
+            states.append((puzzle, truths[puzzle].mdp.unchecked_index(boards)))
+        return states
+
+
+class BatchWatcher(Watcher):
+    def __init__(self, totals: Totals, batch: Batch, task: Task) -> None:
+        super().__init__(totals, batch, task)
+        self._games = batch.games
+        self.start_boards = self._standard_starts[batch.games.puzzle]
+        if batch.games.steps.any():
+            self._join_midway()
+
+    def before_step(self) -> None:
+        games = self._games
+        (new,) = (games.steps == 0).nonzero()
+        if len(new) > 0:
+            self._begin(new, games.puzzle[new], games.boards[new])
+        if self._totals.truths:
+            self._meet(games.puzzle.copy(), games.boards.copy())
+
+    def after_step(self, outcome: Outcome, skipped: np.ndarray) -> None:
+        games = self._games
+        self._totals.steps += len(skipped)
+        has_ended = outcome.terminated | outcome.truncated
+        if self._outer_limit:
+            has_ended |= (games.steps == self._outer_limit) & ~skipped
+
+        (ended,) = has_ended.nonzero()
+        if len(ended) > 0:
+            positions = (games.puzzle[ended], games.boards[ended])
+            any_solved = bool(outcome.solved.any())
+            self._end(ended, positions, games.steps[ended], outcome.reward[ended], any_solved)
+
+
+class SingleWatcher(Watcher):
+    """It sees its env as a batch of one game."""
+
+    def __init__(self, totals: Totals, env: JumpingPegsEnv, task: Task) -> None:
+        super().__init__(totals, env, task)
+        self._encoder = task.encoder
+        self._goals = [puzzle.encode(puzzle.goal) for puzzle in task.puzzles]
+        self.start_boards = self._standard_starts[:1].copy()
+        self._latest_board: bytes | None = None
+
+    def before_step(self, puzzle: int, board: bytes, steps: int) -> None:
+        if steps > 0 and self._latest_board is None:
+            self.start_boards[0] = self._standard_starts[puzzle]
+            self._join_midway()
+
+        was_put_here = self._latest_board not in (None, board)  # As by `set_state`.
+        if steps == 0 or was_put_here:
+            puzzles, boards = self._positions(puzzle, board)
+            self._begin(0, puzzle, boards[0])
+            if self._totals.truths:
+                self._meet(puzzles, boards)
+
+    def after_step(self, puzzle: int, board: bytes, steps: int, reward: float, ended: bool) -> None:
+        self._totals.steps += 1
+        self._latest_board = board
+        if ended or steps == self._outer_limit:
+            positions = self._positions(puzzle, board)
+            is_solved = board == self._goals[puzzle]
+            self._end(np.zeros(1, int), positions, np.array([steps]), np.array([reward]), is_solved)
+        elif self._totals.truths:
+            self._meet(*self._positions(puzzle, board))
+
+    def _positions(self, puzzle: int, board: bytes) -> _Positions:
+        return np.array([puzzle]), self._encoder.padded(np.frombuffer(board, np.uint8)[None])

@@ -1,0 +1,266 @@
+"""The exploration tracks: what counts as a run, what cannot gain, and what trackers see."""
+
+import shutil
+from dataclasses import replace
+
+import gymnasium
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.env_util import make_vec_env
+
+from jumping_pegs import MDP, JumpingPegsEnv, PegsError, Puzzle
+from pegs_agents.sb3_env import PegsVecEnv
+from pegs_experiments import Tracker, benchmark, load_agent, train
+from pegs_experiments.benchmarking import track as tracks
+from pegs_experiments.benchmarking.saved import load_entry
+from pegs_experiments.runs.metrics import read_metrics
+from pegs_experiments.sb3 import TrackerCallback
+from support import ENV_ID, ROOT
+
+BUDGET = 40_960
+ON_TRACK = {"observation": "board", "reward": "sparse"}
+TABLE = {"algo": "q-table", "gamma": 0.9, "steps": BUDGET, "exact_states": 0, **ON_TRACK}
+QUICK = {"held_out": [], "final_starts": 0}
+
+
+@pytest.fixture
+def small_budget(monkeypatch):
+    load = tracks._load_track
+
+    def load_smaller(*arguments):
+        track = load(*arguments)
+        return replace(track, training=track.training | {"steps": [BUDGET]})
+
+    monkeypatch.setattr(tracks, "_load_track", load_smaller)
+
+
+def rates(folder="runs", quick=True):
+    entry = benchmark(folder, "explore", quick=quick)
+    return [size.best_rate for size in entry.sizes], " ".join(entry.notes)
+
+
+def track_exact(folder, env, step=1_000_000, seed=0, before=lambda env: None):
+    with Tracker(folder, env=env, seed=seed, name="mine", **QUICK) as tracker:
+        before(env)
+        tracker.log(step, load_agent("exact"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("track", ["explore", "dead-ends"])
+def test_a_sweep_enters_a_track(track, pegs, tmp_path):
+    (tmp_path / "table.toml").write_text('algo = "q-table"\ngamma = 0.9\nn_envs = 256')
+    on_track = ("--track", track, "--quick")
+    assert "pegs benchmark table" in pegs("sweep", "table.toml", *on_track, "--out", "table").out
+    shown = pegs("benchmark", "table", *on_track, "--save", "entry.json", "--json").json
+    assert (shown["score"], shown["name"], shown["comparable"]) == (1, "table", False)
+
+    for size in shown["sizes"]:
+        rows = read_metrics(tmp_path / f"table/{size['puzzle']}-seed0/metrics.csv")
+        first_return = next(row["step"] for row in rows if row.get("episodes/return"))
+        assert first_return - 8192 < size["first_success"] <= first_return
+        assert size["first_success"] <= size["first_optimal"] + 8192
+    assert load_entry(tmp_path / "entry.json").to_dict() == shown
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('starts = "shuffled"', "starts is 'shuffled'"),
+        ("scramble = 3", "scramble is 3"),
+        ("steps = 2e6", "steps is 2000000"),
+        ('observation = "window"', "observation is 'window'"),
+        ('reward = "cost"', "reward is 'cost'"),
+        ("max_steps = 9999", "max_steps is 9999"),
+        ("slip = 0.1", "slip is 0.1"),
+        ("early_stop = true", "stop early"),
+        ("forward_only = true", "it trains on 3-3 --forward-only"),
+        ("up_to = 3", "leave out up_to"),
+        ("seed = 7", "leave out seed"),
+        ('init = "pretrained"', "leave out init"),
+        ("[grid]\nseed = [5, 6]", "leave out grid"),
+        ('algo = "value"', "not comparable"),
+    ],
+)
+def test_a_key_that_goes_against_the_track_is_refused(line, cause, pegs, tmp_path):
+    (tmp_path / "c.toml").write_text(line)
+    assert pegs("sweep", "c.toml", "--track", "explore", "--out", "runs").refused(cause)
+    assert not (tmp_path / "runs").exists()
+
+
+def test_each_kind_of_track_refuses_what_is_for_the_other(pegs, tmp_path):
+    (tmp_path / "c.toml").write_text("width = 8")
+    assert pegs("sweep", "c.toml", "--track", "size", "--out", "r").refused("one trained agent")
+    assert pegs("sweep", "c.toml", "--quick", "--out", "r").refused("need --track")
+    assert pegs("benchmark", "exact", "--track", "explore").refused("a folder of runs")
+    assert pegs("benchmark", ".", "--track", "explore").refused("holds no runs")
+    assert pegs("benchmark", ".", "--track", "explore", "--beam", 2).refused("beam is for an agent")
+    assert pegs("tasks", "--track", "explore").refused("no tasks")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"starts": "shuffled"}, "starts is 'shuffled'"),
+        ({"steps": 2 * BUDGET}, "steps is"),
+        ({"observation": "window"}, "observation is 'window'"),
+        ({"early_stop": True}, "may stop early"),
+        ({"callback": lambda row: row["step"] < 30_000}, "it took 32,768 steps"),
+        ({"n_envs": 16_384}, "it took 49,152 steps"),
+        ({"seed": 5}, "no seed 5"),
+    ],
+)
+def test_a_run_that_goes_against_the_track_cannot_gain(change, cause, small_budget, pegs):
+    train(puzzles="3-3", out="runs/a", **TABLE)
+    train(puzzles="4-4", out="runs/b", **TABLE | change)
+    best_rates, notes = rates()
+    assert best_rates == [1, 0]
+    assert cause in notes
+
+
+def test_a_missing_run_is_a_miss_and_an_entry_is_one_method(small_budget, pegs):
+    train(puzzles="3-3", out="runs/a", **TABLE)
+    entry = benchmark("runs", "explore")
+    assert (entry.score, entry.comparable) == (pytest.approx(1 / 30), True)
+    assert entry.seed_scores == {0: pytest.approx(1 / 6), 1: 0, 2: 0, 3: 0, 4: 0}
+    assert entry.sizes[0].first_success is None  # The median run is missing.
+
+    shutil.copytree("runs/a", "runs/copy")
+    with pytest.raises(PegsError, match="one row and seed"):
+        rates()
+    shutil.rmtree("runs/copy")
+    train(puzzles="4-4", out="runs/b", **TABLE | {"gamma": 0.8})
+    with pytest.raises(PegsError, match="differ in gamma"):
+        rates()
+
+
+def test_the_last_weights_are_scored_and_not_the_best(small_budget, pegs):
+    train(puzzles="3-3", out="runs/a", **TABLE)
+    untrained = train(puzzles="3-3", out="untrained", **TABLE | {"steps": 0}).run
+    shutil.copy(untrained / "best.npz", "runs/a/best.npz")
+    assert rates()[0] == [1, 0]
+
+
+def test_value_is_not_comparable(small_budget, pegs):
+    train(puzzles="3-3", algo="value", steps=BUDGET, eval_starts=0, width=8, out="runs/a")
+    assert "reads the rules" in benchmark("runs", "explore").why_not_comparable
+
+
+def begin_elsewhere(env):
+    env.reset(options={"board": "WW_WBBB"})
+    env.step(1)
+
+
+def go_back(env):
+    env.reset()
+    env.step(1)
+    state = env.get_state()
+    env.step(3)
+    env.set_state(state)
+    env.step(3)
+
+
+@pytest.mark.parametrize(
+    ("options", "further", "cause"),
+    [
+        ({}, {}, None),
+        ({"starts": "shuffled"}, {}, "starts is 'shuffled'"),
+        ({"observation": "window"}, {}, "observation is 'window'"),
+        ({}, {"step": 2_000_000}, "it took 2,000,000 steps"),
+        ({}, {"step": 50_000}, "it took 50,000 steps"),
+        ({}, {"before": begin_elsewhere}, "another start"),
+        ({}, {"before": go_back}, "another start"),
+    ],
+)
+def test_a_tracked_run_is_held_to_the_track_too(options, further, cause, pegs):
+    track_exact("runs/a", JumpingPegsEnv("3-3", **ON_TRACK | options), **further)
+    best_rates, notes = rates()
+    assert best_rates == [0 if cause else 1, 0]
+    assert (cause or "1 run did not count") in notes
+
+
+def test_steps_that_were_seen_count_though_they_were_not_logged(pegs):
+    def take_many_steps(env):
+        env.reset()
+        for _ in range(20):
+            env.step(np.ones(env.num_envs, int))
+
+    track_exact("runs/a", PegsVecEnv(2**16, puzzle="3-3", **ON_TRACK), before=take_many_steps)
+    assert "it took 1,310,720 steps" in rates()[1]
+
+
+def test_a_model_is_judged_by_the_env_that_it_trains_in(pegs):
+    model = MaskablePPO("MlpPolicy", PegsVecEnv(2, puzzle="3-3", reward="cost"), n_steps=32)
+    scored_in = JumpingPegsEnv("3-3", **ON_TRACK)
+    model.learn(64, callback=TrackerCallback("runs/a", env=scored_in, **QUICK))
+    assert "reward is 'cost'" in rates()[1]
+
+
+@pytest.mark.parametrize("reward", ["cost", "sparse"])
+@pytest.mark.parametrize("outer_limit", [None, 6])
+def test_a_tracker_sees_the_episodes_of_a_single_env(reward, outer_limit, tmp_path):
+    options = {"puzzle": "2-1", "starts": "shuffled", "reward": reward}
+    env = gymnasium.make(ENV_ID, max_episode_steps=outer_limit, **options)
+    mdp = MDP("2-1", reward=reward)
+    best = mdp.solve(horizon=outer_limit or Puzzle("2-1").step_limit, masked=True).v
+    rng = np.random.default_rng(0)
+
+    returns, successes, met, regret, steps = [], [], set(), 0, 0
+    with Tracker(tmp_path, env=env, **QUICK) as tracker:
+        for episode in range(10):
+            _, info = env.reset(seed=episode)
+            start = env.unwrapped.board
+            met.add(start)
+            returns.append(0)
+            done = False
+            while not done:
+                _, gain, terminated, truncated, info = env.step(rng.integers(4))
+                steps += 1
+                returns[-1] += gain
+                met.add(env.unwrapped.board)
+                done = terminated or truncated
+            successes += [steps] * info["is_success"]
+            regret += best[mdp.index(start)[0]] - returns[-1]
+        row = tracker.log(steps, lambda observation, mask: mask.argmax())
+
+    assert row["episodes/return"] == pytest.approx(np.mean(returns))
+    assert row["episodes/regret"] == pytest.approx(regret)
+    assert row["episodes/visited"] == len(met) / len(mdp)
+    assert row["episodes/first_success"] == successes[0]
+    assert env.unwrapped.watcher is None
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: PegsVecEnv(2, puzzle="1-1"),
+        lambda: make_vec_env(ENV_ID, 2, env_kwargs={"puzzle": "1-1"}),
+    ],
+)
+def test_a_callback_sees_the_episodes_that_the_model_counts(make, tmp_path):
+    model = MaskablePPO("MlpPolicy", make(), n_steps=64, seed=0)
+    model.learn(128, callback=TrackerCallback(tmp_path, **QUICK))
+    last = read_metrics(tmp_path / "metrics.csv")[-1]
+    assert last["episodes/return"] == pytest.approx(np.mean([e["r"] for e in model.ep_info_buffer]))
+    assert 3 <= last["episodes/first_success"] <= 128
+
+
+@pytest.mark.slow
+def test_r_max_learns_the_smallest_rows_and_needs_its_code_named(small_budget, pegs):
+    r_max = f"{ROOT}/experiments/examples/r_max.py:RMAX"
+    for row in ("3-3", "4-4"):
+        train(puzzles=row, algo=r_max, steps=BUDGET, out=f"runs/{row}", **ON_TRACK)
+    arguments = ("benchmark", "runs", "--track", "explore", "--quick", "--json")
+    assert pegs(*arguments).refused("give --algo")
+    assert pegs(*arguments, "--algo", r_max).json["score"] == 1
+
+
+def test_an_entry_of_runs_is_ranked_with_each_seed(pegs):
+    for seed in (0, 1, 2):
+        track_exact(f"runs/{seed}", JumpingPegsEnv("3-3", **ON_TRACK), seed=seed)
+    benchmark("runs", "explore").save("entry.json")
+    rows = pegs("leaderboard", "entry.json", "--json").json["rows"]
+    (row,) = [row for row in rows if row["method"] == "mine"]
+    assert row["seed_scores"] == pytest.approx([1 / 6] * 3 + [0] * 2)
+    assert (row["score"], row["first_optimal 3-3"]) == (pytest.approx(0.1), 1_000_000)
+    assert row["checked"]
