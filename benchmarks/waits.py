@@ -10,7 +10,7 @@ _TWO_HOLES = str(Path(__file__).parents[1] / "experiments/solutions/value-two-ho
 _WAITS = {
     "pegs report of two agents and both baselines": (
         ["report", "pretrained", "pretrained-value", "random", "exact", "--out", "report.html"],
-        7,
+        5,
     ),
     "pretrained-value from 20 shuffles of 50-50": (
         ["evaluate", "pretrained-value", "50-50", "--starts", "20"],

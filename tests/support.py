@@ -1,11 +1,15 @@
 """What several test files share, including rules written without the move table."""
 
+import os
+import shutil
 import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from hypothesis import strategies as st
 
 from jumping_pegs import Puzzle
@@ -129,3 +133,21 @@ def untimed(run):
         {tag: value for tag, value in row.items() if tag not in TIMINGS}
         for row in read_metrics(run / "metrics.csv")
     ]
+
+
+@contextmanager
+def browser_tab(file):
+    """A page in Chromium, which must raise no error."""
+    from playwright.sync_api import sync_playwright
+
+    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    if not browser and not os.environ.get("CI"):
+        pytest.skip("chromium is not installed")
+    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=browser, args=flags).new_page()
+        errors = []
+        tab.on("pageerror", errors.append)
+        tab.goto(file.as_uri())
+        yield tab
+        assert not errors

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -14,6 +15,20 @@ _GREATEST_SHARE_SHOWN = 0.9999
 _FORMULA_SIGNS = ("=", "+", "-", "@")
 """A spreadsheet takes text that begins with one of these for a formula."""
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_~$&|<>\[\]]")
+_LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+_LATEX_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True)
+)
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+"""The letters that LaTeX has a name for."""
+_LONGEST_WORD = 11
 
 
 def percent(share: float | None) -> str:
@@ -64,10 +79,41 @@ def markdown_table(rows: Sequence[Mapping[str, Any]]) -> str:
     return _tabulated(escaped, headers=headings, tablefmt="github")
 
 
-def latex_table(rows: Sequence[Mapping[str, Any]]) -> str:
-    """A `tabular` for the package booktabs."""
+def latex_table(rows: Sequence[Mapping[str, Any]], wrapped: Mapping[str, float]) -> str:
+    """A `tabular` that needs only booktabs. `wrapped` gives some columns a share of the line."""
     headings, cells = _headings_and_cells(rows)
-    return _tabulated(cells, headers=headings, tablefmt="latex_booktabs")
+    kinds = [f"p{{{wrapped[name]}\\linewidth}}" if name in wrapped else "r" for name in headings]
+    openings = [r"\raggedright " if name in wrapped else "" for name in headings]
+
+    def line(texts: list[str]) -> str:
+        pairs = zip(openings, texts, strict=True)
+        return " & ".join(opening + _latex(text, bool(opening)) for opening, text in pairs) + r" \\"
+
+    top = [r"{\scriptsize\setlength{\tabcolsep}{2pt}", f"\\begin{{tabular}}{{{''.join(kinds)}}}"]
+    body = [r"\toprule", line(headings), r"\midrule", *map(line, cells), r"\bottomrule"]
+    return "\n".join([*top, *body, r"\end{tabular}}"])
+
+
+def _latex(text: str, may_break: bool) -> str:
+    """Text that compiles with LaTeX's default fonts. A long word may break anywhere."""
+    words = []
+    for word in unicodedata.normalize("NFC", text).split(" "):
+        joint = r"\allowbreak{}" if may_break and len(word) > _LONGEST_WORD else ""
+        words.append(joint.join(map(_latex_character, word)))
+    return " ".join(words)
+
+
+def _latex_character(character: str) -> str:
+    """What those fonts lack is written as its code point."""
+    if character.isascii():
+        return _LATEX_SIGNS.get(character, character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _LATEX_ACCENTS:
+        return f"\\{_LATEX_ACCENTS[marks[0]]}{{{letter}}}"
+    if character in _GREEK:
+        name = unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda")
+        return f"$\\{name.title() if character.isupper() else name}$"
+    return f"[U+{ord(character):04X}]"
 
 
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:

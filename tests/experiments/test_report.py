@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect
 
 from jumping_pegs import Distances, PegsError, Puzzle
 from pegs_experiments import Tracker, evaluate, load_agent, resume, state_map, train
@@ -15,7 +15,7 @@ from pegs_experiments.report.numbers import _interquartile_mean, all_tables
 from pegs_experiments.report.sharing import Helpers
 from pegs_experiments.report.verdicts import named
 from pegs_experiments.runs.folder import Run
-from support import DATA, KINDS, wait_until
+from support import DATA, KINDS, browser_tab, wait_until
 
 HOSTILE = "=1+1 </script><img src=x onerror=\"throw 'run'\"> $x^$ ' 白"
 
@@ -136,7 +136,8 @@ def test_a_seed_counts_once_and_a_named_one_that_is_resumed_stays_with_its_exper
         train(out=f"runs/{seed}", algo="q-table", puzzles="1-1", seed=seed, name="mine")
     resume("runs/1", steps=100_000)
     shutil.copytree(PRETRAINED, "runs/copy")
-    summary = pegs("report", "runs", "pretrained", "--on", "1-1", "--json").json["summary"]
+    shutil.copytree(PRETRAINED, "runs/original")
+    summary = pegs("report", "runs", "--on", "1-1", "--json").json["summary"]
     assert [row["seeds"] for row in summary] == [2, 1]
     assert "counted once" in summary[1]["answer"]
 
@@ -187,18 +188,9 @@ def test_damage_and_odd_names_stop_no_report(pegs, tmp_path):
 
 @pytest.fixture
 def page(runs, pegs, tmp_path):
-    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if not browser and not os.environ.get("CI"):
-        pytest.skip("chromium is not installed")
     pegs("report", runs, "exact", "--out", "r.html")
-    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=browser, args=flags).new_page()
-        errors = []
-        tab.on("pageerror", errors.append)
-        tab.goto((tmp_path / "r.html").as_uri())
+    with browser_tab(tmp_path / "r.html") as tab:
         yield tab
-        assert not errors
 
 
 def boards(replay):
@@ -215,12 +207,12 @@ def test_the_page_works_in_a_browser(page):
         assert not page.locator("td, figure").evaluate_all(wider)
         assert page.locator(".chart svg").first.bounding_box()["width"] > 330
 
-    grid = page.locator(".replay").first
+    grid = page.locator(".replay", has_text="square-3, seed 0")
     for _ in range(11):
         grid.locator(".next").click()
     assert boards(grid) == ["BBWB_WBWW"]
     grid.locator(".play").click()
-    page.wait_for_function("document.querySelector('.replay input').value === '2'")
+    expect(grid.locator("input")).to_have_value("2")
     grid.locator(".play").click()
 
     page.locator(".to-waste").last.click()
@@ -267,8 +259,10 @@ def test_the_map_works_in_a_browser(page, tmp_path):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert detail.get_attribute("data-board") == "W_WBB"
+    place = detail.locator(".agents-move").bounding_box()
     for _ in range(7):
         detail.locator(".agents-move").click()
+        assert detail.locator(".agents-move").bounding_box() == place
     assert "The goal. You have made 9 moves, and wasted 2." in detail.text_content()
 
     page.locator(".layer [data-board=BB_WW]").focus()
@@ -288,6 +282,7 @@ def test_a_peg_with_two_moves_asks_for_the_hole(page, tmp_path):
     (tmp_path / "map.html").write_text(state_map(trained.run).page)
     page.goto((tmp_path / "map.html").as_uri())
     page.get_by_label("Lift the peg in cell 1").click()
+    assert page.locator(".lifted").count() == 1
     page.get_by_label("Put it in cell 2").click()
     assert page.locator(".detail").get_attribute("data-board") == "__WB"
 

@@ -9,7 +9,6 @@ from jumping_pegs import PegsError
 from pegs_experiments import Tracker, evaluate, load_agent
 from pegs_experiments.evaluation.saved import load_file
 from pegs_experiments.report import charts, collect, comparison
-from pegs_experiments.report.figures import new_axes
 from support import DATA
 
 SIZES = ["2-2", "3-3", "4-4"]
@@ -32,9 +31,9 @@ def test_loaded_outcomes_give_the_same_results(value_run, tmp_path):
 
 def bands_against_size(sources, on=None):
     methods = comparison.methods(collect.collect(sources, None, on))
-    axes = new_axes()
-    charts.scrambled_by_size(axes, methods)
-    return [line.get_xdata().tolist() for line in axes.lines], len(axes.collections)
+    chart = next(chart for chart in charts.shared_charts(methods) if "share against" in chart.title)
+    bands = [any(len(set(each)) > 1 for each in series.samples.values()) for series in chart.series]
+    return [sorted(series.samples) for series in chart.series], sum(bands)
 
 
 def test_files_of_one_name_are_seeds_with_a_curve_and_a_band(pegs, tmp_path):

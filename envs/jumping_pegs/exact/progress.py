@@ -134,10 +134,13 @@ def distances_at_ends(puzzle: Puzzle, moves: Sequence[Move]) -> tuple[int, int]:
     return before, after
 
 
-def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
+def first_wasted_move(
+    puzzle: Puzzle, moves: Sequence[Move], table: Distances | None = None
+) -> int | None:
     """The first of these legal moves that is known to leave every shortest path, counted from 1.
 
     From a scrambled start of a long row, it is the first that leaves every best known solution.
+    Here and below, `table` may be that of the puzzle from another start, to save making one.
     """
     if not moves:
         return None
@@ -147,7 +150,7 @@ def first_wasted_move(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
         good_moves = max(_common_prefix_length(solution, moves) for solution in solutions)
         return None if good_moves == len(moves) else good_moves + 1
 
-    along = _distances_along(puzzle, moves, distances(puzzle))
+    along = _distances_along(puzzle, moves, table or distances(puzzle))
     if along is None or along[0] < 0:
         return None
     return _first_no_nearer(along)
@@ -170,12 +173,14 @@ def _all_shortest_solutions(puzzle: Puzzle) -> list[list[Move]]:
     return both_solutions(*puzzle.size)
 
 
-def optimal_choices(puzzle: Puzzle, moves: Sequence[Move]) -> Iterator[list[Move] | None]:
+def optimal_choices(
+    puzzle: Puzzle, moves: Sequence[Move], table: Distances | None = None
+) -> Iterator[list[Move] | None]:
     """The optimal moves at the start and after each of `moves`; None where they are not known.
 
     For a row too large to search, they are known while the moves follow a shortest solution.
     """
-    table = distances(puzzle)
+    table = table or distances(puzzle)
     game = Game(puzzle)
     if table is not None:
         yield table.optimal_moves(game.board)
@@ -200,10 +205,12 @@ def _moves_at(solutions: list[list[Move]], index: int) -> list[Move] | None:
     return [solution[index] for solution in solutions if index < len(solution)]
 
 
-def shortest_after(puzzle: Puzzle, moves: Sequence[Move]) -> list[Move] | None:
+def shortest_after(
+    puzzle: Puzzle, moves: Sequence[Move], table: Distances | None = None
+) -> list[Move] | None:
     """A shortest solution that begins with these moves, if one is known."""
     moves = list(moves)
-    table = distances(puzzle)
+    table = table or distances(puzzle)
     if table is not None:
         game = replay(puzzle, moves)
         while optimal := table.optimal_moves(game.board):

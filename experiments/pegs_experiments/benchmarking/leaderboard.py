@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from jumping_pegs.errors import PegsError, counted, quoted
 from pegs_experiments.benchmarking.entry import Entry, Play
@@ -40,7 +40,24 @@ class _Method:
         return round(fmean(entry.score for entry in self.entries), _SCORE_DIGITS)
 
 
-def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> dict[str, list[Row]]:
+class Standing(NamedTuple):
+    """One method's row of a table, and its entries."""
+
+    row: Row
+    entries: list[Entry]
+
+    @property
+    def label(self) -> str:
+        """What tells it from the other methods of its table."""
+        row = self.row
+        remarks = [row["settings"], row["search"], "baseline" if row["baseline"] else None]
+        return ", ".join(filter(None, [row["method"], *remarks]))
+
+
+Tables = dict[str, list[Standing]]
+
+
+def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> Tables:
     """By title, a table for each of these tracks and for each that the entries were played on.
 
     A whole test set's table has the shipped baselines too.
@@ -55,12 +72,12 @@ def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> dict
         methods = _methods(on_track, are_baselines=False)
         if not track.quick and not track.validation:
             methods += _methods(baselines(track), are_baselines=True)
-        tables[title] = _rows(methods)
+        tables[title] = _standings(methods)
     return tables
 
 
-def all_rows(tables: dict[str, list[Row]]) -> list[Row]:
-    return [row for rows in tables.values() for row in rows]
+def all_rows(tables: Tables) -> list[Row]:
+    return [standing.row for standings in tables.values() for standing in standings]
 
 
 def _settings(entry: Entry) -> dict[str, Any]:
@@ -90,9 +107,9 @@ def _methods(entries: list[Entry], are_baselines: bool) -> list[_Method]:
     return methods
 
 
-def _rows(methods: list[_Method]) -> list[Row]:
+def _standings(methods: list[_Method]) -> list[Standing]:
     """Each class of play in turn, best first. Methods with equal scores share a rank."""
-    rows = []
+    standings = []
     for ranking in sorted({method.ranking for method in methods}):
         in_class = [method for method in methods if method.ranking == ranking]
         in_class.sort(key=lambda method: (not method.first.comparable, -method.score))
@@ -101,8 +118,9 @@ def _rows(methods: list[_Method]) -> list[Row]:
             rank = None
             if method.first.comparable and method.first.play != "reference":
                 rank = 1 + sum(rival.score > method.score for rival in rivals)
-            rows.append(_row(method, rank, _distinguishing_settings(method, methods)))
-    return rows
+            row = _row(method, rank, _distinguishing_settings(method, methods))
+            standings.append(Standing(row, method.entries))
+    return standings
 
 
 def _distinguishing_settings(method: _Method, methods: list[_Method]) -> list[str]:
@@ -161,9 +179,9 @@ def _mean(values: list[Any]) -> float | None:
     return fmean(known) if known else None
 
 
-def readable(rows: list[Row]) -> list[Row]:
+def readable(standings: list[Standing]) -> list[Row]:
     """A table's rows as text under plain headings, for people to read."""
-    return [_readable_row(row) for row in rows]
+    return [_readable_row(standing.row) for standing in standings]
 
 
 def _readable_row(row: Row) -> Row:

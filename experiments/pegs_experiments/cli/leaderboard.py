@@ -9,12 +9,15 @@ from typer import Argument, Option
 from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.utils.files import printable
 from pegs_experiments.benchmarking.entry import Entry
-from pegs_experiments.benchmarking.leaderboard import Row, all_rows, leaderboards, readable
+from pegs_experiments.benchmarking.leaderboard import Row, Tables, all_rows, leaderboards, readable
 from pegs_experiments.benchmarking.saved import entries_in, entry_files, unknown_files
 from pegs_experiments.benchmarking.track import TRACKS, load_track
 from pegs_experiments.cli import options
-from pegs_experiments.cli.output import Outputs, print_json
+from pegs_experiments.cli.output import Outputs, picture_format, print_json
 from pegs_experiments.formatting import csv_text, latex_table, markdown_table, text_table
+
+_SPREAD = "95% interval; each seed"
+_SHARES_OF_LINE = {"method": 0.24, _SPREAD: 0.16}
 
 
 def leaderboard(
@@ -29,13 +32,17 @@ def leaderboard(
         list[Path] | None, Option(metavar="FILE", help="Write a .csv, .md or .tex file.")
     ] = None,
     json: options.Json = False,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the score against size: .png, .svg or .pdf.")
+    ] = None,
 ) -> None:
     """Rank saved entries, over their seeds, beside the benchmark's baselines."""
     sources = sources or []
     paths = out or []
     for path in paths:
         one_of("ending of --out", path.suffix.lower(), (".csv", ".md", ".tex"))
-    outputs = Outputs(paths, sources, stdout_taken=json)
+    outputs = Outputs([*paths, plot], sources, stdout_taken=json)
+    plot_format = picture_format(plot) if plot else None
 
     entries = read_entries(sources)
     for source in sources:
@@ -58,6 +65,10 @@ def leaderboard(
             print(f"{title}\n\n{text_table(readable(rows))}\n")
     for path in paths:
         outputs.write(path, _written(tables, path.suffix.lower()).encode())
+    if plot and plot_format:
+        from pegs_experiments.report.sheets import sheet  # Loads Matplotlib.
+
+        outputs.write(plot, sheet([], tables, [], plot_format))
 
 
 def read_entries(sources: list[str]) -> list[Entry]:
@@ -72,7 +83,7 @@ def read_entries(sources: list[str]) -> list[Entry]:
     return entries
 
 
-def _written(tables: dict[str, list[Row]], ending: str) -> str:
+def _written(tables: Tables, ending: str) -> str:
     if ending == ".csv":
         return csv_text(all_rows(tables))
 
@@ -81,5 +92,15 @@ def _written(tables: dict[str, list[Row]], ending: str) -> str:
         if ending == ".md":
             parts.append(f"**{title}**\n\n{markdown_table(readable(rows))}\n")
         else:
-            parts.append(f"% {title}\n{latex_table(readable(rows))}\n")
+            narrow = [_for_a_page(row) for row in readable(rows)]
+            parts.append(f"% {title}\n{latex_table(narrow, _SHARES_OF_LINE)}\n")
     return "\n".join(parts)
+
+
+def _for_a_page(row: Row) -> Row:
+    """Two pairs of columns become one each."""
+    play, rank, method, score, interval, seeds, *_ = row.values()
+    spread = "; ".join(filter(None, [interval, seeds if "," in seeds else None]))
+    name = method if play == "greedy" else f"{play}: {method}"
+    first = {"rank": rank, "method": name, "score": score, _SPREAD: spread or None}
+    return first | {heading: row[heading] for heading in ("solved", "excess", "steps", "seconds")}

@@ -26,17 +26,17 @@ _TEXT_WIDTH = 96
 
 
 def for_arguments(arguments: list[str]) -> options.Command:
-    """The command, after rewriting `--on A B` in place as `--on A --on B`.
+    """The command, after rewriting `--on A B` in place as `--on A --on B`, and so `--curves`.
 
-    `--on` takes all the words up to the next flag, but a Typer option takes only one at a time.
+    Each takes all the words up to the next flag, but a Typer option takes only one at a time.
     """
     rewritten: list[str] = []
     latest_flag = None
     for word in arguments:
         if word.startswith("-"):
             latest_flag = word
-        elif latest_flag == "--on" and rewritten[-1] != "--on":
-            rewritten.append("--on")
+        elif latest_flag in ("--on", "--curves") and rewritten[-1] != latest_flag:
+            rewritten.append(latest_flag)
         rewritten.append(word)
     arguments[:] = rewritten
     return report
@@ -75,6 +75,10 @@ def report(
     weights: Annotated[
         str | None, Option(help="best or last. By default best, but last beside a tracked run.")
     ] = None,
+    curves: Annotated[
+        list[str] | None,
+        Option(metavar="TAG...", help="Let --plot draw these logged curves, one panel each."),
+    ] = None,
     *,
     rules: options.Rules,
     code: dict[str, Any],
@@ -85,6 +89,8 @@ def report(
     csv_paths = _csv_paths(csv, with_benchmark=bool(ranked))
     outputs = Outputs([out, plot, *csv_paths.values()], runs, stdout_taken=json)
     plot_format = None if plot is None else picture_format(plot)
+    if curves and not plot:
+        raise PegsError("--curves says what --plot draws; give --plot FILE too")
 
     boards_are_named = on or family or up_to is not None
     if rules and not boards_are_named:
@@ -99,7 +105,7 @@ def report(
         boards = gather_puzzles(on or None, family, up_to, **rules)
 
     with showing_progress():
-        from pegs_experiments.report import charts, collect, comparison, numbers, page
+        from pegs_experiments.report import collect, numbers, page, sheets
 
         experiments = collect.collect(
             runs,
@@ -111,8 +117,8 @@ def report(
             cores=usable_cores(),
             weights=weights,
         )
-        if not experiments and (boards or plot):
-            raise PegsError("--on, --up-to and --plot need a run")
+        if not experiments and boards:
+            raise PegsError("--on and --up-to need a run")
         tables = numbers.all_tables(experiments)
         if ranked:
             tables["benchmark"] = all_rows(ranked)
@@ -122,7 +128,7 @@ def report(
         if out:
             files[out] = page.render_page(experiments, tables, ranked).encode(errors="replace")
         if plot and plot_format:
-            files[plot] = charts.sheet(comparison.methods(experiments), plot_format)
+            files[plot] = sheets.sheet(experiments, ranked, curves or [], plot_format)
 
     for path, data in files.items():
         outputs.write(path, data)

@@ -13,17 +13,17 @@ from pegs_experiments.diagnosis.truth import Comparison
 MOST_STATES = 700
 _IDEAL_STATES = 140
 """Those of 3-3, whose map is easy to take in."""
-_MOST_CELLS = 16
+MOST_CELLS = 16
 _MOST_FRAMES = 32
 
 Frame = dict[str, Any]
-"""`actions[state]` and, for an agent with values, the `target`, `estimates` and `truth` of a
-`Comparison`. A film adds the `steps` of training."""
+"""`actions[state]` and, for an agent with values, the `target`, `gamma`, `estimates` and `truth` of
+a `Comparison`. A film adds the `steps` of training."""
 
 
 def choose_puzzle(puzzles: Sequence[Puzzle]) -> Puzzle | None:
     """The puzzle that makes the best map, or None if all are too large."""
-    short = [puzzle for puzzle in puzzles if puzzle.cells <= _MOST_CELLS]
+    short = [puzzle for puzzle in puzzles if puzzle.cells <= MOST_CELLS]
     small = [puzzle for puzzle in short if state_count(puzzle) <= MOST_STATES]
     return min(small, key=_distance_from_ideal, default=None)
 
@@ -36,6 +36,7 @@ def frame_of(policy: np.ndarray, comparison: Comparison | None) -> Frame:
     frame: Frame = {"actions": policy.argmax(axis=1).astype(np.int16)}
     if comparison:
         frame["target"] = comparison.target
+        frame["gamma"] = comparison.gamma
         frame["estimates"] = comparison.estimates.astype(np.float32)
         frame["truth"] = comparison.truth.astype(np.float32)
     return frame

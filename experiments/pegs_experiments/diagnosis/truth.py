@@ -27,12 +27,14 @@ class Comparison:
         truth: the exact values, in the same shape.
         counted: likewise, whether an entry is compared. Those left out are of terminal or
             unsolvable states, of illegal actions, or infinite in truth.
+        gamma: the discount of both.
     """
 
     target: str
     estimates: np.ndarray
     truth: np.ndarray
     counted: np.ndarray
+    gamma: float
 
     @cached_property
     def _differences(self) -> np.ndarray:
@@ -108,7 +110,7 @@ class Truth:
         counted &= np.isfinite(truth)
         if not np.isfinite(values.estimates[counted]).all():
             raise PegsError(f"the agent's values on {mdp.puzzle} are not all finite")
-        return Comparison(target, values.estimates, truth, counted)
+        return Comparison(target, values.estimates, truth, counted, values.gamma)
 
 
 def compare_if_possible(questioner: Questioner, truth: Truth) -> Comparison | None:

@@ -60,6 +60,8 @@ class Outcomes:
     """`[move, (from, to)]`: if there is only one game, its first `KEPT_MOVES`, solved or not."""
     shorter_solutions: dict[int, list[Move]] = field(default_factory=dict)
     """By the game's index, the moves of those that are `shorter_than_best_known`."""
+    flawed: "Outcomes | None" = None
+    """The game of `smallest_flaw` as a set of one, with its moves, if those were kept."""
 
     @classmethod
     def of_lengths(
@@ -116,6 +118,16 @@ class Outcomes:
     def mean_excess(self, games: Chosen = _ALL) -> float | None:
         """That of the solved games."""
         return mean(self.excess[games][self.solved[games]])
+
+    def smallest_flaw(self) -> int | None:
+        """Of the wasteful games, or else of the unsolved, the one that began nearest the goal."""
+        references = self.references
+        lengths = references.moves if references.best_known is None else references.best_known
+        for is_flawed in (self.excess > 0, ~self.solved & (lengths > 0)):
+            if is_flawed.any():
+                games = np.flatnonzero(is_flawed)
+                return int(games[lengths[games].argmin()])
+        return None
 
     def shorter_games(self) -> list[Shorter]:
         found = []

@@ -141,6 +141,7 @@ class _Games(FileModel):
 
     start: _Columns
     scrambled: _Columns | None
+    flawed: _Columns | None = None
 
 
 class _Entry(FileModel):
@@ -237,6 +238,7 @@ def _write_games(result: Result) -> _Games:
     return _Games(
         start=_write_columns(result.outcomes),
         scrambled=_write_columns(scrambled) if scrambled else None,
+        flawed=_write_columns(scrambled.flawed) if scrambled and scrambled.flawed else None,
     )
 
 
@@ -284,6 +286,10 @@ def _read_games(puzzle: Puzzle, entry: _Entry, games: _Games) -> Result:
     scrambled = None
     if games.scrambled:
         scrambled = _read_columns(puzzle, games.scrambled)
+    if scrambled and games.flawed:
+        flawed = _read_columns(puzzle, games.flawed)
+        _check_opening(flawed)
+        scrambled = replace(scrambled, flawed=flawed)
 
     result = result_of(start, scrambled, entry.trained_on)
     return replace(

@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from jumping_pegs.exact.reference import References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent, Attempt
-from pegs_agents.planners.games import Games
+from pegs_agents.planners.games import ENDINGS, Games
 from pegs_agents.planners.greedy import Greedy
 from pegs_agents.planners.planner import Planner
 from pegs_agents.planners.search import Search, Searcher
@@ -23,6 +24,8 @@ from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.start_boards import StartBoards
 from pegs_experiments.evaluation.suite import Problem, Suite
 
+_MOST_GAMES_RECORDED = 2000
+
 
 def score_suite(agent: Agent, suite: Suite, search: Search | None = None) -> Results:
     """A result for each of the suite's puzzles. With a search, each also holds greedy play's."""
@@ -31,8 +34,9 @@ def score_suite(agent: Agent, suite: Suite, search: Search | None = None) -> Res
         for problem in suite:
             share_done = len(results) / len(suite)
             activity.report(f"Evaluating {problem.puzzle.short_name}", share_done)
+            result = planners.score(problem, keep_flaw=True)
             slip = agent.training_slip(problem.puzzle)
-            results[problem.puzzle] = replace(planners.score(problem), training_slip=slip)
+            results[problem.puzzle] = replace(result, training_slip=slip)
 
     if suite.board is None:
         results = with_conjectures(results, suite.family)
@@ -79,8 +83,9 @@ class Planners:
         _, games = _play(self._searcher or self.greedy, starts, starts.limits, keep_moves=True)
         return games
 
-    def score(self, problem: Problem) -> Result:
-        greedy = _score(self.greedy, problem)
+    def score(self, problem: Problem, keep_flaw: bool = False) -> Result:
+        """`keep_flaw` keeps the moves of one greedy game from a scrambled board, for reports."""
+        greedy = _score(self.greedy, problem, keep_flaw=keep_flaw)
         if self._searcher is None:
             return greedy
 
@@ -119,7 +124,9 @@ def _play(
     return replace(outcomes, shorter_solutions=solutions), games
 
 
-def _score(planner: Planner, problem: Problem, control_of: Result | None = None) -> Result:
+def _score(
+    planner: Planner, problem: Problem, control_of: Result | None = None, keep_flaw: bool = False
+) -> Result:
     """Let one planner play from the start and from any scrambled boards.
 
     If the planner is a control, `control_of` is the trained search's result.
@@ -133,10 +140,32 @@ def _score(planner: Planner, problem: Problem, control_of: Result | None = None)
         return result_of(from_start, None, problem.trained_on, solution)
 
     limits = _step_limits(scrambled, control_of.scrambled_outcomes if control_of else None)
-    keep_moves = scrambled.sampling == "given"
+    are_given = scrambled.sampling == "given"
+    keep_moves = are_given or (keep_flaw and len(limits) <= _MOST_GAMES_RECORDED)
     from_scrambled, games = _play(planner, scrambled, limits, keep_moves)
-    solutions = games.solutions if keep_moves else None
+    if keep_flaw:
+        flawed = _flawed_game(planner, scrambled, from_scrambled, games)
+        from_scrambled = replace(from_scrambled, flawed=flawed)
+    solutions = games.solutions if are_given else None
     return result_of(from_start, from_scrambled, problem.trained_on, solution, solutions)
+
+
+def _flawed_game(
+    planner: Planner, starts: StartBoards, outcomes: Outcomes, games: Games
+) -> Outcomes | None:
+    """If its moves were not recorded, the game is played again, and must come out the same."""
+    game = outcomes.smallest_flaw()
+    if game is None:
+        return None
+    references = References.of_each([starts.references[game]])
+    alone = StartBoards(starts.puzzle, "given", starts.boards[[game]], references)
+    if games.moves is not None:
+        failure = ENDINGS[games.endings[game]]
+        attempt = Attempt(games.moves[game], failure, int(games.illegal_actions[game]))
+        return alone.outcomes(Games.replaying(starts.puzzle, alone.boards, [attempt]))
+
+    again, _ = _play(planner, alone, alone.limits)
+    return again if again.lengths == [outcomes.lengths[game]] else None
 
 
 def _step_limits(boards: StartBoards, trained: Outcomes | None) -> np.ndarray:

@@ -13,9 +13,6 @@ from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.sources import ReportedRun
 from pegs_experiments.report.verdicts import UNREADABLE, UNSCORED, UNSOLVED
 
-MethodResult = tuple[int | None, Result]
-"""The steps that a method took, or None if it failed, and its result."""
-
 
 @dataclass(frozen=True)
 class Method:
@@ -31,18 +28,18 @@ class Method:
 
     label: str
     experiment: Experiment
-    game: Callable[[ReportedRun, Puzzle], MethodResult | None]
+    game: Callable[[ReportedRun, Puzzle], Result | None]
     greedy: bool = False
     control: bool = False
 
-    def games(self, puzzle: Puzzle) -> list[MethodResult]:
+    @classmethod
+    def greedily(cls, experiment: Experiment) -> "Method":
+        return cls(experiment.label, experiment, _greedy_result, greedy=True)
+
+    def games(self, puzzle: Puzzle) -> list[Result]:
         """The result on this puzzle of each run that has one."""
-        method_results = []
-        for run in self.experiment.seeds:
-            method_result = self.game(run, puzzle)
-            if method_result:
-                method_results.append(method_result)
-        return method_results
+        results = (self.game(run, puzzle) for run in self.experiment.seeds)
+        return [result for result in results if result]
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ def methods(experiments: list[Experiment]) -> list[Method]:
     for experiment in experiments:
         if not experiment.scored:
             continue
-        found.append(Method(experiment.label, experiment, _greedy_result, greedy=True))
+        found.append(Method.greedily(experiment))
 
         for search in experiment.searches:
             label = f"{experiment.label}, {search.label}"
@@ -84,17 +81,11 @@ def methods(experiments: list[Experiment]) -> list[Method]:
     return found
 
 
-def excess(game: MethodResult) -> int | None:
-    """The steps beyond the fewest possible, or None if that is not known."""
-    _, result = game
-    return result.excess
-
-
 def moves_table(chosen: list[Method], boards: list[Puzzle]) -> list[TableRow]:
     """For each board that was played: its proved fewest moves, the formula, and each method's."""
     rows = []
     for puzzle in boards:
-        results = [result for method in chosen for _, result in method.games(puzzle)]
+        results = [result for method in chosen for result in method.games(puzzle)]
         if not results:
             continue
         first = results[0]
@@ -108,7 +99,7 @@ def _moves_cell(method: Method, puzzle: Puzzle) -> Cell:
     """The range of steps over the seeds, in the colour of its cell among the excess moves."""
     judged = _excess_cell(method, puzzle)
     games = method.games(puzzle)
-    lengths = [steps for steps, _ in games if steps is not None]
+    lengths = [result.steps for result in games if result.steps is not None]
     if not lengths:
         return Cell(judged.text, judged.tone)
 
@@ -139,26 +130,20 @@ def scrambled_table(chosen: list[Method], boards: list[Puzzle]) -> list[TableRow
     return rows
 
 
-def _with_steps(result: Result | None) -> MethodResult | None:
-    if result is None:
-        return None
-    return result.steps, result
+def _greedy_result(run: ReportedRun, puzzle: Puzzle) -> Result | None:
+    return run.results.get(puzzle)
 
 
-def _greedy_result(run: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
-    return _with_steps(run.results.get(puzzle))
-
-
-def _search_result(search: Search, run: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
+def _search_result(search: Search, run: ReportedRun, puzzle: Puzzle) -> Result | None:
     results = run.searches.get(search, {})
-    return _with_steps(results.get(puzzle))
+    return results.get(puzzle)
 
 
-def _control_result(search: Search, run: ReportedRun, puzzle: Puzzle) -> MethodResult | None:
+def _control_result(search: Search, run: ReportedRun, puzzle: Puzzle) -> Result | None:
     results = run.searches.get(search, {})
     if puzzle not in results:
         return None
-    return _with_steps(results[puzzle].untrained)
+    return results[puzzle].untrained
 
 
 def _absent_cell(method: Method, puzzle: Puzzle) -> Cell:
@@ -169,20 +154,20 @@ def _absent_cell(method: Method, puzzle: Puzzle) -> Cell:
 
 def _excess_cell(method: Method, puzzle: Puzzle) -> Cell:
     """The range of excess moves over the seeds, or of all moves if the optimum is not known."""
-    method_results = method.games(puzzle)
-    if not method_results:
+    results = method.games(puzzle)
+    if not results:
         return _absent_cell(method, puzzle)
 
-    _, first_result = method_results[0]
+    first_result = results[0]
     is_trained = not method.experiment.is_reference and not method.control
     note = EXPOSURE.get(first_result.trained_on, "") if is_trained else ""
 
-    solution_lengths = [steps for steps, _ in method_results if steps is not None]
+    solution_lengths = [result.steps for result in results if result.steps is not None]
     if not solution_lengths:
         return Cell(UNSOLVED, "bad", note)
 
-    excesses = [result.excess for _, result in method_results if result.excess is not None]
-    overs = [result.over_best_known for _, result in method_results]
+    excesses = [result.excess for result in results if result.excess is not None]
+    overs = [result.over_best_known for result in results]
     overs_known = [over for over in overs if over is not None]
     if excesses:
         text = _range_text(excesses, _signed)
@@ -195,9 +180,9 @@ def _excess_cell(method: Method, puzzle: Puzzle) -> Cell:
         text = f"{moves} moves; the optimum is at least {first_result.lower_bound:,}"
         tone = "none" if max(solution_lengths) else "good"
 
-    failures = len(method_results) - len(solution_lengths)
+    failures = len(results) - len(solution_lengths)
     if failures:
-        text += f"; {UNSOLVED} by {failures} of {len(method_results)}"
+        text += f"; {UNSOLVED} by {failures} of {len(results)}"
         tone = "bad"
     return Cell(text, tone, note)
 
@@ -216,8 +201,11 @@ def _signed(excess_moves: int) -> str:
 
 
 def _scrambled_cell(method: Method, puzzle: Puzzle) -> Cell:
-    """The mean over the seeds of the share of scrambled boards solved in the fewest moves."""
-    rates_of_runs = [result.scrambled for _, result in method.games(puzzle) if result.scrambled]
+    """The mean over the seeds of the share of scrambled boards solved in the fewest moves.
+
+    Its colour is that of the worst seed.
+    """
+    rates_of_runs = [result.scrambled for result in method.games(puzzle) if result.scrambled]
     if not rates_of_runs:
         return _absent_cell(method, puzzle)
 
@@ -233,14 +221,17 @@ def _scrambled_cell(method: Method, puzzle: Puzzle) -> Cell:
         return Cell("optimum unknown", "none", note)
 
     share = fmean(shares)
+    least_solved = min(rates.solved_rate or 0 for rates in rates_of_runs)
     if share == 1:
         tone = "good"
-    elif solved_rate == 1:
+    elif least_solved == 1:
         tone = "waste"
-    elif solved_rate >= 0.5:
+    elif least_solved >= 0.5:
         tone = "partly"
     else:
         tone = "bad"
+    if min(shares) < max(shares):
+        note = f"seeds: {percent(min(shares))} to {percent(max(shares))}; {note}"
     return Cell(f"{percent(share)}{suffix}", tone, note)
 
 

@@ -19,6 +19,7 @@ const MARKS = {
   b: { name: "best", sign: "✓", tone: "good" },
   w: { name: "wasteful", sign: "!", tone: "waste" },
   l: { name: "looping", sign: "↻", tone: "bad" },
+  d: { name: "into a dead end", sign: "✗", tone: "bad" },
   "-": { name: "", sign: "", tone: "none" },
 };
 const TILE_CELL_PIXELS = 10;
@@ -191,7 +192,8 @@ class StateMap {
     const { marks, steps, weights } = this.frame;
     this.tiles.forEach((tile, state) => tile.show(MARKS[marks[state]], this.agentsMove(state)));
 
-    const counts = [..."bwl"].map((mark) => `${marks.split(mark).length - 1} ${MARKS[mark].name}`);
+    const kinds = this.map.distances.includes(-1) ? "bwld" : "bwl";
+    const counts = [...kinds].map((mark) => `${marks.split(mark).length - 1} ${MARKS[mark].name}`);
     let when = steps === null ? "As saved" : `After ${steps.toLocaleString("en")} steps`;
     if (weights) when += ` (the ${weights} weights)`;
     this.box.querySelector(".counts").textContent = `${when}: ${counts.join(", ")}`;
@@ -249,9 +251,11 @@ class StateMap {
     });
 
     for (const move of liftedMoves) {
-      const [, , to] = move;
+      const [, from, to] = move;
+      pegs[from].classList.add("lifted");
       const [cx, cy] = positions[to];
       const target = addShape(svg, "circle", { cx, cy, r: 0.41, fill: "transparent" });
+      target.classList.add("target");
       makeClickable(target, `Put it in cell ${to}`, () => this.play(move));
       target.focus({ preventScroll: true });
     }

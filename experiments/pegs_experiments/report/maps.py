@@ -12,7 +12,13 @@ from jumping_pegs.puzzle.rules import Game
 from pegs_agents.agent import Agent
 from pegs_agents.randomness import undisturbed_randomness
 from pegs_experiments.diagnosis.answers import Questioner
-from pegs_experiments.diagnosis.state_map import MOST_STATES, Frame, choose_puzzle, frame_of
+from pegs_experiments.diagnosis.state_map import (
+    MOST_CELLS,
+    MOST_STATES,
+    Frame,
+    choose_puzzle,
+    frame_of,
+)
 from pegs_experiments.diagnosis.truth import Truth, compare_if_possible
 from pegs_experiments.evaluation.lookup import open_run
 from pegs_experiments.report.pictures import picture_data
@@ -22,6 +28,10 @@ from pegs_experiments.report.templates import template
 _TIE = 1e-9
 _DECIMALS = 3
 _NOTEBOOK_HEIGHT_PIXELS = 720
+
+
+class NoMapError(Exception):
+    """Its message says why a run has no map."""
 
 
 @dataclass(frozen=True)
@@ -55,20 +65,20 @@ def state_map(run: str | Path) -> StateMap:
     if reported.status.startswith("damaged"):
         raise PegsError(f"{run} is {reported.status}")
 
-    data = map_data(reported)
-    if data is None:
-        raise PegsError(
-            f"{run} has no map: that needs a training puzzle of at most {MOST_STATES} boards, and "
-            "an agent whose action depends on the board alone"
-        )
+    try:
+        data = map_data(reported)
+    except NoMapError as reason:
+        raise PegsError(f"{run} has no map: {reason}") from None
     return StateMap(template("map_page.html").render(map=data))
 
 
-def map_data(run: ReportedRun) -> dict[str, Any] | None:
-    """The keys that `map.js` describes, or None if the run has no map."""
+def map_data(run: ReportedRun) -> dict[str, Any]:
+    """The keys that `map.js` describes."""
     puzzle = choose_puzzle(run.config.training_puzzles)
-    if puzzle is None or not (run.frames or run.agent):
-        return None
+    if puzzle is None:
+        raise NoMapError(
+            f"that needs a training puzzle of at most {MOST_STATES} boards and {MOST_CELLS} cells"
+        )
 
     env_options = run.config.training_options()
     if run.agent:
@@ -83,7 +93,7 @@ def map_data(run: ReportedRun) -> dict[str, Any] | None:
         others = [frame for frame in frames if frame["steps"] != played.get("steps")]
         frames = sorted([*others, played], key=lambda frame: frame.get("steps", 0))
     if not frames or len(frames[0]["actions"]) != len(mdp):
-        return None
+        raise NoMapError("that needs an agent whose action is known to follow from the board alone")
 
     moves = []
     for state, board in enumerate(mdp.boards):
@@ -95,6 +105,8 @@ def map_data(run: ReportedRun) -> dict[str, Any] | None:
         "title": f"{puzzle}, seed {run.config.seed}",
         **picture_data(puzzle),
         "slip": mdp.slip,
+        "reward": env_options.get("reward", "cost"),
+        "discount": next((frame["gamma"] for frame in frames if "gamma" in frame), None),
         "start": mdp.start,
         "boards": mdp.boards.tolist(),
         "distances": mdp.distance.tolist(),
@@ -141,7 +153,7 @@ def _frames_data(frames: list[Frame], truth: Truth) -> list[dict[str, Any]]:
 
 
 def _marks(actions: np.ndarray, truth: Truth) -> str:
-    """A letter for each state: its action is best, wasteful or looping, or `-` if it has none."""
+    """A letter for each state: its action is best, wasteful, looping or a dead end, or `-`."""
     mdp = truth.mdp
     states = np.arange(len(mdp))
     next_state = np.where(mdp.terminal, states, mdp.next_state[states, actions])
@@ -156,6 +168,7 @@ def _marks(actions: np.ndarray, truth: Truth) -> str:
         final_state = final_state[final_state]
 
     marks = np.where(mdp.terminal[final_state], "w", "l")
+    marks[mdp.distance[next_state] < 0] = "d"
     marks[is_best] = "b"
     marks[mdp.distance <= 0] = "-"
     return "".join(marks)

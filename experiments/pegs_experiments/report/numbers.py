@@ -284,4 +284,4 @@ def all_tables(experiments: list[Experiment]) -> dict[str, Rows]:
 
 def _identity(experiment: Experiment, run: ReportedRun) -> dict[str, Any]:
     """The columns that say which run a row is about."""
-    return {"experiment": experiment.label, "seed": run.config.seed}
+    return {"experiment": experiment.label, "seed": run.seed}

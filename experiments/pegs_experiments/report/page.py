@@ -5,30 +5,33 @@ from collections.abc import Sequence
 from typing import Any
 
 from jumping_pegs.utils import activity
-from pegs_experiments.benchmarking.leaderboard import readable
+from pegs_experiments.benchmarking.leaderboard import Tables, readable
 from pegs_experiments.formatting import csv_text
 from pegs_experiments.report import charts, comparison
 from pegs_experiments.report.comparison import Method, TableRow
+from pegs_experiments.report.figures import inline_svg, plot_style
 from pegs_experiments.report.grouping import Experiment, description
-from pegs_experiments.report.maps import map_data
+from pegs_experiments.report.maps import NoMapError, map_data
 from pegs_experiments.report.numbers import Rows, readable_summary
+from pegs_experiments.report.own_charts import own_charts
+from pegs_experiments.report.plotting import Chart, figure_of
 from pegs_experiments.report.replays import replays
 from pegs_experiments.report.templates import template
 
-_METHODS_IN_A_TABLE = 8
+_METHODS_IN_A_TABLE = 6
 """More methods than this get further tables."""
 _ROWS_SHOWN = 14
 _MOST_CHARTED = 24
 """With more experiments than this, they get only the shared charts."""
 _MOVES_ON_A_PAGE = 400_000
-_MOVE_LISTS_IN_A_SECTION = 4
-"""An experiment has up to two replays, each of the agent's moves and of a shortest solution."""
+_MOVE_LISTS_IN_A_SECTION = 6
+"""An experiment has up to three replays, each of the agent's moves and of a shortest solution."""
 
 
 def render_page(
     experiments: list[Experiment],
     tables: dict[str, Rows],
-    leaderboards: dict[str, Rows] | None = None,
+    leaderboards: Tables | None = None,
 ) -> str:
     """Fill `page.html` with scored experiments, their `all_tables`, and the benchmark's tables."""
     leaderboards = leaderboards or {}
@@ -52,13 +55,16 @@ def render_page(
 
     return template("page.html").render(
         sections=sections,
-        leaderboards={title: readable(rows) for title, rows in leaderboards.items()},
+        leaderboards=[
+            (title, readable(standings), _drawn(charts.track_charts(title, standings)))
+            for title, standings in leaderboards.items()
+        ],
         has_searches=len(greedy_methods) < len(methods),
         moves_tables=moves_tables,
         excess_tables=excess_tables,
         scrambled_tables=scrambled_tables,
-        legend=list(zip(methods, charts.styles(methods), strict=True)),
-        charts=_draw_charts(charts.SHARED, methods) if methods else {},
+        charts=_drawn(charts.shared_charts(methods)),
+        has_methods=bool(methods),
         downloads={name: _base64_csv(rows) for name, rows in tables.items() if rows},
     )
 
@@ -72,15 +78,17 @@ def _sections(
     for index, experiment in enumerate(experiments):
         activity.report("Drawing the page", index / len(experiments))
 
-        own_charts = {}
+        drawn = {}
         own_replays = []
-        own_map = None
+        own_map, no_map = None, None
         if not experiment.is_reference:
             own_methods = [method for method in methods if method.experiment is experiment]
             if own_methods and len(experiments) <= _MOST_CHARTED:
-                greedy_method = own_methods[0]
-                own_charts = _draw_charts(charts.OWN, [greedy_method])
-                own_map = map_data(experiment.scored[0]) if experiment.scored else None
+                with plot_style():
+                    drawn = own_charts(own_methods[0])
+                own_map, no_map = _map_or_why_not(experiment)
+            elif own_methods:
+                no_map = f"a page of over {_MOST_CHARTED} experiments has none"
             most_moves = _MOVES_ON_A_PAGE // (_MOVE_LISTS_IN_A_SECTION * len(experiments))
             own_replays = replays(experiment, most_moves)
 
@@ -90,9 +98,10 @@ def _sections(
             "description": description(experiment.seeds[0].config),
             "answer": summary[index]["answer"],
             "summary": readable_rows[index],
-            "charts": own_charts,
+            "charts": [(title, svg, False) for title, svg in drawn.items()],
             "replays": own_replays,
             "map": own_map,
+            "no_map": no_map,
         }
         sections.append(section)
     return sections
@@ -118,14 +127,22 @@ def _split_into_tables(methods: list[Method]) -> list[list[Method]]:
     return [methods[start : start + _METHODS_IN_A_TABLE] for start in starts]
 
 
-def _draw_charts(wanted: dict[str, charts.Chart], methods: Sequence[Method]) -> dict[str, str]:
-    """The SVG of each chart that has something to show, by title."""
-    drawn = {}
-    for title, chart in wanted.items():
-        svg = charts.svg(chart, methods)
-        if svg:
-            drawn[title] = svg
+def _drawn(all_charts: Sequence[Chart]) -> list[tuple[str, str, bool]]:
+    """Each one's title, its SVG, and whether it needs the page's whole width."""
+    drawn = []
+    with plot_style():
+        for chart in all_charts:
+            is_wide = not chart.shares_a_panel
+            figure = figure_of([chart], columns=2 if is_wide else 1, titled=False)
+            drawn.append((chart.title, inline_svg(figure), is_wide))
     return drawn
+
+
+def _map_or_why_not(experiment: Experiment) -> tuple[dict[str, Any] | None, str | None]:
+    try:
+        return map_data(experiment.scored[0]), None
+    except NoMapError as reason:
+        return None, str(reason)
 
 
 def _base64_csv(rows: Rows) -> str:

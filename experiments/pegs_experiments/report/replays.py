@@ -6,95 +6,109 @@ from jumping_pegs.errors import counted
 from jumping_pegs.exact.crossings.judging import best_known_choices
 from jumping_pegs.exact.crossings.rows import is_scrambled_long_row
 from jumping_pegs.exact.progress import first_wasted_move, optimal_choices, shortest_after
+from jumping_pegs.exact.reference import distances
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
+from pegs_experiments.evaluation.deriving import result_of
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.pictures import picture_data
 from pegs_experiments.report.sources import ReportedRun
-from pegs_experiments.report.verdicts import UNSOLVED, outcome
+from pegs_experiments.report.verdicts import UNSOLVED, outcome_of
 
 
 class _Episode(NamedTuple):
-    """A run's greedy play from a puzzle's start."""
+    """A run's greedy play on a puzzle, from its start or from a scrambled board."""
 
     run: ReportedRun
     puzzle: Puzzle
+    result: Result
 
 
 def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
-    """Up to two episodes, each cut to `most_moves` moves.
+    """Up to three episodes, each cut to `most_moves` moves.
 
-    They are the smallest that went wrong, and the first run's on its largest training puzzle.
+    They are the smallest that went wrong from a start and from a scrambled board, and the first
+    run's on its largest training puzzle.
     """
     runs = [run for run in experiment.seeds if run.results]
     if not runs:
         return []
 
-    episodes = []
-    flawed = _smallest_flawed_episode(runs)
-    if flawed:
-        episodes.append(flawed)
-    largest = _Episode(runs[0], _largest_training_puzzle(runs[0]))
-    if largest != flawed:
-        episodes.append(largest)
-    return [_replay(run, puzzle, most_moves) for run, puzzle in episodes]
-
-
-def _smallest_flawed_episode(runs: list[ReportedRun]) -> _Episode | None:
-    flawed = []
+    from_starts = []
+    from_scrambled = []
     for run in runs:
-        for puzzle in run.results:
-            if outcome(run, puzzle) in (UNSOLVED, "wasteful"):
-                flawed.append(_Episode(run, puzzle))
-    return min(flawed, key=lambda episode: episode.puzzle.cells, default=None)
+        for puzzle, result in run.results.items():
+            if outcome_of(result) in (UNSOLVED, "wasteful"):
+                from_starts.append(_Episode(run, puzzle, result))
+            if result.scrambled_outcomes and (flawed := result.scrambled_outcomes.flawed):
+                from_scrambled.append(_Episode(run, puzzle, result_of(flawed, None, None)))
+
+    episodes = sorted(from_starts, key=lambda episode: episode.puzzle.cells)[:1]
+    episodes += sorted(from_scrambled, key=_wasteful_then_small)[:1]
+    usual = _on_largest_training_puzzle(runs[0])
+    if not any(episode.result is usual.result for episode in episodes):
+        episodes.append(usual)
+    return [_replay(episode, min(most_moves, KEPT_MOVES)) for episode in episodes]
 
 
-def _largest_training_puzzle(run: ReportedRun) -> Puzzle:
+def _wasteful_then_small(episode: _Episode) -> tuple[bool, int, int]:
+    result = episode.result
+    return not result.solved, episode.puzzle.cells, result.optimum or result.best_known or 0
+
+
+def _on_largest_training_puzzle(run: ReportedRun) -> _Episode:
     """If the run has no result on a training puzzle, this is the first on which it has one."""
     played = list(run.results)
     trained_on = [puzzle for puzzle in played if puzzle in run.config.training_puzzles]
-    return max(trained_on, key=lambda puzzle: puzzle.cells, default=played[0])
+    puzzle = max(trained_on, key=lambda puzzle: puzzle.cells, default=played[0])
+    return _Episode(run, puzzle, run.results[puzzle])
 
 
-def _replay(run: ReportedRun, puzzle: Puzzle, most_moves: int) -> dict[str, Any]:
+def _replay(episode: _Episode, most_moves: int) -> dict[str, Any]:
     """The data of one replay, whose keys `replay.js` describes.
 
     Its first side is the agent's episode. Unless that is optimal, a second side shows a shortest
     solution, which makes the same moves up to the first wasted one.
     """
-    result = run.results[puzzle]
+    run, whole_puzzle, result = episode
+    puzzle = whole_puzzle.starting_from(result.start)
+    is_long = is_scrambled_long_row(puzzle)
+    table = distances(whole_puzzle) if result.start and not is_long else None
+
     kept_moves = result.opening
     moves = kept_moves[:most_moves]
     sides = [_agent_side(result, moves, len(kept_moves))]
 
     wasted_move_number = None
     if result.excess != 0:
-        wasted_move_number = first_wasted_move(puzzle, moves)
+        wasted_move_number = first_wasted_move(puzzle, moves, table)
 
     good_opening: list[Move] = []
     if wasted_move_number:
         good_opening = moves[: wasted_move_number - 1]  # Moves are numbered from 1.
 
-    if is_scrambled_long_row(puzzle):
+    if is_long:
         game = replay(puzzle, good_opening)
         choices = best_known_choices(game)
         rest = solve(puzzle.starting_from(game.board), method="crossings").solution or []
         solution = good_opening + rest
         title = "The best known solution" if result.optimum is None else "A shortest solution"
     else:
-        choices_on_each_board = list(optimal_choices(puzzle, good_opening))
+        choices_on_each_board = list(optimal_choices(puzzle, good_opening, table))
         choices = choices_on_each_board[-1] or []
-        solution = shortest_after(puzzle, good_opening) or []
+        solution = shortest_after(puzzle, good_opening, table) or []
         title = "A shortest solution"
 
     if solution and not result.optimal_from_start and result.over_best_known != 0:
         sides.append(_reference_side(title, solution, len(good_opening), most_moves))
 
+    start = " from a scrambled board" if result.start else ""
     return {
-        "title": f"{puzzle}, seed {run.config.seed}",
+        "title": f"{whole_puzzle}{start}, seed {run.config.seed}",
+        "scrambled": bool(result.start),
         **picture_data(puzzle),
         "start": list(puzzle.encode(puzzle.start)),
         "sides": sides,

@@ -29,6 +29,7 @@ BASELINE = "baseline"
 """The `status` of an agent that does not learn, such as `random` or `exact`."""
 SAVED = "saved outcomes"
 """The `algo` of a run that comes from `Results.save`."""
+_UNKNOWN = "unknown"
 FINISHED = ("optimal", "steps", "minutes", "callback", "finished")
 """The statuses of a run that trained to its end."""
 _STATE_OF_STATUS = {BASELINE: "reference", "unfinished": "interrupted", "pending": "not started"}
@@ -84,6 +85,15 @@ class ReportedRun:
         assert result.search
         results = self.searches.setdefault(result.search.search, {})
         results[puzzle] = result
+
+    @property
+    def seed(self) -> int | None:
+        """None if its record cannot be read."""
+        return None if self.config.algo == _UNKNOWN else self.config.seed
+
+    @property
+    def title(self) -> str:
+        return "This run" if self.seed is None else f"Seed {self.seed}"
 
     @property
     def shorter_than_best_known(self) -> list[Shorter]:
@@ -152,7 +162,9 @@ def read_source(source: str, code: dict[str, Any]) -> Iterator[ReportedRun]:
         yield _read_agent(source, code)
         return
     if source in SHIPPED:
-        yield read_run(open_run(source).folder, source, code)
+        shipped = read_run(open_run(source).folder, source, code)
+        shipped.config = shipped.config.model_copy(update={"name": source})
+        yield shipped
         return
 
     path = user_path(source)
@@ -222,7 +234,7 @@ def _read_outcomes(path: Path) -> ReportedRun:
     try:
         saved = load_file(path)
     except PegsError as damage:
-        return ReportedRun(name, _stand_in_config("unknown", name), _damaged_status(damage))
+        return ReportedRun(name, _stand_in_config(_UNKNOWN, name), _damaged_status(damage))
 
     config = _stand_in_config(SAVED, saved.name or name)
     config = config.model_copy(update={"seed": saved.seed})
@@ -247,7 +259,7 @@ def read_run(
 ) -> ReportedRun:
     """Read a run's folder. Whatever is wrong with it becomes its status, and is not raised."""
     name = printable(name)
-    run = ReportedRun(name, _stand_in_config("unknown", name), "unfinished", path=folder)
+    run = ReportedRun(name, _stand_in_config(_UNKNOWN, name), "unfinished", path=folder)
     error = sweep_entry["error"] if sweep_entry else None
 
     try:

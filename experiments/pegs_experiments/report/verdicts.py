@@ -158,23 +158,52 @@ def _on_standard_starts(runs: list[ReportedRun], experiment: Experiment) -> list
 
     optimal = [puzzle for puzzle in boards if outcomes[puzzle] == {"optimal"}]
     opening = "From" if is_baseline else "Playing greedily from"
-    which_seeds = _which_seeds(experiment.seeds, optimal)
-    where = _named_by_exposure(optimal, trained_on) if optimal else "no board"
+    are_standard = all(_is_standard(_results_on(puzzle, runs)[0]) for puzzle in boards)
+    opening += " the standard start" if are_standard else " the given start"
     sentences = []
-    if not all(outcomes[puzzle] <= {"best known", "solved"} for puzzle in boards):
-        sentences.append(f"{opening} the standard start{which_seeds} it is optimal on {where}.")
+    if optimal:
+        which_seeds = _which_seeds(experiment.seeds, optimal)
+        where = _named_by_exposure(optimal, trained_on)
+        sentences.append(f"{opening}{which_seeds} it is optimal on {where}.")
+    elif any("optimal" in outcomes[puzzle] for puzzle in boards):
+        sentences.append(f"{opening}, {_best_share(boards, runs)}.")
+    elif not all(outcomes[puzzle] <= {"best known", "solved"} for puzzle in boards):
+        is_known = all(
+            "solved" not in each and "best known" not in each for each in outcomes.values()
+        )
+        sentences.append(
+            f"{opening} it is {'' if is_known else 'known to be '}optimal on no board."
+        )
 
     remaining = [puzzle for puzzle in boards if puzzle not in optimal]
     for shortfall, verb in _VERB_OF_OUTCOME.items():
         affected = [puzzle for puzzle in remaining if shortfall in outcomes[puzzle]]
         if not affected:
             continue
-        seeds_agree = all(outcomes[puzzle] == {shortfall} for puzzle in affected)
-        subject = "It" if seeds_agree else "At least one seed"
         where = _named_by_exposure(affected, trained_on).replace(", and on ", ", and ")
-        sentences.append(f"{subject} {verb} {where}.")
+        counts = [_count_of(shortfall, puzzle, runs) for puzzle in affected]
+        seeds = ""
+        if min(counts) < len(runs):
+            how_many = " to ".join(map(str, sorted({min(counts), max(counts)})))
+            seeds = f", with {how_many} of {len(runs)} seeds"
+        sentences.append(f"It {verb} {where}{seeds}.")
         remaining = [puzzle for puzzle in remaining if puzzle not in affected]
     return sentences
+
+
+def _is_standard(result: Result) -> bool:
+    return result.outcomes is None or result.outcomes.sampling == "standard"
+
+
+def _count_of(wanted: str, puzzle: Puzzle, runs: list[ReportedRun]) -> int:
+    return [outcome_of(result) for result in _results_on(puzzle, runs)].count(wanted)
+
+
+def _best_share(boards: list[Puzzle], runs: list[ReportedRun]) -> str:
+    """For when some seeds are optimal, but on no board all."""
+    best = max(boards, key=lambda puzzle: _count_of("optimal", puzzle, runs))
+    share = f"it is optimal on {best} with {_count_of('optimal', best, runs)} of {len(runs)} seeds"
+    return share if len(boards) == 1 else f"{share}, and on no board with more"
 
 
 def _which_seeds(runs: list[ReportedRun], puzzles: list[Puzzle]) -> str:
@@ -298,17 +327,17 @@ def _on_shorter_games(runs: list[ReportedRun]) -> list[str]:
 
 def _on_shortfalls(runs: list[ReportedRun]) -> list[str]:
     """Such as `Seeds 0, 2: did not solve.`"""
-    seeds_by_shortfall: dict[str, list[int]] = {}
+    seeds_by_shortfall: dict[str, list[int | None]] = {}
     for run in runs:
         shortfall = _shortfall(run)
         if shortfall is not None:
-            seeds_by_shortfall.setdefault(shortfall, []).append(run.config.seed)
+            seeds_by_shortfall.setdefault(shortfall, []).append(run.seed)
 
     sentences = []
     for shortfall, seeds in seeds_by_shortfall.items():
         noun = "Seeds" if len(seeds) > 1 else "Seed"
-        numbers = ", ".join(str(seed) for seed in seeds)
-        sentences.append(f"{noun} {numbers}: {shortfall}.")
+        subject = "This run" if None in seeds else f"{noun} {', '.join(map(str, seeds))}"
+        sentences.append(f"{subject}: {shortfall}.")
     return sentences
 
 

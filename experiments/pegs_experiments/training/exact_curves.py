@@ -1,7 +1,7 @@
 """The curves that come from a training puzzle's MDP: exact returns, and the errors of values."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -55,24 +55,31 @@ class ExactCurves:
             if puzzle:
                 self._examined[puzzle] = self.truths.get(puzzle) or self._truth(puzzle)
 
-    def examine(self, agent: Agent) -> Examined:
+    def examine(self, agent: Agent, only: Puzzle | None = None) -> Examined:
         """An agent whose action does not follow from the board alone gets no curves."""
         is_markov = all(why_not_markov(agent, puzzle) is None for puzzle in self._examined)
         if self._has_failed or not (agent.repeatable and is_markov):
             return Examined({})
 
         try:
-            return self._examine(agent)
+            return self._examine(agent, only)
         except Exception as error:  # A user's agent may know only the boards that it has met.
             _log.warning("No exact curves: the agent cannot rate every board (%r)", error)
             self._has_failed = True
             return Examined({})
 
-    def _examine(self, agent: Agent) -> Examined:
+    def frame(self, current_agent: Callable[[], Agent]) -> Frame | None:
+        """The map's frame alone. The agent is made only if there is a map."""
+        puzzle = self._map_puzzle
+        return self.examine(current_agent(), only=puzzle).frame if puzzle else None
+
+    def _examine(self, agent: Agent, only: Puzzle | None) -> Examined:
         curves: Row = {}
         frame = None
         lengths = []
         for puzzle, truth in self._examined.items():
+            if only not in (None, puzzle):
+                continue
             questioner = Questioner(agent, truth.mdp)
             policy = questioner.played_policy()
             if self._config.has_slips and self.truths:

@@ -163,6 +163,7 @@ class TrainingLoop:
 
         eval_every = self._config.eval_every
         progress.unscored = learner.steps // eval_every > progress.steps // eval_every
+        has_doubled = int(learner.steps).bit_length() > progress.steps.bit_length()
         progress.steps = int(learner.steps)
         progress.seconds = self._seconds_trained()
         progress.spent = self._budget_spent()
@@ -170,6 +171,15 @@ class TrainingLoop:
 
         if progress.unscored and not self._stop.is_set():
             self._evaluate_on_schedule()
+        elif has_doubled and progress.steps < eval_every:
+            self._add_early_frame()
+
+    def _add_early_frame(self) -> None:
+        """The map should show a small puzzle being learned before the first evaluation."""
+        with undisturbed_randomness():
+            frame = self._evaluator.exact.frame(self._current_agent)
+        if frame:
+            self._film.add(self._progress.steps, frame)
 
     def _evaluate_on_schedule(self) -> None:
         """Do the evaluation that is due, and count it towards early stopping."""

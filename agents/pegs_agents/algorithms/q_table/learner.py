@@ -51,8 +51,7 @@ class QTableLearner(Learner):
 
         rows = self._look_up()
         all_td_errors = []
-        steps_per_game = max(1, _STEPS_PER_ROUND // self._batch.size)
-        for _ in range(steps_per_game):
+        for _ in range(self._round_length()):
             rows, td_errors = self._step(rows)
             all_td_errors.append(td_errors)
 
@@ -60,6 +59,12 @@ class QTableLearner(Learner):
         metrics = {"loss": loss, "value_loss": loss, "learning_rate": settings.learning_rate}
         metrics |= exploration_metrics(self._batch.masks(), settings.epsilon)
         return metrics | self._bonus.end_round()
+
+    def _round_length(self) -> int:
+        """In steps of each game. A table learns fast, so its first round comes in parts."""
+        whole = max(1, _STEPS_PER_ROUND // self._batch.size)
+        taken = self.steps // self._batch.size
+        return min(max(taken, 1), whole - taken % whole)
 
     def _step(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Act and learn once in each game, given its table row. Return new rows and TD errors."""

@@ -70,6 +70,7 @@ class ConvNetwork(Network):
     """
 
     any_size = True
+    uses_cores = True
 
     def __init__(
         self,

@@ -1,0 +1,220 @@
+"""Reports of many methods, their figures, and LaTeX."""
+
+import json
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from jumping_pegs import Distances, Puzzle, best_known
+from jumping_pegs.puzzle.rules import replay
+from pegs_agents.algorithms.value import agent as value_agent
+from pegs_experiments import Tracker, benchmark, evaluate, load_agent, state_map, train
+from pegs_experiments.report import charts, comparison
+from pegs_experiments.report.collect import collect
+from pegs_experiments.report.plotting import figure_of
+from support import browser_tab
+
+LONG_NAME = "λ-return, with a long name that tells all about it"
+TABLE = {"algo": "q-table", "puzzles": "2-2"}
+
+
+def stuck(observation, mask):
+    return mask.argmax()
+
+
+def track(folder, name, seed, policy):
+    options = {"observation": "window", "held_out": [], "final_starts": 10, "exact_states": 0}
+    with Tracker(folder, "2-2", name=name, seed=seed, **options) as tracker:
+        tracker.log(0, stuck, loss=seed)
+        tracker.log(1000, policy, loss=1 / (1 + seed))
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    """Of 20 methods, the first has 12 seeds, of which 9 are optimal. The others all fail."""
+    folder = tmp_path_factory.mktemp("many")
+    optimal = load_agent("pretrained")
+    for seed in range(12):
+        track(folder / f"00-{seed}", LONG_NAME, seed, stuck if seed < 3 else optimal)
+    for method in range(1, 20):
+        track(folder / f"{method:02}", f"method {method}", 0, stuck)
+    return folder
+
+
+def data_of(page, kind):
+    return [json.loads(found) for found in re.findall(f"data-{kind}='(.*?)'", page)]
+
+
+@pytest.mark.parametrize("count", [1, 5, 8, 11, 20])
+def test_every_method_can_be_told_apart_and_each_failure_has_its_cross(count, many):
+    methods = comparison.methods(collect([str(many)], None))[:count]
+    (chart,) = [each for each in charts.shared_charts(methods) if "Excess" in each.title]
+    figure = figure_of([chart])
+    crosses = set()
+    for panel, axes in enumerate(figure.axes):
+        marked = [line for line in axes.lines if line.get_marker() == "x"]
+        assert len({line.get_color() for line in marked}) == len(marked)
+        crosses |= {(panel, *point) for line in marked for point in line.get_xydata().tolist()}
+    assert len(crosses) == count
+
+
+def test_the_answer_counts_the_seeds(many, pegs):
+    answer = pegs("report", many, "--json").json["summary"][0]["answer"]
+    assert "it is optimal on 2-2 with 9 of 12 seeds" in answer
+    assert "does not solve 2-2 (trained on), with 3 of 12 seeds" in answer
+    assert "no board" not in answer
+
+
+def test_runs_are_called_what_they_are(pegs, tmp_path):
+    (train(out="runs/lost", steps=64, **TABLE).run / "run.json").unlink()
+    tables = pegs("report", "pretrained", "runs", "--on", "2-2", "--out", "r.html", "--json").json
+    assert [row["experiment"] for row in tables["summary"]] == ["pretrained", "runs/lost"]
+    assert "Seed" not in tables["summary"][1]["answer"]
+    assert tables["runs"][1]["seed"] is None
+
+    evaluate("exact", "2-2", board="WB_WB").save("given.json")
+    assert (
+        "from the given start"
+        in pegs("report", "given.json", "--json").json["summary"][0]["answer"]
+    )
+
+
+@pytest.mark.parametrize("source", ["pretrained", "few.json", "all.json"])
+def test_the_smallest_wasteful_game_from_a_scrambled_board_is_replayed(source, pegs, tmp_path):
+    starts = {"few.json": 2000, "all.json": "all", "pretrained": 2000}[source]
+    (result,) = results = evaluate("pretrained", "5-5", starts=starts)
+    results.save(source if source.endswith("json") else "unused.json")
+    games = result.scrambled_outcomes
+    fewest = games.references.moves[games.excess > 0].min()
+
+    pegs("report", source, "--on", "5-5", "--out", "r.html")
+    page = (tmp_path / "r.html").read_text()
+    shown = data_of(page, "replay")[0]
+    board = "".join(shown["names"][code] for code in shown["start"])
+    played, best = (side["moves"] for side in shown["sides"])
+    assert len(played) > len(best) == fewest == Distances("5-5").distance(board)
+    assert all(replay(Puzzle("5-5"), moves, board).solved for moves in (played, best))
+    assert "first wasted move from a scrambled board" in page
+
+
+def test_on_a_long_row_it_stands_beside_the_best_known(pegs, tmp_path):
+    pegs("report", "pretrained", "--on", "14-14", "--out", "r.html")
+    shown = data_of((tmp_path / "r.html").read_text(), "replay")[0]
+    board = "".join(shown["names"][code] for code in shown["start"])
+    assert len(shown["sides"][1]["moves"]) == best_known("14-14", board)[0]
+    assert shown["wasted"]
+
+
+def test_two_replays_that_are_cut_stop_at_one_move(pegs, tmp_path):
+    agent = load_agent("pretrained")
+    detour = [1, 2]
+
+    def dawdle(observation, mask):
+        return detour.pop(0) if detour else agent.predict(observation, action_masks=mask)[0]
+
+    evaluate(dawdle, "115-115", observation="window").save("long.json")
+    pegs("report", "long.json", "--out", "r.html")
+    (shown,) = data_of((tmp_path / "r.html").read_text(), "replay")
+    assert [len(side["moves"]) for side in shown["sides"]] == [12_000, 12_000]
+
+
+@pytest.mark.parametrize("pattern", ["0[0-4]*", "*"])
+def test_curves_fit_a_column_and_name_every_method(pattern, many, pegs, tmp_path):
+    folders = sorted(many.glob(pattern))
+    for file in ("c.svg", "c.png"):
+        assert pegs("report", *folders, "--plot", file, "--curves", "train/loss").status == 0
+    words = " ".join(re.findall(r"<text[^>]*>([^<]*)", (tmp_path / "c.svg").read_text()))
+    assert LONG_NAME in words
+    assert len(set(re.findall(r"method \d+", words))) == len(folders) - 12
+
+    picture = np.asarray(Image.open(tmp_path / "c.png").convert("L"))
+    height, width = np.array(picture.shape) / 200
+    assert (3 < width < 3.4, height < 9) == (True, True)
+    edges = [picture[0], picture[-1], picture[:, 0], picture[:, -1]]
+    assert all((edge == 255).all() for edge in edges)
+
+
+def test_a_curve_is_the_mean_of_its_seeds(many):
+    methods = comparison.methods(collect([str(many)], None))
+    series = charts.curve_chart(methods, "train/loss").series[0]
+    assert series.samples[0] == list(range(12))
+    assert series.samples[1000] == pytest.approx([1 / (1 + seed) for seed in range(12)], abs=1e-5)
+
+
+def test_curves_that_cannot_be_drawn_are_refused(many, pegs):
+    assert pegs("report", many, "--curves", "train/loss").refused("give --plot")
+    misspelt = ("--plot", "c.png", "--curves", "train/loss", "train/los")
+    assert pegs("report", many, *misspelt).refused("did you mean train/loss")
+
+
+def test_the_benchmark_has_its_curve_over_size(pegs, tmp_path):
+    assert pegs("leaderboard", "--track", "size", "--plot", "b.svg").status == 0
+    assert "pretrained-rows" in (tmp_path / "b.svg").read_text()
+
+
+@pytest.mark.slow
+def test_twenty_methods_and_the_benchmark_fit_a_narrow_window(many, pegs, tmp_path):
+    benchmark("pretrained", "standard", name=LONG_NAME).save("entry.json")
+    pegs("report", many, "entry.json", "--out", "r.html")
+    with browser_tab(tmp_path / "r.html") as page:
+        page.set_viewport_size({"width": 768, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == 768
+        wider = "boxes => boxes.some(box => box.scrollWidth > box.clientWidth + 1)"
+        assert not page.locator("td, th, figure").evaluate_all(wider)
+        assert page.locator(".leaderboard + .charts svg").count() == 1
+        titles = page.locator(".chart.wide").first.locator("text").all_text_contents()
+        assert {f"method {number}" for number in range(1, 20)} <= set(titles)
+        assert page.get_by_text("There is no map of its boards").count() == 20
+
+
+@pytest.mark.parametrize("method", [{}, {"algo": "q-table"}])
+def test_the_map_shows_learning_on_2_2(method, tmp_path):
+    (shown,) = data_of(state_map(train(puzzles="2-2", out=tmp_path, **method).run).page, "map")
+    counts_of_best = {frame["marks"].count("b") for frame in shown["frames"]}
+    assert len(counts_of_best) >= 4
+    assert shown["discount"] == (1 if method else 0.98)
+
+
+def test_the_map_marks_each_move_into_a_dead_end(tmp_path):
+    run = train(out=tmp_path, forward_only=True, steps=0, **TABLE).run
+    (shown,) = data_of(state_map(run).page, "map")
+    (frame,) = shown["frames"]
+    distances = shown["distances"]
+    for state, (moves, mark) in enumerate(zip(shown["moves"], frame["marks"], strict=True)):
+        after = [move[3] for move in moves if move[0] == frame["actions"][state]]
+        assert (mark == "d") == (distances[state] > 0 and distances[after[0]] < 0)
+    assert "d" in frame["marks"]
+
+
+def test_any_number_of_cores_gives_equal_estimates(monkeypatch):
+    puzzle = Puzzle("30-30")
+    boards = np.random.default_rng(0).permuted(puzzle.batch(*[puzzle.start] * 300), axis=1)
+    estimates = []
+    for cores in (1, 3):
+        monkeypatch.setattr(value_agent, "_cores", lambda cores=cores: cores)
+        estimates.append(load_agent("pretrained-rows").cost_to_go(puzzle, boards))
+    assert np.array_equal(*estimates)
+
+
+NAMES = [LONG_NAME, "x" * 80, r"Ω é ø 白 Ж 🙂 \input{a} & 5% #_^~ <|> [1]"]
+
+
+def test_latex_is_ascii_and_fits_the_page(pegs, tmp_path):
+    entry = benchmark("pretrained", "standard")
+    for number, name in enumerate(NAMES):
+        replace(entry, name=name, play="undeclared").save(f"entries/{number}.json")
+    pegs("leaderboard", "entries", "--out", "table.tex")
+    table = (tmp_path / "table.tex").read_text(encoding="ascii")
+    assert r"$\lambda$" in table
+
+    if shutil.which("pdflatex"):
+        document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\noindent"
+        (tmp_path / "paper.tex").write_text(document + r"\input{table}\end{document}")
+        command = ["pdflatex", "-halt-on-error", "paper"]
+        log = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        assert "Overfull" not in log
