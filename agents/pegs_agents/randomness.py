@@ -2,6 +2,7 @@
 
 import random
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +11,8 @@ import numpy as np
 
 _SEED_RANGE = 2**32
 """NumPy's global generator takes only seeds below this."""
+_IN_USE = threading.RLock()
+"""The generators belong to the whole process, so its threads take turns."""
 
 
 def seed_generators(seed: int) -> None:
@@ -57,10 +60,28 @@ def undisturbed_randomness(seed: int | None = None) -> Iterator[None]:
 
     With a seed, they are seeded meanwhile, so that such a policy plays the same games each time.
     """
-    states = generator_states()
-    try:
-        if seed is not None:
-            seed_generators(seed)
-        yield
-    finally:
-        restore_generators(states)
+    with _IN_USE:
+        states = generator_states()
+        try:
+            if seed is not None:
+                seed_generators(seed)
+            yield
+        finally:
+            restore_generators(states)
+
+
+class OwnRandomness:
+    """Gives one run the generators to itself, whatever draws from them between its turns."""
+
+    def __init__(self) -> None:
+        self._states: dict[str, Any] | None = None
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with _IN_USE:
+            if self._states:
+                restore_generators(self._states)
+            try:
+                yield
+            finally:
+                self._states = generator_states()

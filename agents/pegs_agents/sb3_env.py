@@ -55,7 +55,7 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
     """
 
     inform_each_step = True
-    """If false, only a finished game's info is filled, which is quicker."""
+    """If false, a step fills only a finished game's info, and no `reset_infos`. That is quicker."""
 
     def __init__(
         self,
@@ -137,6 +137,10 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
             for game, info in zip(finished.tolist(), final_infos, strict=True):
                 infos[game] = info
             batch.reset(finished)
+            if self.inform_each_step:
+                new_infos = self._infos(batch.no_outcome(), finished)
+                for game, info in zip(finished.tolist(), new_infos, strict=True):
+                    self.reset_infos[game] = info
 
         scaled_rewards = (rewards * self.reward_scale).astype(np.float32)
         return batch.observe(), scaled_rewards, done, infos

@@ -203,7 +203,7 @@ class CallableAgent(ObservingAgent):
 
 
 class ModelAgent(CallableAgent):
-    """A masked, unmasked or recurrent model, asked through `predict` for its likeliest action."""
+    """A masked, unmasked or recurrent model, asked through `predict`."""
 
     _masks_as_sb3_asks = True
 
@@ -213,6 +213,7 @@ class ModelAgent(CallableAgent):
         observation: str | None,
         radius: int,
         view: EnvSource | None,
+        samples: bool = False,
     ) -> None:
         super().__init__(model, observation or "board", radius, view, batched=True)
         self._view_is_assumed = view is None and observation is None
@@ -226,7 +227,8 @@ class ModelAgent(CallableAgent):
             blank = create_empty_array(model.observation_space, 1)
             _, state = model.predict(blank, deterministic=True)
         self.stateful = state is not None
-        self.deterministic = not self.stateful
+        self.samples = samples
+        self.deterministic = not (self.stateful or samples)
 
     @property
     def remembers(self) -> bool:
@@ -292,7 +294,7 @@ class ModelAgent(CallableAgent):
         options = {"action_masks": masks} if self._masked else {}
         episode_starts = np.full(len(masks), self._state is None)
         actions, self._state = self.policy.predict(
-            observations, self._state, episode_starts, deterministic=True, **options
+            observations, self._state, episode_starts, deterministic=not self.samples, **options
         )
         return actions
 

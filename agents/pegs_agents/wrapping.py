@@ -29,6 +29,7 @@ def as_agent(
     radius: int | None = None,
     trained_on: PuzzleLike | Sequence[PuzzleLike] | None = None,
     batched: bool = False,
+    deterministic: bool = True,
 ) -> Agent:
     """Make an `Agent` of a function or a Stable-Baselines3 model.
 
@@ -47,6 +48,7 @@ def as_agent(
         trained_on: its training puzzles; by default its attribute of that name, or the env's.
         batched: whether the function takes `observations[game, ...]` and `masks[game, action]`,
             and returns `actions[game]`. Such a function must keep no state.
+        deterministic: whether a model takes its likeliest action, or else samples one.
 
     Returns:
         An agent that asks the policy for each action.
@@ -65,6 +67,8 @@ def as_agent(
     if inspect.isclass(policy):
         policy = _instance_of(policy)
 
+    if not deterministic and (isinstance(policy, Agent) or not is_model(policy)):
+        raise PegsError("deterministic is for a Stable-Baselines3 model; leave it out")
     if isinstance(policy, Agent):
         _require_left_out(env=env, trained_on=trained_on, batched=batched or None)
         require_same_view(_encoder_of(policy), observation, radius, "that agent")
@@ -87,7 +91,7 @@ def as_agent(
 
     agent: CallableAgent
     if is_model(policy):  # Its `predict` always takes a batch.
-        agent = ModelAgent(policy, observation, radius, source)
+        agent = ModelAgent(policy, observation, radius, source, samples=not deterministic)
     else:
         agent = CallableAgent(policy, observation or "board", radius, source, batched)
     _declare_training(agent, source, trained_on)

@@ -145,7 +145,8 @@ def _headings_and_cells(rows: Sequence[Mapping[str, Any]]) -> tuple[list[str], l
 
 
 def _escape_formula(value: Any) -> Any:
-    """A leading apostrophe makes a spreadsheet show the text as it is."""
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_SIGNS):
-        return f"'{value}"
-    return value
+    """Control codes are spelt out. A leading apostrophe makes a spreadsheet show text as it is."""
+    if not isinstance(value, str):
+        return value
+    apostrophe = "'" if value.lstrip().startswith(_FORMULA_SIGNS) else ""
+    return apostrophe + printable(value)

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from jumping_pegs import Distances, Puzzle, TooLargeError, formula, paper_a, paper_b, solve
 from jumping_pegs.exact.bounds import lower_bound
 from jumping_pegs.exact.construction import both_solutions, construct
-from jumping_pegs.exact.formulas import always_solvable
 from jumping_pegs.exact.reference import reference
 from jumping_pegs.exact.search import (
     array_bfs,
@@ -22,7 +21,7 @@ from jumping_pegs.exact.search import (
 )
 from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle.definition import KEYS
-from jumping_pegs.puzzle.rules import replay
+from jumping_pegs.puzzle.rules import always_solvable, replay
 from jumping_pegs.utils.memory import size_text
 from support import DATA, plain_moves, plain_search, puzzles, python
 

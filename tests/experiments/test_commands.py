@@ -226,10 +226,12 @@ def test_examples_in_the_docs_print_what_they_say(code, capsys, monkeypatch, tmp
 def test_the_notebook_runs_and_shows_pictures_and_tables(tmp_path):
     notebook = nbformat.read(ROOT / "experiments/examples/classroom.ipynb", 4)
     NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
-    shown = [cell.outputs[-1].data["text/html"] for cell in notebook.cells if "outputs" in cell]
+    outputs = [cell.outputs[-1].data for cell in notebook.cells if "outputs" in cell]
+    shown = [output.get("text/html") or " ".join(output) for output in outputs]
     kinds = [re.search("image/png|image/gif|<table>|<iframe", html)[0] for html in shown]
-    assert kinds == ["image/png"] * 2 + ["<table>", "image/gif", "<iframe"] + ["<table>"] * 3
-    assert "<td>960</td>" in shown[6]
+    to_learn = ["image/png", "image/gif", "image/png", "<table>"]
+    assert kinds == [*to_learn, "image/gif", "image/png", "<iframe", *["<table>"] * 3]
+    assert "<td>960</td>" in shown[8]
 
 
 def test_the_version(pegs):

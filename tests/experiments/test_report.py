@@ -215,7 +215,7 @@ def test_the_page_works_in_a_browser(page):
     expect(grid.locator("input")).to_have_value("2")
     grid.locator(".play").click()
 
-    page.locator(".to-waste").last.click()
+    page.get_by_text("See the first wasted move.").last.click()
     replay = page.locator(":target")
     assert boards(replay) == ["WW_WBBB"] * 2
     ((source, target),) = Distances(Puzzle("3-3")).optimal_moves("WW_WBBB")

@@ -163,7 +163,7 @@ def test_an_interrupted_run_equals_an_unbroken_one_in_every_row(during, tmp_path
 
     monkeypatch.setattr(TrainingEvaluator, "score", interrupted)
     stops = [launch.start(config, tmp_path / "cut", watcher).steps]
-    while (trained := resume(tmp_path / "cut")).stopped == "interrupted":
+    while (trained := launch.go_on(tmp_path / "cut", {})).stopped == "interrupted":
         stops.append(trained.steps)
     assert stops == {"training": [20_480], "scoring": [0, 16_384]}[during]
     straight = launch.start(config, tmp_path / "straight").run

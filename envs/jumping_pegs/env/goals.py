@@ -10,10 +10,19 @@ from jumping_pegs.env.observations import Encoder
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.errors import PegsError, one_of
+from jumping_pegs.puzzle.rules import Game, always_solvable
 
 Observation = dict[str, np.ndarray]
 
 _SHUFFLED = "shuffled"
+_AT_LIMIT = "at_step_limit"
+_HONOURED_WRAPPERS = (
+    gymnasium.wrappers.PassiveEnvChecker,
+    gymnasium.wrappers.OrderEnforcing,
+    gymnasium.wrappers.TimeLimit,
+    gymnasium.ObservationWrapper,
+    gymnasium.ActionWrapper,
+)
 
 
 class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
@@ -30,11 +39,13 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
 
     Args:
         env: a single env of one puzzle, with the `board` or the `window` observation.
-        goals: `"shuffled"`, for any arrangement but the episode's start; `"standard"`, for the
+        goals: `"shuffled"`, for any arrangement but the episode's start, or for a board on a
+            random walk from it if the rules may put some out of reach; `"standard"`, for the
             puzzle's own goal; or a list of boards, of which each episode draws one.
 
     Raises:
-        PegsError: for any other env, or a goal that does not have the puzzle's pegs.
+        PegsError: for any other env, a wrapper within that may act on rewards or on the ends of
+            episodes, or a goal that does not have the puzzle's pegs.
 
     Example:
         >>> env = GoalConditioned(JumpingPegsEnv("1-1"))
@@ -49,6 +60,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         gymnasium.Wrapper.__init__(self, env)
         if not isinstance(env.unwrapped, JumpingPegsEnv):
             raise PegsError("goals need a single jumping-pegs env; wrap each one of a batch")
+        _require_no_wrapper_ignored(env)
         task = self._pegs_env.task
         if len(task.puzzles) > 1:
             raise PegsError("goals need an env of one puzzle")
@@ -107,8 +119,9 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         """
         inner_observation, _, terminated, truncated, info = self.env.step(action)
         observation = self._with_goals(inner_observation)
+        at_limit = truncated or self._pegs_env._steps_left <= 0
         reward = self.compute_reward(observation["achieved_goal"], observation["desired_goal"])
-        return observation, float(reward), terminated, truncated, info
+        return observation, float(reward), terminated, truncated, info | {_AT_LIMIT: at_limit}
 
     def compute_reward(self, achieved_goal: Any, desired_goal: Any, info: Any = None) -> np.ndarray:
         """The reward of a step that ends on a board, if its episode had this goal.
@@ -126,6 +139,28 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         reached = (achieved_goal == desired_goal).all(axis=-1)
         return np.where(reached, reward.goal, elsewhere).astype(np.float32)
 
+    def compute_terminated(self, achieved_goal: Any, desired_goal: Any, info: Any = None) -> Any:
+        """Whether a step that ends on a board would end its episode, if that had this goal.
+
+        Args:
+            achieved_goal: one board, or a batch of them.
+            desired_goal: likewise.
+            info: ignored.
+        """
+        achieved_goal = np.asarray(achieved_goal)
+        return (achieved_goal == desired_goal).all(axis=-1) | self._is_dead_end(achieved_goal)
+
+    def compute_truncated(self, achieved_goal: Any, desired_goal: Any, info: Any) -> Any:
+        """Whether a step would be cut off by the step limit, if its episode had this goal.
+
+        Args:
+            achieved_goal: one board, or a batch of them.
+            desired_goal: likewise.
+            info: that of the step, or a list with that of each.
+        """
+        at_limit = info[_AT_LIMIT] if isinstance(info, dict) else [each[_AT_LIMIT] for each in info]
+        return np.asarray(at_limit) & ~self.compute_terminated(achieved_goal, desired_goal)
+
     @property
     def _pegs_env(self) -> JumpingPegsEnv:
         env = self.env.unwrapped
@@ -142,10 +177,27 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             candidates = [goal for goal in self._listed_goals if goal != start] or [start]
             return candidates[self.np_random.integers(len(candidates))]
 
+        if not always_solvable(game.puzzle):
+            return self._board_on_a_walk()
+
         goal = start
         while goal == start:
             goal = self.np_random.permutation(np.frombuffer(start, np.uint8)).tobytes()
         return goal
+
+    def _board_on_a_walk(self) -> bytes:
+        """One that random moves reach from the start. The start itself if no move is legal."""
+        start = bytes(self._pegs_env._game.codes)
+        game = Game(self._pegs_env._game.puzzle, start)
+        reached: dict[bytes, None] = {}
+        for _ in range(game.puzzle.step_limit):
+            moves = list(game.legal_moves().values())
+            if not moves:
+                break
+            game.shift(*moves[self.np_random.integers(len(moves))])
+            reached[bytes(game.codes)] = None
+        candidates = [board for board in reached if board != start] or [start]
+        return candidates[self.np_random.integers(len(candidates))]
 
     def _with_goals(self, observation: np.ndarray) -> Observation:
         return {
@@ -170,3 +222,11 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         boards = (channels @ self._pattern.T).argmax(axis=2).astype(np.uint8)
         has_move = find_moves(puzzle, boards).legal.any(axis=1)
         return ~np.reshape(has_move, batch_shape)
+
+
+def _require_no_wrapper_ignored(env: gymnasium.Env) -> None:
+    """Goals have rewards of their own, and are drawn at each reset that passes through here."""
+    while isinstance(env, gymnasium.Wrapper):
+        if not isinstance(env, _HONOURED_WRAPPERS):
+            raise PegsError(f"put {type(env).__name__} outside GoalConditioned, and not inside it")
+        env = env.env

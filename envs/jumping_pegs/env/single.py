@@ -1,7 +1,8 @@
 """The Gymnasium environment."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import gymnasium
@@ -9,6 +10,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from jumping_pegs.env.attributes import TaskAttributes
+from jumping_pegs.env.generator import PCG64
 from jumping_pegs.env.observations import DEFAULT_OBSERVATION
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.spec import ENTRY_POINT, PortableSpec
@@ -35,8 +37,6 @@ class EnvState(NamedTuple):
     step_limit: int
     generator: dict[str, Any]
     """The state of `np_random`."""
-    stream: int | None
-    """The state of the stream that starts and slips come from, once `np_random` has seeded it."""
 
 
 class Watcher(Protocol):
@@ -152,7 +152,6 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         self.action_space = gymnasium.spaces.Discrete(self.task.actions)
 
         self._dealer: Batch | None = None
-        self._dealer_rng: np.random.Generator | None = None
         self._puzzle_index = -1  # No puzzle is laid out yet.
         self._begin_episode(puzzle_index=0, board=None)
 
@@ -233,6 +232,8 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         witness = self._witness
         chosen = witness.start if witness else self.task.chosen_start(options)
         super().reset(seed=seed)
+        if seed is not None or self._np_random is None:
+            self._np_random = np.random.Generator(PCG64(self.np_random_seed))
 
         puzzle_index, board = chosen or self._draw_start()
         self._begin_episode(puzzle_index, board)
@@ -282,16 +283,12 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
             'W_B'
         """
         self.times_read += 1
-        stream = None
-        if self._dealer and self._dealer_rng is self.np_random:
-            stream = int(self._dealer.games.streams[0])
         return EnvState(
             puzzle=self._game.puzzle,
             board=self._game.board,
             steps=self._episode_step_limit - self._steps_left,
             step_limit=self._episode_step_limit,
             generator=dict(self.np_random.bit_generator.state),
-            stream=stream,
         )
 
     def set_state(self, state: EnvState) -> tuple[np.ndarray, dict[str, Any]]:
@@ -316,10 +313,6 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         self._episode_step_limit = state.step_limit
         self._steps_left = state.step_limit - state.steps
 
-        if state.stream is None:
-            self._dealer_rng = None
-        else:
-            self._seeded_dealer().games.streams[0] = state.stream
         self.np_random.bit_generator.state = state.generator
 
         solved = self._game.solved
@@ -386,17 +379,19 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         """Draw a puzzle's index and a coded board. None stands for the standard start."""
         if not self.task.varies:
             return 0, None
-        dealer = self._seeded_dealer()
-        dealer.reset()
+        with self._dealing() as dealer:
+            dealer.reset()
         return dealer.position(0)
 
     def _slipped(self, action: int) -> int:
         """The action that is carried out when this one is chosen."""
         legal = self._mask().view(bool)
-        (carried_out,) = self._seeded_dealer().slipped(np.array([action]), legal[None])
+        with self._dealing() as dealer:
+            (carried_out,) = dealer.slipped(np.array([action]), legal[None])
         return int(carried_out)
 
-    def _seeded_dealer(self) -> "Batch":
+    @contextmanager
+    def _dealing(self) -> Iterator["Batch"]:
         """A batch of one game, which makes every random draw.
 
         That way a seed gives the same episodes here as in the batched environments.
@@ -406,11 +401,15 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
 
             self._dealer = Batch(self.task, 1)
 
-        # Gymnasium replaces `np_random` whenever the env is seeded.
-        if self._dealer_rng is not self.np_random:
-            self._dealer_rng = self.np_random
+        # Any other kind of generator cannot keep the stream, and so seeds a new one each time.
+        bits = self.np_random.bit_generator
+        if isinstance(bits, PCG64) and bits.stream is not None:
+            self._dealer.games.streams[0] = bits.stream
+        else:
             self._dealer.seed(0, self.np_random)
-        return self._dealer
+        yield self._dealer
+        if isinstance(bits, PCG64):
+            bits.stream = int(self._dealer.games.streams[0])
 
     def _begin_episode(self, puzzle_index: int, board: bytes | None) -> None:
         encoder = self._encoder

@@ -6,6 +6,7 @@ from typing import Any
 
 import gymnasium
 
+from jumping_pegs.env.shared_text import SharedText
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
@@ -58,7 +59,7 @@ class TextPlay(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         starts = [puzzle.start for puzzle in pegs_env.task.puzzles]
         characters = "".join(sorted(set(string.printable + "".join(starts))))
         longest = _MAX_WORDS_LENGTH + 2 * max(map(len, starts))
-        self.observation_space = gymnasium.spaces.Text(longest, charset=characters)
+        self.observation_space = SharedText(longest, charset=characters)
         self.action_space = gymnasium.spaces.Text(
             _MAX_ACTION_LENGTH, min_length=0, charset=characters
         )

@@ -75,21 +75,3 @@ def formula(puzzle: Puzzle) -> int | None:
     if puzzle.opposite_only and left_side == right_side:
         return None
     return row_minimum(*puzzle.size)
-
-
-def always_solvable(puzzle: Puzzle) -> bool:
-    """Whether every arrangement of the pegs is known to reach the goal.
-
-    On a row, slides put the holes anywhere and a jump swaps any two neighbouring pegs. On a full
-    grid the moves form a 2-connected graph with triangles, and Wilson's theorem on sliding puzzles
-    (1974) gives every permutation.
-    """
-    height = puzzle.geometry.height
-    width = puzzle.geometry.width
-    is_full_grid = puzzle.cells == height * width
-    has_jumps = max(height, width) >= 3 and puzzle.max_jump > 0
-
-    harmless_rules = {"ring", "max_jump"}
-    if height == 1:
-        harmless_rules.add("opposite_only")
-    return is_full_grid and has_jumps and puzzle.rules.keys() <= harmless_rules

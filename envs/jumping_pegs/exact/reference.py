@@ -24,10 +24,11 @@ from jumping_pegs.exact.crossings.rows import (
     require_provable,
 )
 from jumping_pegs.exact.distances import Distances
-from jumping_pegs.exact.formulas import always_solvable, formula
+from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.search.limits import searchable, state_count
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.rules import always_solvable
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.memory import usable_cores
 

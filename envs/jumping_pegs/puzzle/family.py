@@ -12,6 +12,7 @@ from jumping_pegs.utils import activity
 MAX_UP_TO = 100
 ROWS = "W{m}_B{n}"
 SQUARES = "square"
+_SHORT_NAMES = {"n-n": "W{n}_B{n}", "m-n": ROWS, SQUARES: SQUARES, "squares": SQUARES}
 _ARROW = " -> "
 _MEMBERS_BEFORE_PROGRESS = 1000
 
@@ -24,7 +25,8 @@ class Family:
 
     A template is a board in which `{...}` repeats the cell before it. The count is a sum of
     numbers and multiples of the sizes `n` and `m`, such as `{n}` or `{2n+1}`. So `W{n}__B{n}` has
-    one size and `W{m}_B{n}` has two. The template `square` gives square-3, square-5 and so on.
+    one size and `W{m}_B{n}` has two. `n-n` and `m-n` are short for the classic rows, and the
+    template `square` gives square-3, square-5 and so on.
 
     The goal is the start read backwards, unless another follows an arrow: `_W{n}B{n} -> _B{n}W{n}`.
 
@@ -54,8 +56,7 @@ class Family:
             )
 
         text = plain_text(template)
-        if text.lower() in (SQUARES, "squares"):
-            text = SQUARES
+        text = _SHORT_NAMES.get(text.lower(), text)
         vars(self)["template"] = text  # A frozen dataclass refuses ordinary assignment.
 
         if not self.variables:
@@ -139,7 +140,7 @@ def is_template(puzzle: object) -> bool:
     """Whether something given as a puzzle is a family."""
     if not isinstance(puzzle, str):
         return False
-    return puzzle.strip().lower() == SQUARES or bool(_size_letters(puzzle))
+    return plain_text(puzzle).lower() in _SHORT_NAMES or bool(_size_letters(puzzle))
 
 
 def _size_letters(template: str) -> set[str]:

@@ -193,3 +193,21 @@ def boards_along(puzzle: Puzzle, moves: Iterable[Move], board: str | None = None
     for move in moves:
         game.play(move)
         yield game.board
+
+
+def always_solvable(puzzle: Puzzle) -> bool:
+    """Whether every arrangement of the pegs is known to reach the goal.
+
+    On a row, slides put the holes anywhere and a jump swaps any two neighbouring pegs. On a full
+    grid the moves form a 2-connected graph with triangles, and Wilson's theorem on sliding puzzles
+    (1974) gives every permutation.
+    """
+    height = puzzle.geometry.height
+    width = puzzle.geometry.width
+    is_full_grid = puzzle.cells == height * width
+    has_jumps = max(height, width) >= 3 and puzzle.max_jump > 0
+
+    harmless_rules = {"ring", "max_jump"}
+    if height == 1:
+        harmless_rules.add("opposite_only")
+    return is_full_grid and has_jumps and puzzle.rules.keys() <= harmless_rules

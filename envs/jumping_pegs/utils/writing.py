@@ -1,6 +1,7 @@
 """Write files so that a crash or a full disk leaves the earlier version whole."""
 
 import os
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +10,8 @@ from typing import BinaryIO
 
 from jumping_pegs.utils.files import user_path
 
+PARTIAL = ".partial"
+"""The ending of a file that is being written. Each writer has its own."""
 _REPLACE_TRIES = 40
 _REPLACE_PAUSE_SECONDS = 0.05
 
@@ -16,7 +19,7 @@ _REPLACE_PAUSE_SECONDS = 0.05
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is complete and on disk."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}{PARTIAL}")
     try:
         with partial.open("wb") as stream:
             yield stream

@@ -13,6 +13,7 @@ from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.benchmarking.actions import as_actions
 from pegs_experiments.benchmarking.track import BoardSet, Track
 from pegs_experiments.evaluation.outcomes import Outcomes
+from pegs_experiments.evaluation.saved import require_replaceable
 from pegs_experiments.formatting import html_table, percent
 from pegs_experiments.intervals import wilson_interval
 from pegs_experiments.runs.layout import output_path
@@ -280,9 +281,12 @@ class Entry:
             file: the file to write.
 
         Raises:
-            PegsError: if `file` is a folder or one of a run's own files.
+            PegsError: if `file` is a folder or one of a run's own files, or if it holds anything
+                but an entry of this track, name and seed.
         """
-        write_bytes(output_path(file), self.as_bytes())
+        path = output_path(file)
+        require_same_entry(path, self.track.name, self.name, self.seed)
+        write_bytes(path, self.as_bytes())
 
     def as_bytes(self) -> bytes:
         """The file: the entry's JSON, and each game."""
@@ -293,6 +297,10 @@ class Entry:
     def _repr_html_(self) -> str:
         total = {"puzzle": self.track.title, "optimal": percent(self.score)}
         return html_table([*(size.summary() for size in self.sizes), total])
+
+
+def require_same_entry(path: Path, track: str, name: str, seed: int) -> None:
+    require_replaceable(path, kind=KIND, track=track, name=name, seed=seed)
 
 
 def interval(score: float, track: Track) -> tuple[float, float]:

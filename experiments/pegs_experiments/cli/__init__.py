@@ -11,26 +11,25 @@ from typing import TYPE_CHECKING, Annotated
 if TYPE_CHECKING:
     import typer
 
-COMMANDS = (
-    "solve",
-    "puzzles",
-    "table",
-    "train",
-    "evaluate",
-    "diagnose",
-    "prove",
-    "watch",
-    "play",
-    "check",
-    "dataset",
-    "sweep",
-    "report",
-    "benchmark",
-    "tasks",
-    "leaderboard",
-    "paper",
-)
+_GROUPS = {
+    "Train": ("train", "sweep", "dataset"),
+    "Compare": (
+        "evaluate",
+        "watch",
+        "report",
+        "diagnose",
+        "prove",
+        "benchmark",
+        "leaderboard",
+        "tasks",
+        "check",
+    ),
+    "Puzzle": ("play", "solve", "puzzles", "table", "paper"),
+}
+COMMANDS = {name: group for group, names in _GROUPS.items() for name in names}
+"""Each command's heading in `--help`."""
 
+_STATUS_PIPE_CLOSED = 1
 _STATUS_BAD_INPUT = 2
 _STATUS_INTERRUPTED = 130
 
@@ -44,7 +43,10 @@ def make_app(arguments: list[str]) -> "typer.Typer":
     """
     import typer
 
+    from pegs_experiments.cli.help import PlainCommand, PlainGroup
+
     app = typer.Typer(
+        cls=PlainGroup,
         help="Reinforcement learning against a known optimum: the jumping-pegs puzzle.",
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -65,7 +67,7 @@ def make_app(arguments: list[str]) -> "typer.Typer":
     def pegs(_: Annotated[bool, version] = False) -> None:
         """Makes `pegs` a group, however few commands it has."""
 
-    names: Sequence[str] = COMMANDS
+    names = list(COMMANDS)
     if arguments and arguments[0] in COMMANDS:
         names = [arguments[0]]
 
@@ -75,7 +77,7 @@ def make_app(arguments: list[str]) -> "typer.Typer":
             command = module.for_arguments(arguments)
         else:
             command = getattr(module, name)
-        app.command(name)(command)
+        app.command(name, cls=PlainCommand, rich_help_panel=COMMANDS[name])(command)
     return app
 
 
@@ -95,9 +97,13 @@ def run(arguments: Sequence[str]) -> int:
         message = error.format_message()
     except (PegsError, OSError, MemoryError) as error:
         from pegs_agents.user_code import is_users_error
+        from pegs_experiments.cli.output import is_closed_pipe
 
         if is_users_error(error):
             raise  # An error in the user's own code keeps its traceback.
+        if is_closed_pipe(error):
+            sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115
+            return _STATUS_PIPE_CLOSED
         message = _describe(error)
 
     one_line = " ".join(message.split())

@@ -7,7 +7,9 @@ from typer import Argument, Option
 
 import pegs_experiments
 from jumping_pegs.utils.files import printable
-from pegs_experiments.benchmarking.entry import Entry
+from pegs_experiments.benchmarking.entry import Entry, require_same_entry
+from pegs_experiments.benchmarking.harness import name_and_seed
+from pegs_experiments.benchmarking.track import load_track
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, print_json
 from pegs_experiments.cli.progress import showing_progress
@@ -50,6 +52,10 @@ def benchmark(
 ) -> None:
     """Score an agent, a file of move lists or a folder of runs on a frozen track."""
     outputs = Outputs([save], [agent], stdout_taken=json)
+    boards = load_track(track)
+    if save and save.is_file() and not boards.training:  # Refuse now, and not after a long wait.
+        require_same_entry(save, boards.name, *name_and_seed(agent, name, seed))
+
     with showing_progress():
         entry = pegs_experiments.benchmark(
             agent,
@@ -66,6 +72,8 @@ def benchmark(
             **code,
         )
 
+    if save:
+        require_same_entry(save, boards.name, entry.name, entry.seed)
     if json:
         print_json(entry.to_dict())
     elif not outputs.printing:

@@ -17,7 +17,13 @@ from pegs_experiments.cli.output import Outputs, arrow, print_json, print_shorte
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import BASELINES, load_agent, names_code, open_run
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
-from pegs_experiments.evaluation.saved import checked_name, checked_seed, results_as_bytes
+from pegs_experiments.evaluation.saved import (
+    KIND,
+    checked_name,
+    checked_seed,
+    require_replaceable,
+    results_as_bytes,
+)
 from pegs_experiments.evaluation.scoring import score_suite
 from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.formatting import csv_text, percent, text_table
@@ -68,6 +74,7 @@ def evaluate(
     if save:
         saved_name = checked_name(printable(run) if name is None else name)
         saved_seed = _training_seed(run, seed)
+        require_replaceable(save, kind=KIND, name=saved_name, seed=saved_seed)
     elif name is not None:
         raise PegsError("--name is for the file that --save writes; give that too")
 

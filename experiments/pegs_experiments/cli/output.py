@@ -1,5 +1,6 @@
 """What the commands print."""
 
+import errno
 import json
 import os
 import sys
@@ -25,6 +26,12 @@ _LINE_WIDTH = 80
 _GAP_BETWEEN_GRIDS = 3
 
 
+def is_closed_pipe(error: BaseException) -> bool:
+    """Windows reports a reader that has gone as an invalid argument, of no file."""
+    is_of_a_stream = isinstance(error, OSError) and error.filename is None
+    return is_of_a_stream and getattr(error, "errno", None) in (errno.EPIPE, errno.EINVAL)
+
+
 class _UnbreakableStream:
     """Drops its text once the reader has gone, as `head` does, so that files are still written."""
 
@@ -38,7 +45,9 @@ class _UnbreakableStream:
         try:
             self._stream.write(text)
             self._stream.flush()
-        except BrokenPipeError:
+        except OSError as error:
+            if not is_closed_pipe(error):
+                raise
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
         return len(text)
 

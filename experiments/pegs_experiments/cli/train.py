@@ -166,9 +166,8 @@ def _train(
     if json:
         scores = {tag: value for tag, value in trained.scores.items() if math.isfinite(value)}
         unsolved = unsolved_puzzles(trained)
-        print_json(
-            vars(trained) | {"run": str(trained.run), "scores": scores, "unsolved": unsolved}
-        )
+        fields = {key: value for key, value in vars(trained).items() if key != "_signal"}
+        print_json(fields | {"run": str(trained.run), "scores": scores, "unsolved": unsolved})
     else:
         print_outcome(trained)
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from jumping_pegs.exact.formulas import always_solvable, formula
+from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.reference import Basis
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.rules import Move
+from jumping_pegs.puzzle.rules import Move, always_solvable
 from pegs_agents.planners.games import ENDINGS
 from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.outcomes import Outcomes, mean

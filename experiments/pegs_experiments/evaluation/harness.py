@@ -29,6 +29,7 @@ def evaluate(
     trained_on: PuzzleLike | Sequence[PuzzleLike] | None = None,
     batched: bool = False,
     prove: bool = False,
+    deterministic: bool = True,
 ) -> Results:
     """Play an agent on each puzzle, and compare its games with the fewest moves possible.
 
@@ -64,6 +65,7 @@ def evaluate(
         batched: the function takes a batch of observations and masks, and keeps no state.
         prove: prove the fewest moves from each board of a classic row of up to 201 cells, on all
             cores. By default only a single `board` of up to 61 cells is proved.
+        deterministic: with False, a model samples its actions, and the results are `sampled`.
 
     Returns:
         A list with a `Result` for each puzzle, in order. A notebook shows it as a table, and its
@@ -96,6 +98,7 @@ def evaluate(
         env=env,
         trained_on=trained_on,
         batched=batched,
+        deterministic=deterministic,
     )
     suite = Suite.choose(
         player,

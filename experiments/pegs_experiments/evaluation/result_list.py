@@ -34,7 +34,8 @@ class Results(list[Result]):
 
         Raises:
             PegsError: if there are no games to save, `file` is a folder or one of a run's own
-                files, or `name` or `seed` is not valid.
+                files or holds anything but outcomes of this name and seed, or
+                `name` or `seed` is not valid.
             TooLargeError: if the file would be larger than 256 MiB.
         """
         save_results(self, file, name, seed)

@@ -167,6 +167,7 @@ class Result:
         training_slip: the chance of a slip in the agent's training. These games have none.
         opening: the first 12,000 moves of the game, solved or not.
         certified: the fewest moves on a long classic row, if a certificate proves them.
+        sampled: whether a model sampled its actions, and did not take the likeliest.
 
     Example:
         >>> from pegs_experiments import evaluate
@@ -201,6 +202,7 @@ class Result:
     training_slip: float = 0.0
     opening: list[Move] = field(default_factory=list, repr=False)
     certified: int | None = None
+    sampled: bool = False
 
     @property
     def steps(self) -> int | None:
@@ -263,6 +265,8 @@ class Result:
         if self.family is None:
             del flat["family"]
             del flat["conjectured"]
+        if not self.sampled:
+            del flat["sampled"]
         if self.certified is None:
             del flat["certified"]
         if self.best_known is None:
@@ -331,7 +335,7 @@ class Result:
         """The agent's moves. With a search, also its nodes, greedy play and the control."""
         searched = self.search
         if searched is None:
-            return {"learned": self.moves}
+            return {"sampled" if self.sampled else "learned": self.moves}
 
         columns = {
             "greedy": searched.greedy.moves,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from jumping_pegs.errors import PegsError, TooLargeError, quoted, whole_number
 from jumping_pegs.exact.reference import Basis, References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
-from jumping_pegs.utils.files import MIB
+from jumping_pegs.utils.files import MIB, read_bytes, user_path
 from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.games import ENDINGS
@@ -59,7 +60,23 @@ def save_results(results: Iterable[Result], file: str | Path, name: str | None, 
 
     if name is None:
         name = path.stem
+    require_replaceable(path, kind=KIND, name=checked_name(name), seed=checked_seed(seed))
     write_bytes(path, results_as_bytes(results, name, seed))
+
+
+def require_replaceable(file: str | Path, **identity: object) -> None:
+    """Saved games replace only those whose file has these same fields, such as name and seed."""
+    path = user_path(file)
+    if not path.is_file() or path.stat().st_size == 0:
+        return
+    with suppress(ValueError, AttributeError, RecursionError):
+        record = json.loads(read_bytes(path, _MAX_BYTES))
+        if all(record.get(key) == value for key, value in identity.items()):
+            return
+    raise PegsError(
+        f"{path} holds something other than this method's and seed's games, and would be lost; "
+        "save to another file, or delete it"
+    )
 
 
 def results_as_bytes(results: Iterable[Result], name: str, seed: int) -> bytes:
@@ -159,6 +176,7 @@ class _Entry(FileModel):
     searched: _Games | None = None
     untrained: _Games | None = None
     training_slip: float = 0.0
+    sampled: bool = False
 
 
 class _Board(FileModel):
@@ -223,6 +241,7 @@ def _write_entry(puzzle: Puzzle, result: Result) -> dict[str, Any]:
         conjectured=result.conjectured,
         greedy=_write_games(greedy),
         training_slip=result.training_slip,
+        sampled=result.sampled,
     )
     if searched:
         games.search = searched.search.options
@@ -297,6 +316,7 @@ def _read_games(puzzle: Puzzle, entry: _Entry, games: _Games) -> Result:
         family=entry.family,
         conjectured=entry.conjectured,
         training_slip=entry.training_slip,
+        sampled=entry.sampled,
     )
 
 

@@ -16,6 +16,7 @@ from pegs_agents.planners.greedy import Greedy
 from pegs_agents.planners.planner import Planner
 from pegs_agents.planners.search import Search, Searcher
 from pegs_agents.randomness import undisturbed_randomness
+from pegs_agents.user_agents import ModelAgent
 from pegs_experiments.evaluation.deriving import result_of, with_search
 from pegs_experiments.evaluation.held_out import with_conjectures
 from pegs_experiments.evaluation.outcomes import Outcomes
@@ -30,13 +31,14 @@ _MOST_GAMES_RECORDED = 2000
 def score_suite(agent: Agent, suite: Suite, search: Search | None = None) -> Results:
     """A result for each of the suite's puzzles. With a search, each also holds greedy play's."""
     results: dict[Puzzle, Result] = {}
+    samples = isinstance(agent, ModelAgent) and agent.samples
     with scoring(agent, search, suite.seed) as planners:
         for problem in suite:
             share_done = len(results) / len(suite)
             activity.report(f"Evaluating {problem.puzzle.short_name}", share_done)
             result = planners.score(problem, keep_flaw=True)
             slip = agent.training_slip(problem.puzzle)
-            results[problem.puzzle] = replace(result, training_slip=slip)
+            results[problem.puzzle] = replace(result, training_slip=slip, sampled=samples)
 
     if suite.board is None:
         results = with_conjectures(results, suite.family)

@@ -10,10 +10,10 @@ import numpy as np
 
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.distances import Distances
-from jumping_pegs.exact.formulas import always_solvable
 from jumping_pegs.exact.reference import References, distances, proved_references, reference
 from jumping_pegs.exact.search.limits import MAX_SEARCH_STATES
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.rules import always_solvable
 from pegs_agents.planners.games import Games
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES, Outcomes
 

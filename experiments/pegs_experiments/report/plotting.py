@@ -176,7 +176,7 @@ def _draw_series(axes: Axes, series: Series, style: dict[str, Any], lane: int) -
     """Each method of a panel has its own `lane` near the top, so that no cross hides another."""
     colour = style["color"]
     if series.level is not None:
-        axes.axhline(series.level, linewidth=1, **style | {"marker": ""})
+        axes.axhline(series.level, linewidth=1, markevery=[], **style)
     for xs, values in series.seeds:
         axes.plot(xs, values, color=colour, linewidth=0.5, alpha=0.4)
 

@@ -1,5 +1,6 @@
 """The episodes that a page lets its reader step through. `replay.js` draws them."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from jumping_pegs.errors import counted
@@ -44,7 +45,8 @@ def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
             if outcome_of(result) in (UNSOLVED, "wasteful"):
                 from_starts.append(_Episode(run, puzzle, result))
             if result.scrambled_outcomes and (flawed := result.scrambled_outcomes.flawed):
-                from_scrambled.append(_Episode(run, puzzle, result_of(flawed, None, None)))
+                game = replace(result_of(flawed, None, None), sampled=result.sampled)
+                from_scrambled.append(_Episode(run, puzzle, game))
 
     episodes = sorted(from_starts, key=lambda episode: episode.puzzle.cells)[:1]
     episodes += sorted(from_scrambled, key=_wasteful_then_small)[:1]
@@ -135,7 +137,9 @@ def _agent_side(result: Result, shown_moves: list[Move], kept_count: int) -> dic
     known_length = result.moves or kept_count
     may_be_longer = not result.solved and kept_count == KEPT_MOVES
     is_cut = len(shown_moves) < known_length or may_be_longer
-    return _side(f"The agent, greedy: {ending}", shown_moves, is_cut)
+    return _side(
+        f"The agent, {'sampling' if result.sampled else 'greedy'}: {ending}", shown_moves, is_cut
+    )
 
 
 def _reference_side(

@@ -158,6 +158,8 @@ def _on_standard_starts(runs: list[ReportedRun], experiment: Experiment) -> list
 
     optimal = [puzzle for puzzle in boards if outcomes[puzzle] == {"optimal"}]
     opening = "From" if is_baseline else "Playing greedily from"
+    if any(result.sampled for run in runs for result in run.results.values()):
+        opening = "Sampling its moves from"
     are_standard = all(_is_standard(_results_on(puzzle, runs)[0]) for puzzle in boards)
     opening += " the standard start" if are_standard else " the given start"
     sentences = []

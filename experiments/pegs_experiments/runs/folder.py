@@ -18,6 +18,7 @@ import filelock
 from jumping_pegs.errors import PegsError, one_line, quoted
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.utils.files import MIB, read_bytes
+from jumping_pegs.utils.writing import PARTIAL
 from pegs_agents.agent import Agent, Weights
 from pegs_agents.algorithm import with_training_settings
 from pegs_agents.algorithms import BUILT_IN, find_algorithm, installed_names
@@ -30,6 +31,7 @@ from pegs_experiments.runs.layout import (
     LOCK,
     METRICS,
     RECORD,
+    RUN_FILES,
     require_not_a_runs,
 )
 from pegs_experiments.runs.metrics import read_metrics
@@ -296,8 +298,11 @@ def require_unused(folder: Path) -> None:
 
 def _is_empty_folder(path: Path) -> bool:
     """What is left by a run that was killed before it wrote its record does not count."""
-    leftovers = {LOCK, f".{RECORD}.partial"}
-    return path.is_dir() and all(entry.name in leftovers for entry in path.iterdir())
+    return path.is_dir() and set(path.iterdir()) <= {path / LOCK, *_half_written(path)}
+
+
+def _half_written(folder: Path) -> list[Path]:
+    return [file for name in RUN_FILES for file in folder.glob(f".{name}*{PARTIAL}")]
 
 
 @contextmanager
@@ -312,6 +317,8 @@ def locked(folder: Path) -> Iterator[None]:
             f"delete {folder / LOCK}"
         ) from None
     with held:
+        for leftover in _half_written(folder):
+            leftover.unlink()
         yield
 
 

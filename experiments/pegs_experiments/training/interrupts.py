@@ -14,6 +14,7 @@ class _CutShort(BaseException):
 class StopRequest(threading.Event):
     """Set by either signal. A second Ctrl-C does not wait, and raises `KeyboardInterrupt`."""
 
+    signal_number: int | None = None
     _abortable = False
     """Whether a `cutting_short` block is running."""
     _ctrl_c_pressed = False
@@ -25,10 +26,19 @@ class StopRequest(threading.Event):
                 raise KeyboardInterrupt
             self._ctrl_c_pressed = True
 
+        self.signal_number = number
         self.set()
         if self._abortable:
             self._abortable = False
             raise _CutShort
+
+
+def raise_as_python_would(number: int | None) -> None:
+    """For a signal that was put off until the run was saved."""
+    if number == signal.SIGINT:
+        raise KeyboardInterrupt
+    if number is not None:
+        raise SystemExit(128 + number)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from pegs_experiments.runs.folder import (
 )
 from pegs_experiments.runs.metrics import Callback, Row
 from pegs_experiments.runs.own_code import TO_TRAIN, users_code
-from pegs_experiments.training.interrupts import stop_requests
+from pegs_experiments.training.interrupts import StopRequest, raise_as_python_would, stop_requests
 from pegs_experiments.training.picking import pick_method
 from pegs_experiments.training.warm_start import inherited
 
@@ -39,7 +39,7 @@ class Trained:
         steps: the environment steps of the whole run, those before a resume too.
         seconds: the training time of the whole run, with the evaluations along the way.
         stopped: why it stopped: `optimal` (early stopping), `steps` or `minutes` (that budget was
-            spent), `callback`, or `interrupted` (Ctrl-C or SIGTERM).
+            spent), or `callback`. The command's JSON may also say `interrupted`.
         scores: the last row of its curves, by tag, such as `eval/excess_moves`.
         picked: if `train` was given no `algo`, the settings that it picked. Passing them repeats
             the run.
@@ -51,6 +51,7 @@ class Trained:
     stopped: str
     scores: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
     picked: dict[str, Any] = field(default_factory=dict, compare=False)
+    _signal: int | None = field(default=None, compare=False, repr=False)
 
 
 def train(
@@ -83,7 +84,8 @@ def train(
 
     Every argument after `callback` is also a key of a config file, and overrides the file's value.
     None means the same as leaving an argument out: the file's value or the default applies.
-    Ctrl-C and SIGTERM finish the current round, save a checkpoint and return.
+    Ctrl-C and SIGTERM finish the current round, save a checkpoint, and then raise
+    `KeyboardInterrupt` or `SystemExit`.
 
     Args:
         config: a TOML file of settings.
@@ -158,7 +160,9 @@ def train(
         "eval_starts": eval_starts,
         "device": device,
     }
-    return begin(config, named | settings, out, callback=callback)
+    trained = begin(config, named | settings, out, callback=callback)
+    raise_as_python_would(trained._signal)
+    return trained
 
 
 def resume(
@@ -221,7 +225,9 @@ def resume(
         "bonus": bonus,
         "network": network,
     }
-    return go_on(Path(run), named | settings, callback=callback)
+    trained = go_on(Path(run), named | settings, callback=callback)
+    raise_as_python_would(trained._signal)
+    return trained
 
 
 def begin(
@@ -261,7 +267,7 @@ def start(
             if users_code(config) and not loop.has_begun:
                 remove_run(folder)  # Once the code is mended, the same command works.
             raise
-        return _summary(folder, progress, loop.latest_curves)
+        return _summary(folder, progress, loop.latest_curves, stop)
 
 
 def go_on(
@@ -292,7 +298,7 @@ def go_on(
         loop = TrainingLoop(config, fresh=run.unborn)
         with stop_requests() as stop:
             progress = loop.run(run, stop, watcher, callback)
-            return _summary(folder, progress, loop.latest_curves)
+            return _summary(folder, progress, loop.latest_curves, stop)
 
 
 def _require_callable(callback: object) -> None:
@@ -318,6 +324,8 @@ def _require_budget_not_passed(run: Run, steps: int | None) -> None:
         raise PegsError(f"steps is the run's total, and it has already taken {taken:,}")
 
 
-def _summary(folder: Path, progress: Progress, scores: Row) -> Trained:
+def _summary(folder: Path, progress: Progress, scores: Row, stop: StopRequest) -> Trained:
     assert progress.stopped
-    return Trained(folder, progress.steps, round(progress.seconds, 3), progress.stopped, scores)
+    seconds = round(progress.seconds, 3)
+    trained = Trained(folder, progress.steps, seconds, progress.stopped, scores)
+    return replace(trained, _signal=stop.signal_number)

@@ -1,5 +1,6 @@
 """The training loop that every algorithm shares: advance, evaluate, log, save."""
 
+import logging
 import math
 import threading
 import time
@@ -15,6 +16,7 @@ from pegs_agents.agent import Agent
 from pegs_agents.algorithm import with_training_settings
 from pegs_agents.algorithms import BUILT_IN
 from pegs_agents.randomness import (
+    OwnRandomness,
     generator_states,
     restore_generators,
     seed_generators,
@@ -33,6 +35,8 @@ from pegs_experiments.training.interrupts import cutting_short
 from pegs_experiments.training.recorder import Recorder, recording_failure, tagged
 from pegs_experiments.training.warm_start import load_initial_weights, require_same_observation
 
+_log = logging.getLogger(__name__)
+
 
 class TrainingLoop:
     """Trains one config. Making it checks everything that can be checked without a folder.
@@ -42,17 +46,20 @@ class TrainingLoop:
 
     def __init__(self, config: Config, fresh: bool = True) -> None:
         self._config = config
-        if users_code(config):
-            seed_generators(config.seed)
-        with _torch_threads(config.threads):
+        self._randomness = OwnRandomness()
+        with self._turn():
+            if users_code(config):
+                seed_generators(config.seed)
             self._learner = config.algorithm.learner(config, config.training_puzzles)
-        if fresh and config.init:
-            require_same_observation(config, config.init)
-            load_initial_weights(self._learner, config.init)
+            if fresh and config.init:
+                require_same_observation(config, config.init)
+                load_initial_weights(self._learner, config.init)
 
         self._evaluator = TrainingEvaluator(config)
         self._progress = Progress()
         self.latest_curves: Row = {}
+        self._untold_row: Row | None = None
+        self._has_noted_long_round = False
         self._film = Film()
         self._tally = None
         env = self._learner.training_env()
@@ -72,28 +79,37 @@ class TrainingLoop:
         self._callback = callback
         self._callback_said_stop = False
         self._callback_error: Exception | None = None
-        self._open(run)
+        with self._turn():
+            self._open(run)
         progress = self._progress
         self._clock_zero = time.monotonic() - progress.seconds
 
-        with _torch_threads(self._config.threads), recording_failure(run):
+        with recording_failure(run):
             if progress.unscored:
-                self._evaluate_on_schedule()
-                self._save_checkpoint()
+                with self._turn():
+                    self._evaluate_on_schedule()
+                    self._save_checkpoint()
+                self._tell_callback()
 
             reason = self._train_until_stopped(watcher)
 
-            # An interrupted run gets no final evaluation: an unbroken one would have none here.
-            if reason != "interrupted":
-                completed = self._finish()
-                if not completed:
+            with self._turn():
+                # An interrupted run gets no final evaluation: an unbroken one would have none here.
+                if reason != "interrupted" and not self._finish():
                     reason = "interrupted"
-            progress.stopped = reason
-            self._save_checkpoint()
+                progress.stopped = reason
+                self._save_checkpoint()
+            self._tell_callback()
 
         if self._callback_error:
             raise self._callback_error
         return progress
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Runs in several threads share the generators and torch's settings, and so take turns."""
+        with self._randomness.turn(), _torch_threads(self._config.threads):
+            yield
 
     @property
     def has_begun(self) -> bool:
@@ -139,10 +155,12 @@ class TrainingLoop:
             if reason:
                 return reason
 
-            self._train_one_round()
-            if progress.seconds - saved_at >= self._config.checkpoint_seconds:
-                self._save_checkpoint()
-                saved_at = self._seconds_trained()
+            with self._turn():
+                self._train_one_round()
+                if progress.seconds - saved_at >= self._config.checkpoint_seconds:
+                    self._save_checkpoint()
+                    saved_at = self._seconds_trained()
+            self._tell_callback()
             if watcher:
                 watcher(progress, self.latest_curves)
 
@@ -162,6 +180,7 @@ class TrainingLoop:
             raise PegsError(f"a round of {self._config.algo} did not add to its learner's steps")
 
         eval_every = self._config.eval_every
+        self._note_long_round(learner.steps - progress.steps)
         progress.unscored = learner.steps // eval_every > progress.steps // eval_every
         has_doubled = int(learner.steps).bit_length() > progress.steps.bit_length()
         progress.steps = int(learner.steps)
@@ -173,6 +192,16 @@ class TrainingLoop:
             self._evaluate_on_schedule()
         elif has_doubled and progress.steps < eval_every:
             self._add_early_frame()
+
+    def _note_long_round(self, steps: int) -> None:
+        eval_every = self._config.eval_every
+        was_asked_for = eval_every != self._config.algorithm.eval_every
+        if steps > eval_every and was_asked_for and not self._has_noted_long_round:
+            self._has_noted_long_round = True
+            _log.warning(
+                f"eval_every is {eval_every:,}, but a round takes {steps:,} steps or more, and an "
+                "evaluation waits for the end of one."
+            )
 
     def _add_early_frame(self) -> None:
         """The map should show a small puzzle being learned before the first evaluation."""
@@ -274,16 +303,16 @@ class TrainingLoop:
         if self._is_new_best(point):
             self._best_rank = point.rank
             self._run.save_best(self._learner.weights(), progress.steps, point.rank)
-        self._tell_callback()
+        self._untold_row = dict(self.latest_curves)
         return point
 
     def _tell_callback(self) -> None:
         """An error, such as Optuna's `TrialPruned`, is raised again once the run is saved."""
-        if self._callback is None:
+        row, self._untold_row = self._untold_row, None
+        if self._callback is None or row is None:
             return
         try:
-            with undisturbed_randomness():
-                answer = self._callback(dict(self.latest_curves))
+            answer = self._callback(row)
         except Exception as error:
             self._callback_error = error
             answer = False

@@ -1,0 +1,24 @@
+"""The bit generator behind an env's `np_random`."""
+
+from typing import Any
+
+import numpy as np
+
+
+class PCG64(np.random.PCG64):
+    """NumPy's, whose `state` also holds the stream that the env's starts and slips come from.
+
+    It has NumPy's name, which a state records, so that either takes the other's states.
+    """
+
+    stream: int | None = None
+    """None until the first draw seeds it from this generator."""
+
+    @property  # type: ignore[override]
+    def state(self) -> dict[str, Any]:
+        return {**super().state, "stream": self.stream}
+
+    @state.setter
+    def state(self, value: dict[str, Any]) -> None:
+        vars(np.random.PCG64)["state"].__set__(self, value)
+        self.stream = value.get("stream")
