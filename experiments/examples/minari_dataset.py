@@ -18,7 +18,8 @@ for seed in range(20):
     observations = [env.reset(seed=seed)[0]]
     steps: list[tuple[Any, ...]] = []
     while not steps or not steps[-1][2]:
-        action = dataset(exact, [env.unwrapped.board]).optimal[0].argmax()
+        labelled: Any = dataset(exact, [env.unwrapped.board])
+        action = labelled.optimal[0].argmax()
         observation, *outcome, _ = env.step(action)
         observations.append(observation)
         steps.append((action, *outcome))

@@ -22,13 +22,15 @@ _LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "\N{NO-BREAK SPACE}": "~",
 }
 _LATEX_ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True)
 )
+_IN_DEFAULT_FONTS = "ßæÆœŒøØłŁµ°±…“”\u2018\u2019\u2013\u2014\u00d7"
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 """The letters that LaTeX has a name for."""
-_LONGEST_WORD = 11
+_PIECE_OF_WORD = 8
 
 
 def percent(share: float | None) -> str:
@@ -95,18 +97,22 @@ def latex_table(rows: Sequence[Mapping[str, Any]], wrapped: Mapping[str, float])
 
 
 def _latex(text: str, may_break: bool) -> str:
-    """Text that compiles with LaTeX's default fonts. A long word may break anywhere."""
+    """Text that compiles with LaTeX's default fonts. A very long word may break."""
     words = []
     for word in unicodedata.normalize("NFC", text).split(" "):
-        joint = r"\allowbreak{}" if may_break and len(word) > _LONGEST_WORD else ""
-        words.append(joint.join(map(_latex_character, word)))
-    return " ".join(words)
+        is_too_long = may_break and len(word) > 2 * _PIECE_OF_WORD
+        pieces = re.findall(f".{{1,{_PIECE_OF_WORD}}}", word) if is_too_long else [word]
+        escaped = ["".join(map(_latex_character, piece)) for piece in pieces]
+        words.append(r"\allowbreak{}".join(escaped))
+    return re.sub("-(?=-)", "-{}", " ".join(words))
 
 
 def _latex_character(character: str) -> str:
     """What those fonts lack is written as its code point."""
-    if character.isascii():
+    if character.isascii() or character in _LATEX_SIGNS:
         return _LATEX_SIGNS.get(character, character)
+    if character in _IN_DEFAULT_FONTS:
+        return character
     letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _LATEX_ACCENTS:
         return f"\\{_LATEX_ACCENTS[marks[0]]}{{{letter}}}"

@@ -201,4 +201,4 @@ def test_the_report_charts_it_against_size(pegs, tmp_path):
     assert [row["best_known_rate"] for row in exact] == ["", "", "1.0", "1.0"]
     page = (tmp_path / "r.html").read_text()
     assert "100% best known" in page
-    assert ">against the best known<" in page
+    assert "a ring is against the" in page

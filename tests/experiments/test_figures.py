@@ -146,6 +146,26 @@ def test_a_curve_is_the_mean_of_its_seeds(many):
     assert series.samples[1000] == pytest.approx([1 / (1 + seed) for seed in range(12)], abs=1e-5)
 
 
+def test_a_curve_hides_no_peak_no_divergence_and_no_seed(tmp_path):
+    for seed in range(3):
+        with Tracker(tmp_path / str(seed), "1-1", name="mine", seed=seed) as tracker:
+            for step in range(400):
+                losses = [1000 if step == 201 else 1, float("nan") if step >= 100 else 5]
+                tracker.log(step, **({"loss": losses[seed]} if seed < 2 else {}))
+    (experiment,) = collect([str(tmp_path)], None)
+    (series,) = charts.curve_chart([comparison.Method.greedily(experiment)], "train/loss").series
+    assert series.caption == "mine (2 of 3 seeds logged it)"
+    assert (series.seeds[0][1].max(), series.failures, series.samples[399]) == (1000, {100}, [1])
+
+
+def test_an_entry_that_never_found_the_goal_is_drawn_and_labelled(pegs, tmp_path):
+    train(algo="q-table", puzzles="3-3", steps=64, out="runs/short")
+    benchmark("runs", "explore", quick=True, name="lost").save("entry.json")
+    assert pegs("leaderboard", "entry.json", "--plot", "b.svg").status == 0
+    assert "lost, not comparable" in (tmp_path / "b.svg").read_text()
+    assert pegs("leaderboard").status == 0
+
+
 def test_curves_that_cannot_be_drawn_are_refused(many, pegs):
     assert pegs("report", many, "--curves", "train/loss").refused("give --plot")
     misspelt = ("--plot", "c.png", "--curves", "train/loss", "train/los")
@@ -201,15 +221,20 @@ def test_any_number_of_cores_gives_equal_estimates(monkeypatch):
     assert np.array_equal(*estimates)
 
 
-NAMES = [LONG_NAME, "x" * 80, r"Ω é ø 白 Ж 🙂 \input{a} & 5% #_^~ <|> [1]"]
+NAMES = [
+    LONG_NAME,
+    "x" * 80,
+    "\u2018\u2019\u2013\u2014\u00d7",
+    r"Ω é ßæÆœŒøØłŁµ°±…“” a--b 白 Ж 🙂 \input{a} & 5% #_^~ <|> [1]",
+]
 
 
-def test_latex_is_ascii_and_fits_the_page(pegs, tmp_path):
+def test_latex_compiles_and_fits_the_page(pegs, tmp_path):
     entry = benchmark("pretrained", "standard")
     for number, name in enumerate(NAMES):
         replace(entry, name=name, play="undeclared").save(f"entries/{number}.json")
     pegs("leaderboard", "entries", "--out", "table.tex")
-    table = (tmp_path / "table.tex").read_text(encoding="ascii")
+    table = (tmp_path / "table.tex").read_text(encoding="utf-8")
     assert r"$\lambda$" in table
 
     if shutil.which("pdflatex"):

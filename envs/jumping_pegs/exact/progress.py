@@ -140,7 +140,7 @@ def first_wasted_move(
     """The first of these legal moves that is known to leave every shortest path, counted from 1.
 
     From a scrambled start of a long row, it is the first that leaves every best known solution.
-    Here and below, `table` may be that of the puzzle from another start, to save making one.
+    `table` may be that of the same puzzle from another start, which saves making one.
     """
     if not moves:
         return None

@@ -50,7 +50,11 @@ class Standing(NamedTuple):
     def label(self) -> str:
         """What tells it from the other methods of its table."""
         row = self.row
-        remarks = [row["settings"], row["search"], "baseline" if row["baseline"] else None]
+        remarks = [row["settings"], row["search"] or (row["play"] != "greedy" and row["play"])]
+        if row["baseline"]:
+            remarks.append("baseline")
+        if not row["comparable"]:
+            remarks.append("not comparable")
         return ", ".join(filter(None, [row["method"], *remarks]))
 
 
@@ -72,7 +76,8 @@ def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> Tabl
         methods = _methods(on_track, are_baselines=False)
         if not track.quick and not track.validation:
             methods += _methods(baselines(track), are_baselines=True)
-        tables[title] = _standings(methods)
+        if methods:
+            tables[title] = _standings(methods)
     return tables
 
 

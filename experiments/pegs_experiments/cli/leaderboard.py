@@ -57,6 +57,8 @@ def leaderboard(
         if sources and not entries:
             raise PegsError(f"none of these entries is of the track {tracks[0].name}")
     tables = leaderboards(entries, tracks)
+    if not tables:
+        raise PegsError(f"{track} has no baselines; give entries of your own")
 
     if json:
         print_json({"rows": all_rows(tables)})
@@ -99,8 +101,9 @@ def _written(tables: Tables, ending: str) -> str:
 
 def _for_a_page(row: Row) -> Row:
     """Two pairs of columns become one each."""
-    play, rank, method, score, interval, seeds, *_ = row.values()
-    spread = "; ".join(filter(None, [interval, seeds if "," in seeds else None]))
-    name = method if play == "greedy" else f"{play}: {method}"
-    first = {"rank": rank, "method": name, "score": score, _SPREAD: spread or None}
+    has_several_seeds = "," in row["each seed"]
+    spreads = [row["95% interval"], row["each seed"] if has_several_seeds else None]
+    spread = "; ".join(filter(None, spreads)).replace(": ", ":\N{NO-BREAK SPACE}")
+    name = row["method"] if row["play"] == "greedy" else f"{row['play']}: {row['method']}"
+    first = {"rank": row["rank"], "method": name, "score": row["score"], _SPREAD: spread or None}
     return first | {heading: row[heading] for heading in ("solved", "excess", "steps", "seconds")}

@@ -26,9 +26,10 @@ _TEXT_WIDTH = 96
 
 
 def for_arguments(arguments: list[str]) -> options.Command:
-    """The command, after rewriting `--on A B` in place as `--on A --on B`, and so `--curves`.
+    """The command, after rewriting `--on A B` in place as `--on A --on B`.
 
-    Each takes all the words up to the next flag, but a Typer option takes only one at a time.
+    `--curves` is rewritten too. Each takes all the words up to the next flag, but a Typer
+    option takes only one at a time.
     """
     rewritten: list[str] = []
     latest_flag = None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jumping_pegs.errors import PegsError, quoted, suggestion
+from jumping_pegs.errors import PegsError, counted, quoted, suggestion
 from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.benchmarking.leaderboard import Standing
 from pegs_experiments.report import plotting
@@ -13,12 +13,17 @@ from pegs_experiments.report.plotting import Chart, Scale, Series
 from pegs_experiments.report.sources import FINISHED, ReportedRun
 
 _MOST_POINTS = 120
-"""A longer learning curve is thinned to this many points."""
+"""A longer curve is thinned to this many points."""
 _FEWEST_SCRAMBLED_SIZES = 3
-_SHARES = ("eval/solve_rate", "eval/optimal_rate", "starts/solved_rate", "starts/optimal_rate")
-_STEPS = "environment steps"
-_CELLS = "cells on the board"
-_RINGS = "; a ring is against the best known"
+SHARES = {
+    "starts/optimal_rate": "scrambled boards optimal",
+    "eval/optimal_rate": "training puzzles optimal",
+    "starts/solved_rate": "scrambled boards solved",
+    "eval/solve_rate": "training puzzles solved",
+}
+"""The curves that are shares, the most informative first, and what each is a share of."""
+STEPS = "environment steps"
+CELLS = "cells on the board"
 
 
 def shared_charts(methods: Sequence[Method]) -> list[Chart]:
@@ -35,8 +40,9 @@ def shared_charts(methods: Sequence[Method]) -> list[Chart]:
 def curve_chart(methods: Sequence[Method], tag: str) -> Chart:
     """Any logged curve against steps."""
     series = [_curve_series(method, tag) for method in methods]
-    y_scale = plotting.share_scale if tag in _SHARES else plotting.plain_scale
-    chart = Chart(tag, series, _STEPS, tag, plotting.step_scale, y_scale)
+    y_scale = plotting.share_scale if tag in SHARES else plotting.plain_scale
+    xlabel = STEPS + ("; x: not finite" if any(each.failures for each in series) else "")
+    chart = Chart(tag, series, xlabel, tag, plotting.step_scale, y_scale)
     if not chart:
         rows = [row for method in methods for run in method.experiment.seeds for row in run.curves]
         tags = sorted({tag for row in rows for tag in row})
@@ -59,9 +65,8 @@ def _learning_curves(methods: Sequence[Method]) -> Chart:
         if method.experiment.is_reference:
             series.level = _share_of_successes(method, puzzles, shows_optimal)
         all_series.append(series)
-    ylabel = f"training puzzles {'optimal' if shows_optimal else 'solved'}"
     return Chart(
-        "Learning curves", all_series, _STEPS, ylabel, plotting.step_scale, plotting.share_scale
+        "Learning curves", all_series, STEPS, SHARES[tag], plotting.step_scale, plotting.share_scale
     )
 
 
@@ -72,14 +77,32 @@ def _share_of_successes(method: Method, puzzles: set[Puzzle], optimal: bool) -> 
 
 
 def _curve_series(method: Method, tag: str) -> Series:
-    """Values are interpolated between a run's evaluations. One that has stopped keeps its last."""
-    runs = method.experiment.seeds if method.greedy else []
-    curves = [(steps, values) for steps, values in (curve(run, tag) for run in runs) if len(steps)]
-    series = Series(method.label, seeds=curves)
-    all_steps = sorted({step for steps, _ in curves for step in steps})
-    for step in _thinned(np.array(all_steps)):
-        begun = [(steps, values) for steps, values in curves if steps[0] <= step]
-        series.samples[step] = [np.interp(step, steps, values) for steps, values in begun]
+    """Values are interpolated between a run's evaluations.
+
+    A run that has stopped keeps its last value, unless that was not finite.
+    """
+    trains = method.greedy and any(run.curves for run in method.experiment.seeds)
+    runs = method.experiment.seeds if trains else []
+    series = Series(method.label)
+    ends = []
+    for run in runs:
+        broken = [row["step"] for row in run.curves if not np.isfinite(row.get(tag, 0))]
+        series.failures.update(broken[:1])
+        steps, values = curve(run, tag)
+        if len(steps):
+            series.seeds.append((steps, values))
+            ends.append(steps[-1] if broken and broken[-1] > steps[-1] else np.inf)
+    if len(series.seeds) < len(runs):
+        series.remark = f"{len(series.seeds)} of {counted(len(runs), 'seed')} logged it"
+
+    all_steps = np.array(sorted({step for steps, _ in series.seeds for step in steps}))
+    evenly = np.linspace(0, len(all_steps) - 1, min(len(all_steps), _MOST_POINTS))
+    for step in all_steps[evenly.round().astype(int)]:
+        series.samples[step] = [
+            np.interp(step, steps, values)
+            for (steps, values), end in zip(series.seeds, ends, strict=True)
+            if steps[0] <= step <= end
+        ]
     return series
 
 
@@ -90,17 +113,20 @@ def has_curve(run: ReportedRun, tag: str) -> bool:
 
 
 def curve(run: ReportedRun, tag: str) -> tuple[np.ndarray, np.ndarray]:
-    """The steps at which a run logged a finite value under this tag, and those values."""
+    """The steps at which a run logged a finite value under this tag, and those values.
+
+    A long curve keeps its ends, and the lowest and the highest point of each short stretch.
+    """
     rows = [row for row in run.curves if np.isfinite(row.get(tag, np.nan))]
     steps = np.array([row["step"] for row in rows])
     values = np.array([row[tag] for row in rows])
-    return _thinned(steps), _thinned(values)
+    if len(rows) <= _MOST_POINTS:
+        return steps, values
 
-
-def _thinned(points: np.ndarray) -> np.ndarray:
-    """At most `_MOST_POINTS` evenly spaced entries, the first and the last among them."""
-    indices = np.linspace(0, len(points) - 1, min(len(points), _MOST_POINTS))
-    return points[indices.round().astype(int)]
+    kept = {0, len(rows) - 1}
+    for stretch in np.array_split(np.arange(len(rows)), _MOST_POINTS // 2 - 1):
+        kept |= {stretch[values[stretch].argmin()], stretch[values[stretch].argmax()]}
+    return steps[sorted(kept)], values[sorted(kept)]
 
 
 def _add(series: Series, cells: int, proved: float | None, best_known: float | None) -> None:
@@ -112,7 +138,11 @@ def _add(series: Series, cells: int, proved: float | None, best_known: float | N
 
 
 def _by_size(title: str, all_series: list[Series], ylabel: str, y_scale: Scale) -> Chart:
-    xlabel = _CELLS + (_RINGS if any(series.unproved for series in all_series) else "")
+    xlabel = CELLS
+    if any(series.unproved for series in all_series):
+        xlabel += "; a ring is against the best known"
+    if any(series.loose for series in all_series):
+        xlabel += "; lopsided rows are not joined"
     return Chart(title, all_series, xlabel, ylabel, plotting.size_scale, y_scale)
 
 
@@ -140,7 +170,7 @@ def _optimal_by_distance(methods: Sequence[Method]) -> Chart:
             played = [result for result in run.results.values() if result.puzzle == name]
             by_distance = played[0].scrambled.by_distance if played and played[0].scrambled else {}
             for distance, rates in (by_distance or {}).items():
-                _add(series, distance, rates.optimal_rate, None)
+                series.samples.setdefault(distance, []).append(rates.optimal_rate or 0)
         all_series.append(series)
     return Chart(
         "From scrambled boards",
@@ -188,7 +218,7 @@ def track_charts(title: str, standings: Sequence[Standing]) -> list[Chart]:
     """The score against size. An exploration track also has the share solved, and first success."""
     learners = [each for each in standings if each.row["play"] != "reference"]
     share = plotting.share_scale
-    wanted = {"best_rate": ("score", share)}
+    wanted: dict[str, tuple[str, Scale]] = {"best_rate": ("score", share)}
     if standings and standings[0].entries[0].track.training:
         wanted["solved_rate"] = ("solved", share)
         wanted["first_success"] = ("median first success; x: none", plotting.log_scale)
@@ -206,7 +236,11 @@ def _standing_series(standing: Standing, field: str) -> Series:
         for size in entry.sizes:
             cells = size.boards.puzzle.cells
             value = getattr(size, field)
-            _add(series, cells, value, None)
+            sides = size.boards.puzzle.size
             if value is None:
                 series.failures.add(cells)
+            elif sides and sides[0] != sides[1]:
+                series.loose.append((cells, value))
+            else:
+                series.samples.setdefault(cells, []).append(value)
     return series

@@ -5,6 +5,7 @@
 //   boards     each state's colour codes; the states are in order of distance
 //   distances  each state's moves to the goal, or -1 if there is no way
 //   moves      each state's legal moves, as [action, from, to, next state]
+//   slip, reward, step_limit, discount   for the key in map.html
 //   opens      the index of the frame that is shown first
 //   frames     the agent at each point of its training:
 //     steps      the training steps so far, or null

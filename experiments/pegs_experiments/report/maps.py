@@ -74,6 +74,8 @@ def state_map(run: str | Path) -> StateMap:
 
 def map_data(run: ReportedRun) -> dict[str, Any]:
     """The keys that `map.js` describes."""
+    if not run.config.puzzles:
+        raise NoMapError("that needs a run, or an agent that says what it trained on")
     puzzle = choose_puzzle(run.config.training_puzzles)
     if puzzle is None:
         raise NoMapError(
@@ -105,6 +107,7 @@ def map_data(run: ReportedRun) -> dict[str, Any]:
         "title": f"{puzzle}, seed {run.config.seed}",
         **picture_data(puzzle),
         "slip": mdp.slip,
+        "step_limit": mdp.step_limit,
         "reward": env_options.get("reward", "cost"),
         "discount": next((frame["gamma"] for frame in frames if "gamma" in frame), None),
         "start": mdp.start,

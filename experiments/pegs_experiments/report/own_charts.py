@@ -7,7 +7,7 @@ from matplotlib.ticker import NullFormatter
 from jumping_pegs.exact.formulas import formula, row_minimum
 from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.paper import ATTEMPTS
-from pegs_experiments.report.charts import curve, has_curve
+from pegs_experiments.report.charts import CELLS, SHARES, STEPS, curve, has_curve
 from pegs_experiments.report.comparison import Method
 from pegs_experiments.report.figures import inline_svg, new_axes
 from pegs_experiments.report.plotting import (
@@ -18,14 +18,6 @@ from pegs_experiments.report.plotting import (
     size_scale,
     step_scale,
 )
-
-_SEED_CURVE_LABELS = {
-    "starts/optimal_rate": "scrambled boards optimal",
-    "eval/optimal_rate": "training puzzles optimal",
-    "starts/solved_rate": "scrambled boards solved",
-    "eval/solve_rate": "training puzzles solved",
-}
-"""The metrics that `_seed_curves` can draw, the most informative first, and their axis labels."""
 
 _LANE_HEIGHT = 0.8
 """The share of a seed's lane that 100% fills."""
@@ -45,13 +37,13 @@ def own_charts(method: Method) -> dict[str, str]:
 def _seed_curves(axes: Axes, method: Method) -> None:
     """Each seed has a lane of its own, which is full at 100%."""
     runs = method.experiment.seeds
-    tags = (tag for tag in _SEED_CURVE_LABELS if any(has_curve(run, tag) for run in runs))
+    tags = (tag for tag in SHARES if any(has_curve(run, tag) for run in runs))
     tag = next(tags, None)
     if tag is None:
         return
 
     runs = [run for run in runs if has_curve(run, tag)]
-    ends = Series("")
+    ends = Series("the last steps, for the scale")
     for lane, run in enumerate(reversed(runs)):
         steps, values = curve(run, tag)
         tops = lane + _LANE_HEIGHT * values
@@ -62,8 +54,8 @@ def _seed_curves(axes: Axes, method: Method) -> None:
 
     labels = [str(run.config.seed) for run in reversed(runs)]
     axes.set_yticks(np.arange(len(runs)) + _LANE_HEIGHT / 2, labels)
-    axes.set(xlabel="environment steps", ylabel="seed")
-    axes.set_title(f"{_SEED_CURVE_LABELS[tag]}, from 0% to 100%")
+    axes.set(xlabel=STEPS, ylabel="seed")
+    axes.set_title(f"{SHARES[tag]}, from 0% to 100%")
     step_scale(axes, [ends])
 
 
@@ -88,11 +80,11 @@ def _moves_by_size(axes: Axes, method: Method) -> None:
     cells, moves = zip(*learned_points, strict=True)
     axes.plot(cells, moves, "o", color=COLOURS[0], ms=4, label="learned")
 
-    axes.set(yscale="log", xlabel="cells on the board", ylabel="moves")
+    axes.set(yscale="log", xlabel=CELLS, ylabel="moves")
     axes.yaxis.set_major_formatter(WHOLE_NUMBER)
     axes.yaxis.set_minor_formatter(NullFormatter())
     axes.legend()
-    size_scale(axes, [Series("", {length: [] for length in lengths})])
+    size_scale(axes, [Series("the sizes, for the scale", {length: [] for length in lengths})])
 
 
 def _points_on_paper_rows(method: Method) -> list[tuple[int, int]]:

@@ -15,7 +15,7 @@ from pegs_experiments.report.maps import NoMapError, map_data
 from pegs_experiments.report.numbers import Rows, readable_summary
 from pegs_experiments.report.own_charts import own_charts
 from pegs_experiments.report.plotting import Chart, figure_of
-from pegs_experiments.report.replays import replays
+from pegs_experiments.report.replays import lacks_scrambled_replay, replays
 from pegs_experiments.report.templates import template
 
 _METHODS_IN_A_TABLE = 6
@@ -100,6 +100,7 @@ def _sections(
             "summary": readable_rows[index],
             "charts": [(title, svg, False) for title, svg in drawn.items()],
             "replays": own_replays,
+            "lacks_replay": not experiment.is_reference and lacks_scrambled_replay(experiment),
             "map": own_map,
             "no_map": no_map,
         }

@@ -36,6 +36,7 @@ _PANEL_INCHES = (1.55, 0.5)
 """The width and height of one method's own panel, without its title."""
 _LINE_INCHES = 0.125
 _LETTERS_AN_INCH = 15
+_SHARE_FOR_VALUES = 0.56
 _LINEAR_EXCESS = 2
 """The scale of excess moves is linear up to this, and logarithmic above it."""
 
@@ -49,7 +50,9 @@ class Series:
         seeds: each seed's own curve, as its xs and values.
         failures: the xs that get a cross.
         unproved: the xs that are measured against the best known length, and get a ring.
+        loose: points that no line joins.
         level: a baseline's value at every x.
+        remark: what the legend adds to the label. With one, even an empty series is named.
     """
 
     label: str
@@ -57,10 +60,20 @@ class Series:
     seeds: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
     failures: set[float] = field(default_factory=set)
     unproved: set[float] = field(default_factory=set)
+    loose: list[tuple[float, float]] = field(default_factory=list)
     level: float | None = None
+    remark: str = ""
 
     def __bool__(self) -> bool:
-        return bool(self.samples or self.failures) or self.level is not None
+        return bool(self.xs or self.remark) or self.level is not None
+
+    @property
+    def xs(self) -> set[float]:
+        return {*self.samples, *self.failures, *(x for x, _ in self.loose)}
+
+    @property
+    def caption(self) -> str:
+        return f"{self.label} ({self.remark})" if self.remark else self.label
 
 
 Scale = Callable[[Axes, list[Series]], None]
@@ -77,7 +90,7 @@ class Chart:
     y_scale: Scale
 
     def __bool__(self) -> bool:
-        return any(series.samples or series.failures for series in self.series)
+        return any(series.xs for series in self.series)
 
     @property
     def shares_a_panel(self) -> bool:
@@ -94,9 +107,10 @@ def figure_of(charts: Sequence[Chart], columns: int = 1, titled: bool = True) ->
         columns = 1
     chart_width = width / columns
 
-    # In one column, the legend of the chart below may serve.
-    labels = [[series.label for series in chart.series if series] for chart in charts]
-    has_legend = [columns > 1 or ours != below for ours, below in pairwise([*labels, []])]
+    has_legend = [True] * len(charts)
+    if columns == 1:  # The legend of the chart below may serve.
+        for number, (chart, below) in enumerate(pairwise(charts)):
+            has_legend[number] = _captions(chart) != _captions(below)
     heights = [_height(*pair, chart_width) for pair in zip(charts, has_legend, strict=True)]
     row_heights = _row_maxima(heights, columns)
 
@@ -112,6 +126,10 @@ def figure_of(charts: Sequence[Chart], columns: int = 1, titled: bool = True) ->
     return figure
 
 
+def _captions(chart: Chart) -> list[str]:
+    return [series.caption for series in chart.series if series]
+
+
 def _row_maxima(values: Sequence[float], columns: int) -> list[float]:
     return [max(values[first : first + columns]) for first in range(0, len(values), columns)]
 
@@ -121,7 +139,7 @@ def _wrapped(text: str, inches: float) -> str:
 
 
 def _lines_of_labels(chart: Chart, inches: float) -> list[int]:
-    return [_wrapped(series.label, inches).count("\n") + 1 for series in chart.series if series]
+    return [_wrapped(caption, inches).count("\n") + 1 for caption in _captions(chart)]
 
 
 def _grid(chart: Chart, width: float) -> tuple[int, int]:
@@ -147,7 +165,7 @@ def _draw_together(part: Any, chart: Chart, width: float, has_legend: bool) -> N
             style: dict[str, Any] = {"color": COLOURS[number], "dashes": _DASHES[number]}
             style |= {"marker": _MARKERS[number], "fillstyle": "none", "markersize": 4}
             _draw_series(axes, series, style, lane=len(keys))
-            keys.append(Line2D([], [], label=_wrapped(series.label, width), **style))
+            keys.append(Line2D([], [], label=_wrapped(series.caption, width), **style))
     chart.x_scale(axes, chart.series)
     chart.y_scale(axes, chart.series)
     axes.set(xlabel=_wrapped(chart.xlabel, width), ylabel=_wrapped(chart.ylabel, 2))
@@ -162,7 +180,7 @@ def _draw_apart(part: Any, chart: Chart, width: float) -> None:
     panels = part.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     for number, (series, axes) in enumerate(zip(shown, panels, strict=False)):
         _draw_series(axes, series, {"color": COLOURS[0], "marker": ".", "markersize": 3}, lane=0)
-        axes.set_title(_wrapped(series.label, _PANEL_INCHES[0]), fontsize=6.5, pad=3)
+        axes.set_title(_wrapped(series.caption, _PANEL_INCHES[0]), fontsize=6.5, pad=3)
         axes.tick_params(labelsize=7, labelbottom=number + columns >= len(shown))
     chart.x_scale(panels[0], chart.series)
     chart.y_scale(panels[0], chart.series)
@@ -191,25 +209,26 @@ def _draw_series(axes: Axes, series: Series, style: dict[str, Any], lane: int) -
     if len(points) == 1:
         axes.plot(points * 2, lows + highs, marker="_", linewidth=0.8, color=colour)
 
+    for x, value in series.loose:
+        axes.plot(x, value, **style)
+
     ringed = sorted(series.unproved)
     ringed_means = [np.mean(series.samples[x]) for x in ringed]
     axes.plot(ringed, ringed_means, "o", fillstyle="none", ms=9, color=colour)
     failures = sorted(series.failures)
-    heights = [0.95 - 0.045 * lane] * len(failures)  # A share of the panel's height.
+    heights = [0.9 - 0.04 * lane] * len(failures)  # A share of the panel's height.
     axes.plot(failures, heights, "x", ms=4, color=colour, transform=axes.get_xaxis_transform())
-
-
-def _all_xs(all_series: list[Series]) -> set[float]:
-    return {x for series in all_series for x in (*series.samples, *series.failures)}
 
 
 def step_scale(axes: Axes, all_series: list[Series]) -> None:
     """It turns logarithmic if one method trained far longer than another."""
-    last_steps = [last for series in all_series if (last := max(series.samples, default=0))]
+    last_steps = [last for series in all_series if (last := max(series.xs, default=0))]
     shortest = max(min(last_steps, default=0), 1000)
     longest = max(last_steps, default=shortest)
     if longest > 20 * shortest:
-        axes.set_xscale("symlog", linthresh=10 ** int(math.log10(shortest)))
+        powers = range(int(math.log10(shortest)), int(math.log10(longest)) + 1)
+        axes.set_xscale("symlog", linthresh=10 ** powers[0])
+        axes.set_xticks([0, *(10**power for power in powers)])
     else:
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -218,7 +237,7 @@ def step_scale(axes: Axes, all_series: list[Series]) -> None:
 
 def size_scale(axes: Axes, all_series: list[Series]) -> None:
     """A logarithmic scale of cells. A narrow range has its ticks at the sizes."""
-    sizes = sorted(_all_xs(all_series))
+    sizes = sorted({x for series in all_series for x in series.xs})
     axes.set(xscale="log", xlim=(sizes[0] / 1.2, sizes[-1] * 1.2))
     if sizes[-1] > 5 * sizes[0]:
         axes.xaxis.set_major_locator(LogLocator(subs=(1,) if sizes[-1] > 50 * sizes[0] else (1, 3)))
@@ -245,18 +264,28 @@ def excess_scale(axes: Axes, all_series: list[Series]) -> None:
     """It is linear near zero, so that a little waste shows, and leaves room for the crosses."""
     values = [max(sample) for series in all_series for sample in series.samples.values()]
     largest = max([_LINEAR_EXCESS, *values])
-    powers = [10**power for power in range(1, int(math.log10(2.5 * largest)) + 1)]
+    powers = [10**power for power in range(1, int(math.log10(largest)) + 1)]
     small_ticks = [0, 1, 2] if largest < 10 else [0, 2]
     axes.set_yscale("symlog", linthresh=_LINEAR_EXCESS)
-    axes.set(ylim=(-0.2, 6 * largest**1.5), yticks=small_ticks + powers[:: 1 + len(powers) // 3])
+    axes.set_yticks(small_ticks + powers[:: 1 + len(powers) // 3])
+    _leave_room_for_crosses(axes, -0.2, largest)
     axes.yaxis.set_major_formatter(WHOLE_NUMBER)
     axes.yaxis.set_minor_locator(NullLocator())
 
 
-def log_scale(axes: Axes, _: list[Series]) -> None:
+def log_scale(axes: Axes, all_series: list[Series]) -> None:
     """For steps. It leaves room for the crosses."""
     axes.set_yscale("log")
-    low, high = axes.get_ylim()
-    axes.set_ylim(low, high * (high / low) ** 0.5)
+    values = [value for series in all_series for each in series.samples.values() for value in each]
+    values += [value for series in all_series for _, value in series.loose]
+    _leave_room_for_crosses(axes, min(values, default=1000) / 2, 2 * max(values, default=1000))
     axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_minor_locator(NullLocator())
+
+
+def _leave_room_for_crosses(axes: Axes, low: float, high: float) -> None:
+    """The values fill the lower part of the panel, and the crosses' lanes lie above them."""
+    scale = axes.yaxis.get_transform()
+    bottom, top_of_values = scale.transform(np.array([low, high]))
+    top = bottom + (top_of_values - bottom) / _SHARE_FOR_VALUES
+    axes.set_ylim(low, scale.inverted().transform(np.array([top]))[0])

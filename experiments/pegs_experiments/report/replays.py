@@ -56,6 +56,14 @@ def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
     return [_replay(episode, min(most_moves, KEPT_MOVES)) for episode in episodes]
 
 
+def lacks_scrambled_replay(experiment: Experiment) -> bool:
+    """Whether games from scrambled boards went wrong, but the moves of none were kept."""
+    results = [result for run in experiment.seeds for result in run.results.values()]
+    played = [games for result in results if (games := result.scrambled_outcomes)]
+    has_flaw = any(games.smallest_flaw() is not None for games in played)
+    return has_flaw and not any(games.flawed for games in played)
+
+
 def _wasteful_then_small(episode: _Episode) -> tuple[bool, int, int]:
     result = episode.result
     return not result.solved, episode.puzzle.cells, result.optimum or result.best_known or 0

@@ -169,26 +169,23 @@ def _on_standard_starts(runs: list[ReportedRun], experiment: Experiment) -> list
         sentences.append(f"{opening}{which_seeds} it is optimal on {where}.")
     elif any("optimal" in outcomes[puzzle] for puzzle in boards):
         sentences.append(f"{opening}, {_best_share(boards, runs)}.")
-    elif not all(outcomes[puzzle] <= {"best known", "solved"} for puzzle in boards):
-        is_known = all(
-            "solved" not in each and "best known" not in each for each in outcomes.values()
-        )
-        sentences.append(
-            f"{opening} it is {'' if is_known else 'known to be '}optimal on no board."
-        )
+    elif all(outcomes[puzzle] <= {UNSOLVED, "wasteful"} for puzzle in boards):
+        sentences.append(f"{opening} it is optimal on no board.")
 
     remaining = [puzzle for puzzle in boards if puzzle not in optimal]
     for shortfall, verb in _VERB_OF_OUTCOME.items():
         affected = [puzzle for puzzle in remaining if shortfall in outcomes[puzzle]]
         if not affected:
             continue
-        where = _named_by_exposure(affected, trained_on).replace(", and on ", ", and ")
-        counts = [_count_of(shortfall, puzzle, runs) for puzzle in affected]
-        seeds = ""
-        if min(counts) < len(runs):
-            how_many = " to ".join(map(str, sorted({min(counts), max(counts)})))
-            seeds = f", with {how_many} of {len(runs)} seeds"
-        sentences.append(f"It {verb} {where}{seeds}.")
+        by_seeds: dict[str, list[Puzzle]] = {}
+        for puzzle in affected:
+            count = _count_of(shortfall, puzzle, runs)
+            played = len(_results_on(puzzle, runs))
+            seeds = f", with {count} of {played} seeds" if count < played else ""
+            by_seeds.setdefault(seeds, []).append(puzzle)
+        for seeds, puzzles in by_seeds.items():
+            where = _named_by_exposure(puzzles, trained_on).replace(", and on ", ", and ")
+            sentences.append(f"It {verb} {where}{seeds}.")
         remaining = [puzzle for puzzle in remaining if puzzle not in affected]
     return sentences
 
@@ -204,7 +201,8 @@ def _count_of(wanted: str, puzzle: Puzzle, runs: list[ReportedRun]) -> int:
 def _best_share(boards: list[Puzzle], runs: list[ReportedRun]) -> str:
     """For when some seeds are optimal, but on no board all."""
     best = max(boards, key=lambda puzzle: _count_of("optimal", puzzle, runs))
-    share = f"it is optimal on {best} with {_count_of('optimal', best, runs)} of {len(runs)} seeds"
+    played = len(_results_on(best, runs))
+    share = f"it is optimal on {best} with {_count_of('optimal', best, runs)} of {played} seeds"
     return share if len(boards) == 1 else f"{share}, and on no board with more"
 
 

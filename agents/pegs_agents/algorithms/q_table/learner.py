@@ -61,7 +61,7 @@ class QTableLearner(Learner):
         return metrics | self._bonus.end_round()
 
     def _round_length(self) -> int:
-        """In steps of each game. A table learns fast, so its first round comes in parts."""
+        """In steps of each game. A table learns fast, so the rounds begin short and double."""
         whole = max(1, _STEPS_PER_ROUND // self._batch.size)
         taken = self.steps // self._batch.size
         return min(max(taken, 1), whole - taken % whole)
