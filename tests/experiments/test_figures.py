@@ -70,6 +70,14 @@ def test_the_answer_counts_the_seeds(many, pegs):
     assert "no board" not in answer
 
 
+def test_a_training_puzzle_that_is_not_played_still_counts_in_the_state(pegs, monkeypatch):
+    monkeypatch.setattr("pegs_experiments.report.collect._MOST_TRAINING_PUZZLES", 1)
+    train(algo="q-table", puzzles=["1-1", "6-5"], steps=8192, out="run")
+    tables = pegs("report", "run", "--on", "1-1", "--json").json
+    assert [row["outcome"] for row in tables["boards"]] == ["optimal"]
+    assert tables["runs"][0]["state"] == "did not solve"
+
+
 def test_runs_are_called_what_they_are(pegs, tmp_path):
     (train(out="runs/lost", steps=64, **TABLE).run / "run.json").unlink()
     tables = pegs("report", "pretrained", "runs", "--on", "2-2", "--out", "r.html", "--json").json

@@ -28,6 +28,7 @@ from pegs_experiments.runs.own_code import TO_PLAY, users_code
 
 _MOST_SCRAMBLED = 6
 """Every agent plays scrambled boards of at most this many shared puzzles."""
+_MOST_TRAINING_PUZZLES = 100
 _MOST_HELPERS = 3
 _CELLS_WORTH_SHARING = 500
 """With fewer cells in all the boards, scoring takes less time than starting a process does."""
@@ -128,11 +129,18 @@ def _by_size(puzzles: Iterable[Puzzle]) -> list[Puzzle]:
     return sorted(dict.fromkeys(puzzles), key=lambda puzzle: puzzle.cells)
 
 
+def _training_puzzles_shown(run: ReportedRun) -> list[Puzzle]:
+    """Of very many, only the n-n rows, if it has those."""
+    puzzles = run.config.training_puzzles
+    even_rows = [puzzle for puzzle in puzzles if puzzle.size and puzzle.size[0] == puzzle.size[1]]
+    return even_rows if even_rows and len(puzzles) > _MOST_TRAINING_PUZZLES else puzzles
+
+
 def _default_boards(runs: list[ReportedRun]) -> list[Puzzle]:
     """Every board that some run trained on, is usually evaluated on, or has a saved result for."""
     boards: list[Puzzle] = []
     for run in runs:
-        training_puzzles = run.config.training_puzzles
+        training_puzzles = _training_puzzles_shown(run)
         if run.agent and run.agent.learned:
             boards += usual_boards(run.agent, training_puzzles)
         boards += training_puzzles
@@ -165,13 +173,13 @@ def _score(
 ) -> None:
     """Play the run's agent, if it has one: greedily, and then with each search.
 
-    It always plays its training puzzles, because `run.state` depends on them.
+    It always plays the training puzzles that are shown, because `run.state` depends on them.
     """
     agent = run.agent
     if agent is None:
         return
 
-    training_puzzles = run.config.training_puzzles
+    training_puzzles = _training_puzzles_shown(run)
     if boards_were_named:
         affordable = boards
         scrambled_on = shared_scrambled

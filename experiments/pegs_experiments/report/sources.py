@@ -122,9 +122,10 @@ class ReportedRun:
         results = self._results_for_state()
         if not results:
             return "not scored"
-        if not all(result.solved for result in results):
+        logged = self._evaluation_of_unplayed()
+        if logged.get("eval/solve_rate", 1) < 1 or not all(result.solved for result in results):
             return "did not solve"
-        if any(
+        if logged.get("eval/optimal_rate", 1) < 1 or any(
             result.excess or result.over_best_known or result.illegal_actions for result in results
         ):
             return "solved with waste"
@@ -136,6 +137,14 @@ class ReportedRun:
     def knows_training_boards(self) -> bool:
         """Whether `state` is about its training puzzles, and not about all that it played."""
         return bool(self.config.puzzles) or any(r.trained_on for r in self.card.results.values())
+
+    def _evaluation_of_unplayed(self) -> Row:
+        """If some training puzzles were not played here, training's own row for these weights."""
+        if self.card.results.keys() >= set(self.config.training_puzzles):
+            return {}
+        row = next((row for row in self.curves if row["step"] == self.card.steps), {})
+        prefix = "no_slip/" if self.config.has_slips else ""
+        return {tag.removeprefix(prefix): row[tag] for tag in row if tag.startswith(prefix)}
 
     def _results_for_state(self) -> list[Result]:
         """Its results on its training puzzles, or all its results if it has none of those.
