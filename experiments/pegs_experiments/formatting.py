@@ -104,7 +104,7 @@ def _latex(text: str, may_break: bool) -> str:
         pieces = re.findall(f".{{1,{_PIECE_OF_WORD}}}", word) if is_too_long else [word]
         escaped = ["".join(map(_latex_character, piece)) for piece in pieces]
         words.append(r"\allowbreak{}".join(escaped))
-    return re.sub("-(?=-)", "-{}", " ".join(words))
+    return re.sub("-(?=-)", "-{}", " ".join(words))  # Two hyphens would become a dash.
 
 
 def _latex_character(character: str) -> str:
@@ -128,7 +128,7 @@ def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     writer = csv.DictWriter(text, _headings(rows), lineterminator="\n")
     writer.writeheader()
     for row in rows:
-        escaped = {heading: _escape_formula(value) for heading, value in row.items()}
+        escaped = {heading: _as_plain_text(value) for heading, value in row.items()}
         writer.writerow(escaped)
     return text.getvalue()
 
@@ -150,7 +150,7 @@ def _headings_and_cells(rows: Sequence[Mapping[str, Any]]) -> tuple[list[str], l
     return headings, [[cell(row.get(heading)) for heading in headings] for row in rows]
 
 
-def _escape_formula(value: Any) -> Any:
+def _as_plain_text(value: Any) -> Any:
     """Control codes are spelt out. A leading apostrophe makes a spreadsheet show text as it is."""
     if not isinstance(value, str):
         return value

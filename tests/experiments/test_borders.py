@@ -41,6 +41,8 @@ def test_tasks_with_answers_are_not_written_over(pegs, tmp_path):
         file.write_text(answered, encoding="utf-16")
         assert pegs(*command).refused("holds more than tasks")
         assert file.read_text(encoding="utf-16") == answered
+    file.write_text(f"# My notes\n{first}\n")
+    assert pegs(*command).refused("holds more than tasks")
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,9 @@ def test_a_save_replaces_only_that_of_its_own_name_and_seed(command, pegs, tmp_p
     before = (tmp_path / "saved.json").read_bytes()
     assert pegs(*saving, "--seed", 1).refused("would be lost")
     assert pegs(*saving, "--name", "other").refused("would be lost")
+    assert pegs("dataset", "1-1", "--out", "saved.json").refused("would be lost")
+    if "--quick" in saving:
+        assert pegs(*saving, "--validation").refused("would be lost")
     for result in (benchmark("random", "standard", quick=True, seed=1), evaluate("exact", "1-1")):
         with pytest.raises(PegsError, match="would be lost"):
             result.save("saved.json")
@@ -73,16 +78,21 @@ def test_two_writers_of_one_path_leave_one_whole_file(tmp_path):
 @pytest.mark.parametrize(
     ("number", "error"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
 )
-def test_in_python_a_signal_saves_and_raises(number, error, tmp_path):
+@pytest.mark.parametrize("prunes", [False, True])
+def test_in_python_a_signal_saves_and_raises(number, error, prunes, tmp_path):
+    def interrupt(row):
+        signal.raise_signal(number)
+        if prunes:
+            raise optuna.TrialPruned
+
     def objective(trial):
-        interrupt = lambda row: signal.raise_signal(number)  # noqa: E731
         return train(algo="q-table", puzzles="2-2", out=tmp_path, callback=interrupt).steps
 
     study = optuna.create_study()
     with pytest.raises(error):
         study.optimize(objective, n_trials=2)
     assert [trial.state.name for trial in study.trials] in (["FAIL"], ["RUNNING"])
-    assert Run(tmp_path).progress().stopped == "interrupted"
+    assert Run(tmp_path).progress().stopped == ("callback" if prunes else "interrupted")
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
@@ -107,6 +117,15 @@ def test_every_default_goal_can_be_reached(rules):
         goals.add(env.goal_board)
     assert len(goals) > 3
     assert all(solve(Puzzle("WW_BB", goal, sides="W,B", **rules)).moves for goal in goals)
+
+
+def test_goals_that_can_all_be_reached_are_still_shuffles():
+    env = GoalConditioned(JumpingPegsEnv("fore-and-aft"))
+    _, info = env.reset(seed=0)
+    puzzle = env.unwrapped.puzzle
+    shuffle = np.random.default_rng(0).permutation(puzzle.batch(puzzle.start)[0])
+    assert env.goal_board == puzzle.decode(shuffle)
+    assert info.keys() == env.step(0)[4].keys()
 
 
 def test_goals_are_made_again_from_the_spec_and_say_when_episodes_end():
@@ -159,10 +178,12 @@ def test_putting_back_the_generator_gives_the_same_starts_and_slips(own_generato
 
     state = env.np_random.bit_generator.state
     twin = copy.deepcopy(env)
+    new = JumpingPegsEnv("4-4", starts="shuffled", slip=0.5)
+    new.set_state(env.get_state())
     first = boards(env)
     assert boards(env) != first
     env.np_random.bit_generator.state = state
-    assert boards(env) == boards(twin) == first
+    assert boards(env) == boards(twin) == boards(new) == first
 
 
 def test_reset_infos_are_those_of_a_dummy_vec_env():
@@ -198,7 +219,7 @@ def test_a_model_may_sample_and_the_result_says_so(pegs):
 
 def test_an_eval_every_that_is_shorter_than_a_round_is_named(pegs, caplog):
     pegs("train", "1-1", "--algo", "q-table", "--eval-every", 64, "--steps", 8192)
-    assert caplog.text.count("eval_every is 64, but a round") == 1
+    assert caplog.text.count("eval_every is 64, but a round took up to 2,048") == 1
 
 
 def test_control_codes_stay_text_in_csv():
@@ -206,7 +227,9 @@ def test_control_codes_stay_text_in_csv():
     assert list(csv.reader(io.StringIO(text))) == [["name", "n"], [r"a\rb\x1b[31m", "1"]]
 
 
-def test_a_closed_pipe_as_windows_reports_it_ends_quietly(tmp_path):
+def test_a_closed_pipe_as_windows_reports_it_ends_quietly(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.platform", "win32")
+
     class Closed(io.TextIOWrapper):
         def write(self, text):
             raise OSError(errno.EINVAL, "Invalid argument")

@@ -20,5 +20,6 @@ class PCG64(np.random.PCG64):
 
     @state.setter
     def state(self, value: dict[str, Any]) -> None:
+        # `super()` cannot set a property, so NumPy's setter is called directly.
         vars(np.random.PCG64)["state"].__set__(self, value)
         self.stream = value.get("stream")

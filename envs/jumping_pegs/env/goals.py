@@ -20,6 +20,9 @@ _HONOURED_WRAPPERS = (
     gymnasium.wrappers.PassiveEnvChecker,
     gymnasium.wrappers.OrderEnforcing,
     gymnasium.wrappers.TimeLimit,
+    gymnasium.wrappers.FrameStackObservation,
+    gymnasium.wrappers.RenderCollection,
+    gymnasium.wrappers.HumanRendering,
     gymnasium.ObservationWrapper,
     gymnasium.ActionWrapper,
 )
@@ -60,7 +63,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         gymnasium.Wrapper.__init__(self, env)
         if not isinstance(env.unwrapped, JumpingPegsEnv):
             raise PegsError("goals need a single jumping-pegs env; wrap each one of a batch")
-        _require_no_wrapper_ignored(env)
+        _require_honoured_wrappers(env)
         task = self._pegs_env.task
         if len(task.puzzles) > 1:
             raise PegsError("goals need an env of one puzzle")
@@ -109,7 +112,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         observation, info = self.env.reset(seed=seed, options=options or None)
         self._goal = chosen_goal or self._draw_goal()
         self._pegs_env._game.aim_at(self._goal)
-        return self._with_goals(observation), info
+        return self._with_goals(observation), info | {_AT_LIMIT: False}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Take one action. The reward is that of `compute_reward`.
@@ -151,7 +154,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         return (achieved_goal == desired_goal).all(axis=-1) | self._is_dead_end(achieved_goal)
 
     def compute_truncated(self, achieved_goal: Any, desired_goal: Any, info: Any) -> Any:
-        """Whether a step would be cut off by the step limit, if its episode had this goal.
+        """Whether a step would be cut off by a step limit in this wrapper, under this goal.
 
         Args:
             achieved_goal: one board, or a batch of them.
@@ -177,7 +180,9 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             candidates = [goal for goal in self._listed_goals if goal != start] or [start]
             return candidates[self.np_random.integers(len(candidates))]
 
-        if not always_solvable(game.puzzle):
+        puzzle = game.puzzle
+        limits_moves = puzzle.forward_only or puzzle.opposite_only or puzzle.max_jump == 0
+        if limits_moves and not always_solvable(puzzle):
             return self._board_on_a_walk()
 
         goal = start
@@ -224,9 +229,12 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         return ~np.reshape(has_move, batch_shape)
 
 
-def _require_no_wrapper_ignored(env: gymnasium.Env) -> None:
+def _require_honoured_wrappers(env: gymnasium.Env) -> None:
     """Goals have rewards of their own, and are drawn at each reset that passes through here."""
     while isinstance(env, gymnasium.Wrapper):
         if not isinstance(env, _HONOURED_WRAPPERS):
-            raise PegsError(f"put {type(env).__name__} outside GoalConditioned, and not inside it")
+            raise PegsError(
+                f"put {type(env).__name__} outside GoalConditioned, and not inside it; "
+                "for make_vec_env, give a function that makes the whole env"
+            )
         env = env.env

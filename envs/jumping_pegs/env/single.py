@@ -313,6 +313,9 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         self._episode_step_limit = state.step_limit
         self._steps_left = state.step_limit - state.steps
 
+        has_stream = "stream" in state.generator
+        if has_stream != isinstance(self.np_random.bit_generator, PCG64):
+            self._np_random = np.random.Generator(PCG64() if has_stream else np.random.PCG64())
         self.np_random.bit_generator.state = state.generator
 
         solved = self._game.solved

@@ -282,10 +282,10 @@ class Entry:
 
         Raises:
             PegsError: if `file` is a folder or one of a run's own files, or if it holds anything
-                but an entry of this track, name and seed.
+                but an entry of these boards, name, seed and search.
         """
         path = output_path(file)
-        require_same_entry(path, self.track.name, self.name, self.seed)
+        require_same_entry(path, self.track, name=self.name, seed=self.seed, search=self.search)
         write_bytes(path, self.as_bytes())
 
     def as_bytes(self) -> bytes:
@@ -299,8 +299,10 @@ class Entry:
         return html_table([*(size.summary() for size in self.sizes), total])
 
 
-def require_same_entry(path: Path, track: str, name: str, seed: int) -> None:
-    require_replaceable(path, kind=KIND, track=track, name=name, seed=seed)
+def require_same_entry(path: Path, track: Track, **identity: object) -> None:
+    """An entry replaces only one on the same boards, whose further fields agree too."""
+    boards = {"checksum": track.checksum, "validation": track.validation, "quick": track.quick}
+    require_replaceable(path, kind=KIND, **boards, **identity)
 
 
 def interval(score: float, track: Track) -> tuple[float, float]:

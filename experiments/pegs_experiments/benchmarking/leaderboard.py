@@ -50,7 +50,9 @@ class Standing(NamedTuple):
     def label(self) -> str:
         """What tells it from the other methods of its table."""
         row = self.row
-        remarks = [row["settings"], row["search"] or (row["play"] != "greedy" and row["play"])]
+        remarks = [row["settings"], row["search"]]
+        if row["play"] != "greedy" and not row["search"]:
+            remarks.append(row["play"])
         if row["baseline"]:
             remarks.append("baseline")
         if not row["comparable"]:

@@ -51,10 +51,11 @@ def benchmark(
     code: dict[str, Any],
 ) -> None:
     """Score an agent, a file of move lists or a folder of runs on a frozen track."""
-    outputs = Outputs([save], [agent], stdout_taken=json)
-    boards = load_track(track)
-    if save and save.is_file() and not boards.training:  # Refuse now, and not after a long wait.
-        require_same_entry(save, boards.name, *name_and_seed(agent, name, seed))
+    outputs = Outputs([save], [agent], stdout_taken=json, saves_games=save)
+    boards = load_track(track, validation, quick)
+    if save and not boards.training:  # Refuse now, and not after a long wait.
+        entry_name, entry_seed = name_and_seed(agent, name, seed)
+        require_same_entry(save, boards, name=entry_name, seed=entry_seed)
 
     with showing_progress():
         entry = pegs_experiments.benchmark(
@@ -72,13 +73,12 @@ def benchmark(
             **code,
         )
 
-    if save:
-        require_same_entry(save, boards.name, entry.name, entry.seed)
     if json:
         print_json(entry.to_dict())
     elif not outputs.printing:
         _print_entry(entry)
     if save:
+        require_same_entry(save, boards, name=entry.name, seed=entry.seed, search=entry.search)
         outputs.write(save, entry.as_bytes())
 
 

@@ -70,7 +70,7 @@ def evaluate(
     wanted_starts = None if starts is None else read_starts(starts, ["all"], takes_count=True)
     search = choose_search(beam, astar, max_nodes)
     inputs = [starts, *(puzzles or ())]
-    outputs = Outputs([csv, save], inputs, stdout_taken=json)
+    outputs = Outputs([csv, save], inputs, stdout_taken=json, saves_games=save)
     if save:
         saved_name = checked_name(printable(run) if name is None else name)
         saved_seed = _training_seed(run, seed)

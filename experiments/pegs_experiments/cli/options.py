@@ -25,7 +25,7 @@ Player = Annotated[
 UpTo = Annotated[int | None, Option(metavar="K", help="Every m-n with 1 <= m, n <= K.")]
 FamilyOption = Annotated[
     str | None,
-    Option("--family", metavar="F", help="Let --up-to take this family: W{n}__B{n}, square."),
+    Option("--family", metavar="F", help="Let --up-to take this family: n-n, W{n}__B{n}, square."),
 ]
 Prove = Annotated[
     bool, Option("--prove", help="Prove the fewest moves on classic rows of up to 201 cells.")

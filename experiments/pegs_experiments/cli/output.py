@@ -28,8 +28,9 @@ _GAP_BETWEEN_GRIDS = 3
 
 def is_closed_pipe(error: BaseException) -> bool:
     """Windows reports a reader that has gone as an invalid argument, of no file."""
-    is_of_a_stream = isinstance(error, OSError) and error.filename is None
-    return is_of_a_stream and getattr(error, "errno", None) in (errno.EPIPE, errno.EINVAL)
+    if not isinstance(error, OSError) or error.filename is not None:
+        return False
+    return error.errno == errno.EPIPE or (sys.platform == "win32" and error.errno == errno.EINVAL)
 
 
 class _UnbreakableStream:
@@ -55,12 +56,14 @@ class _UnbreakableStream:
 class Outputs:
     """The files that a command will write, checked before its work begins. `-` is standard output.
 
-    A path is refused if it is also an input of the command, or a file of a run or a sweep.
+    A path is refused if it is also an input of the command, a file of a run or a sweep, or holds
+    saved games.
 
     Args:
         paths: The value of each output flag, with None for those not given.
         inputs: Arguments that may name files which the command reads.
         stdout_taken: Whether `--json` is using standard output.
+        saves_games: The path that is meant for saved games. Its command checks that one.
     """
 
     def __init__(
@@ -68,6 +71,7 @@ class Outputs:
         paths: Iterable[Path | None],
         inputs: Iterable[Path | str | None] = (),
         stdout_taken: bool = False,
+        saves_games: Path | None = None,
     ) -> None:
         wanted = [path for path in paths if path is not None]
         stdout_users = wanted.count(STDOUT)
@@ -90,6 +94,8 @@ class Outputs:
             if resolved.is_dir():
                 raise PegsError(f"{path} is a folder; name a file")
             require_not_a_runs(path)
+            if path != saves_games and resolved.is_file() and _holds_games(resolved):
+                raise PegsError(f"{path} holds saved games, and would be lost; choose another name")
             taken.add(resolved)
 
         has_files = any(path != STDOUT for path in wanted)
@@ -105,6 +111,13 @@ class Outputs:
             return
         write_bytes(path, data)
         print(f"Wrote {path}", file=sys.stderr if self._stdout_has_data else sys.stdout)
+
+
+def _holds_games(path: Path) -> bool:
+    from pegs_experiments.benchmarking.entry import KIND  # Loads Pydantic.
+    from pegs_experiments.evaluation.saved import holds_outcomes, names_kind
+
+    return holds_outcomes(path) or names_kind(path, KIND)
 
 
 def picture_format(path: Path) -> str:

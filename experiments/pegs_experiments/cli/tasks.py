@@ -103,9 +103,11 @@ def _require_only_tasks(path: Path) -> None:
     """Tasks can be made again, but nothing that somebody has added to their file can."""
     if path == STDOUT or not user_path(path).is_file():
         return
-    for _, line in json_lines(read_text(path, _MAX_FILE_BYTES), "prompt_version"):
-        if isinstance(line, PegsError) or not line.keys() <= _KEYS_OF_A_TASK:
-            raise PegsError(f"{path} holds more than tasks; write to another file, or delete it")
+    text = read_text(path, _MAX_FILE_BYTES)
+    lines = [line for _, line in json_lines(text, "prompt_version")]
+    tasks = [line for line in lines if isinstance(line, dict) and line.keys() <= _KEYS_OF_A_TASK]
+    if len(tasks) != sum(bool(line.strip()) for line in text.split("\n")):
+        raise PegsError(f"{path} holds more than tasks; write to another file, or delete it")
 
 
 def _track_tasks(name: str, validation: bool) -> list[Task]:

@@ -245,7 +245,8 @@ def _read_outcomes(path: Path) -> ReportedRun:
     except PegsError as damage:
         return ReportedRun(name, _stand_in_config(_UNKNOWN, name), _damaged_status(damage))
 
-    config = _stand_in_config(SAVED, saved.name or name)
+    is_sampled = any(result.sampled for _, result in saved.played)
+    config = _stand_in_config(SAVED, (saved.name or name) + (", sampled" if is_sampled else ""))
     config = config.model_copy(update={"seed": saved.seed})
     run = ReportedRun(name, config, "finished")
     run.card.unreadable.update(saved.unreadable)

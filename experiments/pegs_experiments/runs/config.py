@@ -58,7 +58,7 @@ class Config(Settings):
     name: str | None = Field(None, description="What reports call this run.")
     puzzles: list[dict[str, Any]]
     family: str | None = Field(
-        None, description="Let --up-to take this family: W{n}__B{n}, square."
+        None, description="Let --up-to take this family: n-n, W{n}__B{n}, square."
     )
     init: str | None = Field(None, description="Begin from this run's best weights and settings.")
     trained_before: list[dict[str, Any]] = Field(default_factory=list)

@@ -59,7 +59,7 @@ class TrainingLoop:
         self._progress = Progress()
         self.latest_curves: Row = {}
         self._untold_row: Row | None = None
-        self._has_noted_long_round = False
+        self._longest_round = 0
         self._film = Film()
         self._tally = None
         env = self._learner.training_env()
@@ -95,13 +95,16 @@ class TrainingLoop:
 
             with self._turn():
                 # An interrupted run gets no final evaluation: an unbroken one would have none here.
-                if reason != "interrupted" and not self._finish():
-                    reason = "interrupted"
+                if reason != "interrupted":
+                    completed = self._finish()
+                    if not completed:
+                        reason = "interrupted"
                 progress.stopped = reason
                 self._save_checkpoint()
             self._tell_callback()
 
-        if self._callback_error:
+        self._note_long_rounds()
+        if self._callback_error and not stop.is_set():  # A signal matters more.
             raise self._callback_error
         return progress
 
@@ -180,7 +183,7 @@ class TrainingLoop:
             raise PegsError(f"a round of {self._config.algo} did not add to its learner's steps")
 
         eval_every = self._config.eval_every
-        self._note_long_round(learner.steps - progress.steps)
+        self._longest_round = max(self._longest_round, learner.steps - progress.steps)
         progress.unscored = learner.steps // eval_every > progress.steps // eval_every
         has_doubled = int(learner.steps).bit_length() > progress.steps.bit_length()
         progress.steps = int(learner.steps)
@@ -193,14 +196,13 @@ class TrainingLoop:
         elif has_doubled and progress.steps < eval_every:
             self._add_early_frame()
 
-    def _note_long_round(self, steps: int) -> None:
+    def _note_long_rounds(self) -> None:
         eval_every = self._config.eval_every
         was_asked_for = eval_every != self._config.algorithm.eval_every
-        if steps > eval_every and was_asked_for and not self._has_noted_long_round:
-            self._has_noted_long_round = True
+        if was_asked_for and self._longest_round > eval_every:
             _log.warning(
-                f"eval_every is {eval_every:,}, but a round takes {steps:,} steps or more, and an "
-                "evaluation waits for the end of one."
+                f"eval_every is {eval_every:,}, but a round took up to {self._longest_round:,} "
+                "steps, and an evaluation waits for the end of one."
             )
 
     def _add_early_frame(self) -> None:
