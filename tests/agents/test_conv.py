@@ -77,7 +77,7 @@ def test_the_read_out_is_the_soft_minimum_of_alternating_sums():
 
 def test_new_runs_have_modes_and_saved_ones_keep_their_network(tmp_path):
     new = train(out=tmp_path / "new", puzzles="2-2", steps=0, **TINY).run
-    child = train(out=tmp_path / "child", init="pretrained-value", puzzles="2-2", steps=0).run
+    child = train(out=tmp_path / "child", init=DATA / "format-2/conv", puzzles="2-2", steps=0).run
     assert [Run(run).config.modes for run in (new, child, DATA / "format-2/conv")] == [4, 0, 0]
     with pytest.raises(PegsError, match="modes is a setting of the conv network"):
         train(algo="value", modes=2)
@@ -126,7 +126,7 @@ def test_a_diverged_loss_ends_the_run_and_is_reported(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_the_shipped_agents_claims_hold_on_a_sample():
     agent = load_agent("pretrained-value")
-    assert max(puzzle.cells for puzzle in agent.trained_on) == 17
+    assert max(puzzle.cells for puzzle in agent.trained_on) == 41
     assert all(result.optimal for result in evaluate(agent, ["9-9", "20-20", "31-31"]))
     assert evaluate(agent, "10-10", starts=300)[0].scrambled.optimal_rate > 0.95
     assert evaluate(agent, "40-40", starts=3)[0].scrambled.solved_rate == 1
