@@ -12,7 +12,7 @@ from PIL import Image
 
 from jumping_pegs import Distances, Puzzle, best_known
 from jumping_pegs.puzzle.rules import replay
-from pegs_agents.algorithms.value import agent as value_agent
+from pegs_agents.algorithms.value import whole_rows
 from pegs_experiments import Tracker, benchmark, evaluate, load_agent, state_map, train
 from pegs_experiments.report import charts, comparison
 from pegs_experiments.report.collect import collect
@@ -224,7 +224,7 @@ def test_any_number_of_cores_gives_equal_estimates(monkeypatch):
     boards = np.random.default_rng(0).permuted(puzzle.batch(*[puzzle.start] * 300), axis=1)
     estimates = []
     for cores in (1, 3):
-        monkeypatch.setattr(value_agent, "_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(whole_rows, "_cores", lambda cores=cores: cores)
         estimates.append(load_agent("pretrained-rows").cost_to_go(puzzle, boards))
     assert np.array_equal(*estimates)
 

@@ -22,11 +22,9 @@ class Network(nn.Module):
 
     Attributes:
         any_size: whether it also reads the observations of boards of other shapes.
-        uses_cores: whether, in play on a CPU, several threads should each take some batches.
     """
 
     any_size = False
-    uses_cores = False
 
     def batch_size(self, cells: int) -> int:
         """How many boards of this many cells it should be given at once in play."""

@@ -1,8 +1,7 @@
 """The value agent: a network that estimates how many moves a board still needs."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from jumping_pegs.env.observations import Encoder
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import as_keys
-from jumping_pegs.utils.memory import require_memory, usable_cores
+from jumping_pegs.utils.memory import require_memory
 from pegs_agents.agent import Estimator, Weights
 from pegs_agents.algorithms.shared.devices import find_device, require_device_memory
 from pegs_agents.algorithms.shared.network import Network, UsersNetwork
@@ -27,9 +26,6 @@ _BFLOAT16_BATCH_MULTIPLE = 128
 _WEIGHT_COPIES_IN_TRAINING = 10
 """With gradients, moments, the optimiser's work, an agent and a checkpoint."""
 
-_MOST_THREADS = 8
-
-_cores = cache(usable_cores)
 _symmetries = lru_cache(maxsize=256)(Symmetries)
 
 
@@ -88,8 +84,6 @@ class ValueAgent(Estimator):
         self.network.to(self.device).eval()
         if self.network.any_size:
             self._read_any_size()
-        uses_cores = self.network.uses_cores and self.device.type == "cpu" and not is_learning
-        self._threads = min(_cores(), _MOST_THREADS) if uses_cores else 1
 
     def untrained(self) -> "ValueAgent":
         return ValueAgent(self._settings, self.trained_on, None)
@@ -122,19 +116,10 @@ class ValueAgent(Estimator):
 
         costs = np.empty(len(prepared), np.float32)
         batch_size = self.network.batch_size(puzzle.cells)
-        batches = [slice(first, first + batch_size) for first in range(0, count, batch_size)]
-
-        def rate(batch: slice) -> None:
-            with torch.no_grad() if self.is_learning else torch.inference_mode():
+        with torch.no_grad() if self.is_learning else torch.inference_mode():
+            for first in range(0, count, batch_size):
+                batch = slice(first, first + batch_size)
                 costs[batch] = self.estimate(prepared[batch]).cpu().numpy()
-
-        # The batches are the same on any number of cores, and so are the results.
-        if len(batches) > 1 and self._threads > 1:
-            with ThreadPoolExecutor(self._threads) as pool:
-                list(pool.map(rate, batches))
-        else:
-            for batch in batches:
-                rate(batch)
 
         goal_key = np.void(puzzle.encode(puzzle.goal))
         solved = as_keys(boards) == goal_key

@@ -70,7 +70,6 @@ class ConvNetwork(Network):
     """
 
     any_size = True
-    uses_cores = True
 
     def __init__(
         self,

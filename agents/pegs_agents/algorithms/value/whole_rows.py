@@ -5,17 +5,24 @@ starts from the activations of the one before it, and only the cells that a diff
 reached are computed again. A test holds the result equal to that of the plain network.
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from jumping_pegs.utils.jit import compiled, compiled_with_blas
+from jumping_pegs.utils.memory import usable_cores
 
 COUNT_CLIP = 3
 """The running counts that a cell is shown are cut off at this size."""
 _ZERO = np.float32(0)
 _MARGIN = 2
 """The cells of zeros at each end of a row: as many as a jump reaches."""
+_LEAST_BOARDS_IN_A_PART = 16
+_MOST_PARTS = 8
 
 
 class Layers(NamedTuple):
@@ -60,12 +67,39 @@ def row_features(
     pairs_to_come = np.empty(code_count**2, np.int64)
     _fill_inputs(rows, code_count, use_counts, counts, pairs_to_come, inputs, count_totals)
 
+    features = np.empty((boards, cells, width), np.float32)
+    fill = partial(_fill_parts, inputs, layers, features)
+
+    # The parts are the same on any number of cores, and so are the results.
+    part_count = max(1, min(boards // _LEAST_BOARDS_IN_A_PART, _MOST_PARTS))
+    ends = [boards * part // part_count for part in range(part_count + 1)]
+    parts = [slice(first, end) for first, end in pairwise(ends)]
+    threads = min(_cores(), part_count)
+    helpers = [_pool(os.getpid()).submit(fill, parts[n::threads]) for n in range(1, threads)]
+    fill(parts[::threads])
+    for helper in helpers:
+        helper.result()
+    return features, count_totals
+
+
+_cores = cache(usable_cores)
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """A forked process has none of its parent's threads, so each process has its own."""
+    return ThreadPoolExecutor(_MOST_PARTS)
+
+
+def _fill_parts(
+    inputs: np.ndarray, layers: Layers, features: np.ndarray, parts: list[slice]
+) -> None:
+    _, cells, width = features.shape
     padded_cells = cells + 2 * _MARGIN
     activations = np.zeros((len(layers.weights) + 1, padded_cells, width), np.float32)
     products = np.empty((padded_cells, 3 * width), np.float32)
-    features = np.empty((boards, cells, width), np.float32)
-    _fill_features(inputs, layers, activations, products, features)
-    return features, count_totals
+    for part in parts:
+        _fill_features(inputs[part], layers, activations, products, features[part])
 
 
 @compiled
