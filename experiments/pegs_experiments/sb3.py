@@ -101,6 +101,7 @@ class TrackerCallback(BaseCallback):
         if self.tracker is None:
             self.tracker = Tracker(self._out, **self._tracker_options(recorded.values))
             self._tracked_model = self.model
+            self._first_hyperparameters = recorded.values
         if self.model is not self._tracked_model:
             raise PegsError("this callback already tracks another model; make one for each")
 
@@ -112,7 +113,8 @@ class TrackerCallback(BaseCallback):
         self.tracker.__exit__(KeyboardInterrupt, None, None)
         self._record_budget(self.tracker)
         records_training_env = self._options["env"] is None
-        if not (recorded.is_complete and records_training_env) and not self._options.get("name"):
+        is_recorded = recorded.is_complete and recorded.values == self._first_hyperparameters
+        if not (is_recorded and records_training_env) and not self._options.get("name"):
             self.tracker._stand_alone()
         self.tracker.__enter__()
         self.logger.output_formats.append(self._latest)

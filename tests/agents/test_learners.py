@@ -103,7 +103,10 @@ def test_masked_learners_never_try_an_illegal_action(algo, keys, any_illegal, mo
         return outcome
 
     monkeypatch.setattr(Batch, "step", watched)
-    advanced(learner_for(algo, forward_only=True, opposite_only=True, **keys)[0], 4)
+    advanced(
+        learner_for(algo, forward_only=True, opposite_only=True, **keys)[0],
+        8 if algo == "q-table" else 4,
+    )
     assert len(illegal) > 50
     assert any(illegal) == any_illegal
 

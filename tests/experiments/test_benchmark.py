@@ -12,7 +12,6 @@ from sb3_contrib import MaskablePPO
 from scipy.stats import binomtest
 
 from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, best_known, solve
-from jumping_pegs.exact.reference import distances
 from pegs_agents import Estimator
 from pegs_agents.agent import is_among
 from pegs_experiments import benchmark, evaluate, train
@@ -75,11 +74,10 @@ def test_a_track_is_rebuilt_as_it_is(name):
     assert building.build(text) == text
 
 
-@pytest.mark.slow
-def test_the_seed_of_the_first_grid_deals_none_of_the_latest():
-    dealt = set(Puzzle("square-5").texts(distances(Puzzle("square-5")).sample(1000, seed=1)))
-    assert dealt == set(load_track("grid-v1").sizes[0].boards)
-    assert not dealt & set(load_track("grid").sizes[0].boards)
+def test_the_latest_grid_is_dealt_by_a_generator_that_no_command_has():
+    boards = load_track("grid").sizes[0].boards
+    assert boards == building._philox_shuffles(Puzzle("square-5"), 1000, seed=1)
+    assert not set(boards) & set(load_track("grid-v1").sizes[0].boards)
 
 
 def test_an_entry_of_an_earlier_version_ranks_among_its_own(pegs):

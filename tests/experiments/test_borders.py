@@ -242,9 +242,9 @@ def test_a_log_file_gets_no_progress_for_short_work(monkeypatch, capsys):
     clock = [0]
     monkeypatch.setattr(activity.time, "monotonic", lambda: clock[0])
     with progress_bar("", delay=1) as show:
-        for clock[0] in (2, 9, 11):
+        for clock[0] in (2, 4, 6, 9):
             show(0, f"second {clock[0]}")
-    assert capsys.readouterr().err == "second 11 (0%)\n"
+    assert capsys.readouterr().err == "second 6 (0%)\n"
 
 
 def test_help_groups_the_commands_and_shows_switches_plainly(pegs):

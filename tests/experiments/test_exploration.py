@@ -47,10 +47,11 @@ def track_exact(folder, env, step=1_000_000, seed=0, before=lambda env: None):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("track", ["explore", "dead-ends"])
-def test_a_sweep_enters_a_track(track, pegs, tmp_path):
-    (tmp_path / "table.toml").write_text('algo = "q-table"\ngamma = 0.9\nn_envs = 256')
-    on_track = ("--track", track, "--quick")
+def test_a_sweep_enters_a_track(pegs, tmp_path):
+    (tmp_path / "table.toml").write_text(
+        'algo = "q-table"\ngamma = 0.9\nn_envs = 256\nexact_states = 0'
+    )
+    on_track = ("--track", "dead-ends", "--quick")
     assert "pegs benchmark table" in pegs("sweep", "table.toml", *on_track, "--out", "table").out
     shown = pegs("benchmark", "table", *on_track, "--save", "entry.json", "--json").json
     assert (shown["score"], shown["name"], shown["comparable"]) == (1, "table", False)

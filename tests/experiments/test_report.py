@@ -193,6 +193,13 @@ def page(runs, pegs, tmp_path):
         yield tab
 
 
+@pytest.fixture
+def blank_page(tmp_path):
+    (tmp_path / "blank.html").touch()
+    with browser_tab(tmp_path / "blank.html") as tab:
+        yield tab
+
+
 def boards(replay):
     return [figure.get_attribute("data-board") for figure in replay.locator("figure").all()]
 
@@ -239,7 +246,8 @@ def test_the_page_works_in_a_browser(page):
 
 
 @pytest.mark.slow
-def test_the_map_works_in_a_browser(page, tmp_path):
+def test_the_map_works_in_a_browser(blank_page, tmp_path):
+    page = blank_page
     trained = train(algo="q-table", puzzles="2-2", eval_every=2048, out=tmp_path / "table")
     (tmp_path / "map.html").write_text(state_map(trained.run).page)
     page.set_viewport_size({"width": 390, "height": 800})
@@ -277,7 +285,8 @@ def test_the_map_works_in_a_browser(page, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_peg_with_two_moves_asks_for_the_hole(page, tmp_path):
+def test_a_peg_with_two_moves_asks_for_the_hole(blank_page, tmp_path):
+    page = blank_page
     trained = train(algo="q-table", puzzles="_W_B", steps=2048, out=tmp_path / "holes")
     (tmp_path / "map.html").write_text(state_map(trained.run).page)
     page.goto((tmp_path / "map.html").as_uri())

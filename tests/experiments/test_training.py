@@ -267,8 +267,10 @@ def keywords_of(function):
 
 
 def test_each_named_setting_is_passed_on(monkeypatch):
-    monkeypatch.setattr(launch, "begin", lambda _file, keys, _out, **more: keys | more)
-    monkeypatch.setattr(launch, "go_on", lambda _folder, keys, **more: keys | more)
+    monkeypatch.setattr(
+        launch, "begin", lambda _file, keys, _out, raises_signals, **more: keys | more
+    )
+    monkeypatch.setattr(launch, "go_on", lambda _folder, keys, raises_signals, **more: keys | more)
 
     settings = {name: object() for name in keywords_of(train) if name != "out"}
     assert {"algo", "puzzles", "seed", "steps", "observation"} <= settings.keys()

@@ -167,6 +167,7 @@ class Entry:
         trained_outside: the agent's training puzzles that the track does not allow. None if
             nobody has said what it trained on.
         training: for a saved run, its `config`, `steps` and `seconds`. Otherwise None.
+        shorter_than_best_known: empty, since every length of today's tracks is proved.
         notes: what made misses of some answers, runs or games, or that slips were left out.
         is_named: whether the user chose `name`, which may then pool it with other seeds.
         tuned: whether a shipped baseline's settings were tuned on the validation boards.
@@ -180,6 +181,7 @@ class Entry:
     sizes: list[SizeScore]
     trained_outside: list[str] | None
     training: Training | None = None
+    shorter_than_best_known: list[object] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_named: bool = True
     tuned: bool = False
@@ -220,11 +222,6 @@ class Entry:
     def checked(self) -> bool:
         """Whether it holds its moves, which are replayed when it is read."""
         return all(size.actions is not None for size in self.sizes)
-
-    @property
-    def shorter_than_best_known(self) -> list[object]:
-        """Always empty, since every length of a track is proved."""
-        return []
 
     @property
     def why_not_comparable(self) -> str | None:

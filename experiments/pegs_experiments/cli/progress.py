@@ -57,9 +57,9 @@ def showing_progress(delay: float = 2.0) -> Iterator[None]:
 def progress_bar(title: str, delay: float = 0.0) -> Iterator[Show]:
     """A function that takes the share done and a note, and shows them after `delay` seconds.
 
-    A terminal gets a bar. A log file gets a line after every ten seconds.
+    A terminal gets a bar. A log file gets a line after five seconds, and then every ten.
     """
-    due = time.monotonic() + (delay if sys.stderr.isatty() else _SECONDS_BETWEEN_LOG_LINES)
+    due = time.monotonic() + (delay if sys.stderr.isatty() else _SECONDS_BETWEEN_LOG_LINES / 2)
     with ExitStack() as stack:
         bar: Any = None  # Opened when it is first shown.
 

@@ -166,8 +166,9 @@ def _train(
     if json:
         scores = {tag: value for tag, value in trained.scores.items() if math.isfinite(value)}
         unsolved = unsolved_puzzles(trained)
-        fields = {key: value for key, value in vars(trained).items() if key != "_signal"}
-        print_json(fields | {"run": str(trained.run), "scores": scores, "unsolved": unsolved})
+        print_json(
+            vars(trained) | {"run": str(trained.run), "scores": scores, "unsolved": unsolved}
+        )
     else:
         print_outcome(trained)
 

@@ -33,14 +33,6 @@ class StopRequest(threading.Event):
             raise _CutShort
 
 
-def raise_as_python_would(number: int | None) -> None:
-    """For a signal that was put off until the run was saved."""
-    if number == signal.SIGINT:
-        raise KeyboardInterrupt
-    if number is not None:
-        raise SystemExit(128 + number)
-
-
 @contextmanager
 def cutting_short(stop: threading.Event) -> Iterator[None]:
     """A signal leaves this block at once. It is for work that can be dropped and done again.
@@ -59,8 +51,11 @@ def cutting_short(stop: threading.Event) -> Iterator[None]:
 
 
 @contextmanager
-def stop_requests() -> Iterator[StopRequest]:
-    """Give an event that either signal sets. Outside the main thread, signals stay as they are."""
+def stop_requests(raises: bool = False) -> Iterator[StopRequest]:
+    """Give an event that either signal sets. Outside the main thread, signals stay as they are.
+
+    If it `raises`, a signal that was heard becomes an exception when the block has ended.
+    """
     stop = StopRequest()
     earlier_handlers = {}
     if threading.current_thread() is threading.main_thread():
@@ -72,6 +67,11 @@ def stop_requests() -> Iterator[StopRequest]:
     finally:
         for number, handler in earlier_handlers.items():
             signal.signal(number, handler)
+
+    if raises and stop.signal_number == signal.SIGINT:
+        raise KeyboardInterrupt
+    if raises and stop.signal_number:
+        raise SystemExit(128 + stop.signal_number)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from pegs_experiments.runs.folder import (
 )
 from pegs_experiments.runs.metrics import Callback, Row
 from pegs_experiments.runs.own_code import TO_TRAIN, users_code
-from pegs_experiments.training.interrupts import StopRequest, raise_as_python_would, stop_requests
+from pegs_experiments.training.interrupts import stop_requests
 from pegs_experiments.training.picking import pick_method
 from pegs_experiments.training.warm_start import inherited
 
@@ -51,7 +51,6 @@ class Trained:
     stopped: str
     scores: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
     picked: dict[str, Any] = field(default_factory=dict, compare=False)
-    _signal: int | None = field(default=None, compare=False, repr=False)
 
 
 def train(
@@ -160,9 +159,7 @@ def train(
         "eval_starts": eval_starts,
         "device": device,
     }
-    trained = begin(config, named | settings, out, callback=callback)
-    raise_as_python_would(trained._signal)
-    return trained
+    return begin(config, named | settings, out, callback=callback, raises_signals=True)
 
 
 def resume(
@@ -225,9 +222,7 @@ def resume(
         "bonus": bonus,
         "network": network,
     }
-    trained = go_on(Path(run), named | settings, callback=callback)
-    raise_as_python_would(trained._signal)
-    return trained
+    return go_on(Path(run), named | settings, callback=callback, raises_signals=True)
 
 
 def begin(
@@ -236,12 +231,13 @@ def begin(
     out: str | Path | None,
     watcher: Watcher | None = None,
     callback: Callback | None = None,
+    raises_signals: bool = False,
 ) -> Trained:
     """`start` a run. `settings` beat the file, and both beat what is inherited or picked."""
     file_keys = read_config(Path(file)) if file else {}
     keys = inherited(overlay(file_keys, settings))
     picked = {} if "algo" in keys else pick_method(keys)
-    trained = start(make_config(**keys, **picked), out, watcher, callback)
+    trained = start(make_config(**keys, **picked), out, watcher, callback, raises_signals)
     return replace(trained, picked=picked)
 
 
@@ -250,6 +246,7 @@ def start(
     out: str | Path | None,
     watcher: Watcher | None = None,
     callback: Callback | None = None,
+    raises_signals: bool = False,
 ) -> Trained:
     """Train a new run in `out`, or in a new folder under `runs/`."""
     _require_callable(callback)
@@ -259,7 +256,7 @@ def start(
     from pegs_experiments.training.loop import TrainingLoop  # Loads torch.
 
     loop = TrainingLoop(config)  # This comes first, so that a refused config leaves no folder.
-    with stop_requests() as stop, locked(folder):
+    with stop_requests(raises_signals) as stop, locked(folder):
         run = Run.create(folder, config)
         try:
             progress = loop.run(run, stop, watcher, callback)
@@ -267,7 +264,7 @@ def start(
             if users_code(config) and not loop.has_begun:
                 remove_run(folder)  # Once the code is mended, the same command works.
             raise
-        return _summary(folder, progress, loop.latest_curves, stop)
+        return _summary(folder, progress, loop.latest_curves)
 
 
 def go_on(
@@ -275,6 +272,7 @@ def go_on(
     settings: dict[str, Any],
     watcher: Watcher | None = None,
     callback: Callback | None = None,
+    raises_signals: bool = False,
 ) -> Trained:
     """Resume the run in `folder`, changing the settings that are not None."""
     _require_callable(callback)
@@ -296,9 +294,9 @@ def go_on(
         from pegs_experiments.training.loop import TrainingLoop  # Loads torch.
 
         loop = TrainingLoop(config, fresh=run.unborn)
-        with stop_requests() as stop:
+        with stop_requests(raises_signals) as stop:
             progress = loop.run(run, stop, watcher, callback)
-            return _summary(folder, progress, loop.latest_curves, stop)
+            return _summary(folder, progress, loop.latest_curves)
 
 
 def _require_callable(callback: object) -> None:
@@ -324,8 +322,6 @@ def _require_budget_not_passed(run: Run, steps: int | None) -> None:
         raise PegsError(f"steps is the run's total, and it has already taken {taken:,}")
 
 
-def _summary(folder: Path, progress: Progress, scores: Row, stop: StopRequest) -> Trained:
+def _summary(folder: Path, progress: Progress, scores: Row) -> Trained:
     assert progress.stopped
-    seconds = round(progress.seconds, 3)
-    trained = Trained(folder, progress.steps, seconds, progress.stopped, scores)
-    return replace(trained, _signal=stop.signal_number)
+    return Trained(folder, progress.steps, round(progress.seconds, 3), progress.stopped, scores)
