@@ -278,7 +278,9 @@ def log_scale(axes: Axes, all_series: list[Series]) -> None:
     axes.set_yscale("log")
     values = [value for series in all_series for each in series.samples.values() for value in each]
     values += [value for series in all_series for _, value in series.loose]
-    _leave_room_for_crosses(axes, min(values, default=1000) / 2, 2 * max(values, default=1000))
+    high = 2 * max(values, default=1000)
+    axes.set_yticks([10**power for power in range(int(math.log10(high)) + 1)])
+    _leave_room_for_crosses(axes, min(values, default=1000) / 2, high)
     axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_minor_locator(NullLocator())
 
