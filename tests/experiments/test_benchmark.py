@@ -166,7 +166,9 @@ def test_a_parents_training_counts_too(tmp_path):
 @pytest.mark.slow
 def test_the_shipped_entry_is_what_the_shipped_agent_plays():
     (shipped,) = [
-        entry for entry in baselines(load_track("size")) if entry.name == "pretrained-rows"
+        entry
+        for entry in baselines(load_track("size"))
+        if (entry.name, entry.play) == ("pretrained-rows", "greedy")
     ]
     played = benchmark("pretrained-rows", "size", quick=True)
     assert played.training.config.items() >= shipped.training.config.items()
