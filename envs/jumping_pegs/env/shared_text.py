@@ -12,7 +12,7 @@ from gymnasium.vector.utils import read_from_shared_memory
 
 
 class SharedText(Text):
-    pass
+    """A `Text` space whose values are read afresh from a vector env's shared memory."""
 
 
 class _TextsInMemory(Sequence[str]):

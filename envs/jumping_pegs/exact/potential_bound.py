@@ -137,7 +137,9 @@ class Potentials:
         over_board = count - self._keys_of(board)[1][position]
         over_goal = count - self._keys_of(self._puzzle.goal)[1][position]
         is_free = (np.abs(over_board) <= near_board) | (np.abs(over_goal) <= near_goal)
-        zone = (over_board > 0).astype(int) + (over_goal > 0)
+        is_over_both = (over_board > 0) & (over_goal > 0)
+        is_over_either = (over_board > 0) | (over_goal > 0)
+        zone = np.select([is_over_both, is_over_either], [2, 1], default=0)
 
         # A variable is chosen by the position, the kind of term or else the slope, and the zone or
         # else the count.

@@ -61,8 +61,11 @@ def sweep(
             print("Run the same command again to do the rest.")
         command = ["pegs", "report", str(out), "--out", "report.html"]
         if track:
-            flags = ["--validation"] * validation + ["--quick"] * quick
-            command = ["pegs", "benchmark", str(out), "--track", track, *flags]
+            command = ["pegs", "benchmark", str(out), "--track", track]
+            if validation:
+                command.append("--validation")
+            if quick:
+                command.append("--quick")
         print(f"Next:\n  {shlex.join(command)}")
 
     if unfinished:

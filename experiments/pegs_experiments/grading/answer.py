@@ -157,7 +157,7 @@ def solution_in(puzzle: Puzzle, answer: str | Sequence[Any]) -> list[Move] | Non
     return replayed.legal_moves if replayed.solved else None
 
 
-def grade(puzzle: Puzzle, written: Sequence[WrittenMove], judge: Judge = progress_alone) -> Grade:
+def grade(puzzle: Puzzle, written: Sequence[WrittenMove], judge: Judge) -> Grade:
     """Replay the moves up to the first illegal one, and compare them with the optimum."""
     replayed = replay_written(puzzle, written)
     progress = judge(puzzle, replayed.legal_moves)

@@ -44,6 +44,7 @@ def is_long_row(puzzle: Puzzle) -> bool:
 
 
 def is_scrambled_long_row(puzzle: Puzzle) -> bool:
+    """Whether it is a long row whose start no formula covers."""
     return formula(puzzle) is None and is_long_row(puzzle)
 
 
@@ -110,6 +111,7 @@ def require_best_known(puzzle: Puzzle) -> None:
 
 
 def require_provable(puzzle: Puzzle) -> None:
+    """Refuse a puzzle that is not a classic row, or that is too long for a proof."""
     if not has_best_known(puzzle):
         raise PegsError(f"a proof needs the rules and the goal of a classic row, unlike {puzzle}")
     if puzzle.cells > MAX_PROVED_CELLS:
