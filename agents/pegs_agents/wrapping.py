@@ -1,10 +1,8 @@
 """Make an agent of somebody's function or Stable-Baselines3 model."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from jumping_pegs.env.observations import DEFAULT_RADIUS, Encoder
 from jumping_pegs.errors import PegsError, quoted
@@ -16,9 +14,6 @@ from pegs_agents.user_agents import CallableAgent, ModelAgent, is_model
 from pegs_agents.user_envs.classes import ForeignEnvError
 from pegs_agents.user_envs.layout import layout_of
 from pegs_agents.user_envs.sources import EnvSource, source_of
-
-Policy = Callable[[np.ndarray, np.ndarray], Any]
-"""`(observation, mask) -> action`, or the same for a batch."""
 
 
 def as_agent(

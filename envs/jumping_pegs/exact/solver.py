@@ -73,12 +73,12 @@ class Solution:
     certificate: Certificate | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
+        hidden = {"puzzle_keys", "certificate"}
+        if self.proved:
+            hidden.add("proved")
         shown = []
         for name, value in vars(self).items():
-            goes_without_saying = name in ("puzzle_keys", "certificate") or (
-                name == "proved" and value
-            )
-            if value is not None and not goes_without_saying:
+            if value is not None and name not in hidden:
                 shown.append(f"{name}={quoted(value, _REPR_FIELD_LENGTH)}")
         return f"Solution({', '.join(shown)})"
 

@@ -16,7 +16,6 @@ from jumping_pegs.puzzle.notation import MAX_COLOURS, NAMED_BOARDS, plain_text, 
 from jumping_pegs.puzzle.rule_table import RULES
 
 MAX_JUMP = 16
-SWITCHES = tuple(rule.key for rule in RULES if rule.is_switch)
 RULE_KEYS = ("goal", *(rule.key for rule in RULES), "sides")
 KEYS = ("start", *RULE_KEYS)
 

@@ -20,10 +20,6 @@ class Rule:
     reversible: bool = True
     """Whether every legal move can still be undone when the rule is not at its default."""
 
-    @property
-    def is_switch(self) -> bool:
-        return isinstance(self.default, bool)
-
 
 RULES = (
     Rule("max_jump", 1, "The most pegs that one jump may cross. By default 1.", geometric=True),

@@ -11,7 +11,6 @@ import psutil
 
 from jumping_pegs.errors import TooLargeError
 
-GIB = 2**30
 _ROOT = Path("/")
 _UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
 

@@ -95,7 +95,7 @@ def _check_batch(
 ) -> list[Row]:
     """Grade each line of a file, write and print the results, and return a row for each line."""
     outputs = Outputs([csv, plot], inputs=[name], stdout_taken=json)
-    plot_format = None if plot is None else picture_format(plot)
+    plot_format = picture_format(plot)
     text = _read(name, _MAX_BATCH_BYTES)
     with showing_progress():
         rows, summary = check_lines(text, rules, reader, prove)
@@ -104,7 +104,7 @@ def _check_batch(
 
     if csv:
         outputs.write(csv, csv_text([_for_csv(row) for row in rows]).encode(errors="replace"))
-    if plot and plot_format:
+    if plot:
         from pegs_experiments.report.accuracy_plot import accuracy_plot  # Loads Matplotlib.
 
         outputs.write(plot, accuracy_plot(summary, plot_format))

@@ -42,7 +42,7 @@ def leaderboard(
     for path in paths:
         one_of("ending of --out", path.suffix.lower(), (".csv", ".md", ".tex"))
     outputs = Outputs([*paths, plot], sources, stdout_taken=json)
-    plot_format = picture_format(plot) if plot else None
+    plot_format = picture_format(plot)
 
     entries = read_entries(sources)
     for source in sources:
@@ -67,7 +67,7 @@ def leaderboard(
             print(f"{title}\n\n{text_table(readable(rows))}\n")
     for path in paths:
         outputs.write(path, _written(tables, path.suffix.lower()).encode())
-    if plot and plot_format:
+    if plot:
         from pegs_experiments.report.sheets import sheet  # Loads Matplotlib.
 
         outputs.write(plot, sheet([], tables, [], plot_format))

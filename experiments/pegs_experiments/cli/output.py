@@ -120,9 +120,9 @@ def _holds_games(path: Path) -> bool:
     return holds_outcomes(path) or names_kind(path, KIND)
 
 
-def picture_format(path: Path) -> str:
+def picture_format(path: Path | None) -> str:
     """The format of a chart, by its file's ending. Without one it is PNG."""
-    ending = path.suffix.lower().removeprefix(".")
+    ending = path.suffix.lower().removeprefix(".") if path else ""
     return one_of("picture format", ending or "png", ("png", "svg", "pdf"))
 
 

@@ -89,7 +89,7 @@ def report(
     ranked = leaderboards(entries)
     csv_paths = _csv_paths(csv, with_benchmark=bool(ranked))
     outputs = Outputs([out, plot, *csv_paths.values()], runs, stdout_taken=json)
-    plot_format = None if plot is None else picture_format(plot)
+    plot_format = picture_format(plot)
     if curves and not plot:
         raise PegsError("--curves says what --plot draws; give --plot FILE too")
 
@@ -128,7 +128,7 @@ def report(
         files = {path: csv_text(tables[name]).encode() for name, path in csv_paths.items()}
         if out:
             files[out] = page.render_page(experiments, tables, ranked).encode(errors="replace")
-        if plot and plot_format:
+        if plot:
             files[plot] = sheets.sheet(experiments, ranked, curves or [], plot_format)
 
     for path, data in files.items():

@@ -35,7 +35,7 @@ def table(
 ) -> None:
     """Tabulate a family's fewest moves by search, and look for a formula."""
     outputs = Outputs([csv, plot], stdout_taken=json)
-    plot_format = None if plot is None else picture_format(plot)
+    plot_format = picture_format(plot)
     if not minutes > 0:  # Refuses NaN too.
         raise PegsError(f"--minutes must be above 0, not {minutes}")
     chosen_family = Family(family)
@@ -59,7 +59,7 @@ def table(
     if csv:
         rows = _csv_rows(solved, conjecture)
         outputs.write(csv, csv_text(rows).encode())
-    if plot and plot_format:
+    if plot:
         from pegs_experiments.report.family_plot import family_plot  # Loads Matplotlib.
 
         outputs.write(plot, family_plot(solved, conjecture, plot_format))

@@ -1,12 +1,13 @@
 """What the charts of all methods show. `plotting` draws them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from jumping_pegs.errors import PegsError, counted, quoted, suggestion
 from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.benchmarking.leaderboard import Standing
+from pegs_experiments.evaluation.results import Scrambled
 from pegs_experiments.report import plotting
 from pegs_experiments.report.comparison import Method
 from pegs_experiments.report.plotting import Chart, Scale, Series
@@ -166,11 +167,10 @@ def _optimal_by_distance(methods: Sequence[Method]) -> Chart:
     all_series = []
     for method in methods:
         series = Series(method.label)
-        for run in method.experiment.seeds if method.greedy else []:
-            played = [result for result in run.results.values() if result.puzzle == name]
-            by_distance = played[0].scrambled.by_distance if played and played[0].scrambled else {}
-            for distance, rates in (by_distance or {}).items():
-                series.samples.setdefault(distance, []).append(rates.optimal_rate or 0)
+        for puzzle, scrambled in _scrambled_rates(method):
+            if str(puzzle) == name and scrambled.by_distance:
+                for distance, rates in scrambled.by_distance.items():
+                    series.samples.setdefault(distance, []).append(rates.optimal_rate or 0)
         all_series.append(series)
     return Chart(
         "From scrambled boards",
@@ -207,11 +207,18 @@ def _scrambled_by_size(methods: Sequence[Method]) -> list[Chart]:
 
 def _scrambled_series(method: Method, rate: str, stand_in: str) -> Series:
     series = Series(method.label)
-    for run in method.experiment.seeds if method.greedy else []:
-        for puzzle, result in run.results.items():
-            if rates := result.scrambled:
-                _add(series, puzzle.cells, getattr(rates, rate), getattr(rates, stand_in))
+    for puzzle, rates in _scrambled_rates(method):
+        _add(series, puzzle.cells, getattr(rates, rate), getattr(rates, stand_in))
     return series
+
+
+def _scrambled_rates(method: Method) -> Iterator[tuple[Puzzle, Scrambled]]:
+    """Those of each seed on each puzzle. Only greedy play is charted."""
+    if method.greedy:
+        for run in method.experiment.seeds:
+            for puzzle, result in run.results.items():
+                if result.scrambled:
+                    yield puzzle, result.scrambled
 
 
 def track_charts(title: str, standings: Sequence[Standing]) -> list[Chart]:
