@@ -20,7 +20,9 @@ from pegs_agents import Algorithm, EnvSettings, Learner, ObservingAgent
 
 GAMES = 32
 STEPS_BETWEEN_PLANS = 128
-UNTRIED, GOAL, NOWHERE = 0, 1, 2
+FAR = 10**9
+"""Stands for the steps from a board that leads to nothing untried."""
+UNTRIED, GOAL, NOWHERE, FIRST_BOARD = range(4)
 """The first rows of the model are no boards. An illegal action and a dead end lead nowhere."""
 
 
@@ -40,7 +42,7 @@ def steps_to(target: int, model: np.ndarray) -> np.ndarray:
 class RMaxAgent(ObservingAgent):
     def __init__(self, settings: EnvSettings, puzzles: Sequence[Puzzle], weights: Any) -> None:
         super().__init__(puzzles, settings.encoder(puzzles))
-        self.rows = {key.tobytes(): row for row, key in enumerate(weights["keys"], NOWHERE + 1)}
+        self.rows = {key.tobytes(): row for row, key in enumerate(weights["keys"], FIRST_BOARD)}
         self.model = weights["model"]
         self.to_goal = np.minimum(steps_to(GOAL, self.model), len(self.model))
 
@@ -63,14 +65,14 @@ class RMaxLearner(Learner):
         )
         self.rng = np.random.default_rng(settings.seed)
         self.rows: dict[bytes, int] = {}
-        self.model = np.full((NOWHERE + 1, puzzles[0].actions), NOWHERE, np.int32)
+        self.model = np.full((FIRST_BOARD, puzzles[0].actions), NOWHERE, np.int32)
         self.here: np.ndarray | None = None
 
     def _look_up(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """The row of each board. A new one's legal actions are untried."""
-        known = len(self.rows) + NOWHERE + 1
+        known = len(self.rows) + FIRST_BOARD
         keys = keys_of(observations)
-        rows = np.array([self.rows.setdefault(key, len(self.rows) + NOWHERE + 1) for key in keys])
+        rows = np.array([self.rows.setdefault(key, len(self.rows) + FIRST_BOARD) for key in keys])
         if rows.max() >= len(self.model):
             self.model = np.pad(self.model, [(0, rows.max() + 1), (0, 0)], constant_values=NOWHERE)
         is_new = rows >= known
@@ -83,10 +85,10 @@ class RMaxLearner(Learner):
             observations, info = self.envs.reset(seed=int(self.rng.integers(2**31)))
             self.here = self._look_up(observations, info["action_mask"])
 
-        room = np.ones(2 * STEPS_BETWEEN_PLANS * GAMES)  # For the boards that it will find.
-        to_untried = np.r_[steps_to(UNTRIED, self.model[: len(self.rows) + NOWHERE + 1]), room]
-        to_untried = np.minimum(to_untried, 10**9)
-        to_untried[NOWHERE] = 2 * 10**9
+        from_known = steps_to(UNTRIED, self.model[: len(self.rows) + FIRST_BOARD])
+        from_new = np.ones(2 * STEPS_BETWEEN_PLANS * GAMES)  # For the boards that it will find.
+        to_untried = np.concatenate([np.minimum(from_known, FAR), from_new])
+        to_untried[NOWHERE] = 2 * FAR
         for _ in range(STEPS_BETWEEN_PLANS):
             self._step(self.here, to_untried)
         return {"boards": len(self.rows)}
@@ -116,14 +118,14 @@ class RMaxLearner(Learner):
 
     def weights(self) -> dict[str, np.ndarray]:
         keys = np.array([np.frombuffer(key, np.uint8) for key in self.rows], np.uint8)
-        return {"keys": keys, "model": self.model[: len(self.rows) + NOWHERE + 1].copy()}
+        return {"keys": keys, "model": self.model[: len(self.rows) + FIRST_BOARD].copy()}
 
     def state(self) -> dict[str, Any]:
         """A resumed run keeps all that it knew, but begins new episodes."""
         return self.weights() | {"rng": self.rng.bit_generator.state}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.rows = {key.tobytes(): row for row, key in enumerate(state["keys"], NOWHERE + 1)}
+        self.rows = {key.tobytes(): row for row, key in enumerate(state["keys"], FIRST_BOARD)}
         self.model = state["model"]
         self.rng.bit_generator.state = state["rng"]
 

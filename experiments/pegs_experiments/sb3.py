@@ -100,6 +100,7 @@ class TrackerCallback(BaseCallback):
         recorded = Hyperparameters(self.model, self._tracked_updates)
         if self.tracker is None:
             self.tracker = Tracker(self._out, **self._tracker_options(recorded.values))
+            self.tracker._for_benchmark["trained_elsewhere"] = self.model._n_updates > 0
             self._tracked_model = self.model
             self._first_hyperparameters = recorded.values
         if self.model is not self._tracked_model:

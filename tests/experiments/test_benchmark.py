@@ -85,6 +85,8 @@ def test_an_entry_of_an_earlier_version_ranks_among_its_own(pegs):
     assert {row["track"] for row in rows} == {"grid, version 1"}
     assert [row["checked"] for row in rows if not row["baseline"]] == [False]
     assert "value (unchecked)" in pegs("leaderboard", BASELINES / "grid-v1/value-seed0.json").out
+    later = BASELINES / "grid-v2/value-seed0.json"
+    assert pegs("leaderboard", later, "--track", "grid-v1").refused("is of the track grid-v1")
 
 
 @pytest.mark.slow
@@ -290,6 +292,8 @@ def test_a_saved_score_is_derived_again(perfect, tmp_path):
         "do not give its steps": {"sizes": [claimed, *record["sizes"][1:]]},
         "moves of a game on 6-6": {"sizes": [claimed | wrong_moves, *record["sizes"][1:]]},
         "another version": {"checksum": "0"},
+        "no track 'standard-v9'": {"version": 9},
+        "its play is not greedy": {"play": "greedy", "search": "a beam of 2"},
         "damaged: play": {"play": "best"},
     }
     for cause, forged in forgeries.items():

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -55,6 +56,7 @@ def test_a_sweep_enters_a_track(pegs, tmp_path):
     assert "pegs benchmark table" in pegs("sweep", "table.toml", *on_track, "--out", "table").out
     shown = pegs("benchmark", "table", *on_track, "--save", "entry.json", "--json").json
     assert (shown["score"], shown["name"], shown["comparable"]) == (1, "table", False)
+    assert shown["checked"]
 
     for size in shown["sizes"]:
         rows = read_metrics(tmp_path / f"table/{size['puzzle']}-seed0/metrics.csv")
@@ -108,7 +110,7 @@ def test_each_kind_of_track_refuses_what_is_for_the_other(pegs, tmp_path):
         ({"early_stop": True}, "may stop early"),
         ({"callback": lambda row: row["step"] < 30_000}, "it took 32,768 steps"),
         ({"n_envs": 16_384}, "it took 49,152 steps"),
-        ({"seed": 5}, "no seed 5"),
+        ({"seed": 5}, "no run of 4-4 with seed 5"),
     ],
 )
 def test_a_run_that_goes_against_the_track_cannot_gain(change, cause, small_budget, pegs):
@@ -264,4 +266,94 @@ def test_an_entry_of_runs_is_ranked_with_each_seed(pegs):
     (row,) = [row for row in rows if row["method"] == "mine"]
     assert row["seed_scores"] == pytest.approx([1 / 6] * 3 + [0] * 2)
     assert (row["score"], row["first_optimal 3-3"]) == (pytest.approx(0.1), 1_000_000)
-    assert row["checked"]
+    assert row["play"] == "greedy"
+
+
+def test_training_that_nobody_saw_is_shown_as_unchecked(pegs):
+    for seed in range(5):
+        track_exact(f"runs/{seed}", JumpingPegsEnv("3-3", **ON_TRACK), seed=seed)
+    entry = benchmark("runs", "explore", name="unseen")
+    assert not entry.checked
+    assert "5 runs took steps that nobody saw" in " ".join(entry.notes)
+    assert entry.sizes[0].first_successes is None  # Unknown, which is not "never".
+
+    entry.save("entry.json")
+    assert "unseen (unchecked)" in pegs("leaderboard", "entry.json").out
+    pegs("leaderboard", "entry.json", "--plot", "plot.svg")
+    assert "unseen, unchecked" in Path("plot.svg").read_text()
+
+
+@pytest.mark.parametrize("counts_resets", [False, True])
+def test_a_call_that_only_resets_a_game_is_no_step(counts_resets, small_budget, pegs):
+    envs = gymnasium.make_vec(ENV_ID, 64, puzzle="4-4", forward_only=True, **ON_TRACK)
+    rng = np.random.default_rng(0)
+    _, info = envs.reset(seed=0)
+    ended = np.zeros(64, bool)
+    steps = 0
+    with Tracker("runs/a", env=envs, **QUICK) as tracker:
+        while steps < BUDGET:
+            actions = (rng.random((64, 4)) + info["action_mask"]).argmax(axis=1)
+            _, _, terminated, truncated, info = envs.step(actions)
+            steps += 64 if counts_resets else int((~ended).sum())
+            ended = terminated | truncated
+        tracker.log(steps, load_agent("exact"))
+
+    entry = benchmark("runs", "dead-ends", quick=True)
+    assert (entry.sizes[0].best_rate, entry.checked) == (1, True)
+
+
+def test_an_agent_that_trained_on_other_rows_is_not_fresh(pegs):
+    with Tracker("runs/a", "3-3", **ON_TRACK, **QUICK) as tracker:
+        tracker.log(10**6, load_agent("pretrained"))
+    best_rates, notes = rates()
+    assert best_rates == [0, 0]
+    assert "afresh" in notes
+
+
+def test_a_model_that_has_trained_before_is_not_fresh(pegs):
+    model = MaskablePPO("MlpPolicy", PegsVecEnv(2, puzzle="3-3", **ON_TRACK), n_steps=32)
+    model.learn(64)
+    model.learn(64, callback=TrackerCallback("runs/a", **QUICK))
+    assert "afresh" in rates()[1]
+
+
+def test_tracked_runs_of_two_names_are_two_methods(pegs):
+    for row in ("3-3", "4-4"):
+        with Tracker(f"runs/{row}", row, name=f"best on {row}", **ON_TRACK, **QUICK) as tracker:
+            tracker.log(10**6, load_agent("exact"))
+    with pytest.raises(PegsError, match="differ in name"):
+        rates()
+
+
+def test_a_tracked_policy_that_does_not_repeat_its_game_is_ranked_apart(pegs):
+    rng = np.random.default_rng(0)
+    with Tracker("runs/a", "3-3", **ON_TRACK, **QUICK) as tracker:
+        tracker.log(10**6, lambda observation, mask: rng.choice(np.flatnonzero(mask)))
+    assert benchmark("runs", "explore").play == "sampled"
+
+
+@pytest.mark.parametrize("lost", ["scores.json", "metrics.csv"])
+def test_a_damaged_run_is_a_miss_with_a_note(lost, pegs):
+    for row in ("3-3", "4-4"):
+        track_exact(f"runs/{row}", JumpingPegsEnv(row, **ON_TRACK))
+    Path("runs/4-4", lost).unlink()
+    best_rates, notes = rates()
+    assert best_rates == [1, 0]
+    assert lost in notes
+
+
+def test_a_folder_may_hold_links_to_runs(pegs, tmp_path):
+    track_exact("elsewhere", JumpingPegsEnv("3-3", **ON_TRACK))
+    Path("runs").mkdir()
+    Path("runs/link").symlink_to(tmp_path / "elsewhere")
+    assert rates()[0] == [1, 0]
+
+
+def test_an_entry_does_not_replace_that_of_other_settings(small_budget, pegs):
+    train(puzzles="3-3", out="a/final", **TABLE)
+    train(puzzles="3-3", out="b/final", **TABLE | {"gamma": 0.8})
+    arguments = ("--track", "explore", "--save", "entry.json")
+    for _ in range(2):
+        assert pegs("benchmark", "a/final", *arguments).status == 0
+    assert "would be lost" in pegs("benchmark", "b/final", *arguments).err
+    assert load_entry(Path("entry.json")).training.config["gamma"] == 0.9

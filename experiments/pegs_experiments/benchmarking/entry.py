@@ -16,7 +16,9 @@ from pegs_experiments.evaluation.outcomes import Outcomes
 from pegs_experiments.evaluation.saved import require_replaceable
 from pegs_experiments.formatting import html_table, percent
 from pegs_experiments.intervals import wilson_interval
+from pegs_experiments.runs.config import BUDGET_KEYS
 from pegs_experiments.runs.layout import output_path
+from pegs_experiments.runs.methods import INCIDENTAL_KEYS
 
 KIND = "jumping-pegs benchmark entry"
 FORMAT = 2
@@ -42,6 +44,7 @@ class SizeScore:
         unreadable: why the agent could play none.
         nodes: the boards that our search expanded, if it played.
         first_successes: on an exploration track, the step of its run's first solved episode.
+            There is no such list if the training of some run was not seen at all.
         first_optimals: likewise, of the run's first optimal evaluation.
     """
 
@@ -119,7 +122,7 @@ class SizeScore:
 
     def summary(self) -> dict[str, Any]:
         """A row of a table for people."""
-        is_of_runs = self.first_successes is not None
+        is_of_runs = self.first_optimals is not None
         row = {
             "puzzle": self.puzzle,
             "runs" if is_of_runs else "starts": self.starts,
@@ -137,7 +140,9 @@ class SizeScore:
 
 def _median_step(steps: list[int | None] | None) -> int | None:
     """A run that never got there counts as later than any other. None if the median run is one."""
-    middle = median(math.inf if step is None else step for step in steps or [None])
+    if steps is None:
+        return None
+    middle = median(math.inf if step is None else step for step in steps)
     return None if middle == math.inf else round(middle)
 
 
@@ -171,6 +176,7 @@ class Entry:
         notes: what made misses of some answers, runs or games, or that slips were left out.
         is_named: whether the user chose `name`, which may then pool it with other seeds.
         tuned: whether a shipped baseline's settings were tuned on the validation boards.
+        is_watched: False if it is made of runs, some of whose steps of training were not seen.
     """
 
     track: Track
@@ -185,6 +191,7 @@ class Entry:
     notes: list[str] = field(default_factory=list)
     is_named: bool = True
     tuned: bool = False
+    is_watched: bool = True
 
     def __repr__(self) -> str:
         return f"<Entry {self.name!r} on {self.track.title}: {percent(self.score)}>"
@@ -220,8 +227,8 @@ class Entry:
 
     @property
     def checked(self) -> bool:
-        """Whether it holds its moves, which are replayed when it is read."""
-        return all(size.actions is not None for size in self.sizes)
+        """Whether it holds its moves, which are replayed when it is read, and `is_watched`."""
+        return self.is_watched and all(size.actions is not None for size in self.sizes)
 
     @property
     def why_not_comparable(self) -> str | None:
@@ -279,11 +286,20 @@ class Entry:
 
         Raises:
             PegsError: if `file` is a folder or one of a run's own files, or if it holds anything
-                but an entry of these boards, name, seed and search.
+                but an entry of these boards, name, seed, search and settings.
         """
         path = output_path(file)
-        require_same_entry(path, self.track, name=self.name, seed=self.seed, search=self.search)
+        self._require_may_replace(path)
         write_bytes(path, self.as_bytes())
+
+    def _require_may_replace(self, path: Path) -> None:
+        """The entry of a run that has since trained on may be replaced."""
+        identity: dict[str, Any] = {"name": self.name, "seed": self.seed, "search": self.search}
+        if self.training:
+            config = self.training.config
+            settings = config.keys() - {*INCIDENTAL_KEYS, *BUDGET_KEYS}
+            identity["training"] = {"config": {key: config[key] for key in settings}}
+        require_same_entry(path, self.track, **identity)
 
     def as_bytes(self) -> bytes:
         """The file: the entry's JSON, and each game."""

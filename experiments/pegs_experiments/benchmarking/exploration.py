@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 from jumping_pegs.errors import PegsError, counted, quoted
 from jumping_pegs.puzzle import Puzzle
@@ -11,11 +11,12 @@ from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import printable
 from pegs_agents.algorithms import find_algorithm
+from pegs_agents.user_code import is_users_error
 from pegs_experiments.benchmarking.entry import NO_EPISODES, Entry, SizeScore, Solved, Training
 from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
 from pegs_experiments.evaluation.saved import checked_name
 from pegs_experiments.evaluation.scorecard import Scorecard
-from pegs_experiments.evaluation.scoring import play_once
+from pegs_experiments.evaluation.scoring import play_once, repeats_its_game
 from pegs_experiments.runs.config import PUZZLE_KEYS, Config, make_config
 from pegs_experiments.runs.folder import TRACKED, Run
 from pegs_experiments.runs.layout import METRICS, RECORD, SCORES
@@ -26,6 +27,11 @@ _ROOM_FOR_LAST_ROUND = 1.05
 """A learner takes its steps in rounds, so it may end at this multiple of the budget."""
 _SET_BY_TRACK = (*PUZZLE_KEYS, "seed", "grid", "variant", "init", "minutes")
 _NOT_OF_THE_METHOD = {*INCIDENTAL_KEYS, "puzzles", "name", "max_steps", "eval_every", "alone"}
+_NOT_AFRESH = "it does not train afresh"
+
+_Place = tuple[Puzzle, int]
+"""A run's row and seed."""
+_Seen = Literal["all", "some", "none"]
 
 
 def plan_track(keys: dict[str, Any], track: Track) -> dict[str, Config]:
@@ -57,28 +63,29 @@ def _departure(settings: dict[str, Any], size: BoardSet, track: Track) -> str | 
     if set(puzzles) != {size.puzzle}:
         return f"it trains on {', '.join(map(str, puzzles))}, not on {size.puzzle}"
     if settings.get("init") or settings.get("trained_before"):
-        return "it does not train afresh"
-    if settings.get("early_stop") or settings.get("minutes"):
+        return _NOT_AFRESH
+    is_ours_to_stop = settings.get("algo") != TRACKED
+    if is_ours_to_stop and (settings.get("early_stop") or settings.get("minutes")):
         return "it may stop early"
 
     for key, allowed in track.training.items():
         value = settings.get(key)
         is_default = value is None or (key == "max_steps" and value == size.puzzle.step_limit)
         if not is_default and value not in allowed:
-            return f"{key} is {quoted(value)}, not {quoted(allowed[0] or 'the default')}"
+            wanted = quoted(allowed[0]) if allowed[0] else "the default"
+            return f"{key} is {quoted(value)}, not {wanted}"
     return None
 
 
 def _why_a_miss(run: Run, size: BoardSet, track: Track) -> str | None:
     """Why a run does not count: by its settings, by what was seen of its env, or by its steps."""
     assert track.training
-    settings = run.config.model_dump()
-    if run.config.algo == TRACKED:
-        del settings["early_stop"]  # Nothing but its own loop stops it.
     diagnostics = run.diagnostics()
-    for each in [settings, *diagnostics.get("tasks", [])]:
-        if why := _departure(each, size, track):
+    for settings in [run.config.model_dump(), *diagnostics.get("tasks", [])]:
+        if why := _departure(settings, size, track):
             return why
+    if diagnostics.get("trained_elsewhere"):
+        return _NOT_AFRESH
 
     seen = diagnostics.get("episodes") or {}
     if not seen.get("all_standard", True):
@@ -96,85 +103,124 @@ def _why_a_miss(run: Run, size: BoardSet, track: Track) -> str | None:
 
 @dataclass(frozen=True)
 class _Scored:
-    """One run's last greedy game, and when it first did well. By default, a missing run's."""
+    """One run's last game, and when it first did well. By default, a missing run's.
+
+    Attributes:
+        repeats: whether its policy plays that game again under another seed.
+        seen: how many of its steps of training were watched.
+    """
 
     game: Solved | None = None
+    repeats: bool = True
     first_success: int | None = None
     first_optimal: int | None = None
+    seen: _Seen = "all"
 
 
 def enter_runs(folder: Path, track: Track, name: str | None, code: dict[str, Any]) -> Entry:
     """Score the runs in a folder. `code` names the `algo` or the `network` that they need."""
     runs, notes = _runs_that_count(folder, track)
     _require_one_method(list(runs.values()))
-    missing = sum(len(size.boards) for size in track.sizes) - len(runs)
+
+    scored: dict[_Place, _Scored] = {}
+    for number, (place, run) in enumerate(runs.items()):
+        activity.report(f"Playing {run.folder}", number / len(runs), headline=True)
+        if code or run.config.algo != TRACKED:
+            run.with_code(code)  # Code that is missing or wrong is refused, and is no miss.
+        try:
+            scored[place] = _score(run, code)
+        except PegsError as damage:
+            if is_users_error(damage):
+                raise
+            notes.append(_left_out(run.folder, damage))
+
+    missing = len(_places(track)) - len(scored)
     if missing:
         notes.append(f"a missing run is a miss, and {counted(missing, 'run')} did not count")
-
-    sizes = []
-    for number, size in enumerate(track.sizes):
-        activity.report(f"Playing {size.name}", number / len(track.sizes), headline=True)
-        scored = [_score(runs.get((size.puzzle, seed)), size.puzzle, code) for seed in size.seeds]
-        score = SizeScore.of_games(
-            size,
-            [each.game for each in scored],
-            first_successes=[each.first_success for each in scored],
-            first_optimals=[each.first_optimal for each in scored],
+    unseen = [each for each in scored.values() if each.seen != "all"]
+    if unseen:
+        notes.append(
+            f"{counted(len(unseen), 'run')} took steps that nobody saw, so the entry is unchecked"
         )
-        sizes.append(score)
 
+    counting = [runs[place] for place in scored]
     return Entry(
         track=track,
-        name=checked_name(_default_name(folder, list(runs.values())) if name is None else name),
+        name=checked_name(_default_name(folder, counting) if name is None else name),
         seed=0,
-        play="greedy",
+        play="greedy" if all(each.repeats for each in scored.values()) else "sampled",
         search=None,
-        sizes=sizes,
+        sizes=[_size_score(size, scored) for size in track.sizes],
         trained_outside=[],
-        training=_training_of(list(runs.values())),
+        training=_training_of(counting),
         notes=notes,
+        is_watched=not unseen,
     )
 
 
-def _runs_that_count(folder: Path, track: Track) -> tuple[dict[tuple[Puzzle, int], Run], list[str]]:
-    """Those by their puzzle and seed, and a note for each run that does not count."""
-    records = sorted(folder.rglob(RECORD))
+def _size_score(size: BoardSet, scored: dict[_Place, _Scored]) -> SizeScore:
+    of_size = [scored.get((size.puzzle, seed), _Scored()) for seed in size.seeds]
+    first_successes = None
+    if all(each.seen != "none" for each in of_size):
+        first_successes = [each.first_success for each in of_size]
+    return SizeScore.of_games(
+        size,
+        [each.game for each in of_size],
+        first_successes=first_successes,
+        first_optimals=[each.first_optimal for each in of_size],
+    )
+
+
+def _places(track: Track) -> dict[_Place, BoardSet]:
+    return {(size.puzzle, seed): size for size in track.sizes for seed in size.seeds}
+
+
+def _runs_that_count(folder: Path, track: Track) -> tuple[dict[_Place, Run], list[str]]:
+    """Those by their place, and a note for each run that does not count."""
+    records = sorted({*folder.glob(RECORD), *folder.rglob(f"*/{RECORD}")})
     if not records:
         raise PegsError(f"{folder} holds no runs; pegs sweep --track {track.name} makes them")
-    whole_track = load_track(track.key, track.validation)
-    sizes = {(size.puzzle, seed): size for size in whole_track.sizes for seed in size.seeds}
-    wanted = {(size.puzzle, seed) for size in track.sizes for seed in size.seeds}
+    # Quick mode passes over the track's other runs without a note.
+    all_places = _places(load_track(track.key, track.validation))
+    wanted_places = _places(track)
 
-    runs: dict[tuple[Puzzle, int], Run] = {}
+    runs: dict[_Place, Run] = {}
     notes = []
     any_belongs = False
     for record in records:
         try:
             run = Run(record.parent)
-            place = (run.config.largest_puzzle, run.config.seed)
-            if place in sizes:
-                any_belongs = True
-                why = _why_a_miss(run, sizes[place], track)
-            else:
-                why = f"the track has no seed {place[1]} of {place[0]}"
-        except PegsError as damage:
-            why = str(damage)
+            puzzle, seed = place = (run.config.largest_puzzle, run.config.seed)
+            if place not in all_places:
+                raise PegsError(f"the track has no run of {puzzle} with seed {seed}")
+            any_belongs = True
+            if why := _why_a_miss(run, all_places[place], track):
+                raise PegsError(why)
+        except PegsError as reason:
+            notes.append(_left_out(record.parent, reason))
+            continue
 
-        if why:
-            notes.append(printable(f"{record.parent} does not count: {why}"))
-        elif place in runs:
+        if place in runs:
             raise PegsError(
                 f"{runs[place].folder} and {run.folder} have one row and seed; keep one"
             )
-        elif place in wanted:
+        if place in wanted_places:
             runs[place] = run
     if not any_belongs:
-        raise PegsError(f"no run is of {track.title}. {notes[0]}")
+        raise PegsError(f"no run is of {track.title}; see --track and --validation. {notes[0]}")
     return runs, notes
 
 
+def _left_out(folder: Path, reason: PegsError) -> str:
+    return printable(f"{folder} does not count: {reason}")
+
+
 def _method(run: Run) -> dict[str, Any]:
-    return run.config.model_dump(mode="json", exclude=_NOT_OF_THE_METHOD)
+    """What all runs of an entry share. Only its name says which loop made a tracked run."""
+    method = run.config.model_dump(mode="json", exclude=_NOT_OF_THE_METHOD)
+    if run.config.algo == TRACKED:
+        method["name"] = run.config.name
+    return method
 
 
 def _require_one_method(runs: list[Run]) -> None:
@@ -188,27 +234,40 @@ def _require_one_method(runs: list[Run]) -> None:
             )
 
 
-def _score(run: Run | None, puzzle: Puzzle, code: dict[str, Any]) -> _Scored:
-    if run is None:
-        return _Scored()
+def _score(run: Run, code: dict[str, Any]) -> _Scored:
+    puzzle = run.config.largest_puzzle
+    diagnostics = run.diagnostics()
+    if run.config.algo == TRACKED:
+        game = _saved_game(run, puzzle)
+        repeats = diagnostics.get("repeats", True)
+    else:
+        agent = run.agent("last", **code)
+        attempt = play_once(agent, puzzle)
+        game = None if attempt.failure else Solved(attempt.moves, attempt.steps)
+        repeats = repeats_its_game(agent, puzzle)
+
     rows = read_metrics(run.folder / METRICS)
     successes = (row["episodes/first_success"] for row in rows if "episodes/first_success" in row)
     optimal = (row["step"] for row in rows if row.get("eval/optimal_rate") == 1)
     return _Scored(
-        _last_game(run, puzzle, code),
-        next(map(int, successes), None),
-        next(map(int, optimal), None),
+        game=game,
+        repeats=repeats,
+        first_success=next(map(int, successes), None),
+        first_optimal=next(map(int, optimal), None),
+        seen=_steps_seen(diagnostics.get("episodes") or {}, run.progress().steps),
     )
 
 
-def _last_game(run: Run, puzzle: Puzzle, code: dict[str, Any]) -> Solved | None:
-    """A tracked run has no weights, but has saved the game of the last policy that it logged."""
-    if run.config.algo != TRACKED:
-        attempt = play_once(run.agent("last", **code), puzzle)
-        return None if attempt.failure else Solved(attempt.moves, attempt.steps)
+def _steps_seen(episodes: dict[str, Any], logged_steps: int) -> _Seen:
+    """Many loops count a call that only resets a game as a step too."""
+    calls = episodes.get("steps", 0) + episodes.get("resets", 0)
+    if calls >= logged_steps:
+        return "all"
+    return "some" if calls else "none"
 
-    if not (run.folder / SCORES).exists():
-        return None
+
+def _saved_game(run: Run, puzzle: Puzzle) -> Solved | None:
+    """A tracked run has no weights, but has saved the game of the last policy that it logged."""
     game = Scorecard.load(run.folder / SCORES).results[puzzle].outcomes
     assert game
     return Solved(game.opening_moves, int(game.steps[0])) if game.solved[0] else None

@@ -107,12 +107,10 @@ def benchmark(
         "radius": radius,
         "env": env,
         "batched": batched,
-        "algo": algo,
-        "network": network,
     }
+    code = without_none({"algo": algo, "network": network})
 
     if boards.training:
-        code = without_none({key: options.pop(key) for key in ("algo", "network")})
         searches = {"beam": beam, "astar": astar, "max_nodes": max_nodes}
         declared = {"seed": seed, "play": play, "trained_on": trained_on}
         _refuse(options | searches | declared, f"{boards.name} scores a folder of runs")
@@ -127,7 +125,7 @@ def benchmark(
     declared_puzzles = [] if trained_on is None else load_puzzles(trained_on)
 
     if _is_answer_file(agent):
-        _refuse({"beam": beam, "astar": astar, **options}, f"{agent} is a file of answers")
+        _refuse({"beam": beam, "astar": astar, **options, **code}, f"{agent} is a file of answers")
         return _enter_file(user_path(agent), boards, name, seed, declared_play, declared_puzzles)
     if search and declared_play == "greedy":
         raise PegsError(f"{search.description} is a search; leave out play")
@@ -140,7 +138,8 @@ def benchmark(
 
     # To an `Agent`, its own `trained_on` also says what it can read. Ours is only a label.
     is_agent = isinstance(policy, Agent) or (isclass(policy) and issubclass(policy, Agent))
-    player = load_agent(agent, seed=seed, trained_on=None if is_agent else trained_on, **options)
+    readable = None if is_agent else trained_on
+    player = load_agent(agent, seed=seed, trained_on=readable, **options, **code)
     training_puzzles = [
         *declared_puzzles,
         *player._all_training_puzzles(),
@@ -164,9 +163,8 @@ def benchmark(
     slip = player.training_slip(boards.sizes[0].puzzle)
     if slip:
         notes.append(f"it trained with a slip of {slip:g}, and played without")
-    past_budget = sum(nodes > (boards.max_nodes or 0) for s in sizes for nodes in s.nodes or ())
-    if past_budget:
-        notes.append(f"{counted(past_budget, 'game')} took over {boards.max_nodes:,} nodes: a miss")
+    if search:
+        notes += _on_games_past_budget(sizes, boards)
     return Entry(
         track=boards,
         name=name,
@@ -179,6 +177,15 @@ def benchmark(
         notes=notes,
         is_named=is_named,
     )
+
+
+def _on_games_past_budget(sizes: list[SizeScore], track: Track) -> list[str]:
+    assert track.max_nodes
+    all_nodes = [nodes for size in sizes if size.nodes for nodes in size.nodes]
+    past_budget = [nodes for nodes in all_nodes if nodes > track.max_nodes]
+    if not past_budget:
+        return []
+    return [f"{counted(len(past_budget), 'game')} took over {track.max_nodes:,} nodes: a miss"]
 
 
 def name_and_seed(agent: Any, name: str | None, seed: int | None) -> tuple[str, int]:
@@ -195,7 +202,7 @@ def name_and_seed(agent: Any, name: str | None, seed: int | None) -> tuple[str, 
 def _refuse(options: dict[str, Any], why: str) -> None:
     for key, value in options.items():
         if value is not None and value is not False:
-            raise PegsError(f"{key} is for an agent, and {why}")
+            raise PegsError(f"{key} is for an agent, and {why}; leave it out")
 
 
 def _search_within_budget(
@@ -231,20 +238,21 @@ def _size_score(
         return SizeScore.of_games(size, [None] * len(size.boards), unreadable=reason)
 
     assert games.moves is not None
-    counts = games.solved
+    is_valid = games.solved
     nodes = None
     if max_nodes:
-        counts = counts & (games.nodes_expanded <= max_nodes)
+        is_valid = is_valid & (games.nodes_expanded <= max_nodes)
         nodes = games.nodes_expanded.tolist()
-    played = zip(games.moves, games.steps.tolist(), counts, strict=True)
-    solved = [Solved(moves, steps) if count else None for moves, steps, count in played]
+    played = zip(games.moves, games.steps.tolist(), is_valid, strict=True)
+    solved = [Solved(moves, steps) if valid else None for moves, steps, valid in played]
     return SizeScore.of_games(size, solved, nodes=nodes)
 
 
 def _repeats(agent: Agent, track: Track, all_games: list[Games | None], seed: int) -> bool:
     """Whether the first sizes' games are played again, move for move, under another seed."""
     steps_repeated = 0
-    with scoring(agent, seed=seed ^ 1) as planners:
+    other_seed = 1 if seed == 0 else 0
+    with scoring(agent, seed=other_seed) as planners:
         for size, games in zip(track.sizes, all_games, strict=True):
             if games and steps_repeated < _STEPS_REPEATED:
                 if planners.play(size.starts).moves != games.moves:

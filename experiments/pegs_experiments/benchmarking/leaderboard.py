@@ -55,6 +55,8 @@ class Standing(NamedTuple):
             remarks.append(row["play"])
         if row["baseline"]:
             remarks.append("baseline")
+        elif not row["checked"]:
+            remarks.append("unchecked")
         if not row["comparable"]:
             remarks.append("not comparable")
         return ", ".join(filter(None, [row["method"], *remarks]))

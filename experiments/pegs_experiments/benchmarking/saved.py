@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, PositiveInt
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.utils.files import MIB, user_path
 from pegs_experiments.benchmarking.actions import solves
 from pegs_experiments.benchmarking.entry import FORMAT, KIND, Entry, Play, SizeScore, Training
@@ -31,7 +31,7 @@ class _Size(FileModel):
 class _File(FileModel):
     """The fields that are read back. The others are for people and scripts."""
 
-    format: int
+    format: PositiveInt
     track: str
     version: int
     checksum: str
@@ -47,6 +47,7 @@ class _File(FileModel):
     notes: list[str]
     is_named: bool = True
     tuned: bool = False
+    checked: bool = True
 
 
 def entry_files(source: str | Path) -> list[Path]:
@@ -64,17 +65,17 @@ def unknown_files(source: str | Path) -> list[Path]:
     return [file for file in files if not (names_kind(file, KIND) or holds_outcomes(file))]
 
 
-def _files_in(path: Path, pattern: str = "*") -> Iterator[Path]:
+def _files_in(path: Path, only_json: bool = False) -> Iterator[Path]:
     """Runs and hidden folders hold no entries. In a subfolder, only a `.json` file can be one."""
     if path.is_file():
-        if path.match(pattern) and path.name != SWEEP_RECORD:
+        if path.name != SWEEP_RECORD and (path.suffix == ".json" or not only_json):
             yield path
     elif not (path / RECORD).exists():
         for child in sorted(path.glob("[!.]*")):
             if child.is_file():
-                yield from _files_in(child, pattern)
+                yield from _files_in(child, only_json)
             elif not child.is_symlink():
-                yield from _files_in(child, "*.json")
+                yield from _files_in(child, only_json=True)
 
 
 def baselines(track: Track) -> list[Entry]:
@@ -91,12 +92,16 @@ def load_entry(path: Path, replay: bool = True) -> Entry:
 
 
 def _checked(saved: _File, replay: bool) -> Entry:
-    if not 1 <= saved.format <= FORMAT:
+    if saved.format > FORMAT:
         raise PegsError(f"it has format {saved.format}; upgrade jumping-pegs")
     key = f"{saved.track}-v{saved.version}"
-    track = load_track(key if key in TRACK_FILES else saved.track, saved.validation, saved.quick)
+    if key not in TRACK_FILES:
+        raise PegsError(f"this release has no track {quoted(key)}; upgrade jumping-pegs")
+    track = load_track(key, saved.validation, saved.quick)
     if saved.checksum != track.checksum:
         raise PegsError(f"it was played on another version of the track {track.name}")
+    if saved.search and saved.play in ("greedy", "sampled"):
+        raise PegsError(f"it names a search, so its play is not {saved.play}")
     if [size.puzzle for size in saved.sizes] != [size.name for size in track.sizes]:
         raise PegsError("it does not have one game for each board of the track")
 
@@ -120,11 +125,12 @@ def _checked(saved: _File, replay: bool) -> Entry:
         notes=saved.notes,
         is_named=saved.is_named,
         tuned=saved.tuned,
+        is_watched=saved.checked,
     )
 
 
 def _require_possible(boards: BoardSet, size: _Size, max_nodes: int | None) -> None:
-    lists = [values for _, values in size if isinstance(values, list)]
+    lists = [values for values in vars(size).values() if isinstance(values, list)]
     if any(len(values) != len(boards.boards) for values in lists):
         raise PegsError("it does not have one game for each board of the track")
 

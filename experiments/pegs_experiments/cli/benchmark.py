@@ -78,7 +78,7 @@ def benchmark(
     elif not outputs.printing:
         _print_entry(entry)
     if save:
-        require_same_entry(save, boards, name=entry.name, seed=entry.seed, search=entry.search)
+        entry._require_may_replace(save)
         outputs.write(save, entry.as_bytes())
 
 

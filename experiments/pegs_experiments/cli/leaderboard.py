@@ -53,9 +53,9 @@ def leaderboard(
         tracks = [] if entries else [load_track(name) for name in TRACKS]
     else:
         tracks = [load_track(track)]
-        entries = [entry for entry in entries if entry.track.name == tracks[0].name]
+        entries = [entry for entry in entries if track in (entry.track.name, entry.track.key)]
         if sources and not entries:
-            raise PegsError(f"none of these entries is of the track {tracks[0].name}")
+            raise PegsError(f"none of these entries is of the track {track}")
     tables = leaderboards(entries, tracks)
     if not tables:
         raise PegsError(f"{track} has no baselines; give entries of your own")

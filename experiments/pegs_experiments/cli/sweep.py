@@ -16,6 +16,7 @@ from pegs_experiments.cli.options import Json, Quick, Validation
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.runs.config import read_config
+from pegs_experiments.runs.folder import Run
 from pegs_experiments.sweep.plan import read_plan
 from pegs_experiments.sweep.runner import Entry, run_sweep
 
@@ -66,6 +67,9 @@ def sweep(
                 command.append("--validation")
             if quick:
                 command.append("--quick")
+            if not unfinished:
+                for key, name in Run(out / entries[0]["name"]).code_to_name().items():
+                    command += [f"--{key}", name]
         print(f"Next:\n  {shlex.join(command)}")
 
     if unfinished:

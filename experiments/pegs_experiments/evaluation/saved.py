@@ -70,13 +70,19 @@ def require_replaceable(file: str | Path, **identity: object) -> None:
     if not path.is_file() or path.stat().st_size == 0:
         return
     with suppress(ValueError, AttributeError, RecursionError):
-        record = json.loads(read_bytes(path, _MAX_BYTES))
-        if all(record.get(key) == value for key, value in identity.items()):
+        if _agrees(json.loads(read_bytes(path, _MAX_BYTES)), identity):
             return
     raise PegsError(
         f"{path} holds something other than this method's and seed's games, and would be lost; "
         "save to another file, or delete it"
     )
+
+
+def _agrees(record: Any, wanted: object) -> bool:
+    """Of a table, only the keys that are wanted are compared."""
+    if isinstance(wanted, dict):
+        return all(_agrees(record.get(key), value) for key, value in wanted.items())
+    return bool(record == wanted)
 
 
 def results_as_bytes(results: Iterable[Result], name: str, seed: int) -> bytes:

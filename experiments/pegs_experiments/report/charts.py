@@ -228,7 +228,7 @@ def track_charts(title: str, standings: Sequence[Standing]) -> list[Chart]:
     wanted: dict[str, tuple[str, Scale]] = {"best_rate": ("score", share)}
     if standings and standings[0].entries[0].track.training:
         wanted["solved_rate"] = ("solved", share)
-        wanted["first_success"] = ("median first success; x: none", plotting.log_scale)
+        wanted["first_success"] = ("steps to the first success; x: never", plotting.log_scale)
 
     charts = []
     for field, (ylabel, scale) in wanted.items():
@@ -244,6 +244,8 @@ def _standing_series(standing: Standing, field: str) -> Series:
             cells = size.boards.puzzle.cells
             value = getattr(size, field)
             sides = size.boards.puzzle.size
+            if field == "first_success" and size.first_successes is None:
+                continue  # Nobody saw whether there was one.
             if value is None:
                 series.failures.add(cells)
             elif sides and sides[0] != sides[1]:

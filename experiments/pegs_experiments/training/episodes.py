@@ -80,6 +80,7 @@ class EpisodeTally:
             "visited": list(totals.visited.values()),
             "start_boards": self._watchers[0].start_boards if self._watchers else None,
             "all_standard": totals.all_standard,
+            "resets": totals.resets,
         }
         if self._has_seen_all:
             state |= {"steps": totals.steps, "first_success": totals.first_success}
@@ -97,6 +98,7 @@ class EpisodeTally:
         totals.episodes = state["episodes"]
         totals.total_return = state["total_return"]
         totals.steps = state.get("steps", 0)
+        totals.resets = state.get("resets", 0)
         totals.first_success = state.get("first_success")
         totals.all_standard = state.get("all_standard", True)
         if totals.truths:

@@ -29,8 +29,6 @@ from pegs_experiments.training.tracked_policy import TrackedPolicy
 
 _MAX_STEP = 10**15
 _MAX_FINAL_STARTS = 10**6
-_RETURN_KEYS = ("reward", "slip", "max_steps")
-"""The env's options on which the best return from a board depends."""
 
 
 class Tracker:
@@ -125,8 +123,8 @@ class Tracker:
         self._progress = Progress()
         self._film = Film()
         self._tally = EpisodeTally(self._evaluator.exact.truths)
-        self._training_tasks: list[dict[str, Any]] = []
-        """The options of each task that a training env has had."""
+        self._for_benchmark: dict[str, Any] = {"tasks": [], "trained_elsewhere": False}
+        """What an exploration track asks. `tasks` has the options of each training env."""
         self._run: Run | None = None
         self._exit_stack: ExitStack | None = None
         """What the end of the `with` block must do. None outside the block."""
@@ -218,9 +216,9 @@ class Tracker:
         scored_in = self._config.training_options()
         for task in layout_of(env).tasks:
             options = task.options() | {"puzzles": [puzzle.to_dict() for puzzle in task.puzzles]}
-            if options not in self._training_tasks:
-                self._training_tasks.append(options)
-            if any((options[key] or None) != (scored_in.get(key) or None) for key in _RETURN_KEYS):
+            if options not in self._for_benchmark["tasks"]:
+                self._for_benchmark["tasks"].append(options)
+            if _return_options(options) != _return_options(scored_in):
                 self._tally.totals.forget_truths()
         self._tally.watch(env)
 
@@ -240,6 +238,8 @@ class Tracker:
         agent = self._policy.take(policy)
         if self._policy.source is not source:  # It has followed a model into its env.
             self._watch_own_env()
+        if set(agent._all_training_puzzles()) - set(self._policy.puzzles):
+            self._for_benchmark["trained_elsewhere"] = True
 
         config = self._current_config()
         if config.model_dump() != self._config.model_dump():  # The policy has met other puzzles.
@@ -288,15 +288,21 @@ class Tracker:
             diagnostics = {
                 "film": self._film.state(),
                 "episodes": self._tally.state(),
-                "tasks": self._training_tasks,
+                **self._for_benchmark,
             }
             self._run.save_last({}, self._progress, learner={}, diagnostics=diagnostics)
 
     def _save_scores(self) -> None:
         with undisturbed_randomness():
             card = self._policy.final_scores(self._final_starts)
+            self._for_benchmark["repeats"] = self._policy.repeats_its_game()
         card.save(self.folder / SCORES, self._progress.steps)
         self.results = Results(card.results.values())
+
+
+def _return_options(options: dict[str, Any]) -> tuple[Any, ...]:
+    """The env's options on which the best return from a board depends."""
+    return options["reward"], options.get("slip", 0), options.get("max_steps")
 
 
 def _training_setup(

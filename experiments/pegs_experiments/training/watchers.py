@@ -28,6 +28,7 @@ class Totals:
         episodes: those that have ended since the previous evaluation.
         total_return: their sum of returns.
         steps: the steps since the run began.
+        resets: the games that a batch's `step` has only reset, as in Gymnasium's next-step mode.
         first_success: the steps at the end of the first solved episode, if there was one.
         all_standard: whether every episode had its puzzle's own start and goal.
         regret: the best returns from the starts of all episodes, less their returns.
@@ -39,6 +40,7 @@ class Totals:
         self.episodes = 0
         self.total_return = 0.0
         self.steps = 0
+        self.resets = 0
         self.first_success: int | None = None
         self.all_standard = True
         self.regret = 0.0
@@ -105,8 +107,9 @@ class Watcher:
 
     def _begin(self, games: np.ndarray | int, puzzles: Any, boards: np.ndarray) -> None:
         self.start_boards[games] = boards
-        if self._totals.all_standard:
-            self._totals.all_standard = np.array_equal(boards, self._standard_starts[puzzles])
+        totals = self._totals
+        if totals.all_standard and not np.array_equal(boards, self._standard_starts[puzzles]):
+            totals.all_standard = False
 
     def _meet(self, puzzles: np.ndarray, boards: np.ndarray) -> None:
         self._met.append((puzzles, boards))
@@ -166,7 +169,9 @@ class BatchWatcher(Watcher):
 
     def after_step(self, outcome: Outcome, skipped: np.ndarray) -> None:
         games = self._games
-        self._totals.steps += len(skipped)
+        resets = int(np.count_nonzero(skipped))
+        self._totals.resets += resets
+        self._totals.steps += len(games.steps) - resets
         has_ended = outcome.terminated | outcome.truncated
         if self._outer_limit:
             has_ended |= (games.steps == self._outer_limit) & ~skipped
