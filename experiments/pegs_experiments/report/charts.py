@@ -228,7 +228,7 @@ def track_charts(title: str, standings: Sequence[Standing]) -> list[Chart]:
     wanted: dict[str, tuple[str, Scale]] = {"best_rate": ("score", share)}
     if standings and standings[0].entries[0].track.training:
         wanted["solved_rate"] = ("solved", share)
-        wanted["first_success"] = ("steps to the first success; x: never", plotting.log_scale)
+        wanted["first_success"] = ("steps to a success; x: never", plotting.log_scale)
 
     charts = []
     for field, (ylabel, scale) in wanted.items():
