@@ -362,6 +362,7 @@ def test_a_search_keeps_its_nodes_and_a_game_past_the_budget_is_a_miss(pegs, mon
     assert [size.best_rate for size in entry.sizes] == within
     assert 0 < sum(within) < len(within)
     assert "over 200 nodes" in entry.notes[0]
+    assert max(size.nodes[0] for size in entry.sizes) <= 200 + 2  # It stops there.
     assert benchmark(BestKnown(), "standard", astar=1).search == "A* of weight 1 to 200 nodes"
     with pytest.raises(PegsError, match="budget of 200 nodes"):
         benchmark(BestKnown(), "standard", astar=1, max_nodes=201)

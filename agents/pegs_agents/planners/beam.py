@@ -21,12 +21,16 @@ _BYTES_PER_CELL = 256
 
 @dataclass(frozen=True)
 class Beam(Search):
-    """At each depth, keeps the `width` most promising boards that it has not kept before."""
+    """At each depth, keeps the `width` most promising boards that it has not kept before.
+
+    With `max_nodes`, it gives up at the depth that would take it past so many boards.
+    """
 
     option = "beam"
     name = "beam"
 
     width: int
+    max_nodes: int | None = None
 
     @property
     def options(self) -> dict[str, Any]:
@@ -46,6 +50,8 @@ class Beam(Search):
                 return Attempt([], "step limit", nodes_expanded=expanded)
 
             expanded += len(beam)
+            if self.max_nodes and expanded > self.max_nodes:
+                return Attempt([], "node limit", nodes_expanded=expanded)
             if expanded > _LONG_SEARCH:
                 activity.report(f"The beam is {len(trail):,} moves deep")
                 require_memory("the beam's next step", _BYTES_PER_CELL * len(beam) * len(board))

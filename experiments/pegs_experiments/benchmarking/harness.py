@@ -11,6 +11,7 @@ from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import printable, user_path
 from pegs_agents.agent import Agent, is_among
+from pegs_agents.planners.beam import Beam
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.games import Games
 from pegs_agents.planners.search import Search
@@ -152,7 +153,7 @@ def benchmark(
 
     all_games = _play_track(player, boards, search, seed)
     sizes = [
-        _size_score(player, size, games, boards.max_nodes if search else None)
+        _size_score(player, size, games, is_searched=search is not None)
         for size, games in zip(boards.sizes, all_games, strict=True)
     ]
     played = _play_of(player, is_searching=search is not None or declared_play == "search")
@@ -214,6 +215,8 @@ def _search_within_budget(
     search = choose_search(beam, astar, max_nodes)
     if max_nodes and max_nodes > track.max_nodes:
         raise PegsError(f"{track.name} has a budget of {track.max_nodes:,} nodes for each game")
+    if isinstance(search, Beam):
+        return Beam(search.width, track.max_nodes)
     return search
 
 
@@ -229,22 +232,15 @@ def _play_track(agent: Agent, track: Track, search: Search | None, seed: int) ->
     return all_games
 
 
-def _size_score(
-    agent: Agent, size: BoardSet, games: Games | None, max_nodes: int | None
-) -> SizeScore:
-    """`max_nodes` is the budget of a search. A game that went past it is a miss."""
+def _size_score(agent: Agent, size: BoardSet, games: Games | None, is_searched: bool) -> SizeScore:
     if games is None:
         reason = agent.why_unreadable(size.puzzle)
         return SizeScore.of_games(size, [None] * len(size.boards), unreadable=reason)
 
     assert games.moves is not None
-    is_valid = games.solved
-    nodes = None
-    if max_nodes:
-        is_valid = is_valid & (games.nodes_expanded <= max_nodes)
-        nodes = games.nodes_expanded.tolist()
-    played = zip(games.moves, games.steps.tolist(), is_valid, strict=True)
-    solved = [Solved(moves, steps) if valid else None for moves, steps, valid in played]
+    played = zip(games.moves, games.steps.tolist(), games.solved, strict=True)
+    solved = [Solved(moves, steps) if is_solved else None for moves, steps, is_solved in played]
+    nodes = games.nodes_expanded.tolist() if is_searched else None
     return SizeScore.of_games(size, solved, nodes=nodes)
 
 
