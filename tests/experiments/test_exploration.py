@@ -267,6 +267,8 @@ def test_an_entry_of_runs_is_ranked_with_each_seed(pegs):
     assert row["seed_scores"] == pytest.approx([1 / 6] * 3 + [0] * 2)
     assert (row["score"], row["first_optimal 3-3"]) == (pytest.approx(0.1), 1_000_000)
     assert row["play"] == "greedy"
+    assert not row["checked"]  # Its runs took no step in their envs.
+    assert all(other["checked"] for other in rows if other["baseline"])
 
 
 def test_training_that_nobody_saw_is_shown_as_unchecked(pegs):

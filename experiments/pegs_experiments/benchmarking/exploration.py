@@ -16,7 +16,7 @@ from pegs_experiments.benchmarking.entry import NO_EPISODES, Entry, SizeScore, S
 from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
 from pegs_experiments.evaluation.saved import checked_name
 from pegs_experiments.evaluation.scorecard import Scorecard
-from pegs_experiments.evaluation.scoring import play_once, repeats_its_game
+from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.runs.config import PUZZLE_KEYS, Config, make_config
 from pegs_experiments.runs.folder import TRACKED, Run
 from pegs_experiments.runs.layout import METRICS, RECORD, SCORES
@@ -190,7 +190,9 @@ def _runs_that_count(folder: Path, track: Track) -> tuple[dict[_Place, Run], lis
     for record in records:
         try:
             run = Run(record.parent)
-            puzzle, seed = place = (run.config.largest_puzzle, run.config.seed)
+            puzzle = run.config.largest_puzzle
+            seed = run.config.seed
+            place = (puzzle, seed)
             if place not in all_places:
                 raise PegsError(f"the track has no run of {puzzle} with seed {seed}")
             any_belongs = True
@@ -242,9 +244,9 @@ def _score(run: Run, code: dict[str, Any]) -> _Scored:
         repeats = diagnostics.get("repeats", True)
     else:
         agent = run.agent("last", **code)
-        attempt = play_once(agent, puzzle)
+        attempt = play_once(agent, puzzle, seed=0)
         game = None if attempt.failure else Solved(attempt.moves, attempt.steps)
-        repeats = repeats_its_game(agent, puzzle)
+        repeats = attempt == play_once(agent, puzzle, seed=1)
 
     rows = read_metrics(run.folder / METRICS)
     successes = (row["episodes/first_success"] for row in rows if "episodes/first_success" in row)

@@ -139,8 +139,8 @@ def benchmark(
 
     # To an `Agent`, its own `trained_on` also says what it can read. Ours is only a label.
     is_agent = isinstance(policy, Agent) or (isclass(policy) and issubclass(policy, Agent))
-    readable = None if is_agent else trained_on
-    player = load_agent(agent, seed=seed, trained_on=readable, **options, **code)
+    label = None if is_agent else trained_on
+    player = load_agent(agent, seed=seed, trained_on=label, **options, **code)
     training_puzzles = [
         *declared_puzzles,
         *player._all_training_puzzles(),

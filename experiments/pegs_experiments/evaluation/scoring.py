@@ -64,11 +64,6 @@ def play_once(agent: Agent, puzzle: Puzzle, board: str | None = None, seed: int 
         return planners.greedy.attempt(puzzle, codes, step_limit)
 
 
-def repeats_its_game(agent: Agent, puzzle: Puzzle) -> bool:
-    """Whether it makes the same moves from the start under two seeds."""
-    return play_once(agent, puzzle, seed=0) == play_once(agent, puzzle, seed=1)
-
-
 class Planners:
     """Greedy play and, if one is asked for, a search and its control.
 

@@ -12,7 +12,7 @@ from pegs_agents.user_agents import ModelAgent, is_model
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv
 from pegs_agents.wrapping import as_agent, puzzles_of_model, require_same_view
 from pegs_experiments.evaluation.scorecard import Scorecard, boards_to_keep, sample_sizes
-from pegs_experiments.evaluation.scoring import play_once, repeats_its_game, score_suite
+from pegs_experiments.evaluation.scoring import play_once, score_suite
 from pegs_experiments.evaluation.suite import Suite, require_readable
 
 _SLOW_STARTS = 100
@@ -103,8 +103,10 @@ class TrackedPolicy:
         return card
 
     def repeats_its_game(self) -> bool:
-        """Whether the latest policy does, on the first training puzzle."""
-        return repeats_its_game(self._agent(self.latest), self.puzzles[0])
+        """Whether the latest policy plays the first training puzzle alike under two seeds."""
+        agent = self._agent(self.latest)
+        puzzle = self.puzzles[0]
+        return play_once(agent, puzzle, seed=0) == play_once(agent, puzzle, seed=1)
 
     def _start_counts(self, agent: Agent, puzzles: list[Puzzle], starts: int) -> dict[Puzzle, int]:
         """How many scrambled boards to play at the end, for each puzzle that gets any."""

@@ -295,9 +295,9 @@ class Tracker:
     def _save_scores(self) -> None:
         with undisturbed_randomness():
             card = self._policy.final_scores(self._final_starts)
+            card.save(self.folder / SCORES, self._progress.steps)
+            self.results = Results(card.results.values())
             self._for_benchmark["repeats"] = self._policy.repeats_its_game()
-        card.save(self.folder / SCORES, self._progress.steps)
-        self.results = Results(card.results.values())
 
 
 def _return_options(options: dict[str, Any]) -> tuple[Any, ...]:
