@@ -8,7 +8,7 @@ from benchmarks.envs import batched_play, one_step
 from benchmarks.search import all_states
 from benchmarks.timing import Row, Work, median_seconds
 from jumping_pegs import Puzzle
-from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.puzzle.counting import state_count
 from pegs_experiments import evaluate
 
 

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from jumping_pegs import MDP, JumpingPegsEnv, PegsError, Puzzle
 from jumping_pegs.errors import TooLargeError
-from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.puzzle.counting import state_count
 from pegs_agents.sb3_env import PegsVecEnv
 from support import ENV_ID, KINDS, puzzles
 

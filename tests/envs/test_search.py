@@ -19,7 +19,7 @@ from jumping_pegs.exact.search import (
     sorted_bfs,
     words,
 )
-from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.definition import KEYS
 from jumping_pegs.puzzle.rules import always_solvable, replay
 from jumping_pegs.utils.memory import size_text

@@ -11,8 +11,8 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.search.choice import PLAIN_UP_TO
-from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.exact.solver import solve
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.family import MAX_UP_TO, Family, Sizes
 
 _MAX_DEGREE = 4

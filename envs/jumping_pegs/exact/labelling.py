@@ -12,7 +12,7 @@ from jumping_pegs.env.observations import DEFAULT_RADIUS, Encoder
 from jumping_pegs.errors import PegsError, TooLargeError, whole_number
 from jumping_pegs.exact.crossings.rows import best_known, has_best_known
 from jumping_pegs.exact.distances import Distances
-from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.utils import activity

@@ -24,8 +24,9 @@ from jumping_pegs.exact.reference import (
     distances,
     reference,
 )
-from jumping_pegs.exact.search.limits import searchable, state_count
+from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.rules import Game, Move, replay
 
 _SMALL_TABLE_STATES = 4 * 10**6

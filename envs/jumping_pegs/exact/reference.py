@@ -25,9 +25,10 @@ from jumping_pegs.exact.crossings.rows import (
 )
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import formula
-from jumping_pegs.exact.search.limits import searchable, state_count
+from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.rules import always_solvable
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.memory import usable_cores

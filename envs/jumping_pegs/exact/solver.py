@@ -18,9 +18,10 @@ from jumping_pegs.exact.crossings.rows import (
 from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.search.choice import Choice, Engine, choose_engine, forward_bfs
 from jumping_pegs.exact.search.layers import LayeredSearch
-from jumping_pegs.exact.search.limits import SearchWatcher, searchable, spare_memory, state_count
+from jumping_pegs.exact.search.limits import SearchWatcher, searchable, spare_memory
 from jumping_pegs.exact.search.plain import PlainSearch
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Move, reaches_goal
 

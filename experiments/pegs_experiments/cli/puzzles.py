@@ -1,7 +1,7 @@
 """`pegs puzzles`."""
 
 import jumping_pegs
-from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.notation import NAMED_BOARDS
 from pegs_experiments.cli.options import Json
 from pegs_experiments.cli.output import print_json

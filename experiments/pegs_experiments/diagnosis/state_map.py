@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
 from pegs_experiments.diagnosis.truth import Comparison
 
 MOST_STATES = 700

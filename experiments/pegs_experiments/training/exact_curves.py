@@ -7,8 +7,8 @@ from statistics import fmean
 
 import numpy as np
 
-from jumping_pegs.exact.search.limits import state_count
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
 from pegs_agents.agent import Agent
 from pegs_experiments.diagnosis.answers import Questioner, why_not_markov
 from pegs_experiments.diagnosis.state_map import Frame, choose_puzzle, frame_of

@@ -7,8 +7,9 @@ import numpy as np
 from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.exact.crossings.lists import DEFAULT, WIDE
 from jumping_pegs.exact.formulas import formula
-from jumping_pegs.exact.search.limits import searchable, state_count
+from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.utils import activity

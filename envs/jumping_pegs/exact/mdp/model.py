@@ -13,7 +13,7 @@ from jumping_pegs.errors import PegsError, TooLargeError, one_of, share, whole_n
 from jumping_pegs.exact.mdp import planning
 from jumping_pegs.exact.mdp.chains import Chain
 from jumping_pegs.exact.mdp.states import GOAL, States, graph_of
-from jumping_pegs.exact.search.limits import state_count
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.utils.memory import require_memory
 

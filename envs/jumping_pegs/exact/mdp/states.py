@@ -4,10 +4,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from jumping_pegs.exact.search.limits import state_count
-from jumping_pegs.exact.search.ranking import GeneralRanking
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import find_moves
+from jumping_pegs.puzzle.counting import state_count
+from jumping_pegs.puzzle.ranking import GeneralRanking
 from jumping_pegs.utils import activity
 
 GOAL = 0

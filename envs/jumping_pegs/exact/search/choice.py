@@ -6,8 +6,9 @@ from enum import Enum, auto
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.search import array_bfs
 from jumping_pegs.exact.search.bfs import Bfs
-from jumping_pegs.exact.search.limits import is_plain_row, spare_memory, state_count
+from jumping_pegs.exact.search.limits import is_plain_row, spare_memory
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.rules import always_solvable
 from jumping_pegs.utils.memory import available_memory
 

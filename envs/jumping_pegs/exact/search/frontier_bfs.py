@@ -13,10 +13,11 @@ import numpy as np
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.search import words
 from jumping_pegs.exact.search.bfs import Mapper
-from jumping_pegs.exact.search.limits import mark_bits, require_room, state_count
+from jumping_pegs.exact.search.limits import mark_bits, require_room
 from jumping_pegs.exact.search.marks import Marks
-from jumping_pegs.exact.search.ranking import GeneralRanking, Ranking
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
+from jumping_pegs.puzzle.ranking import GeneralRanking, Ranking
 
 _BLOCK = 2**17
 """The most children that one block may make, and the most cells that are ranked at once."""

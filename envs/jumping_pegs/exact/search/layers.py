@@ -3,8 +3,9 @@
 import numpy as np
 
 from jumping_pegs.exact.search.bfs import Bfs, threaded_map
-from jumping_pegs.exact.search.limits import SearchWatcher, require_room, state_count
+from jumping_pegs.exact.search.limits import SearchWatcher, require_room
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.utils import activity
 

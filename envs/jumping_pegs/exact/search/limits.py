@@ -5,13 +5,12 @@ depth. `RowBfs` keeps its marks in *lines* of bits. A line is for one place of t
 pattern of the pegs in the hole's half of the row, and has a bit for each pattern of the other half.
 """
 
-import math
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from decimal import Decimal
 
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.utils.memory import available_memory, size_text
 
 MAX_SEARCH_STATES = 10**8
@@ -30,22 +29,6 @@ _LINE_TABLE_BYTES = 16
 
 SearchWatcher = Callable[[int, int], None]
 """Called now and then with the states visited so far and the most there can be."""
-
-
-def arrangements(counts: Iterable[int]) -> int:
-    """How many ways there are to line up groups of identical things."""
-    ways = 1
-    placed = 0
-    for count in counts:
-        placed += count
-        ways *= math.comb(placed, count)
-    return ways
-
-
-def state_count(puzzle: Puzzle) -> int:
-    """How many boards hold the puzzle's pegs, reachable or not."""
-    cells_by_code = Counter(puzzle.encode(puzzle.start))
-    return arrangements(cells_by_code.values())
 
 
 def is_plain_row(puzzle: Puzzle) -> bool:

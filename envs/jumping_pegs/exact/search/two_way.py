@@ -7,10 +7,11 @@ import numpy as np
 
 from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.search.bfs import Mapper, threaded_map
-from jumping_pegs.exact.search.limits import SearchWatcher, state_count
+from jumping_pegs.exact.search.limits import SearchWatcher
 from jumping_pegs.exact.search.packing import places_in
 from jumping_pegs.exact.search.sorted_bfs import SortedBfs
 from jumping_pegs.puzzle.compiled_rules import find_moves
+from jumping_pegs.puzzle.counting import state_count
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Move

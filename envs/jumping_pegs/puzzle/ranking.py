@@ -20,9 +20,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from jumping_pegs.exact.search.limits import arrangements
-from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import mover
+from jumping_pegs.puzzle.counting import arrangements
+from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.geometry import MoveTable
 from jumping_pegs.utils.jit import compiled, inlined
 
