@@ -12,7 +12,7 @@ from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle
 from jumping_pegs.env.task import Task
 from jumping_pegs.env.vector import JumpingPegsVectorEnv
 from pegs_agents.sb3_env import PegsVecEnv
-from support import ENV_ID
+from support import ENV_ID, python
 
 
 def single(**options):
@@ -186,11 +186,14 @@ def test_make_vec_takes_what_the_sync_mode_takes():
 
 @pytest.mark.slow
 def test_torchrl_builds_and_steps_the_env():
-    from torchrl.envs import GymEnv
+    """In a process of its own, since importing TorchRL changes the default start method."""
+    python(f"""
+from torchrl.envs import GymEnv
 
-    rollout = GymEnv(ENV_ID, puzzle="4-4", categorical_action_encoding=True).rollout(5)
-    assert rollout["next", "reward"].flatten().tolist() == [-1] * 5
-    assert rollout["observation"].shape == (5, 27)
+rollout = GymEnv({ENV_ID!r}, puzzle="4-4", categorical_action_encoding=True).rollout(5)
+assert rollout["next", "reward"].flatten().tolist() == [-1] * 5
+assert rollout["observation"].shape == (5, 27)
+""")
 
 
 def test_one_start_board_may_be_written_in_letters_alone():

@@ -139,7 +139,7 @@ def test_what_a_workers_spec_cannot_rebuild_is_refused_and_the_worker_lives(in_w
 
 
 def test_a_wrapper_in_a_worker_is_rebuilt_only_while_it_is_as_it_was_made():
-    env = gymnasium.vector.AsyncVectorEnv([lambda: Switch(make())])
+    env = gymnasium.vector.AsyncVectorEnv([lambda: Switch(make())], context="fork")
     assert evaluate(good, "2-2", env=env)[0].moves == 8
     env.set_attr("on", True)
     with pytest.raises(PegsError, match="Switch, whose on has changed"):
