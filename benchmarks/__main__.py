@@ -17,7 +17,7 @@ PARTS = (
     "commands",
     "puzzles",
     "waits",
-    "learning",
+    "every_board",
     "scaling",
 )
 

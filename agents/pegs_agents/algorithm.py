@@ -19,7 +19,7 @@ class Learner(ABC):
     """Trains in short rounds, so that its caller can evaluate, save or stop between them.
 
     A subclass defines `advance`, `weights`, `state` and `restore`. It may also define `agent`,
-    `load_weights` and `training_env`. `Algorithm` has an example.
+    `load_weights`, `optimal_everywhere` and `training_env`. `Algorithm` has an example.
 
     Attributes:
         steps: The environment steps taken so far. Every round must add to it. On resuming, the
@@ -47,6 +47,16 @@ class Learner(ABC):
         Returns:
             An agent that need stay valid only until the next round, so it may share the learner's
             arrays. With None, the default, `Algorithm.agent` builds one from `weights()`.
+        """
+        return None
+
+    def optimal_everywhere(self) -> bool | None:
+        """Whether its own test shows it to be optimal from every board of its training puzzles.
+
+        Returns:
+            None, the default, if it has no such test. Otherwise the run stops early only after
+            this is True and an evaluation of every board has confirmed it. Once it is True, the
+            weights must change no more.
         """
         return None
 

@@ -44,6 +44,21 @@ def test_all_else_gets_value(keys):
     assert pick_method(keys)["algo"] == "value"
 
 
+@pytest.mark.parametrize(
+    ("keys", "picked"),
+    [
+        ({}, {"algo": "value"}),
+        ({"puzzles": "10-10", "forward_only": True, "width": 32}, {"algo": "value"}),
+        ({"puzzles": "square-5"}, {"algo": "value"}),
+        ({"puzzles": "3-3", "slip": 0.1}, {"algo": "ppo", "up_to": 3}),
+        ({"puzzles": "3-3", "observation": "board"}, {"algo": "ppo", "up_to": 3}),
+        ({"puzzles": "12-12"}, {"algo": "ppo", "up_to": 5, "max_steps": 200}),
+    ],
+)
+def test_shuffled_starts_get_value_if_it_takes_the_other_settings(keys, picked):
+    assert pick_method(keys | {"starts": "shuffled"}) == picked
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("puzzle", "fewest"), [("7-3", 31), ("square-3", 11)])
 def test_the_puzzle_is_learned_and_the_printed_flags_repeat_the_run(puzzle, fewest, pegs, tmp_path):

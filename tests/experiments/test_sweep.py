@@ -190,3 +190,14 @@ def test_a_conv_sweep_from_before_modes_goes_on_without_them(pegs, tmp_path):
 
     (tmp_path / "s.toml").write_text(f"{text}modes = 4")
     assert pegs("sweep", "s.toml", "--out", "out").refused("another modes")
+
+
+def test_a_value_sweep_from_before_policy_iteration_goes_on_without_it(tmp_path):
+    old = json.loads((DATA / "format-1/value/run.json").read_text())["config"]
+    entry = {"name": "value-seed0", "status": "done", "error": None, "config": old}
+    (tmp_path / "sweep.json").write_text(json.dumps({"format": 2, "runs": [entry]}))
+    (tmp_path / "s.toml").write_text('algo = "value"\npuzzles = "2-1"')
+
+    (going_on,) = read_plan(tmp_path / "s.toml", tmp_path).values()
+    assert (going_on.policy_iteration_starts, going_on.width) == (None, 128)
+    assert read_plan(tmp_path / "s.toml")["value-seed0"].policy_iteration_starts

@@ -28,7 +28,7 @@ from support import DATA, ROOT, wait_until, weights_of
 
 def test_a_default_run_and_its_folder(default_run):
     record = json.loads((default_run / "run.json").read_text())
-    assert (record["format"], record["seed"], record["config"]["observation"]) == (3, 0, "window")
+    assert (record["format"], record["seed"], record["config"]["observation"]) == (4, 0, "window")
     assert record["versions"]["torch"] == torch.__version__
     assert str(default_run) not in json.dumps(record)
     run, rows = Run(default_run), read_metrics(default_run / "metrics.csv")
@@ -198,7 +198,7 @@ def test_nothing_is_overwritten(pegs, tmp_path, default_run):
         ("run.json", None, "no run.json"),
         ("run.json", lambda data: data[:40], "damaged"),
         ("run.json", lambda data: b"[]", "damaged"),
-        ("run.json", lambda data: data.replace(b'"format": 3', b'"format": 4'), "upgrade"),
+        ("run.json", lambda data: data.replace(b'"format": 4', b'"format": 5'), "upgrade"),
         ("run.json", lambda data: data.replace(b'"radius": 3', b'"radius": 2'), "does not fit"),
         ("best.npz", None, "missing"),
         ("best.npz", lambda data: b"", "damaged"),
@@ -232,7 +232,7 @@ def test_a_saved_run_plays_and_resumes_with_unpickling_disabled(saved, tmp_path,
     before = read_metrics(run / "metrics.csv")
     assert resume(run, steps=int(before[-1]["step"]) + 1).steps > before[-1]["step"]
     assert read_metrics(run / "metrics.csv")[:-1] == before
-    assert json.loads((run / "run.json").read_text())["format"] == 3
+    assert json.loads((run / "run.json").read_text())["format"] == 4
 
 
 def test_saved_runs_without_their_code_are_reported(pegs):

@@ -42,10 +42,13 @@ class Greedy(Planner):
         if self._agent.stateful or self._agent._plans_whole_games(puzzle):
             return super().play(puzzle, boards, limits, keep_moves)  # One game at a time.
 
-        from pegs_agents.planners.side_by_side import SideBySide  # Loads Numba.
+        # These load Numba.
+        from pegs_agents.planners.cost_cache import with_cost_cache
+        from pegs_agents.planners.side_by_side import SideBySide
 
+        agent = with_cost_cache(self._agent, puzzle, len(boards))
         with self._agent._guarded(puzzle):
-            return SideBySide(self._agent, puzzle, boards, limits, keep_moves).play()
+            return SideBySide(agent, puzzle, boards, limits, keep_moves).play()
 
     def _under_plain_rules(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
         agent = self._agent

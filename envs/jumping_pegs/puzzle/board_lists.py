@@ -23,7 +23,7 @@ _FILE_EXTENSION = re.compile(r"\.\w{2,}$")
 
 
 def read_starts(
-    text: str, kinds: Sequence[str], takes_count: bool = False
+    text: str, kinds: Sequence[str], takes_count: bool = False, flag: str = "--starts"
 ) -> int | str | list[str]:
     """The value of a command's `--starts`: one of its kinds, a number, or the boards in a file."""
     word = text.strip().lower()
@@ -35,7 +35,7 @@ def read_starts(
     if not names_file(text):
         choices = ["a whole number", *kinds] if takes_count else kinds
         raise PegsError(
-            f"--starts takes {', '.join(choices)} or a file of boards, not {quoted(text)}"
+            f"{flag} takes {', '.join(choices)} or a file of boards, not {quoted(text)}"
         )
     return read_boards(Path(text))
 

@@ -42,7 +42,7 @@ def plan_track(keys: dict[str, Any], track: Track) -> dict[str, Config]:
         if key in keys:
             raise PegsError(f"{track.name} sets the runs and their budget; leave out {key}")
     algorithm = find_algorithm(keys.get("algo", "ppo"))
-    if "starts" not in algorithm.settings.model_fields:
+    if "reward" not in algorithm.settings.model_fields:
         raise PegsError(f"{algorithm.name} is not comparable on {track.name}: {NO_EPISODES}")
 
     frozen = {key: values[0] for key, values in track.training.items()}

@@ -1,6 +1,5 @@
 """`pegs train`. Its flags are made from the config classes, so the two cannot drift apart."""
 
-import math
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,16 +11,17 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic.fields import FieldInfo
 from typer import Option
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.utils import activity
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_experiments.cli.options import Command, Json, Puzzles, Rules, UpTo, with_flags, with_rules
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
-from pegs_experiments.cli.trained import print_outcome, unsolved_puzzles
-from pegs_experiments.runs.config import Config, config_class, read_config
+from pegs_experiments.cli.trained import outcome_json, print_outcome
+from pegs_experiments.runs.config import Config, config_class, overlay, read_config
 from pegs_experiments.runs.folder import Progress
 from pegs_experiments.runs.metrics import Row
+from pegs_experiments.runs.own_code import TO_PLAY
 from pegs_experiments.training import launch
 
 _KEYS_WITHOUT_FLAGS = ("puzzles", "trained_before")
@@ -163,20 +163,22 @@ def _train(
         else:
             trained = launch.begin(config, settings, out, _report_progress)
 
+    given = overlay(read_config(config) if config else {}, settings)
+    code = {key: given.get(key) for key in TO_PLAY}
     if json:
-        scores = {tag: value for tag, value in trained.scores.items() if math.isfinite(value)}
-        unsolved = unsolved_puzzles(trained)
-        print_json(
-            vars(trained) | {"run": str(trained.run), "scores": scores, "unsolved": unsolved}
-        )
+        print_json(outcome_json(trained, code))
     else:
-        print_outcome(trained)
+        print_outcome(trained, code)
 
 
 def _report_progress(progress: Progress, curves: Row) -> None:
     note = f"Training: {progress.steps:,} steps"
-    for name in ("solve", "optimal"):
-        rate = curves.get(f"eval/{name}_rate")
-        if rate is not None:
-            note += f", {name} rate {rate:.0%}"
+    improvable = (curves | progress.unlogged).get("train/improvable_boards")
+    if improvable is not None:
+        note += f", policy iteration: {counted(int(improvable), 'board')} to improve"
+    else:
+        for name in ("solve", "optimal"):
+            rate = curves.get(f"eval/{name}_rate")
+            if rate is not None:
+                note += f", {name} rate {rate:.0%}"
     activity.report(note, progress.spent, headline=True)

@@ -82,7 +82,7 @@ def scrambled_of(games: Outcomes, solutions: list[list[Move] | None] | None = No
     """
     # Each of these arrays has an entry for each game.
     reference_moves = games.references.moves
-    is_solvable = games.references.basis != Basis.UNSOLVABLE
+    is_solvable = games.solvable
     is_proved = games.references.proved
     is_solved = games.solved
 

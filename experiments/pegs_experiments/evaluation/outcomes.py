@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from jumping_pegs.exact.reference import References
+from jumping_pegs.exact.reference import Basis, References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move
 from pegs_agents.planners.games import ENDINGS, SOLVED
@@ -95,6 +95,11 @@ class Outcomes:
     @cached_property
     def solved(self) -> np.ndarray:
         return self.endings == SOLVED
+
+    @property
+    def solvable(self) -> np.ndarray:
+        """False for each start board that is known not to reach the goal."""
+        return self.references.basis != Basis.UNSOLVABLE
 
     @cached_property
     def excess(self) -> np.ndarray:

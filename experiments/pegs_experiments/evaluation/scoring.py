@@ -85,6 +85,11 @@ class Planners:
         _, games = _play(self._searcher or self.greedy, starts, starts.limits, keep_moves=True)
         return games
 
+    def greedy_outcomes(self, starts: StartBoards) -> Outcomes:
+        """Greedy play from these boards, without its moves."""
+        outcomes, _ = _play(self.greedy, starts, starts.limits)
+        return outcomes
+
     def score(self, problem: Problem, keep_flaw: bool = False) -> Result:
         """`keep_flaw` keeps the moves of one greedy game from a scrambled board, for reports."""
         greedy = _score(self.greedy, problem, keep_flaw=keep_flaw)

@@ -132,7 +132,7 @@ def _on_slips(runs: list[ReportedRun]) -> list[str]:
     for run in runs:
         scored_rows = [row for row in run.curves if "eval/excess_moves" in row]
         final_rows.append(scored_rows[-1] if scored_rows else {})
-    sentences = slip_sentences(config, final_rows)
+    sentences = slip_sentences(config, final_rows, config.training_puzzles, "last")
     return [*sentences, "Every game from here on is played without slips."]
 
 

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeGuard
+from typing import Annotated, Any, ClassVar, Literal, TypeGuard
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 from pydantic_core import to_jsonable_python
@@ -17,7 +17,7 @@ from jumping_pegs.env.starts import KINDS
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, quoted, suggestion
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.board_lists import names_file, read_boards
+from jumping_pegs.puzzle.board_lists import names_file, read_boards, read_starts
 from jumping_pegs.puzzle.definition import RULE_KEYS
 from jumping_pegs.puzzle.family import Family
 from jumping_pegs.puzzle.loading import gather_puzzles, is_puzzle_file, load_puzzles, split_family
@@ -39,8 +39,11 @@ Patience = Annotated[
     int, Field(ge=1, description="Optimal evaluations in a row that end training early.")
 ]
 EvalStarts = Annotated[
-    int | None,
-    Field(ge=0, le=10**5, description="Scrambled boards scored for each training puzzle."),
+    Annotated[int, Field(ge=0, le=10**5)] | Literal["all"] | list[str] | None,
+    Field(
+        description="Other starts that each evaluation plays: a number for each training puzzle, "
+        "all, or a file of boards."
+    ),
 ]
 
 
@@ -153,6 +156,11 @@ def make_config(**keys: Any) -> Config:
     starts = keys.get("starts")
     if _is_boards_file(starts):
         keys["starts"] = read_boards(Path(starts))
+    eval_starts = keys.get("eval_starts")
+    if isinstance(eval_starts, str | Path):
+        keys["eval_starts"] = read_starts(
+            str(eval_starts), ["all"], takes_count=True, flag="--eval-starts"
+        )
 
     as_given = loaded(validate(keys), keys)
     defaults = {"eval_starts": 0, "steps": as_given.default_steps} | as_given.automatic(puzzles)
@@ -302,7 +310,7 @@ def _with_paths_from(folder: Path, value: Any, key: str = "") -> Any:
 
     if key == "puzzles" and is_puzzle_file(value):
         return folder / user_path(value.strip())
-    if key == "starts" and _is_boards_file(str(folder / value)):
+    if key in ("starts", "eval_starts") and _is_boards_file(str(folder / value)):
         return folder / user_path(value.strip())
     if key == "init" and (folder / user_path(value)).is_dir():
         return str(folder / user_path(value))

@@ -76,6 +76,15 @@ class Progress:
     """Whether an evaluation is due at this step, and has not been completed."""
     unlogged: dict[str, float] = field(default_factory=dict)
     """The learner's latest metrics since the last evaluation."""
+    confirmation: dict[str, int] | None = None
+    """Once the learner has found itself optimal everywhere: the solvable `boards` that were then
+    played, and how many of those BFS found `optimal`."""
+
+    @property
+    def optimal_everywhere(self) -> bool:
+        """Whether every solvable board was played in the fewest moves."""
+        confirmation = self.confirmation
+        return confirmation is not None and confirmation["optimal"] == confirmation["boards"]
 
     @property
     def finished(self) -> bool:

@@ -114,7 +114,7 @@ def _parse_row(cells: dict[str, str]) -> Row:
 
 
 def _format_row(row: Row) -> dict[str, str]:
-    """Six significant digits for each metric, and the step in full."""
-    cells = {tag: f"{value:.6g}" for tag, value in row.items()}
+    """The step in full, and enough digits that one board in millions still shows in a rate."""
+    cells = {tag: f"{value:.8g}" for tag, value in row.items()}
     cells["step"] = str(int(row["step"]))
     return cells

@@ -5,7 +5,7 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, quoted
 
-FORMAT = 3
+FORMAT = 4
 Record = dict[str, Any]
 
 
@@ -14,12 +14,12 @@ def _from_1(record: Record) -> Record:
     return record | {"algorithm": record["config"]["algo"], "error": None}
 
 
-def _from_2(record: Record) -> Record:
-    """Only `scores.json` changed, and its reader takes both forms."""
+def _unchanged(record: Record) -> Record:
+    """Formats 3 and 4 changed only other files, whose readers take each form."""
     return record
 
 
-_UPGRADES: dict[int, Callable[[Record], Record]] = {1: _from_1, 2: _from_2}
+_UPGRADES: dict[int, Callable[[Record], Record]] = {1: _from_1, 2: _unchanged, 3: _unchanged}
 """For each earlier format, the function that takes a record to the next one."""
 
 

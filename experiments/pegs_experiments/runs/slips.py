@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.formatting import percent
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.metrics import Row
 
 
-def slip_sentences(config: Config, final_rows: Sequence[Row]) -> list[str]:
-    """How the last weights do on the training puzzles, as means over the last row of each seed.
+def slip_sentences(
+    config: Config, final_rows: Sequence[Row], puzzles: Sequence[Puzzle], weights: str
+) -> list[str]:
+    """How the `best` or `last` weights do, from a row of means over these puzzles for each seed.
 
     With slips, the reference is the best expected length, and not the fewest moves.
     """
@@ -21,11 +24,12 @@ def slip_sentences(config: Config, final_rows: Sequence[Row]) -> list[str]:
     solved = percent(fmean(row["eval/solve_rate"] for row in final_rows))
     wasted = fmean(row["eval/excess_moves"] for row in final_rows)
     best = final_rows[0]["eval/optimal_moves"]
+    where = f"On {puzzles[0]}" if len(puzzles) == 1 else f"Over {len(puzzles):,} training puzzles"
     sentences.append(
-        f"Within the step limit, its last weights solve {solved} of the episodes, and are expected "
-        f"to waste {wasted:.2f} moves in each."
+        f"{where}, its {weights} weights solve {solved} of the episodes from the standard start "
+        f"within the step limit, and are expected to waste {wasted:.2f} moves in each."
     )
     sentences.append(f"The best possible is {best:.2f} moves on average.")
-    if not all(puzzle.reversible for puzzle in config.training_puzzles):
+    if not all(puzzle.reversible for puzzle in puzzles):
         sentences.append("A dead end counts as the step limit's worth of further moves.")
     return sentences

@@ -19,6 +19,8 @@ _LONGEST_STEM = 100
 """A folder's name takes at most this many characters from its run's name."""
 _SELF_EXPLANATORY_KEYS = ("algo", "name", "puzzles", "family")
 """A run's name shows these by their value alone, and other settings as `key=value`."""
+_EARLIER_VALUE_DEFAULTS = {"modes": 0, "starts": "standard"}
+"""New runs of `value` may get other defaults, but a sweep goes on as it began."""
 
 
 def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
@@ -26,7 +28,7 @@ def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
 
     Combinations that give the same config are one run. `out` is the sweep's folder.
     """
-    without_modes = _begun_without_modes(out) if out else set()
+    earlier_defaults = _earlier_defaults(out) if out else {}
     base = read_config(path)
     grid = base.pop("grid", {})
     variants = base.pop("variant", [{}])
@@ -38,7 +40,7 @@ def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
         if len(plan) > _RUNS_BEFORE_PROGRESS:
             activity.report(f"Checking the runs: {len(plan):,}")
         grid_point = dict(zip(grid, grid_values, strict=True))
-        config = _run_config(path, base, variant, grid_point, without_modes)
+        config = _run_config(path, base, variant, grid_point, earlier_defaults)
 
         config_json = config.model_dump_json()
         if config_json not in seen:
@@ -48,22 +50,22 @@ def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
     return plan
 
 
-def _begun_without_modes(out: Path) -> set[str]:
-    """The names of a sweep's conv runs that began with `modes` 0, as all of format 2 did.
-
-    The sweep goes on with that network, although the default is now another.
-    """
+def _earlier_defaults(out: Path) -> dict[str, dict[str, Any]]:
+    """By the name of a sweep's run, those of `_EARLIER_VALUE_DEFAULTS` with which it began."""
     try:
         configs = [saved_config(entry["config"]) for entry in read_entries(out)]
     except PegsError:  # It is new, or its record is damaged and will be written again.
-        return set()
+        return {}
 
-    names = set()
+    by_name = {}
     for config in configs:
-        settings = config.model_dump()
-        if config.algo == "value" and settings["network"] == "conv" and settings["modes"] == 0:
-            names.add(config.name or "")
-    return names
+        if config.algo == "value":
+            by_name[config.name or ""] = {
+                key: value
+                for key, value in _EARLIER_VALUE_DEFAULTS.items()
+                if getattr(config, key) == value
+            }
+    return by_name
 
 
 def _check_grid_and_variants(path: Path, grid: Any, variants: Any) -> None:
@@ -89,14 +91,13 @@ def _run_config(
     base: dict[str, Any],
     variant: dict[str, Any],
     grid_point: dict[str, Any],
-    without_modes: set[str],
+    earlier_defaults: dict[str, dict[str, Any]],
 ) -> Config:
     """The checked config of one run. An error names the file and the run."""
     settings = overlay(base, variant)
     settings = overlay(settings, grid_point)
     name = _run_name(settings, variant, grid_point)
-    if name in without_modes:
-        settings = {"modes": 0} | settings
+    settings = earlier_defaults.get(name, {}) | settings
 
     try:
         named_settings = settings | {"name": name or None}

@@ -1,7 +1,8 @@
 """Evaluate an agent on its training puzzles, for curves, early stopping and the best weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.reference import UNSOLVABLE, reference
@@ -13,10 +14,11 @@ from pegs_agents.agent import Agent
 from pegs_experiments.diagnosis.state_map import Frame
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.scoring import scoring
-from pegs_experiments.evaluation.start_boards import Wanted, can_sample
+from pegs_experiments.evaluation.start_boards import StartBoards
 from pegs_experiments.evaluation.suite import Problem, Suite
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.metrics import Row
+from pegs_experiments.training.eval_starts import EvalStarts, start_kind, training_starts
 from pegs_experiments.training.exact_curves import ExactCurves
 
 _NO_SLIP = "no_slip/"
@@ -31,49 +33,54 @@ class CurvePoint:
     showcase: list[Move]
     """The first moves of the game on the largest training puzzle."""
     optimal: bool = False
-    """Whether every game, from scrambled boards too, is known to have been optimal."""
+    """Whether every episode that counts towards early stopping is known to have been optimal."""
     showcase_puzzle: Puzzle | None = None
     frame: Frame | None = None
-
-    @property
-    def rank(self) -> list[float]:
-        """Higher is better, as lists compare. Standard starts decide; scrambled ones break ties."""
-        curves = self.curves
-        has_slips = _NO_SLIP + "eval/solve_rate" in curves
-        if has_slips and "eval/excess_moves" in curves:
-            # With slips, the chance to finish in time differs by rounding alone among good agents.
-            return [-curves["eval/excess_moves"], curves["eval/solve_rate"], 0]
-
-        without_slips = {tag.removeprefix(_NO_SLIP): value for tag, value in curves.items()}
-        solved_from_scrambled = without_slips.get("starts/solved_rate", 0)
-        tie_break = without_slips.get("starts/optimal_rate", solved_from_scrambled)
-        return [without_slips["eval/solve_rate"], -without_slips["eval/learned_moves"], tie_break]
+    rank: list[float] = field(default_factory=list)
+    """Says which weights are the best. Higher is better, as lists compare."""
 
 
 class TrainingEvaluator:
     """Evaluates agents on a run's training puzzles, always from the same boards.
 
     It never sees a held-out puzzle, and never draws from a learner's random numbers.
+
+    The curves under `starts/` are those of the config's `eval_starts`. Usually those boards also
+    choose the best weights and decide on early stopping. Where they are not what the run trains
+    from, boards that are do that, and their curves are under `training_starts/`.
     """
 
     def __init__(self, config: Config) -> None:
-        puzzles = config.training_puzzles
+        self._puzzles = config.training_puzzles
         self.showcase = config.largest_puzzle
-        wanted = _wanted_starts(config)
-        possible = {puzzle: starts for puzzle, starts in wanted.items() if can_sample(puzzle)}
-        self._wants_scrambled = bool(wanted)
-        self._can_scramble_all = len(possible) == len(wanted)
+        self._start_kind = start_kind(config)
+        self._has_slips = config.has_slips
 
-        trained_on = dict.fromkeys(puzzles, True)
-        suite = Suite(puzzles, trained_on, possible)
+        suite = Suite(self._puzzles, dict.fromkeys(self._puzzles, True))
         self._problems: list[Problem] = []
+        self._eval_starts: dict[str, EvalStarts] = {}
+        self._deciding_group: str | None = None
         for problem in suite:
             activity.report("Finding the exact answers", len(self._problems) / len(suite))
-            self._require_something_to_learn(problem.puzzle)
+            self._require_something_to_learn(problem.puzzle, config)
             self._problems.append(problem)
 
-        self._has_slips = config.has_slips
+        if config.eval_starts:
+            self._draw_eval_starts(config)
         self.exact = ExactCurves(config)
+
+    def _draw_eval_starts(self, config: Config) -> None:
+        count: Any = config.eval_starts
+        if isinstance(count, list):
+            self._eval_starts["starts"] = EvalStarts(boards_by_puzzle(self._puzzles, count))
+            count = config.automatic(self._puzzles).get("eval_starts")
+        elif self._start_kind == "random walks":
+            self._eval_starts["starts"] = EvalStarts(dict.fromkeys(self._puzzles, count))
+
+        if count:
+            group = "training_starts" if self._eval_starts else "starts"
+            self._eval_starts[group] = EvalStarts(training_starts(config, count))
+            self._deciding_group = group
 
     def score(self, agent: Agent) -> CurvePoint:
         by_puzzle: dict[Puzzle, Result] = {}
@@ -82,28 +89,65 @@ class TrainingEvaluator:
                 share_done = len(by_puzzle) / len(self._problems)
                 activity.report("Scoring the training puzzles", share_done)
                 by_puzzle[problem.puzzle] = planners.score(problem)
+            played = self._standard_start_curves(list(by_puzzle.values()))
 
-        results = list(by_puzzle.values())
-        curves = self._standard_start_curves(results) | self._scrambled_start_curves(results)
-        showcase_game = by_puzzle[self.showcase].opening
-        if self._has_slips:
-            curves = {_NO_SLIP + tag: value for tag, value in curves.items()}
+        for group, starts in self._eval_starts.items():
+            with scoring(agent) as planners:
+                played |= starts.curves(planners, group)
 
+        prefix = _NO_SLIP if self._has_slips else ""
         examined = self.exact.examine(agent)
-        curves |= examined.curves
-        is_optimal = self._is_optimal(curves)
-        return CurvePoint(curves, showcase_game, is_optimal, self.showcase, examined.frame)
+        curves = {prefix + tag: value for tag, value in played.items()} | examined.curves
+        return CurvePoint(
+            curves=curves,
+            showcase=by_puzzle[self.showcase].opening,
+            optimal=self._is_optimal(curves),
+            showcase_puzzle=self.showcase,
+            frame=examined.frame,
+            rank=self._rank(played, examined.curves),
+        )
 
-    def _require_something_to_learn(self, puzzle: Puzzle) -> None:
+    def count_optimal_boards(self, agent: Agent) -> tuple[int, int]:
+        """Play from every solvable board. Return how many were optimal, and how many there are."""
+        optimal = 0
+        boards = 0
+        with scoring(agent) as planners:
+            for puzzle in self._puzzles:
+                outcomes = planners.greedy_outcomes(StartBoards.several(puzzle, "all"))
+                optimal += int((outcomes.excess == 0).sum())
+                boards += len(outcomes.boards)
+        return optimal, boards
+
+    def _rank(self, played: Row, exact: Row) -> list[float]:
+        """The starts that the run trains from come first, and the others break ties."""
+        group = self._deciding_group
+        solved_rate = played.get(f"{group}/solved_rate", 0) if group else 0
+        optimal_rate = played.get(f"{group}/optimal_rate", solved_rate) if group else 0
+        if "eval/excess_moves" in exact:
+            # With slips, the chance to finish in time differs by rounding alone among good agents.
+            rank = [-exact["eval/excess_moves"], exact["eval/solve_rate"], 0]
+        else:
+            rank = [played["eval/solve_rate"], -played["eval/learned_moves"], optimal_rate]
+
+        if self._start_kind == "standard":
+            return rank
+        if self._has_slips:  # The shortest way need not be the best one.
+            return [solved_rate, *rank]
+        return [optimal_rate, solved_rate, *rank]
+
+    def _require_something_to_learn(self, puzzle: Puzzle, config: Config) -> None:
         if reference(puzzle) == UNSOLVABLE:
             raise PegsError(f"{puzzle} is unsolvable, so there is nothing to learn")
-        if puzzle.start == puzzle.goal and not self._wants_scrambled:
+        if puzzle.start == puzzle.goal and not config.eval_starts:
             raise PegsError(f"{puzzle} starts solved, so there is nothing to learn")
 
     def _is_optimal(self, curves: Row) -> bool:
         """A rate that is absent is not known, and so does not count as optimal."""
-        if self._wants_scrambled and curves.get("starts/optimal_rate") != 1:
-            return False
+        if self._deciding_group:
+            if curves.get(f"{self._deciding_group}/optimal_rate") != 1:
+                return False
+            if self._start_kind == "listed":
+                return True
         return curves.get("eval/optimal_rate") == 1
 
     def _standard_start_curves(self, results: list[Result]) -> Row:
@@ -125,38 +169,3 @@ class TrainingEvaluator:
             curves["eval/optimal_moves"] = fmean(optima)
             curves["eval/excess_moves"] = fmean(steps) - fmean(optima)
         return curves
-
-    def _scrambled_start_curves(self, results: list[Result]) -> Row:
-        """The mean over the puzzles of each rate from scrambled boards."""
-        per_puzzle = [result.scrambled for result in results if result.scrambled]
-        names = ["solved_rate"]
-        # These need every puzzle's optima: a mean over only some would pass for one over all.
-        optima_known = all(rates.optimal_rate is not None for rates in per_puzzle)
-        if self._can_scramble_all and optima_known:
-            names += ["optimal_rate", "mean_excess", "optimal_actions"]
-
-        curves = {}
-        for name in names:
-            values = [getattr(rates, name) for rates in per_puzzle]
-            known = [value for value in values if value is not None]
-            if known:
-                curves[f"starts/{name}"] = fmean(known)
-        return curves
-
-
-def _wanted_starts(config: Config) -> dict[Puzzle, Wanted]:
-    """For each training puzzle, how many scrambled boards to play, or which.
-
-    A run that trains from a list of boards is evaluated on those alone, because the boards that
-    the list leaves out may be somebody's test set.
-    """
-    count = config.eval_starts
-    if not count:
-        return {}
-
-    listed = getattr(config, "starts", None)
-    if not isinstance(listed, list):
-        return dict.fromkeys(config.training_puzzles, count)
-
-    dealt = boards_by_puzzle(config.training_puzzles, listed)
-    return {puzzle: boards[:count] for puzzle, boards in dealt.items()}

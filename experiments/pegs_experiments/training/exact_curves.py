@@ -33,12 +33,14 @@ class Examined:
 class ExactCurves:
     """Examines agents on every board of a run's largest training puzzle, and of its map's.
 
+    `puzzles` narrows it to some of the training puzzles.
+
     Attributes:
         truths: one for each training puzzle, or none if they have over `exact_states` boards.
     """
 
-    def __init__(self, config: Config) -> None:
-        puzzles = list(dict.fromkeys(config.training_puzzles))
+    def __init__(self, config: Config, puzzles: Sequence[Puzzle] | None = None) -> None:
+        puzzles = list(dict.fromkeys(puzzles or config.training_puzzles))
         self._config = config
         self._has_failed = False
 
@@ -46,7 +48,7 @@ class ExactCurves:
         if _fit_within(puzzles, config.exact_states):
             self.truths = {puzzle: self._truth(puzzle) for puzzle in puzzles}
 
-        self._largest = config.largest_puzzle if self.truths else None
+        self._largest = max(puzzles, key=lambda puzzle: puzzle.cells) if self.truths else None
         self._map_puzzle = choose_puzzle(puzzles) if config.exact_states else None
 
         # Each puzzle costs about as much as a round of training, so only slips warrant them all.

@@ -75,7 +75,7 @@ def train(
     bonus: str | Callable[..., Any] | None = None,
     network: str | Callable[..., Any] | None = None,
     eval_every: int | None = None,
-    eval_starts: int | None = None,
+    eval_starts: int | str | Path | Sequence[str] | None = None,
     device: str | None = None,
     **settings: Any,
 ) -> Trained:
@@ -93,7 +93,8 @@ def train(
             returns False, the run stops and is saved. If it raises, the run is saved first.
         algo: `ppo`, `dqn`, `q-table`, `value`, the name of an installed algorithm,
             `MODULE:NAME`, or an `Algorithm`. Without it, a method that learns the puzzles is
-            picked: `ppo` with the smaller rows for m-n rows, and `value` for all else.
+            picked: `value` for shuffled starts, else `ppo` with the smaller rows for m-n rows, and
+            `value` for all other puzzles.
         puzzles: a training puzzle, or a list of them.
         up_to: also train on the family's members up to this size. It is 5 if neither puzzles nor
             a family are named.
@@ -110,18 +111,20 @@ def train(
         early_stop: whether to stop after `patience` optimal evaluations in a row. By default it
             is on, unless `steps` is given or the algorithm runs its whole budget.
         observation: `board`, `window` or `planes`; by default the window on classic rows, and the
-            board elsewhere. `value` takes neither this nor the next three.
+            board elsewhere. `value` takes neither this, `reward` nor `slip`.
         reward: `cost` (the default), which is -1 for each step, or `sparse`, 1 at the goal.
         starts: where episodes begin: `standard` (the default), `shuffled`, a list of boards, or a
-            file of them.
+            file of them. `value` takes the first two. With `shuffled`, its default on small
+            puzzles, it aims to be optimal from every board.
         slip: the chance that a legal action is replaced by a random legal one; by default 0.
         bonus: added to the reward that `ppo`, `dqn` and `q-table` learn from: `count`, or your
             `f(boards, actions, next_boards, terminated)`, a class of such, or its `MODULE:NAME`.
         network: for `ppo`, `dqn` and `value`: your `f(shape, outputs)`, which makes a torch module,
             or its `MODULE:NAME`. `value` also has `conv`.
         eval_every: environment steps between evaluations; by default the algorithm's own.
-        eval_starts: scrambled boards of each training puzzle to play at each evaluation. By
-            default there are some only if training, too, begins from other boards.
+        eval_starts: other starts to play at each evaluation: a number for each training puzzle,
+            `all`, or a list or file of boards. Those of a list or a file are only logged, and
+            choose nothing. By default there are some only if training begins from other boards.
         device: the torch device, such as `cpu` (the default), `cuda` or `auto`.
         settings: any other keys of a config file: rules such as `max_jump`, and the learner's
             settings such as `learning_rate`. `pegs train --help` lists them all.

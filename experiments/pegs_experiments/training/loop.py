@@ -184,7 +184,8 @@ class TrainingLoop:
 
         eval_every = self._config.eval_every
         self._longest_round = max(self._longest_round, learner.steps - progress.steps)
-        progress.unscored = learner.steps // eval_every > progress.steps // eval_every
+        passed_multiple = learner.steps // eval_every > progress.steps // eval_every
+        progress.unscored = passed_multiple or self._awaits_confirmation()
         has_doubled = int(learner.steps).bit_length() > progress.steps.bit_length()
         progress.steps = int(learner.steps)
         progress.seconds = self._seconds_trained()
@@ -195,6 +196,10 @@ class TrainingLoop:
             self._evaluate_on_schedule()
         elif has_doubled and progress.steps < eval_every:
             self._add_early_frame()
+
+    def _awaits_confirmation(self) -> bool:
+        """Whether the learner finds itself optimal everywhere, and BFS has yet to confirm that."""
+        return bool(self._learner.optimal_everywhere()) and self._progress.confirmation is None
 
     def _note_long_rounds(self) -> None:
         eval_every = self._config.eval_every
@@ -220,7 +225,9 @@ class TrainingLoop:
             return
 
         progress.unscored = False
-        if point.optimal and progress.steps > 0:
+        has_own_test = self._learner.optimal_everywhere() is not None
+        is_optimal = progress.optimal_everywhere if has_own_test else point.optimal
+        if is_optimal and progress.steps > 0:
             progress.streak += 1
         else:
             progress.streak = 0
@@ -289,22 +296,26 @@ class TrainingLoop:
 
         Returns None if a signal cut the evaluation short.
         """
+        progress = self._progress
+        confirmation = progress.confirmation
         point = None
         with undisturbed_randomness(), cutting_short(self._stop):
-            point = self._evaluator.score(self._current_agent())
+            agent = self._current_agent()
+            if self._awaits_confirmation():
+                optimal, boards = self._evaluator.count_optimal_boards(agent)
+                confirmation = {"boards": boards, "optimal": optimal}
+            point = self._evaluator.score(agent)
         if point is None:
             return None
 
-        progress = self._progress
+        progress.confirmation = confirmation
         episode_curves = self._tally.take_curves() if self._tally else {}
         self.latest_curves = self._recorder.log(episode_curves | progress.unlogged, point)
         progress.unlogged = {}
         if point.frame:
             self._film.add(progress.steps, point.frame)
 
-        if self._is_new_best(point):
-            self._best_rank = point.rank
-            self._run.save_best(self._learner.weights(), progress.steps, point.rank)
+        self._save_if_best(point)
         self._untold_row = dict(self.latest_curves)
         return point
 
@@ -330,14 +341,20 @@ class TrainingLoop:
             agent = config.algorithm.agent(config, config.training_puzzles, weights)
         return with_training_settings(agent, config)
 
-    def _is_new_best(self, point: CurvePoint) -> bool:
-        if self._best_rank is None:
-            return True
-        if point.rank == self._best_rank:
+    def _save_if_best(self, point: CurvePoint) -> None:
+        best_rank = self._best_rank
+        # A run that began in format 3 or earlier goes on with its own, shorter kind of rank.
+        rank = point.rank[-len(best_rank) :] if best_rank else point.rank
+        if rank == best_rank:
             # The later weights win a tie only if they are optimal or the budget's last. Saving at
             # every tie would write a large table that solves nothing at each evaluation.
-            return point.optimal or self._budget_spent() == 1
-        return point.rank > self._best_rank
+            is_best = point.optimal or self._budget_spent() == 1
+        else:
+            is_best = best_rank is None or rank > best_rank
+
+        if is_best:
+            self._best_rank = rank
+            self._run.save_best(self._learner.weights(), self._progress.steps, rank)
 
     def _save_checkpoint(self) -> None:
         self._recorder.sync()

@@ -11,7 +11,16 @@ from pegs_experiments.runs.layout import BEST
 from pegs_experiments.runs.own_code import TO_PLAY
 from pegs_experiments.runs.storage import load_tree
 
-_NOT_INHERITED = {"seed", "device", "starts", "scramble", "max_steps", "bonus", "bonus_scale"}
+_NOT_INHERITED = {
+    "seed",
+    "device",
+    "starts",
+    "scramble",
+    "max_steps",
+    "bonus",
+    "bonus_scale",
+    "policy_iteration_starts",
+}
 
 
 def inherited(keys: dict[str, Any]) -> dict[str, Any]:

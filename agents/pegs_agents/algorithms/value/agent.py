@@ -22,6 +22,8 @@ from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.symmetry import Symmetries
 from pegs_agents.randomness import undisturbed_randomness
 
+MIN_COST = 1
+"""The least estimate that is used for a board other than the goal."""
 _BFLOAT16_BATCH_MULTIPLE = 128
 _WEIGHT_COPIES_IN_TRAINING = 10
 """With gradients, moments, the optimiser's work, an agent and a checkpoint."""
@@ -88,6 +90,12 @@ class ValueAgent(Estimator):
     def untrained(self) -> "ValueAgent":
         return ValueAgent(self._settings, self.trained_on, None)
 
+    def canonical(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        """For each board of a training puzzle, the mirror image that the network is shown."""
+        if self._settings.symmetry:
+            return _symmetries(puzzle).canonical(boards)
+        return boards
+
     def prepare(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
         """Boards as `estimate` takes them. They are padded alike for all the training puzzles."""
         if self._settings.symmetry:
@@ -96,8 +104,7 @@ class ValueAgent(Estimator):
             if training_puzzle and training_puzzle != puzzle:
                 puzzle = training_puzzle
                 boards = training_codes.take(boards)
-            boards = _symmetries(puzzle).canonical(boards)
-        return self.encoder.shown(puzzle, boards)
+        return self.encoder.shown(puzzle, self.canonical(puzzle, boards))
 
     def estimate(self, prepared: np.ndarray) -> torch.Tensor:
         """The network's raw output."""
@@ -105,22 +112,25 @@ class ValueAgent(Estimator):
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16):
             return self.network(observations)[:, 0]
 
-    def cost_to_go(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
-        """The network's estimates, corrected to 0 at the goal and to at least 1 elsewhere."""
-        count = len(boards)
-        prepared = self.prepare(puzzle, boards)
+    def costs_of(self, prepared: np.ndarray, cells: int) -> np.ndarray:
+        """The estimates of prepared boards of this many cells, raised to at least `MIN_COST`."""
+        count = len(prepared)
         if self.in_bfloat16:
             # The CPU's bfloat16 kernels are compiled for each batch size, so use only a few.
             padded_count = count + -count % _BFLOAT16_BATCH_MULTIPLE
             prepared = np.resize(prepared, (padded_count, *prepared.shape[1:]))
 
         costs = np.empty(len(prepared), np.float32)
-        batch_size = self.network.batch_size(puzzle.cells)
+        batch_size = self.network.batch_size(cells)
         with torch.no_grad() if self.is_learning else torch.inference_mode():
             for first in range(0, count, batch_size):
                 batch = slice(first, first + batch_size)
                 costs[batch] = self.estimate(prepared[batch]).cpu().numpy()
+        return np.maximum(costs[:count], MIN_COST)
 
+    def cost_to_go(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        """The network's estimates, corrected to 0 at the goal and to at least 1 elsewhere."""
+        costs = self.costs_of(self.prepare(puzzle, boards), puzzle.cells)
         goal_key = np.void(puzzle.encode(puzzle.goal))
         solved = as_keys(boards) == goal_key
-        return np.where(solved, 0, np.maximum(costs[:count], 1))
+        return np.where(solved, 0, costs)

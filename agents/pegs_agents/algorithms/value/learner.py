@@ -1,4 +1,4 @@
-"""Fit a network to the targets that its own walkers make."""
+"""Value iteration on the targets that walkers make, and then policy iteration if it is due."""
 
 import math
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch.nn.functional import smooth_l1_loss
 
+from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.memory import require_memory
 from pegs_agents.agent import Weights
@@ -23,7 +24,8 @@ from pegs_agents.algorithms.shared.tensors import (
     weights_of,
 )
 from pegs_agents.algorithms.value.agent import ValueAgent
-from pegs_agents.algorithms.value.settings import ValueSettings
+from pegs_agents.algorithms.value.policy_iteration import PolicyIteration
+from pegs_agents.algorithms.value.settings import MAX_BOARDS, ValueSettings, can_list_boards
 from pegs_agents.algorithms.value.walkers import Walkers
 
 _WARM_UP_ROUNDS = 8
@@ -40,6 +42,8 @@ class ValueLearner(Learner):
 
     A target is never recomputed, so the buffer does the work of a target network. The learning rate
     warms up, holds for a fifth of the budget, then falls linearly to 1%.
+
+    From the step `policy_iteration_starts` on, the rounds are those of `PolicyIteration`.
     """
 
     def __init__(self, settings: ValueSettings, puzzles: Sequence[Puzzle]) -> None:
@@ -49,6 +53,8 @@ class ValueLearner(Learner):
         self._agent = ValueAgent(settings, puzzles, None, is_learning=True)
         self._agent.in_bfloat16 = settings.bfloat16 and has_fast_bfloat16(self._agent.device)
         _require_room(settings, self._agent)
+        _require_boards_to_list(settings, self._agent)
+        self._policy_iteration: PolicyIteration | None = None
         self._optimisers = self._agent.network.optimisers(settings)
         self._peak_rates = [optimiser.param_groups[0]["lr"] for optimiser in self._optimisers]
 
@@ -66,6 +72,30 @@ class ValueLearner(Learner):
         self._targets = np.empty(0, np.float32)
 
     def advance(self, progress: float) -> dict[str, float]:
+        switch_step = self._settings.policy_iteration_starts
+        if switch_step is None:
+            return self._iterate_values(progress)
+        if self.steps < switch_step:
+            return self._iterate_values(max(progress, self.steps / switch_step))
+
+        policy_iteration = self._policy_iteration or self._begin_policy_iteration()
+        steps, metrics = policy_iteration.advance()
+        self.steps += steps
+        return metrics
+
+    def optimal_everywhere(self) -> bool | None:
+        if self._settings.policy_iteration_starts is None:
+            return None
+        return self._policy_iteration is not None and self._policy_iteration.improvable == 0
+
+    def _begin_policy_iteration(self) -> PolicyIteration:
+        self._agent.in_bfloat16 = False  # The agent plays in float32, and small margins matter now.
+        self._policy_iteration = PolicyIteration(
+            self._agent, self._settings.learning_rate, self._rng
+        )
+        return self._policy_iteration
+
+    def _iterate_values(self, progress: float) -> dict[str, float]:
         settings = self._settings
         chosen_walkers = self._choose_walkers()
         self._collect(chosen_walkers)
@@ -142,6 +172,12 @@ class ValueLearner(Learner):
         self._agent.network.load_state_dict(to_tensors(weights))
 
     def state(self) -> State:
+        if self._policy_iteration:
+            return {
+                "steps": self.steps,
+                "policy_iteration": self._policy_iteration.state(),
+                "rng": self._rng.bit_generator.state,
+            }
         return {
             "steps": self.steps,
             "network": network_state(self._agent.network, *self._optimisers),
@@ -152,11 +188,26 @@ class ValueLearner(Learner):
 
     def restore(self, state: State) -> None:
         self.steps = state["steps"]
+        self._rng.bit_generator.state = state["rng"]
+        if "policy_iteration" in state:
+            self._begin_policy_iteration().restore(state["policy_iteration"])
+            return
+
         self._boards, self._targets = state["replay"]
         restore_network(state["network"], self._agent.network, *self._optimisers)
         for walkers, boards in zip(self._walkers, state["walkers"], strict=True):
             walkers.boards = boards
-        self._rng.bit_generator.state = state["rng"]
+
+
+def _require_boards_to_list(settings: ValueSettings, agent: ValueAgent) -> None:
+    """Refuse policy iteration where it cannot run."""
+    if settings.policy_iteration_starts is None:
+        return
+    if settings.starts != "shuffled" or not can_list_boards(agent.trained_on):
+        raise PegsError(
+            "policy_iteration_starts needs shuffled starts, a network of fixed size, and puzzles "
+            f"with at most {MAX_BOARDS:,} boards"
+        )
 
 
 def _require_room(settings: ValueSettings, agent: ValueAgent) -> None:

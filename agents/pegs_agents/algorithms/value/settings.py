@@ -1,11 +1,14 @@
 """The settings of `value`, with their defaults and limits."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from jumping_pegs.env.starts import KINDS
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import state_count
 from pegs_agents.algorithms.shared.settings import (
     NetworkName,
     require_defaults,
@@ -48,12 +51,24 @@ _SMALL_BOARD_DEFAULTS = {"batch_size": 512, "buffer_size": 32_768, "trace": 0.95
 _SMALL_MLP_DEFAULTS = {"width": 128, "blocks": 2, "muon_rate": 0.02}
 """On small boards, a smaller network learns sooner."""
 
+MAX_BOARDS = 5_000_000
+_MAX_CELLS = 2**29
+"""Policy iteration holds every board in memory. These are its limits, over all the puzzles."""
+_POLICY_ITERATION_DEFAULTS = {"n_envs": 256, "epochs": 1, "patience": 1}
+_FEW_BOARDS = 250_000
+_EVALUATION_UNIT = 8192
+
 
 class ValueSettings(Settings):
     _built_in_code: ClassVar = {"network": ("mlp", "conv")}
 
     network: NetworkName = "mlp"
     observation: Observation = None
+    starts: str | list[str] = "standard"
+    """The boards from which it should end optimal. Its walkers begin all over, either way."""
+    policy_iteration_starts: int | None = Field(
+        None, ge=0, description="With shuffled starts, the step at which value iteration ends."
+    )
     counts: bool = Field(True, description="Give conv the running counts of board minus goal.")
     modes: int = Field(
         0, ge=0, le=16, description="Pairs of further sums, whose soft minimum conv adds."
@@ -89,13 +104,18 @@ class ValueSettings(Settings):
                 raise ValueError(f"value's {self.network} has its own observation; give --algo ppo")
         else:
             require_defaults(self, ["width", "blocks", "muon_rate"], "the mlp and conv networks")
+        if self.starts not in KINDS:
+            raise ValueError(
+                "value makes its own boards, so its starts are standard or shuffled; to train from "
+                "a list, give --algo q-table or --algo ppo"
+            )
         if self.observation == "window":
             raise ValueError("value needs the whole board; for a window, give --algo ppo")
         return self
 
     def env_options(self) -> dict[str, Any]:
         usual = "planes" if self.network == "conv" else "board"
-        return {"observation": self.observation or usual}
+        return {"observation": self.observation or usual, "starts": self.starts}
 
     def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
         if self.network == "conv":
@@ -111,4 +131,39 @@ class ValueSettings(Settings):
             values["bfloat16"] = False  # Its 8 bits would blur a count of moves in the last layer.
         elif is_small:
             values |= _SMALL_MLP_DEFAULTS
+
+        wants_standard_start = "starts" in self.model_fields_set and self.starts == "standard"
+        if can_list_boards(puzzles) and not wants_standard_start:
+            values |= self._policy_iteration_defaults(puzzles)
         return values
+
+    def _policy_iteration_defaults(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
+        """Value iteration need only come close, so it is short and has a small network."""
+        boards = sum(map(state_count, puzzles))
+        cells = max(puzzle.cells for puzzle in puzzles)
+
+        # Value iteration needs longer for many boards, and for the long solutions of a long row.
+        usual_start = min(max(2000 * math.sqrt(boards), 300 * cells**2), 5_000_000)
+        eval_every = _EVALUATION_UNIT * math.ceil(usual_start / 8 / _EVALUATION_UNIT)
+        start = self.policy_iteration_starts
+        if start is None:
+            start = 8 * eval_every
+        has_few_boards = boards <= _FEW_BOARDS
+
+        values: dict[str, Any] = _POLICY_ITERATION_DEFAULTS | {
+            "starts": "shuffled",
+            "policy_iteration_starts": start,
+            "steps": start + max(20_000_000, 100 * boards),
+            "eval_every": eval_every,
+            "batch_size": 256 if has_few_boards else 512,
+        }
+        if self.network == "mlp":
+            values |= {"width": 64 if has_few_boards else 96, "blocks": 4, "muon_rate": 0.02}
+        return values
+
+
+def can_list_boards(puzzles: Sequence[Puzzle]) -> bool:
+    """Whether these puzzles are small enough for policy iteration."""
+    boards = sum(map(state_count, puzzles))
+    cells = max(puzzle.cells for puzzle in puzzles)
+    return boards <= MAX_BOARDS and boards * cells <= _MAX_CELLS
