@@ -15,9 +15,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from jumping_pegs.utils.run_layout import BEST, LAST, METRICS, RECORD
 from pegs_agents.algorithms import BUILT_IN
 from pegs_experiments import resume, train
-from pegs_experiments.runs.layout import BEST, LAST, METRICS, RECORD
 from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.runs.storage import load_tree
 

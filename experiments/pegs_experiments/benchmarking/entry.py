@@ -9,6 +9,7 @@ from statistics import fmean, median
 from typing import Any, Literal, NamedTuple
 
 from jumping_pegs.puzzle.rules import Move
+from jumping_pegs.utils.run_layout import output_path
 from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.benchmarking.actions import as_actions
 from pegs_experiments.benchmarking.track import BoardSet, Track
@@ -17,7 +18,6 @@ from pegs_experiments.evaluation.saved import require_replaceable
 from pegs_experiments.formatting import html_table, percent
 from pegs_experiments.intervals import wilson_interval
 from pegs_experiments.runs.config import BUDGET_KEYS
-from pegs_experiments.runs.layout import output_path
 from pegs_experiments.runs.methods import INCIDENTAL_KEYS
 
 KIND = "jumping-pegs benchmark entry"

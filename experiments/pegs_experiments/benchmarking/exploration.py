@@ -10,6 +10,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import printable
+from jumping_pegs.utils.run_layout import METRICS, RECORD, SCORES
 from pegs_agents.algorithms import find_algorithm
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.benchmarking.entry import NO_EPISODES, Entry, SizeScore, Solved, Training
@@ -19,7 +20,6 @@ from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.runs.config import PUZZLE_KEYS, Config, make_config
 from pegs_experiments.runs.folder import TRACKED, Run
-from pegs_experiments.runs.layout import METRICS, RECORD, SCORES
 from pegs_experiments.runs.methods import INCIDENTAL_KEYS
 from pegs_experiments.runs.metrics import read_metrics
 

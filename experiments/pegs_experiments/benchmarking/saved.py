@@ -7,11 +7,11 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.utils.files import MIB, user_path
+from jumping_pegs.utils.run_layout import RECORD, SWEEP_RECORD
 from pegs_experiments.benchmarking.actions import solves
 from pegs_experiments.benchmarking.entry import FORMAT, KIND, Entry, Play, SizeScore, Training
 from pegs_experiments.benchmarking.track import TRACK_FILES, BoardSet, Track, load_track
 from pegs_experiments.evaluation.saved import checked_name, checked_seed, holds_outcomes, names_kind
-from pegs_experiments.runs.layout import RECORD, SWEEP_RECORD
 from pegs_experiments.runs.storage import FileModel, read_json
 
 _MAX_BYTES = 64 * MIB

@@ -14,8 +14,8 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.cells import ROW_END
 from jumping_pegs.puzzle.rules import Move, boards_along
 from jumping_pegs.utils.files import user_path
+from jumping_pegs.utils.run_layout import require_not_a_runs
 from jumping_pegs.utils.writing import write_bytes
-from pegs_experiments.runs.layout import require_not_a_runs
 
 if TYPE_CHECKING:
     from pegs_experiments.evaluation.outcomes import Shorter

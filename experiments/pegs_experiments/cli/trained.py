@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils.run_layout import SCORES
 from pegs_agents.algorithms.value.settings import can_list_boards
 from pegs_experiments.cli.evaluate import print_results
 from pegs_experiments.cli.progress import showing_progress
@@ -18,7 +19,6 @@ from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.formatting import percent
 from pegs_experiments.runs.config import Config, as_flags
 from pegs_experiments.runs.folder import Run
-from pegs_experiments.runs.layout import SCORES
 from pegs_experiments.runs.own_code import TO_PLAY, TO_TRAIN
 from pegs_experiments.runs.slips import slip_sentences
 from pegs_experiments.training.exact_curves import ExactCurves

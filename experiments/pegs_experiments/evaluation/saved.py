@@ -16,13 +16,13 @@ from jumping_pegs.exact.reference import Basis, References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
 from jumping_pegs.utils.files import MIB, read_bytes, user_path
+from jumping_pegs.utils.run_layout import output_path
 from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.games import ENDINGS
 from pegs_experiments.evaluation.deriving import result_of, with_search
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES, Outcomes
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
-from pegs_experiments.runs.layout import output_path
 from pegs_experiments.runs.storage import FileModel, read_json
 
 Record = TypeVar("Record", Rates, Scrambled, Result)

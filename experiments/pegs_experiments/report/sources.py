@@ -9,6 +9,7 @@ from typing import Any
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.files import printable, user_path
+from jumping_pegs.utils.run_layout import LAST, METRICS, RECORD, SCORES, SWEEP_RECORD
 from pegs_agents.agent import Agent, training_puzzles
 from pegs_agents.planners.search import Search
 from pegs_experiments.benchmarking.saved import entry_files
@@ -20,7 +21,6 @@ from pegs_experiments.evaluation.saved import holds_outcomes, load_file
 from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.runs.config import Config, ForeignConfig, checked, saved_config
 from pegs_experiments.runs.folder import Run
-from pegs_experiments.runs.layout import LAST, METRICS, RECORD, SCORES, SWEEP_RECORD
 from pegs_experiments.runs.metrics import Row, read_metrics
 from pegs_experiments.runs.own_code import TO_PLAY
 from pegs_experiments.sweep.record import Entry, read_entries

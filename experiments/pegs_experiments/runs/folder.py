@@ -18,13 +18,7 @@ import filelock
 from jumping_pegs.errors import PegsError, one_line, quoted
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.utils.files import MIB, read_bytes
-from jumping_pegs.utils.writing import PARTIAL
-from pegs_agents.agent import Agent, Weights
-from pegs_agents.algorithm import with_training_settings
-from pegs_agents.algorithms import BUILT_IN, find_algorithm, installed_names
-from pegs_agents.user_code import is_users_error
-from pegs_experiments.runs.config import Config, as_flags, saved_config, validate, without_none
-from pegs_experiments.runs.layout import (
+from jumping_pegs.utils.run_layout import (
     BEST,
     EVENTS,
     LAST,
@@ -34,6 +28,12 @@ from pegs_experiments.runs.layout import (
     RUN_FILES,
     require_not_a_runs,
 )
+from jumping_pegs.utils.writing import PARTIAL
+from pegs_agents.agent import Agent, Weights
+from pegs_agents.algorithm import with_training_settings
+from pegs_agents.algorithms import BUILT_IN, find_algorithm, installed_names
+from pegs_agents.user_code import is_users_error
+from pegs_experiments.runs.config import Config, as_flags, saved_config, validate, without_none
 from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.runs.migrations import FORMAT, NewerFormatError, migrated
 from pegs_experiments.runs.own_code import TO_PLAY, is_same_code, loaded, users_code

@@ -21,9 +21,9 @@ from pathlib import Path
 import psutil
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.run_layout import RECORD
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import validate
-from pegs_experiments.runs.layout import RECORD
 from pegs_experiments.runs.own_code import loaded, users_code
 from pegs_experiments.training import launch
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import MIB, read_text
+from jumping_pegs.utils.run_layout import SWEEP_JOURNAL, SWEEP_RECORD
 from jumping_pegs.utils.writing import write_bytes
-from pegs_experiments.runs.layout import SWEEP_JOURNAL, SWEEP_RECORD
 from pegs_experiments.runs.migrations import FORMAT
 
 Entry = dict[str, Any]

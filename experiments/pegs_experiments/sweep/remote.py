@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.run_layout import EVENTS, LAST, LOCK, RECORD, RUN_FILES
 from jumping_pegs.utils.writing import write_bytes
-from pegs_experiments.runs.layout import EVENTS, LAST, LOCK, RECORD, RUN_FILES
 from pegs_experiments.sweep.job import INTERRUPTED, run_job
 
 Files = dict[str, bytes]

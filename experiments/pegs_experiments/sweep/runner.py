@@ -8,9 +8,9 @@ from pathlib import Path
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.memory import usable_cores
+from jumping_pegs.utils.run_layout import RECORD, SWEEP_RECORD
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Run, locked, require_unused
-from pegs_experiments.runs.layout import RECORD, SWEEP_RECORD
 from pegs_experiments.sweep.backends import Endings, run_locally, run_on_cluster
 from pegs_experiments.sweep.record import Entry, note_ending, write_entries
 from pegs_experiments.training.interrupts import stop_requests

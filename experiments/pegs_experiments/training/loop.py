@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.run_layout import LAST, SCORES
 from pegs_agents.agent import Agent
 from pegs_agents.algorithm import with_training_settings
 from pegs_agents.algorithms import BUILT_IN
@@ -26,7 +27,6 @@ from pegs_experiments.diagnosis.state_map import Film
 from pegs_experiments.evaluation.scorecard import boards_to_keep, score_agent
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Progress, Run, fitting
-from pegs_experiments.runs.layout import LAST, SCORES
 from pegs_experiments.runs.metrics import Callback, Row
 from pegs_experiments.runs.own_code import users_code
 from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator

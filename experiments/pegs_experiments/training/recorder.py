@@ -8,10 +8,10 @@ from typing import Any
 from jumping_pegs.drawing import solution_sheet
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle.rules import Move
+from jumping_pegs.utils.run_layout import EVENTS, METRICS
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.events import EventFile
 from pegs_experiments.runs.folder import Progress, Run
-from pegs_experiments.runs.layout import EVENTS, METRICS
 from pegs_experiments.runs.metrics import COLUMNS, MetricsFile, Row
 from pegs_experiments.training.curves import CurvePoint
 

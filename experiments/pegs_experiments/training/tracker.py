@@ -12,6 +12,7 @@ from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils.files import user_path
+from jumping_pegs.utils.run_layout import SCORES
 from pegs_agents.randomness import undisturbed_randomness
 from pegs_agents.user_envs.layout import layout_of
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv, MadeEnv
@@ -21,7 +22,6 @@ from pegs_experiments.evaluation.result_list import Results
 from pegs_experiments.evaluation.scorecard import STARTS
 from pegs_experiments.runs.config import EXACT_STATES, Config, ForeignConfig, checked, take_puzzles
 from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
-from pegs_experiments.runs.layout import SCORES
 from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
 from pegs_experiments.training.episodes import EpisodeTally
 from pegs_experiments.training.interrupts import exiting_on_sigterm

@@ -3,11 +3,11 @@
 from typing import Any
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.run_layout import BEST
 from pegs_agents.algorithm import Learner
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.evaluation.lookup import open_run
 from pegs_experiments.runs.config import Config, without_none
-from pegs_experiments.runs.layout import BEST
 from pegs_experiments.runs.own_code import TO_PLAY
 from pegs_experiments.runs.storage import load_tree
 
