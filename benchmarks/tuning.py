@@ -77,7 +77,7 @@ def main(track_name: str, out: str, *methods: str) -> None:
 
         for entry in _entries(best, test, folder / "final", method):
             name = method if test.training else f"{method}-seed{entry.seed}"
-            replace(entry, tuned=True).save(Path(out, "entries", f"{name}.json"))
+            replace(entry, tuned=True).save(Path(out, "entries", f"{name}.json"), force=True)
 
 
 if __name__ == "__main__":

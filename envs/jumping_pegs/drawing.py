@@ -25,6 +25,7 @@ from jumping_pegs.puzzle.picture import (
     png,
 )
 from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.utils.outputs import output_path
 from jumping_pegs.utils.writing import write_bytes
 
 MAX_PIXELS = 2**26
@@ -141,9 +142,9 @@ class Gif(bytes):
     def __repr__(self) -> str:
         return f"<Gif of {len(self):,} bytes>"
 
-    def save(self, path: str | Path) -> None:
-        """Write the animation to a file."""
-        write_bytes(Path(path), self)
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the animation. Replacing a file whose ending is not `.gif` needs `force`."""
+        write_bytes(output_path(path, [".gif"], force=force), self)
 
     def _repr_html_(self) -> str:
         return image_tag(self, "gif", "The game, move by move")

@@ -4,7 +4,6 @@ import copy
 import csv
 import errno
 import io
-import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -22,46 +21,13 @@ from jumping_pegs import Family, GoalConditioned, JumpingPegsEnv, PegsError, Puz
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.writing import replacing
 from pegs_agents.sb3_env import PegsVecEnv
-from pegs_experiments import benchmark, evaluate, train
+from pegs_experiments import evaluate, train
 from pegs_experiments.cli.output import _UnbreakableStream
 from pegs_experiments.cli.progress import progress_bar
 from pegs_experiments.formatting import csv_text
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.storage import load_tree
 from support import ENV_ID, ROOT
-
-
-def test_tasks_with_answers_are_not_written_over(pegs, tmp_path):
-    command = ("tasks", "2-2", "--count", 2, "--out", "tasks.jsonl")
-    assert pegs(*command).status == pegs(*command).status == 0
-    file = tmp_path / "tasks.jsonl"
-    first, second = file.read_text().splitlines()
-    for key in ("answer", "reply"):
-        answered = f"{first}\n{json.dumps(json.loads(second) | {key: '1 2'})}\n"
-        file.write_text(answered, encoding="utf-16")
-        assert pegs(*command).refused("holds more than tasks")
-        assert file.read_text(encoding="utf-16") == answered
-    file.write_text(f"# My notes\n{first}\n")
-    assert pegs(*command).refused("holds more than tasks")
-
-
-@pytest.mark.parametrize(
-    "command",
-    [("benchmark", "random", "--track", "standard", "--quick"), ("evaluate", "random", "1-1")],
-)
-def test_a_save_replaces_only_that_of_its_own_name_and_seed(command, pegs, tmp_path):
-    saving = (*command, "--save", "saved.json")
-    assert pegs(*saving).status == pegs(*saving).status == 0
-    before = (tmp_path / "saved.json").read_bytes()
-    assert pegs(*saving, "--seed", 1).refused("would be lost")
-    assert pegs(*saving, "--name", "other").refused("would be lost")
-    assert pegs("dataset", "1-1", "--out", "saved.json").refused("would be lost")
-    if "--quick" in saving:
-        assert pegs(*saving, "--validation").refused("would be lost")
-    for result in (benchmark("random", "standard", quick=True, seed=1), evaluate("exact", "1-1")):
-        with pytest.raises(PegsError, match="would be lost"):
-            result.save("saved.json")
-    assert (tmp_path / "saved.json").read_bytes() == before
 
 
 def test_two_writers_of_one_path_leave_one_whole_file(tmp_path):

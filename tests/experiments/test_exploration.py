@@ -349,13 +349,3 @@ def test_a_folder_may_hold_links_to_runs(pegs, tmp_path):
     Path("runs").mkdir()
     Path("runs/link").symlink_to(tmp_path / "elsewhere")
     assert rates()[0] == [1, 0]
-
-
-def test_an_entry_does_not_replace_that_of_other_settings(small_budget, pegs):
-    train(puzzles="3-3", out="a/final", **TABLE)
-    train(puzzles="3-3", out="b/final", **TABLE | {"gamma": 0.8})
-    arguments = ("--track", "explore", "--save", "entry.json")
-    for _ in range(2):
-        assert pegs("benchmark", "a/final", *arguments).status == 0
-    assert "would be lost" in pegs("benchmark", "b/final", *arguments).err
-    assert load_entry(Path("entry.json")).training.config["gamma"] == 0.9

@@ -17,6 +17,7 @@ from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.memory import require_memory
+from jumping_pegs.utils.outputs import output_path
 from jumping_pegs.utils.writing import replacing
 
 _CHUNK = 2**15
@@ -76,7 +77,7 @@ class Dataset:
     def __repr__(self) -> str:
         return f"Dataset({len(self):,} boards of {self.puzzle})"
 
-    def save(self, file: str | Path | BinaryIO) -> None:
+    def save(self, file: str | Path | BinaryIO, *, force: bool = False) -> None:
         """Write the arrays as a compressed `.npz`, which `numpy.load` reads without unpickling.
 
         Each array is saved under its attribute's name. The puzzle is not saved.
@@ -84,13 +85,17 @@ class Dataset:
         Args:
             file: a path, or a file open for binary writing. `.npz` is added to a path that
                 does not end with it. If the write fails, an earlier file is kept.
+            force: replace the file if it exists.
+
+        Raises:
+            PegsError: if the file exists and `force` is not given, or it belongs to a run.
         """
         arrays = {name: getattr(self, name) for name in _SAVED if getattr(self, name) is not None}
         if not isinstance(file, str | os.PathLike):
             np.savez_compressed(file, **arrays)
             return
 
-        path = Path(os.fspath(file).removesuffix(".npz") + ".npz")
+        path = output_path(os.fspath(file).removesuffix(".npz") + ".npz", force=force)
         with replacing(path) as stream:
             np.savez_compressed(stream, **arrays)
 

@@ -1,6 +1,7 @@
 """Read the text and TOML files that people write, whichever editor saved them."""
 
 import codecs
+import io
 import re
 import tomllib
 from pathlib import Path
@@ -56,10 +57,13 @@ def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
 
 
 def _read_at_most(stream: BinaryIO, name: str, limit: int) -> bytes:
-    data = stream.read(limit + 1)
-    if len(data) > limit:
-        raise TooLargeError(f"{name} is past the limit of {limit // MIB} MiB")
-    return data
+    """In pieces, because `read(limit)` would reserve that much memory for the smallest file."""
+    data = io.BytesIO()
+    while piece := stream.read(MIB):
+        data.write(piece)
+        if data.tell() > limit:
+            raise TooLargeError(f"{name} is past the limit of {limit // MIB} MiB")
+    return data.getvalue()
 
 
 def _decoded(data: bytes, name: str) -> str:

@@ -29,20 +29,13 @@ def require_not_a_runs(path: Path) -> None:
             raise PegsError(f"{path} belongs to the run or sweep in {folder}; choose another name")
 
 
-def _is_run_file(folder: Path, name: str) -> bool:
-    if name not in RUN_FILES:
-        return False
+def is_run(folder: Path) -> bool:
     return (folder / RECORD).exists() or (folder / LAST).exists()
+
+
+def _is_run_file(folder: Path, name: str) -> bool:
+    return name in RUN_FILES and is_run(folder)
 
 
 def _is_sweep_file(folder: Path, name: str) -> bool:
     return name in _SWEEP_FILES and (folder / SWEEP_RECORD).exists()
-
-
-def output_path(file: str | Path) -> Path:
-    """The path of a file that a user asks for. A folder, or a run's own file, is refused."""
-    path = user_path(file)
-    if path.is_dir():
-        raise PegsError(f"{path} is a folder; name a file")
-    require_not_a_runs(path)
-    return path

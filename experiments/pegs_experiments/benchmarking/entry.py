@@ -9,16 +9,13 @@ from statistics import fmean, median
 from typing import Any, Literal, NamedTuple
 
 from jumping_pegs.puzzle.rules import Move
-from jumping_pegs.utils.run_layout import output_path
+from jumping_pegs.utils.outputs import output_path
 from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.benchmarking.actions import as_actions
 from pegs_experiments.benchmarking.track import BoardSet, Track
 from pegs_experiments.evaluation.outcomes import Outcomes
-from pegs_experiments.evaluation.saved import require_replaceable
 from pegs_experiments.formatting import html_table, percent
 from pegs_experiments.intervals import wilson_interval
-from pegs_experiments.runs.config import BUDGET_KEYS
-from pegs_experiments.runs.methods import INCIDENTAL_KEYS
 
 KIND = "jumping-pegs benchmark entry"
 FORMAT = 2
@@ -278,28 +275,17 @@ class Entry:
             "notes": self.notes,
         }
 
-    def save(self, file: str | Path) -> None:
+    def save(self, file: str | Path, *, force: bool = False) -> None:
         """Write a JSON file for `pegs leaderboard` and `pegs report`.
 
         Args:
             file: the file to write.
+            force: replace the file if it exists.
 
         Raises:
-            PegsError: if `file` is a folder or one of a run's own files, or if it holds anything
-                but an entry of these boards, name, seed, search and settings.
+            PegsError: if `file` exists and `force` is not given, or it belongs to a run.
         """
-        path = output_path(file)
-        self._require_may_replace(path)
-        write_bytes(path, self.as_bytes())
-
-    def _require_may_replace(self, path: Path) -> None:
-        """The entry of a run that has since trained on may be replaced."""
-        identity: dict[str, Any] = {"name": self.name, "seed": self.seed, "search": self.search}
-        if self.training:
-            config = self.training.config
-            settings = config.keys() - {*INCIDENTAL_KEYS, *BUDGET_KEYS}
-            identity["training"] = {"config": {key: config[key] for key in settings}}
-        require_same_entry(path, self.track, **identity)
+        write_bytes(output_path(file, force=force), self.as_bytes())
 
     def as_bytes(self) -> bytes:
         """The file: the entry's JSON, and each game."""
@@ -310,12 +296,6 @@ class Entry:
     def _repr_html_(self) -> str:
         total = {"puzzle": self.track.title, "optimal": percent(self.score)}
         return html_table([*(size.summary() for size in self.sizes), total])
-
-
-def require_same_entry(path: Path, track: Track, **identity: object) -> None:
-    """An entry replaces only one on the same boards, whose further fields agree too."""
-    boards = {"checksum": track.checksum, "validation": track.validation, "quick": track.quick}
-    require_replaceable(path, kind=KIND, **boards, **identity)
 
 
 def interval(score: float, track: Track) -> tuple[float, float]:

@@ -135,7 +135,8 @@ def benchmark(
     is_built_in = isinstance(agent, str) and not names_code(agent)
     is_named = name is not None or bool(run.config.name if run else is_built_in)
     policy = load_reference(agent) if names_code(agent) else agent
-    name, seed = name_and_seed(agent, name, seed)
+    name = checked_name(_default_name(agent, run) if name is None else name)
+    seed = _seed_of(policy, run, seed)
 
     # To an `Agent`, its own `trained_on` also says what it can read. Ours is only a label.
     is_agent = isinstance(policy, Agent) or (isclass(policy) and issubclass(policy, Agent))
@@ -187,17 +188,6 @@ def _on_games_past_budget(sizes: list[SizeScore], track: Track) -> list[str]:
     if not past_budget:
         return []
     return [f"{counted(len(past_budget), 'game')} took over {track.max_nodes:,} nodes: a miss"]
-
-
-def name_and_seed(agent: Any, name: str | None, seed: int | None) -> tuple[str, int]:
-    """Those of the entry of an agent or of a file of answers, where they are not given."""
-    if _is_answer_file(agent):
-        default_name = printable(user_path(agent).stem)
-        return checked_name(default_name if name is None else name), _seed_of(None, None, seed)
-    run = open_run(agent) if names_run(agent) else None
-    policy = load_reference(agent) if names_code(agent) else agent
-    name = checked_name(_default_name(agent, run) if name is None else name)
-    return name, _seed_of(policy, run, seed)
 
 
 def _refuse(options: dict[str, Any], why: str) -> None:
@@ -274,7 +264,8 @@ def _enter_file(
     play: Play | None,
     training_puzzles: list[Puzzle],
 ) -> Entry:
-    name, seed = name_and_seed(path, name, seed)
+    name = checked_name(printable(path.stem) if name is None else name)
+    seed = _seed_of(None, None, seed)
     replayed = replay_file(path, track)
     return Entry(
         track=track,

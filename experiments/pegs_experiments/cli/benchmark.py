@@ -7,9 +7,8 @@ from typer import Argument, Option
 
 import pegs_experiments
 from jumping_pegs.utils.files import printable
-from pegs_experiments.benchmarking.entry import Entry, require_same_entry
-from pegs_experiments.benchmarking.harness import name_and_seed
-from pegs_experiments.benchmarking.track import load_track
+from jumping_pegs.utils.outputs import RECORD
+from pegs_experiments.benchmarking.entry import Entry
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, print_json
 from pegs_experiments.cli.progress import showing_progress
@@ -48,14 +47,11 @@ def benchmark(
     ] = None,
     json: options.Json = False,
     *,
+    force: options.Force = False,
     code: dict[str, Any],
 ) -> None:
     """Score an agent, a file of move lists or a folder of runs on a frozen track."""
-    outputs = Outputs([save], [agent], stdout_taken=json, saves_games=save)
-    boards = load_track(track, validation, quick)
-    if save and not boards.training:  # Refuse now, and not after a long wait.
-        entry_name, entry_seed = name_and_seed(agent, name, seed)
-        require_same_entry(save, boards, name=entry_name, seed=entry_seed)
+    outputs = Outputs([(save, RECORD)], [agent], force=force, stdout_taken=json)
 
     with showing_progress():
         entry = pegs_experiments.benchmark(
@@ -78,7 +74,6 @@ def benchmark(
     elif not outputs.printing:
         _print_entry(entry)
     if save:
-        entry._require_may_replace(save)
         outputs.write(save, entry.as_bytes())
 
 

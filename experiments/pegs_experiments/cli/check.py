@@ -16,7 +16,8 @@ from jumping_pegs.text.answers import Reader
 from jumping_pegs.text.moves import WrittenMove
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import MIB, printable, read_stream, read_text
-from pegs_experiments.cli.options import PUZZLE_HELP, From, Json, Prove, Rules, with_rules
+from jumping_pegs.utils.outputs import CSV, PICTURE
+from pegs_experiments.cli.options import PUZZLE_HELP, Force, From, Json, Prove, Rules, with_rules
 from pegs_experiments.cli.output import Outputs, arrow, picture_format, print_json
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.formatting import csv_text, text_table
@@ -52,6 +53,7 @@ def check(
     ] = False,
     json: Json = False,
     *,
+    force: Force = False,
     strict: Annotated[
         bool, Option("--strict", help="Read only the form that the prompt of `tasks` asks for.")
     ] = False,
@@ -70,8 +72,9 @@ def check(
     if not exactly_one_given or (batch and board):
         raise PegsError("give either a PUZZLE, or --batch with the puzzles and boards in its lines")
 
+    outputs = Outputs([(csv, CSV), (plot, PICTURE)], [batch], force=force, stdout_taken=json)
     if batch is not None:
-        rows = _check_batch(batch, rules, reader, csv, plot, json, prove)
+        rows = _check_batch(batch, rules, reader, outputs, csv, plot, json, prove)
     elif csv or plot:
         raise PegsError("--csv and --plot need --batch")
     else:
@@ -88,13 +91,13 @@ def _check_batch(
     name: str,
     rules: Rules,
     reader: Reader,
+    outputs: Outputs,
     csv: Path | None,
     plot: Path | None,
     json: bool,
     prove: bool,
 ) -> list[Row]:
     """Grade each line of a file, write and print the results, and return a row for each line."""
-    outputs = Outputs([csv, plot], inputs=[name], stdout_taken=json)
     plot_format = picture_format(plot)
     text = _read(name, _MAX_BATCH_BYTES)
     with showing_progress():

@@ -10,6 +10,7 @@ import jumping_pegs
 from jumping_pegs.env.observations import DEFAULT_RADIUS
 from jumping_pegs.puzzle.board_lists import read_boards
 from jumping_pegs.utils import activity
+from jumping_pegs.utils.outputs import RECORD
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, print_json
 from pegs_experiments.cli.progress import showing_progress
@@ -30,10 +31,11 @@ def dataset(
     seed: options.Seed = 0,
     json: options.Json = False,
     *,
+    force: options.Force = False,
     rules: options.Rules,
 ) -> None:
     """Save boards with their observations, masks, distances and best actions."""
-    outputs = Outputs([out], inputs=[starts, puzzle], stdout_taken=json)
+    outputs = Outputs([(out, RECORD)], [starts, puzzle], force=force, stdout_taken=json)
     loaded = jumping_pegs.load_puzzle(puzzle, **rules)
     boards = None if starts is None else read_boards(starts)
 

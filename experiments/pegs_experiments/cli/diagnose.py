@@ -7,6 +7,7 @@ from typer import Option
 
 from jumping_pegs.errors import counted
 from jumping_pegs.puzzle.loading import load_puzzle
+from jumping_pegs.utils.outputs import CSV
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, print_json
 from pegs_experiments.cli.progress import showing_progress
@@ -32,11 +33,12 @@ def diagnose(
     ] = None,
     json: options.Json = False,
     *,
+    force: options.Force = False,
     rules: options.Rules,
     code: dict[str, Any],
 ) -> None:
     """Compute an agent's exact expected return, and how far its values are from the truth."""
-    outputs = Outputs([csv], [puzzle], stdout_taken=json)
+    outputs = Outputs([(csv, CSV)], [puzzle], force=force, stdout_taken=json)
     posed = load_puzzle(puzzle, **rules).starting_from(board)
     with showing_progress():
         agent = load_agent(run, weights=weights, device=device, **code)

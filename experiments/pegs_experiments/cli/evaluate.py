@@ -11,6 +11,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.board_lists import read_starts
 from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils.files import printable
+from jumping_pegs.utils.outputs import CSV, RECORD
 from pegs_agents.planners.choice import choose_search
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, print_json, print_shorter, print_solution
@@ -18,10 +19,8 @@ from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import BASELINES, load_agent, names_code, open_run
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.evaluation.saved import (
-    KIND,
     checked_name,
     checked_seed,
-    require_replaceable,
     results_as_bytes,
 )
 from pegs_experiments.evaluation.scoring import score_suite
@@ -62,6 +61,7 @@ def evaluate(
         str | None, Option(help="With --save: what reports call the method. By default RUN.")
     ] = None,
     *,
+    force: options.Force = False,
     prove: options.Prove = False,
     rules: options.Rules,
     code: dict[str, Any],
@@ -70,11 +70,10 @@ def evaluate(
     wanted_starts = None if starts is None else read_starts(starts, ["all"], takes_count=True)
     search = choose_search(beam, astar, max_nodes)
     inputs = [starts, *(puzzles or ())]
-    outputs = Outputs([csv, save], inputs, stdout_taken=json, saves_games=save)
+    outputs = Outputs([(csv, CSV), (save, RECORD)], inputs, force=force, stdout_taken=json)
     if save:
         saved_name = checked_name(printable(run) if name is None else name)
         saved_seed = _training_seed(run, seed)
-        require_replaceable(save, kind=KIND, name=saved_name, seed=saved_seed)
     elif name is not None:
         raise PegsError("--name is for the file that --save writes; give that too")
 

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.utils.files import printable
+from jumping_pegs.utils.outputs import PICTURE, TABLE
 from pegs_experiments.benchmarking.entry import Entry
 from pegs_experiments.benchmarking.leaderboard import Row, Tables, all_rows, leaderboards, readable
 from pegs_experiments.benchmarking.saved import entries_in, entry_files, unknown_files
@@ -35,13 +36,15 @@ def leaderboard(
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Save the score against size: .png, .svg or .pdf.")
     ] = None,
+    force: options.Force = False,
 ) -> None:
     """Rank saved entries, over their seeds, beside the benchmark's baselines."""
     sources = sources or []
     paths = out or []
     for path in paths:
         one_of("ending of --out", path.suffix.lower(), (".csv", ".md", ".tex"))
-    outputs = Outputs([*paths, plot], sources, stdout_taken=json)
+    files = [(plot, PICTURE), *((path, TABLE) for path in paths)]
+    outputs = Outputs(files, sources, force=force, stdout_taken=json)
     plot_format = picture_format(plot)
 
     entries = read_entries(sources)

@@ -4,7 +4,7 @@ import errno
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,8 +13,7 @@ from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.cells import ROW_END
 from jumping_pegs.puzzle.rules import Move, boards_along
-from jumping_pegs.utils.files import user_path
-from jumping_pegs.utils.run_layout import require_not_a_runs
+from jumping_pegs.utils.outputs import output_path
 from jumping_pegs.utils.writing import write_bytes
 
 if TYPE_CHECKING:
@@ -56,24 +55,24 @@ class _UnbreakableStream:
 class Outputs:
     """The files that a command will write, checked before its work begins. `-` is standard output.
 
-    A path is refused if it is also an input of the command, a file of a run or a sweep, or holds
-    saved games.
-
     Args:
-        paths: The value of each output flag, with None for those not given.
+        files: The value of each output flag, or None if it is not given, and its kind of output.
         inputs: Arguments that may name files which the command reads.
+        force: The value of `--force`.
         stdout_taken: Whether `--json` is using standard output.
-        saves_games: The path that is meant for saved games. Its command checks that one.
     """
 
     def __init__(
         self,
-        paths: Iterable[Path | None],
+        files: Sequence[tuple[Path | None, Collection[str]]],
         inputs: Iterable[Path | str | None] = (),
+        *,
+        force: bool,
         stdout_taken: bool = False,
-        saves_games: Path | None = None,
     ) -> None:
-        wanted = [path for path in paths if path is not None]
+        wanted = [path for path, _ in files if path is not None]
+        if force and not wanted:
+            raise PegsError("--force lets an output replace a file, and no output is named")
         stdout_users = wanted.count(STDOUT)
         if stdout_taken:
             stdout_users += 1
@@ -84,22 +83,18 @@ class Outputs:
         """Whether a file goes to standard output, so that nothing else may be printed there."""
         self._stdout_has_data = stdout_users > 0
 
-        taken = {user_path(path).resolve() for path in inputs if path}
+        self._kinds = {path: kind for path, kind in files if path and path != STDOUT}
+        self._force = force
+        given_inputs = [source for source in inputs if source]
+        real_paths = set()
         for path in wanted:
-            if path == STDOUT:
-                continue
-            resolved = user_path(path).resolve()
-            if resolved in taken:
-                raise PegsError(f"{path} is given twice; it would be written over")
-            if resolved.is_dir():
-                raise PegsError(f"{path} is a folder; name a file")
-            require_not_a_runs(path)
-            if path != saves_games and resolved.is_file() and _holds_games(resolved):
-                raise PegsError(f"{path} holds saved games, and would be lost; choose another name")
-            taken.add(resolved)
+            if path != STDOUT:
+                checked = output_path(path, self._kinds[path], force=force, inputs=given_inputs)
+                if checked.resolve() in real_paths:
+                    raise PegsError(f"{path} is given twice; it would be written over")
+                real_paths.add(checked.resolve())
 
-        has_files = any(path != STDOUT for path in wanted)
-        if has_files and sys.stdout is sys.__stdout__:
+        if real_paths and sys.stdout is sys.__stdout__:
             # A reader that leaves early, as `head` does, must not cost the files.
             sys.stdout = _UnbreakableStream(sys.stdout)
 
@@ -109,15 +104,9 @@ class Outputs:
             sys.stdout.flush()
             sys.stdout.buffer.write(data)
             return
-        write_bytes(path, data)
+        # Another command may have made the file in the meantime.
+        write_bytes(output_path(path, self._kinds[path], force=self._force), data)
         print(f"Wrote {path}", file=sys.stderr if self._stdout_has_data else sys.stdout)
-
-
-def _holds_games(path: Path) -> bool:
-    from pegs_experiments.benchmarking.entry import KIND  # Loads Pydantic.
-    from pegs_experiments.evaluation.saved import holds_outcomes, names_kind
-
-    return holds_outcomes(path) or names_kind(path, KIND)
 
 
 def picture_format(path: Path | None) -> str:

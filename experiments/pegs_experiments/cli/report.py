@@ -12,7 +12,9 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.loading import gather_puzzles
 from jumping_pegs.utils.files import printable
 from jumping_pegs.utils.memory import usable_cores
+from jumping_pegs.utils.outputs import CSV, HTML, PICTURE
 from pegs_experiments.benchmarking.leaderboard import all_rows, leaderboards, readable
+from pegs_experiments.benchmarking.saved import entry_files
 from pegs_experiments.cli import options
 from pegs_experiments.cli.leaderboard import read_entries
 from pegs_experiments.cli.output import STDOUT, Outputs, picture_format, print_json, print_shorter
@@ -81,14 +83,15 @@ def report(
         Option(metavar="TAG...", help="Let --plot draw these logged curves, one panel each."),
     ] = None,
     *,
+    force: options.Force = False,
     rules: options.Rules,
     code: dict[str, Any],
 ) -> None:
     """Compare runs with each other and with the optimum, on one self-contained HTML page."""
-    entries = read_entries(runs)
-    ranked = leaderboards(entries)
-    csv_paths = _csv_paths(csv, with_benchmark=bool(ranked))
-    outputs = Outputs([out, plot, *csv_paths.values()], runs, stdout_taken=json)
+    csv_paths = _csv_paths(csv, with_benchmark=any(map(entry_files, runs)))
+    kinds = [(out, HTML), (plot, PICTURE), *((path, CSV) for path in csv_paths.values())]
+    outputs = Outputs(kinds, [*runs, *(on or [])], force=force, stdout_taken=json)
+    ranked = leaderboards(read_entries(runs))
     plot_format = picture_format(plot)
     if curves and not plot:
         raise PegsError("--curves says what --plot draws; give --plot FILE too")

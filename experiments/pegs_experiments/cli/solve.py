@@ -9,7 +9,9 @@ from typer import Option
 import jumping_pegs
 from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.utils.outputs import RECORD
 from pegs_experiments.cli.options import (
+    Force,
     From,
     Json,
     MaxMemory,
@@ -48,6 +50,7 @@ def solve(
     json: Json = False,
     wide: Annotated[bool, Option("--wide", help="Use crossings, with the wider family.")] = False,
     *,
+    force: Force = False,
     prove: Prove = False,
     certificate: Annotated[
         Path | None, Option(metavar="FILE.json", help="Save a proof that anybody can check.")
@@ -55,7 +58,7 @@ def solve(
     rules: Rules,
 ) -> None:
     """Find a shortest solution, or prove that there is none."""
-    outputs = Outputs([certificate], inputs=[puzzle], stdout_taken=json)
+    outputs = Outputs([(certificate, RECORD)], [puzzle], force=force, stdout_taken=json)
     if certificate:
         if method not in ("auto", "crossings"):
             raise PegsError(f"--certificate is for the method crossings, not {method}")

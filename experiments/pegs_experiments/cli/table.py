@@ -10,6 +10,7 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.conjectures import Conjecture
 from jumping_pegs.exact.tabulation import Table, tabulate
 from jumping_pegs.puzzle.family import Family, Sizes
+from jumping_pegs.utils.outputs import CSV, PICTURE
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, picture_format, print_json
 from pegs_experiments.cli.progress import showing_progress
@@ -31,10 +32,11 @@ def table(
     plot: Annotated[Path | None, Option(metavar="FILE", help="Save a .png, .svg or .pdf.")] = None,
     json: options.Json = False,
     *,
+    force: options.Force = False,
     rules: options.Rules,
 ) -> None:
     """Tabulate a family's fewest moves by search, and look for a formula."""
-    outputs = Outputs([csv, plot], stdout_taken=json)
+    outputs = Outputs([(csv, CSV), (plot, PICTURE)], force=force, stdout_taken=json)
     plot_format = picture_format(plot)
     if not minutes > 0:  # Refuses NaN too.
         raise PegsError(f"--minutes must be above 0, not {minutes}")

@@ -12,15 +12,13 @@ from jumping_pegs.env.starts import KINDS
 from jumping_pegs.errors import PegsError, counted, one_of, quoted, whole_number
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.board_lists import read_starts
-from jumping_pegs.puzzle.definition import RULE_KEYS
 from jumping_pegs.puzzle.loading import boards_by_puzzle, gather_puzzles
 from jumping_pegs.utils import activity
-from jumping_pegs.utils.files import MIB, read_text, user_path
+from jumping_pegs.utils.outputs import RECORD
 from pegs_experiments.benchmarking.track import load_track
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import STDOUT, Outputs
 from pegs_experiments.cli.progress import showing_progress
-from pegs_experiments.grading.json_lines import json_lines
 from pegs_experiments.grading.tasks import (
     SPLITS,
     Choice,
@@ -32,8 +30,6 @@ from pegs_experiments.grading.tasks import (
 )
 
 _DEFAULT_COUNT = 100
-_KEYS_OF_A_TASK = {"id", "puzzle", "from", "prompt", "prompt_version", "distance", *RULE_KEYS}
-_MAX_FILE_BYTES = 4096 * MIB
 _MAX_TASKS = 10**6
 _MAX_CELLS_IN_ALL = 10**8
 
@@ -65,11 +61,11 @@ def tasks(
     validation: options.Validation = False,
     out: Annotated[Path, Option(metavar="FILE.jsonl", help="By default it prints.")] = STDOUT,
     *,
+    force: options.Force = False,
     rules: options.Rules,
 ) -> None:
     """Write problems with their prompts as JSON Lines, to be answered in any language."""
-    outputs = Outputs([out], inputs=[starts, *(puzzles or [])])
-    _require_only_tasks(out)
+    outputs = Outputs([(out, RECORD)], [starts, *(puzzles or [])], force=force)
     if track is not None:
         others = (
             puzzles or None,
@@ -97,17 +93,6 @@ def tasks(
                 chosen, read_starts(starts or "shuffled", KINDS), count, seed or 0, choice
             )
     outputs.write(out, "".join(json.dumps(line) + "\n" for line in lines).encode())
-
-
-def _require_only_tasks(path: Path) -> None:
-    """Tasks can be made again, but nothing that somebody has added to their file can."""
-    if path == STDOUT or not user_path(path).is_file():
-        return
-    text = read_text(path, _MAX_FILE_BYTES)
-    lines = [line for _, line in json_lines(text, "prompt_version")]
-    tasks = [line for line in lines if isinstance(line, dict) and line.keys() <= _KEYS_OF_A_TASK]
-    if len(tasks) != sum(bool(line.strip()) for line in text.split("\n")):
-        raise PegsError(f"{path} holds more than tasks; write to another file, or delete it")
 
 
 def _track_tasks(name: str, validation: bool) -> list[Task]:

@@ -15,6 +15,7 @@ from jumping_pegs.exact.reference import distances
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
+from jumping_pegs.utils.outputs import PICTURE
 from pegs_agents.agent import Agent, Attempt, as_batch, training_puzzles
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, reference_sentence
@@ -44,6 +45,7 @@ def watch(
     weights: options.Weights = "best",
     seed: options.Seed = 0,
     *,
+    force: options.Force = False,
     rules: options.Rules,
     code: dict[str, Any],
 ) -> None:
@@ -54,7 +56,7 @@ def watch(
     for path in paths:
         if path.suffix.lower() not in (".gif", ".png"):
             raise PegsError(f"--out must end in .gif or .png, not {path.name}")
-    outputs = Outputs(paths)
+    outputs = Outputs([(path, PICTURE) for path in paths], force=force)
 
     with showing_progress():
         agent = load_agent(run, weights=weights, seed=seed, **code)

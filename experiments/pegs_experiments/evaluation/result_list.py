@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from jumping_pegs.utils.outputs import output_path
+from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.evaluation.results import Result, results_html
-from pegs_experiments.evaluation.saved import save_results
+from pegs_experiments.evaluation.saved import results_as_bytes
 
 
 class Results(list[Result]):
@@ -23,7 +25,9 @@ class Results(list[Result]):
     def __add__(self, other: list[Result]) -> "Results":  # type: ignore[override]
         return Results([*self, *other])
 
-    def save(self, file: str | Path, name: str | None = None, seed: int = 0) -> None:
+    def save(
+        self, file: str | Path, name: str | None = None, seed: int = 0, *, force: bool = False
+    ) -> None:
         """Write every game's outcome to a file that `pegs report` reads without your code.
 
         Args:
@@ -31,14 +35,17 @@ class Results(list[Result]):
             name: what reports call the method; by default the file's name without its suffix.
                 Files of one name are the seeds of one method.
             seed: the seed that the agent was trained with.
+            force: replace the file if it exists.
 
         Raises:
-            PegsError: if there are no games to save, `file` is a folder or one of a run's own
-                files or holds anything but outcomes of this name and seed, or
-                `name` or `seed` is not valid.
+            PegsError: if there are no games to save; if `file` exists and `force` is not given, or
+                it belongs to a run; or if `name` or `seed` is not valid.
             TooLargeError: if the file would be larger than 256 MiB.
         """
-        save_results(self, file, name, seed)
+        path = output_path(file, force=force)
+        if name is None:
+            name = path.stem
+        write_bytes(path, results_as_bytes(self, name, seed))
 
     def _repr_html_(self) -> str:
         return results_html(self)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
@@ -15,9 +14,7 @@ from jumping_pegs.errors import PegsError, TooLargeError, quoted, whole_number
 from jumping_pegs.exact.reference import Basis, References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
-from jumping_pegs.utils.files import MIB, read_bytes, user_path
-from jumping_pegs.utils.run_layout import output_path
-from jumping_pegs.utils.writing import write_bytes
+from jumping_pegs.utils.files import MIB
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.games import ENDINGS
 from pegs_experiments.evaluation.deriving import result_of, with_search
@@ -53,36 +50,6 @@ class SavedFile:
     name: str | None = None
     seed: int = 0
     steps: int | None = None
-
-
-def save_results(results: Iterable[Result], file: str | Path, name: str | None, seed: int) -> None:
-    path = output_path(file)
-
-    if name is None:
-        name = path.stem
-    require_replaceable(path, kind=KIND, name=checked_name(name), seed=checked_seed(seed))
-    write_bytes(path, results_as_bytes(results, name, seed))
-
-
-def require_replaceable(file: str | Path, **identity: object) -> None:
-    """Saved games replace only those whose file has these same fields, such as name and seed."""
-    path = user_path(file)
-    if not path.is_file() or path.stat().st_size == 0:
-        return
-    with suppress(ValueError, AttributeError, RecursionError):
-        if _agrees(json.loads(read_bytes(path, _MAX_BYTES)), identity):
-            return
-    raise PegsError(
-        f"{path} holds something other than this method's and seed's games, and would be lost; "
-        "save to another file, or delete it"
-    )
-
-
-def _agrees(record: Any, wanted: object) -> bool:
-    """Of a table, only the keys that are wanted are compared."""
-    if isinstance(wanted, dict):
-        return all(_agrees(record.get(key), value) for key, value in wanted.items())
-    return bool(record == wanted)
 
 
 def results_as_bytes(results: Iterable[Result], name: str, seed: int) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.files import printable, user_path
-from jumping_pegs.utils.run_layout import LAST, METRICS, RECORD, SCORES, SWEEP_RECORD
+from jumping_pegs.utils.run_layout import LAST, METRICS, RECORD, SCORES, SWEEP_RECORD, is_run
 from pegs_agents.agent import Agent, training_puzzles
 from pegs_agents.planners.search import Search
 from pegs_experiments.benchmarking.saved import entry_files
@@ -214,8 +214,7 @@ def _read_folder(folder: Path, code: dict[str, Any]) -> Iterator[ReportedRun]:
     for path, entry in planned.items():
         yield read_run(path, str(path), code, entry)
 
-    is_run = (folder / RECORD).exists() or (folder / LAST).exists()
-    if is_run:
+    if is_run(folder):
         yield read_run(folder, str(folder), code)
     else:
         for path in sorted(folder.glob("*")):

@@ -51,7 +51,8 @@ _RECORDED_PACKAGES = (
     "numpy",
     "numba",
 )
-_MAX_RECORD_BYTES = 16 * MIB
+_MAX_RECORD_BYTES = 1024 * MIB
+"""Room for the largest files of start boards, which the record lists."""
 _DEVICE_TROUBLE = re.compile(r"(?i)out of memory|allocate memory|\b(?:cuda|cudnn|cublas|mps)")
 """What torch says when the fault is the machine's, and not the checkpoint's."""
 
