@@ -53,10 +53,10 @@ def read_boards(path: Path) -> list[str]:
 
     In a table whose header has a `board` or `start` column, that column is read.
     """
-    lines = _lines_with_content(path)
+    lines = list(enumerate(unfenced(read_text(path, _MAX_FILE_BYTES)).split("\n"), 1))
 
     boards = []
-    for number, text in _board_column(lines):
+    for number, text in _board_column(lines, path):
         try:
             boards.append(read_board(text.strip().strip(";")))
         except PegsError as error:
@@ -67,29 +67,22 @@ def read_boards(path: Path) -> list[str]:
     return boards
 
 
-def _lines_with_content(path: Path) -> list[_NumberedLine]:
-    text = unfenced(read_text(path, _MAX_FILE_BYTES))
-    lines = []
-    for number, line in enumerate(text.split("\n"), 1):
-        is_blank = not line.strip(' \t,;"')
-        if not is_blank and not _COMMENT.match(line):
-            lines.append((number, line))
-    return lines
+def _has_content(line: str) -> bool:
+    return bool(line.strip(' \t,;"')) and not _COMMENT.match(line)
 
 
-def _board_column(lines: list[_NumberedLine]) -> list[_NumberedLine]:
-    """The board in each row if the lines are a table, and otherwise the lines themselves.
+def _board_column(all_lines: list[_NumberedLine], path: Path) -> list[_NumberedLine]:
+    """The board in each row if the lines are a table, and otherwise the lines with content.
 
     A title may come before the table's header. Both come before any line with a hole.
     """
-    for index, (_, line) in enumerate(lines[:_LINES_SEARCHED_FOR_HEADER]):
+    lines = [(number, line) for number, line in all_lines if _has_content(line)]
+    for number, line in lines[:_LINES_SEARCHED_FOR_HEADER]:
         if header := _find_board_heading(line):
-            delimiter, column = header
             try:
-                cells = _read_column(lines[index:], delimiter, column)
-            except csv.Error:
-                return lines
-            return cells[1:]  # The first is the heading.
+                return _read_column(all_lines[number:], *header)
+            except csv.Error as error:
+                raise PegsError(f"{path} is not valid CSV: {error}") from None
         if HOLE in line:
             break
     return lines
@@ -105,9 +98,15 @@ def _find_board_heading(line: str) -> tuple[str, int] | None:
 
 
 def _read_column(lines: list[_NumberedLine], delimiter: str, column: int) -> list[_NumberedLine]:
+    """A row has the number of its first line, since a quoted cell may hold line breaks."""
+    texts = [line + "\n" for _, line in lines]
+    reader = csv.reader([*texts, "\n"], delimiter=delimiter)
     cells = []
-    for number, line in lines:
-        row = next(csv.reader([line], delimiter=delimiter))
-        cell = row[column] if column < len(row) else ""
-        cells.append((number, cell))
+    while reader.line_num < len(lines):
+        number, line = lines[reader.line_num]
+        row = next(reader)
+        if reader.line_num > len(lines):
+            raise csv.Error(f"a quote on line {number} is never closed")
+        if _has_content(line):
+            cells.append((number, row[column] if column < len(row) else ""))
     return cells

@@ -54,6 +54,8 @@ def read_rows(text: str) -> str:
         raise PegsError("the board is empty; give a size such as 4-3 or a board such as WW_BB")
 
     typed_rows = ["".join(words) for words in words_by_row]
+    if any("-1" in words for words in words_by_row):
+        raise PegsError(f"{quoted(text)} has a -1; write a hole as _, and a peg as one character")
     hole = _hole_mark(ROW_END.join(typed_rows), text)
     for words in words_by_row:
         _require_unambiguous([word.replace(hole, HOLE) for word in words])

@@ -26,8 +26,11 @@ _MAX_COMMAS_PER_MOVE = 3
 _COMMENT = re.compile(r"(?m)(?<![^\s0-9])(?:#(?= (?![|,;])|$|[A-Z]?[a-z])|//).*")
 """A `#` begins none in `#2`, a spreadsheet's `#N/A`, a column's heading or a board's gap."""
 _AT_MOST_A_TITLE = re.compile(r"\s*+(?:[^\[\n]*+\n\s*+)?")
-_END_OF_SOLVE = re.compile(r"(?s): [0-9,]+ moves?, by .*")
-"""From the line with this on, `pegs solve` prints no more moves."""
+_END_OF_SOLVE = re.compile(
+    r": [0-9,]+ moves?, by [a-z ,-]++\.?"
+    r"(?:\n++(?:That is the best|A potential|Formula|Shortest|Reachable|Wrote).*+)*+\s*+\Z"
+)
+"""What `pegs solve` prints after the moves, from the end of the puzzle's name on."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ pegs      the peg that makes each move     W B W
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise, takewhile
+from itertools import combinations, pairwise, takewhile
 from typing import NamedTuple
 
 from jumping_pegs.errors import PegsError, quoted
@@ -41,6 +41,8 @@ _PAIR = re.compile(
     r"(?P<source>[0-9]{1,9}+)(?P<mark>[\s'\"]*+(?:->|to|[-,;>|])?[\s'\"]*+)"
     r"(?P<target>[0-9]{1,9}+)"
 )
+_DATE_OR_TIME = re.compile(r"[0-9]++([-/.])[0-9]++\1[0-9]++|[0-9]++(?::[0-9]{2})++")
+_MOST_WORDS_IN_A_TITLE = 40
 _PUNCTUATION = re.compile(r"""(?:->|[\s,;:|'"\[\]()]|\.$)++""")
 
 
@@ -78,12 +80,50 @@ def read_lines(lines: list[Line], puzzle: Puzzle, forms: Sequence[str], first_ce
     if "pairs" in forms:
         for index, line in enumerate(lines[: len(titles) + 1]):
             if header := read_header(line.text):
+                require_no_moves(titles[:index], puzzle, "pairs")
                 return _read_table(header, lines[index:], first_cell)
         if titles:
             require_no_half_header(*titles[-1])
 
-    body = [Line(number, text.strip()) for number, text in lines[len(titles) :]]
-    steps = [Line(number, _STEP_NUMBER.sub("", text)) for number, text in body]
+    reading = _read_steps(lines[len(titles) :], puzzle, forms, first_cell)
+    require_no_moves(titles, puzzle, reading.form)
+    if titles and reading.form in ("sources", "pegs") and len(reading.moves) == 1:
+        raise _cannot_read(titles[-1])  # It is prose that ends in a number.
+    return reading
+
+
+def require_no_moves(lines: list[Line], puzzle: Puzzle, form: str) -> None:
+    """Refuse to pass over a line that holds a move, in pairs or in the form of the answer."""
+    for line in lines:
+        text = _DATE_OR_TIME.sub(" ", line.text).replace(str(puzzle), " ")
+        words = _items(colour_names(text))
+        holds_move = any(pair["source"] != pair["target"] for pair in _PAIR.finditer(text))
+        if form == "sources":
+            numbers = re.findall(r"\b[0-9]{1,9}\b(?! moves)", text)
+            holds_move |= any(int(number) <= puzzle.cells for number in numbers)
+        elif form == "pegs":
+            holds_move |= any(word.rstrip(".") in list(puzzle.colours) for word in words)
+        elif form == "boards":
+            holds_move |= _holds_another_board(text, puzzle)
+        if holds_move:
+            raise _cannot_read(line)
+
+
+def _holds_another_board(text: str, puzzle: Puzzle) -> bool:
+    """Whether some words in a row spell a board, other than the start and the goal."""
+    words = _items(text)[:_MOST_WORDS_IN_A_TITLE]
+    for first, last in combinations(range(len(words) + 1), 2):
+        for board in _boards_in(Line(0, " ".join(words[first:last])), puzzle):
+            if puzzle.decode(board) not in (puzzle.start, puzzle.goal):
+                return True
+    return False
+
+
+def _read_steps(
+    lines: list[Line], puzzle: Puzzle, forms: Sequence[str], first_cell: int
+) -> Reading:
+    body = [Line(number, text.strip()) for number, text in lines]
+    steps = [_without_step_number(line, puzzle) for line in body]
     steps = [line for line in steps if _items(line.text)]
     if not steps:
         raise _cannot_read(body[0])
@@ -109,6 +149,13 @@ def read_lines(lines: list[Line], puzzle: Puzzle, forms: Sequence[str], first_ce
         return replayed.solved, len(replayed.legal_moves) / max(1, len(reading.moves))
 
     return max(readings, key=merit)
+
+
+def _without_step_number(line: Line, puzzle: Puzzle) -> Line:
+    """A board may begin with a hole that looks like a bullet, as in `- W B`."""
+    if not line.text[0].isdigit() and _boards_in(line, puzzle):
+        return line
+    return Line(line.number, _STEP_NUMBER.sub("", line.text))
 
 
 def counted_from_0(moves: list[WrittenMove], first_cell: int) -> list[WrittenMove]:
@@ -186,6 +233,11 @@ def _read_boards(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
         board_text, _, last_word = text.rpartition(" ")
         stated = counted_from_0(_pairs_in(last_word), first_cell) if board_text else []
         on_line = _boards_in(Line(line.number, board_text if stated else text), puzzle)
+        if not on_line and _has_negative_hole(line.text, puzzle):
+            cause = (
+                f"line {line.number} has -1 in a board; write the hole as _, or as 0 beside 1 and 2"
+            )
+            raise _FormError(cause, reached=float("inf"))
         if not on_line:
             raise _cannot_read(line)
         if line is lines[0] and on_line[0] == boards[0]:
@@ -205,6 +257,8 @@ def _read_boards(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
 def _boards_in(line: Line, puzzle: Puzzle) -> list[bytes]:
     """The coded boards that make up all of a line, however they are spaced."""
     marks = "".join(_items(line.text))
+    if line.text.endswith(".") and len(marks) % len(puzzle.start):
+        marks += "."  # That was no full stop, but a hole.
     if sorted(marks) == sorted(map(str, puzzle.encode(puzzle.start))):
         return [bytes(map(int, marks))]  # The codes themselves, with 0 for a hole.
 
@@ -212,6 +266,11 @@ def _boards_in(line: Line, puzzle: Puzzle) -> list[bytes]:
     with suppress(PegsError):
         return [puzzle.encode(marks[at : at + length]) for at in range(0, len(marks), length)]
     return []
+
+
+def _has_negative_hole(text: str, puzzle: Puzzle) -> bool:
+    items = _items(text)
+    return "-1" in items and len(items) % puzzle.cells == 0
 
 
 def _move_between(before: bytes, after: bytes) -> WrittenMove:
@@ -230,7 +289,11 @@ def _move_between(before: bytes, after: bytes) -> WrittenMove:
 
 def _read_sources(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
     numbers = _movers(lines, "[0-9]{1,9}")
-    return _play_movers(puzzle, [int(number) - first_cell for number in numbers], "cell")
+    cells = [int(number) - first_cell for number in numbers]
+    moves, fault = _play_movers(puzzle, cells, "cell")
+    if cells[0] in range(puzzle.cells) and puzzle.encode(puzzle.start)[cells[0]] == 0:
+        fault = f"cell {cells[0]} is the hole; if these are the hole's places, leave out the first"
+    return moves, fault
 
 
 def _read_pegs(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
@@ -240,6 +303,8 @@ def _read_pegs(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
 def _movers(lines: list[Line], pattern: str) -> list[str]:
     """Lines of two or three items were meant as moves, unless they end a wrapped list."""
     rows = [_items(colour_names(line.text)) for line in lines]
+    if sum(len(re.findall(r"[\[(]", line.text)) for line in lines) > 1:
+        raise _cannot_read(lines[0])  # Each inner list was meant as one move.
     has_three_columns = len(rows) > 1 and all(len(row) == 3 for row in rows)
     for line, row in zip(lines, rows, strict=True):
         is_pair = len(row) == 2 and line is not lines[-1]
