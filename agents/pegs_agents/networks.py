@@ -59,7 +59,7 @@ class NetworkAgent(ObservingAgent):
         if self._settings.network != "mlp":
             from pegs_agents.algorithms.shared.network import TrainedNetwork  # Loads torch.
 
-            return TrainedNetwork(self._settings, self.encoder.shape, outputs, weights)
+            return TrainedNetwork(self._settings, self.encoder, outputs, weights)
 
         perceptron = Perceptron(weights, self.activation)
         blank_observation = np.zeros((1, self.encoder.size))

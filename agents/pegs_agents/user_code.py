@@ -19,6 +19,10 @@ _OUR_PACKAGES = ("jumping_pegs", "pegs_agents", "pegs_experiments")
 _user_packages: set[str] = set()
 
 
+class OtherCodeError(PegsError):
+    """The code that was given has the right name, but is not what a run was trained with."""
+
+
 def is_reference(text: str) -> bool:
     """Whether text has the form `MODULE:NAME` or `FILE.py:NAME`."""
     return bool(_REFERENCE.fullmatch(text))
@@ -29,7 +33,7 @@ def load_reference(text: str) -> object:
 
     Modules are also looked for in the current folder.
     """
-    location, _, attribute = text.rpartition(":")
+    location, _, attribute = text.replace("\\", "/").rpartition(":")  # Windows takes either.
     if location.endswith(".py"):
         file = user_path(location).resolve()
         if not file.is_file():
@@ -58,10 +62,14 @@ def name_of(code: object) -> str:
     return f"<{name}>"
 
 
-def require_parameters(what: str, code: object, parameters: Sequence[str]) -> None:
-    """Refuse code that cannot be called with just these arguments."""
+def require_parameters(
+    what: str, code: object, parameters: Sequence[str], optional: str | None = None
+) -> None:
+    """Refuse code that cannot be called with these arguments, and `optional` if it has that."""
     try:
-        inspect.signature(code).bind(*parameters)  # type: ignore[arg-type]
+        signature = inspect.signature(code)  # type: ignore[arg-type]
+        keywords = {name: None for name in signature.parameters if name == optional}
+        signature.bind(*parameters, **keywords)
     except (TypeError, ValueError):
         raise PegsError(f"{what} must be callable as f({', '.join(parameters)})") from None
 

@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+import shlex
+import sys
 import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -31,6 +33,16 @@ _IN_DEFAULT_FONTS = "ßæÆœŒøØłŁµ°±…“”\u2018\u2019\u2013\u2014\u
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 """The letters that LaTeX has a name for."""
 _PIECE_OF_WORD = 8
+
+
+def command_line(*words: object) -> str:
+    """Words as they are typed in this platform's shell."""
+    texts = [str(word) for word in words]
+    if sys.platform == "win32":
+        from subprocess import list2cmdline
+
+        return list2cmdline(texts)
+    return shlex.join(texts)
 
 
 def percent(share: float | None) -> str:

@@ -127,7 +127,7 @@ class Keyed:
         ("mine:scalar", "one number for each of 32 games"),
         ("mine:nan", "the bonus mine:nan gave NaN"),
         ("mine:short", "f(boards, actions, next_boards, terminated)"),
-        ("mine:Keyed", "dicts with text for keys"),
+        ("mine:Keyed", "dicts with text or whole numbers for keys"),
         ("mine:absent", "mine has no 'absent'"),
         ("cuont", "did you mean count?"),
     ],

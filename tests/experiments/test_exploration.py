@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import gymnasium
@@ -12,9 +13,10 @@ from stable_baselines3.common.env_util import make_vec_env
 
 from jumping_pegs import MDP, JumpingPegsEnv, PegsError, Puzzle
 from pegs_agents.sb3_env import PegsVecEnv
-from pegs_experiments import Tracker, benchmark, load_agent, train
+from pegs_experiments import Tracker, benchmark, evaluate, load_agent, train
 from pegs_experiments.benchmarking import track as tracks
 from pegs_experiments.benchmarking.saved import load_entry
+from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.sb3 import TrackerCallback
 from support import ENV_ID, ROOT
@@ -39,6 +41,10 @@ def small_budget(monkeypatch):
 def rates(folder="runs", quick=True):
     entry = benchmark(folder, "explore", quick=quick)
     return [size.best_rate for size in entry.sizes], " ".join(entry.notes)
+
+
+def broken_rule(folder="runs"):
+    return benchmark(folder, "explore").why_not_comparable
 
 
 def track_exact(folder, env, step=1_000_000, seed=0, before=lambda env: None):
@@ -110,15 +116,41 @@ def test_each_kind_of_track_refuses_what_is_for_the_other(pegs, tmp_path):
         ({"early_stop": True}, "may stop early"),
         ({"callback": lambda row: row["step"] < 30_000}, "it took 32,768 steps"),
         ({"n_envs": 16_384}, "it took 49,152 steps"),
-        ({"seed": 5}, "no run of 4-4 with seed 5"),
     ],
 )
-def test_a_run_that_goes_against_the_track_cannot_gain(change, cause, small_budget, pegs):
+def test_a_run_that_breaks_a_rule_keeps_its_score_and_is_not_comparable(
+    change, cause, small_budget, pegs
+):
     train(puzzles="3-3", out="runs/a", **TABLE)
     train(puzzles="4-4", out="runs/b", **TABLE | change)
+    (result,) = evaluate(load_agent("runs/b", weights="last"), "4-4")
+    assert rates()[0] == [1, result.optimal]
+    assert cause in broken_rule()
+
+
+def test_a_run_that_crashed_or_has_another_seed_is_a_miss(small_budget, pegs):
+    train(puzzles="3-3", out="runs/a", **TABLE)
+    train(puzzles="4-4", out="runs/b", seed=5, **TABLE)
+    crashed = Run(train(puzzles="4-4", out="runs/c", **TABLE).run)
+    crashed.reconfigure(crashed.config, "it broke")
     best_rates, notes = rates()
-    assert best_rates == [1, 0]
-    assert cause in notes
+    assert (best_rates, broken_rule()) == ([1, 0], None)
+    assert "no run of 4-4 with seed 5" in notes
+    assert "it crashed" in notes
+
+
+def test_lambdas_are_one_method_only_under_a_name_and_with_one_source(small_budget, pegs):
+    first = lambda boards, *_: np.zeros(len(boards))  # noqa: E731
+    second = lambda boards, *_: np.ones(len(boards))  # noqa: E731
+    train(puzzles="3-3", out="runs/a", bonus=first, **TABLE)
+    train(puzzles="4-4", out="runs/b", bonus=first, **TABLE)
+    with pytest.raises(PegsError, match="give the entry a name"):
+        rates()
+    assert benchmark("runs", "explore", name="zeros").comparable
+
+    train(puzzles="5-5", out="runs/c", bonus=second, **TABLE)
+    with pytest.raises(PegsError, match="differ in code_hashes"):
+        benchmark("runs", "explore", name="zeros")
 
 
 def test_a_missing_run_is_a_miss_and_an_entry_is_one_method(small_budget, pegs):
@@ -163,6 +195,12 @@ def go_back(env):
     env.step(3)
 
 
+def lengthen_episodes(env):
+    env.set_wrapper_attr("max_steps", 5000)
+    env.reset()
+    env.step(1)
+
+
 @pytest.mark.parametrize(
     ("options", "further", "cause"),
     [
@@ -173,13 +211,30 @@ def go_back(env):
         ({}, {"step": 50_000}, "it took 50,000 steps"),
         ({}, {"before": begin_elsewhere}, "another start"),
         ({}, {"before": go_back}, "another start"),
+        ({}, {"before": lengthen_episodes}, "another max_steps"),
     ],
 )
 def test_a_tracked_run_is_held_to_the_track_too(options, further, cause, pegs):
     track_exact("runs/a", JumpingPegsEnv("3-3", **ON_TRACK | options), **further)
-    best_rates, notes = rates()
-    assert best_rates == [0 if cause else 1, 0]
-    assert (cause or "1 run did not count") in notes
+    benchmark("runs", "explore").save("entry.json")
+    entry = load_entry(Path("entry.json"))
+    assert (entry.name, entry.score) == ("mine", pytest.approx(1 / 30))
+    assert cause in entry.why_not_comparable if cause else entry.comparable
+
+    rows = pegs("leaderboard", "entry.json", "--json").json["rows"]
+    (row,) = [row for row in rows if not row["baseline"]]
+    assert (row["rank"] is None) == bool(cause)
+
+
+@pytest.mark.parametrize("make", [partial(PegsVecEnv, 2), partial(gymnasium.make_vec, ENV_ID, 2)])
+def test_a_step_limit_that_is_set_in_a_batch_is_seen(make, pegs):
+    def lengthen(envs):
+        envs.set_attr("max_steps", 5000)
+        envs.reset()
+        envs.step(np.ones(2, int))
+
+    track_exact("runs/a", make(puzzle="3-3", **ON_TRACK), before=lengthen)
+    assert "another max_steps" in broken_rule()
 
 
 def test_steps_that_were_seen_count_though_they_were_not_logged(pegs):
@@ -189,14 +244,14 @@ def test_steps_that_were_seen_count_though_they_were_not_logged(pegs):
             env.step(np.ones(env.num_envs, int))
 
     track_exact("runs/a", PegsVecEnv(2**16, puzzle="3-3", **ON_TRACK), before=take_many_steps)
-    assert "it took 1,310,720 steps" in rates()[1]
+    assert "it took 1,310,720 steps" in broken_rule()
 
 
 def test_a_model_is_judged_by_the_env_that_it_trains_in(pegs):
     model = MaskablePPO("MlpPolicy", PegsVecEnv(2, puzzle="3-3", reward="cost"), n_steps=32)
     scored_in = JumpingPegsEnv("3-3", **ON_TRACK)
     model.learn(64, callback=TrackerCallback("runs/a", env=scored_in, **QUICK))
-    assert "reward is 'cost'" in rates()[1]
+    assert "reward is 'cost'" in broken_rule()
 
 
 @pytest.mark.parametrize("reward", ["cost", "sparse"])
@@ -307,16 +362,14 @@ def test_a_call_that_only_resets_a_game_is_no_step(counts_resets, small_budget, 
 def test_an_agent_that_trained_on_other_rows_is_not_fresh(pegs):
     with Tracker("runs/a", "3-3", **ON_TRACK, **QUICK) as tracker:
         tracker.log(10**6, load_agent("pretrained"))
-    best_rates, notes = rates()
-    assert best_rates == [0, 0]
-    assert "afresh" in notes
+    assert "afresh" in broken_rule()
 
 
 def test_a_model_that_has_trained_before_is_not_fresh(pegs):
     model = MaskablePPO("MlpPolicy", PegsVecEnv(2, puzzle="3-3", **ON_TRACK), n_steps=32)
     model.learn(64)
     model.learn(64, callback=TrackerCallback("runs/a", **QUICK))
-    assert "afresh" in rates()[1]
+    assert "afresh" in broken_rule()
 
 
 def test_tracked_runs_of_two_names_are_two_methods(pegs):

@@ -237,17 +237,24 @@ NAMES = [
 ]
 
 
-def test_latex_compiles_and_fits_the_page(pegs, tmp_path):
+@pytest.fixture
+def latex_table(pegs, tmp_path):
     entry = benchmark("pretrained", "standard")
     for number, name in enumerate(NAMES):
         replace(entry, name=name, play="undeclared").save(f"entries/{number}.json")
     pegs("leaderboard", "entries", "--out", "table.tex")
-    table = (tmp_path / "table.tex").read_text(encoding="utf-8")
-    assert r"$\lambda$" in table
+    return (tmp_path / "table.tex").read_text(encoding="utf-8")
 
-    if shutil.which("pdflatex"):
-        document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\noindent"
-        (tmp_path / "paper.tex").write_text(document + r"\input{table}\end{document}")
-        command = ["pdflatex", "-halt-on-error", "paper"]
-        log = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        assert "Overfull" not in log
+
+def test_latex_keeps_names_as_text(latex_table):
+    assert r"$\lambda$" in latex_table
+    assert r"\input{a}" not in latex_table
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_latex_compiles_and_fits_the_page(latex_table, tmp_path):
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\noindent"
+    (tmp_path / "paper.tex").write_text(document + r"\input{table}\end{document}")
+    command = ["pdflatex", "-halt-on-error", "paper"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "Overfull" not in log

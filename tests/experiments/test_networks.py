@@ -90,7 +90,8 @@ def test_our_own_value_networks_have_the_same_interface(name, make, tmp_path):
     observation = "planes" if name == "conv" else "board"
     ours = run(tmp_path / "ours", "value", 0, network=name, width=8, blocks=1, symmetry=False)
     theirs = run(tmp_path / "theirs", "value", 0, network=make, observation=observation)
-    assert list(weights_of(ours).values()) == list(weights_of(theirs).values())
+    their_weights = [data for name, data in weights_of(theirs).items() if "probe" not in name]
+    assert list(weights_of(ours).values()) == their_weights
     agent = load_agent(theirs, network=make)
     assert (agent.why_unreadable(Puzzle("9-9")) is None) == (name == "conv")
 

@@ -5,6 +5,10 @@ import os
 import pathlib
 import signal
 import subprocess
+import sys
+import threading
+import time
+from importlib import metadata
 
 import psutil
 import pytest
@@ -13,7 +17,14 @@ from jumping_pegs import Puzzle, solve
 from jumping_pegs.puzzle.rules import Game
 from jumping_pegs.utils import memory
 from jumping_pegs.utils.writing import write_bytes
-from support import PEGS, python
+from pegs_agents.user_code import load_reference
+from pegs_experiments import cli
+from pegs_experiments.formatting import text_table
+from pegs_experiments.runs.config import as_flags
+from pegs_experiments.runs.own_code import is_same_code
+from pegs_experiments.sweep import job
+from pegs_experiments.sweep.backends import run_locally
+from support import PEGS, ROOT, python
 
 GIB = 2**30
 HEED = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
@@ -137,3 +148,85 @@ def test_a_file_that_a_reader_holds_is_replaced_once_it_is_free(tmp_path, monkey
     monkeypatch.setattr(pathlib.Path, "replace", as_on_windows)
     write_bytes(tmp_path / "file", b"new")
     assert (tmp_path / "file").read_bytes() == b"new"
+
+
+@pytest.mark.slow
+def test_what_solve_writes_under_a_narrow_encoding_can_be_checked(tmp_path):
+    file = tmp_path / "moves.txt"
+    shell(f"solve 白白_黑黑 > {file}", PYTHONIOENCODING="cp950")
+    assert shell(f"check 白白_黑黑 {file}", PYTHONIOENCODING="cp950").returncode == 0
+
+
+@pytest.mark.slow
+def test_a_sweep_keeps_cjk_in_its_folders_and_its_errors(pegs, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp950")
+    (tmp_path / "mine.py").write_text('def f(*step): raise ValueError("壞了")', "utf-8")
+    config = 'algo = "q-table"\npuzzles = "1-1"\nname = "表格"\nbonus = "mine.py:f"'
+    (tmp_path / "s.toml").write_text(config, "utf-8")
+    (run,) = pegs("sweep", "s.toml", "--out", "runs", "--json").json["runs"]
+    assert run["name"] == "表格-seed0"
+    assert run["error"].endswith("壞了")
+
+
+def test_columns_are_aligned_beside_wide_characters():
+    _, _, wide, narrow = text_table([{"name": "白黑", "n": 1}, {"name": "abcd", "n": 2}]).split(
+        "\n"
+    )
+    assert len(wide) + 2 == len(narrow)
+    assert "wcwidth" in " ".join(metadata.requires("tabulate"))
+    assert "tabulate[widechars]" in (ROOT / "pyproject.toml").read_text()
+
+
+def test_on_windows_commands_have_double_quotes_and_patterns_are_expanded(pegs, monkeypatch):
+    for name in ("runs/a", "runs/b"):
+        pathlib.Path(name).mkdir(parents=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        printed = as_flags({"network": r"my code\nets.py:wide", "algo": r"code\a.py:A"})
+        words = cli._expanded(["report", "runs/*", "WW*BB"])
+    assert printed == r'--network "my code\nets.py:wide" --algo code\a.py:A'
+    assert words == ["report", "runs/a", "runs/b", "WW*BB"]
+
+
+def test_code_that_was_named_on_windows_is_found(pegs, tmp_path):
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code/nets.py").write_text("def wide(shape, outputs): ...")
+    assert is_same_code(r"code\nets.py:wide", "code/nets.py:wide")
+    assert load_reference(r"code\nets.py:wide").__name__ == "wide"
+
+
+def test_a_sweep_hears_ctrl_c_where_a_wait_cannot_be_interrupted(monkeypatch, tmp_path):
+    """The child has heard it and ended, but the main thread hears it only once its wait is over."""
+    stop = threading.Event()
+    children = []
+    real_wait = threading.Event.wait
+
+    def deaf_wait(event, timeout=None):
+        is_set = real_wait(event, timeout)
+        if children and threading.current_thread() is threading.main_thread():
+            stop.set()
+        return is_set
+
+    def interrupted_child(*_):
+        time.sleep(0.05)
+        children.append(1)
+        return job._EXIT_CUT_SHORT, ""
+
+    monkeypatch.setattr(job, "_run_child", interrupted_child)
+    monkeypatch.setattr(job, "_SECONDS_BEFORE_RETRY", 60, raising=False)
+    monkeypatch.setattr(threading.Event, "wait", deaf_wait)
+    assert list(run_locally({"run": "{}"}, tmp_path, 1, stop)) == [("run", job.INTERRUPTED)]
+    assert len(children) == 1
+
+
+@pytest.mark.slow
+def test_an_emptied_cache_file_is_compiled_again(tmp_path):
+    code = "import jumping_pegs; print(jumping_pegs.successors('1-1', ['W_B'])[1].sum())"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for pattern in ("*.nbi", "*.nbc"):
+        assert python(code, env=environment) == "2\n"
+        files = list(tmp_path.rglob(pattern))
+        assert files
+        for file in files:
+            file.write_bytes(b"")
+    assert python(code, env=environment) == "2\n"

@@ -173,10 +173,12 @@ def test_an_interrupted_run_equals_an_unbroken_one_in_every_row(during, tmp_path
 
 
 def test_a_second_ctrl_c_does_not_wait():
+    presses_heard = []
     with pytest.raises(KeyboardInterrupt), stop_requests() as stop:
-        signal.raise_signal(signal.SIGINT)
-        assert stop.is_set()
-        signal.raise_signal(signal.SIGINT)
+        for _ in range(2):
+            signal.raise_signal(signal.SIGINT)
+            presses_heard.append(stop.is_set())
+    assert presses_heard == [True]
 
 
 def test_a_table_that_outgrew_its_rows_goes_on_with_more(pegs, tmp_path):

@@ -117,6 +117,11 @@ class Batch:
             array[...] = values
         self._limits[:] = self._plans.limits[self._plans.of_game, self.games.puzzle]
 
+    @property
+    def step_limits(self) -> np.ndarray:
+        """`[game]`: the step limit of its present episode."""
+        return self._limits
+
     def step(self, actions: Any, skip: np.ndarray | None = None) -> Outcome:
         """Take one action in each game, except where `skip` is true."""
         actions = self._checked(actions)

@@ -42,7 +42,7 @@ class EnvState(NamedTuple):
 class Watcher(Protocol):
     """Is told of each step: the puzzle's index, the coded board, and the episode's steps so far."""
 
-    def before_step(self, puzzle: int, board: bytes, steps: int) -> None: ...
+    def before_step(self, puzzle: int, board: bytes, steps: int, limit: int) -> None: ...
 
     def after_step(
         self, puzzle: int, board: bytes, steps: int, reward: float, ended: bool
@@ -331,7 +331,7 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
     def _play(self, move: Move | None) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         game = self._game
         if self.watcher:
-            self.watcher.before_step(*self._where())
+            self.watcher.before_step(*self._where(), self._episode_step_limit)
         if move is not None:
             source, target = move
             game.shift(source, target)

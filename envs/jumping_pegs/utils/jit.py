@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar, cast
@@ -39,12 +40,23 @@ def _cached(function: Function, **options: object) -> Function:
     if kernel is function:  # NUMBA_DISABLE_JIT is set.
         return function
 
+    _delete_empty_files(kernel.stats.cache_path)
+
     # Numba stamps a cache with the kernel's own file alone, and has no setting for more. But the
     # helpers and constants of other files are compiled in too.
     index = kernel._cache._cache_file
     sources = _digest_of_sources(Path(function.__code__.co_filename))
     index._source_stamp = (index._source_stamp, sources)
     return cast(Function, kernel)
+
+
+@cache
+def _delete_empty_files(cache_folder: str) -> None:
+    """A crash can leave a cache file empty. Numba fails on that, but makes a missing one again."""
+    for file in Path(cache_folder).glob("*.nb[ic]"):
+        with suppress(OSError):
+            if file.stat().st_size == 0:
+                file.unlink()
 
 
 def inlined(function: Function) -> Function:

@@ -18,7 +18,8 @@ from pegs_experiments.formatting import html_table, percent
 from pegs_experiments.intervals import wilson_interval
 
 KIND = "jumping-pegs benchmark entry"
-FORMAT = 2
+FORMAT = 3
+UNFINISHED = "its training did not finish"
 NO_EPISODES = "its learner takes no env's settings, so it reads the rules or chooses its starts"
 
 Play = Literal["greedy", "sampled", "search", "undeclared", "reference"]
@@ -169,11 +170,11 @@ class Entry:
         trained_outside: the agent's training puzzles that the track does not allow. None if
             nobody has said what it trained on.
         training: for a saved run, its `config`, `steps` and `seconds`. Otherwise None.
-        shorter_than_best_known: empty, since every length of today's tracks is proved.
         notes: what made misses of some answers, runs or games, or that slips were left out.
         is_named: whether the user chose `name`, which may then pool it with other seeds.
         tuned: whether a shipped baseline's settings were tuned on the validation boards.
         is_watched: False if it is made of runs, some of whose steps of training were not seen.
+        broken_rule: a rule of the track that its training broke, if there is one.
     """
 
     track: Track
@@ -184,11 +185,11 @@ class Entry:
     sizes: list[SizeScore]
     trained_outside: list[str] | None
     training: Training | None = None
-    shorter_than_best_known: list[object] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_named: bool = True
     tuned: bool = False
     is_watched: bool = True
+    broken_rule: str | None = None
 
     def __repr__(self) -> str:
         return f"<Entry {self.name!r} on {self.track.title}: {percent(self.score)}>"
@@ -234,8 +235,10 @@ class Entry:
             return "quick mode plays only a few small boards"
         if self.track.validation:
             return "these are the validation boards"
-        if self.track.training and self.training and "starts" not in self.training.config:
+        if self.track.training and self.training and "reward" not in self.training.config:
             return NO_EPISODES
+        if self.broken_rule:
+            return self.broken_rule
         if self.trained_outside:
             first, *others = self.trained_outside
             more = f" and {len(others)} more" if others else ""
@@ -244,7 +247,7 @@ class Entry:
 
     @property
     def comparable(self) -> bool:
-        """Whether it played the whole test set, and is not known to have trained outside."""
+        """Whether it played the whole test set, and is not known to have broken a rule."""
         return self.why_not_comparable is None
 
     def to_dict(self) -> dict[str, Any]:
@@ -266,10 +269,10 @@ class Entry:
             "mean_excess": self.mean_excess,
             "comparable": self.comparable,
             "why_not_comparable": self.why_not_comparable,
+            "broken_rule": self.broken_rule,
             "trained_outside": self.trained_outside,
             "training": vars(self.training) if self.training else None,
             "sizes": [size.to_dict() for size in self.sizes],
-            "shorter_than_best_known": self.shorter_than_best_known,
             "checked": self.checked,
             "tuned": self.tuned,
             "notes": self.notes,

@@ -12,15 +12,22 @@ from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import printable
 from jumping_pegs.utils.run_layout import METRICS, RECORD, SCORES
 from pegs_agents.algorithms import find_algorithm
-from pegs_agents.user_code import is_users_error
-from pegs_experiments.benchmarking.entry import NO_EPISODES, Entry, SizeScore, Solved, Training
+from pegs_agents.user_code import OtherCodeError, is_users_error
+from pegs_experiments.benchmarking.entry import (
+    NO_EPISODES,
+    UNFINISHED,
+    Entry,
+    SizeScore,
+    Solved,
+    Training,
+)
 from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
 from pegs_experiments.evaluation.saved import checked_name
 from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.runs.config import PUZZLE_KEYS, Config, make_config
 from pegs_experiments.runs.folder import TRACKED, Run
-from pegs_experiments.runs.methods import INCIDENTAL_KEYS
+from pegs_experiments.runs.methods import INCIDENTAL_KEYS, holds_more_than_its_source
 from pegs_experiments.runs.metrics import read_metrics
 
 _ROOM_FOR_LAST_ROUND = 1.05
@@ -77,8 +84,8 @@ def _departure(settings: dict[str, Any], size: BoardSet, track: Track) -> str | 
     return None
 
 
-def _why_a_miss(run: Run, size: BoardSet, track: Track) -> str | None:
-    """Why a run does not count: by its settings, by what was seen of its env, or by its steps."""
+def _broken_rule(run: Run, size: BoardSet, track: Track) -> str | None:
+    """The rule that a run breaks by its settings, by what was seen of its env, or by its steps."""
     assert track.training
     diagnostics = run.diagnostics()
     for settings in [run.config.model_dump(), *diagnostics.get("tasks", [])]:
@@ -90,9 +97,11 @@ def _why_a_miss(run: Run, size: BoardSet, track: Track) -> str | None:
     seen = diagnostics.get("episodes") or {}
     if not seen.get("all_standard", True):
         return "an episode had another start or goal"
+    if not seen.get("all_default_limits", True):
+        return "an episode had another max_steps than the default"
     progress = run.progress()
-    if run.error or not progress.finished:
-        return "it did not finish"
+    if not progress.finished:
+        return UNFINISHED
 
     (budget,) = track.training["steps"]
     steps = max(progress.steps, seen.get("steps", 0))
@@ -120,7 +129,9 @@ class _Scored:
 def enter_runs(folder: Path, track: Track, name: str | None, code: dict[str, Any]) -> Entry:
     """Score the runs in a folder. `code` names the `algo` or the `network` that they need."""
     runs, notes = _runs_that_count(folder, track)
-    _require_one_method(list(runs.values()))
+    sizes = _places(track)
+    broken_rules = {place: _broken_rule(run, sizes[place], track) for place, run in runs.items()}
+    _require_one_method([run for place, run in runs.items() if not broken_rules[place]], name)
 
     scored: dict[_Place, _Scored] = {}
     for number, (place, run) in enumerate(runs.items()):
@@ -130,11 +141,11 @@ def enter_runs(folder: Path, track: Track, name: str | None, code: dict[str, Any
         try:
             scored[place] = _score(run, code)
         except PegsError as damage:
-            if is_users_error(damage):
+            if is_users_error(damage) or isinstance(damage, OtherCodeError):
                 raise
             notes.append(_left_out(run.folder, damage))
 
-    missing = len(_places(track)) - len(scored)
+    missing = len(sizes) - len(scored)
     if missing:
         notes.append(f"a missing run is a miss, and {counted(missing, 'run')} did not count")
     unseen = [each for each in scored.values() if each.seen != "all"]
@@ -142,6 +153,14 @@ def enter_runs(folder: Path, track: Track, name: str | None, code: dict[str, Any
         notes.append(
             f"{counted(len(unseen), 'run')} took steps that nobody saw, so the entry is unchecked"
         )
+
+    breaches = [
+        printable(f"in {runs[place].folder}, {broken_rules[place]}")
+        for place in scored
+        if broken_rules[place]
+    ]
+    if len(breaches) > 1:
+        notes.append(f"{len(breaches)} runs broke a rule of the track")
 
     counting = [runs[place] for place in scored]
     return Entry(
@@ -155,6 +174,7 @@ def enter_runs(folder: Path, track: Track, name: str | None, code: dict[str, Any
         training=_training_of(counting),
         notes=notes,
         is_watched=not unseen,
+        broken_rule=breaches[0] if breaches else None,
     )
 
 
@@ -176,7 +196,7 @@ def _places(track: Track) -> dict[_Place, BoardSet]:
 
 
 def _runs_that_count(folder: Path, track: Track) -> tuple[dict[_Place, Run], list[str]]:
-    """Those by their place, and a note for each run that does not count."""
+    """Those by their place, and a note for each run that crashed or is not of the track."""
     records = sorted({*folder.glob(RECORD), *folder.rglob(f"*/{RECORD}")})
     if not records:
         raise PegsError(f"{folder} holds no runs; pegs sweep --track {track.name} makes them")
@@ -196,8 +216,8 @@ def _runs_that_count(folder: Path, track: Track) -> tuple[dict[_Place, Run], lis
             if place not in all_places:
                 raise PegsError(f"the track has no run of {puzzle} with seed {seed}")
             any_belongs = True
-            if why := _why_a_miss(run, all_places[place], track):
-                raise PegsError(why)
+            if run.error or run.progress().stopped is None:
+                raise PegsError("it crashed, or is still training")
         except PegsError as reason:
             notes.append(_left_out(record.parent, reason))
             continue
@@ -225,7 +245,7 @@ def _method(run: Run) -> dict[str, Any]:
     return method
 
 
-def _require_one_method(runs: list[Run]) -> None:
+def _require_one_method(runs: list[Run], name: str | None) -> None:
     for run in runs[1:]:
         ours, theirs = _method(runs[0]), _method(run)
         differing = [key for key in ours | theirs if ours.get(key) != theirs.get(key)]
@@ -233,6 +253,11 @@ def _require_one_method(runs: list[Run]) -> None:
             raise PegsError(
                 f"{runs[0].folder} and {run.folder} differ in {differing[0]}; an entry is one "
                 "method, with the same settings on every row"
+            )
+        if name is None and run.config.name is None and holds_more_than_its_source(ours):
+            raise PegsError(
+                f"the code of {run.folder} may hold values that no run records, so give the entry "
+                "a name to say that its runs are one method"
             )
 
 

@@ -20,7 +20,7 @@ from pegs_agents.user_agents import is_model
 from pegs_agents.user_code import load_reference
 from pegs_agents.wrapping import puzzles_of_model
 from pegs_experiments.benchmarking.answers import replay_file
-from pegs_experiments.benchmarking.entry import Entry, Play, SizeScore, Solved, Training
+from pegs_experiments.benchmarking.entry import UNFINISHED, Entry, Play, SizeScore, Solved, Training
 from pegs_experiments.benchmarking.exploration import enter_runs
 from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
 from pegs_experiments.evaluation.lookup import (
@@ -178,6 +178,7 @@ def benchmark(
         training=_training_of(run) if run else None,
         notes=notes,
         is_named=is_named,
+        broken_rule=UNFINISHED if run and not run.progress().finished else None,
     )
 
 

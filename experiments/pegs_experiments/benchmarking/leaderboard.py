@@ -15,6 +15,8 @@ from pegs_experiments.runs.methods import INCIDENTAL_KEYS, method_key, pooled
 Row = dict[str, Any]
 
 _SCORE_DIGITS = 12
+_IMPLIED_SETTINGS = {"code_hashes": {}, "starts": "standard", "policy_iteration_starts": None}
+"""What an entry stands for if its config lacks these, as those of earlier releases may."""
 
 
 @dataclass(frozen=True)
@@ -91,10 +93,13 @@ def all_rows(tables: Tables) -> list[Row]:
 
 def _settings(entry: Entry) -> dict[str, Any]:
     config = entry.training.config if entry.training else {}
-    return {key: value for key, value in config.items() if key not in {*INCIDENTAL_KEYS, "name"}}
+    settings = {key: config[key] for key in config if key not in {*INCIDENTAL_KEYS, "name"}}
+    return _IMPLIED_SETTINGS | settings
 
 
 def _method_key(entry: Entry) -> str | None:
+    if entry.broken_rule:  # Such as an unfinished run, which is no seed of its method.
+        return None
     known = {"entry": [entry.name, entry.play, entry.search, entry.trained_outside]}
     is_recorded = entry.training is not None
     return method_key(known | _settings(entry), is_recorded=is_recorded, is_named=entry.is_named)

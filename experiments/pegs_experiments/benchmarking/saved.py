@@ -48,6 +48,7 @@ class _File(FileModel):
     is_named: bool = True
     tuned: bool = False
     checked: bool = True
+    broken_rule: str | None = None
 
 
 def entry_files(source: str | Path) -> list[Path]:
@@ -126,6 +127,7 @@ def _checked(saved: _File, replay: bool) -> Entry:
         is_named=saved.is_named,
         tuned=saved.tuned,
         is_watched=saved.checked,
+        broken_rule=None if saved.broken_rule is None else checked_name(saved.broken_rule),
     )
 
 

@@ -1,6 +1,7 @@
 """The `pegs` command. Only the subcommand that runs is imported."""
 
 import gc
+import glob
 import os
 import signal
 import sys
@@ -129,12 +130,24 @@ def main() -> None:
     # Imports make millions of objects and next to no garbage, so collect rarely.
     gc.set_threshold(50_000)
     try:
-        status = run(sys.argv[1:])
+        status = run(_expanded(sys.argv[1:]))
     except KeyboardInterrupt:
         status = _STATUS_INTERRUPTED
 
     gc.freeze()  # Spares the collector a last walk over those objects at exit.
     sys.exit(status)
+
+
+def _expanded(arguments: list[str]) -> list[str]:
+    """The shells of Windows leave it to the program to expand a pattern such as `runs/*`."""
+    if sys.platform != "win32":
+        return arguments
+    words = []
+    for argument in arguments:
+        is_pattern = "*" in argument or "?" in argument
+        matches = sorted(glob.glob(argument)) if is_pattern else []  # noqa: PTH207
+        words += matches or [argument]
+    return words
 
 
 def _prepare_streams() -> None:
@@ -143,5 +156,7 @@ def _prepare_streams() -> None:
         stream = getattr(sys, name)
         if stream is None:  # The shell closed it.
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+        elif mode == "w" and not stream.isatty():  # Our own commands may read this text back.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         else:
             stream.reconfigure(errors="backslashreplace")

@@ -1,6 +1,5 @@
 """`pegs sweep`."""
 
-import shlex
 import sys
 from collections import Counter
 from pathlib import Path
@@ -15,6 +14,7 @@ from pegs_experiments.benchmarking.track import load_track
 from pegs_experiments.cli.options import Json, Quick, Validation
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
+from pegs_experiments.formatting import command_line
 from pegs_experiments.runs.config import read_config
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.sweep.plan import read_plan
@@ -70,7 +70,7 @@ def sweep(
             if not unfinished:
                 for key, name in Run(out / entries[0]["name"]).code_to_name().items():
                     command += [f"--{key}", name]
-        print(f"Next:\n  {shlex.join(command)}")
+        print(f"Next:\n  {command_line(*command)}")
 
     if unfinished:
         raise Exit(1)

@@ -24,7 +24,7 @@ from pegs_experiments.runs.metrics import Row
 from pegs_experiments.runs.own_code import TO_PLAY
 from pegs_experiments.training import launch
 
-_KEYS_WITHOUT_FLAGS = ("puzzles", "trained_before")
+_KEYS_WITHOUT_FLAGS = ("puzzles", "trained_before", "code_hashes")
 
 
 def for_arguments(arguments: Sequence[str]) -> Command:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import shlex
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.harness import evaluate
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.scorecard import Scorecard
-from pegs_experiments.formatting import percent
+from pegs_experiments.formatting import command_line, percent
 from pegs_experiments.runs.config import Config, as_flags
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.own_code import TO_PLAY, TO_TRAIN
@@ -62,7 +61,7 @@ def print_outcome(trained: Trained, code: dict[str, Any]) -> None:
     `code` is the `algo` and the `network` that the user named.
     """
     run = Run(trained.run)
-    folder = shlex.quote(str(trained.run))
+    folder = command_line(trained.run)
     pegs = _program("pegs")
 
     ending = _ENDINGS[trained.stopped]
@@ -91,7 +90,7 @@ def print_outcome(trained: Trained, code: dict[str, Any]) -> None:
     print(f"  {_program('tensorboard')} --logdir {folder}")
     print(f"  {pegs} evaluate {run_arguments} --starts 1000")
     if "exact/expected_return" in trained.scores and run.config.largest_puzzle.classic:
-        print(f"  {pegs} diagnose {run_arguments} {shlex.quote(str(run.config.largest_puzzle))}")
+        print(f"  {pegs} diagnose {run_arguments} {command_line(run.config.largest_puzzle)}")
     print(f"  {pegs} watch {run_arguments}")
     print(f"  {pegs} report {folder} --out report.html")
 
@@ -185,7 +184,7 @@ def _usual_steps(config: Config) -> int:
 
 def _arguments(run: Run, code_keys: tuple[str, ...]) -> str:
     """The run's folder, and the flags that name its code again."""
-    folder = shlex.quote(str(run.folder))
+    folder = command_line(run.folder)
     return f"{folder} {as_flags(run.code_to_name(code_keys))}".strip()
 
 
@@ -198,4 +197,4 @@ def _program(name: str) -> str:
 
     if Path.cwd() in path.parents:
         path = path.relative_to(Path.cwd())
-    return shlex.quote(str(path))
+    return command_line(path)

@@ -20,7 +20,14 @@ from pegs_experiments.runs.config import BUDGET_KEYS, PUZZLE_KEYS, Config
 from pegs_experiments.runs.folder import TRACKED
 from pegs_experiments.runs.methods import INCIDENTAL_KEYS, method_key, pooled
 
-_UNLABELLED_KEYS = INCIDENTAL_KEYS | {"alone", "puzzles", "name", "trained_before", "settings"}
+_UNLABELLED_KEYS = INCIDENTAL_KEYS | {
+    "alone",
+    "puzzles",
+    "name",
+    "trained_before",
+    "settings",
+    "code_hashes",
+}
 """These are never added to a label as `key=value`."""
 _LONGEST_VALUE = 30
 """A setting's value is cut to this many characters in a label."""

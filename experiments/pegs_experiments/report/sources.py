@@ -12,6 +12,7 @@ from jumping_pegs.utils.files import printable, user_path
 from jumping_pegs.utils.run_layout import LAST, METRICS, RECORD, SCORES, SWEEP_RECORD, is_run
 from pegs_agents.agent import Agent, training_puzzles
 from pegs_agents.planners.search import Search
+from pegs_agents.user_code import OtherCodeError
 from pegs_experiments.benchmarking.saved import entry_files
 from pegs_experiments.diagnosis.state_map import Film, Frame
 from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, load_agent, names_code, open_run
@@ -309,10 +310,13 @@ def _load_agent_or_scores(run: ReportedRun, saved_run: Run, code: dict[str, Any]
     """Load the agent if its code is named or installed, and otherwise any scores that it saved."""
     needed = saved_run.code_to_name()
     if all(key in code and saved_run.was_made_with(key, code[key]) for key in needed):
-        run.code_named = list(needed)
-        run.weights = code.get("weights", "best")
-        run.agent = saved_run.agent(run.weights, **{key: code[key] for key in needed})
-    elif (saved_run.folder / SCORES).exists():
+        weights = code.get("weights", "best")
+        with suppress(OtherCodeError):  # That network may be meant for another of the runs.
+            run.agent = saved_run.agent(weights, **{key: code[key] for key in needed})
+            run.code_named = list(needed)
+            run.weights = weights
+            return
+    if (saved_run.folder / SCORES).exists():
         _load_scores(run, saved_run)
 
 

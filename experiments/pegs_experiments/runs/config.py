@@ -4,7 +4,6 @@
 """
 
 import json
-import shlex
 from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
@@ -25,7 +24,9 @@ from jumping_pegs.utils.files import read_toml, user_path
 from pegs_agents.algorithm import Algorithm
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_agents.settings import Settings
-from pegs_experiments.runs.own_code import TO_TRAIN, loaded, with_names
+from pegs_agents.user_code import OtherCodeError
+from pegs_experiments.formatting import command_line
+from pegs_experiments.runs.own_code import TO_TRAIN, code_hashes, loaded, with_names
 
 PUZZLE_KEYS = ("puzzles", "up_to", "family")
 BUDGET_KEYS = ("steps", "minutes", "early_stop")
@@ -66,6 +67,8 @@ class Config(Settings):
     init: str | None = Field(None, description="Begin from this run's best weights and settings.")
     trained_before: list[dict[str, Any]] = Field(default_factory=list)
     """The puzzles on which those weights were trained. They are never called held out."""
+    code_hashes: dict[str, str] = Field(default_factory=dict)
+    """By setting, the hash of the user's bonus or network. Runs before format 4 have none."""
     steps: int | None = Field(
         None, ge=0, le=10**15, description="The run's total steps. Turns early stopping off."
     )
@@ -103,6 +106,15 @@ class Config(Settings):
         A `ForeignConfig` cannot tell them from its other unknown settings, so it gives all those.
         """
         return self.model_extra or self.env_options()
+
+    def require_recorded_source(self, *keys: str) -> None:
+        """Refuse the loaded code of these settings, if it has changed since it was hashed."""
+        for key, found in code_hashes(self).items():
+            if key in keys and self.code_hashes.get(key, found) != found:
+                raise OtherCodeError(
+                    f"the {key} {getattr(self, key)} has changed since the run was set up; put its "
+                    "code back, or begin a new run"
+                )
 
     @property
     def has_slips(self) -> bool:
@@ -143,7 +155,7 @@ def as_flags(keys: Mapping[str, Any]) -> str:
         words.append("--" + key.replace("_", "-"))
         if value is not True:
             words.append(str(value))
-    return shlex.join(words)
+    return command_line(*words)
 
 
 def make_config(**keys: Any) -> Config:
@@ -168,7 +180,7 @@ def make_config(**keys: Any) -> Config:
         defaults["early_stop"] = False
     if "minutes" in keys:
         del defaults["steps"]
-    config = validate(defaults | keys)
+    config = validate(defaults | keys | {"code_hashes": code_hashes(as_given)})
     config._code = as_given._code
 
     Task(puzzles, **config.env_options())  # Refuses what the environment would refuse.

@@ -22,15 +22,23 @@ def method_key(settings: Mapping[str, Any], *, is_recorded: bool, is_named: bool
         is_recorded: whether that is all in which another run could differ.
         is_named: whether the user gave that name.
     """
-    # A function that cannot be imported is recorded in angle brackets, as `<lambda>` is.
-    has_nameless_code = any(str(settings.get(key)).startswith("<") for key in ("bonus", "network"))
-    if not is_named and (has_nameless_code or not is_recorded):
+    if not is_named and (holds_more_than_its_source(settings) or not is_recorded):
         return None
 
     # Under one name, each seed may go on from a run of its own.
     ignored = INCIDENTAL_KEYS | {"init"} if is_named else INCIDENTAL_KEYS
     kept = {key: value for key, value in settings.items() if key not in ignored}
     return json.dumps(kept, sort_keys=True)
+
+
+def holds_more_than_its_source(settings: Mapping[str, Any]) -> bool:
+    """Whether a run's bonus or network is a closure, a partial or the like.
+
+    Such code has its name or its hash recorded in angle brackets, as `<lambda>` is.
+    """
+    hashes = settings.get("code_hashes", {})
+    records = [settings.get("bonus"), settings.get("network"), *hashes.values()]
+    return any(str(record).startswith("<") for record in records)
 
 
 def pooled(seeds: Iterable[Seed], key_of: Callable[[Seed], str | None]) -> list[list[Seed]]:

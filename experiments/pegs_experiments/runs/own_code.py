@@ -5,11 +5,12 @@ record names it.
 """
 
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import PureWindowsPath
 from typing import Any, TypeVar
 
 from jumping_pegs.errors import PegsError, quoted, suggestion
 from pegs_agents.algorithms import BUILT_IN
+from pegs_agents.code_hash import source_hash
 from pegs_agents.settings import Settings
 from pegs_agents.user_code import is_reference, load_reference, name_of
 
@@ -54,6 +55,14 @@ def loaded(settings: SomeSettings, given: Mapping[str, Any]) -> SomeSettings:
     return settings
 
 
+def code_hashes(settings: Settings) -> dict[str, str]:
+    """By setting, the hash of the user's code that is loaded."""
+    return {
+        key: source_hash(code, by_name=is_reference(getattr(settings, key)))
+        for key, code in settings._code.items()
+    }
+
+
 def is_same_code(recorded: str, given: Any) -> bool:
     """Whether this has the name that a run records, though its file may have moved."""
     recorded_module, recorded_name = _parts(recorded)
@@ -66,7 +75,8 @@ def is_same_code(recorded: str, given: Any) -> bool:
 def _parts(reference: str) -> tuple[str, str]:
     """`("mine", "f")` for `mine:f`, `package.mine:f` or `folder/mine.py:f`."""
     location, _, name = reference.rpartition(":")
-    module = Path(location).name.removesuffix(".py").rpartition(".")[2]
+    # A Windows path takes either kind of slash, so a run reads alike wherever it was made.
+    module = PureWindowsPath(location).name.removesuffix(".py").rpartition(".")[2]
     return module, name.strip("<>")
 
 

@@ -12,7 +12,7 @@ import secrets
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -41,8 +41,11 @@ def run_locally(jobs: dict[str, str], out: Path, workers: int, stop: threading.E
             names_by_future[future] = name
 
         try:
-            for future in as_completed(names_by_future):
-                yield names_by_future[future], future.result()
+            while names_by_future:
+                # On Windows, Ctrl-C is heard only between waits, so each is short.
+                ended, _ = wait(names_by_future, _POLL_SECONDS, FIRST_COMPLETED)
+                for future in ended:
+                    yield names_by_future.pop(future), future.result()
         finally:
             stop.set()
 
@@ -113,6 +116,8 @@ class _ClusterSweep:
                 error = message.splitlines()[0]
                 files = {}
 
+            if error and error.startswith("cannot load"):
+                error += "; each worker needs that code, under the same name"
             if files:
                 self._save(name, files)
             self.mailbox.set(f"files/{name}", None)

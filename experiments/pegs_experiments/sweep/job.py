@@ -30,6 +30,7 @@ from pegs_experiments.training import launch
 INTERRUPTED = "interrupted"
 _TRIES = 3
 _POLL_SECONDS = 0.1
+_SECONDS_BEFORE_RETRY = 0.5
 
 # The child's own exit statuses. Any other means that it was killed: on Windows a killed process
 # has no negative status to tell it by.
@@ -59,8 +60,9 @@ def run_job(
     environment = _child_environment()
 
     last_line = ""
-    for _ in range(_TRIES):
-        if stop.is_set():
+    for attempt in range(_TRIES):
+        # Ctrl-C reaches the child too, which may end before this process has heard it.
+        if stop.wait(_SECONDS_BEFORE_RETRY if attempt else 0):
             return INTERRUPTED
         exit_status, last_line = _run_child(config, folder, environment, stop, meanwhile)
         if exit_status == _EXIT_DONE:
@@ -76,6 +78,7 @@ def run_job(
 def _child_environment() -> dict[str, str]:
     environment = dict(os.environ)
     environment.setdefault("OMP_NUM_THREADS", "1")
+    environment["PYTHONIOENCODING"] = "utf-8"  # Its log is read as that, whatever the console has.
     # Dask's workers set this, and it makes a learner return its memory to the system at each step.
     environment.pop("MALLOC_TRIM_THRESHOLD_", None)
     return environment
@@ -143,6 +146,7 @@ def _main(folder: Path, config_file: Path, parent_pid: int) -> int:
         parent = psutil.Process(parent_pid)
         keys = json.loads(config_file.read_text())
         config = loaded(validate(keys), keys)
+        config.require_recorded_source("bonus", "network")
         watcher = threading.Thread(
             target=_stop_when_unwanted, args=(config_file, parent), daemon=True
         )

@@ -16,7 +16,7 @@ MAX_RUNS = 10_000
 _RUNS_BEFORE_PROGRESS = 100
 """A plan of up to this many runs is checked without showing progress."""
 _LONGEST_STEM = 100
-"""A folder's name takes at most this many characters from its run's name."""
+"""A folder's name takes at most this many bytes from its run's name."""
 _SELF_EXPLANATORY_KEYS = ("algo", "name", "puzzles", "family")
 """A run's name shows these by their value alone, and other settings as `key=value`."""
 _EARLIER_VALUE_DEFAULTS = {"modes": 0, "starts": "standard"}
@@ -135,8 +135,8 @@ def _setting_as_word(key: str, value: Any) -> str:
 def _folder_name(config: Config, taken: dict[str, Config]) -> str:
     """Such as `no-masks-seed0` or, if that is taken, `no-masks-2-seed0`."""
     name = config.name or config.algorithm.name
-    safe_name = re.sub(r"[^a-z0-9_.+]+", "-", name.lower()).strip("-.")
-    stem = safe_name[:_LONGEST_STEM] or "run"
+    safe_name = re.sub(r"[^\w.+]+", "-", name.lower()).strip("-.")
+    stem = safe_name.encode()[:_LONGEST_STEM].decode(errors="ignore") or "run"
 
     folder_name = f"{stem}-seed{config.seed}"
     number = 1

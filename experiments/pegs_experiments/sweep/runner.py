@@ -102,6 +102,11 @@ def _is_finished(folder: Path, config: Config) -> bool:
 
     wanted = config.model_dump(mode="json")
     saved = run.config.model_dump(mode="json")
+    for key, found in wanted.pop("code_hashes").items():
+        if saved["code_hashes"].get(key, found) != found:
+            raise PegsError(
+                f"{folder} was trained with other code as its {key}; choose another --out"
+            )
     for key, value in wanted.items():
         if value != saved.get(key) and key not in config.resumable:
             raise PegsError(f"{folder} was trained with another {key}; choose another --out")

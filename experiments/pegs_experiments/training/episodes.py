@@ -80,6 +80,7 @@ class EpisodeTally:
             "visited": list(totals.visited.values()),
             "start_boards": self._watchers[0].start_boards if self._watchers else None,
             "all_standard": totals.all_standard,
+            "all_default_limits": totals.all_default_limits,
             "resets": totals.resets,
         }
         if self._has_seen_all:
@@ -101,6 +102,7 @@ class EpisodeTally:
         totals.resets = state.get("resets", 0)
         totals.first_success = state.get("first_success")
         totals.all_standard = state.get("all_standard", True)
+        totals.all_default_limits = state.get("all_default_limits", True)
         if totals.truths:
             totals.regret = state["regret"]
             totals.visited = dict(zip(totals.truths, state["visited"], strict=True))

@@ -293,6 +293,7 @@ def go_on(
         run = Run(folder)  # Read again: another process may have written it until now.
         config = run.with_code(code, TO_TRAIN, **changes)
         _require_budget_not_passed(run, config.steps)
+        _require_trained_code(run, config)
 
         from pegs_experiments.training.loop import TrainingLoop  # Loads torch.
 
@@ -314,6 +315,13 @@ def _require_resumable(run: Run, code: dict[str, Any], changes: dict[str, Any]) 
         if key not in allowed:
             raise PegsError(f"a resumed run keeps its {key}; only {', '.join(allowed)} may change")
     run.progress()  # Raises if the checkpoint is lost or damaged.
+
+
+def _require_trained_code(run: Run, config: Config) -> None:
+    """A bonus must have the source that it had, and a network the outputs that it gave."""
+    config.require_recorded_source("bonus")
+    if "network" in users_code(config) and not run.unborn:
+        run.agent_of(config, "last")  # Loading the weights checks the outputs.
 
 
 def _require_budget_not_passed(run: Run, steps: int | None) -> None:

@@ -104,7 +104,7 @@ class Recorder:
 def _settings_to_show(config: Config) -> dict[str, Any]:
     """The config for TensorBoard: puzzles by name, and a tracker's `settings` beside the rest."""
     puzzle_names = [str(puzzle) for puzzle in config.training_puzzles]
-    settings = config.model_dump(mode="json", exclude={"trained_before"})
+    settings = config.model_dump(mode="json", exclude={"trained_before", "code_hashes"})
     users_settings = settings.pop("settings", {})
     return settings | users_settings | {"puzzles": puzzle_names}
 

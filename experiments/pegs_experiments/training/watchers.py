@@ -31,6 +31,7 @@ class Totals:
         resets: the games that a batch's `step` has only reset, as in Gymnasium's next-step mode.
         first_success: the steps at the end of the first solved episode, if there was one.
         all_standard: whether every episode had its puzzle's own start and goal.
+        all_default_limits: whether every episode had its puzzle's default step limit.
         regret: the best returns from the starts of all episodes, less their returns.
         visited: by puzzle, `[state]`: whether it was met.
     """
@@ -43,6 +44,7 @@ class Totals:
         self.resets = 0
         self.first_success: int | None = None
         self.all_standard = True
+        self.all_default_limits = True
         self.regret = 0.0
         self.visited = {puzzle: np.zeros(len(truth.mdp), bool) for puzzle, truth in truths.items()}
 
@@ -69,6 +71,7 @@ class Watcher:
         self._outer_limit = None if task is env.task else task.max_steps
         starts = [task.encoder.padded(puzzle.batch(puzzle.start)) for puzzle in task.puzzles]
         self._standard_starts = np.concatenate(starts)
+        self._default_limits = np.array([puzzle.step_limit for puzzle in task.puzzles])
         self._starts_vary = task.starts != "standard" or task.scramble > 0
 
         has_other_goals = task.goals not in (None, [task.puzzles[0].goal])
@@ -110,6 +113,13 @@ class Watcher:
         totals = self._totals
         if totals.all_standard and not np.array_equal(boards, self._standard_starts[puzzles]):
             totals.all_standard = False
+
+    def _note_limits(self, puzzles: Any, limits: Any) -> None:
+        """The step limit can be set while an env runs, so its first value does not say it all."""
+        if self._outer_limit:
+            limits = np.minimum(limits, self._outer_limit)
+        if np.any(limits != self._default_limits[puzzles]):
+            self._totals.all_default_limits = False
 
     def _meet(self, puzzles: np.ndarray, boards: np.ndarray) -> None:
         self._met.append((puzzles, boards))
@@ -155,6 +165,7 @@ class BatchWatcher(Watcher):
     def __init__(self, totals: Totals, batch: Batch, task: Task) -> None:
         super().__init__(totals, batch, task)
         self._games = batch.games
+        self._step_limits = batch.step_limits
         self.start_boards = self._standard_starts[batch.games.puzzle]
         if batch.games.steps.any():
             self._join_midway()
@@ -164,6 +175,7 @@ class BatchWatcher(Watcher):
         (new,) = (games.steps == 0).nonzero()
         if len(new) > 0:
             self._begin(new, games.puzzle[new], games.boards[new])
+            self._note_limits(games.puzzle[new], self._step_limits[new])
         if self._totals.truths:
             self._meet(games.puzzle.copy(), games.boards.copy())
 
@@ -193,7 +205,7 @@ class SingleWatcher(Watcher):
         self.start_boards = self._standard_starts[:1].copy()
         self._latest_board: bytes | None = None
 
-    def before_step(self, puzzle: int, board: bytes, steps: int) -> None:
+    def before_step(self, puzzle: int, board: bytes, steps: int, limit: int) -> None:
         if steps > 0 and self._latest_board is None:
             self.start_boards[0] = self._standard_starts[puzzle]
             self._join_midway()
@@ -202,6 +214,7 @@ class SingleWatcher(Watcher):
         if steps == 0 or was_put_here:
             puzzles, boards = self._positions(puzzle, board)
             self._begin(0, puzzle, boards[0])
+            self._note_limits(puzzle, limit)
             if self._totals.truths:
                 self._meet(puzzles, boards)
 

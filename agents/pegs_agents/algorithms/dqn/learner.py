@@ -24,9 +24,9 @@ from pegs_agents.algorithms.dqn.agent import QNetworkAgent
 from pegs_agents.algorithms.dqn.settings import DQNSettings
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.exploration import exploration_metrics, explore
-from pegs_agents.algorithms.shared.network import UsersNetwork
+from pegs_agents.algorithms.shared.network import UsersNetwork, export_weights, import_weights
 from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
-from pegs_agents.algorithms.shared.tensors import linear_layers, to_tensors, weights_of
+from pegs_agents.algorithms.shared.tensors import linear_layers
 from pegs_agents.sb3_env import PegsVecEnv
 
 _ILLEGAL_VALUE = -1e6  # Finite, because a dead end's maximum is multiplied by zero.
@@ -102,8 +102,8 @@ class _MaskedPolicy(DQNPolicy):
 
 
 def _users_network(settings: DQNSettings, task: Task) -> nn.Sequential:
-    shape = task.encoder.shape
-    return nn.Sequential(nn.Unflatten(1, shape), UsersNetwork(settings, shape, task.actions))
+    network = UsersNetwork(settings, task.encoder, task.actions)
+    return nn.Sequential(nn.Unflatten(1, task.encoder.shape), network)
 
 
 class _MaskedDQN(DQN):
@@ -124,6 +124,15 @@ class _MaskedDQN(DQN):
         epsilon = self.exploration_schedule(0)  # Our schedule ignores its argument.
         actions = explore(values, self.legal_actions(), epsilon, self.rng)
         return actions, actions
+
+    def _on_step(self) -> None:
+        """SB3 copies the parameters to the target network, but of the buffers only batch norm's."""
+        super()._on_step()
+        calls_between_updates = max(self.target_update_interval // self.n_envs, 1)
+        if self._n_calls % calls_between_updates == 0:
+            buffers = zip(self.q_net.buffers(), self.q_net_target.buffers(), strict=True)
+            for buffer, target_buffer in buffers:
+                target_buffer.copy_(buffer)
 
 
 class DQNLearner(SB3Learner):
@@ -183,11 +192,11 @@ class DQNLearner(SB3Learner):
         return QNetworkAgent(self._settings, task.puzzles, self.weights(), task.encoder)
 
     def weights(self) -> Weights:
-        return weights_of(self.model.q_net.weighted_part())
+        return export_weights(self.model.q_net.weighted_part())
 
     def load_weights(self, weights: Weights) -> None:
         for network in (self.model.q_net, self.model.q_net_target):
-            network.weighted_part().load_state_dict(to_tensors(weights))
+            import_weights(network.weighted_part(), weights)
 
     def state(self) -> State:
         buffer: Any = self.model.replay_buffer

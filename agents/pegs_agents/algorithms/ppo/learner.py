@@ -11,9 +11,9 @@ from pegs_agents.algorithms.ppo.agent import CRITIC, ActorAgent, split_weights
 from pegs_agents.algorithms.ppo.lean import LeanPolicy, LeanPPO
 from pegs_agents.algorithms.ppo.settings import PPOSettings
 from pegs_agents.algorithms.shared.devices import find_device
-from pegs_agents.algorithms.shared.network import UsersNetwork
+from pegs_agents.algorithms.shared.network import UsersNetwork, export_weights, import_weights
 from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
-from pegs_agents.algorithms.shared.tensors import linear_layers, to_tensors, weights_of
+from pegs_agents.algorithms.shared.tensors import linear_layers
 
 _BYTES_PER_ENTRY = 8  # The rollout's float32 observations, and a copy of them.
 
@@ -58,8 +58,8 @@ class PPOLearner(SB3Learner):
             self._actor = linear_layers([*policy.mlp_extractor.policy_net, policy.action_net])
             self._critic = linear_layers([*policy.mlp_extractor.value_net, policy.value_net])
         else:
-            self._actor = UsersNetwork(settings, env.task.encoder.shape, env.task.actions)
-            self._critic = UsersNetwork(settings, env.task.encoder.shape, 1)
+            self._actor = UsersNetwork(settings, env.task.encoder, env.task.actions)
+            self._critic = UsersNetwork(settings, env.task.encoder, 1)
             policy.use_networks(self._actor, self._critic)
         super().__init__(model, env)
 
@@ -80,12 +80,12 @@ class PPOLearner(SB3Learner):
         return ActorAgent(self._settings, task.puzzles, self.weights(), task.encoder)
 
     def weights(self) -> Weights:
-        weights = weights_of(self._actor)
-        for name, array in weights_of(self._critic).items():
+        weights = export_weights(self._actor)
+        for name, array in export_weights(self._critic).items():
             weights[CRITIC + name] = array
         return weights
 
     def load_weights(self, weights: Weights) -> None:
         """Load the actor. The critic begins afresh, since the new run may have other returns."""
         actor_weights, _ = split_weights(weights)
-        self._actor.load_state_dict(to_tensors(actor_weights))
+        import_weights(self._actor, actor_weights)

@@ -7,11 +7,13 @@ import numpy as np
 
 from jumping_pegs.env.batch import Batch
 from jumping_pegs.env.kernels import Outcome
-from jumping_pegs.errors import PegsError, quoted
+from jumping_pegs.errors import PegsError
 from pegs_agents.agent import checked_numbers
 from pegs_agents.algorithm import State
+from pegs_agents.algorithms.shared.bonus_state import packed, unpacked
 from pegs_agents.algorithms.shared.counts import CountBonus
 from pegs_agents.algorithms.shared.settings import BonusSettings
+from pegs_agents.code_hash import data_hash
 from pegs_agents.user_code import require_parameters
 
 _PARAMETERS = ("boards", "actions", "next_boards", "terminated")
@@ -27,6 +29,12 @@ class Bonus:
         self._function = _function_of(settings, self._what)
         self._of_this_round: list[np.ndarray] = []
         self._is_first_round = True
+        self._takes_truncated = self._function is not None and _takes_truncated(self._function)
+
+        self._first_data_hash: str | None = None
+        """For a bonus without `state()`: the hash of what it holds, or None once that changes."""
+        if self._function is not None and not hasattr(self._function, "state"):
+            self._first_data_hash = data_hash(self._function)
 
     def step(self, batch: Batch, actions: np.ndarray) -> tuple[Outcome, np.ndarray]:
         """Take an action in each game. Return the true outcome, and the rewards to learn from."""
@@ -36,7 +44,9 @@ class Bonus:
 
         boards = batch.boards()
         outcome = batch.step(actions)
-        answer = self._function(boards, actions.copy(), batch.boards(), outcome.terminated.copy())
+        step = (boards, actions.copy(), batch.boards(), outcome.terminated.copy())
+        further = {"truncated": outcome.truncated.copy()} if self._takes_truncated else {}
+        answer = self._function(*step, **further)
         bonuses = self._scale * checked_numbers(self._what, answer, batch.size, "games")
         if not np.abs(bonuses).max() < _AS_GOOD_AS_INFINITE:
             raise PegsError(f"{self._what} gave NaN or infinity")
@@ -57,30 +67,30 @@ class Bonus:
         return {"bonus": mean}
 
     def state(self) -> State:
-        if not hasattr(self._function, "state"):
+        if self._function is None:
             return {}
-        return {"bonus": self._as_plain_data(self._function.state())}
+        if hasattr(self._function, "state"):
+            return {"bonus": packed(self._function.state(), self._what)}
+
+        if self._first_data_hash and self._first_data_hash != data_hash(self._function):
+            self._first_data_hash = None
+        return {"bonus_data_hash": self._first_data_hash}
 
     def restore(self, state: State) -> None:
+        """A bonus without `restore` goes on only if, newly made, it holds what it held then."""
         if "bonus" in state and hasattr(self._function, "restore"):
-            self._function.restore(state["bonus"])
+            self._function.restore(unpacked(state["bonus"]))
+        if "bonus_data_hash" in state:
+            saved_hash = state["bonus_data_hash"]
+            if saved_hash is None or saved_hash != self._first_data_hash:
+                raise PegsError(
+                    f"{self._what} cannot be resumed: it held values that it does not hold now. "
+                    "A bonus that remembers needs state() and restore(state)"
+                )
 
-    def _as_plain_data(self, value: Any) -> Any:
-        """A state with arrays for its tensors. What would not come back as it was is refused."""
-        if hasattr(value, "detach"):
-            return value.detach().cpu().numpy()
-        if isinstance(value, list | tuple):
-            return [self._as_plain_data(item) for item in value]
-        if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-            return {key: self._as_plain_data(item) for key, item in value.items()}
 
-        is_array = isinstance(value, np.ndarray) and value.dtype != object
-        if is_array or isinstance(value, str | int | float | np.number | np.bool_ | None):
-            return value
-        raise PegsError(
-            f"the state of {self._what} may hold arrays, numbers, text, lists, and dicts with text "
-            f"for keys, but not {quoted(value)}"
-        )
+def _takes_truncated(function: Any) -> bool:
+    return "truncated" in inspect.signature(function).parameters
 
 
 def _function_of(settings: BonusSettings, what: str) -> Any:
@@ -94,7 +104,7 @@ def _function_of(settings: BonusSettings, what: str) -> Any:
     if inspect.isclass(function):
         require_parameters(f"{what} is a class, so it", function, ())
         function = function()
-    require_parameters(what, function, _PARAMETERS)
+    require_parameters(what, function, _PARAMETERS, optional="truncated")
     if hasattr(function, "state") != hasattr(function, "restore"):
         raise PegsError(f"{what} must have both state() and restore(state), or neither")
     return function

@@ -6,15 +6,23 @@ import numpy as np
 import torch
 from torch import nn
 
+from jumping_pegs.env.observations import Encoder
 from jumping_pegs.errors import PegsError, one_line
 from pegs_agents.agent import Weights
 from pegs_agents.algorithms.shared.devices import find_device
-from pegs_agents.algorithms.shared.tensors import to_tensors
+from pegs_agents.algorithms.shared.tensors import to_tensors, weights_of
 from pegs_agents.randomness import undisturbed_randomness
-from pegs_agents.user_code import require_parameters
+from pegs_agents.user_code import OtherCodeError, require_parameters
 
 ADAM_BETAS = (0.9, 0.99)
 _BATCH_SIZE = 1024
+
+_PROBE_INPUTS = "probe.observations"
+_PROBE_OUTPUTS = "probe.outputs"
+"""Among a user's weights: a few fixed observations, and the network's outputs for them."""
+_PROBES = 16
+_PROBE_TOLERANCE = 2e-3
+"""How far another device may round an output, as a share of the largest."""
 
 
 class Network(nn.Module):
@@ -38,24 +46,34 @@ class Network(nn.Module):
 
 
 class UsersNetwork(Network):
-    """The module that the settings name. Each of its answers is checked before anything uses it."""
+    """The module that the settings name. Each of its answers is checked before anything uses it.
 
-    def __init__(self, settings: Any, shape: tuple[int, ...], outputs: int) -> None:
+    Every copy is made under the run's seed. So all have the same values in whatever is random and
+    is no part of their `state_dict`, such as fixed random features.
+    """
+
+    def __init__(self, settings: Any, encoder: Encoder, outputs: int) -> None:
         super().__init__()
         self._what = f"the network {settings.network}"
         self._outputs = outputs
+        self._encoder = encoder
+        self._device = find_device(settings.device)
+        with undisturbed_randomness(settings.seed):
+            self._build(settings, encoder.shape)
+        self._require_savable()
 
+    def _build(self, settings: Any, shape: tuple[int, ...]) -> None:
         make = settings._code["network"]
         if isinstance(make, nn.Module):
             raise PegsError(f"{self._what} is a module already; name the class that makes it")
         require_parameters(self._what, make, ("shape", "outputs"))
-        self.module = make(shape, outputs)
+        self.module = make(shape, self._outputs)
         if not isinstance(self.module, nn.Module):
             raise PegsError(f"{self._what} made a {type(self.module).__name__}, not a torch module")
         self.any_size = any(getattr(each, "any_size", False) for each in (make, self.module))
 
         # A first answer shows a wrong shape at once, and gives lazy layers their weights.
-        device = find_device(settings.device)
+        device = self._device
         self.to(device).eval()
         with torch.enable_grad():
             answer = self(torch.ones(2, *shape, device=device))
@@ -63,6 +81,55 @@ class UsersNetwork(Network):
             raise PegsError(f"{self._what} gives outputs that depend on no parameter to train")
         if self.any_size and settings.env_options()["observation"] != "window":
             self(torch.ones(2, *shape[:-1], 2 * shape[-1], device=device))
+
+    def _require_savable(self) -> None:
+        for name, value in self.module.state_dict().items():
+            if not isinstance(value, torch.Tensor) or value.dtype == torch.bfloat16:
+                raise PegsError(
+                    f"{self._what} cannot be saved: its state may hold only tensors, and none in "
+                    f"bfloat16, unlike {name}"
+                )
+
+    def probed_weights(self) -> Weights:
+        """Its weights, and its outputs for a few observations, by which `load_probed` knows it."""
+        puzzle = max(self._encoder.puzzles, key=lambda puzzle: puzzle.cells)
+        goals = np.repeat(puzzle.batch(puzzle.goal), _PROBES, axis=0)
+        boards = np.random.default_rng(0).permuted(goals, axis=1)
+        observations = self._encoder.encode(puzzle, boards)
+        probe = {
+            _PROBE_INPUTS: observations.astype(bool),
+            _PROBE_OUTPUTS: self._probe(observations),
+        }
+        return weights_of(self) | probe
+
+    def load_probed(self, weights: Weights) -> None:
+        """Load weights, unless another network made them. Runs before format 4 have no probe."""
+        state = dict(weights)
+        observations = state.pop(_PROBE_INPUTS, None)
+        saved_outputs = state.pop(_PROBE_OUTPUTS, None)
+        refusal = f"{self._what} is another network than the one that was trained"
+        try:
+            self.load_state_dict(to_tensors(state))
+        except RuntimeError:
+            raise OtherCodeError(f"{refusal}: the weights do not fit it") from None
+        if observations is None or saved_outputs is None:
+            return
+
+        tolerance = _PROBE_TOLERANCE * np.abs(saved_outputs).max()
+        if not np.allclose(self._probe(observations), saved_outputs, rtol=0, atol=tolerance):
+            raise OtherCodeError(
+                f"{refusal}: with the same weights it gives other outputs. Its code has changed, "
+                "or it depends on values that are not in its state_dict"
+            )
+
+    @torch.no_grad()
+    def _probe(self, observations: np.ndarray) -> np.ndarray:
+        was_training = self.training
+        self.eval()
+        with undisturbed_randomness(0):
+            outputs = self(torch.tensor(observations, dtype=torch.float32, device=self._device))
+        self.train(was_training)
+        return outputs.cpu().numpy()
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         try:
@@ -85,15 +152,27 @@ class UsersNetwork(Network):
         return answer.float()
 
 
+def export_weights(network: nn.Module) -> Weights:
+    """What an agent needs of a network, ours or the user's."""
+    if isinstance(network, UsersNetwork):
+        return network.probed_weights()
+    return weights_of(network)
+
+
+def import_weights(network: nn.Module, weights: Weights) -> None:
+    """Undo `export_weights`."""
+    if isinstance(network, UsersNetwork):
+        network.load_probed(weights)
+    else:
+        network.load_state_dict(to_tensors(weights))
+
+
 class TrainedNetwork:
     """The user's module with saved weights, as a function of NumPy arrays."""
 
-    def __init__(
-        self, settings: Any, shape: tuple[int, ...], outputs: int, weights: Weights
-    ) -> None:
-        with undisturbed_randomness(settings.seed):
-            self._network = UsersNetwork(settings, shape, outputs)
-        self._network.load_state_dict(to_tensors(weights))
+    def __init__(self, settings: Any, encoder: Encoder, outputs: int, weights: Weights) -> None:
+        self._network = UsersNetwork(settings, encoder, outputs)
+        self._network.load_probed(weights)
         self._device = find_device(settings.device)
         self.any_size = self._network.any_size
 

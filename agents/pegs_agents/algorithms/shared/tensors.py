@@ -44,5 +44,18 @@ def restore_network(state: State, network: nn.Module, *optimisers: torch.optim.O
     network.load_state_dict(to_tensors(parameters))
 
     for optimiser, moments in zip(optimisers, state["moments"], strict=True):
-        by_parameter = {int(index): to_tensors(arrays) for index, arrays in moments.items()}
+        trained = optimiser.param_groups[0]["params"]
+        by_parameter = {
+            int(index): _laid_out_like(trained[int(index)], arrays)
+            for index, arrays in moments.items()
+        }
         optimiser.load_state_dict(optimiser.state_dict() | {"state": by_parameter})
+
+
+def _laid_out_like(parameter: torch.Tensor, moments: Weights) -> dict[str, torch.Tensor]:
+    """Fused Adam pairs entries by memory order, so moments need their parameter's strides."""
+    tensors = to_tensors(moments)
+    for name, tensor in tensors.items():
+        if name != "step":
+            tensors[name] = torch.empty_like(parameter).copy_(tensor)
+    return tensors

@@ -14,8 +14,7 @@ from jumping_pegs.puzzle.compiled_rules import as_keys
 from jumping_pegs.utils.memory import require_memory
 from pegs_agents.agent import Estimator, Weights
 from pegs_agents.algorithms.shared.devices import find_device, require_device_memory
-from pegs_agents.algorithms.shared.network import Network, UsersNetwork
-from pegs_agents.algorithms.shared.tensors import to_tensors
+from pegs_agents.algorithms.shared.network import Network, UsersNetwork, import_weights
 from pegs_agents.algorithms.value.conv import ConvNetwork
 from pegs_agents.algorithms.value.mlp import ResidualMlp
 from pegs_agents.algorithms.value.settings import ValueSettings
@@ -45,7 +44,7 @@ def _build_network(settings: ValueSettings, encoder: Encoder, is_learning: bool)
             ConvNetwork, **sizes, counts=settings.counts, modes=settings.modes, ring=ring
         )
     else:
-        return UsersNetwork(settings, encoder.shape, outputs=1)
+        return UsersNetwork(settings, encoder, outputs=1)
 
     with torch.device("meta"):  # Gives the sizes without making the weights.
         weight_bytes = sum(tensor.nbytes for tensor in make(encoder.shape, 1).parameters())
@@ -82,7 +81,7 @@ class ValueAgent(Estimator):
         with undisturbed_randomness(settings.seed):
             self.network = _build_network(settings, self.encoder, is_learning)
         if weights is not None:
-            self.network.load_state_dict(to_tensors(weights))
+            import_weights(self.network, weights)
         self.network.to(self.device).eval()
         if self.network.any_size:
             self._read_any_size()

@@ -17,11 +17,10 @@ from pegs_agents.algorithms.shared.devices import (
     require_device_memory,
 )
 from pegs_agents.algorithms.shared.exploration import exploration_metrics
+from pegs_agents.algorithms.shared.network import export_weights, import_weights
 from pegs_agents.algorithms.shared.tensors import (
     network_state,
     restore_network,
-    to_tensors,
-    weights_of,
 )
 from pegs_agents.algorithms.value.agent import ValueAgent
 from pegs_agents.algorithms.value.policy_iteration import PolicyIteration
@@ -166,10 +165,10 @@ class ValueLearner(Learner):
         return ValueAgent(self._settings, self._agent.trained_on, self.weights())
 
     def weights(self) -> Weights:
-        return weights_of(self._agent.network)
+        return export_weights(self._agent.network)
 
     def load_weights(self, weights: Weights) -> None:
-        self._agent.network.load_state_dict(to_tensors(weights))
+        import_weights(self._agent.network, weights)
 
     def state(self) -> State:
         if self._policy_iteration:

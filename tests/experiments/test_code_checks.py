@@ -1,0 +1,343 @@
+"""A user's bonus is known by its source and a network by its outputs. Both resume exactly."""
+
+import json
+import linecache
+import math
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from jumping_pegs import PegsError, Puzzle
+from pegs_experiments import evaluate, load_agent, resume, train
+from pegs_experiments.runs.config import make_config
+from pegs_experiments.runs.storage import load_tree, save_tree
+from support import python, untimed, weights_of
+
+SMALL = {
+    "q-table": {},
+    "ppo": {"n_envs": 16, "batch_size": 256, "observation": "board"},
+    "dqn": {"n_envs": 16, "batch_size": 16, "warm_up": 64, "n_steps": 8, "target_every": 2048},
+    "value": {"n_envs": 32, "batch_size": 128, "eval_starts": 0, "starts": "standard"},
+}
+NEURAL = ["ppo", "dqn", "value"]
+MINE = """
+from functools import partial
+import numpy as np
+from torch import nn
+
+SCALE = 0.1
+def helper(boards):
+    return [SCALE * 1 for _ in boards]
+def f(boards, actions, next_boards, terminated):
+    return helper(boards)
+def scaled(scale, boards, *_):
+    return np.full(len(boards), scale)
+bound = partial(scaled, 0.25)
+def net(shape, outputs):
+    return nn.Sequential(nn.Linear(shape[0], 16), nn.ReLU(), nn.Linear(16, outputs))
+"""
+
+
+def run(out, algo="q-table", steps=2048, **keys):
+    keys = {"puzzles": "2-2", "eval_every": 2048, **SMALL[algo], **keys}
+    return train(algo=algo, steps=steps, out=out, **keys).run
+
+
+def write_mine(old="", new=""):
+    """Write the module, with an edit, as if for another process."""
+    assert old in MINE
+    Path("mine.py").write_text(MINE.replace(old, new) if old else MINE)
+    sys.modules.pop("mine", None)
+    linecache.clearcache()
+
+
+@pytest.fixture(autouse=True)
+def no_bytecode(monkeypatch):
+    """Python takes a file of the same size, written within a second, for the same."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+
+def methods(pegs, *arguments):
+    return len(pegs("report", "runs", "--on", "2-2", *arguments, "--json").json["summary"])
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("f", "return helper(boards)", "return helper(next_boards)"),
+        ("f", "SCALE * 1", "SCALE * 2"),
+        ("f", "SCALE = 0.1", "SCALE = 0.2"),
+        ("bound", "0.25", "0.5"),
+    ],
+)
+def test_an_edited_bonus_is_another_method_and_cannot_resume(name, old, new, pegs):
+    write_mine()
+    run("runs/0", bonus=f"mine.py:{name}", name="mine")
+    write_mine(old, new)
+    run("runs/1", bonus=f"mine.py:{name}", name="mine", seed=1)
+    assert methods(pegs) == 2
+    assert pegs("train", "--resume", "runs/0", "--bonus", f"mine.py:{name}").refused("has changed")
+
+
+def test_an_edit_elsewhere_in_the_file_changes_nothing(pegs):
+    write_mine()
+    run("runs/0", bonus="mine.py:f")
+    write_mine("nn.ReLU()", "nn.Tanh()")
+    run("runs/1", bonus="mine.py:f", seed=1)
+    assert methods(pegs) == 1
+    assert resume("runs/0", bonus="mine:f", steps=4096).steps == 4096
+
+
+@pytest.mark.parametrize(("name", "count"), [(None, 2), ("mine", 1)])
+def test_a_partial_is_pooled_only_under_a_name(name, count, pegs):
+    write_mine()
+    for seed in range(2):
+        run(f"runs/{seed}", bonus="mine:bound", seed=seed, name=name)
+    assert methods(pegs) == count
+
+
+@pytest.mark.slow
+def test_a_sweep_refuses_to_add_a_seed_with_an_edited_bonus(pegs):
+    config = 'algo = "q-table"\npuzzles = "1-1"\nsteps = 64\nbonus = "mine.py:f"\n[grid]\nseed = '
+    write_mine()
+    Path("s.toml").write_text(config + "[0]")
+    assert pegs("sweep", "s.toml", "--out", "runs").status == 0
+    write_mine("SCALE = 0.1", "SCALE = 0.25")
+    Path("s.toml").write_text(config + "[0, 1]")
+    assert pegs("sweep", "s.toml", "--out", "runs").refused("other code as its bonus")
+
+
+@pytest.mark.parametrize("algo", NEURAL)
+@pytest.mark.parametrize(("old", "new"), [("ReLU", "Tanh"), ("16", "24")])
+def test_another_network_of_the_same_name_is_refused(algo, old, new, pegs):
+    write_mine()
+    run("runs/0", algo, steps=0, network="mine.py:net")
+    write_mine(old, new)
+    for command in ("evaluate", "report", "train --resume", "train 2-2 --init"):
+        refusal = pegs(*command.split(), "runs/0", "--network", "mine.py:net")
+        assert refusal.refused("another network")
+
+    run("runs/1", algo, steps=0, network="mine.py:net", seed=1)
+    assert methods(pegs) == methods(pegs, "--network", "mine.py:net") == 2
+
+
+def test_a_network_that_was_only_rewritten_is_accepted(pegs):
+    write_mine()
+    run("run", "dqn", steps=0, network="mine.py:net")
+    write_mine("nn.ReLU()", "nn.LeakyReLU(0.0)")
+    assert resume("run", network="mine.py:net", steps=2048).steps == 2048
+
+
+def test_a_run_without_hashes_and_probes_opens_and_resumes(pegs):
+    write_mine()
+    code = {"network": "mine.py:net", "bonus": "mine.py:f"}
+    folder = run("run", "dqn", **code)
+    record = json.loads((folder / "run.json").read_text())
+    del record["config"]["code_hashes"]
+    (folder / "run.json").write_text(json.dumps(record | {"format": 3}))
+    tree = load_tree(folder / "last.npz", "weights", "progress", "learner", "diagnostics")
+    del tree["learner"]["bonus_data_hash"]
+    del tree["weights"]["probe.observations"], tree["weights"]["probe.outputs"]
+    save_tree(folder / "last.npz", tree)
+
+    assert evaluate(load_agent(folder, weights="last", network=code["network"]), "2-2")
+    assert resume(folder, steps=4096, **code).steps == 4096
+
+
+class RandomFeatures(nn.Module):
+    def __init__(self, shape, outputs):
+        super().__init__()
+        self.register_buffer("features", torch.randn(math.prod(shape), 64), persistent=False)
+        self.last = nn.Linear(64, outputs)
+
+    def forward(self, observations):
+        return self.last((observations @ self.features).relu())
+
+
+class UnseededFeatures(RandomFeatures):
+    def __init__(self, shape, outputs):
+        super().__init__(shape, outputs)
+        self.features = torch.tensor(np.random.default_rng().normal(size=(15, 64))).float()
+
+
+def learner_of(algo, network):
+    config = make_config(algo=algo, puzzles="2-2", network=network, **SMALL[algo])
+    return config.algorithm.learner(config, config.training_puzzles)
+
+
+def test_fixed_random_features_are_the_same_in_training_in_the_target_and_in_play():
+    learner = learner_of("dqn", RandomFeatures)
+    puzzle = Puzzle("2-2")
+    agent = learner.agent()
+    observations = agent.encoder.encode(puzzle, puzzle.batch(puzzle.start))
+    played = agent._network(observations)
+    for network in (learner.model.q_net, learner.model.q_net_target):
+        assert network.q_net(torch.tensor(observations)).detach().numpy() == pytest.approx(played)
+
+
+@pytest.mark.parametrize("algo", NEURAL)
+def test_a_network_that_cannot_be_rebuilt_is_refused_before_training(algo, tmp_path):
+    with pytest.raises(PegsError, match="not in its state_dict"):
+        run(tmp_path / "run", algo, network=UnseededFeatures)
+    assert not (tmp_path / "run/run.json").exists()
+
+
+def test_the_target_network_equals_the_network_after_a_copy():
+    def normed(shape, outputs):
+        return nn.utils.parametrizations.spectral_norm(nn.Linear(shape[0], outputs))
+
+    learner = learner_of("dqn", normed)
+    learner.advance(0)
+    model = learner.model
+    model._n_calls = -1  # The next call makes a copy.
+    model._on_step()
+    torch.testing.assert_close(model.q_net_target.state_dict(), model.q_net.state_dict())
+
+
+class Transposed(nn.Module):
+    def __init__(self, shape, outputs):
+        super().__init__()
+        self.first = nn.Parameter(torch.randn(16, math.prod(shape)).T / 4)
+        self.last = nn.Linear(16, outputs)
+
+    def forward(self, observations):
+        return self.last((observations @ self.first).relu())
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_a_parameter_with_other_strides_resumes_exactly(algo, tmp_path):
+    straight = run(tmp_path / "straight", algo, 4096, network=Transposed)
+    cut = run(tmp_path / "cut", algo, network=Transposed)
+    resume(cut, steps=4096, network=Transposed)
+    assert weights_of(cut) == weights_of(straight)
+
+
+class WithExtraState(Transposed):
+    def get_extra_state(self):
+        return {"calls": 0}
+
+    def set_extra_state(self, state):
+        pass
+
+
+class InBfloat16(Transposed):
+    def __init__(self, shape, outputs):
+        super().__init__(shape, outputs)
+        self.bfloat16()
+
+    def forward(self, observations):
+        return super().forward(observations.bfloat16())
+
+
+@pytest.mark.parametrize("network", [WithExtraState, InBfloat16])
+def test_a_state_that_cannot_be_saved_gets_one_line_before_training(network, tmp_path):
+    with pytest.raises(PegsError, match="cannot be saved"):
+        run(tmp_path / "run", "ppo", network=network)
+    assert not (tmp_path / "run").exists()
+
+
+class Forgetful:
+    def __init__(self):
+        self.calls = 0
+
+    def __call__(self, boards, *_):
+        self.calls += 1
+        return np.full(len(boards), 1 / self.calls)
+
+
+def forgetful_closure():
+    seen = {}
+
+    def bonus(boards, *_):
+        seen[boards.tobytes()] = True
+        return np.full(len(boards), 1 / len(seen))
+
+    return bonus
+
+
+def constant(value, boards, *_):
+    return np.full(len(boards), value)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (Forgetful, Forgetful),
+        (forgetful_closure(), forgetful_closure()),
+        (partial(constant, 0.1), partial(constant, 0.2)),
+    ],
+)
+def test_a_bonus_that_no_longer_holds_what_it_held_cannot_resume(pair, tmp_path):
+    first, second = pair
+    run(tmp_path, bonus=first)
+    before = weights_of(tmp_path)
+    with pytest.raises(PegsError, match=r"needs state\(\) and restore"):
+        resume(tmp_path, steps=4096, bonus=second)
+    assert weights_of(tmp_path) == before
+
+
+@pytest.mark.slow
+def test_a_bonus_whose_values_are_fixed_resumes_in_another_process(pegs):
+    Path("fixed.py").write_text(
+        "import torch\n"
+        "class Fixed:\n"
+        "    def __init__(self):\n"
+        "        self.names = {'a', 'b', 'c', 'd'}\n"
+        "        self.network = torch.nn.Linear(5, 1)\n"
+        "    def __call__(self, boards, *_):\n"
+        "        return self.network(torch.tensor(boards).float())[:, 0]\n"
+    )
+    straight = run("straight", steps=4096, bonus="fixed:Fixed")
+    run("cut", bonus="fixed:Fixed")
+    python("import pegs_experiments as p; p.resume('cut', steps=4096, bonus='fixed:Fixed')")
+    assert weights_of(Path("cut")) == weights_of(straight)
+
+
+class WithAdam:
+    def __init__(self):
+        self.network = nn.Linear(5, 1)
+        self.optimiser = torch.optim.Adam(self.network.parameters())
+        self.scale = np.float32(1)
+
+    def __call__(self, boards, *_):
+        errors = self.network(torch.tensor(boards).float())[:, 0].square()
+        self.optimiser.zero_grad()
+        errors.mean().backward()
+        self.optimiser.step()
+        self.scale = self.scale * 0.999
+        return errors * float(self.scale)
+
+    def state(self):
+        weights = self.network.state_dict()
+        return {"weights": weights, "adam": self.optimiser.state_dict(), "scale": self.scale}
+
+    def restore(self, state):
+        self.network.load_state_dict({k: torch.from_numpy(v) for k, v in state["weights"].items()})
+        self.optimiser.load_state_dict(state["adam"])
+        self.scale = state["scale"]
+        assert type(self.scale) is np.float32
+
+
+def test_a_state_with_adam_and_a_numpy_number_resumes_exactly(tmp_path):
+    straight = run(tmp_path / "straight", steps=4096, bonus=WithAdam)
+    cut = run(tmp_path / "cut", bonus=WithAdam)
+    resume(cut, steps=4096, bonus=WithAdam)
+    assert weights_of(cut) == weights_of(straight)
+    assert untimed(cut) == untimed(straight)
+
+
+@pytest.mark.parametrize("algo", ["q-table", "ppo", "dqn"])
+def test_a_bonus_that_asks_is_told_of_the_step_limit(algo, tmp_path):
+    flags = []
+
+    def episodic(boards, actions, next_boards, terminated, truncated):
+        flags.append(truncated)
+        return np.zeros(len(boards))
+
+    run(tmp_path, algo, bonus=episodic, max_steps=4)  # No episode of 2-2 is solved so soon.
+    assert [step.all() for step in flags[:8]] == [False, False, False, True] * 2
