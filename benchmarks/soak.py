@@ -26,7 +26,7 @@ RUNS: dict[str, dict[str, Any]] = {
     "ppo": {"n_envs": 32, "steps": 24_576, "starts": "shuffled"},
     "dqn": {"algo": "dqn", "steps": 16_384, "width": 32, "buffer_size": 4096},
     "q-table": {"algo": "q-table", "steps": 81_920, "scramble": 9},
-    "value": _SMALL | {"policy_iteration_starts": 4096, "steps": 40_000},
+    "value": _SMALL | {"value_steps": 4096, "steps": 40_000},
     "value, conv": _SMALL | {"network": "conv", "mix": 2},
 }
 _SHARED: dict[str, Any] = {

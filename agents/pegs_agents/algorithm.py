@@ -19,7 +19,7 @@ class Learner(ABC):
     """Trains in short rounds, so that its caller can evaluate, save or stop between them.
 
     A subclass defines `advance`, `weights`, `state` and `restore`. It may also define `agent`,
-    `load_weights`, `optimal_everywhere` and `training_env`. `Algorithm` has an example.
+    `load_weights`, `has_converged` and `training_env`. `Algorithm` has an example.
 
     Attributes:
         steps: The environment steps taken so far. Every round must add to it. On resuming, the
@@ -50,7 +50,7 @@ class Learner(ABC):
         """
         return None
 
-    def optimal_everywhere(self) -> bool | None:
+    def has_converged(self) -> bool | None:
         """Whether its own test shows it to be optimal from every board of its training puzzles.
 
         Returns:

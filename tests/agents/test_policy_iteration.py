@@ -21,7 +21,7 @@ from pegs_experiments.training import launch
 from pegs_experiments.training.curves import TrainingEvaluator
 from support import KINDS, untimed, weights_of
 
-QUICK = {"algo": "value", "policy_iteration_starts": 8192, "blocks": 2, "eval_starts": 16}
+QUICK = {"algo": "value", "value_steps": 8192, "blocks": 2, "eval_starts": 16}
 
 
 @given(st.lists(st.integers(0, 39), min_size=40, max_size=40))
@@ -42,7 +42,7 @@ def test_pointer_doubling_gives_the_lengths_of_plain_episodes(moves):
 def test_it_stops_by_itself_when_optimal_from_every_board(kind):
     config = make_config(puzzles=KINDS[kind], **QUICK)
     learner = config.algorithm.learner(config, config.training_puzzles)
-    while not learner.optimal_everywhere():
+    while not learner.has_converged():
         assert learner.steps < 2_000_000
         learner.advance(0)
 
@@ -120,9 +120,10 @@ def test_a_run_that_is_interrupted_after_every_round_equals_an_unbroken_one(tmp_
 
 def test_a_claim_that_bfs_does_not_confirm_does_not_stop_the_run(tmp_path, monkeypatch, pegs):
     monkeypatch.setattr(policy_iteration, "_ROUNDING_MARGIN", -math.inf)  # Nothing is improvable.
-    flags = ["--algo", "value", "--policy-iteration-starts", 0, "--steps", 9000, "--early-stop"]
+    flags = ["--algo", "value", "--value-steps", 0, "--steps", 9000, "--early-stop"]
     said = pegs("train", "3-3", *flags, "--out", "run").out
     assert "every board:" not in said
+    assert "The learner's own test was wrong" in said
     assert "Reached the step budget" in said
     assert Run(tmp_path / "run").progress().confirmation["optimal"] < 140
 
@@ -139,10 +140,10 @@ def test_a_claim_that_bfs_does_not_confirm_does_not_stop_the_run(tmp_path, monke
 def test_it_is_the_default_for_a_network_of_fixed_size_and_few_boards(keys, has_policy_iteration):
     assert state_count(Puzzle("10-10")) < 5_000_000 < state_count(Puzzle("11-10"))
     config = make_config(algo="value", **keys)
-    assert (config.policy_iteration_starts is not None) == has_policy_iteration
+    assert (config.value_steps is not None) == has_policy_iteration
 
 
 @pytest.mark.parametrize("keys", [{"puzzles": "11-10"}, {"puzzles": "2-2", "starts": "standard"}])
 def test_it_is_refused_where_it_cannot_run(keys, tmp_path):
-    with pytest.raises(PegsError, match="policy_iteration_starts needs"):
+    with pytest.raises(PegsError, match="value_steps needs"):
         train(out=tmp_path / "run", **QUICK | keys)

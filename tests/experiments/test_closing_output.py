@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from jumping_pegs import Distances, Puzzle
+from jumping_pegs import MDP, Distances, Puzzle
 from pegs_experiments import evaluate
 from pegs_experiments.formatting import percent
 
@@ -21,7 +21,7 @@ def test_shuffled_starts_end_optimal_from_every_board_and_both_checks_are_named(
     first, second, *_ = closing_lines(pegs, f"3-3 --starts shuffled {algo}")
     assert first.startswith("Optimal from every board: BFS confirms")
     assert first.endswith("all 140 solvable boards of 3-3.")
-    assert "no board could be improved" in second
+    assert "no board can be improved" in second
     assert pegs("evaluate", "run", "--starts", "all", "--require-optimal").status == 0
 
     found = pegs("train", "--resume", "run", "--json").json
@@ -45,7 +45,7 @@ def test_an_optimal_sample_is_not_taken_for_every_board(pegs):
     (result,) = evaluate("run", starts="all")
     assert result.scrambled.optimal_rate < 1
     assert lines[0].startswith(f"Optimal from {percent(result.scrambled.optimal_rate)} of all 630")
-    assert lines[2].startswith("Stopped early after")
+    assert lines[2].startswith("Stopped early, since the boards of its evaluations")
     assert not re.search("Optimal (on|from) every", "\n".join(lines))
 
 
@@ -80,8 +80,33 @@ def test_unsolvable_boards_are_not_counted(pegs):
 @pytest.mark.slow
 def test_with_slips_the_best_possible_is_that_of_the_named_puzzle(pegs):
     lines = closing_lines(pegs, "2-2 --slip 0.2 --steps 8192")
-    assert any(line.startswith("On 2-2, its best weights") for line in lines)
+    assert any(line.startswith("From the standard start of 2-2, its best") for line in lines)
     assert "The best possible is 10.26 moves on average." in lines
+
+
+def test_with_slips_the_best_possible_is_that_of_the_listed_starts(pegs, tmp_path):
+    boards = ["BB_BWWW", "B_BBWWW"]
+    (tmp_path / "near.txt").write_text("\n".join(boards))
+    lines = closing_lines(pegs, "3-3 --algo q-table --starts near.txt --slip 0.2 --steps 8192")
+    mdp = MDP("3-3", slip=0.2)
+    best = -mdp.solve(masked=True).v[mdp.index(boards)].mean()
+    assert lines[1].startswith("From the listed starts of 3-3")
+    assert lines[2] == f"The best possible is {best:.2f} moves on average."
+
+
+@pytest.mark.parametrize("puzzles", ["2-2 1-1 4-4", "2-2 --up-to 4"])
+def test_every_puzzle_that_was_asked_for_counts(puzzles, pegs):
+    first, *_ = closing_lines(pegs, f"{puzzles} --algo q-table --starts shuffled --steps 16384")
+    assert re.match(r"Optimal from \d+\.\d+% of all", first)
+
+
+def test_listed_starts_that_cannot_be_solved_are_mentioned(pegs, tmp_path):
+    (tmp_path / "boards.txt").write_text("WW_BB\n_WWBB\nW_WBB")
+    first, *_ = closing_lines(pegs, "2-2 --forward-only --algo q-table --starts boards.txt")
+    assert (
+        first
+        == "Optimal from all 2 listed starts of 2-2 --forward-only (1 more cannot reach the goal)."
+    )
 
 
 def test_value_refuses_a_list_of_starts_and_names_learners_that_take_one(pegs, tmp_path):

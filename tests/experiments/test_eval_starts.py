@@ -52,6 +52,13 @@ def test_a_files_boards_are_logged_and_choose_nothing(starts, tmp_path):
     assert logged.scores["starts/solved_rate"] == result.scrambled.solved_rate
 
 
+@pytest.mark.slow
+def test_a_files_boards_do_not_delay_a_picked_run_from_the_standard_start(tmp_path):
+    plain = train(out=tmp_path / "plain", puzzles="RRG_GBB")
+    logged = train(out=tmp_path / "logged", puzzles="RRG_GBB", eval_starts=["RGBRGB_"])
+    assert logged.steps == plain.steps
+
+
 def test_a_config_file_finds_its_boards_beside_it(pegs, tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/test.txt").write_text("W_WBB")
@@ -103,4 +110,4 @@ def test_a_stored_value_run_goes_on_without_policy_iteration(tmp_path):
     run = shutil.copytree(DATA / "format-1/value", tmp_path / "run")
     resume(run, steps=Run(run).progress().steps + 1)
     config = Run(run).config
-    assert (config.starts, config.policy_iteration_starts) == ("standard", None)
+    assert (config.starts, config.value_steps) == ("standard", None)

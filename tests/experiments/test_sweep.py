@@ -9,12 +9,15 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from threading import Event
 
 import psutil
 import pytest
+from distributed import LocalCluster
 
 from jumping_pegs import PegsError
 from pegs_experiments import train
+from pegs_experiments.runs.config import make_config
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.sweep import backends, job, record, remote
 from pegs_experiments.sweep.plan import read_plan
@@ -168,6 +171,17 @@ def test_an_absent_scheduler_gets_one_line(pegs, tmp_path, monkeypatch):
         )
 
 
+@pytest.mark.slow
+def test_a_worker_that_lacks_the_users_code_says_that_it_needs_it(tmp_path):
+    keys = make_config(algo="q-table", puzzles="1-1").model_dump(mode="json")
+    jobs = {"run": json.dumps(keys | {"bonus": "only_on_the_caller:f"})}
+    options = {"processes": False, "n_workers": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with LocalCluster(protocol="tcp://", scheduler_port=0, **options) as cluster:
+        endings = backends.run_on_cluster(jobs, tmp_path, cluster.scheduler_address, Event())
+        ((_, error),) = endings
+    assert error.endswith("each worker needs that code, under the same name")
+
+
 def test_a_workers_files_stay_inside_their_run(tmp_path):
     with pytest.raises(PegsError, match="outside"):
         remote.unpack({"../escaped": b""}, tmp_path / "run")
@@ -199,5 +213,9 @@ def test_a_value_sweep_from_before_policy_iteration_goes_on_without_it(tmp_path)
     (tmp_path / "s.toml").write_text('algo = "value"\npuzzles = "2-1"')
 
     (going_on,) = read_plan(tmp_path / "s.toml", tmp_path).values()
-    assert (going_on.policy_iteration_starts, going_on.width) == (None, 128)
-    assert read_plan(tmp_path / "s.toml")["value-seed0"].policy_iteration_starts
+    assert (going_on.value_steps, going_on.width) == (None, 128)
+    assert read_plan(tmp_path / "s.toml")["value-seed0"].value_steps
+
+    (tmp_path / "s.toml").write_text('algo = "value"\npuzzles = "2-1"\n[grid]\nepsilon = [0.3]')
+    (added,) = read_plan(tmp_path / "s.toml", tmp_path).values()
+    assert (added.value_steps, added.width) == (None, 128)

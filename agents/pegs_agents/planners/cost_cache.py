@@ -1,4 +1,4 @@
-"""Ask an estimator about each board only once, when episodes begin from most of a puzzle's."""
+"""Ask an estimator about each board only once, where episodes will visit most boards."""
 
 import numpy as np
 
@@ -33,7 +33,8 @@ def with_cost_cache(agent: Agent, puzzle: Puzzle, episodes: int) -> Agent:
     """The agent behind a cache, if its estimates alone decide its moves and the cache would pay."""
     if not isinstance(agent, Estimator) or not agent.repeatable:
         return agent
-    if type(agent).scores is not Estimator.scores or type(agent).act is not Agent.act:
+    overrides_play = type(agent).scores is not Estimator.scores or type(agent).act is not Agent.act
+    if overrides_play:
         return agent
     if state_count(puzzle) > _MAX_BOARDS_PER_EPISODE * episodes:
         return agent

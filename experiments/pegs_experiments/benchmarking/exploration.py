@@ -49,7 +49,8 @@ def plan_track(keys: dict[str, Any], track: Track) -> dict[str, Config]:
         if key in keys:
             raise PegsError(f"{track.name} sets the runs and their budget; leave out {key}")
     algorithm = find_algorithm(keys.get("algo", "ppo"))
-    if "reward" not in algorithm.settings.model_fields:
+    takes_env_settings = "reward" in algorithm.settings.model_fields
+    if not takes_env_settings:
         raise PegsError(f"{algorithm.name} is not comparable on {track.name}: {NO_EPISODES}")
 
     frozen = {key: values[0] for key, values in track.training.items()}

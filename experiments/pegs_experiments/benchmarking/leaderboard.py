@@ -15,7 +15,7 @@ from pegs_experiments.runs.methods import INCIDENTAL_KEYS, method_key, pooled
 Row = dict[str, Any]
 
 _SCORE_DIGITS = 12
-_IMPLIED_SETTINGS = {"code_hashes": {}, "starts": "standard", "policy_iteration_starts": None}
+_IMPLIED_SETTINGS: Row = {"code_hashes": {}, "starts": "standard", "value_steps": None}
 """What an entry stands for if its config lacks these, as those of earlier releases may."""
 
 

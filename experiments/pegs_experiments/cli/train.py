@@ -18,13 +18,18 @@ from pegs_experiments.cli.options import Command, Json, Puzzles, Rules, UpTo, wi
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.cli.trained import outcome_json, print_outcome
+from pegs_experiments.formatting import percent
 from pegs_experiments.runs.config import Config, config_class, overlay, read_config
 from pegs_experiments.runs.folder import Progress
 from pegs_experiments.runs.metrics import Row
-from pegs_experiments.runs.own_code import TO_PLAY
 from pegs_experiments.training import launch
 
 _KEYS_WITHOUT_FLAGS = ("puzzles", "trained_before", "code_hashes")
+_RATES_SHOWN = {
+    "solve": ("starts/solved_rate", "eval/solve_rate"),
+    "optimal": ("starts/optimal_rate", "eval/optimal_rate"),
+}
+"""In the progress line. Each comes from the first of its tags that the run logs."""
 
 
 def for_arguments(arguments: Sequence[str]) -> Command:
@@ -164,21 +169,19 @@ def _train(
             trained = launch.begin(config, settings, out, _report_progress)
 
     given = overlay(read_config(config) if config else {}, settings)
-    code = {key: given.get(key) for key in TO_PLAY}
     if json:
-        print_json(outcome_json(trained, code))
+        print_json(outcome_json(trained, given))
     else:
-        print_outcome(trained, code)
+        print_outcome(trained, given)
 
 
 def _report_progress(progress: Progress, curves: Row) -> None:
     note = f"Training: {progress.steps:,} steps"
     improvable = (curves | progress.unlogged).get("train/improvable_boards")
     if improvable is not None:
-        note += f", policy iteration: {counted(int(improvable), 'board')} to improve"
-    else:
-        for name in ("solve", "optimal"):
-            rate = curves.get(f"eval/{name}_rate")
-            if rate is not None:
-                note += f", {name} rate {rate:.0%}"
+        note += f", policy iteration with {counted(int(improvable), 'improvable board')}"
+    for name, tags in _RATES_SHOWN.items():
+        rate = next((curves[tag] for tag in tags if tag in curves), None)
+        if rate is not None:
+            note += f", {name} rate {percent(rate)}"
     activity.report(note, progress.spent, headline=True)

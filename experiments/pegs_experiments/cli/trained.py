@@ -15,67 +15,70 @@ from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.harness import evaluate
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.scorecard import Scorecard
+from pegs_experiments.evaluation.start_boards import Wanted
 from pegs_experiments.formatting import command_line, percent
-from pegs_experiments.runs.config import Config, as_flags
+from pegs_experiments.runs.config import Config, as_flags, take_puzzles
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.own_code import TO_PLAY, TO_TRAIN
 from pegs_experiments.runs.slips import slip_sentences
+from pegs_experiments.training.eval_starts import start_kind, training_starts
 from pegs_experiments.training.exact_curves import ExactCurves
 from pegs_experiments.training.launch import Trained
-from pegs_experiments.training.verdict import Verdict, named_puzzles, verdict_of
+from pegs_experiments.training.verdict import Verdict, verdict_of
 
 _ENDINGS = {
-    "optimal": "Stopped early",
     "steps": "Reached the step budget",
     "minutes": "Reached the time budget",
     "callback": "Stopped by its callback",
     "interrupted": "Interrupted and saved",
 }
-_STARTS = {"shuffled": "solvable boards", "listed": "listed starts", "random walks": "random walks"}
+_STARTS = {
+    "standard": "standard start",
+    "shuffled": "solvable boards",
+    "listed": "listed starts",
+    "random walks": "random walks",
+}
 _PUZZLES_NAMED = 3
 
 
-def outcome_json(trained: Trained, code: dict[str, Any]) -> dict[str, Any]:
+def outcome_json(trained: Trained, given: dict[str, Any]) -> dict[str, Any]:
     """What `print_outcome` says. An interrupted run is not played, so some fields are None."""
     run = Run(trained.run)
     unsolved = None
     verdict = None
     if trained.stopped != "interrupted":
-        config = run.with_code(code)
         with showing_progress():
-            verdict = verdict_of(run, config)
+            verdict = verdict_of(run, _with_code(run, given), _asked_for(run, trained, given))
         unsolved = _unsolved_puzzles(run, trained)
 
     return vars(trained) | {
         "run": str(trained.run),
         "scores": {tag: value for tag, value in trained.scores.items() if math.isfinite(value)},
         "unsolved": unsolved,
-        "converged": run.progress().confirmation is not None,
+        "converged": run.progress().is_confirmed,
         "starts": asdict(verdict) if verdict else None,
     }
 
 
-def print_outcome(trained: Trained, code: dict[str, Any]) -> None:
+def print_outcome(trained: Trained, given: dict[str, Any]) -> None:
     """Say how well the agent plays, why training stopped, and which commands to run next.
 
-    `code` is the `algo` and the `network` that the user named.
+    `given` has the settings of the command and of its config file.
     """
     run = Run(trained.run)
     folder = command_line(trained.run)
     pegs = _program("pegs")
 
-    ending = _ENDINGS[trained.stopped]
     if trained.stopped != "interrupted":
         with showing_progress():
-            lines = _verdict_lines(run, run.with_code(code), trained)
+            lines = _verdict_lines(run, trained, given)
         for line in lines:
             print(line)
-        if trained.stopped == "optimal" and not lines:
-            ending = "Optimal on every training puzzle, from the standard start,"
 
+    ending = _ending(run, trained)
     print(f"{ending} after {trained.steps:,} steps and {trained.seconds:.1f} s.")
     if trained.picked:
-        print(f"The method was picked from the puzzles: {as_flags(trained.picked)}")
+        print(f"The method was picked for you: {as_flags(trained.picked)}")
     if trained.stopped == "interrupted":
         print(f"Go on with:\n  {pegs} train --resume {_arguments(run, TO_TRAIN)}")
         return
@@ -95,39 +98,82 @@ def print_outcome(trained: Trained, code: dict[str, Any]) -> None:
     print(f"  {pegs} report {folder} --out report.html")
 
 
-def _verdict_lines(run: Run, config: Config, trained: Trained) -> list[str]:
+def _with_code(run: Run, given: dict[str, Any]) -> Config:
+    return run.with_code({key: given.get(key) for key in TO_PLAY})
+
+
+def _asked_for(run: Run, trained: Trained, given: dict[str, Any]) -> list[Puzzle]:
+    """The training puzzles, without any smaller rows that the picked method added."""
+    if "up_to" in trained.picked:
+        return take_puzzles(dict(given))
+    return run.config.training_puzzles
+
+
+def _ending(run: Run, trained: Trained) -> str:
+    """Why training stopped, as the beginning of a sentence."""
+    if trained.stopped != "optimal":
+        return _ENDINGS[trained.stopped]
+    if run.progress().is_confirmed:
+        return "Converged"
+    if start_kind(run.config) == "standard" and not run.config.has_slips:
+        return "Optimal on every training puzzle from the standard start"
+    return "Stopped early, since the boards of its evaluations were optimal,"
+
+
+def _verdict_lines(run: Run, trained: Trained, given: dict[str, Any]) -> list[str]:
     """How the best weights do at what they were trained for, and what to try if they fall short."""
+    config = _with_code(run, given)
+    puzzles = _asked_for(run, trained, given)
+    verdict = verdict_of(run, config, puzzles)
+
     lines = []
-    verdict = verdict_of(run, config)
+    if not verdict and (unsolved := _unsolved_puzzles(run, trained)):
+        lines.append(f"Did not solve {_listed(unsolved)}. {_advice(config, trained)}")
+    if config.has_slips:
+        lines += _slip_lines(run, config, puzzles)
     if verdict:
         sentence = _verdict_sentence(verdict)
         lines.append(f"Played without slips: {sentence}" if config.has_slips else sentence)
-        if run.progress().confirmation:
-            lines.append("The learner had found by itself that no board could be improved.")
-        if verdict.falls_short and not config.has_slips:
-            lines.append(_advice_on_starts(config, trained))
-    elif unsolved := _unsolved_puzzles(run, trained):
-        lines.append(f"Did not solve {_listed(unsolved)}. {_advice(config, trained)}")
 
-    if config.has_slips:
-        puzzles = named_puzzles(config)
-        curves = ExactCurves(config, puzzles).examine(run.agent_of(config)).curves
-        lines += slip_sentences(config, [curves], puzzles, "best")
+    progress = run.progress()
+    if progress.is_confirmed:
+        lines.append("The learner's own test agrees: no board can be improved.")
+    elif progress.confirmation:
+        optimal = f"{progress.confirmation['optimal']:,} of {progress.confirmation['boards']:,}"
+        lines.append(f"The learner's own test was wrong: BFS found only {optimal} boards optimal.")
+
+    # With slips, the shortest way need not be the best one.
+    if verdict and (verdict.solved < verdict.boards if config.has_slips else verdict.falls_short):
+        lines.append(_advice_on_starts(config, trained))
     return lines
 
 
+def _slip_lines(run: Run, config: Config, puzzles: list[Puzzle]) -> list[str]:
+    kind = start_kind(config)
+    starts: dict[Puzzle, Wanted] = {puzzle: [puzzle.start] for puzzle in puzzles}
+    if kind != "standard":
+        every_start = training_starts(config, "all")
+        starts = {puzzle: every_start[puzzle] for puzzle in puzzles if puzzle in every_start}
+
+    lengths = ExactCurves(config).lengths_with_slips(run.agent_of(config), starts)
+    episodes = f"From the {_STARTS[kind]} of {_listed([str(puzzle) for puzzle in starts])}"
+    return slip_sentences(config, [lengths], episodes, "best")
+
+
 def _verdict_sentence(verdict: Verdict) -> str:
-    boards = f"{verdict.boards:,} {_STARTS[verdict.kind]} of {_listed(verdict.puzzles)}"
-    played = f"a sample of {boards}" if verdict.is_sample else f"all {boards}"
     if not verdict.boards:
         return "None of the starts can reach the goal."
+    boards = f"{verdict.boards:,} {_STARTS[verdict.kind]} of {_listed(verdict.puzzles)}"
+    played = f"a sample of {boards}" if verdict.is_sample else f"all {boards}"
+    if verdict.unsolvable:
+        played += f" ({verdict.unsolvable:,} more cannot reach the goal)"
 
     solved = percent(verdict.solved / verdict.boards)
     if verdict.optimal is None:
         return f"Solved {solved} of {played}, whose fewest moves are not known."
     if verdict.optimal < verdict.boards:
         optimal = percent(verdict.optimal / verdict.boards)
-        return f"Optimal from {optimal} of {played}, and solved {solved}."
+        return f"Optimal from {optimal} of {played}. It solved {solved} of them."
     if verdict.kind == "shuffled" and not verdict.is_sample:
         return f"Optimal from every board: BFS confirms the fewest moves from {played}."
     return f"Optimal from {played}."
@@ -165,15 +211,17 @@ def _advice(config: Config, trained: Trained) -> str:
 
 def _advice_on_starts(config: Config, trained: Trained) -> str:
     """The one thing to try, for a run that falls short from other starts."""
-    if config.algo == "value":
+    if "train/improvable_boards" in trained.scores:
+        return "Resume it with more --steps. If its curves have stalled, train a larger network."
+    if config.algo == "value" or config.has_slips:
         return _larger_budget(config, trained)
     if can_list_boards(config.training_puzzles):
         return "To be optimal from every board, train with --algo value --starts shuffled."
-    return "From such boards --algo value does better, and on long rows its --network conv."
+    return "For shuffled boards, try --algo value. On long rows, add --network conv."
 
 
 def _larger_budget(config: Config, trained: Trained) -> str:
-    """It is no resume, which would keep a fallen learning rate."""
+    """A new run, since a resumed one would keep its fallen learning rate."""
     steps = max(2 * trained.steps, _usual_steps(config))
     return f"Try a new run with a larger budget: --steps {steps} --early-stop"
 

@@ -132,7 +132,8 @@ def _on_slips(runs: list[ReportedRun]) -> list[str]:
     for run in runs:
         scored_rows = [row for row in run.curves if "eval/excess_moves" in row]
         final_rows.append(scored_rows[-1] if scored_rows else {})
-    sentences = slip_sentences(config, final_rows, config.training_puzzles, "last")
+    episodes = f"From the standard start of {named(config.training_puzzles)}"
+    sentences = slip_sentences(config, final_rows, episodes, "last")
     return [*sentences, "Every game from here on is played without slips."]
 
 

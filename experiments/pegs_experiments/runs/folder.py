@@ -82,7 +82,7 @@ class Progress:
     played, and how many of those BFS found `optimal`."""
 
     @property
-    def optimal_everywhere(self) -> bool:
+    def is_confirmed(self) -> bool:
         """Whether every solvable board was played in the fewest moves."""
         confirmation = self.confirmation
         return confirmation is not None and confirmation["optimal"] == confirmation["boards"]

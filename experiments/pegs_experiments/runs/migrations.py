@@ -15,7 +15,7 @@ def _from_1(record: Record) -> Record:
 
 
 def _unchanged(record: Record) -> Record:
-    """Formats 3 and 4 changed only other files, whose readers take each form."""
+    """What formats 3 and 4 added is optional to its readers, or has a default."""
     return record
 
 

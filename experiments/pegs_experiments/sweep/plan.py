@@ -19,8 +19,6 @@ _LONGEST_STEM = 100
 """A folder's name takes at most this many bytes from its run's name."""
 _SELF_EXPLANATORY_KEYS = ("algo", "name", "puzzles", "family")
 """A run's name shows these by their value alone, and other settings as `key=value`."""
-_EARLIER_VALUE_DEFAULTS = {"modes": 0, "starts": "standard"}
-"""New runs of `value` may get other defaults, but a sweep goes on as it began."""
 
 
 def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
@@ -33,6 +31,7 @@ def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
     grid = base.pop("grid", {})
     variants = base.pop("variant", [{}])
     _check_grid_and_variants(path, grid, variants)
+    keys_in_file = {*base, *grid, *itertools.chain.from_iterable(variants)}
 
     plan: dict[str, Config] = {}
     seen: set[str] = set()
@@ -40,7 +39,7 @@ def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
         if len(plan) > _RUNS_BEFORE_PROGRESS:
             activity.report(f"Checking the runs: {len(plan):,}")
         grid_point = dict(zip(grid, grid_values, strict=True))
-        config = _run_config(path, base, variant, grid_point, earlier_defaults)
+        config = _run_config(path, base, variant, grid_point, earlier_defaults, keys_in_file)
 
         config_json = config.model_dump_json()
         if config_json not in seen:
@@ -51,7 +50,10 @@ def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
 
 
 def _earlier_defaults(out: Path) -> dict[str, dict[str, Any]]:
-    """By the name of a sweep's run, those of `_EARLIER_VALUE_DEFAULTS` with which it began."""
+    """For each of a sweep's runs of `value`, by name: the settings that keep its method as it was.
+
+    New runs of `value` have had other defaults since, but a sweep must go on as it began.
+    """
     try:
         configs = [saved_config(entry["config"]) for entry in read_entries(out)]
     except PegsError:  # It is new, or its record is damaged and will be written again.
@@ -59,13 +61,21 @@ def _earlier_defaults(out: Path) -> dict[str, dict[str, Any]]:
 
     by_name = {}
     for config in configs:
-        if config.algo == "value":
-            by_name[config.name or ""] = {
-                key: value
-                for key, value in _EARLIER_VALUE_DEFAULTS.items()
-                if getattr(config, key) == value
-            }
+        if config.algo != "value":
+            continue
+        settings = config.model_dump()
+        kept: dict[str, Any] = {}
+        if settings["network"] == "conv" and settings["modes"] == 0:
+            kept["modes"] = 0
+        if settings["starts"] == "standard":
+            kept |= {"starts": "standard", "eval_starts": settings["eval_starts"]}
+        by_name[config.name or ""] = kept
     return by_name
+
+
+def _shared_by_all(tables: list[dict[str, Any]]) -> dict[str, Any]:
+    first, *others = tables or [{}]
+    return {key: first[key] for key in first if all(t.get(key) == first[key] for t in others)}
 
 
 def _check_grid_and_variants(path: Path, grid: Any, variants: Any) -> None:
@@ -92,12 +102,18 @@ def _run_config(
     variant: dict[str, Any],
     grid_point: dict[str, Any],
     earlier_defaults: dict[str, dict[str, Any]],
+    keys_in_file: set[str],
 ) -> Config:
     """The checked config of one run. An error names the file and the run."""
     settings = overlay(base, variant)
     settings = overlay(settings, grid_point)
     name = _run_name(settings, variant, grid_point)
-    settings = earlier_defaults.get(name, {}) | settings
+    if name in earlier_defaults:
+        settings = earlier_defaults[name] | settings
+    elif settings.get("algo") == "value":  # A run that is added must be comparable with the rest.
+        shared = _shared_by_all(list(earlier_defaults.values()))
+        if not shared.keys() & keys_in_file & {"starts", "modes"}:
+            settings = shared | settings
 
     try:
         named_settings = settings | {"name": name or None}

@@ -45,9 +45,9 @@ class TrainingEvaluator:
 
     It never sees a held-out puzzle, and never draws from a learner's random numbers.
 
-    The curves under `starts/` are those of the config's `eval_starts`. Usually those boards also
-    choose the best weights and decide on early stopping. Where they are not what the run trains
-    from, boards that are do that, and their curves are under `training_starts/`.
+    A sample of the starts that the run trains from chooses the best weights, and decides on early
+    stopping. Its curves are under `starts/`. But if `eval_starts` means other boards, those get
+    `starts/`, and the sample gets `training_starts/`.
     """
 
     def __init__(self, config: Config) -> None:
@@ -70,17 +70,21 @@ class TrainingEvaluator:
         self.exact = ExactCurves(config)
 
     def _draw_eval_starts(self, config: Config) -> None:
-        count: Any = config.eval_starts
-        if isinstance(count, list):
-            self._eval_starts["starts"] = EvalStarts(boards_by_puzzle(self._puzzles, count))
-            count = config.automatic(self._puzzles).get("eval_starts")
+        asked: Any = config.eval_starts
+        count = asked
+        only_logged = None
+        if isinstance(asked, list):
+            only_logged = boards_by_puzzle(self._puzzles, asked)
+            # The run must go just as it would without these boards.
+            count = config.automatic(self._puzzles).get("eval_starts", 0)
         elif self._start_kind == "random walks":
-            self._eval_starts["starts"] = EvalStarts(dict.fromkeys(self._puzzles, count))
+            only_logged = dict.fromkeys(self._puzzles, asked)
 
+        if only_logged:
+            self._eval_starts["starts"] = EvalStarts(only_logged)
         if count:
-            group = "training_starts" if self._eval_starts else "starts"
-            self._eval_starts[group] = EvalStarts(training_starts(config, count))
-            self._deciding_group = group
+            self._deciding_group = "training_starts" if only_logged else "starts"
+            self._eval_starts[self._deciding_group] = EvalStarts(training_starts(config, count))
 
     def score(self, agent: Agent) -> CurvePoint:
         by_puzzle: dict[Puzzle, Result] = {}
@@ -119,7 +123,10 @@ class TrainingEvaluator:
         return optimal, boards
 
     def _rank(self, played: Row, exact: Row) -> list[float]:
-        """The starts that the run trains from come first, and the others break ties."""
+        """The starts that the run trains from come first, and the standard start breaks ties.
+
+        The last three entries are the whole rank of a run that began before format 4.
+        """
         group = self._deciding_group
         solved_rate = played.get(f"{group}/solved_rate", 0) if group else 0
         optimal_rate = played.get(f"{group}/optimal_rate", solved_rate) if group else 0

@@ -1,9 +1,10 @@
 """The curves that come from a training puzzle's MDP: exact returns, and the errors of values."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from pegs_agents.agent import Agent
 from pegs_experiments.diagnosis.answers import Questioner, why_not_markov
 from pegs_experiments.diagnosis.state_map import Frame, choose_puzzle, frame_of
 from pegs_experiments.diagnosis.truth import Comparison, Truth, compare_if_possible
+from pegs_experiments.evaluation.start_boards import StartBoards, Wanted
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.metrics import Row
 
@@ -33,14 +35,12 @@ class Examined:
 class ExactCurves:
     """Examines agents on every board of a run's largest training puzzle, and of its map's.
 
-    `puzzles` narrows it to some of the training puzzles.
-
     Attributes:
         truths: one for each training puzzle, or none if they have over `exact_states` boards.
     """
 
-    def __init__(self, config: Config, puzzles: Sequence[Puzzle] | None = None) -> None:
-        puzzles = list(dict.fromkeys(puzzles or config.training_puzzles))
+    def __init__(self, config: Config) -> None:
+        puzzles = list(dict.fromkeys(config.training_puzzles))
         self._config = config
         self._has_failed = False
 
@@ -48,7 +48,7 @@ class ExactCurves:
         if _fit_within(puzzles, config.exact_states):
             self.truths = {puzzle: self._truth(puzzle) for puzzle in puzzles}
 
-        self._largest = max(puzzles, key=lambda puzzle: puzzle.cells) if self.truths else None
+        self._largest = config.largest_puzzle if self.truths else None
         self._map_puzzle = choose_puzzle(puzzles) if config.exact_states else None
 
         # Each puzzle costs about as much as a round of training, so only slips warrant them all.
@@ -75,6 +75,20 @@ class ExactCurves:
         puzzle = self._map_puzzle
         return self.examine(current_agent(), only=puzzle).frame if puzzle else None
 
+    def lengths_with_slips(self, agent: Agent, starts: Mapping[Puzzle, Wanted]) -> Row:
+        """The `eval/` curves from these starts, as means over their puzzles. It may be empty."""
+        if not self.truths or not self.examine(agent).curves:
+            return {}
+        rows = []
+        for puzzle, wanted in starts.items():
+            truth = self.truths[puzzle].under("cost")
+            states = truth.mdp.index(StartBoards.several(puzzle, wanted).boards)
+            states = states[truth.mdp.distance[states] > 0]
+            if len(states) > 0:
+                policy = Questioner(agent, truth.mdp).played_policy()
+                rows.append(_expected_lengths(truth, policy, states))
+        return _means(rows)
+
     def _examine(self, agent: Agent, only: Puzzle | None) -> Examined:
         curves: Row = {}
         frame = None
@@ -85,7 +99,7 @@ class ExactCurves:
             questioner = Questioner(agent, truth.mdp)
             policy = questioner.played_policy()
             if self._config.has_slips and self.truths:
-                lengths.append(_expected_lengths(truth.under("cost"), policy))
+                lengths.append(_expected_lengths(truth.under("cost"), policy, [truth.mdp.start]))
             if puzzle not in (self._largest, self._map_puzzle):
                 continue
 
@@ -125,8 +139,8 @@ def _exact_curves(truth: Truth, policy: np.ndarray, comparison: Comparison | Non
     return {tag: float(value) for tag, value in curves.items()}
 
 
-def _expected_lengths(truth: Truth, policy: np.ndarray) -> Row:
-    """The `eval/` curves of a run with slips, in expectation.
+def _expected_lengths(truth: Truth, policy: np.ndarray, starts: Any) -> Row:
+    """The `eval/` curves of a run with slips, in expectation, from one of these states.
 
     The excess is what the policy's actions are expected to lose against the best ones, within the
     step limit. So `learned_moves` is its expected length if it ends in time, and otherwise a lower
@@ -135,12 +149,12 @@ def _expected_lengths(truth: Truth, policy: np.ndarray) -> Row:
     mdp = truth.mdp
     limit = mdp.step_limit
     optimal = truth.optimal()
-    best_length = -optimal.v[mdp.start]
-    solve_chance = mdp.with_reward("sparse").value_of(policy, horizon=limit)[mdp.start]
+    best_length = -optimal.v[starts].mean()
+    solve_chance = mdp.with_reward("sparse").value_of(policy, horizon=limit)[starts].mean()
     if np.isinf(best_length):  # A slip may lead to boards from which no episode ends.
         return {}
 
-    visits = mdp.occupancy(policy, horizon=limit)
+    visits = mdp.occupancy(policy, horizon=limit, start=mdp.boards[starts])
     # A step to a board from which no episode ends loses the step limit, and later steps no more.
     visits[np.isinf(optimal.v)] = 0
     states, actions = np.nonzero(policy * visits[:, None])

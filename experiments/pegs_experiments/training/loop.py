@@ -199,7 +199,7 @@ class TrainingLoop:
 
     def _awaits_confirmation(self) -> bool:
         """Whether the learner finds itself optimal everywhere, and BFS has yet to confirm that."""
-        return bool(self._learner.optimal_everywhere()) and self._progress.confirmation is None
+        return bool(self._learner.has_converged()) and self._progress.confirmation is None
 
     def _note_long_rounds(self) -> None:
         eval_every = self._config.eval_every
@@ -225,8 +225,8 @@ class TrainingLoop:
             return
 
         progress.unscored = False
-        has_own_test = self._learner.optimal_everywhere() is not None
-        is_optimal = progress.optimal_everywhere if has_own_test else point.optimal
+        has_own_test = self._learner.has_converged() is not None
+        is_optimal = progress.is_confirmed if has_own_test else point.optimal
         if is_optimal and progress.steps > 0:
             progress.streak += 1
         else:

@@ -17,7 +17,6 @@ _VALUE_FROM_THE_START = {
     "n_envs": 128,
     "batch_size": 256,
     "eval_every": 8192,
-    "eval_starts": 0,
     "patience": 1,
 }
 """Short rounds, evaluated often and only from the standard start."""

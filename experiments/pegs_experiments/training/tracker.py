@@ -55,7 +55,8 @@ class Tracker:
         settings: your own hyperparameters, to be kept with the run.
         held_out: the further puzzles to evaluate at the end; by default the rows up to 100-100,
             or the family's larger members, that the policy can read.
-        eval_starts: scrambled boards of each training puzzle to play at each `log`.
+        eval_starts: other starts to play at each `log`: a number for each training puzzle, `"all"`,
+            or a list of boards.
         exact_states: log the exact return and the errors of its values too, if the training
             puzzles have at most this many boards. That needs an `Agent` or a model.
         final_starts: scrambled boards of each puzzle that can be searched, to play at the end.
@@ -93,7 +94,7 @@ class Tracker:
         env: Any = None,
         settings: Mapping[str, Any] | None = None,
         held_out: PuzzleLike | Sequence[PuzzleLike] | None = None,
-        eval_starts: int = 0,
+        eval_starts: int | str | list[str] = 0,
         exact_states: int = EXACT_STATES,
         final_starts: int = STARTS,
         batched: bool = False,

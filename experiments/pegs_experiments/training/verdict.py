@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
 from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.puzzle import Puzzle
@@ -33,6 +32,7 @@ class Verdict:
         boards: the starts that were played, without any that are known to be unsolvable.
         solved: how many of them were solved.
         optimal: how many were solved in the fewest moves. None if those are not known.
+        unsolvable: the listed starts that were left out, because they cannot reach the goal.
     """
 
     puzzles: list[str]
@@ -41,6 +41,7 @@ class Verdict:
     boards: int
     solved: int
     optimal: int | None
+    unsolvable: int = 0
 
     @property
     def falls_short(self) -> bool:
@@ -49,27 +50,22 @@ class Verdict:
         return successes < self.boards
 
 
-def named_puzzles(config: Config) -> list[Puzzle]:
-    """The training puzzles that come before any rows that `up_to` added, or else all of them."""
-    puzzles = config.training_puzzles
-    before_rows = list(takewhile(lambda puzzle: puzzle.size != (1, 1), puzzles))
-    return before_rows or puzzles
+def verdict_of(run: Run, config: Config, puzzles: Sequence[Puzzle]) -> Verdict | None:
+    """Score these training puzzles. `config` is the run's, with its code loaded.
 
+    Returns None for a run from the standard start, unless it has been confirmed from every board.
+    """
+    progress = run.progress()
+    if progress.is_confirmed:
+        assert progress.confirmation
+        names = [str(puzzle) for puzzle in config.training_puzzles]
+        boards = progress.confirmation["boards"]
+        return Verdict(names, "shuffled", False, boards=boards, solved=boards, optimal=boards)
 
-def verdict_of(run: Run, config: Config) -> Verdict | None:
-    """None for a run from the standard start. `config` is the run's, with its code loaded."""
     kind = start_kind(config)
     if kind == "standard":
         return None
 
-    progress = run.progress()
-    if progress.confirmation and progress.optimal_everywhere:
-        names = [str(puzzle) for puzzle in config.training_puzzles]
-        boards = progress.confirmation["boards"]
-        return Verdict(names, kind, is_sample=False, boards=boards, solved=boards, optimal=boards)
-
-    # A list is the user's own choice of boards, whichever puzzles they belong to.
-    puzzles = config.training_puzzles if kind == "listed" else named_puzzles(config)
     count = _boards_to_play(config, puzzles)
     wanted = training_starts(config, count, _FRESH_SEED)
     played = []
@@ -83,13 +79,15 @@ def verdict_of(run: Run, config: Config) -> Verdict | None:
 
     are_proved = all(each.references.proved[each.solvable].all() for each in played)
     optimal = sum(int((each.excess == 0).sum()) for each in played)
+    drew_them_all = all(each.sampling == "all" for each in played)
     return Verdict(
         puzzles=[str(each.puzzle) for each in played],
         kind=kind,
-        is_sample=count != "all" and any(each.sampling != "all" for each in played),
+        is_sample=not (count == "all" or drew_them_all),
         boards=sum(int(each.solvable.sum()) for each in played),
         solved=sum(int(each.solved.sum()) for each in played),
         optimal=optimal if are_proved else None,
+        unsolvable=sum(int((~each.solvable).sum()) for each in played),
     )
 
 

@@ -19,7 +19,7 @@ _NOT_INHERITED = {
     "max_steps",
     "bonus",
     "bonus_scale",
-    "policy_iteration_starts",
+    "value_steps",
 }
 
 

@@ -42,7 +42,7 @@ class ValueLearner(Learner):
     A target is never recomputed, so the buffer does the work of a target network. The learning rate
     warms up, holds for a fifth of the budget, then falls linearly to 1%.
 
-    From the step `policy_iteration_starts` on, the rounds are those of `PolicyIteration`.
+    From the step `value_steps` on, the rounds are those of `PolicyIteration`.
     """
 
     def __init__(self, settings: ValueSettings, puzzles: Sequence[Puzzle]) -> None:
@@ -71,10 +71,11 @@ class ValueLearner(Learner):
         self._targets = np.empty(0, np.float32)
 
     def advance(self, progress: float) -> dict[str, float]:
-        switch_step = self._settings.policy_iteration_starts
+        switch_step = self._settings.value_steps
         if switch_step is None:
             return self._iterate_values(progress)
         if self.steps < switch_step:
+            # The learning rate falls towards the switch or the budget's end, whichever is nearer.
             return self._iterate_values(max(progress, self.steps / switch_step))
 
         policy_iteration = self._policy_iteration or self._begin_policy_iteration()
@@ -82,8 +83,8 @@ class ValueLearner(Learner):
         self.steps += steps
         return metrics
 
-    def optimal_everywhere(self) -> bool | None:
-        if self._settings.policy_iteration_starts is None:
+    def has_converged(self) -> bool | None:
+        if self._settings.value_steps is None:
             return None
         return self._policy_iteration is not None and self._policy_iteration.improvable == 0
 
@@ -200,11 +201,11 @@ class ValueLearner(Learner):
 
 def _require_boards_to_list(settings: ValueSettings, agent: ValueAgent) -> None:
     """Refuse policy iteration where it cannot run."""
-    if settings.policy_iteration_starts is None:
+    if settings.value_steps is None:
         return
     if settings.starts != "shuffled" or not can_list_boards(agent.trained_on):
         raise PegsError(
-            "policy_iteration_starts needs shuffled starts, a network of fixed size, and puzzles "
+            "value_steps needs shuffled starts, a network of fixed input size, and puzzles "
             f"with at most {MAX_BOARDS:,} boards"
         )
 

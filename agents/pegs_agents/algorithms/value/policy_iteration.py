@@ -7,8 +7,9 @@ Each iteration has two parts:
 2. Policy improvement trains the network to prefer, on each board, a successor from which its
    episodes were shortest. A board is *improvable* if the network does not yet do that.
 
-If no board is improvable, the lengths satisfy Bellman's optimality equation, so the policy is
-optimal from every board. No search is needed to know that.
+A board's length is that of its shortest episode in any iteration so far. If no board is improvable,
+the present policy achieves those lengths, and they satisfy Bellman's optimality equation. So the
+policy is optimal from every board, and no search is needed to know that.
 """
 
 import numpy as np
@@ -24,13 +25,13 @@ from pegs_agents.algorithms.value.state_graph import StateGraph
 _BOARDS_PER_ROUND = 32_768
 _UPDATES_PER_ROUND = 32
 _BOARDS_PER_UPDATE = 800
-"""An iteration has a gradient step for this many boards, and at least one round of them."""
+"""An iteration takes one gradient step for every so many boards, or else one round of steps."""
 
 # A minibatch has this many boards of each kind.
-_IMPROVABLE = 16
-_ONCE_IMPROVABLE = 48
-_CLOSE = 128
-_ANY = 64
+_BATCH_IMPROVABLE = 16
+_BATCH_ONCE_IMPROVABLE = 48
+_BATCH_CLOSE = 128
+_BATCH_ANY = 64
 
 _ROUNDING_MARGIN = 1e-3
 """A smaller margin counts as improvable, since another batch size could round it away."""
@@ -105,15 +106,16 @@ class PolicyIteration:
         if not has_choice.any():
             return
 
-        # Few boards lie near the goal, yet every episode needs them. So all lengths weigh the same.
+        # Few boards lie near the goal, yet every episode passes through them. So for the boards of
+        # any kind, each length is equally likely to be drawn.
         lengths = np.where(has_choice, self._lengths[better], 0).astype(np.int32)
         boards_of_length = np.bincount(lengths).take(lengths)
         any_board = np.where(has_choice, 1 / boards_of_length, 0)
         kinds = [
-            (_IMPROVABLE, is_improvable),
-            (_ONCE_IMPROVABLE, self._was_improvable & has_choice),
-            (_CLOSE, margins < _CLOSE_MARGIN),
-            (_ANY, any_board),
+            (_BATCH_IMPROVABLE, is_improvable),
+            (_BATCH_ONCE_IMPROVABLE, self._was_improvable & has_choice),
+            (_BATCH_CLOSE, margins < _CLOSE_MARGIN),
+            (_BATCH_ANY, any_board),
         ]
         drawn = []
         for count, weights in kinds:
@@ -146,6 +148,7 @@ class PolicyIteration:
         states = pairs.ravel()
         estimates = self._agent.estimate(self._graph.boards[states])
         better, worse = estimates.reshape(-1, 2).T
+        # In play, estimates below `MIN_COST` tie, so only the worse one's rise can part them.
         margins = worse - better.clamp(min=MIN_COST)
         ranking_loss = softplus(-margins / _TEMPERATURE).mean()
 

@@ -65,9 +65,9 @@ class ValueSettings(Settings):
     network: NetworkName = "mlp"
     observation: Observation = None
     starts: str | list[str] = "standard"
-    """The boards from which it should end optimal. Its walkers begin all over, either way."""
-    policy_iteration_starts: int | None = Field(
-        None, ge=0, description="With shuffled starts, the step at which value iteration ends."
+    """The boards from which it should end optimal. Its walkers start from all kinds, either way."""
+    value_steps: int | None = Field(
+        None, ge=0, description="Steps of value iteration, before policy iteration begins."
     )
     counts: bool = Field(True, description="Give conv the running counts of board minus goal.")
     modes: int = Field(
@@ -118,6 +118,17 @@ class ValueSettings(Settings):
         return {"observation": self.observation or usual, "starts": self.starts}
 
     def automatic(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
+        values = self._defaults_of_network(puzzles)
+        if self._is_for_standard_start:
+            values["eval_starts"] = 0
+        return values
+
+    @property
+    def _is_for_standard_start(self) -> bool:
+        """Whether that was asked for. As a mere default, it gives way to shuffled starts."""
+        return "starts" in self.model_fields_set and self.starts == "standard"
+
+    def _defaults_of_network(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
         if self.network == "conv":
             return _ANY_SIZE_DEFAULTS | _CONV_DEFAULTS
         if users_network_reads_any_size(self):
@@ -132,8 +143,7 @@ class ValueSettings(Settings):
         elif is_small:
             values |= _SMALL_MLP_DEFAULTS
 
-        wants_standard_start = "starts" in self.model_fields_set and self.starts == "standard"
-        if can_list_boards(puzzles) and not wants_standard_start:
+        if can_list_boards(puzzles) and not self._is_for_standard_start:
             values |= self._policy_iteration_defaults(puzzles)
         return values
 
@@ -142,17 +152,18 @@ class ValueSettings(Settings):
         boards = sum(map(state_count, puzzles))
         cells = max(puzzle.cells for puzzle in puzzles)
 
-        # Value iteration needs longer for many boards, and for the long solutions of a long row.
-        usual_start = min(max(2000 * math.sqrt(boards), 300 * cells**2), 5_000_000)
+        steps_for_boards = 2000 * math.sqrt(boards)
+        steps_for_long_solutions = min(300 * cells**2, 5_000_000)
+        usual_start = max(steps_for_boards, steps_for_long_solutions)
         eval_every = _EVALUATION_UNIT * math.ceil(usual_start / 8 / _EVALUATION_UNIT)
-        start = self.policy_iteration_starts
+        start = self.value_steps
         if start is None:
             start = 8 * eval_every
         has_few_boards = boards <= _FEW_BOARDS
 
         values: dict[str, Any] = _POLICY_ITERATION_DEFAULTS | {
             "starts": "shuffled",
-            "policy_iteration_starts": start,
+            "value_steps": start,
             "steps": start + max(20_000_000, 100 * boards),
             "eval_every": eval_every,
             "batch_size": 256 if has_few_boards else 512,

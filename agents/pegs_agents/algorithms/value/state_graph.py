@@ -11,7 +11,8 @@ from jumping_pegs.puzzle.ranking import GeneralRanking
 from jumping_pegs.utils.jit import compiled
 from pegs_agents.algorithms.value.agent import ValueAgent
 
-_NUMBERS_AT_ONCE = 2**22
+_CELLS_PER_CHUNK = 2**22
+"""The most cells in the successors of the boards that are expanded together."""
 
 
 class StateGraph:
@@ -62,10 +63,11 @@ class StateGraph:
         return chosen
 
     def better_and_worse_successors(self, lengths: np.ndarray, costs: np.ndarray) -> np.ndarray:
-        """`[pair, 2]`: for each state, the two successors that compete to be played.
+        """`[state, 2]`: for each state, the two successors that compete to be played.
 
-        The first is the cheapest of those with the least length. The second is the cheapest of all
-        the others. Both are -1 at a goal, and the second is if all the lengths are equal.
+        The successors fall into two groups: those with the least length, and the rest. The pair
+        has the one with the lowest estimate from each group, or -1 for an empty group.
+        A goal has -1 for both.
         """
         pairs = np.full((len(self), 2), -1, np.int32)
         _find_pairs(self._offsets, self._successors, lengths, costs, pairs)
@@ -90,7 +92,7 @@ def _number_states(
 
 def _chunks(ranks: np.ndarray, puzzle: Puzzle) -> Iterator[np.ndarray]:
     """The ranks, a few at a time, so that their boards' successors take little memory."""
-    size = max(1, _NUMBERS_AT_ONCE // (puzzle.cells * puzzle.actions))
+    size = max(1, _CELLS_PER_CHUNK // (puzzle.cells * puzzle.actions))
     for first in range(0, len(ranks), size):
         yield ranks[first : first + size]
 
