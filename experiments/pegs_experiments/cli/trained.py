@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import can_list_boards
 from jumping_pegs.utils.run_layout import SCORES
-from pegs_agents.algorithms.value.settings import can_list_boards
 from pegs_experiments.cli.evaluate import print_results
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.harness import evaluate

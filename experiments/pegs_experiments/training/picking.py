@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from jumping_pegs.puzzle.counting import can_list_boards
 from jumping_pegs.puzzle.definition import RULE_KEYS
 from pegs_agents.algorithms import BUILT_IN
-from pegs_agents.algorithms.value.settings import can_list_boards
 from pegs_experiments.runs.config import DEFAULT_UP_TO, PUZZLE_KEYS, config_class, take_puzzles
 
 _RULES_OF_ANY_ROW = ("forward_only", "opposite_only")

@@ -9,6 +9,7 @@ from torch.nn.functional import smooth_l1_loss
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import MAX_LISTED_BOARDS, can_list_boards
 from jumping_pegs.utils.memory import require_memory
 from pegs_agents.agent import Weights
 from pegs_agents.algorithm import Learner, State
@@ -24,7 +25,7 @@ from pegs_agents.algorithms.shared.tensors import (
 )
 from pegs_agents.algorithms.value.agent import ValueAgent
 from pegs_agents.algorithms.value.policy_iteration import PolicyIteration
-from pegs_agents.algorithms.value.settings import MAX_BOARDS, ValueSettings, can_list_boards
+from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.walkers import Walkers
 
 _WARM_UP_ROUNDS = 8
@@ -206,7 +207,7 @@ def _require_boards_to_list(settings: ValueSettings, agent: ValueAgent) -> None:
     if settings.starts != "shuffled" or not can_list_boards(agent.trained_on):
         raise PegsError(
             "value_steps needs shuffled starts, a network of fixed input size, and puzzles "
-            f"with at most {MAX_BOARDS:,} boards"
+            f"with at most {MAX_LISTED_BOARDS:,} boards"
         )
 
 

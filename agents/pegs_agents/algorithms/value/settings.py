@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from jumping_pegs.env.starts import KINDS
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.counting import state_count
+from jumping_pegs.puzzle.counting import can_list_boards, state_count
 from pegs_agents.algorithms.shared.settings import (
     NetworkName,
     require_defaults,
@@ -51,9 +51,6 @@ _SMALL_BOARD_DEFAULTS = {"batch_size": 512, "buffer_size": 32_768, "trace": 0.95
 _SMALL_MLP_DEFAULTS = {"width": 128, "blocks": 2, "muon_rate": 0.02}
 """On small boards, a smaller network learns sooner."""
 
-MAX_BOARDS = 5_000_000
-_MAX_CELLS = 2**29
-"""Policy iteration holds every board in memory. These are its limits, over all the puzzles."""
 _POLICY_ITERATION_DEFAULTS = {"n_envs": 256, "epochs": 1, "patience": 1}
 _FEW_BOARDS = 250_000
 _EVALUATION_UNIT = 8192
@@ -171,10 +168,3 @@ class ValueSettings(Settings):
         if self.network == "mlp":
             values |= {"width": 64 if has_few_boards else 96, "blocks": 4, "muon_rate": 0.02}
         return values
-
-
-def can_list_boards(puzzles: Sequence[Puzzle]) -> bool:
-    """Whether these puzzles are small enough for policy iteration."""
-    boards = sum(map(state_count, puzzles))
-    cells = max(puzzle.cells for puzzle in puzzles)
-    return boards <= MAX_BOARDS and boards * cells <= _MAX_CELLS
