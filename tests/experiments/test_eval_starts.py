@@ -2,9 +2,12 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
-from jumping_pegs import Distances, Puzzle
+from jumping_pegs import Distances, Puzzle, solve, successors
+from jumping_pegs.puzzle.rules import boards_along
+from pegs_agents import Agent, Algorithm, EnvSettings, Learner
 from pegs_experiments import evaluate, resume, train
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import read_metrics
@@ -81,21 +84,46 @@ def test_bad_eval_starts_get_one_line_and_leave_nothing(arguments, cause, pegs, 
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("kind", ["listed", "shuffled", "random walks"])
-def test_the_starts_of_training_choose_the_best_weights(kind, tmp_path):
-    """A learner whose curves go up and down, so that the choice matters."""
-    keys = {
-        "listed": {"starts": boards_at(range(3, 20), 100)},
-        "shuffled": {"starts": "shuffled"},
-        "random walks": {"scramble": 40},
-    }[kind]
-    train(out=tmp_path, steps=40_000, observation="window", radius=2, **TABLE, **keys)
+class TwoRounds(Learner):
+    def __init__(self, settings, puzzles):
+        pass
 
-    tag = "training_starts/optimal_rate" if kind == "random walks" else "starts/optimal_rate"
-    rates = {row["step"]: row[tag] for row in read_metrics(tmp_path / "metrics.csv")}
-    best_step = load_tree(tmp_path / "best.npz", "steps")["steps"]
-    assert rates[best_step] == max(rates.values())
+    def advance(self, progress):
+        self.steps += 1
+
+    def weights(self):
+        return {"round": np.array(self.steps)}
+
+    state = weights
+
+    def restore(self, state):
+        pass
+
+
+class GoodElsewhereThenAtTheStart(Agent):
+    """After round 1 it is wrong only at the start, and else right only on the way from there."""
+
+    def __init__(self, settings, puzzles, weights):
+        self.round = int(weights["round"])
+
+    def scores(self, puzzle, boards, legal):
+        after, _ = successors(puzzle, boards)
+        distances = Distances(puzzle).of_batch(after.reshape(-1, puzzle.cells)).reshape(legal.shape)
+        path = list(boards_along(puzzle, solve(puzzle).solution))
+        texts = puzzle.texts(boards)
+        is_right = texts != puzzle.start if self.round == 1 else np.isin(texts, path)
+        return np.where(is_right[:, None], -distances, distances)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"starts": ["BWBW_W", "W_WWBB"]}, {"starts": "shuffled"}, {"scramble": 40}]
+)
+def test_the_starts_of_training_choose_the_best_weights(keys, tmp_path):
+    algo = Algorithm("scripted", EnvSettings, TwoRounds, GoodElsewhereThenAtTheStart, eval_every=1)
+    train(out=tmp_path, algo=algo, puzzles="WWW_BB", steps=2, exact_states=0, **keys)
+    _, first, second = read_metrics(tmp_path / "metrics.csv")
+    assert first["eval/optimal_rate"] < second["eval/optimal_rate"]
+    assert load_tree(tmp_path / "best.npz", "steps")["steps"] == 1
 
 
 def test_a_list_of_starts_stops_training_without_the_standard_start(tmp_path):

@@ -327,7 +327,7 @@ def test_a_run_that_took_no_step_spoils_no_chart(pegs, tmp_path):
     page = (tmp_path / "a.html").read_text()
     assert "true distance on 2-2 --ring" in page
     assert not re.search(r">\u2212?[0-9]+m<", page)
-    assert "bootstrap" not in page
+    assert "(95%:" not in page  # One seed has no interval.
 
 
 def test_a_list_with_gaps_is_not_called_a_range():
