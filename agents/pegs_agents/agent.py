@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
@@ -118,6 +119,7 @@ class Agent(ABC):
     _any_size = False
     _checkpoint: tuple[str, int] | None = None
     """For the agent of a run: `best` or `last`, and the step at which those weights were saved."""
+    _run_folder: Path | None = None
 
     def __repr__(self) -> str:
         names = self._training_names() or "nothing known"

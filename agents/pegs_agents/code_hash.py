@@ -1,148 +1,175 @@
 """Hash a user's bonus or network, so that a run can tell when it is given another.
 
-Code is more than the lines of one function. Both hashes cover what it uses from its own module:
-other functions, classes and global values. They do not follow it into other modules.
+The hashes cover the code and whatever it refers to in the user's own modules: those in the folder
+of its file. Functions are hashed as compiled, so comments do not count, and neither does an edit
+that the running process has not imported.
 """
 
 import dis
 import hashlib
 import inspect
 import pickle
-from collections.abc import Iterator
-from functools import partial
+import sys
+from functools import cached_property, partial
+from pathlib import Path
 from types import CodeType, SimpleNamespace
 from typing import Any
+
+from pegs_agents.user_code import OUR_PACKAGES
 
 _HASH_LENGTH = 12
 
 
-def source_hash(code: Any, by_name: bool) -> str:
-    """A hash of the source, and of the constants that it uses.
+def source_hash(code: Any) -> str:
+    """A hash of its functions and classes, and of the global numbers and text that they read."""
+    return _Hasher(code, with_values=False).hash_of(_definition(code))
 
-    A closure, a partial or an object holds more than its source shows, and its hash is in angle
-    brackets. If it was found `by_name`, its module made it, so the constants in it count too.
+
+def values_hash(code: Any) -> str:
+    """A hash that also covers all other data which it holds or reads, as that is now."""
+    return _Hasher(code, with_values=True).hash_of(code)
+
+
+def is_plain(code: Any) -> bool:
+    """Whether it is a function or a class, and not a closure, a partial or an object."""
+    code = inspect.unwrap(code)
+    return inspect.isclass(code) or (inspect.isfunction(code) and not code.__closure__)
+
+
+def is_constant(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(is_constant, value))
+    return isinstance(value, str | bytes | int | float | None)
+
+
+def is_tensor(value: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def _definition(code: Any) -> Any:
+    """The function or the class behind a partial, a method or an object."""
+    code = inspect.unwrap(code)
+    if isinstance(code, partial):
+        return _definition(code.func)
+    if inspect.ismethod(code):
+        return type(code.__self__)
+    return code if _is_code(code) else type(code)
+
+
+class _Hasher(pickle.Pickler):
+    """Pickle walks the objects. Its bytes are hashed and never loaded, so they need only be equal
+    in every process for equal objects.
     """
-    texts = []
-    for part in _parts(code, with_held_values=by_name):
-        if inspect.isfunction(part):
-            texts.append(_source_of(part))
-        elif _is_constant(part):
-            texts.append(repr(part))
-    digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()[:_HASH_LENGTH]
 
-    unwrapped = inspect.unwrap(code)
-    is_plain_function = inspect.isfunction(unwrapped) and not unwrapped.__closure__
-    return digest if is_plain_function or inspect.isclass(unwrapped) else f"<{digest}>"
+    def __init__(self, code: Any, with_values: bool) -> None:
+        self._digest = hashlib.sha256()
+        super().__init__(SimpleNamespace(write=self._digest.update), protocol=4)
+        self._with_values = with_values
+        self._module = _definition(code).__module__
+        self._folder = _folder_of(self._module)
 
-
-def data_hash(code: Any) -> str | None:
-    """A hash of all the values that it holds or uses now. None if they cannot be pickled."""
-    digest = hashlib.sha256()
-    try:
-        _DataPickler(SimpleNamespace(write=digest.update)).dump(_parts(code, with_held_values=True))
-    except (pickle.PicklingError, TypeError, AttributeError, RuntimeError):
-        return None
-    return digest.hexdigest()
-
-
-class _DataPickler(pickle.Pickler):
-    """Gives equal data the same bytes in every process. They are hashed, and never loaded."""
+    def hash_of(self, value: Any) -> str:
+        self.dump(value)
+        return self._digest.hexdigest()[:_HASH_LENGTH]
 
     def persistent_id(self, value: Any) -> Any:
-        if _is_code(value):
-            return b"code"
-        if isinstance(value, str):  # Pickle writes an equal string anew, but not an identical one.
-            return value.encode(errors="backslashreplace")
+        """Bytes for the values whose own pickle depends on their address or on their order."""
+        if isinstance(value, str | bytes | tuple) and is_constant(value):
+            return ascii(value).encode()
         if isinstance(value, set | frozenset):
-            return repr(sorted(map(repr, value))).encode()
-        if hasattr(type(value), "detach"):  # A tensor's own pickle has its address.
-            return value.detach().cpu().double().numpy().tobytes()
+            return ascii(sorted(map(repr, value))).encode()
+        if is_tensor(value):
+            is_lazy = sys.modules["torch"].nn.parameter.is_lazy(value)
+            return b"lazy" if is_lazy else value.detach().cpu().double().numpy().tobytes()
         return None
 
+    def reducer_override(self, value: Any) -> Any:
+        if value is object:
+            return NotImplemented
+        description = self._description(value)
+        if description is not None:
+            return object, (), description  # As an object's state, it may refer to itself.
+        try:
+            return value.__reduce_ex__(4)
+        except Exception:  # Such as an open file or a lock.
+            return object, (), type(value).__name__
 
-def _parts(code: Any, with_held_values: bool) -> list[Any]:
-    """The code, and all that it refers to in its own module, directly or not."""
-    root = code
-    while isinstance(root, partial):
-        root = root.func
-    module = getattr(root, "__module__", None)
+    def _description(self, value: Any) -> Any:
+        """What stands for a piece of code. None for anything else."""
+        if isinstance(value, CodeType):
+            return [value.co_code, value.co_names, list(value.co_consts)]
+        if isinstance(value, partial):
+            return [value.func, value.args, value.keywords]
+        if isinstance(value, property):
+            return [value.fget]
+        if isinstance(value, cached_property):
+            return [value.func]
+        if inspect.ismethod(value) or not _is_code(value):
+            return None
+        if inspect.ismodule(value):
+            return value.__name__
+        if not self._is_users(getattr(value, "__module__", None)):
+            return getattr(value, "__qualname__", type(value).__name__)
 
-    parts = [code]
-    seen = {id(code)}
-    for part in parts:  # The list grows as more is found.
-        for other in _referred_to(part, module, with_held_values):
-            if _is_constant(other) or id(other) not in seen:
-                seen.add(id(other))
-                parts.append(other)
-    return [part for part in parts if not _is_foreign_code(part, module)]
+        if inspect.isclass(value):
+            members = [item for name, item in vars(value).items() if _is_written(name, item)]
+            return [*value.__bases__, *self._kept(members)]
+        if inspect.isfunction(value):
+            return self._description_of_function(value)
+        return [inspect.unwrap(value)]  # As under `staticmethod`, or one of Numba's decorators.
+
+    def _description_of_function(self, function: Any) -> list[Any]:
+        global_names, attribute_names = _names_read(function.__code__)
+        read = [function.__globals__.get(name) for name in global_names]
+        for module in [value for value in read if inspect.ismodule(value)]:
+            if self._is_users(module.__name__):
+                read += [vars(module).get(name) for name in attribute_names]
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+
+        held = [cell.cell_contents for cell in function.__closure__ or ()]
+        held += vars(function).values()
+        if not self._with_values:
+            held = list(filter(_is_code, held))
+        return [function.__code__, *self._kept([*read, *defaults]), *held]
+
+    def _kept(self, values: list[Any]) -> list[Any]:
+        if self._with_values:
+            return values
+        return [value for value in values if _is_code(value) or is_constant(value)]
+
+    def _is_users(self, module: str | None) -> bool:
+        if module == self._module:
+            return True
+        folder = _folder_of(module)
+        if not folder or not self._folder or str(module).partition(".")[0] in OUR_PACKAGES:
+            return False
+        return folder.is_relative_to(self._folder) and "site-packages" not in folder.parts
 
 
-def _referred_to(part: Any, module: str | None, with_held_values: bool) -> Iterator[Any]:
-    if isinstance(part, partial):
-        yield part.func
-        if with_held_values:
-            yield from (*part.args, *part.keywords.values())
-    elif inspect.ismethod(part):
-        yield from (part.__func__, part.__self__)
-    elif isinstance(part, staticmethod | classmethod):
-        yield part.__func__
-    elif isinstance(part, property):
-        yield part.fget
-    elif getattr(part, "__module__", None) != module:
-        return
-    elif inspect.isclass(part):
-        yield from part.__bases__
-        yield from (value for name, value in vars(part).items() if not _is_bookkeeping(name, value))
-    elif inspect.isfunction(part):
-        names = [name for name in _global_names(part.__code__) if name in part.__globals__]
-        yield from (part.__globals__[name] for name in names)
-        defaults = [*(part.__defaults__ or ()), *(part.__kwdefaults__ or {}).values()]
-        for value in [*defaults, *(cell.cell_contents for cell in part.__closure__ or ())]:
-            if with_held_values or inspect.isfunction(value):
-                yield value
-    elif hasattr(part, "__wrapped__"):  # As by Numba's decorators.
-        yield part.__wrapped__
-    else:
-        yield type(part)
-        if with_held_values:
-            yield from getattr(part, "__dict__", {}).values()
-
-
-def _global_names(code: CodeType) -> list[str]:
-    """Those that a function reads, also in its comprehensions and inner functions."""
-    names = [each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"]
+def _names_read(code: CodeType) -> tuple[list[str], list[str]]:
+    """The globals that a function reads and the attributes that it names, in inner code too."""
+    global_names = [op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL"]
+    attribute_names = list(code.co_names)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            names += _global_names(constant)
-    return list(dict.fromkeys(names))
+            inner_globals, inner_attributes = _names_read(constant)
+            global_names += inner_globals
+            attribute_names += inner_attributes
+    return global_names, attribute_names
 
 
-def _source_of(function: Any) -> str:
-    try:
-        return inspect.getsource(function.__code__).strip()
-    except OSError:  # It was typed at a prompt.
-        constants = [value for value in function.__code__.co_consts if _is_constant(value)]
-        return repr((function.__code__.co_code, function.__code__.co_names, constants))
-
-
-def _is_constant(value: Any) -> bool:
-    if isinstance(value, tuple):
-        return all(map(_is_constant, value))
-    return isinstance(value, str | int | float | None)
-
-
-def _is_bookkeeping(name: str, value: Any) -> bool:
-    """Whether Python put this in a class, as it does `__module__`."""
-    return name == "_abc_impl" or (name.startswith("__") and not inspect.isfunction(value))
-
-
-def _is_foreign_code(part: Any, module: str | None) -> bool:
-    if isinstance(part, partial | staticmethod | classmethod | property):
-        return True  # What it wraps is a part of its own.
-    return _is_code(part) and getattr(part, "__module__", None) != module
+def _folder_of(module: str | None) -> Path | None:
+    file = getattr(sys.modules.get(str(module)), "__file__", None)
+    return Path(file).resolve().parent if file else None
 
 
 def _is_code(value: Any) -> bool:
     if inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value):
         return True
-    return hasattr(value, "__wrapped__")
+    return isinstance(value, property | cached_property) or hasattr(value, "__wrapped__")
+
+
+def _is_written(name: str, member: Any) -> bool:
+    """Whether a class's author wrote this member. Python adds others, such as `__module__`."""
+    return not name.startswith("__") or inspect.isfunction(member)

@@ -15,7 +15,7 @@ from jumping_pegs.utils.files import user_path
 
 _DOTTED_NAME = r"\w+(?:\.\w+)*"
 _REFERENCE = re.compile(rf"(.+\.py|{_DOTTED_NAME}):({_DOTTED_NAME})")
-_OUR_PACKAGES = ("jumping_pegs", "pegs_agents", "pegs_experiments")
+OUR_PACKAGES = ("jumping_pegs", "pegs_agents", "pegs_experiments")
 _user_packages: set[str] = set()
 
 
@@ -65,7 +65,7 @@ def name_of(code: object) -> str:
 def require_parameters(
     what: str, code: object, parameters: Sequence[str], optional: str | None = None
 ) -> None:
-    """Refuse code that cannot be called with these arguments, and `optional` if it has that."""
+    """Refuse code that cannot be called with these arguments. It may also take `optional`."""
     try:
         signature = inspect.signature(code)  # type: ignore[arg-type]
         keywords = {name: None for name in signature.parameters if name == optional}
@@ -77,7 +77,7 @@ def require_parameters(
 def note_user_module(name: str) -> None:
     """From now on, count this module's whole package as the user's code, unless it is ours."""
     package = _package_of(name)
-    if package not in _OUR_PACKAGES:
+    if package not in OUR_PACKAGES:
         _user_packages.add(package)
 
 

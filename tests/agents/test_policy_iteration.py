@@ -123,7 +123,7 @@ def test_a_claim_that_bfs_does_not_confirm_does_not_stop_the_run(tmp_path, monke
     flags = ["--algo", "value", "--value-steps", 0, "--steps", 9000, "--early-stop"]
     said = pegs("train", "3-3", *flags, "--out", "run").out
     assert "every board:" not in said
-    assert "The learner's own test was wrong" in said
+    assert "The learner claimed to have converged" in said
     assert "Reached the step budget" in said
     assert Run(tmp_path / "run").progress().confirmation["optimal"] < 140
 

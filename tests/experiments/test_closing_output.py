@@ -21,7 +21,7 @@ def test_shuffled_starts_end_optimal_from_every_board_and_both_checks_are_named(
     first, second, *_ = closing_lines(pegs, f"3-3 --starts shuffled {algo}")
     assert first.startswith("Optimal from every board: BFS confirms")
     assert first.endswith("all 140 solvable boards of 3-3.")
-    assert "no board can be improved" in second
+    assert "no board left to improve" in second
     assert pegs("evaluate", "run", "--starts", "all", "--require-optimal").status == 0
 
     found = pegs("train", "--resume", "run", "--json").json
@@ -45,7 +45,7 @@ def test_an_optimal_sample_is_not_taken_for_every_board(pegs):
     (result,) = evaluate("run", starts="all")
     assert result.scrambled.optimal_rate < 1
     assert lines[0].startswith(f"Optimal from {percent(result.scrambled.optimal_rate)} of all 630")
-    assert lines[2].startswith("Stopped early, since the boards of its evaluations")
+    assert lines[2].startswith("Stopped early, having played optimally")
     assert not re.search("Optimal (on|from) every", "\n".join(lines))
 
 

@@ -1,7 +1,6 @@
 """A user's bonus is known by its source and a network by its outputs. Both resume exactly."""
 
 import json
-import linecache
 import math
 import sys
 from functools import partial
@@ -31,10 +30,14 @@ import numpy as np
 from torch import nn
 
 SCALE = 0.1
+CONFIG = {"weight": np.array([3.0])}
 def helper(boards):
     return [SCALE * 1 for _ in boards]
 def f(boards, actions, next_boards, terminated):
     return helper(boards)
+def configured(boards, *_):
+    return TERMS[0](boards) * CONFIG["weight"]
+TERMS = [helper]
 def scaled(scale, boards, *_):
     return np.full(len(boards), scale)
 bound = partial(scaled, 0.25)
@@ -53,7 +56,6 @@ def write_mine(old="", new=""):
     assert old in MINE
     Path("mine.py").write_text(MINE.replace(old, new) if old else MINE)
     sys.modules.pop("mine", None)
-    linecache.clearcache()
 
 
 @pytest.fixture(autouse=True)
@@ -67,27 +69,63 @@ def methods(pegs, *arguments):
 
 
 @pytest.mark.parametrize(
-    ("name", "old", "new"),
+    ("function", "old", "new", "name"),
     [
-        ("f", "return helper(boards)", "return helper(next_boards)"),
-        ("f", "SCALE * 1", "SCALE * 2"),
-        ("f", "SCALE = 0.1", "SCALE = 0.2"),
-        ("bound", "0.25", "0.5"),
+        ("f", "return helper(boards)", "return helper(next_boards)", "mine"),
+        ("f", "SCALE * 1", "SCALE * 2", "mine"),
+        ("f", "SCALE = 0.1", "SCALE = 0.2", "mine"),
+        ("configured", "3.0", "4.0", None),
+        ("configured", "SCALE * 1", "SCALE * 2", None),
+        ("bound", "0.25", "0.5", None),
     ],
 )
-def test_an_edited_bonus_is_another_method_and_cannot_resume(name, old, new, pegs):
+def test_an_edited_bonus_is_another_method_and_cannot_resume(function, old, new, name, pegs):
+    bonus = f"mine.py:{function}"
     write_mine()
-    run("runs/0", bonus=f"mine.py:{name}", name="mine")
+    run("runs/0", bonus=bonus, name=name)
     write_mine(old, new)
-    run("runs/1", bonus=f"mine.py:{name}", name="mine", seed=1)
+    run("runs/1", bonus=bonus, name=name, seed=1)
     assert methods(pegs) == 2
-    assert pegs("train", "--resume", "runs/0", "--bonus", f"mine.py:{name}").refused("has changed")
+    assert pegs("train", "--resume", "runs/0", "--bonus", bonus).refused("undo the change")
+
+
+def test_the_code_that_runs_is_hashed_and_not_the_file_as_it_is_now(pegs):
+    write_mine()
+    run("runs/0", bonus="mine:f")
+    Path("mine.py").write_text(MINE.replace("SCALE * 1", "SCALE * 5"))
+    run("runs/1", bonus="mine:f", seed=1)
+    assert methods(pegs) == 1
+
+    del sys.modules["mine"]
+    run("runs/2", bonus="mine:f", seed=2)
+    summary = pegs("report", "runs", "--on", "2-2", "--json").json["summary"]
+    assert ["hash(mine:f)=" in row["experiment"] for row in summary] == [True, True]
+
+
+def test_an_edit_in_a_helper_module_counts(pegs):
+    Path("outer.py").write_text("import mine\ndef g(boards, *_):\n    return mine.helper(boards)")
+    write_mine()
+    run("run", bonus="outer:g")
+    write_mine("SCALE * 1", "SCALE * 2")
+    del sys.modules["outer"]
+    assert pegs("train", "--resume", "run", "--bonus", "outer:g").refused("other code")
+
+
+def test_a_bonus_may_write_to_an_open_file(tmp_path):
+    with (tmp_path / "log").open("w") as log:
+
+        def bonus(boards, *_):
+            print("step", file=log)
+            return np.zeros(len(boards))
+
+        assert resume(run(tmp_path / "run", bonus=bonus), steps=4096, bonus=bonus).steps == 4096
 
 
 def test_an_edit_elsewhere_in_the_file_changes_nothing(pegs):
     write_mine()
     run("runs/0", bonus="mine.py:f")
     write_mine("nn.ReLU()", "nn.Tanh()")
+    Path("mine.py").write_text("# Moved down.\n" + Path("mine.py").read_text())
     run("runs/1", bonus="mine.py:f", seed=1)
     assert methods(pegs) == 1
     assert resume("runs/0", bonus="mine:f", steps=4096).steps == 4096
@@ -126,11 +164,25 @@ def test_another_network_of_the_same_name_is_refused(algo, old, new, pegs):
     assert methods(pegs) == methods(pegs, "--network", "mine.py:net") == 2
 
 
-def test_a_network_that_was_only_rewritten_is_accepted(pegs):
+def test_an_edited_network_with_the_same_outputs_plays_but_does_not_resume(pegs):
     write_mine()
     run("run", "dqn", steps=0, network="mine.py:net")
-    write_mine("nn.ReLU()", "nn.LeakyReLU(0.0)")
-    assert resume("run", network="mine.py:net", steps=2048).steps == 2048
+    write_mine("nn.ReLU()", "nn.Sequential(nn.ReLU(), nn.Dropout(0.5))")
+    assert pegs("evaluate", "run", "--network", "mine.py:net").status == 0
+    assert pegs("train", "--resume", "run", "--network", "mine.py:net").refused("other code")
+
+
+def test_init_on_a_board_of_another_size_does_not_blame_the_code(pegs):
+    write_mine()
+    run("run", "dqn", steps=0, network="mine.py:net")
+    assert pegs("train", "3-3", "--init", "run", "--network", "mine:net").refused(
+        "do not fit: this"
+    )
+
+
+def test_the_actor_and_the_critic_begin_with_different_weights():
+    weights = learner_of("ppo", Transposed).weights()
+    assert not np.array_equal(weights["module.first"], weights["critic.module.first"])
 
 
 def test_a_run_without_hashes_and_probes_opens_and_resumes(pegs):
@@ -141,7 +193,7 @@ def test_a_run_without_hashes_and_probes_opens_and_resumes(pegs):
     del record["config"]["code_hashes"]
     (folder / "run.json").write_text(json.dumps(record | {"format": 3}))
     tree = load_tree(folder / "last.npz", "weights", "progress", "learner", "diagnostics")
-    del tree["learner"]["bonus_data_hash"]
+    del tree["learner"]["bonus_is_stateful"]
     del tree["weights"]["probe.observations"], tree["weights"]["probe.outputs"]
     save_tree(folder / "last.npz", tree)
 
@@ -269,7 +321,6 @@ def constant(value, boards, *_):
     [
         (Forgetful, Forgetful),
         (forgetful_closure(), forgetful_closure()),
-        (partial(constant, 0.1), partial(constant, 0.2)),
     ],
 )
 def test_a_bonus_that_no_longer_holds_what_it_held_cannot_resume(pair, tmp_path):
@@ -279,6 +330,32 @@ def test_a_bonus_that_no_longer_holds_what_it_held_cannot_resume(pair, tmp_path)
     with pytest.raises(PegsError, match=r"needs state\(\) and restore"):
         resume(tmp_path, steps=4096, bonus=second)
     assert weights_of(tmp_path) == before
+
+
+class Scaled:
+    def __init__(self, scale):
+        self.scale = scale
+        self.calls = 0
+
+    def __call__(self, boards, *_):
+        self.calls += 1
+        return np.full(len(boards), self.scale / self.calls)
+
+    def state(self):
+        return self.calls
+
+    def restore(self, state):
+        self.calls = state
+
+
+@pytest.mark.parametrize("make", [Scaled, partial(partial, constant)])
+def test_an_object_or_a_partial_resumes_only_with_its_own_arguments(make, tmp_path):
+    first = make(1)
+    run(tmp_path, bonus=first)
+    with pytest.raises(PegsError, match=r"other values|had scale = 1"):
+        resume(tmp_path, steps=4096, bonus=make(100))
+    assert resume(tmp_path, steps=4096, bonus=first).steps == 4096
+    assert resume(tmp_path, steps=6144, bonus=make(1)).steps == 6144
 
 
 @pytest.mark.slow

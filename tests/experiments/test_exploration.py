@@ -149,7 +149,7 @@ def test_lambdas_are_one_method_only_under_a_name_and_with_one_source(small_budg
     assert benchmark("runs", "explore", name="zeros").comparable
 
     train(puzzles="5-5", out="runs/c", bonus=second, **TABLE)
-    with pytest.raises(PegsError, match="differ in code_hashes"):
+    with pytest.raises(PegsError, match="differ in their bonus's or network's code"):
         benchmark("runs", "explore", name="zeros")
 
 

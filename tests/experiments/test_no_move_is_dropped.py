@@ -72,6 +72,11 @@ def test_a_solution_whose_hole_reaches_both_ends_is_solved(mark):
         "Answer: 0 2\n0 1\n2 0\n1 2",
         "Answer: 0 2\nfrom,to\n0,1\n2,0\n1,2",
         "Answer: W\nB\nW",
+        "Answer: white\nB\nW",
+        "Answer: [0] -> [1]\n2 0\n1 2",
+        "Answer: W from cell 0 into cell 1\n2 0\n1 2",
+        "Answer: _WB\n2 0\n1 2",
+        "Answer: 0-1-2-0\n1 2",
         "0 1\n2 0\n1 2\n1-1: 3 moves, by hand.\n2 1",
         "moves = [[1,0,1],[2,2,0],[3,1,2]]",
         "[(1,0,1), (2,2,0), (3,1,2)]",
@@ -84,13 +89,27 @@ def test_these_are_unreadable(text):
 
 
 @pytest.mark.parametrize(
-    "title", ["My solution", "Solution of 2-1", "2-1 puzzle, saved 2026-03-01 10:15", "In 5 moves"]
+    "title",
+    [
+        "My solution",
+        "Solution of 2-1",
+        "2-1 puzzle, saved 2026-03-01 10:15",
+        "In 5 moves",
+        "Attempt 1",
+        "Llama-3-70B",
+        "Solution for n=2",
+    ],
 )
 @pytest.mark.parametrize("form", ["pairs", "sources"])
 def test_a_title_without_a_move_makes_no_difference(title, form):
     moves = solve("2-1").solution
     lines = [f"{source} {target}" if form == "pairs" else str(source) for source, target in moves]
     assert check("2-1", "\n".join([title, *lines])).solved
+
+
+def test_a_move_that_is_spelt_like_the_puzzles_name_is_no_title():
+    with pytest.raises(PegsError, match="may be a title or a move"):
+        check("3-2", "Answer: 3-2\n2-3\n4-2")
 
 
 def test_the_holes_places_and_a_negative_hole_get_their_cause(pegs):
@@ -104,6 +123,9 @@ def test_a_table_of_boards_may_have_line_breaks_in_its_other_cells(tmp_path):
     file = tmp_path / "boards.csv"
     file.write_text('note,board\n"line\n\none",WW_BB\n\n# My comment\nplain,W_WBB\n')
     assert read_boards(file) == ["WW_BB", "W_WBB"]
+
+    file.write_text('note,board\n"\nsecond",WB_WB\nx,BW_WB\n')
+    assert read_boards(file) == ["WB_WB", "BW_WB"]
 
     file.write_text('note,board\n"two\nlines",WW_BB\nbad,WWWBB\n')
     with pytest.raises(PegsError, match="line 4"):

@@ -97,7 +97,9 @@ def test_each_save_method_follows_the_rule(name, run):
 def test_the_users_code_and_puzzle_are_kept(pegs):
     Path("mine.py").write_text("policy = lambda observation, mask: mask.argmax()")
     Path("p.toml").write_text('start = "W_B"')
-    assert pegs("evaluate", "mine.py:policy", "2-2", "--csv", "mine.py").refused("would be lost")
+    assert pegs("evaluate", "mine.py:policy", "2-2", "--csv", "mine.py").refused("an input")
+    for policy in ("mine.py:policy", "mine:policy"):
+        assert pegs("evaluate", policy, "2-2", "--csv", "mine.py", "--force").refused("an input")
     assert pegs("report", "exact", "--on", "p.toml", "--out", "p.toml").refused("an input")
 
 

@@ -182,6 +182,15 @@ def test_a_worker_that_lacks_the_users_code_says_that_it_needs_it(tmp_path):
     assert error.endswith("each worker needs that code, under the same name")
 
 
+def test_a_stored_run_keeps_a_folder_that_has_lost_part_of_its_name(tmp_path):
+    config = make_config(algo="q-table", puzzles="1-1", name="ε-greedy").model_dump(mode="json")
+    entry = {"name": "greedy-seed0", "status": "done", "error": None, "config": config}
+    record.write_entries(tmp_path, [entry])
+    text = 'algo = "q-table"\npuzzles = "1-1"\nname = "ε-greedy"\n[grid]\nseed = [0, 1]'
+    (tmp_path / "s.toml").write_text(text, "utf-8")
+    assert list(read_plan(tmp_path / "s.toml", tmp_path)) == ["greedy-seed0", "ε-greedy-seed1"]
+
+
 def test_a_workers_files_stay_inside_their_run(tmp_path):
     with pytest.raises(PegsError, match="outside"):
         remote.unpack({"../escaped": b""}, tmp_path / "run")

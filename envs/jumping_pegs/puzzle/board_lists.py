@@ -80,7 +80,8 @@ def _board_column(all_lines: list[_NumberedLine], path: Path) -> list[_NumberedL
     for number, line in lines[:_LINES_SEARCHED_FOR_HEADER]:
         if header := _find_board_heading(line):
             try:
-                return _read_column(all_lines[number:], *header)
+                rows = [line for line in all_lines if line[0] > number]
+                return _read_column(rows, *header)
             except csv.Error as error:
                 raise PegsError(f"{path} is not valid CSV: {error}") from None
         if HOLE in line:
@@ -107,6 +108,6 @@ def _read_column(lines: list[_NumberedLine], delimiter: str, column: int) -> lis
         row = next(reader)
         if reader.line_num > len(lines):
             raise csv.Error(f"a quote on line {number} is never closed")
-        if _has_content(line):
+        if any(map(str.strip, row)) and not _COMMENT.match(line):
             cells.append((number, row[column] if column < len(row) else ""))
     return cells

@@ -41,7 +41,12 @@ _PAIR = re.compile(
     r"(?P<source>[0-9]{1,9}+)(?P<mark>[\s'\"]*+(?:->|to|[-,;>|])?[\s'\"]*+)"
     r"(?P<target>[0-9]{1,9}+)"
 )
-_DATE_OR_TIME = re.compile(r"[0-9]++([-/.])[0-9]++\1[0-9]++|[0-9]++(?::[0-9]{2})++")
+_NUMBERS_THAT_ARE_NO_CELLS = re.compile(
+    r"(?i)[0-9]{4}([-/.])[0-9]++\1[0-9]++|[0-9]++([-/.])[0-9]++\2[0-9]{2,4}"  # A date,
+    r"|[0-9]++(?::[0-9]{2})++"  # a time,
+    r"|\b[a-z]{3,}+[-0-9][-.\w]*+"  # a model's name,
+    r"|[0-9]++ (?:moves|steps)|(?:attempt |run |sample |[mn] ?= ?)[0-9]++"  # or a count.
+)
 _MOST_WORDS_IN_A_TITLE = 40
 _PUNCTUATION = re.compile(r"""(?:->|[\s,;:|'"\[\]()]|\.$)++""")
 
@@ -80,40 +85,53 @@ def read_lines(lines: list[Line], puzzle: Puzzle, forms: Sequence[str], first_ce
     if "pairs" in forms:
         for index, line in enumerate(lines[: len(titles) + 1]):
             if header := read_header(line.text):
-                require_no_moves(titles[:index], puzzle, "pairs")
+                _require_no_moves(titles[:index], [], puzzle, "pairs")
                 return _read_table(header, lines[index:], first_cell)
         if titles:
             require_no_half_header(*titles[-1])
 
-    reading = _read_steps(lines[len(titles) :], puzzle, forms, first_cell)
-    require_no_moves(titles, puzzle, reading.form)
+    body = lines[len(titles) :]
+    reading = _read_steps(body, puzzle, forms, first_cell)
+    _require_no_moves(titles, body, puzzle, reading.form)
     if titles and reading.form in ("sources", "pegs") and len(reading.moves) == 1:
         raise _cannot_read(titles[-1])  # It is prose that ends in a number.
     return reading
 
 
-def require_no_moves(lines: list[Line], puzzle: Puzzle, form: str) -> None:
-    """Refuse to pass over a line that holds a move, in pairs or in the form of the answer."""
-    for line in lines:
-        text = _DATE_OR_TIME.sub(" ", line.text).replace(str(puzzle), " ")
-        words = _items(colour_names(text))
-        holds_move = any(pair["source"] != pair["target"] for pair in _PAIR.finditer(text))
+def _require_no_moves(titles: list[Line], body: list[Line], puzzle: Puzzle, form: str) -> None:
+    """Refuse to pass over a title that holds a move: a pair, a board, or one in the body's form."""
+    writes_dashes = any(re.search("[0-9]-[0-9]", line.text) for line in body)
+    for title in titles:
+        text = _NUMBERS_THAT_ARE_NO_CELLS.sub(" ", title.text)
+        if not writes_dashes:  # Otherwise a name such as 3-2 may be a move.
+            text = text.replace(str(puzzle), " ")
+        words = _items(text)
+        bare_text = _WORDS_OF_A_STEP.sub(" ", re.sub(r"[\[\]]|\bin(?=to\b)", "", text))
+
+        pairs = _PAIR.finditer(bare_text)
+        holds_move = any(pair["source"] != pair["target"] for pair in pairs)
+        holds_move |= _holds_another_board(text, puzzle)
         if form == "sources":
-            numbers = re.findall(r"\b[0-9]{1,9}\b(?! moves)", text)
+            numbers = re.findall(r"\b[0-9]{1,9}\b", text)
             holds_move |= any(int(number) <= puzzle.cells for number in numbers)
         elif form == "pegs":
-            holds_move |= any(word.rstrip(".") in list(puzzle.colours) for word in words)
-        elif form == "boards":
-            holds_move |= _holds_another_board(text, puzzle)
+            names = [word[0] if re.fullmatch(COLOUR_WORD, word.lower()) else word for word in words]
+            holds_move |= any(colour_names(name) in list(puzzle.colours) for name in names)
         if holds_move:
-            raise _cannot_read(line)
+            raise PegsError(
+                f"line {title.number}, {quoted(title.text)}, may be a title or a move; give only "
+                f"moves, or write {ASKED_FORM}"
+            )
 
 
 def _holds_another_board(text: str, puzzle: Puzzle) -> bool:
     """Whether some words in a row spell a board, other than the start and the goal."""
     words = _items(text)[:_MOST_WORDS_IN_A_TITLE]
     for first, last in combinations(range(len(words) + 1), 2):
-        for board in _boards_in(Line(0, " ".join(words[first:last])), puzzle):
+        marks = "".join(words[first:last])
+        if len(marks) > len(puzzle.start):
+            continue
+        for board in _boards_in(Line(0, marks), puzzle):
             if puzzle.decode(board) not in (puzzle.start, puzzle.goal):
                 return True
     return False
@@ -292,7 +310,9 @@ def _read_sources(lines: list[Line], puzzle: Puzzle, first_cell: int) -> _Moves:
     cells = [int(number) - first_cell for number in numbers]
     moves, fault = _play_movers(puzzle, cells, "cell")
     if cells[0] in range(puzzle.cells) and puzzle.encode(puzzle.start)[cells[0]] == 0:
-        fault = f"cell {cells[0]} is the hole; if these are the hole's places, leave out the first"
+        fault = (
+            f"cell {cells[0]} is the hole; if these are the hole's positions, leave out the first"
+        )
     return moves, fault
 
 

@@ -1,8 +1,8 @@
 """The one rule for which files an output may replace. It never looks inside a file.
 
 A *view* can be made again: CSV, HTML, a picture, Markdown or LaTeX. It may replace a file that has
-its own ending and is in no run's folder. All else is a *record*, and replacing one needs `force`.
-Not even that replaces an input of the command, or one of the files that make up a run or a sweep.
+its own extension and is in no run's folder. All else is a *record*, and replacing one needs
+`force`. Not even that replaces an input of the command, or the files of a run or a sweep.
 """
 
 import os
@@ -14,7 +14,7 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import user_path
 from jumping_pegs.utils.run_layout import is_run, require_not_a_runs
 
-# The kinds of output, each as the endings of the files that it may replace.
+# The kinds of output, each as the extensions of the files that it may replace.
 CSV = (".csv",)
 HTML = (".html", ".htm")
 PICTURE = (".png", ".svg", ".pdf", ".gif")
@@ -35,7 +35,7 @@ def output_path(
 
     Args:
         file: the path as the user gave it.
-        kind: `RECORD`, or the endings of a view.
+        kind: `RECORD`, or the extensions of a view.
         force: whether it may replace a record.
         inputs: arguments that may name files which the command reads. `-` is standard input.
     """

@@ -231,14 +231,16 @@ class Entry:
     @property
     def why_not_comparable(self) -> str | None:
         """Why `score` may not stand beside other scores of this track, or None if it may."""
+        if self.track.training and self.training:
+            takes_env_settings = "reward" in self.training.config
+            if not takes_env_settings:
+                return NO_EPISODES
+        if self.broken_rule:
+            return self.broken_rule
         if self.track.quick:
             return "quick mode plays only a few small boards"
         if self.track.validation:
             return "these are the validation boards"
-        if self.track.training and self.training and "reward" not in self.training.config:
-            return NO_EPISODES
-        if self.broken_rule:
-            return self.broken_rule
         if self.trained_outside:
             first, *others = self.trained_outside
             more = f" and {len(others)} more" if others else ""

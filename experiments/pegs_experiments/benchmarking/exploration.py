@@ -27,7 +27,11 @@ from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.runs.config import PUZZLE_KEYS, Config, make_config
 from pegs_experiments.runs.folder import TRACKED, Run
-from pegs_experiments.runs.methods import INCIDENTAL_KEYS, holds_more_than_its_source
+from pegs_experiments.runs.methods import (
+    INCIDENTAL_KEYS,
+    holds_more_than_its_source,
+    with_source_hashes_only,
+)
 from pegs_experiments.runs.metrics import read_metrics
 
 _ROOM_FOR_LAST_ROUND = 1.05
@@ -248,18 +252,24 @@ def _method(run: Run) -> dict[str, Any]:
 
 def _require_one_method(runs: list[Run], name: str | None) -> None:
     for run in runs[1:]:
-        ours, theirs = _method(runs[0]), _method(run)
-        differing = [key for key in ours | theirs if ours.get(key) != theirs.get(key)]
-        if differing:
+        first_method = _method(runs[0])
+        method = _method(run)
+        if name is not None or run.config.name is not None:
+            first_method = with_source_hashes_only(first_method)
+            method = with_source_hashes_only(method)
+        elif holds_more_than_its_source(method):
             raise PegsError(
-                f"{runs[0].folder} and {run.folder} differ in {differing[0]}; an entry is one "
-                "method, with the same settings on every row"
+                f"the code of {run.folder} is a lambda, a closure, a partial or an object, so give "
+                "the entry a name to say that its runs are one method"
             )
-        if name is None and run.config.name is None and holds_more_than_its_source(ours):
-            raise PegsError(
-                f"the code of {run.folder} may hold values that no run records, so give the entry "
-                "a name to say that its runs are one method"
-            )
+
+        for key in first_method | method:
+            if first_method.get(key) != method.get(key):
+                difference = "their bonus's or network's code" if key == "code_hashes" else key
+                raise PegsError(
+                    f"{runs[0].folder} and {run.folder} differ in {difference}; an entry is one "
+                    "method, with the same settings on every row"
+                )
 
 
 def _score(run: Run, code: dict[str, Any]) -> _Scored:

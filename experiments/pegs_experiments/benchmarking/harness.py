@@ -10,6 +10,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import printable, user_path
+from jumping_pegs.utils.run_layout import LAST
 from pegs_agents.agent import Agent, is_among
 from pegs_agents.planners.beam import Beam
 from pegs_agents.planners.choice import choose_search
@@ -178,8 +179,14 @@ def benchmark(
         training=_training_of(run) if run else None,
         notes=notes,
         is_named=is_named,
-        broken_rule=UNFINISHED if run and not run.progress().finished else None,
+        broken_rule=UNFINISHED if _is_unfinished(player) else None,
     )
+
+
+def _is_unfinished(agent: Agent) -> bool:
+    """Whether it was loaded from a run that has not reached its end."""
+    folder = agent._run_folder
+    return folder is not None and (folder / LAST).exists() and not Run(folder).progress().finished
 
 
 def _on_games_past_budget(sizes: list[SizeScore], track: Track) -> list[str]:

@@ -51,7 +51,8 @@ def benchmark(
     code: dict[str, Any],
 ) -> None:
     """Score an agent, a file of move lists or a folder of runs on a frozen track."""
-    outputs = Outputs([(save, RECORD)], [agent], force=force, stdout_taken=json)
+    inputs = [agent, *map(str, code.values())]
+    outputs = Outputs([(save, RECORD)], inputs, force=force, stdout_taken=json)
 
     with showing_progress():
         entry = pegs_experiments.benchmark(

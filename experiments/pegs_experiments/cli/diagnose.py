@@ -38,7 +38,8 @@ def diagnose(
     code: dict[str, Any],
 ) -> None:
     """Compute an agent's exact expected return, and how far its values are from the truth."""
-    outputs = Outputs([(csv, CSV)], [puzzle], force=force, stdout_taken=json)
+    inputs = [run, puzzle, *map(str, code.values())]
+    outputs = Outputs([(csv, CSV)], inputs, force=force, stdout_taken=json)
     posed = load_puzzle(puzzle, **rules).starting_from(board)
     with showing_progress():
         agent = load_agent(run, weights=weights, device=device, **code)

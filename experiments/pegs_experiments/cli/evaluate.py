@@ -69,7 +69,7 @@ def evaluate(
     """Compare an agent's move counts with BFS and the formulas."""
     wanted_starts = None if starts is None else read_starts(starts, ["all"], takes_count=True)
     search = choose_search(beam, astar, max_nodes)
-    inputs = [starts, *(puzzles or ())]
+    inputs = [run, starts, *(puzzles or ()), *map(str, code.values())]
     outputs = Outputs([(csv, CSV), (save, RECORD)], inputs, force=force, stdout_taken=json)
     if save:
         saved_name = checked_name(printable(run) if name is None else name)

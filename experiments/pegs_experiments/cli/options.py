@@ -31,7 +31,7 @@ Prove = Annotated[
     bool, Option("--prove", help="Prove the fewest moves on classic rows of up to 201 cells.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
-Force = Annotated[bool, Option("--force", help="Let an output replace a file that it would keep.")]
+Force = Annotated[bool, Option("--force", help="Overwrite existing output files.")]
 Beam = Annotated[int | None, Option(metavar="W", help="Let a value agent search with this width.")]
 AStar = Annotated[
     float | None,

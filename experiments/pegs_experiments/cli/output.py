@@ -85,7 +85,7 @@ class Outputs:
 
         self._kinds = {path: kind for path, kind in files if path and path != STDOUT}
         self._force = force
-        given_inputs = [source for source in inputs if source]
+        given_inputs = [file for source in inputs if source for file in _files_named(source)]
         real_paths = set()
         for path in wanted:
             if path != STDOUT:
@@ -107,6 +107,12 @@ class Outputs:
         # Another command may have made the file in the meantime.
         write_bytes(output_path(path, self._kinds[path], force=self._force), data)
         print(f"Wrote {path}", file=sys.stderr if self._stdout_has_data else sys.stdout)
+
+
+def _files_named(argument: Path | str) -> list[Path | str]:
+    """The argument itself and, if it is `MODULE:NAME` or `FILE.py:NAME`, the file of that code."""
+    location, colon, _ = str(argument).rpartition(":")
+    return [argument, location, f"{location}.py"] if colon else [argument]
 
 
 def picture_format(path: Path | None) -> str:

@@ -90,7 +90,8 @@ def report(
     """Compare runs with each other and with the optimum, on one self-contained HTML page."""
     csv_paths = _csv_paths(csv, with_benchmark=any(map(entry_files, runs)))
     kinds = [(out, HTML), (plot, PICTURE), *((path, CSV) for path in csv_paths.values())]
-    outputs = Outputs(kinds, [*runs, *(on or [])], force=force, stdout_taken=json)
+    inputs = [*runs, *(on or []), *map(str, code.values())]
+    outputs = Outputs(kinds, inputs, force=force, stdout_taken=json)
     ranked = leaderboards(read_entries(runs))
     plot_format = picture_format(plot)
     if curves and not plot:

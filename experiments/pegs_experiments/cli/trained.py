@@ -117,7 +117,7 @@ def _ending(run: Run, trained: Trained) -> str:
         return "Converged"
     if start_kind(run.config) == "standard" and not run.config.has_slips:
         return "Optimal on every training puzzle from the standard start"
-    return "Stopped early, since the boards of its evaluations were optimal,"
+    return "Stopped early, having played optimally in its evaluations,"
 
 
 def _verdict_lines(run: Run, trained: Trained, given: dict[str, Any]) -> list[str]:
@@ -137,14 +137,19 @@ def _verdict_lines(run: Run, trained: Trained, given: dict[str, Any]) -> list[st
 
     progress = run.progress()
     if progress.is_confirmed:
-        lines.append("The learner's own test agrees: no board can be improved.")
+        lines.append("Without BFS, the learner had found no board left to improve.")
     elif progress.confirmation:
         optimal = f"{progress.confirmation['optimal']:,} of {progress.confirmation['boards']:,}"
-        lines.append(f"The learner's own test was wrong: BFS found only {optimal} boards optimal.")
+        lines.append(
+            f"The learner claimed to have converged, but was optimal from {optimal} boards."
+        )
 
-    # With slips, the shortest way need not be the best one.
-    if verdict and (verdict.solved < verdict.boards if config.has_slips else verdict.falls_short):
-        lines.append(_advice_on_starts(config, trained))
+    if verdict:
+        falls_short = verdict.falls_short
+        if config.has_slips:  # The shortest way need not be the best one then.
+            falls_short = verdict.solved < verdict.boards
+        if falls_short:
+            lines.append(_advice_on_starts(config, trained))
     return lines
 
 
@@ -221,7 +226,7 @@ def _advice_on_starts(config: Config, trained: Trained) -> str:
 
 
 def _larger_budget(config: Config, trained: Trained) -> str:
-    """A new run, since a resumed one would keep its fallen learning rate."""
+    """A new run, since a resumed one would keep its decayed learning rate."""
     steps = max(2 * trained.steps, _usual_steps(config))
     return f"Try a new run with a larger budget: --steps {steps} --early-stop"
 

@@ -62,7 +62,9 @@ def collect(
         found = _read_sources(sources, code or {}, "last")
     for key in TO_PLAY:
         if key in (code or {}) and not any(key in run.code_named for run in found):
-            raise PegsError(f"none of these runs was trained with that {key}; it is another {key}")
+            raise PegsError(
+                f"none of these runs needs that {key}, or they had another {key} of its name"
+            )
     experiments = group(found)
     runs = [run for experiment in experiments for run in experiment.seeds]
 

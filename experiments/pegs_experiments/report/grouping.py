@@ -245,6 +245,9 @@ def _label_settings(runs: list[ReportedRun]) -> dict[str, Any]:
         values = dict.fromkeys(run.config.budget[key] for run in runs)
         if len(values) > 1:
             settings[key] = "/".join(str(value) for value in values)
+    for key in config.code_hashes.keys() & settings.keys():
+        # Shown only beside a method with other code under the same name.
+        settings[f"hash({settings[key]})"] = config.code_hashes[key]
     return settings | getattr(config, "settings", {})
 
 

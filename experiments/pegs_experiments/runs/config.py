@@ -26,7 +26,7 @@ from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_agents.settings import Settings
 from pegs_agents.user_code import OtherCodeError
 from pegs_experiments.formatting import command_line
-from pegs_experiments.runs.own_code import TO_TRAIN, code_hashes, loaded, with_names
+from pegs_experiments.runs.own_code import TO_TRAIN, VALUES, code_hashes, loaded, with_names
 
 PUZZLE_KEYS = ("puzzles", "up_to", "family")
 BUDGET_KEYS = ("steps", "minutes", "early_stop")
@@ -68,7 +68,7 @@ class Config(Settings):
     trained_before: list[dict[str, Any]] = Field(default_factory=list)
     """The puzzles on which those weights were trained. They are never called held out."""
     code_hashes: dict[str, str] = Field(default_factory=dict)
-    """By setting, the hash of the user's bonus or network. Runs before format 4 have none."""
+    """The hashes of the user's bonus or network. Runs before format 4 have none."""
     steps: int | None = Field(
         None, ge=0, le=10**15, description="The run's total steps. Turns early stopping off."
     )
@@ -107,13 +107,15 @@ class Config(Settings):
         """
         return self.model_extra or self.env_options()
 
-    def require_recorded_source(self, *keys: str) -> None:
-        """Refuse the loaded code of these settings, if it has changed since it was hashed."""
+    def require_recorded_hashes(self, *keys: str) -> None:
+        """Refuse the loaded code, if one of these `code_hashes` is no longer what was recorded."""
         for key, found in code_hashes(self).items():
             if key in keys and self.code_hashes.get(key, found) != found:
+                setting = key.removesuffix(VALUES)
+                what = "code" if key == setting else "values"
                 raise OtherCodeError(
-                    f"the {key} {getattr(self, key)} has changed since the run was set up; put its "
-                    "code back, or begin a new run"
+                    f"the {setting} {getattr(self, setting)} has other {what} than the run was set "
+                    "up with; undo the change, or begin a new run"
                 )
 
     @property

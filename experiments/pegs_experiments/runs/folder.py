@@ -214,6 +214,7 @@ class Run:
             agent = config.algorithm.agent(config, puzzles, saved["weights"])
             agent._checkpoint = (weights, saved.get("progress", saved)["steps"])
 
+        agent._run_folder = self.folder.absolute()
         agent.trained_on = puzzles
         agent.family = config.family
         agent.trained_before = load_puzzles(config.trained_before)

@@ -8,6 +8,8 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
+from pegs_experiments.runs.own_code import VALUES
+
 Seed = TypeVar("Seed")
 
 INCIDENTAL_KEYS = {"seed", "device", "threads", "checkpoint_seconds", "exact_states", "max_rows"}
@@ -28,7 +30,16 @@ def method_key(settings: Mapping[str, Any], *, is_recorded: bool, is_named: bool
     # Under one name, each seed may go on from a run of its own.
     ignored = INCIDENTAL_KEYS | {"init"} if is_named else INCIDENTAL_KEYS
     kept = {key: value for key, value in settings.items() if key not in ignored}
+    if is_named:
+        kept = with_source_hashes_only(kept)
     return json.dumps(kept, sort_keys=True)
+
+
+def with_source_hashes_only(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Under a name, runs are pooled even if data differs, such as a script's arguments."""
+    hashes = settings.get("code_hashes", {})
+    of_source = {key: hashes[key] for key in hashes if not key.endswith(VALUES)}
+    return {**settings, "code_hashes": of_source}
 
 
 def holds_more_than_its_source(settings: Mapping[str, Any]) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from jumping_pegs.errors import PegsError, quoted, suggestion
 from pegs_agents.algorithms import BUILT_IN
-from pegs_agents.code_hash import source_hash
+from pegs_agents.code_hash import is_plain, source_hash, values_hash
 from pegs_agents.settings import Settings
 from pegs_agents.user_code import is_reference, load_reference, name_of
 
@@ -19,6 +19,8 @@ SomeSettings = TypeVar("SomeSettings", bound=Settings)
 TO_PLAY = ("algo", "network")
 TO_TRAIN = (*TO_PLAY, "bonus")
 """The settings that may name code which an agent needs, and which its training needs."""
+VALUES = " values"
+"""In `code_hashes`, this after a setting's name is the key of the hash of its values."""
 
 
 def with_names(kind: type[Settings], keys: dict[str, Any]) -> dict[str, Any]:
@@ -56,11 +58,17 @@ def loaded(settings: SomeSettings, given: Mapping[str, Any]) -> SomeSettings:
 
 
 def code_hashes(settings: Settings) -> dict[str, str]:
-    """By setting, the hash of the user's code that is loaded."""
-    return {
-        key: source_hash(code, by_name=is_reference(getattr(settings, key)))
-        for key, code in settings._code.items()
-    }
+    """For each piece of the user's loaded code: a hash of its source, and one of its values.
+
+    The source's hash is in angle brackets unless the code is a plain function or class.
+    """
+    hashes = {}
+    for key, code in settings._code.items():
+        hashes[key] = source_hash(code) if is_plain(code) else f"<{source_hash(code)}>"
+        # The values of an object with `state()` are for its checkpoints to hold.
+        is_stateful_object = hasattr(code, "state") and not isinstance(code, type)
+        hashes[key + VALUES] = values_hash(type(code) if is_stateful_object else code)
+    return hashes
 
 
 def is_same_code(recorded: str, given: Any) -> bool:

@@ -146,7 +146,7 @@ def _main(folder: Path, config_file: Path, parent_pid: int) -> int:
         parent = psutil.Process(parent_pid)
         keys = json.loads(config_file.read_text())
         config = loaded(validate(keys), keys)
-        config.require_recorded_source("bonus", "network")
+        config.require_recorded_hashes("bonus", "network")
         watcher = threading.Thread(
             target=_stop_when_unwanted, args=(config_file, parent), daemon=True
         )

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,11 @@ def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
 
     Combinations that give the same config are one run. `out` is the sweep's folder.
     """
-    earlier_defaults = _earlier_defaults(out) if out else {}
+    stored = _stored_configs(out) if out else {}
+    earlier_defaults = _earlier_defaults(stored.values())
+    stored_folders: dict[tuple[str | None, int], list[str]] = {}
+    for folder_name, config in stored.items():
+        stored_folders.setdefault((config.name, config.seed), []).append(folder_name)
     base = read_config(path)
     grid = base.pop("grid", {})
     variants = base.pop("variant", [{}])
@@ -44,21 +49,28 @@ def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
         config_json = config.model_dump_json()
         if config_json not in seen:
             seen.add(config_json)
-            folder_name = _folder_name(config, taken=plan)
+            # A run keeps its folder, even if an earlier release named that in another way.
+            own_folders = stored_folders.get((config.name, config.seed), [])
+            folder_name = (
+                own_folders.pop(0) if own_folders else _folder_name(config, {*plan, *stored})
+            )
             plan[folder_name] = config
     return plan
 
 
-def _earlier_defaults(out: Path) -> dict[str, dict[str, Any]]:
+def _stored_configs(out: Path) -> dict[str, Config]:
+    """By folder name, the runs in a sweep's record."""
+    try:
+        return {entry["name"]: saved_config(entry["config"]) for entry in read_entries(out)}
+    except PegsError:  # It is new, or its record is damaged and will be written again.
+        return {}
+
+
+def _earlier_defaults(configs: Iterable[Config]) -> dict[str, dict[str, Any]]:
     """For each of a sweep's runs of `value`, by name: the settings that keep its method as it was.
 
     New runs of `value` have had other defaults since, but a sweep must go on as it began.
     """
-    try:
-        configs = [saved_config(entry["config"]) for entry in read_entries(out)]
-    except PegsError:  # It is new, or its record is damaged and will be written again.
-        return {}
-
     by_name = {}
     for config in configs:
         if config.algo != "value":
@@ -112,7 +124,10 @@ def _run_config(
         settings = earlier_defaults[name] | settings
     elif settings.get("algo") == "value":  # A run that is added must be comparable with the rest.
         shared = _shared_by_all(list(earlier_defaults.values()))
-        if not shared.keys() & keys_in_file & {"starts", "modes"}:
+        file_varies_method = any(
+            key in shared and key in keys_in_file for key in ("starts", "modes")
+        )
+        if not file_varies_method:
             settings = shared | settings
 
     try:
@@ -148,7 +163,7 @@ def _setting_as_word(key: str, value: Any) -> str:
     return "+".join(texts)
 
 
-def _folder_name(config: Config, taken: dict[str, Config]) -> str:
+def _folder_name(config: Config, taken: set[str]) -> str:
     """Such as `no-masks-seed0` or, if that is taken, `no-masks-2-seed0`."""
     name = config.name or config.algorithm.name
     safe_name = re.sub(r"[^\w.+]+", "-", name.lower()).strip("-.")

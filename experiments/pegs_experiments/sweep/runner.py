@@ -11,6 +11,7 @@ from jumping_pegs.utils.memory import usable_cores
 from jumping_pegs.utils.run_layout import RECORD, SWEEP_RECORD
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Run, locked, require_unused
+from pegs_experiments.runs.own_code import VALUES
 from pegs_experiments.sweep.backends import Endings, run_locally, run_on_cluster
 from pegs_experiments.sweep.record import Entry, note_ending, write_entries
 from pegs_experiments.training.interrupts import stop_requests
@@ -104,8 +105,9 @@ def _is_finished(folder: Path, config: Config) -> bool:
     saved = run.config.model_dump(mode="json")
     for key, found in wanted.pop("code_hashes").items():
         if saved["code_hashes"].get(key, found) != found:
+            setting = key.removesuffix(VALUES)
             raise PegsError(
-                f"{folder} was trained with other code as its {key}; choose another --out"
+                f"{folder} was trained with other code as its {setting}; choose another --out"
             )
     for key, value in wanted.items():
         if value != saved.get(key) and key not in config.resumable:

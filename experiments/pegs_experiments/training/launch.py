@@ -19,7 +19,7 @@ from pegs_experiments.runs.folder import (
     require_unused,
 )
 from pegs_experiments.runs.metrics import Callback, Row
-from pegs_experiments.runs.own_code import TO_TRAIN, users_code
+from pegs_experiments.runs.own_code import TO_TRAIN, VALUES, users_code
 from pegs_experiments.training.interrupts import stop_requests
 from pegs_experiments.training.picking import pick_method
 from pegs_experiments.training.warm_start import inherited
@@ -318,10 +318,10 @@ def _require_resumable(run: Run, code: dict[str, Any], changes: dict[str, Any]) 
 
 
 def _require_trained_code(run: Run, config: Config) -> None:
-    """A bonus must have the source that it had, and a network the outputs that it gave."""
-    config.require_recorded_source("bonus")
+    """Training goes on exactly only with the same code, even where an edit changes no output."""
     if "network" in users_code(config) and not run.unborn:
         run.agent_of(config, "last")  # Loading the weights checks the outputs.
+    config.require_recorded_hashes("network", "bonus", "bonus" + VALUES)
 
 
 def _require_budget_not_passed(run: Run, steps: int | None) -> None:

@@ -53,7 +53,7 @@ class TrainingLoop:
             self._learner = config.algorithm.learner(config, config.training_puzzles)
             if fresh and config.init:
                 require_same_observation(config, config.init)
-                load_initial_weights(self._learner, config.init)
+                load_initial_weights(self._learner, config, config.init)
 
         self._evaluator = TrainingEvaluator(config)
         self._progress = Progress()

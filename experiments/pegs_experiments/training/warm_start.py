@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from jumping_pegs.env.observations import Encoder
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.run_layout import BEST
 from pegs_agents.algorithm import Learner
@@ -41,8 +42,7 @@ def require_same_observation(config: Config, init: str) -> None:
 
     Its weights might have the right shape for another, and would then load but mean nothing.
     """
-    parent = open_run(init).with_code({"algo": config.algorithm}, needed=())
-    theirs = parent.encoder(parent.training_puzzles)
+    theirs = _encoder_of_parent(config, init)
     ours = config.encoder(config.training_puzzles)
 
     if ours.kind != theirs.kind:
@@ -54,14 +54,22 @@ def require_same_observation(config: Config, init: str) -> None:
         raise PegsError(f"the weights of {init} do not fit: their radius is {theirs.radius}")
 
 
-def load_initial_weights(learner: Learner, init: str) -> None:
+def _encoder_of_parent(config: Config, init: str) -> Encoder:
+    parent = open_run(init).with_code({"algo": config.algorithm}, needed=())
+    return parent.encoder(parent.training_puzzles)
+
+
+def load_initial_weights(learner: Learner, config: Config, init: str) -> None:
     """Give the learner the best weights of the `init` run."""
     path = open_run(init).folder / BEST
     weights = load_tree(path, "weights")["weights"]
     try:
         learner.load_weights(weights)
     except (KeyError, ValueError, RuntimeError) as error:
-        if isinstance(error, PegsError) or is_users_error(error):
+        if is_users_error(error):
+            raise
+        shape = config.encoder(config.training_puzzles).shape
+        if isinstance(error, PegsError) and shape == _encoder_of_parent(config, init).shape:
             raise
         raise PegsError(
             f"the weights of {init} do not fit: this run has another network or observation"

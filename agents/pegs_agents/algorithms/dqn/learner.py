@@ -126,7 +126,7 @@ class _MaskedDQN(DQN):
         return actions, actions
 
     def _on_step(self) -> None:
-        """SB3 copies the parameters to the target network, but of the buffers only batch norm's."""
+        """Copy all buffers to the target network too. SB3 copies only those of batch norm."""
         super()._on_step()
         calls_between_updates = max(self.target_update_interval // self.n_envs, 1)
         if self._n_calls % calls_between_updates == 0:

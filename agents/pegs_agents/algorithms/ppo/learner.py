@@ -59,7 +59,7 @@ class PPOLearner(SB3Learner):
             self._critic = linear_layers([*policy.mlp_extractor.value_net, policy.value_net])
         else:
             self._actor = UsersNetwork(settings, env.task.encoder, env.task.actions)
-            self._critic = UsersNetwork(settings, env.task.encoder, 1)
+            self._critic = UsersNetwork(settings, env.task.encoder, 1, is_critic=True)
             policy.use_networks(self._actor, self._critic)
         super().__init__(model, env)
 

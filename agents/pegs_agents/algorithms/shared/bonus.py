@@ -13,7 +13,7 @@ from pegs_agents.algorithm import State
 from pegs_agents.algorithms.shared.bonus_state import packed, unpacked
 from pegs_agents.algorithms.shared.counts import CountBonus
 from pegs_agents.algorithms.shared.settings import BonusSettings
-from pegs_agents.code_hash import data_hash
+from pegs_agents.code_hash import is_constant, values_hash
 from pegs_agents.user_code import require_parameters
 
 _PARAMETERS = ("boards", "actions", "next_boards", "terminated")
@@ -31,10 +31,12 @@ class Bonus:
         self._is_first_round = True
         self._takes_truncated = self._function is not None and _takes_truncated(self._function)
 
-        self._first_data_hash: str | None = None
-        """For a bonus without `state()`: the hash of what it holds, or None once that changes."""
+        # What it holds before training, to tell later whether that has changed.
+        self._first_constants = _constant_attributes(self._function)
+        self._has_changed = False
+        self._first_values = None
         if self._function is not None and not hasattr(self._function, "state"):
-            self._first_data_hash = data_hash(self._function)
+            self._first_values = values_hash(self._function)
 
     def step(self, batch: Batch, actions: np.ndarray) -> tuple[Outcome, np.ndarray]:
         """Take an action in each game. Return the true outcome, and the rewards to learn from."""
@@ -69,28 +71,43 @@ class Bonus:
     def state(self) -> State:
         if self._function is None:
             return {}
-        if hasattr(self._function, "state"):
-            return {"bonus": packed(self._function.state(), self._what)}
+        if not hasattr(self._function, "state"):
+            if not self._has_changed:  # Hashing a large memory at each checkpoint would be slow.
+                self._has_changed = values_hash(self._function) != self._first_values
+            return {"bonus_is_stateful": self._has_changed}
 
-        if self._first_data_hash and self._first_data_hash != data_hash(self._function):
-            self._first_data_hash = None
-        return {"bonus_data_hash": self._first_data_hash}
+        unchanged = _constant_attributes(self._function).items() & self._first_constants.items()
+        return {
+            "bonus": packed(self._function.state(), self._what),
+            "bonus_settings": dict(sorted(unchanged)),
+        }
 
     def restore(self, state: State) -> None:
-        """A bonus without `restore` goes on only if, newly made, it holds what it held then."""
+        if state.get("bonus_is_stateful"):
+            raise PegsError(
+                f"{self._what} cannot be resumed: its values changed in training, and a stateful "
+                "bonus needs state() and restore(state)"
+            )
         if "bonus" in state and hasattr(self._function, "restore"):
             self._function.restore(unpacked(state["bonus"]))
-        if "bonus_data_hash" in state:
-            saved_hash = state["bonus_data_hash"]
-            if saved_hash is None or saved_hash != self._first_data_hash:
+
+        constants = _constant_attributes(self._function)
+        for name, value in state.get("bonus_settings", {}).items():
+            if constants.get(name, value) != value:
                 raise PegsError(
-                    f"{self._what} cannot be resumed: it held values that it does not hold now. "
-                    "A bonus that remembers needs state() and restore(state)"
+                    f"{self._what} had {name} = {value} in training; give it that again"
                 )
 
 
+def _constant_attributes(function: Any) -> dict[str, str]:
+    """An object's numbers and text, as they are printed."""
+    attributes = getattr(function, "__dict__", {})
+    return {name: repr(value) for name, value in attributes.items() if is_constant(value)}
+
+
 def _takes_truncated(function: Any) -> bool:
-    return "truncated" in inspect.signature(function).parameters
+    called = getattr(function, "forward", function)  # A torch module passes its arguments on.
+    return "truncated" in inspect.signature(called).parameters
 
 
 def _function_of(settings: BonusSettings, what: str) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jumping_pegs.errors import PegsError, quoted
+from pegs_agents.code_hash import is_tensor
 
 _SCALAR = "__scalar__"
 """A NumPy number, as an array without axes."""
@@ -23,7 +24,7 @@ def packed(value: Any, what: str, keeps_tensors: bool = False) -> Any:
     A tensor comes back as an array, except under a whole number as a key. That is where an
     optimiser's `state_dict()` has its tensors, and its `load_state_dict` takes no arrays.
     """
-    if hasattr(value, "detach") and value.dtype != sys.modules["torch"].bfloat16:
+    if is_tensor(value) and value.dtype != sys.modules["torch"].bfloat16:
         array = value.detach().cpu().numpy()
         return {_TENSOR: array} if keeps_tensors else array
     if isinstance(value, list | tuple):

@@ -48,17 +48,19 @@ class Network(nn.Module):
 class UsersNetwork(Network):
     """The module that the settings name. Each of its answers is checked before anything uses it.
 
-    Every copy is made under the run's seed. So all have the same values in whatever is random and
-    is no part of their `state_dict`, such as fixed random features.
+    Every copy is initialised with the run's seed, and a critic with the next one. So all copies
+    agree in random values that are no part of their `state_dict`, such as fixed random features.
     """
 
-    def __init__(self, settings: Any, encoder: Encoder, outputs: int) -> None:
+    def __init__(
+        self, settings: Any, encoder: Encoder, outputs: int, is_critic: bool = False
+    ) -> None:
         super().__init__()
         self._what = f"the network {settings.network}"
         self._outputs = outputs
         self._encoder = encoder
         self._device = find_device(settings.device)
-        with undisturbed_randomness(settings.seed):
+        with undisturbed_randomness(settings.seed + 1 if is_critic else settings.seed):
             self._build(settings, encoder.shape)
         self._require_savable()
 
@@ -86,12 +88,12 @@ class UsersNetwork(Network):
         for name, value in self.module.state_dict().items():
             if not isinstance(value, torch.Tensor) or value.dtype == torch.bfloat16:
                 raise PegsError(
-                    f"{self._what} cannot be saved: its state may hold only tensors, and none in "
-                    f"bfloat16, unlike {name}"
+                    f"{self._what} cannot be saved: {name} in its state_dict is no tensor, or is "
+                    "in bfloat16"
                 )
 
     def probed_weights(self) -> Weights:
-        """Its weights, and its outputs for a few observations, by which `load_probed` knows it."""
+        """Its weights, with its outputs for a few observations, which `load_probed` checks."""
         puzzle = max(self._encoder.puzzles, key=lambda puzzle: puzzle.cells)
         goals = np.repeat(puzzle.batch(puzzle.goal), _PROBES, axis=0)
         boards = np.random.default_rng(0).permuted(goals, axis=1)
@@ -171,7 +173,7 @@ class TrainedNetwork:
     """The user's module with saved weights, as a function of NumPy arrays."""
 
     def __init__(self, settings: Any, encoder: Encoder, outputs: int, weights: Weights) -> None:
-        self._network = UsersNetwork(settings, encoder, outputs)
+        self._network = UsersNetwork(settings, encoder, outputs, is_critic=outputs == 1)
         self._network.load_probed(weights)
         self._device = find_device(settings.device)
         self.any_size = self._network.any_size

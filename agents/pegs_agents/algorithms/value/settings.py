@@ -122,7 +122,7 @@ class ValueSettings(Settings):
 
     @property
     def _is_for_standard_start(self) -> bool:
-        """Whether that was asked for. As a mere default, it gives way to shuffled starts."""
+        """Whether the user gave `starts="standard"`. Otherwise `automatic` may change it."""
         return "starts" in self.model_fields_set and self.starts == "standard"
 
     def _defaults_of_network(self, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
