@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import json
+import signal
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,16 +15,17 @@ from scipy.stats import binomtest
 from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, best_known, solve
 from pegs_agents import Estimator
 from pegs_agents.agent import is_among
-from pegs_experiments import benchmark, evaluate, train
+from pegs_experiments import benchmark, evaluate, load_agent, train
 from pegs_experiments.benchmarking import building, harness
 from pegs_experiments.benchmarking.entry import SizeScore, interval
 from pegs_experiments.benchmarking.saved import BASELINES, baselines, entries_in, load_entry
 from pegs_experiments.benchmarking.track import TRACK_FILES, TRACKS, load_track
+from support import DATA
 
 CHECKSUMS = {
     "standard": "291137669c46672664c3c213bf5ff86852736b4ae8b4a091e06d417f438bd809",
-    "size": "4262ca7fcb46e6f85ad3b4b54fa76311f18e314176f54aa79de29f430ba0adcd",
-    "two-holes": "5206cd463dc9d939af9da1f422f7fe18ffdb14e408591281f2e94a75a34c1b5f",
+    "size-v1": "4262ca7fcb46e6f85ad3b4b54fa76311f18e314176f54aa79de29f430ba0adcd",
+    "two-holes-v1": "5206cd463dc9d939af9da1f422f7fe18ffdb14e408591281f2e94a75a34c1b5f",
     "grid-v1": "7be3b13637e33fc5b9556cd127289c27f73a28bceb1e0648c3b7854d2d0780dc",
 }
 """What stored entries have."""
@@ -33,8 +35,10 @@ FILE_HASHES = {
     "grid-v1": "8ec96fc860df4196",
     "grid-v2": "a12de246eeffd4a8",
     "size-v1": "83afabd6bc3019e7",
+    "size-v2": "80d54e5681e635a4",
     "standard-v1": "268a737b0150ace9",
     "two-holes-v1": "2ed3a324822e5b8a",
+    "two-holes-v2": "1215276466eaee66",
 }
 
 
@@ -74,24 +78,66 @@ def test_a_track_is_rebuilt_as_it_is(name):
     assert building.build(text) == text
 
 
-def test_the_latest_grid_is_dealt_by_a_generator_that_no_command_has():
-    boards = load_track("grid").sizes[0].boards
-    assert boards == building._philox_shuffles(Puzzle("square-5"), 1000, seed=1)
-    assert not set(boards) & set(load_track("grid-v1").sizes[0].boards)
+@pytest.mark.parametrize("name", ["grid", "size", "two-holes"])
+@pytest.mark.parametrize(("validation", "seed"), [(False, 1), (True, 777)])
+def test_shuffles_come_from_a_generator_that_no_command_has(name, validation, seed):
+    for size in load_track(name, validation).sizes:
+        assert size.boards == building._philox_shuffles(size.puzzle, len(size.boards), seed)
 
 
-def test_an_entry_of_an_earlier_version_ranks_among_its_own(pegs):
-    rows = pegs("leaderboard", BASELINES / "grid-v1/value-seed0.json", "--json").json["rows"]
-    assert {row["track"] for row in rows} == {"grid, version 1"}
-    assert [row["checked"] for row in rows if not row["baseline"]] == [False]
-    assert "value (unchecked)" in pegs("leaderboard", BASELINES / "grid-v1/value-seed0.json").out
-    later = BASELINES / "grid-v2/value-seed0.json"
-    assert pegs("leaderboard", later, "--track", "grid-v1").refused("is of the track grid-v1")
+def test_the_seed_that_dealt_version_1_deals_no_test_board_now(pegs):
+    tasks = pegs("tasks", "20-20", "--split", "train", "--seed", 1).out.splitlines()
+    (result,) = evaluate("random", "W{7}__B{7}", starts=200, seed=1)
+    games = result.scrambled_outcomes
+    dealt = {json.loads(task)["from"] for task in tasks} | set(games.puzzle.texts(games.boards))
+
+    def test_boards_dealt(track):
+        return sum(board in dealt for size in load_track(track).sizes for board in size.boards)
+
+    assert (test_boards_dealt("size-v1"), test_boards_dealt("two-holes-v1")) == (73, 200)
+    assert test_boards_dealt("size") == test_boards_dealt("two-holes") == 0
+
+
+@pytest.mark.parametrize("name", ["grid", "size", "two-holes"])
+def test_an_entry_of_an_earlier_version_ranks_among_its_own(name, pegs):
+    stored = DATA / f"superseded-entries/{name}-v1.json"
+    (row,) = pegs("leaderboard", stored, "--json").json["rows"]
+    assert (row["track"], row["rank"]) == (f"{name}, version 1", 1)
+    assert row["score"] == pytest.approx(json.loads(stored.read_text())["score"])
+    assert row["checked"] == (name != "grid")  # That one has format 1, and so no moves.
+    assert ("(unchecked)" in pegs("leaderboard", stored).out) == (name == "grid")
+
+    later = BASELINES / f"{name}-v2/exact.json"
+    assert pegs("leaderboard", later, "--track", f"{name}-v1").refused(f"of the track {name}-v1")
 
 
 @pytest.mark.slow
-def test_the_moves_of_the_shipped_entries_replay():
-    assert any(entry.checked for entry in entries_in(BASELINES))
+@pytest.mark.parametrize("key", TRACKS.values())
+def test_every_shipped_entry_holds_moves_that_replay(key):
+    assert {entry.checked for entry in entries_in(BASELINES / key)} == {True}
+
+
+def test_only_the_latest_tracks_have_shipped_entries():
+    assert {folder.name for folder in BASELINES.iterdir()} == set(TRACKS.values())
+
+
+def test_an_interrupted_run_is_marked_and_is_no_seed_of_its_method(pegs):
+    def press_ctrl_c(row):
+        signal.raise_signal(signal.SIGINT)
+
+    keys = {"algo": "q-table", "puzzles": "2-2", "steps": 16_384, "name": "mine"}
+    train(out="whole", **keys)
+    with pytest.raises(KeyboardInterrupt):
+        train(out="cut", seed=1, callback=press_ctrl_c, **keys)
+    for run in ("whole", "cut"):
+        benchmark(run, "standard").save(f"entries/{run}.json")
+
+    rows = pegs("leaderboard", "entries", "--json").json["rows"]
+    ours = [(row["seeds"], row["why_not_comparable"]) for row in rows if not row["baseline"]]
+    assert ours == [([0], None), ([1], "its training did not finish")]
+    assert (
+        "did not finish" in benchmark(load_agent("cut"), "standard", quick=True).why_not_comparable
+    )
 
 
 @pytest.mark.slow
@@ -99,7 +145,6 @@ def test_the_exact_player_gets_every_reference_length():
     for name in ("size", "standard"):
         entry = benchmark("exact", name, quick=True)
         assert (entry.score, entry.mean_excess, entry.play) == (1, 0, "reference")
-        assert entry.shorter_than_best_known == []
 
 
 @pytest.mark.slow
