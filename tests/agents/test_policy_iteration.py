@@ -87,7 +87,7 @@ def test_the_rest_of_a_step_budget_leaves_the_optimal_weights_as_they_are(tmp_pa
 @pytest.mark.slow
 def test_a_run_that_is_interrupted_after_every_round_equals_an_unbroken_one(tmp_path, monkeypatch):
     monkeypatch.setattr(policy_iteration, "_BOARDS_PER_ROUND", 30)  # Three rounds of evaluation.
-    monkeypatch.setattr(policy_iteration, "_BOARDS_PER_UPDATE", 2)  # Two of improvement.
+    monkeypatch.setattr(policy_iteration, "_SAMPLES_PER_BOARD", 128)  # Two of improvement.
     config = make_config(puzzles="3-3", **QUICK)
     straight = launch.start(config, tmp_path / "straight")
 

@@ -91,9 +91,7 @@ class ValueLearner(Learner):
 
     def _begin_policy_iteration(self) -> PolicyIteration:
         self._agent.in_bfloat16 = False  # The agent plays in float32, and small margins matter now.
-        self._policy_iteration = PolicyIteration(
-            self._agent, self._settings.learning_rate, self._rng
-        )
+        self._policy_iteration = PolicyIteration(self._agent, self._settings, self._rng)
         return self._policy_iteration
 
     def _iterate_values(self, progress: float) -> dict[str, float]:

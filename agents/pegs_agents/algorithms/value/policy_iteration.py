@@ -12,6 +12,8 @@ the present policy achieves those lengths, and they satisfy Bellman's optimality
 policy is optimal from every board, and no search is needed to know that.
 """
 
+import math
+
 import numpy as np
 import torch
 from torch.nn.functional import smooth_l1_loss, softplus
@@ -20,26 +22,30 @@ from pegs_agents.algorithm import State
 from pegs_agents.algorithms.shared.network import ADAM_BETAS
 from pegs_agents.algorithms.shared.tensors import network_state, restore_network
 from pegs_agents.algorithms.value.agent import MIN_COST, ValueAgent
+from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.state_graph import StateGraph
 
 _BOARDS_PER_ROUND = 32_768
 _UPDATES_PER_ROUND = 32
-_BOARDS_PER_UPDATE = 800
-"""An iteration takes one gradient step for every so many boards, or else one round of steps."""
+_SAMPLES_PER_BOARD = 0.32
+"""At full effort, an iteration trains on this many samples for each board."""
 
-# A minibatch has this many boards of each kind.
-_BATCH_IMPROVABLE = 16
-_BATCH_ONCE_IMPROVABLE = 48
-_BATCH_CLOSE = 128
-_BATCH_ANY = 64
+# The shares of a minibatch that each kind of board gets.
+_SHARE_IMPROVABLE = 1 / 16
+_SHARE_ONCE_IMPROVABLE = 3 / 16
+_SHARE_CLOSE = 1 / 2
+_SHARE_ANY = 1 / 4
 
+_PRIORITY_DISCOUNT = 0.3
+"""Boards that were improvable lately count as improvable still, or mending one undoes another."""
 _ROUNDING_MARGIN = 1e-3
 """A smaller margin counts as improvable, since another batch size could round it away."""
-_CLOSE_MARGIN = 0.4
+_CLOSE_MARGIN = 0.5
 _TEMPERATURE = 0.1
 _REGRESSION_WEIGHT = 0.1
-_IMPROVABLE_AT_FULL_RATE = 2000
-"""With fewer improvable boards, the learning rate falls with the cube root of their number."""
+_COUNT_FOR_FULL_EFFORT = 2000
+_SHARE_FOR_FULL_EFFORT = 0.01
+"""An iteration gets the full effort if the improvable boards reach both of these."""
 
 
 class PolicyIteration:
@@ -50,17 +56,20 @@ class PolicyIteration:
             learning rate is 0 too, and the weights change no more.
     """
 
-    def __init__(self, agent: ValueAgent, learning_rate: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, agent: ValueAgent, settings: ValueSettings, rng: np.random.Generator
+    ) -> None:
         self._agent = agent
-        self._peak_rate = learning_rate
+        self._peak_rate = settings.learning_rate
+        self._batch_size = settings.batch_size
         self._rng = rng
         self._graph = StateGraph(agent)
         self._optimiser = torch.optim.Adam(agent.network.parameters(), betas=ADAM_BETAS, fused=True)
 
         states = len(self._graph)
         self.improvable = states
-        self._updates = max(_UPDATES_PER_ROUND, states // _BOARDS_PER_UPDATE)
-        self._was_improvable = np.zeros(states, bool)
+        self._priorities = np.zeros(states)
+        """`[state]`: the iterations in which it was improvable, with the older ones discounted."""
         self._lengths = np.full(states, np.inf, np.float32)
         """`[state]`: its shortest episode so far. With the latest alone, one mistake near the goal
         would spoil the targets of every board behind it."""
@@ -68,6 +77,21 @@ class PolicyIteration:
         """The estimates of the states that this policy evaluation has reached."""
         self._minibatches = np.empty((0, 0, 2), np.int32)
         """`[minibatch, board, 2]`: the better and the worse successors still to be trained on."""
+
+    @property
+    def _effort(self) -> float:
+        """From 0 to 1, it scales this iteration's learning rate and its number of updates.
+
+        Where little is left to improve, more training would only disturb the other boards.
+        """
+        enough = max(_COUNT_FOR_FULL_EFFORT, _SHARE_FOR_FULL_EFFORT * len(self._graph))
+        return min(1, self.improvable / enough) ** (1 / 3)
+
+    @property
+    def _updates(self) -> int:
+        """The gradient steps of the present iteration."""
+        samples = round(self._effort * _SAMPLES_PER_BOARD * len(self._graph))
+        return max(_UPDATES_PER_ROUND, samples // self._batch_size)
 
     def advance(self) -> tuple[int, dict[str, float]]:
         """Do one round of the present iteration. Return its steps and its metrics."""
@@ -102,7 +126,7 @@ class PolicyIteration:
 
         is_improvable = margins < _ROUNDING_MARGIN
         self.improvable = int(is_improvable.sum())
-        self._was_improvable |= is_improvable
+        self._priorities = _PRIORITY_DISCOUNT * self._priorities + is_improvable
         if not has_choice.any():
             return
 
@@ -112,22 +136,22 @@ class PolicyIteration:
         boards_of_length = np.bincount(lengths).take(lengths)
         any_board = np.where(has_choice, 1 / boards_of_length, 0)
         kinds = [
-            (_BATCH_IMPROVABLE, is_improvable),
-            (_BATCH_ONCE_IMPROVABLE, self._was_improvable & has_choice),
-            (_BATCH_CLOSE, margins < _CLOSE_MARGIN),
-            (_BATCH_ANY, any_board),
+            (_SHARE_IMPROVABLE, self._priorities * has_choice),
+            (_SHARE_ONCE_IMPROVABLE, (self._priorities > 0) & has_choice),
+            (_SHARE_CLOSE, margins < _CLOSE_MARGIN),
+            (_SHARE_ANY, any_board),
         ]
         drawn = []
-        for count, weights in kinds:
+        for share, weights in kinds:
             if weights.any():
+                count = math.ceil(share * self._batch_size)
                 chances = weights / weights.sum()
                 drawn.append(self._rng.choice(len(pairs), (self._updates, count), p=chances))
         self._minibatches = pairs[np.hstack(drawn)]
 
     def _improve_policy(self) -> tuple[int, dict[str, float]]:
         """Take some gradient steps, at a learning rate that falls to 0 within the iteration."""
-        rate_share = min(1, self.improvable / _IMPROVABLE_AT_FULL_RATE) ** (1 / 3)
-        first_rate = self._peak_rate * rate_share
+        first_rate = self._peak_rate * self._effort
 
         minibatches = self._minibatches[:_UPDATES_PER_ROUND]
         losses = []
@@ -167,7 +191,7 @@ class PolicyIteration:
         return {
             "network": network_state(self._agent.network, self._optimiser),
             "improvable": self.improvable,
-            "was_improvable": self._was_improvable,
+            "priorities": self._priorities,
             "lengths": self._lengths,
             "costs": self._costs,
             "minibatches": self._minibatches,
@@ -176,7 +200,7 @@ class PolicyIteration:
     def restore(self, state: State) -> None:
         restore_network(state["network"], self._agent.network, self._optimiser)
         self.improvable = state["improvable"]
-        self._was_improvable = state["was_improvable"]
+        self._priorities = state["priorities"]
         self._lengths = state["lengths"]
         self._costs = state["costs"]
         self._minibatches = state["minibatches"]
