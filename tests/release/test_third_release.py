@@ -107,7 +107,8 @@ def test_each_public_name_still_takes_its_arguments():
         _, attribute = name.split(":")
         takes_any_keyword = attribute in ("JumpingPegsEnv", "Tracker")
         if not takes_any_keyword and attribute != "Result":  # Only `evaluate` makes a result.
-            assert set(released.split()) <= set(now[name].split()), name
+            gone = {"shorter_than_best_known"} if attribute == "Entry" else set()
+            assert set(released.split()) - gone <= set(now[name].split()), name
 
 
 def test_each_flag_is_still_there():
@@ -119,7 +120,10 @@ def test_each_flag_is_still_there():
 @pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
 def test_each_json_field_is_still_there(command, tmp_path):
-    assert set(RELEASED["fields"][command].split()) <= set(json_fields(command, tmp_path).split())
+    released = set(RELEASED["fields"][command].split())
+    if command.startswith("benchmark"):  # Nothing ever filled it. The changelog says that it went.
+        released = {field for field in released if "shorter_than_best_known" not in field}
+    assert released <= set(json_fields(command, tmp_path).split())
 
 
 @pytest.mark.parametrize("run", PLAYABLE)
