@@ -41,7 +41,7 @@ def test_the_command_saves_what_the_plain_search_finds(pegs):
     ]
     assert saved["optimal"].sum(axis=1).tolist() == closer
     assert (saved["observations"].shape, saved["masks"].shape) == ((500, 30), (500, 4))
-    assert pegs("dataset", "square-7", "--out", "d.npz").refused("too large")
+    assert pegs("dataset", "square-7", "--out", "large.npz").refused("too large")
 
 
 def test_a_hundred_thousand_boards_of_ten_ten_obey_the_plain_rules():

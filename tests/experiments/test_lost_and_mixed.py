@@ -132,7 +132,7 @@ def test_a_failed_save_keeps_the_old_dataset(tmp_path, monkeypatch):
 
     monkeypatch.setattr(np.lib.format, "write_array", full_disk)
     with pytest.raises(OSError, match="No space"):
-        labelled.save(tmp_path / "data")
+        labelled.save(tmp_path / "data", force=True)
     assert (tmp_path / "data.npz").read_bytes() == old
 
 

@@ -23,7 +23,7 @@ def test_loaded_outcomes_give_the_same_results(value_run, tmp_path):
         evaluate(value_run, "3-3", astar=1.5, max_nodes=20),
     ]
     for results in batches:
-        results.save(tmp_path / "mine.json", seed=3)
+        results.save(tmp_path / "mine.json", seed=3, force=True)
         saved = load_file(tmp_path / "mine.json")
         assert (saved.name, saved.seed) == ("mine", 3)
         assert [each.to_dict() for _, each in saved.played] == [r.to_dict() for r in results]
