@@ -160,8 +160,10 @@ def deal_boards(puzzles: Sequence[Puzzle], boards: Iterable[Any]) -> list[tuple[
 def _deal_text(
     puzzles: Sequence[Puzzle], text: str, indices_by_inventory: dict[_Inventory, list[int]]
 ) -> list[tuple[int, bytes]]:
+    # Reading is slow, and a long list has usually been read once already.
+    is_canonical = isinstance(text, str) and _inventory(text) in indices_by_inventory
     try:
-        board = read_board(text)
+        board = text if is_canonical else read_board(text)
     except PegsError as error:
         raise type(error)(f"cannot use the board: {error}") from None
 
