@@ -56,7 +56,7 @@ def stock(seed: int) -> Cost:
     began = time.perf_counter()
     envs = DummyVecEnv([make_env] * config.n_envs)
     model = MaskablePPO("MlpPolicy", envs, **ppo_arguments(config))
-    # The same games as ours, so that luck differs as little as it can.
+    # The same episodes as ours, so that luck differs as little as it can.
     envs._seeds = np.random.SeedSequence(seed).generate_state(config.n_envs).tolist()
 
     while True:

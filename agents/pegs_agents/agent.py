@@ -35,8 +35,8 @@ _ANY_SIZE_CELLS = 101
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """The moves of one game, and why it did not reach the goal if it did not."""
+class Trajectory:
+    """The moves of one episode, and why it did not reach the goal if it did not."""
 
     moves: list[Move]
     failure: Failure | None
@@ -216,19 +216,19 @@ class Agent(ABC):
         """A context for asking it about this puzzle, which protects the user's objects."""
         return nullcontext()
 
-    def _plans_whole_games(self, puzzle: Puzzle) -> bool:
-        """Whether `chooser` plays this puzzle far faster than `act`, even for many games."""
+    def _plans_whole_episodes(self, puzzle: Puzzle) -> bool:
+        """Whether `chooser` plays this puzzle far faster than `act`, even for many episodes."""
         return False
 
-    def _whole_game(self, game: Game, limit: int) -> Attempt | None:
-        """The game that `chooser` would play from here, if there is a far quicker way to it."""
+    def _whole_episode(self, game: Game, limit: int) -> Trajectory | None:
+        """The episode that `chooser` would play from here, if there is a far quicker way to it."""
         return None
 
     def chooser(self, game: Game) -> Chooser:
         """Make the function that picks each action of one episode.
 
         Args:
-            game: The episode's board, which the caller changes in place after each action.
+            episode: The episode's board, which the caller changes in place after each action.
 
         Returns:
             A function that takes the legal moves by action number, and returns the action for
@@ -534,7 +534,7 @@ def is_among(puzzle: Puzzle, others: Sequence[Puzzle]) -> bool:
 
 
 def as_batch(game: Game, moves: dict[int, Move]) -> tuple[np.ndarray, np.ndarray]:
-    """One game's board and mask, as a batch of one."""
+    """One episode's board and mask, as a batch of one."""
     legal = np.zeros((1, game.puzzle.actions), bool)
     legal[0, list(moves)] = True
     boards = np.array(game.codes, np.uint8)[None]

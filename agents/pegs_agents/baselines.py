@@ -17,10 +17,10 @@ from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import find_moves
 from jumping_pegs.puzzle.rules import Game, Move
-from pegs_agents.agent import Agent, Attempt, Chooser
+from pegs_agents.agent import Agent, Chooser, Trajectory
 
-_LONG_GAME_CELLS = 32
-"""From this size on, a baseline plays a whole game at once where it can."""
+_LONG_EPISODE_CELLS = 32
+"""From this size on, a baseline plays a whole episode at once where it can."""
 
 
 class RandomAgent(Agent):
@@ -45,14 +45,14 @@ class RandomAgent(Agent):
         rng = random.Random(self._seed)
         return lambda moves: rng.choice(list(moves))
 
-    def _whole_game(self, game: Game, limit: int) -> Attempt | None:
+    def _whole_episode(self, game: Game, limit: int) -> Trajectory | None:
         """With one hole and no further rules, the legal moves depend on the hole's cell alone."""
         puzzle = game.puzzle
         is_unbroken_row = puzzle.cells == len(puzzle.start)
         if (
             puzzle.rules
             or puzzle.holes != 1
-            or puzzle.cells < _LONG_GAME_CELLS
+            or puzzle.cells < _LONG_EPISODE_CELLS
             or not is_unbroken_row
         ):
             return None
@@ -77,8 +77,8 @@ class RandomAgent(Agent):
             codes[source] = 0
             hole = source
             if hole == goal_hole and codes == goal:
-                return Attempt(moves, None)
-        return Attempt(moves, "step limit")
+                return Trajectory(moves, None)
+        return Trajectory(moves, "step limit")
 
     def predict(
         self,
@@ -124,16 +124,16 @@ class ExactAgent(Agent):
             self._distances = Distances(puzzle)
         return self._distances.of_batch(boards)
 
-    def _plans_whole_games(self, puzzle: Puzzle) -> bool:
+    def _plans_whole_episodes(self, puzzle: Puzzle) -> bool:
         return relies_on_best_known(puzzle)
 
-    def _whole_game(self, game: Game, limit: int) -> Attempt | None:
+    def _whole_episode(self, game: Game, limit: int) -> Trajectory | None:
         puzzle = game.puzzle
-        is_long_row = puzzle.cells >= _LONG_GAME_CELLS and formula(puzzle) is not None
+        is_long_row = puzzle.cells >= _LONG_EPISODE_CELLS and formula(puzzle) is not None
         if type(self) is not ExactAgent or not is_long_row or game.board != puzzle.start:
             return None
         solution = solve(puzzle).solution
-        return Attempt(solution, None) if solution and len(solution) <= limit else None
+        return Trajectory(solution, None) if solution and len(solution) <= limit else None
 
     def chooser(self, game: Game) -> Chooser:
         has_distances = self._distances is not None and self._distances.puzzle == game.puzzle

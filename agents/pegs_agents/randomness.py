@@ -58,7 +58,7 @@ def restore_generators(states: dict[str, Any]) -> None:
 def undisturbed_randomness(seed: int | None = None) -> Iterator[None]:
     """Put the generators back afterwards, so that a random policy changes no training.
 
-    With a seed, they are seeded meanwhile, so that such a policy plays the same games each time.
+    With a seed, they are seeded meanwhile, so that such a policy plays the same episodes each time.
     """
     with _IN_USE:
         states = generator_states()

@@ -15,13 +15,13 @@ Observation = Annotated[
         description="What the agent sees: board, window or planes. auto: window on classic rows."
     ),
 ]
-Envs = Annotated[int, Field(ge=1, le=2**14, description="Games played side by side.")]
+Envs = Annotated[int, Field(ge=1, le=2**14, description="Envs played side by side.")]
 Rate = Annotated[float, Field(gt=0, le=1, description="The optimiser's step size.")]
 Gamma = Annotated[float, Field(gt=0, le=1, description="The discount.")]
 Width = Annotated[int, Field(ge=1, le=4096, description="Units in each hidden layer.")]
 Layers = Annotated[int, Field(ge=1, le=16, description="Hidden layers.")]
 BatchSize = Annotated[int, Field(ge=2, le=2**16, description="Samples in each gradient step.")]
-Rollout = Annotated[int, Field(ge=1, le=1024, description="Steps of each game between updates.")]
+Rollout = Annotated[int, Field(ge=1, le=1024, description="Steps of each env between updates.")]
 Epochs = Annotated[int, Field(ge=1, le=100, description="Gradient passes for each new sample.")]
 Scale = Annotated[float, Field(gt=0, le=100, description="Rewards are multiplied by this.")]
 Epsilon = Annotated[float, Field(ge=0, le=1, description="The final share of random actions.")]

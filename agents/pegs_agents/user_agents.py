@@ -114,7 +114,7 @@ class CallableAgent(ObservingAgent):
             yield
 
     def choose_in_env(self, seats: Sequence[Seat]) -> list[Any]:
-        """The policy's action for each game in a private env."""
+        """The policy's action for each episode in a private env."""
         observations = [seat.observation for seat in seats]
         masks = [seat.mask(self._masks_as_sb3_asks) for seat in seats]
         space = seats[0].env.stepper.action_space
@@ -168,7 +168,7 @@ class CallableAgent(ObservingAgent):
         return np.array([_checked_action(action, space) for action in actions])
 
     def _ask_batch(self, observations: Any, masks: np.ndarray, space: gymnasium.Space) -> Any:
-        """One call of the policy for all games. Discrete actions are checked against `space`."""
+        """One call of the policy for all episodes. Discrete actions are checked against `space`."""
         answer = self._call_on_batch(observations, masks)
         if not isinstance(space, gymnasium.spaces.Discrete):
             return answer
@@ -336,7 +336,7 @@ def _saw_changed_observations(model: Any) -> bool:
 
 
 def _one_hot(actions: np.ndarray, action_count: int) -> np.ndarray:
-    """`[game, action]`: 1 for the action chosen, and 0 for the others."""
+    """`[episode, action]`: 1 for the action chosen, and 0 for the others."""
     return np.eye(action_count)[actions]
 
 

@@ -41,8 +41,8 @@ def as_agent(
             `planes`. With an env, it may only repeat the env's own.
         radius: how far the window reaches, by default 3. Without an env, it needs `observation`.
         trained_on: its training puzzles; by default its attribute of that name, or the env's.
-        batched: whether the function takes `observations[game, ...]` and `masks[game, action]`,
-            and returns `actions[game]`. Such a function must keep no state.
+        batched: whether the function takes `observations[episode, ...]` and `masks[episode,
+            action]`, and returns `actions[episode]`. Such a function must keep no state.
         deterministic: whether a model takes its likeliest action, or else samples one.
 
     Returns:

@@ -1,4 +1,4 @@
-"""Pictures of games, and the frames of an env. None of this needs a display."""
+"""Pictures of episodes, and the frames of an env. None of this needs a display."""
 
 import html
 import io
@@ -31,7 +31,7 @@ from jumping_pegs.utils.writing import write_bytes
 MAX_PIXELS = 2**26
 
 _MAX_NOTEBOOK_CELLS = 8000
-"""A notebook shows no picture of a game whose boards have more cells than this in all."""
+"""A notebook shows no picture of an episode whose boards have more cells than this in all."""
 _RENDER_CELL_PIXELS = 40
 _SHORTEST_FRAME_MS = 20
 _LAST_FRAME_MS = 2000
@@ -114,7 +114,7 @@ def solution_sheet(puzzle: Puzzle, moves: Sequence[Move], cell: int = 24) -> Ima
 
 
 def solution_picture(puzzle: PuzzleLike, moves: Iterable[Move]) -> Image.Image:
-    """Draw every board of a game in one picture, numbered, with each move marked.
+    """Draw every board of an episode in one picture, numbered, with each move marked.
 
     Args:
         puzzle: the puzzle, in any form that `load_puzzle` takes.
@@ -131,7 +131,7 @@ def solution_picture(puzzle: PuzzleLike, moves: Iterable[Move]) -> Image.Image:
         >>> picture = solution_picture("1-1", [(0, 1), (2, 0), (1, 2)])
         >>> picture.size
         (108, 96)
-        >>> picture.save("game.png")
+        >>> picture.save("episode.png")
     """
     return solution_sheet(load_puzzle(puzzle), _as_pairs(moves))
 
@@ -147,11 +147,11 @@ class Gif(bytes):
         write_bytes(output_path(path, [".gif"], force=force), self)
 
     def _repr_html_(self) -> str:
-        return image_tag(self, "gif", "The game, move by move")
+        return image_tag(self, "gif", "The episode, move by move")
 
 
 def solution_gif(puzzle: PuzzleLike, moves: Iterable[Move], delay: float = 0.4) -> Gif:
-    """Draw a game as a looping animation, with one numbered frame for each board.
+    """Draw an episode as a looping animation, with one numbered frame for each board.
 
     Args:
         puzzle: the puzzle, in any form that `load_puzzle` takes.
@@ -170,7 +170,7 @@ def solution_gif(puzzle: PuzzleLike, moves: Iterable[Move], delay: float = 0.4) 
         >>> gif = solution_gif("1-1", [(0, 1), (2, 0), (1, 2)], delay=0.2)
         >>> gif[:6]
         b'GIF89a'
-        >>> gif.save("game.gif")
+        >>> gif.save("episode.gif")
     """
     first_frame, *later_frames = solution_frames(load_puzzle(puzzle), _as_pairs(moves))
 
@@ -186,8 +186,8 @@ def solution_gif(puzzle: PuzzleLike, moves: Iterable[Move], delay: float = 0.4) 
     return Gif(data.getvalue())
 
 
-def game_html(puzzle: Puzzle, moves: Sequence[Move], caption: str) -> str:
-    """A caption and, unless the game is very long, its picture, for a notebook."""
+def episode_html(puzzle: Puzzle, moves: Sequence[Move], caption: str) -> str:
+    """A caption and, unless the episode is very long, its picture, for a notebook."""
     paragraph = f"<p>{html.escape(caption)}</p>"
     if len(moves) * puzzle.cells > _MAX_NOTEBOOK_CELLS:
         return paragraph

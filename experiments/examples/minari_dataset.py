@@ -36,4 +36,4 @@ for seed in range(20):
     )
 minari.create_dataset_from_buffers("pegs/exact-v0", episodes, env, algorithm_name="BFS")
 saved = minari.load_dataset("pegs/exact-v0")
-print(saved.total_episodes, all(game.terminations[-1] for game in saved))  # 20 True
+print(saved.total_episodes, all(episode.terminations[-1] for episode in saved))  # 20 True

@@ -18,7 +18,7 @@ from scipy.sparse.csgraph import dijkstra
 from jumping_pegs import PegsError, Puzzle
 from pegs_agents import Algorithm, EnvSettings, Learner, ObservingAgent
 
-GAMES = 32
+N_ENVS = 32
 STEPS_BETWEEN_PLANS = 128
 FAR = 10**9
 """Stands for the steps from a board that leads to nothing untried."""
@@ -58,7 +58,7 @@ class RMaxLearner(Learner):
             raise PegsError("this R-max needs the whole board, and no slips")
         self.envs = gymnasium.make_vec(
             "jumping_pegs:JumpingPegs-v0",
-            GAMES,
+            N_ENVS,
             puzzle=puzzles,
             autoreset_mode="SameStep",
             **options,
@@ -86,7 +86,7 @@ class RMaxLearner(Learner):
             self.here = self._look_up(observations, info["action_mask"])
 
         from_known = steps_to(UNTRIED, self.model[: len(self.rows) + FIRST_BOARD])
-        from_new = np.ones(2 * STEPS_BETWEEN_PLANS * GAMES)  # For the boards that it will find.
+        from_new = np.ones(2 * STEPS_BETWEEN_PLANS * N_ENVS)  # For the boards that it will find.
         to_untried = np.concatenate([np.minimum(from_known, FAR), from_new])
         to_untried[NOWHERE] = 2 * FAR
         for _ in range(STEPS_BETWEEN_PLANS):
@@ -101,16 +101,16 @@ class RMaxLearner(Learner):
         actions = np.where(masks, ties_broken, np.inf).argmin(axis=1)
 
         observations, _, terminated, truncated, info = self.envs.step(actions)
-        self.steps += GAMES
+        self.steps += N_ENVS
         self.here = self._look_up(observations, info["action_mask"])
         reached = self.here.copy()
-        for game in np.flatnonzero(terminated | truncated):
+        for env in np.flatnonzero(terminated | truncated):
             final = info["final_info"]
-            if terminated[game]:
-                reached[game] = GOAL if final["is_success"][game] else NOWHERE
+            if terminated[env]:
+                reached[env] = GOAL if final["is_success"][env] else NOWHERE
             else:
-                last_board = info["final_obs"][game][None]
-                (reached[game],) = self._look_up(last_board, final["action_mask"][[game]])
+                last_board = info["final_obs"][env][None]
+                (reached[env],) = self._look_up(last_board, final["action_mask"][[env]])
         self.model[here, actions] = reached
 
     def training_env(self) -> Any:

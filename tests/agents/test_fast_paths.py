@@ -22,14 +22,14 @@ from pegs_experiments import load_agent
         (ExactAgent(), "W" * 20 + "_" + "B" * 15),
     ],
 )
-def test_a_baselines_whole_game_is_the_one_played_step_by_step(agent, board, monkeypatch):
+def test_a_baselines_whole_episode_is_the_one_played_step_by_step(agent, board, monkeypatch):
     puzzle = Puzzle("20-15")
     codes = puzzle.encode(board)
     with monkeypatch.context() as patch:
         patch.setattr(type(agent), "chooser", None)
-        quick = Greedy(agent).attempt(puzzle, codes, puzzle.step_limit)
-    monkeypatch.setattr(type(agent), "_whole_game", Agent._whole_game)
-    assert quick == Greedy(agent).attempt(puzzle, codes, puzzle.step_limit)
+        quick = Greedy(agent).trajectory(puzzle, codes, puzzle.step_limit)
+    monkeypatch.setattr(type(agent), "_whole_game", Agent._whole_episode)
+    assert quick == Greedy(agent).trajectory(puzzle, codes, puzzle.step_limit)
 
 
 def both_ways(agent, puzzle):

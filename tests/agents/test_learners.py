@@ -54,7 +54,7 @@ def test_each_agent_trains_and_plays_on_each_kind_of_puzzle(algo, kind, tmp_path
     run = train(out=tmp_path, algo=algo, puzzles=KINDS[kind], steps=1, **SMALL[algo]).run
     (result,) = evaluate(run, KINDS[kind], starts=20)
     assert (result.trained_on, result.bfs) == (True, solve(KINDS[kind]).moves)
-    # The env is the judge: the same weights, asked through `predict`, play the same game there.
+    # The env is the judge: the same weights, asked through `predict`, play the same episode there.
     agent = load_agent(run)
     env = JumpingPegsEnv(KINDS[kind], agent.encoder.kind)
     observation, boards, over = env.reset()[0], [env.board], [False]

@@ -68,7 +68,7 @@ def test_it_renders_as_dummy_vec_env_does(mode, capsys):
     assert shown[0] == shown[1]
 
 
-def test_neighbouring_seeds_share_no_game():
+def test_neighbouring_seeds_share_no_episode():
     env = PegsVecEnv(64)
     assert not set(env.seed(0)) & set(env.seed(1))
 

@@ -105,7 +105,7 @@ def test_a_new_step_limit_waits_for_the_next_reset():
         env.puzzle = Puzzle("3-3")
 
 
-def test_each_game_gets_its_own_board_and_its_own_options():
+def test_each_episode_gets_its_own_board_and_its_own_options():
     boards = ["_WB", "BW_W", None]
     envs, for_sb3 = gymnasium.make_vec(ENV_ID, 3, up_to=2), PegsVecEnv(3, up_to=2)
     envs.reset(options={"board": boards})

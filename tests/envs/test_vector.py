@@ -49,7 +49,7 @@ def test_the_batched_env_equals_the_single_one(
     rng = np.random.default_rng(seed)
     history = [(ours.reset(seed=seed), theirs.reset(seed=seed))]
     for step in range(30):
-        if step % 10 == 9:  # Every game gets new starts, and each its own step limit.
+        if step % 10 == 9:  # Every episode gets new starts, and each its own step limit.
             ((name, value),) = later.pop().items()
             for envs in (ours, theirs):
                 envs.set_attr(name, [value] * 3)

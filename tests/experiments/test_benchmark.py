@@ -88,8 +88,10 @@ def test_shuffles_come_from_a_generator_that_no_command_has(name, validation, se
 def test_the_seed_that_dealt_version_1_deals_no_test_board_now(pegs):
     tasks = pegs("tasks", "20-20", "--split", "train", "--seed", 1).out.splitlines()
     (result,) = evaluate("random", "W{7}__B{7}", starts=200, seed=1)
-    games = result.scrambled_outcomes
-    dealt = {json.loads(task)["from"] for task in tasks} | set(games.puzzle.texts(games.boards))
+    episodes = result.scrambled_outcomes
+    dealt = {json.loads(task)["from"] for task in tasks} | set(
+        episodes.puzzle.texts(episodes.boards)
+    )
 
     def test_boards_dealt(track):
         return sum(board in dealt for size in load_track(track).sizes for board in size.boards)
@@ -317,7 +319,7 @@ def perfect():
 
 
 def with_misses(entry, count, **changes):
-    missed = [SizeScore.of_games(size.boards, [None]) for size in entry.sizes[:count]]
+    missed = [SizeScore.of_episodes(size.boards, [None]) for size in entry.sizes[:count]]
     return replace(entry, sizes=missed + entry.sizes[count:], **changes)
 
 
@@ -332,10 +334,10 @@ def test_a_saved_score_is_derived_again(perfect, tmp_path):
     claimed = record["sizes"][0] | {"steps": [48]}
     wrong_moves = {"actions": ["12" * 24]}
     forgeries = {
-        "one game for each board": {"sizes": record["sizes"][5:]},
+        "one episode for each board": {"sizes": record["sizes"][5:]},
         "beats the fewest moves": {"sizes": too_short},
         "do not give its steps": {"sizes": [claimed, *record["sizes"][1:]]},
-        "moves of a game on 6-6": {"sizes": [claimed | wrong_moves, *record["sizes"][1:]]},
+        "moves of an episode on 6-6": {"sizes": [claimed | wrong_moves, *record["sizes"][1:]]},
         "another version": {"checksum": "0"},
         "no track 'standard-v9'": {"version": 9},
         "its play is not greedy": {"play": "greedy", "search": "a beam of 2"},
@@ -367,7 +369,7 @@ def test_seeds_are_joined_and_kinds_of_play_are_ranked_apart(pegs, perfect, tmp_
     assert pegs("report", "entries", "--json").json["benchmark"] == rows
 
     with_misses(perfect, 1, name="mine", seed=1).save("entries/e.json")
-    assert pegs("leaderboard", "entries").refused("have seed 1 and different games")
+    assert pegs("leaderboard", "entries").refused("have seed 1 and different episodes")
 
 
 def test_equal_scores_tie_and_baselines_take_in_no_other_entry(pegs, perfect, tmp_path):
@@ -399,7 +401,9 @@ def test_a_search_is_recorded():
     assert (entry.play, entry.search, entry.name) == ("search", "a beam of 2", "Inversions")
 
 
-def test_a_search_keeps_its_nodes_and_a_game_past_the_budget_is_a_miss(pegs, monkeypatch, perfect):
+def test_a_search_keeps_its_nodes_and_a_episode_past_the_budget_is_a_miss(
+    pegs, monkeypatch, perfect
+):
     small = replace(load_track("standard", quick=True), max_nodes=200)
     monkeypatch.setattr(harness, "load_track", lambda *_: small)
     entry = benchmark(BestKnown(), "standard", beam=2)
@@ -420,7 +424,7 @@ def test_a_search_keeps_its_nodes_and_a_game_past_the_budget_is_a_miss(pegs, mon
     assert [row["rank"] for row in rows if not row["baseline"]] == [1, 1]
 
 
-def test_a_policy_that_does_not_repeat_its_games_is_ranked_apart():
+def test_a_policy_that_does_not_repeat_its_episodes_is_ranked_apart():
     own_generator = np.random.default_rng(0)
     for choose in (np.random.choice, own_generator.choice):
         policy = lambda observation, mask, choose=choose: choose(np.flatnonzero(mask))  # noqa: E731

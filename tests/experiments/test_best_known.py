@@ -96,7 +96,7 @@ def test_waste_and_failures_count_against_it(moves):
 
 @pytest.fixture
 def weaker_reference(monkeypatch):
-    """No game is known to beat the real reference, so make that two moves too long."""
+    """No episode is known to beat the real reference, so make that two moves too long."""
 
     def solve_wastefully(*arguments, **options):
         answer = solve(*arguments, **options)
@@ -110,19 +110,19 @@ def weaker_reference(monkeypatch):
 
 
 @pytest.mark.parametrize("agent", ["exact", ByLengths()])
-def test_a_shorter_game_reaches_it_and_keeps_its_moves(agent, weaker_reference, pegs, tmp_path):
+def test_a_shorter_episode_reaches_it_and_keeps_its_moves(agent, weaker_reference, pegs, tmp_path):
     results = evaluate(agent, ROW, board=BOARD, starts=2)
     (result,) = results
     assert (result.over_best_known, result.scrambled.mean_over_best_known) == (0, 0)
     assert result.scrambled.best_known_rate == 1
     assert len(result.shorter_than_best_known) == 3
-    for game in result.shorter_than_best_known:
-        assert len(game.solution) == game.moves == game.best_known - 2
-        assert replay(ROW, game.solution, game.board).solved
+    for episode in result.shorter_than_best_known:
+        assert len(episode.solution) == episode.moves == episode.best_known - 2
+        assert replay(ROW, episode.solution, episode.board).solved
 
     results.save("mine.json")
     tables = pegs("report", "mine.json", "--json").json
-    assert "beats the best known length in 3 games" in tables["summary"][0]["answer"]
+    assert "beats the best known length in 3 episodes" in tables["summary"][0]["answer"]
     assert tables["boards"][0]["shorter_than_best_known"] == 3
     kept = tables["shorter_than_best_known"]
     assert kept == json.loads(json.dumps(result.to_dict()))["shorter_than_best_known"]
@@ -133,7 +133,7 @@ def test_a_shorter_game_reaches_it_and_keeps_its_moves(agent, weaker_reference, 
     assert "do not give the result" in pegs("report", "mine.json", "--json").out
 
 
-def test_the_command_shows_a_shorter_game(weaker_reference, pegs, moves):
+def test_the_command_shows_a_shorter_episode(weaker_reference, pegs, moves):
     shown = pegs("evaluate", "exact", "31-31", "--from", BOARD).out
     assert f"{len(moves)} moves against {len(moves) + 2}, from {BOARD}" in shown
     assert " ".join(f"{source}->{target}" for source, target in moves) in shown

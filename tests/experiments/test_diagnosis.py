@@ -210,14 +210,16 @@ def test_the_tally_equals_plain_bookkeeping(reward):
     for step, actions in enumerate(np.random.default_rng(0).integers(4, size=(30, 3)), 1):
         met.update(envs.get_attr("board"))
         _, _, dones, infos = envs.step(actions)
-        for game in np.flatnonzero(dones):
-            mdp = truths[puzzles[infos[game]["puzzle_index"]]].mdp
-            _, last_board = envs.batch.task.encoder.decode(infos[game]["terminal_observation"])
+        for episode in np.flatnonzero(dones):
+            mdp = truths[puzzles[infos[episode]["puzzle_index"]]].mdp
+            _, last_board = envs.batch.task.encoder.decode(infos[episode]["terminal_observation"])
             met.add(mdp.puzzle.decode(last_board))
-            returns.append(infos[game]["episode"]["r"])
-            successes += [3 * step] * infos[game]["is_success"]
-            regret += mdp.solve(horizon=9, masked=True).v[mdp.index(starts[game])[0]] - returns[-1]
-            starts[game] = envs.get_attr("board")[game]
+            returns.append(infos[episode]["episode"]["r"])
+            successes += [3 * step] * infos[episode]["is_success"]
+            regret += (
+                mdp.solve(horizon=9, masked=True).v[mdp.index(starts[episode])[0]] - returns[-1]
+            )
+            starts[episode] = envs.get_attr("board")[episode]
 
     assert tally.take_curves() == pytest.approx(
         {

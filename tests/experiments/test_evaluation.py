@@ -52,34 +52,36 @@ def test_an_untrained_agent_fails(pegs):
 @pytest.mark.parametrize("puzzle", [None, *(KINDS[k] for k in ("holes", "ring", "gaps"))], ids=str)
 def test_cached_play_equals_asking_at_each_move(puzzle, tmp_path, monkeypatch):
     run = "pretrained"
-    games = [(Puzzle(size), None) for size in ("1-1", "3-7", "30-30")]
+    episodes = [(Puzzle(size), None) for size in ("1-1", "3-7", "30-30")]
     if puzzle:
         run = train(
             out=tmp_path, algo="ppo", puzzles=puzzle, observation="window", radius=1, steps=1
         ).run
     puzzle = puzzle or Puzzle("4-4")
-    games = games * (run == "pretrained") + [
+    episodes = episodes * (run == "pretrained") + [
         (puzzle, puzzle.decode(b)) for b in StartBoards.several(puzzle, 60).boards
     ]
     agent = load_agent(run)
     planner = Greedy(agent)
-    starts = [StartBoards.one(*game) for game in games]
-    cached = [planner.attempt(s.puzzle, bytes(s.boards[0]), s.limits[0]) for s in starts]
-    monkeypatch.setattr(WindowMemory, "chooser", lambda _, game: agent.chooser(game))
+    starts = [StartBoards.one(*episode) for episode in episodes]
+    cached = [planner.trajectory(s.puzzle, bytes(s.boards[0]), s.limits[0]) for s in starts]
+    monkeypatch.setattr(WindowMemory, "chooser", lambda _, episode: agent.chooser(episode))
     monkeypatch.setattr(Sprinter, "of", lambda *_: None)
-    assert [play_once(agent, *game) for game in games] == cached
+    assert [play_once(agent, *episode) for episode in episodes] == cached
 
 
 @pytest.mark.parametrize("rules", [{}, {"ring": True}, {"forward_only": True}], ids=str)
-def test_sprints_along_a_long_row_change_no_game(rules, monkeypatch):
+def test_sprints_along_a_long_row_change_no_episode(rules, monkeypatch):
     agent, puzzle = load_agent("pretrained"), Puzzle("21-18", **rules)
     boards = [*puzzle.batch(puzzle.start), *StartBoards.several(Puzzle("21-18"), 30).boards]
-    sprinted = [Greedy(agent).attempt(puzzle, bytes(board), puzzle.step_limit) for board in boards]
+    sprinted = [
+        Greedy(agent).trajectory(puzzle, bytes(board), puzzle.step_limit) for board in boards
+    ]
     monkeypatch.setattr(Sprinter, "of", lambda *_: None)
     assert [
-        Greedy(agent).attempt(puzzle, bytes(board), puzzle.step_limit) for board in boards
+        Greedy(agent).trajectory(puzzle, bytes(board), puzzle.step_limit) for board in boards
     ] == sprinted
-    assert max(len(attempt.moves) for attempt in sprinted) > 400
+    assert max(len(trajectory.moves) for trajectory in sprinted) > 400
 
 
 @given(puzzles(), st.randoms())
@@ -138,7 +140,7 @@ def test_the_exact_player_is_the_ceiling_and_random_the_floor(kind):
 
 
 @pytest.mark.parametrize("puzzle", [Puzzle("4-3"), Puzzle("3-3", forward_only=True)], ids=str)
-def test_batched_starts_equal_games_played_one_by_one(puzzle):
+def test_batched_starts_equal_episodes_played_one_by_one(puzzle):
     agent, starts = load_agent("pretrained"), StartBoards.several(puzzle, "all")
     singly = Planner.play(Greedy(agent), puzzle, starts.boards, starts.limits, True)
     batched = Greedy(agent).play(puzzle, starts.boards, starts.limits, True)

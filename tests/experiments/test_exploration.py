@@ -341,7 +341,7 @@ def test_training_that_nobody_saw_is_shown_as_unchecked(pegs):
 
 
 @pytest.mark.parametrize("counts_resets", [False, True])
-def test_a_call_that_only_resets_a_game_is_no_step(counts_resets, small_budget, pegs):
+def test_a_call_that_only_resets_a_episode_is_no_step(counts_resets, small_budget, pegs):
     envs = gymnasium.make_vec(ENV_ID, 64, puzzle="4-4", forward_only=True, **ON_TRACK)
     rng = np.random.default_rng(0)
     _, info = envs.reset(seed=0)
@@ -380,7 +380,7 @@ def test_tracked_runs_of_two_names_are_two_methods(pegs):
         rates()
 
 
-def test_a_tracked_policy_that_does_not_repeat_its_game_is_ranked_apart(pegs):
+def test_a_tracked_policy_that_does_not_repeat_its_episode_is_ranked_apart(pegs):
     rng = np.random.default_rng(0)
     with Tracker("runs/a", "3-3", **ON_TRACK, **QUICK) as tracker:
         tracker.log(10**6, lambda observation, mask: rng.choice(np.flatnonzero(mask)))

@@ -177,7 +177,7 @@ def test_a_table_learns_from_the_sparse_reward(tmp_path):
         assert evaluate(run, "2-2")[0].moves == 8
 
 
-def test_sb3_evaluates_in_the_envs_units_and_may_reset_one_game():
+def test_sb3_evaluates_in_the_envs_units_and_may_reset_one_episode():
     envs = PegsVecEnv(2, puzzle="2-2", reward_scale=0.05)
     model = DQN("MlpPolicy", envs, buffer_size=1, seed=0)
     assert evaluate_policy(model, envs, 2) == (-22, 0)
@@ -190,7 +190,7 @@ def test_sb3_evaluates_in_the_envs_units_and_may_reset_one_game():
     assert info["action_mask"].tolist() == single_info["action_mask"].tolist()
 
 
-def test_an_array_sets_an_option_for_each_game():
+def test_an_array_sets_an_option_for_each_episode():
     envs = gymnasium.make_vec(ENV_ID, 3)
     envs.set_attr("scramble", np.array([1, 2, 3]))
     assert list(envs.get_attr("scramble")) == [1, 2, 3]

@@ -136,11 +136,11 @@ def test_a_refusal_comes_before_the_work(pegs, answers, monkeypatch):
 def test_a_file_that_appears_during_the_work_is_kept(pegs):
     Path("mine.py").write_text(
         "def policy(observation, mask):\n"
-        "    with open('games.json', 'w') as file: file.write('theirs')\n"
+        "    with open('episodes.json', 'w') as file: file.write('theirs')\n"
         "    return mask.argmax()"
     )
-    assert pegs("evaluate", "mine:policy", "1-1", "--save", "games.json").status == 2
-    assert Path("games.json").read_text() == "theirs"
+    assert pegs("evaluate", "mine:policy", "1-1", "--save", "episodes.json").status == 2
+    assert Path("episodes.json").read_text() == "theirs"
 
 
 def test_reading_a_small_file_reserves_little_memory(answers):

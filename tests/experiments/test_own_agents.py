@@ -56,7 +56,7 @@ def test_a_function_that_follows_its_plan_is_optimal():
     assert evaluate(follower, "3-3", starts="all")[0].scrambled.optimal_rate == 1
 
 
-def test_reset_comes_before_each_game_of_a_function_or_an_agent():
+def test_reset_comes_before_each_episode_of_a_function_or_an_agent():
     class Follower:
         def reset(self):
             self.plan = None

@@ -147,7 +147,7 @@ def test_a_searchs_row_has_the_searchs_outcome(value_run, pegs):
 
 
 def test_kept_files_of_format_3_report_what_their_agent_scores(pegs):
-    """Both hold the games of `pretrained`: one saved by `evaluate`, and one by a tracker."""
+    """Both hold the episodes of `pretrained`: one saved by `evaluate`, and one by a tracker."""
     kept = [DATA / "format-3/outcomes.json", DATA / "format-3/tracked"]
     rows = json.loads(pegs("report", *kept, "--json").out)["boards"]
     assert [(row["seed"], row["puzzle"], row["moves"]) for row in rows] == [

@@ -135,9 +135,9 @@ def test_the_interval_over_seeds_covers_the_median(seeds, distribution):
 @pytest.mark.parametrize("truth", [0.1, 0.5, 0.9])
 def test_the_interval_over_boards_covers_the_score(name, truth):
     track = load_track(name)
-    games = np.array([len(size.boards) for size in track.sizes])
-    wins = np.random.default_rng(0).binomial(games, truth, (1000, len(games)))
-    intervals = [interval(score, track) for score in (wins / games).mean(axis=1)]
+    episodes = np.array([len(size.boards) for size in track.sizes])
+    wins = np.random.default_rng(0).binomial(episodes, truth, (1000, len(episodes)))
+    intervals = [interval(score, track) for score in (wins / episodes).mean(axis=1)]
     assert 0.93 <= np.mean([low <= truth <= high for low, high in intervals]) <= 0.985
 
 

@@ -1,4 +1,4 @@
-"""One game has one score and one label, by whichever way it is asked for."""
+"""One episode has one score and one label, by whichever way it is asked for."""
 
 import csv
 import json
@@ -111,7 +111,7 @@ def test_one_agent_in_two_trackers_is_left_unchanged(tmp_path):
     assert agent.trained_on == ["2-2"]
 
 
-def test_one_game_has_one_label(pegs):
+def test_one_episode_has_one_label(pegs):
     spellings = ("WBW_BWB --goal BBB_WWW", "3-3 --from WBW_BWB")
     results = [pegs("evaluate", "pretrained-value", *s.split(), "--json").json for s in spellings]
     first, second = (each["results"][0] for each in results)
@@ -203,11 +203,11 @@ def test_the_seed_reaches_a_random_policy():
     def policy(observation, mask):
         return np.random.choice(np.flatnonzero(mask))
 
-    games = []
+    episodes = []
     for seed in (0, 0, 2):
         np.random.random()
-        games.append(evaluate(policy, "3-3", seed=seed)[0].outcomes.opening_moves)
-    assert games[0] == games[1] != games[2]
+        episodes.append(evaluate(policy, "3-3", seed=seed)[0].outcomes.opening_moves)
+    assert episodes[0] == episodes[1] != episodes[2]
 
 
 def test_a_result_has_only_the_fields_of_its_parts(value_run):

@@ -303,7 +303,7 @@ def test_training_starts_and_step_limits_are_replaced():
         assert [r.moves for r in evaluate(unflipping, "2-2", env=env)] == [8]
 
 
-def test_a_wrapper_that_ends_or_stalls_the_game_is_named():
+def test_a_wrapper_that_ends_or_stalls_the_episode_is_named():
     class Impatient(gymnasium.Wrapper):
         def step(self, action):
             observation, reward, _, _, info = self.env.step(action)
@@ -536,7 +536,7 @@ class Moody(gymnasium.Wrapper):
 
 
 @pytest.mark.parametrize("as_function", [False, True])
-def test_games_side_by_side_do_not_share_their_noise(as_function):
+def test_episodes_side_by_side_do_not_share_their_noise(as_function):
     env = (lambda puzzle: Moody(make(puzzle))) if as_function else Moody(make())
     (result,) = evaluate(good, "2-2", env=env, starts=["WW_BB"] * 64, batched=True)
     assert 0.3 < result.scrambled.optimal_rate < 0.7

@@ -86,7 +86,7 @@ def build(container, inner, outer, options):
 
 
 class FirstLane:
-    """The first game of any env, with a single env's interface."""
+    """The first episode of any env, with a single env's interface."""
 
     def __init__(self, env):
         self.env = env
@@ -183,9 +183,9 @@ def test_evaluate_equals_a_plain_loop_in_the_same_env(stack, observation, size, 
 
     hold_statistics_still(lane, stack[1])
     assert result.steps == plain_loop(lane, policy, puzzle.start, seed)
-    games = result.scrambled.outcomes
+    episodes = result.scrambled.outcomes
     for number, board in enumerate(boards):
-        steps = games.steps[number] if games.solved[number] else None
+        steps = episodes.steps[number] if episodes.solved[number] else None
         assert steps == plain_loop(lane, policy, board, seed + number)
     assert last_seen == policy.seen
     env.close()

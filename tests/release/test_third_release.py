@@ -59,7 +59,7 @@ def scores(run):
 
 
 def saved_scores(source):
-    """What a report shows of games whose agent is absent. Paths depend on the checkout."""
+    """What a report shows of episodes whose agent is absent. Paths depend on the checkout."""
     tables = printed("report", STORED / source)
     rows = tables["boards"] + tables["distances"]
     return [{key: value for key, value in row.items() if key != "run"} for row in rows]
@@ -132,7 +132,7 @@ def test_saved_runs_score_the_same(run):
 
 
 @pytest.mark.parametrize("source", WITHOUT_CODE)
-def test_saved_games_are_reported_whole(source):
+def test_saved_episodes_are_reported_whole(source):
     assert_rows_kept(RELEASED["saved_scores"][source], saved_scores(source))
 
 

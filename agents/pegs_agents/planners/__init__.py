@@ -1,1 +1,1 @@
-"""Planners turn an agent and some boards into games: greedily, with a beam, or by A*."""
+"""Planners turn an agent and some boards into episodes: greedily, with a beam, or by A*."""

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.memory import require_memory
-from pegs_agents.agent import Attempt, Failure
+from pegs_agents.agent import Failure, Trajectory
 from pegs_agents.planners.search import Search, SearchSpace
 
 DEFAULT_MAX_NODES = 10**6
@@ -32,7 +32,7 @@ _MEMORY_MARGIN = 16
 
 @dataclass(frozen=True)
 class AStar(Search):
-    """Expands at most `max_nodes` boards for each game."""
+    """Expands at most `max_nodes` boards for each episode."""
 
     option = "astar"
     name = "A*"
@@ -59,7 +59,7 @@ class AStar(Search):
             return ""
         return f" to {self.max_nodes:,} nodes"
 
-    def run(self, space: SearchSpace, board: bytes, limit: int) -> Attempt:
+    def run(self, space: SearchSpace, board: bytes, limit: int) -> Trajectory:
         tree = _Tree(space, self.weight, board, limit)
         expanded = 0
         stalled = 0
@@ -82,8 +82,8 @@ class AStar(Search):
             stalled = 0 if tree.lowest_estimate < lowest_before else stalled + len(batch)
 
         if space.goal in tree.paths:
-            return Attempt(tree.moves_to(space.goal), None, nodes_expanded=expanded)
-        return Attempt([], tree.failure(), nodes_expanded=expanded)
+            return Trajectory(tree.moves_to(space.goal), None, nodes_expanded=expanded)
+        return Trajectory([], tree.failure(), nodes_expanded=expanded)
 
 
 class _Path(NamedTuple):

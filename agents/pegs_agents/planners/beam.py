@@ -9,7 +9,7 @@ import numpy as np
 from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.memory import require_memory
-from pegs_agents.agent import Attempt
+from pegs_agents.agent import Trajectory
 from pegs_agents.planners.search import Search, SearchSpace
 
 MAX_WIDTH = 2**16
@@ -40,18 +40,18 @@ class Beam(Search):
     def description(self) -> str:
         return f"a beam of {self.width:,}"
 
-    def run(self, space: SearchSpace, board: bytes, limit: int) -> Attempt:
+    def run(self, space: SearchSpace, board: bytes, limit: int) -> Trajectory:
         beam = [board]
         kept = {board}
         trail: list[np.ndarray] = []  # An entry for each depth; see `_retrace`.
         expanded = 0
         while space.goal not in kept:
             if len(trail) == limit:
-                return Attempt([], "step limit", nodes_expanded=expanded)
+                return Trajectory([], "step limit", nodes_expanded=expanded)
 
             expanded += len(beam)
             if self.max_nodes and expanded > self.max_nodes:
-                return Attempt([], "node limit", nodes_expanded=expanded)
+                return Trajectory([], "node limit", nodes_expanded=expanded)
             if expanded > _LONG_SEARCH:
                 activity.report(f"The beam is {len(trail):,} moves deep")
                 require_memory("the beam's next step", _BYTES_PER_CELL * len(beam) * len(board))
@@ -60,7 +60,7 @@ class Beam(Search):
             children = space.expand(beam)
             new = {child: move for move, child in enumerate(children.boards) if child not in kept}
             if not new:
-                return Attempt([], "dead end", nodes_expanded=expanded)
+                return Trajectory([], "dead end", nodes_expanded=expanded)
 
             beam = self._next_beam(space, new)
             kept.update(beam)
@@ -68,7 +68,7 @@ class Beam(Search):
             all_moves = np.array([children.parents, children.sources, children.targets]).T
             chosen = [new[child] for child in beam]
             trail.append(all_moves[chosen])
-        return Attempt(_retrace(trail), None, nodes_expanded=expanded)
+        return Trajectory(_retrace(trail), None, nodes_expanded=expanded)
 
     def _next_beam(self, space: SearchSpace, candidates: Collection[bytes]) -> list[bytes]:
         """The goal alone if it is a candidate, or else those with the lowest estimates."""

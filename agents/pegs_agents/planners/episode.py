@@ -1,22 +1,23 @@
-"""One game under the plain rules, and the decision that it is over.
+"""One episode under the plain rules, and the decision that it is over.
 
 Loops are found by Brent's method. At steps 0, 1, 2, 4, 8 and so on, the board is saved as the
-*landmark*, and a game that comes back to its landmark has gone round a cycle. A repeatable agent,
-whose action depends on the board alone, would go round it for ever, so its game ends there. Any
-other agent might yet leave the cycle, so its game ends only after `PATIENCE` steps of repeating it.
+*landmark*, and an episode that comes back to its landmark has gone round a cycle. A repeatable
+agent, whose action depends on the board alone, would go round it for ever, so its episode ends
+there. Any other agent might yet leave the cycle, so its episode ends only after `PATIENCE` steps of
+repeating it.
 """
 
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.utils import activity
-from pegs_agents.agent import Attempt, Failure
+from pegs_agents.agent import Failure, Trajectory
 
 PATIENCE = 1000
 """The steps that an agent which is not repeatable may spend going round one cycle."""
 
 
 class Episode:
-    """One game in progress. Call `take` with each action until it is `over`, then `attempt`."""
+    """An episode in progress. Call `take` until it is `over`, and then `trajectory`."""
 
     def __init__(self, puzzle: Puzzle, board: bytes, limit: int, repeatable: bool) -> None:
         self.game = Game(puzzle, board)
@@ -36,7 +37,7 @@ class Episode:
 
     @property
     def next_stop(self) -> int:
-        """The step at which `judge` must next be called, wherever the game is by then."""
+        """The step at which `judge` must next be called, wherever the episode is by then."""
         return min(self._limit, self._next_landmark_step)
 
     def take(self, action: int) -> None:
@@ -48,7 +49,7 @@ class Episode:
         self.judge()
 
     def judge(self) -> None:
-        """Decide whether the steps so far end the game."""
+        """Decide whether the steps so far end the episode."""
         step = len(self.taken)
         if self.game.codes == self.landmark:
             landmark_step = self._next_landmark_step // 2
@@ -70,14 +71,14 @@ class Episode:
         self._check_board()
 
     def end(self, failure: Failure | None) -> None:
-        """End the game, as solved if `failure` is None."""
+        """End the episode, as solved if `failure` is None."""
         self.over = True
         self._failure = failure
 
-    def attempt(self) -> Attempt:
+    def trajectory(self) -> Trajectory:
         moves = list(filter(None, self.taken))  # Leaves out the illegal actions.
         first_action_legal = not self.taken or self.taken[0] is not None
-        return Attempt(
+        return Trajectory(
             moves,
             self._failure,
             illegal_actions=len(self.taken) - len(moves),
@@ -85,7 +86,7 @@ class Episode:
         )
 
     def _check_board(self) -> None:
-        """Find the legal moves, and end the game at the goal, a dead end or the step limit."""
+        """Find the legal moves, and end the episode at the goal, a dead end or the step limit."""
         if self.game.solved:
             self.end(None)
             return

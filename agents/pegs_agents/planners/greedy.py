@@ -4,11 +4,11 @@ import numpy as np
 
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game
-from pegs_agents.agent import Agent, Attempt
+from pegs_agents.agent import Agent, Trajectory
+from pegs_agents.planners.env_rollout import EnvRollout
 from pegs_agents.planners.episode import Episode
-from pegs_agents.planners.games import Games
-from pegs_agents.planners.in_env import EnvPlayer
 from pegs_agents.planners.planner import Planner
+from pegs_agents.planners.rollouts import Rollouts
 from pegs_agents.planners.sprinting import Sprinter
 from pegs_agents.planners.window_memory import WindowMemory
 from pegs_agents.user_agents import CallableAgent
@@ -23,36 +23,36 @@ class Greedy(Planner):
     def __init__(self, agent: Agent, seed: int = 0) -> None:
         self._agent = agent
         self._windows = WindowMemory(agent)
-        self._in_env = EnvPlayer(agent, seed) if isinstance(agent, CallableAgent) else None
+        self._in_env = EnvRollout(agent, seed) if isinstance(agent, CallableAgent) else None
 
-    def attempt(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
+    def trajectory(self, puzzle: Puzzle, board: bytes, limit: int) -> Trajectory:
         if self._in_env and self._agent._has_wrappers(puzzle):
-            return self._in_env.attempts(puzzle, [board], [limit])[0]
+            return self._in_env.trajectories(puzzle, [board], [limit])[0]
         with self._agent._guarded(puzzle):
             return self._under_plain_rules(puzzle, board, limit)
 
     def play(
         self, puzzle: Puzzle, boards: np.ndarray, limits: np.ndarray, keep_moves: bool = False
-    ) -> Games:
+    ) -> Rollouts:
         if self._in_env and self._agent._has_wrappers(puzzle):
             starts = [bytes(board) for board in boards]
-            attempts = self._in_env.attempts(puzzle, starts, limits.tolist())
-            return Games.replaying(puzzle, boards, attempts)
+            trajectories = self._in_env.trajectories(puzzle, starts, limits.tolist())
+            return Rollouts.replaying(puzzle, boards, trajectories)
 
-        if self._agent.stateful or self._agent._plans_whole_games(puzzle):
-            return super().play(puzzle, boards, limits, keep_moves)  # One game at a time.
+        if self._agent.stateful or self._agent._plans_whole_episodes(puzzle):
+            return super().play(puzzle, boards, limits, keep_moves)  # One episode at a time.
 
         # These load Numba.
+        from pegs_agents.planners.batched_rollout import BatchedRollout
         from pegs_agents.planners.cost_cache import with_cost_cache
-        from pegs_agents.planners.side_by_side import SideBySide
 
         agent = with_cost_cache(self._agent, puzzle, len(boards))
         with self._agent._guarded(puzzle):
-            return SideBySide(agent, puzzle, boards, limits, keep_moves).play()
+            return BatchedRollout(agent, puzzle, boards, limits, keep_moves).play()
 
-    def _under_plain_rules(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
+    def _under_plain_rules(self, puzzle: Puzzle, board: bytes, limit: int) -> Trajectory:
         agent = self._agent
-        if quick := agent._whole_game(Game(puzzle, board), limit):
+        if quick := agent._whole_episode(Game(puzzle, board), limit):
             return quick
 
         episode = Episode(puzzle, board, limit, agent.repeatable)
@@ -71,4 +71,4 @@ class Greedy(Planner):
             if sprinter and action in episode.legal:
                 sprinter.learn(episode.legal[action])
             episode.take(action)
-        return episode.attempt()
+        return episode.trajectory()

@@ -7,7 +7,7 @@ import numpy as np
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
-from pegs_agents.agent import Agent, Attempt, Estimator, checked_costs
+from pegs_agents.agent import Agent, Estimator, Trajectory, checked_costs
 from pegs_agents.planners.planner import Planner
 
 _CACHE_SIZE = 500_000
@@ -82,7 +82,7 @@ class Search(ABC):
         """A phrase for use in a sentence, such as "a beam of 16"."""
 
     @abstractmethod
-    def run(self, space: SearchSpace, board: bytes, limit: int) -> Attempt:
+    def run(self, space: SearchSpace, board: bytes, limit: int) -> Trajectory:
         """Look for a solution of at most `limit` moves."""
 
     @property
@@ -92,7 +92,7 @@ class Search(ABC):
 
 
 class Searcher(Planner):
-    """Plays each game by a search that the agent's estimates guide."""
+    """Plays each episode by a search that the agent's estimates guide."""
 
     def __init__(self, agent: Agent, search: Search) -> None:
         if not isinstance(agent, Estimator):
@@ -104,7 +104,7 @@ class Searcher(Planner):
         self._agent = agent
         self._space: SearchSpace | None = None
 
-    def attempt(self, puzzle: Puzzle, board: bytes, limit: int) -> Attempt:
+    def trajectory(self, puzzle: Puzzle, board: bytes, limit: int) -> Trajectory:
         if self._space is None or self._space.puzzle != puzzle:
             self._space = SearchSpace(self._agent, puzzle)
         return self.search.run(self._space, board, limit)

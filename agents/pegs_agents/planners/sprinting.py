@@ -8,7 +8,7 @@ _MIN_CELLS = 32
 
 
 class Sprinter:
-    """Caches the moves of one game on a row with one hole, and repeats them in a tight loop.
+    """Caches the moves of one episode on a row with one hole, and repeats them in a tight loop.
 
     A *view* is the cells within `reach` of the hole. Away from the ends of the row, it decides both
     what is legal and what the agent chooses. So if the peg two to the left once jumped into the
@@ -26,7 +26,7 @@ class Sprinter:
 
     @classmethod
     def of(cls, agent: Agent, game: Game) -> "Sprinter | None":
-        """A sprinter, if the game is on a long row and the agent is a repeatable window agent."""
+        """One for a repeatable window agent on a long row, and otherwise None."""
         puzzle = game.puzzle
         is_unbroken_row = puzzle.cells == len(puzzle.start)  # The text has nothing but cells.
         if not is_unbroken_row or puzzle.holes != 1 or puzzle.cells < _MIN_CELLS:

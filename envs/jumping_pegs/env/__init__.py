@@ -1,4 +1,4 @@
-"""The environments: a task, played one game at a time or in a compiled batch."""
+"""The environments: a task, played one episode at a time or in a compiled batch."""
 
 from jumping_pegs.env.single import JumpingPegsEnv
 

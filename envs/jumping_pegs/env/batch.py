@@ -1,4 +1,4 @@
-"""Many games stepped by one compiled loop: the core of the Gymnasium and SB3 vector adapters."""
+"""Many envs stepped by one compiled loop: the core of the Gymnasium and SB3 vector adapters."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from jumping_pegs.env import kernels
-from jumping_pegs.env.kernels import BatchState, Outcome, Plans, Puzzles, as_records
+from jumping_pegs.env.kernels import BatchState, Plans, Puzzles, StepResult, as_records
 from jumping_pegs.env.observations import Encoder, PlanesEncoder
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.starts import Position
@@ -19,27 +19,27 @@ MAX_ENVS = 2**20
 _MAX_NUMBERS_PER_STEP = 2**28  # 1 GiB of float32.
 _MAX_MOVES_PER_RESET_CALL = 2**23
 _MAX_UNROLLED_WINDOW = 8
-_OUTCOME_FLAGS = len(Outcome._fields) - 1  # Every field but the reward.
+_RESULT_FLAGS = len(StepResult._fields) - 1  # Every field but the reward.
 _RULES_OF_FREE_PLAY = {"max_jump", "ring", "sides"}
 """The rules under which any peg may still take any route, as `kernels.step_freely` assumes."""
 
 
 class Watcher(Protocol):
-    """Is told of each step of a batch, and may read its games."""
+    """Is told of each step of a batch, and may read its envs."""
 
     def before_step(self) -> None: ...
 
-    def after_step(self, outcome: Outcome, skipped: np.ndarray) -> None: ...
+    def after_step(self, result: StepResult, skipped: np.ndarray) -> None: ...
 
 
 class Batch:
-    """`size` games of one task's puzzles. Every array that a method returns is new.
+    """`size` envs of one task's puzzles. Every array that a method returns is new.
 
     Attributes:
         task: the task that the batch was made for.
-        tasks: `[game]`: the variant of that task which it follows.
-        size: the number of games.
-        games: the state of all the games, which the kernels change in place.
+        tasks: `[env]`: the variant of that task which it follows.
+        size: the number of envs.
+        envs: the state of all the envs, which the kernels change in place.
         reward: the reward function.
         watcher: told of each step, if it is set.
     """
@@ -49,9 +49,9 @@ class Batch:
     def __init__(self, task: Task, size: int) -> None:
         self.task = task
         self.size = whole_number("num_envs", size, 1, MAX_ENVS)
-        numbers_per_game = task.encoder.size + task.encoder.cells + task.actions
-        if size * numbers_per_game > _MAX_NUMBERS_PER_STEP:
-            raise TooLargeError(f"{size:,} of these games would take over 1 GiB for each step")
+        numbers_per_env = task.encoder.size + task.encoder.cells + task.actions
+        if size * numbers_per_env > _MAX_NUMBERS_PER_STEP:
+            raise TooLargeError(f"{size:,} of these envs would take over 1 GiB for each step")
 
         self.reward = REWARDS[task.reward]
         self._puzzles = _stacked_puzzles(task)
@@ -59,7 +59,7 @@ class Batch:
         self._table_records = as_records(self._puzzles.table.source)
         self._prepare_observations(task.encoder, task.puzzles)
 
-        self.games = _empty_games(task, size)
+        self.state = _empty_state(task, size)
         self._limits = np.zeros(size, np.int64)
         self._all_rows = np.arange(size)
         self._skip_none = np.zeros(size, bool)
@@ -69,7 +69,7 @@ class Batch:
         self.reset(start=(0, first.encode(first.start)))
 
     def follow(self, tasks: Sequence[Task]) -> None:
-        """From its next reset on, let each game follow its own variant of the task."""
+        """From its next reset on, let each env follow its own variant of the task."""
         self.tasks = list(tasks)
         distinct = list(dict.fromkeys(tasks))
         plan_of = {task: plan for plan, task in enumerate(distinct)}
@@ -81,7 +81,7 @@ class Batch:
             first_listed.append(len(listed))
 
         self._plans = Plans(
-            of_game=np.array([plan_of[task] for task in tasks]),
+            of_env=np.array([plan_of[task] for task in tasks]),
             limits=np.array([task.limits for task in distinct]),
             scramble=np.array([task.scramble for task in distinct]),
             shuffled=np.array([task.deal.shuffled for task in distinct]),
@@ -92,38 +92,38 @@ class Batch:
         longest_scramble = max(task.scramble for task in distinct)
         self._resets_per_call = _MAX_MOVES_PER_RESET_CALL // (1 + longest_scramble)
 
-    def seed(self, game: int, rng: np.random.Generator) -> None:
-        """Seed the stream from which one game draws its starts and slips."""
-        self.games.streams[game] = rng.integers(2**63)
+    def seed(self, env: int, rng: np.random.Generator) -> None:
+        """Seed the stream from which one env draws its starts and slips."""
+        self.state.streams[env] = rng.integers(2**63)
 
     def reset(self, rows: np.ndarray | None = None, start: Position | None = None) -> None:
-        """Begin new episodes in some games or all, at a given position or at drawn ones."""
+        """Begin new episodes in some envs or all, at a given position or at drawn ones."""
         if rows is None:
             rows = self._all_rows
         if start is not None:
             puzzle_index, board = start
-            self.games.puzzle[rows] = puzzle_index
-            self.games.boards[rows] = self._padded([board])
+            self.state.puzzle[rows] = puzzle_index
+            self.state.boards[rows] = self._padded([board])
 
         # Long scrambles take many short calls, so that Ctrl-C is heard.
         deal = start is None
         for first in range(0, len(rows), self._resets_per_call):
             chunk = rows[first : first + self._resets_per_call]
-            kernels.reset(self._puzzles, self._plans, self.games, self._limits, chunk, deal)
+            kernels.reset(self._puzzles, self._plans, self.state, self._limits, chunk, deal)
 
     def restore(self, saved: Sequence[np.ndarray]) -> None:
-        """Put back games that were saved as `list(games)`."""
-        for array, values in zip(self.games, saved, strict=True):
+        """Put back envs that were saved as `list(state)`."""
+        for array, values in zip(self.state, saved, strict=True):
             array[...] = values
-        self._limits[:] = self._plans.limits[self._plans.of_game, self.games.puzzle]
+        self._limits[:] = self._plans.limits[self._plans.of_env, self.state.puzzle]
 
     @property
     def step_limits(self) -> np.ndarray:
-        """`[game]`: the step limit of its present episode."""
+        """`[env]`: the step limit of its present episode."""
         return self._limits
 
-    def step(self, actions: Any, skip: np.ndarray | None = None) -> Outcome:
-        """Take one action in each game, except where `skip` is true."""
+    def step(self, actions: Any, skip: np.ndarray | None = None) -> StepResult:
+        """Take one action in each env, except where `skip` is true."""
         actions = self._checked(actions)
         if skip is None:
             skip = self._skip_none
@@ -132,31 +132,31 @@ class Batch:
 
         if self.watcher:
             self.watcher.before_step()
-        outcome = self.no_outcome()
+        result = self.empty_result()
         if self._moves_freely:
-            self._step_freely(actions, skip, outcome)
+            self._step_freely(actions, skip, result)
         else:
             kernels.step(
-                self._puzzles, self.games, self._limits, self.reward, actions, skip, outcome
+                self._puzzles, self.state, self._limits, self.reward, actions, skip, result
             )
         if self.watcher:
-            self.watcher.after_step(outcome, skip)
-        return outcome
+            self.watcher.after_step(result, skip)
+        return result
 
     def slipped(self, actions: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        """`[game]`: the actions that are carried out, given those chosen and the masks."""
+        """`[env]`: the actions that are carried out, given those chosen and the masks."""
         carried_out = actions.astype(np.int64)  # A copy.
-        kernels.slip(self.task.slip, legal, self.games.streams, carried_out)
+        kernels.slip(self.task.slip, legal, self.state.streams, carried_out)
         return carried_out
 
-    def no_outcome(self) -> Outcome:
-        """The outcome of games that have not moved: no reward, and every flag false."""
+    def empty_result(self) -> StepResult:
+        """The result of envs that have not moved: no reward, and every flag false."""
         rewards = np.zeros(self.size)
-        flags = np.zeros((_OUTCOME_FLAGS, self.size), bool)
-        return Outcome(rewards, *flags)
+        flags = np.zeros((_RESULT_FLAGS, self.size), bool)
+        return StepResult(rewards, *flags)
 
     def observe(self, rows: np.ndarray | None = None) -> np.ndarray:
-        """The observations of some games or all."""
+        """The observations of some envs or all."""
         if rows is None:
             rows = self._all_rows
 
@@ -170,18 +170,18 @@ class Batch:
         return observations.reshape(len(rows), *encoder.shape)
 
     def boards(self) -> np.ndarray:
-        """`[game, cell]`: the coded boards. Smaller puzzles are padded with `off_board`."""
-        return self.games.boards[:, :-1].copy()
+        """`[env, cell]`: the coded boards. Smaller puzzles are padded with `off_board`."""
+        return self.state.boards[:, :-1].copy()
 
     def masks(self) -> np.ndarray:
-        """`[game, action]`: whether the action is legal."""
-        return self.games.sources >= 0
+        """`[env, action]`: whether the action is legal."""
+        return self.state.sources >= 0
 
-    def position(self, game: int) -> Position:
-        """One game's puzzle index and coded board."""
-        index = int(self.games.puzzle[game])
+    def position(self, env: int) -> Position:
+        """One env's puzzle index and coded board."""
+        index = int(self.state.puzzle[env])
         cells = self.task.puzzles[index].cells
-        return index, self.games.boards[game, :cells].tobytes()
+        return index, self.state.boards[env, :cells].tobytes()
 
     def _checked(self, actions: Any) -> np.ndarray:
         """The actions as an array that the kernels can trust: they check no index themselves."""
@@ -193,18 +193,18 @@ class Batch:
             raise PegsError(f"actions must be from 0 to {self.task.actions - 1}")
         return actions
 
-    def _step_freely(self, actions: np.ndarray, skip: np.ndarray, outcome: Outcome) -> None:
-        # This view is not kept: in a copy of the batch it would no longer share the games' memory.
-        source_records = as_records(self.games.sources)
+    def _step_freely(self, actions: np.ndarray, skip: np.ndarray, result: StepResult) -> None:
+        # This view is not kept: in a copy of the batch it would no longer share the envs' memory.
+        source_records = as_records(self.state.sources)
         tables = (self._table_records, self._puzzles.first_row, self._puzzles.goals, source_records)
         kernels.step_freely(
             tables,
-            tuple(self.games),
+            tuple(self.state),
             self._limits,
             tuple(self.reward),
             actions,
             skip,
-            tuple(outcome),
+            tuple(result),
         )
 
     def _prepare_observations(self, encoder: Encoder, puzzles: Sequence[Puzzle]) -> None:
@@ -224,18 +224,18 @@ class Batch:
     def _observe_boards(self, rows: np.ndarray) -> np.ndarray:
         encoder = self.task.encoder
         out = np.empty((len(rows), encoder.cells, encoder.channels), np.float32)
-        kernels.observe_boards(self.games.boards, self._pattern, rows, as_records(out))
+        kernels.observe_boards(self.state.boards, self._pattern, rows, as_records(out))
         return out
 
     def _observe_windows(self, rows: np.ndarray) -> np.ndarray:
-        games = self.games
-        holes = games.holes.shape[1]
+        state = self.state
+        holes = state.holes.shape[1]
         window_cells = self._windows.shape[1]
         out = np.empty((len(rows), holes, window_cells, self.task.encoder.channels), np.float32)
 
         unrolled_length = window_cells if window_cells <= _MAX_UNROLLED_WINDOW else 1
         kernels.observe_windows(
-            (games.puzzle, games.boards, games.holes),
+            (state.puzzle, state.boards, state.holes),
             self._puzzles.first_row,
             self._windows,
             self._pattern,
@@ -247,16 +247,16 @@ class Batch:
 
     def _observe_planes(self, rows: np.ndarray) -> np.ndarray:
         encoder = self.task.encoder
-        out = self._goal_planes[self.games.puzzle[rows]]
+        out = self._goal_planes[self.state.puzzle[rows]]
         flat_planes = out.reshape(len(rows), encoder.shape[0], -1)
         kernels.observe_planes(
-            self.games, self._puzzles.first_row, self._places, encoder.channel, rows, flat_planes
+            self.state, self._puzzles.first_row, self._places, encoder.channel, rows, flat_planes
         )
         return out
 
     def _padded(self, boards: Sequence[bytes]) -> np.ndarray:
-        """Coded boards of any lengths, as the rows of an array as wide as the games' boards."""
-        width = self.games.boards.shape[1]
+        """Coded boards of any lengths, as the rows of an array as wide as the envs' boards."""
+        width = self.state.boards.shape[1]
         padding = bytes([self.task.encoder.off_board])
         joined = bytearray().join(board.ljust(width, padding) for board in boards)
         return np.frombuffer(joined, np.uint8).reshape(-1, width)
@@ -292,8 +292,8 @@ def _moves_freely(first: Puzzle, stacked: Puzzles) -> bool:
     return bool(cell_has_route.all())
 
 
-def _empty_games(task: Task, size: int) -> BatchState:
-    """Room for the games, with unseeded random streams. A reset fills in the rest."""
+def _empty_state(task: Task, size: int) -> BatchState:
+    """Room for the envs, with unseeded random streams. A reset fills in the rest."""
     return BatchState(
         puzzle=np.zeros(size, np.int64),
         boards=np.zeros((size, task.encoder.cells + 1), np.uint8),

@@ -1,4 +1,4 @@
-"""The compiled loops that reset, step and observe a batch of games.
+"""The compiled loops that reset, step and observe a batch of envs.
 
 A kernel fills arrays that its caller allocates. The named tuples below describe those arrays.
 Boards are coded: 0 is a hole, the colours count from 1, and the next code pads a short board.
@@ -36,7 +36,7 @@ def _record_type(item_type: np.dtype, length: int) -> np.dtype:
 
 
 class Puzzles(NamedTuple):
-    """A task's puzzles, which do not change as the games are played.
+    """A task's puzzles, which do not change as the envs are played.
 
     A move table has a row for each cell, and the tables of all the puzzles are stacked. For the
     puzzles 1-1 and 2-2, with 3 and 5 cells, `first_row` is `[0, 3, 8]`, and cell 1 of 2-2 has the
@@ -57,12 +57,12 @@ class Puzzles(NamedTuple):
 class Plans(NamedTuple):
     """How episodes begin and how long they may last.
 
-    A plan is one setting of `starts`, `scramble` and `max_steps`. All games follow the same plan
+    A plan is one setting of `starts`, `scramble` and `max_steps`. All envs follow the same plan
     until somebody sets those options for only some of them.
     """
 
-    of_game: np.ndarray
-    """`[game]`: the plan that it follows."""
+    of_env: np.ndarray
+    """`[env]`: the plan that it follows."""
     limits: np.ndarray
     """`[plan, puzzle]`: the step limit."""
     scramble: np.ndarray
@@ -78,30 +78,30 @@ class Plans(NamedTuple):
 
 
 class BatchState(NamedTuple):
-    """The whole state of a batch, one row for each game.
+    """The whole state of a batch, one row for each env.
 
-    A game on the board `W_B` has the board `[1, 0, 2, 3]`, the holes `[1]` and the sources
+    An env on the board `W_B` has the board `[1, 0, 2, 3]`, the holes `[1]` and the sources
     `[-1, 0, 2, -1]`: action 1 would move the peg in cell 0, and action 2 the peg in cell 2.
     """
 
     puzzle: np.ndarray
-    """`[game]`: the index of its puzzle."""
+    """`[env]`: the index of its puzzle."""
     boards: np.ndarray
-    """`[game, cell]`: the coded board. It always ends in at least one cell of padding."""
+    """`[env, cell]`: the coded board. It always ends in at least one cell of padding."""
     holes: np.ndarray
-    """`[game, hole]`: the empty cells, in reading order."""
+    """`[env, hole]`: the empty cells, in reading order."""
     sources: np.ndarray
-    """`[game, action]`: the cell that the action would move, or -1 if it is illegal."""
+    """`[env, action]`: the cell that the action would move, or -1 if it is illegal."""
     misplaced: np.ndarray
-    """`[game]`: how many cells differ from the goal."""
+    """`[env]`: how many cells differ from the goal."""
     steps: np.ndarray
-    """`[game]`: how many steps the episode has taken."""
+    """`[env]`: how many steps the episode has taken."""
     streams: np.ndarray
-    """`[game]`: the state of the random generator from which its starts and slips are drawn."""
+    """`[env]`: the state of the random generator from which its starts and slips are drawn."""
 
 
-class Outcome(NamedTuple):
-    """What one step did. Each field has an entry for each game."""
+class StepResult(NamedTuple):
+    """What one step did. Each field has an entry for each env."""
 
     reward: np.ndarray
     terminated: np.ndarray
@@ -122,18 +122,18 @@ def _sort_holes(holes: np.ndarray) -> None:
 
 
 @inlined
-def _find_legal_moves(puzzles: Puzzles, games: BatchState, game: int) -> bool:
-    """Put a game's holes in order and fill its row of `sources`. Returns whether it can move."""
-    holes = games.holes[game]
+def _find_legal_moves(puzzles: Puzzles, state: BatchState, env: int) -> bool:
+    """Put an env's holes in order and fill its row of `sources`. Returns whether it can move."""
+    holes = state.holes[env]
     _sort_holes(holes)
 
     slots = puzzles.table.source.shape[1]
     highest_source = -1
     for hole in range(len(holes)):
-        row = puzzles.first_row[games.puzzle[game]] + holes[hole]
+        row = puzzles.first_row[state.puzzle[env]] + holes[hole]
         for slot in range(slots):
-            source = mover(puzzles.table, games.boards[game], row, slot)
-            games.sources[game, hole * slots + slot] = source
+            source = mover(puzzles.table, state.boards[env], row, slot)
+            state.sources[env, hole * slots + slot] = source
             highest_source = max(highest_source, source)
     return highest_source >= 0
 
@@ -160,181 +160,181 @@ def _change_in_misplaced(peg: int, goal_at_source: int, goal_at_target: int) -> 
 
 
 @inlined
-def _choose_puzzle_and_board(puzzles: Puzzles, plans: Plans, games: BatchState, game: int) -> None:
-    """Give a game its puzzle, and a listed board, the standard start, or a goal to scramble."""
-    plan = plans.of_game[game]
+def _choose_puzzle_and_board(puzzles: Puzzles, plans: Plans, state: BatchState, env: int) -> None:
+    """Give an env its puzzle, and a listed board, the standard start, or a goal to scramble."""
+    plan = plans.of_env[env]
     first_listed = plans.first_listed[plan]
     listed_count = plans.first_listed[plan + 1] - first_listed
 
     if listed_count > 0:
-        chosen = first_listed + draw(games.streams, game, listed_count)
-        games.puzzle[game] = plans.listed_puzzles[chosen]
+        chosen = first_listed + draw(state.streams, env, listed_count)
+        state.puzzle[env] = plans.listed_puzzles[chosen]
         original = plans.listed_boards[chosen]
     elif plans.scramble[plan]:
-        games.puzzle[game] = draw(games.streams, game, len(puzzles.goals))
-        original = puzzles.goals[games.puzzle[game]]
+        state.puzzle[env] = draw(state.streams, env, len(puzzles.goals))
+        original = puzzles.goals[state.puzzle[env]]
     else:
         if len(puzzles.goals) > 1:
-            games.puzzle[game] = draw(games.streams, game, len(puzzles.goals))
-        original = puzzles.starts[games.puzzle[game]]
+            state.puzzle[env] = draw(state.streams, env, len(puzzles.goals))
+        original = puzzles.starts[state.puzzle[env]]
 
-    board = games.boards[game]
+    board = state.boards[env]
     for cell in range(len(board)):
         board[cell] = original[cell]
 
 
 @inlined
-def _scramble(puzzles: Puzzles, games: BatchState, game: int, most_moves: int) -> None:
-    """Walk a game back from its goal by 1 to `most_moves` random moves.
+def _scramble(puzzles: Puzzles, state: BatchState, env: int, most_moves: int) -> None:
+    """Walk an env back from its goal by 1 to `most_moves` random moves.
 
     A walk that ends on the goal again takes one more move.
     """
-    puzzle = games.puzzle[game]
+    puzzle = state.puzzle[env]
     first_row = puzzles.first_row[puzzle]
-    board = games.boards[game]
-    holes = games.holes[game]
+    board = state.boards[env]
+    holes = state.holes[env]
     find_holes(board, holes)
 
-    length = 1 + draw(games.streams, game, most_moves)
-    wander(puzzles.backward, first_row, board, holes, length, games.streams, game)
+    length = 1 + draw(state.streams, env, most_moves)
+    wander(puzzles.backward, first_row, board, holes, length, state.streams, env)
     if _count_misplaced(board, puzzles.goals[puzzle]) == 0:
-        wander(puzzles.backward, first_row, board, holes, 1, games.streams, game)
+        wander(puzzles.backward, first_row, board, holes, 1, state.streams, env)
 
 
 @inlined
-def _shuffle(puzzles: Puzzles, games: BatchState, game: int) -> None:
-    """A Fisher-Yates shuffle of a game's board, repeated until it is not the goal."""
-    puzzle = games.puzzle[game]
+def _shuffle(puzzles: Puzzles, state: BatchState, env: int) -> None:
+    """A Fisher-Yates shuffle of an env's board, repeated until it is not the goal."""
+    puzzle = state.puzzle[env]
     cells = puzzles.first_row[puzzle + 1] - puzzles.first_row[puzzle]
-    board = games.boards[game]
+    board = state.boards[env]
 
     is_goal = True
     while is_goal:
         for cell in range(1, cells):
-            other = draw(games.streams, game, cell + 1)
+            other = draw(state.streams, env, cell + 1)
             board[cell], board[other] = board[other], board[cell]
         is_goal = _count_misplaced(board, puzzles.goals[puzzle]) == 0
 
 
 @inlined
-def _draw_start(puzzles: Puzzles, plans: Plans, games: BatchState, game: int) -> None:
-    """Draw a game's puzzle and first board, as its plan says."""
-    plan = plans.of_game[game]
-    _choose_puzzle_and_board(puzzles, plans, games, game)
+def _draw_start(puzzles: Puzzles, plans: Plans, state: BatchState, env: int) -> None:
+    """Draw an env's puzzle and first board, as its plan says."""
+    plan = plans.of_env[env]
+    _choose_puzzle_and_board(puzzles, plans, state, env)
     if plans.scramble[plan]:
-        _scramble(puzzles, games, game, plans.scramble[plan])
+        _scramble(puzzles, state, env, plans.scramble[plan])
     if plans.shuffled[plan]:
-        _shuffle(puzzles, games, game)
+        _shuffle(puzzles, state, env)
 
 
 @compiled
 def reset(
     puzzles: Puzzles,
     plans: Plans,
-    games: BatchState,
+    state: BatchState,
     limits: np.ndarray,
     rows: np.ndarray,
     deal: bool,
 ) -> None:
-    """Begin a new episode in each game of `rows`, and write its step limit to `limits[game]`.
+    """Begin a new episode in each env of `rows`, and write its step limit to `limits[env]`.
 
     With `deal`, the puzzle and the board are drawn. Without, the caller has already set them.
     """
-    for game in rows:
+    for env in rows:
         if deal:
-            _draw_start(puzzles, plans, games, game)
-        puzzle = games.puzzle[game]
-        board = games.boards[game]
+            _draw_start(puzzles, plans, state, env)
+        puzzle = state.puzzle[env]
+        board = state.boards[env]
 
-        find_holes(board, games.holes[game])
-        games.misplaced[game] = _count_misplaced(board, puzzles.goals[puzzle])
-        games.steps[game] = 0
-        limits[game] = plans.limits[plans.of_game[game], puzzle]
-        _find_legal_moves(puzzles, games, game)
+        find_holes(board, state.holes[env])
+        state.misplaced[env] = _count_misplaced(board, puzzles.goals[puzzle])
+        state.steps[env] = 0
+        limits[env] = plans.limits[plans.of_env[env], puzzle]
+        _find_legal_moves(puzzles, state, env)
 
 
 @compiled
 def slip(chance: float, legal: np.ndarray, streams: np.ndarray, actions: np.ndarray) -> None:
-    """With this chance, replace each legal `actions[game]` by a uniform draw from `legal[game]`."""
-    for game in range(len(actions)):
-        if not legal[game, actions[game]]:
+    """With this chance, replace each legal `actions[env]` by a uniform draw from `legal[env]`."""
+    for env in range(len(actions)):
+        if not legal[env, actions[env]]:
             continue
-        if draw(streams, game, _SLIP_RESOLUTION) >= chance * _SLIP_RESOLUTION:
+        if draw(streams, env, _SLIP_RESOLUTION) >= chance * _SLIP_RESOLUTION:
             continue
 
         # The k-th legal action replaces the choice so far with probability 1/k.
         candidates = 0
         for action in range(legal.shape[1]):
-            if legal[game, action]:
+            if legal[env, action]:
                 candidates += 1
-                if draw(streams, game, candidates) == 0:
-                    actions[game] = action
+                if draw(streams, env, candidates) == 0:
+                    actions[env] = action
 
 
 @inlined
-def _make_move(puzzles: Puzzles, games: BatchState, game: int, action: int) -> None:
-    """Play a legal action, and keep the game's `holes` and `misplaced` true."""
+def _make_move(puzzles: Puzzles, state: BatchState, env: int, action: int) -> None:
+    """Play a legal action, and keep the env's `holes` and `misplaced` true."""
     slots = puzzles.table.source.shape[1]
     hole = action // slots if action >= slots else 0  # The first hole needs no slow division.
-    source = games.sources[game, action]
-    target = games.holes[game, hole]
+    source = state.sources[env, action]
+    target = state.holes[env, hole]
 
-    board = games.boards[game]
+    board = state.boards[env]
     peg = board[source]
     board[target] = peg
     board[source] = 0
-    games.holes[game, hole] = source
+    state.holes[env, hole] = source
 
-    goal = puzzles.goals[games.puzzle[game]]
-    games.misplaced[game] += _change_in_misplaced(peg, goal[source], goal[target])
+    goal = puzzles.goals[state.puzzle[env]]
+    state.misplaced[env] += _change_in_misplaced(peg, goal[source], goal[target])
 
 
 @compiled
 def step(
     puzzles: Puzzles,
-    games: BatchState,
+    state: BatchState,
     limits: np.ndarray,
     reward: Reward,
     actions: np.ndarray,
     skip: np.ndarray,
-    out: Outcome,
+    out: StepResult,
 ) -> None:
-    """Take one action in each game, under any rules, and write what happened to `out`.
+    """Take one action in each env, under any rules, and write what happened to `out`.
 
-    `limits`, `actions` and `skip` have an entry for each game. A skipped game is left as it is,
+    `limits`, `actions` and `skip` have an entry for each env. A skipped env is left as it is,
     and so are its entries in `out`.
     """
-    for game in range(len(actions)):
-        if skip[game]:
+    for env in range(len(actions)):
+        if skip[env]:
             continue
-        action = actions[game]
-        legal = games.sources[game, action] >= 0
+        action = actions[env]
+        legal = state.sources[env, action] >= 0
         if legal:
-            _make_move(puzzles, games, game, action)
-        can_move = _find_legal_moves(puzzles, games, game)
-        games.steps[game] += 1
+            _make_move(puzzles, state, env, action)
+        can_move = _find_legal_moves(puzzles, state, env)
+        state.steps[env] += 1
 
-        solved = games.misplaced[game] == 0
+        solved = state.misplaced[env] == 0
         dead_end = not solved and not can_move
         terminated = solved or dead_end
         earned = reward.step
         if solved:
             earned += reward.goal
         if dead_end:
-            earned += reward.dead_end * limits[game]
+            earned += reward.dead_end * limits[env]
 
-        out.reward[game] = earned
-        out.terminated[game] = terminated
-        out.truncated[game] = games.steps[game] >= limits[game] and not terminated
-        out.illegal[game] = not legal
-        out.solved[game] = solved
-        out.dead_end[game] = dead_end
+        out.reward[env] = earned
+        out.terminated[env] = terminated
+        out.truncated[env] = state.steps[env] >= limits[env] and not terminated
+        out.illegal[env] = not legal
+        out.solved[env] = solved
+        out.dead_end[env] = dead_end
 
 
 @compiled
 def step_freely(
     tables: tuple[np.ndarray, ...],
-    games: tuple[np.ndarray, ...],
+    state: tuple[np.ndarray, ...],
     limits: np.ndarray,
     rewards: tuple[float, ...],
     actions: np.ndarray,
@@ -343,48 +343,48 @@ def step_freely(
 ) -> None:
     """A faster `step`, for puzzles with one hole in which any peg may take any route.
 
-    There the legal moves depend only on where the hole is, so a game's `sources` are a copy of
+    There the legal moves depend only on where the hole is, so an env's `sources` are a copy of
     one row of the move table. Every cell must have a route into it, which rules out dead ends.
 
-    The arguments are plain tuples, which Numba unpacks much faster than named ones. `games`,
-    `rewards` and `out` hold the fields of `BatchState`, `Reward` and `Outcome`. `tables` holds
-    the move table's `source` as records, `first_row`, `goals`, and the games' `sources` as records.
+    The arguments are plain tuples, which Numba unpacks much faster than named ones. `state`,
+    `rewards` and `out` hold the fields of `BatchState`, `Reward` and `StepResult`. `tables` holds
+    the move table's `source` as records, `first_row`, `goals`, and the envs' `sources` as records.
 
     For speed, the loop has no branch that depends on the move.
     """
     table_records, first_row, goals, source_records = tables
-    puzzle_of, boards, holes, sources, misplaced, steps, _ = games
+    puzzle_of, boards, holes, sources, misplaced, steps, _ = state
     step_reward, goal_reward, _ = rewards
     reward, terminated, truncated, illegal, solved, _ = out
 
-    for game in range(_unsigned(len(actions))):
-        if skip[game]:
+    for env in range(_unsigned(len(actions))):
+        if skip[env]:
             continue
-        puzzle = _unsigned(puzzle_of[game])
-        source = sources[game, _unsigned(actions[game])]
-        old_hole = _unsigned(holes[game, 0])
+        puzzle = _unsigned(puzzle_of[env])
+        source = sources[env, _unsigned(actions[env])]
+        old_hole = _unsigned(holes[env, 0])
         # An illegal action moves the hole onto itself, which changes nothing.
         new_hole = old_hole if source < 0 else _unsigned(source)
 
-        peg = boards[game, new_hole]
+        peg = boards[env, new_hole]
         goal_at_source = goals[puzzle, new_hole]
         goal_at_target = goals[puzzle, old_hole]
-        boards[game, old_hole] = peg
-        boards[game, new_hole] = 0
-        holes[game, 0] = new_hole
+        boards[env, old_hole] = peg
+        boards[env, new_hole] = 0
+        holes[env, 0] = new_hole
 
-        now_misplaced = misplaced[game] + _change_in_misplaced(peg, goal_at_source, goal_at_target)
-        steps_taken = steps[game] + 1
+        now_misplaced = misplaced[env] + _change_in_misplaced(peg, goal_at_source, goal_at_target)
+        steps_taken = steps[env] + 1
         at_goal = now_misplaced == 0
-        source_records[game] = table_records[_unsigned(first_row[puzzle]) + new_hole]
-        misplaced[game] = now_misplaced
-        steps[game] = steps_taken
+        source_records[env] = table_records[_unsigned(first_row[puzzle]) + new_hole]
+        misplaced[env] = now_misplaced
+        steps[env] = steps_taken
 
-        reward[game] = step_reward + goal_reward * at_goal
-        terminated[game] = at_goal
-        solved[game] = at_goal
-        truncated[game] = (steps_taken >= limits[game]) & (not at_goal)
-        illegal[game] = source < 0
+        reward[env] = step_reward + goal_reward * at_goal
+        terminated[env] = at_goal
+        solved[env] = at_goal
+        truncated[env] = (steps_taken >= limits[env]) & (not at_goal)
+        illegal[env] = source < 0
 
 
 @compiled
@@ -400,7 +400,7 @@ def all_below(numbers: np.ndarray, bound: int) -> bool:
 def observe_boards(
     boards: np.ndarray, pattern: np.ndarray, rows: np.ndarray, out: np.ndarray
 ) -> None:
-    """Fill `out[n, cell]` with the one-hot vector of each cell of the game `rows[n]`.
+    """Fill `out[n, cell]` with the one-hot vector of each cell of the env `rows[n]`.
 
     `pattern[code]` and the items of `out` are records, each a whole one-hot vector.
     """
@@ -412,7 +412,7 @@ def observe_boards(
 
 @compiled
 def observe_windows(
-    games: tuple[np.ndarray, ...],
+    state: tuple[np.ndarray, ...],
     first_row: np.ndarray,
     windows: np.ndarray,
     pattern: np.ndarray,
@@ -420,50 +420,50 @@ def observe_windows(
     out: np.ndarray,
     unrolled: tuple[int, ...],
 ) -> None:
-    """Fill `out[n, hole, k]` with the one-hot vectors of the windows of the game `rows[n]`.
+    """Fill `out[n, hole, k]` with the one-hot vectors of the windows of the env `rows[n]`.
 
     Args:
-        games: the first three fields of `BatchState`.
+        state: the first three fields of `BatchState`.
         first_row: as in `Puzzles`.
         windows: `[row, k]`: the cells around each cell, stacked as the move tables are. A place
             off the board has the index of the boards' last cell, which is always padding.
         pattern: `[code]`: its one-hot vector, as a record.
-        rows: the games to observe.
+        rows: the envs to observe.
         out: records, like `pattern`.
         unrolled: any tuple as long as a window. Numba compiles the kernel anew for each length of
             tuple, so the innermost loop has a constant length and can be unrolled. A tuple of
             length 1 asks for an ordinary loop.
     """
-    puzzle_of, boards, holes = games
+    puzzle_of, boards, holes = state
     window_cells = windows.shape[1] if len(unrolled) == 1 else len(unrolled)
 
     for hole in range(_unsigned(out.shape[1])):
         for n in range(_unsigned(len(rows))):
-            game = _unsigned(rows[n])
-            puzzle = _unsigned(puzzle_of[game])
-            row = _unsigned(first_row[puzzle] + holes[game, hole])
+            env = _unsigned(rows[n])
+            puzzle = _unsigned(puzzle_of[env])
+            row = _unsigned(first_row[puzzle] + holes[env, hole])
             for k in range(window_cells):
                 cell = windows[row, _unsigned(k)]
-                out[n, hole, _unsigned(k)] = pattern[boards[game, cell]]
+                out[n, hole, _unsigned(k)] = pattern[boards[env, cell]]
 
 
 @compiled
 def observe_planes(
-    games: BatchState,
+    state: BatchState,
     first_row: np.ndarray,
     places: np.ndarray,
     channel: np.ndarray,
     rows: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Mark the board of the game `rows[n]` in `out[n, plane, place]`.
+    """Mark the board of the env `rows[n]` in `out[n, plane, place]`.
 
     `out` already shows the goals, and is zero in the boards' planes. `places` gives each cell's
     index in a flattened plane, stacked as the move tables are. `channel[code]` is a code's plane.
     """
     for n in range(len(rows)):
-        board = games.boards[rows[n]]
-        puzzle = games.puzzle[rows[n]]
+        board = state.boards[rows[n]]
+        puzzle = state.puzzle[rows[n]]
         first = first_row[puzzle]
         for cell in range(first_row[puzzle + 1] - first):
             plane = channel[board[cell]]

@@ -407,12 +407,12 @@ class JumpingPegsEnv(TaskAttributes, gymnasium.Env[np.ndarray, int | np.integer]
         # Any other kind of generator cannot keep the stream, and so seeds a new one each time.
         bits = self.np_random.bit_generator
         if isinstance(bits, PCG64) and bits.stream is not None:
-            self._dealer.games.streams[0] = bits.stream
+            self._dealer.state.streams[0] = bits.stream
         else:
             self._dealer.seed(0, self.np_random)
         yield self._dealer
         if isinstance(bits, PCG64):
-            bits.stream = int(self._dealer.games.streams[0])
+            bits.stream = int(self._dealer.state.streams[0])
 
     def _begin_episode(self, puzzle_index: int, board: bytes | None) -> None:
         encoder = self._encoder

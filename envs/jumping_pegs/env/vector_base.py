@@ -1,4 +1,4 @@
-"""What the Gymnasium and the SB3 vector environment share: their games, seen one by one."""
+"""What the Gymnasium and the SB3 vector environment share: their sub-envs, seen one by one."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from jumping_pegs.puzzle.definition import Puzzle
 
 
 class VectorEnvBase(TaskAttributes):
-    """A batch of games with the attributes of single environments."""
+    """A batch of sub-envs with the attributes of single environments."""
 
     render_mode: str | None
 
@@ -25,7 +25,7 @@ class VectorEnvBase(TaskAttributes):
         self.batch = Batch(task, size)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.batch.size} games of {self.task!r})"
+        return f"{type(self).__name__}({self.batch.size} sub-envs of {self.task!r})"
 
     @property
     def boards(self) -> np.ndarray:
@@ -46,61 +46,61 @@ class VectorEnvBase(TaskAttributes):
         return hasattr(self, name)
 
     def get_wrapper_attr(self, name: str) -> Any:
-        """An attribute of the whole env. For an option that differs by game, the first game's."""
+        """An attribute of the whole env. Of an option that differs, the first sub-env's value."""
         return getattr(self, name)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
-        """Give every game the same value of an attribute, and return True. `force` is ignored.
+        """Give every sub-env the same value of an attribute, and return True. `force` is ignored.
 
         Raises:
             PegsError: for a bad value, an option that cannot change, or a misspelt option.
         """
-        value_of_game = dict.fromkeys(range(self.batch.size), value)
-        self._set_each(name, value_of_game)
+        value_of_env = dict.fromkeys(range(self.batch.size), value)
+        self._set_each(name, value_of_env)
         return True
 
     def _change(self, name: str, value: Any) -> None:
         self.set_wrapper_attr(name, value)
 
-    def _set_each(self, name: str, value_of_game: Mapping[int, Any]) -> None:
-        """Set an attribute of some games. If any value is refused, nothing changes."""
+    def _set_each(self, name: str, value_of_env: Mapping[int, Any]) -> None:
+        """Set an attribute of some sub-envs. If any value is refused, nothing changes."""
         require_settable(name)
         if name in CHANGEABLE:
-            self._change_tasks(name, value_of_game)
+            self._change_tasks(name, value_of_env)
         else:
-            self._set_shared(name, value_of_game)
+            self._set_shared(name, value_of_env)
 
-    def _change_tasks(self, name: str, value_of_game: Mapping[int, Any]) -> None:
-        """Change an option of some games. Those with one task and one value share the new task."""
+    def _change_tasks(self, name: str, value_of_env: Mapping[int, Any]) -> None:
+        """Change an option of some sub-envs. Equal tasks and values give one shared new task."""
         tasks = list(self.batch.tasks)
         changed: dict[tuple[Task, int], Task] = {}
-        for game, value in value_of_game.items():
-            key = (tasks[game], id(value))  # A list of boards cannot be hashed.
+        for index, value in value_of_env.items():
+            key = (tasks[index], id(value))  # A list of boards cannot be hashed.
             if key not in changed:
-                changed[key] = tasks[game].changed(name, value)
-            tasks[game] = changed[key]
+                changed[key] = tasks[index].changed(name, value)
+            tasks[index] = changed[key]
 
         self.batch.follow(tasks)
         self.task = tasks[0]
 
-    def _set_shared(self, name: str, value_of_game: Mapping[int, Any]) -> None:
-        """Set an attribute that is no option. The env holds it once, so all games must agree."""
-        first, *others = value_of_game.values()
-        is_for_every_game = len(value_of_game) >= self.batch.size
+    def _set_shared(self, name: str, value_of_env: Mapping[int, Any]) -> None:
+        """Set an attribute that is no option. The env holds it once, so all sub-envs must agree."""
+        first, *others = value_of_env.values()
+        is_for_every_env = len(value_of_env) >= self.batch.size
         is_one_value = all(other is first for other in others)
-        if not (is_for_every_game and is_one_value):
-            raise AttributeError(f"the games of a batch share their {name}")
+        if not (is_for_every_env and is_one_value):
+            raise AttributeError(f"the sub-envs of a batch share their {name}")
         setattr(self, name, first)
 
-    def _games(self, rows: Iterable[int] | None = None) -> list["GameOfBatch"]:
+    def _sub_envs(self, rows: Iterable[int] | None = None) -> list["SubEnv"]:
         if rows is None:
             rows = range(self.batch.size)
-        return [GameOfBatch(self, row) for row in rows]
+        return [SubEnv(self, row) for row in rows]
 
     def _chosen_starts(self, options: Mapping[str, Any]) -> list[Position | None]:
-        """`[game]`: the position that the `options` of `reset` ask for, or None.
+        """`[env]`: the position that the `options` of `reset` ask for, or None.
 
-        Their `board` is either one board for all games, or a list with one for each.
+        Their `board` is either one board for all sub-envs, or a list with one for each.
         """
         size = self.batch.size
         if not _is_several_boards(options.get("board")):
@@ -111,8 +111,8 @@ class VectorEnvBase(TaskAttributes):
             raise PegsError(f"expected one board or {size}, not {len(boards)}")
         return [self.task.chosen_start({**options, "board": board}) for board in boards]
 
-    def _reset_games(self, rows: np.ndarray, starts: Sequence[Position | None]) -> None:
-        """Reset the games in `rows`, each at `starts[game]`, or at a drawn start for None."""
+    def _reset_envs(self, rows: np.ndarray, starts: Sequence[Position | None]) -> None:
+        """Reset the sub-envs in `rows`, each at `starts[index]`, or at a drawn start for None."""
         if any(starts):
             rows_by_start: dict[Position | None, list[int]] = {}
             for row in rows.tolist():
@@ -125,8 +125,8 @@ class VectorEnvBase(TaskAttributes):
 
     def _render_if_human(self) -> None:
         if self.render_mode == "human":
-            for game in self._games():
-                game.render()
+            for env in self._sub_envs():
+                env.render()
 
 
 def _is_several_boards(boards: Any) -> bool:
@@ -139,8 +139,8 @@ def _is_several_boards(boards: Any) -> bool:
     return boards.ndim == 2
 
 
-class GameOfBatch:
-    """One game, made to look like a single env for `get_attr`, `call` and `env_method`.
+class SubEnv:
+    """One sub-env, made to look like a single env for `get_attr`, `call` and `env_method`.
 
     An attribute that is not defined here is read from the whole vector env.
     """
@@ -174,7 +174,7 @@ class GameOfBatch:
         return Discrete(self.task.actions)
 
     def action_masks(self) -> np.ndarray:
-        return self._env.batch.games.sources[self._row] >= 0
+        return self._env.batch.state.sources[self._row] >= 0
 
     def render(self, mode: str | None = None) -> Any:
         from jumping_pegs.drawing import render  # Loads Pillow.
@@ -186,13 +186,13 @@ class GameOfBatch:
         return getattr(self, name)
 
     def call(self, name: str, *arguments: Any, **options: Any) -> Any:
-        """The result of one of this game's methods, or the value of one of its attributes.
+        """The result of one of this sub-env's methods, or the value of one of its attributes.
 
-        A method of the whole vector env is refused, because it would act on every game.
+        A method of the whole vector env is refused, because it would act on every sub-env.
         """
         found = getattr(self, name)
         if not callable(found):
             return found
-        if name not in vars(GameOfBatch):
-            raise AttributeError(f"the games of a batch have no method {name}")
+        if name not in vars(SubEnv):
+            raise AttributeError(f"the sub-envs of a batch have no method {name}")
         return found(*arguments, **options)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jumping_pegs.env.batch import Batch
-from jumping_pegs.env.kernels import Outcome
+from jumping_pegs.env.kernels import StepResult
 from jumping_pegs.env.starts import Position
 from jumping_pegs.env.task import Task
 from jumping_pegs.env.witness import Witness
@@ -29,7 +29,7 @@ class WitnessedBatch(Batch):
                 super().reset(np.array([row]), witness.start)
                 self._limits[row] = witness.limit
 
-    def step(self, actions: Any, skip: np.ndarray | None = None) -> Outcome:
+    def step(self, actions: Any, skip: np.ndarray | None = None) -> StepResult:
         outcome = super().step(actions, skip)
         for row, witness in self.witnesses.items():
             was_skipped = skip is not None and skip[row]

@@ -84,7 +84,7 @@ class Solution:
         return f"Solution({', '.join(shown)})"
 
     def _repr_html_(self) -> str | None:
-        from jumping_pegs.drawing import game_html  # Loads Pillow.
+        from jumping_pegs.drawing import episode_html  # Loads Pillow.
 
         if self.puzzle_keys is None:
             return None
@@ -95,7 +95,7 @@ class Solution:
             outcome = f"{counted(self.moves, 'move')}, by {self.method}"
         if not self.proved:
             outcome += ", the best known"
-        return game_html(puzzle, self.solution or [], f"{puzzle}: {outcome}")
+        return episode_html(puzzle, self.solution or [], f"{puzzle}: {outcome}")
 
 
 def solve(

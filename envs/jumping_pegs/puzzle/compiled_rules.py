@@ -218,7 +218,7 @@ def find_moves(puzzle: Puzzle, boards: np.ndarray, *, backward: bool = False) ->
 def solves(puzzle: Puzzle, moves: Sequence[tuple[int, int]]) -> bool:
     """Whether every move is legal and the last reaches the goal.
 
-    For very long games this is much faster than `rules.replay`.
+    For very long episodes this is much faster than `rules.replay`.
     """
     board, goal = puzzle.batch(puzzle.start, puzzle.goal)
     cells = np.fromiter(chain.from_iterable(moves), np.int64, 2 * len(moves))

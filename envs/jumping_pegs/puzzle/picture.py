@@ -1,4 +1,4 @@
-"""A picture of one board. Puzzles show themselves with it, and `drawing` builds games from it."""
+"""A picture of one board, for a puzzle in a notebook and for the frames of `drawing`."""
 
 import base64
 import colorsys

@@ -10,7 +10,7 @@ from jumping_pegs.puzzle.definition import Puzzle
 Move = tuple[int, int]
 """`(from, to)`, with cells counted from 0 in reading order."""
 
-_LONG_GAME = 200_000
+_LONG_SOLUTION = 200_000
 """A solution of more moves than this is worth loading the compiled rules to check."""
 
 
@@ -162,7 +162,7 @@ def replay(puzzle: Puzzle, moves: Iterable[Move], board: str | bytes | None = No
 
 def reaches_goal(puzzle: Puzzle, moves: list[Move], board: bytes | None = None) -> bool:
     """Whether a replay of these moves, from a coded board or else the start, ends at the goal."""
-    if len(moves) <= _LONG_GAME:
+    if len(moves) <= _LONG_SOLUTION:
         return replay(puzzle, moves, board).solved
     from jumping_pegs.puzzle.compiled_rules import solves  # Loads Numba.
 

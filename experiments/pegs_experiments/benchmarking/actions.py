@@ -1,4 +1,4 @@
-"""A solved game as text, with a character for each step, so that an entry can hold its moves."""
+"""A solved episode as text, with a character for each step, so that an entry can hold its moves."""
 
 from collections.abc import Iterable
 from string import ascii_lowercase, digits

@@ -29,7 +29,7 @@ _TOO_LONG = ("answer", "past the step limit")
 
 @dataclass
 class Replayed:
-    """A file's games. `faults` counts what was wrong, by the noun and the phrase that say so."""
+    """A file's episodes. `faults` counts what was wrong, by the noun and the phrase that say so."""
 
     sizes: list[SizeScore] = field(default_factory=list)
     faults: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -45,10 +45,10 @@ def replay_file(path: Path, track: Track) -> Replayed:
 
     for number, size in enumerate(track.sizes):
         activity.report(f"Replaying {size.name}", number / len(track.sizes))
-        games = []
+        episodes = []
         for index, task_id in enumerate(track.ids(size)):
-            games.append(_game(size, index, answers_by_id[task_id], replayed))
-        replayed.sizes.append(SizeScore.of_games(size, games))
+            episodes.append(_episode(size, index, answers_by_id[task_id], replayed))
+        replayed.sizes.append(SizeScore.of_episodes(size, episodes))
     return replayed
 
 
@@ -80,7 +80,7 @@ def _read_answers(
     return answers_by_id
 
 
-def _game(size: BoardSet, index: int, answers: list[Any], replayed: Replayed) -> Solved | None:
+def _episode(size: BoardSet, index: int, answers: list[Any], replayed: Replayed) -> Solved | None:
     """The one answer to a board, or None if that is no solution."""
     if len(answers) != 1:
         replayed.faults[_REPEATED if answers else _MISSING] += 1

@@ -1,4 +1,4 @@
-"""One agent's games on one track, from which its score is derived."""
+"""One agent's episodes on one track, from which its score is derived."""
 
 import json
 import math
@@ -27,7 +27,7 @@ Play = Literal["greedy", "sampled", "search", "undeclared", "reference"]
 
 
 class Solved(NamedTuple):
-    """A solved game's legal moves, and its steps, which count the illegal actions too."""
+    """A solved episode's legal moves, and its steps, which count the illegal actions too."""
 
     moves: list[Move]
     steps: int
@@ -35,7 +35,7 @@ class Solved(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SizeScore:
-    """The games on the boards of one size. Each list has an entry for each game.
+    """The episodes on the boards of one size. Each list has an entry for each episode.
 
     Attributes:
         actions: a character for each step, or None if it was not solved. Format 1 has no such list.
@@ -55,14 +55,14 @@ class SizeScore:
     first_optimals: list[int | None] | None = None
 
     @classmethod
-    def of_games(
-        cls, boards: BoardSet, games: Sequence[Solved | None], **further: Any
+    def of_episodes(
+        cls, boards: BoardSet, episodes: Sequence[Solved | None], **further: Any
     ) -> "SizeScore":
-        """From each board's solved game, or None for a miss."""
-        steps = [game.steps if game else None for game in games]
+        """From each board's solved episode, or None for a miss."""
+        steps = [episode.steps if episode else None for episode in episodes]
         actions = [
-            as_actions(boards.puzzle, board, *game) if game else None
-            for board, game in zip(boards.boards, games, strict=True)
+            as_actions(boards.puzzle, board, *episode) if episode else None
+            for board, episode in zip(boards.boards, episodes, strict=True)
         ]
         return cls(boards, boards.outcomes(steps), actions, **further)
 
@@ -113,7 +113,7 @@ class SizeScore:
             "first_optimal": self.first_optimal,
         }
 
-    def games(self) -> dict[str, Any]:
+    def episodes(self) -> dict[str, Any]:
         """The lists that a saved entry holds."""
         names = ("steps", "actions", "nodes", "first_successes", "first_optimals")
         return {name: getattr(self, name) for name in names}
@@ -155,13 +155,13 @@ class Training:
 
 @dataclass(frozen=True, repr=False)
 class Entry:
-    """What `benchmark` returns: one agent's games on one track, and its score.
+    """What `benchmark` returns: one agent's episodes on one track, and its score.
 
     Attributes:
         track: the boards that were played.
         name: what tables call the method.
         seed: the seed that the agent was trained with.
-        play: `"greedy"`, `"search"`, `"sampled"` for a policy that does not repeat its games,
+        play: `"greedy"`, `"search"`, `"sampled"` for a policy that does not repeat its episodes,
             `"reference"` for a baseline that does not learn, or `"undeclared"` for a file of
             answers of which nobody has said. They are ranked apart.
         search: the search and its settings, such as `"a beam of 16"`, or None.
@@ -170,7 +170,7 @@ class Entry:
         trained_outside: the agent's training puzzles that the track does not allow. None if
             nobody has said what it trained on.
         training: for a saved run, its `config`, `steps` and `seconds`. Otherwise None.
-        notes: what made misses of some answers, runs or games, or that slips were left out.
+        notes: what made misses of some answers, runs or episodes, or that slips were left out.
         is_named: whether the user chose `name`, which may then pool it with other seeds.
         tuned: whether a shipped baseline's settings were tuned on the validation boards.
         is_watched: False if it is made of runs, some of whose steps of training were not seen.
@@ -196,7 +196,7 @@ class Entry:
 
     @property
     def score(self) -> float:
-        """The share of games played in the fewest moves, averaged over the sizes."""
+        """The share of episodes played in the fewest moves, averaged over the sizes."""
         return fmean(size.best_rate for size in self.sizes)
 
     @property
@@ -206,12 +206,12 @@ class Entry:
 
     @property
     def solved_rate(self) -> float:
-        """The share of games solved, averaged over the sizes."""
+        """The share of episodes solved, averaged over the sizes."""
         return fmean(size.solved_rate for size in self.sizes)
 
     @property
     def mean_excess(self) -> float | None:
-        """The mean excess of the solved games, averaged over the sizes that have any."""
+        """The mean excess of the solved episodes, averaged over the sizes that have any."""
         means = [size.mean_excess for size in self.sizes if size.mean_excess is not None]
         return fmean(means) if means else None
 
@@ -293,9 +293,9 @@ class Entry:
         write_bytes(output_path(file, force=force), self.as_bytes())
 
     def as_bytes(self) -> bytes:
-        """The file: the entry's JSON, and each game."""
+        """The file: the entry's JSON, and each episode."""
         record = {"kind": KIND, "format": FORMAT, **self.to_dict()}
-        record["sizes"] = [size.to_dict() | size.games() for size in self.sizes]
+        record["sizes"] = [size.to_dict() | size.episodes() for size in self.sizes]
         return json.dumps(record, separators=(",", ":")).encode() + b"\n"
 
     def _repr_html_(self) -> str:
@@ -306,8 +306,8 @@ class Entry:
 def interval(score: float, track: Track) -> tuple[float, float]:
     """Wilson's 95% interval for a score on this track.
 
-    A mean of k shares, each from n[i] games, varies no more than one share of k**2 / sum(1 / n[i])
-    games does.
+    A mean of k shares, each from n[i] episodes, varies no more than one share of k**2 / sum(1 /
+    n[i]) episodes does.
     """
-    games = len(track.sizes) ** 2 / sum(1 / len(size.boards) for size in track.sizes)
-    return wilson_interval(score, games)
+    episodes = len(track.sizes) ** 2 / sum(1 / len(size.boards) for size in track.sizes)
+    return wilson_interval(score, episodes)

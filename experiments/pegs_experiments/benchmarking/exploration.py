@@ -117,14 +117,14 @@ def _broken_rule(run: Run, size: BoardSet, track: Track) -> str | None:
 
 @dataclass(frozen=True)
 class _Scored:
-    """One run's last game, and when it first did well. By default, a missing run's.
+    """One run's last episode, and when it first did well. By default, a missing run's.
 
     Attributes:
-        repeats: whether its policy plays that game again under another seed.
+        repeats: whether its policy plays that episode again under another seed.
         seen: how many of its steps of training were watched.
     """
 
-    game: Solved | None = None
+    episode: Solved | None = None
     repeats: bool = True
     first_success: int | None = None
     first_optimal: int | None = None
@@ -188,9 +188,9 @@ def _size_score(size: BoardSet, scored: dict[_Place, _Scored]) -> SizeScore:
     first_successes = None
     if all(each.seen != "none" for each in of_size):
         first_successes = [each.first_success for each in of_size]
-    return SizeScore.of_games(
+    return SizeScore.of_episodes(
         size,
-        [each.game for each in of_size],
+        [each.episode for each in of_size],
         first_successes=first_successes,
         first_optimals=[each.first_optimal for each in of_size],
     )
@@ -276,19 +276,19 @@ def _score(run: Run, code: dict[str, Any]) -> _Scored:
     puzzle = run.config.largest_puzzle
     diagnostics = run.diagnostics()
     if run.config.algo == TRACKED:
-        game = _saved_game(run, puzzle)
+        episode = _saved_episode(run, puzzle)
         repeats = diagnostics.get("repeats", True)
     else:
         agent = run.agent("last", **code)
         attempt = play_once(agent, puzzle, seed=0)
-        game = None if attempt.failure else Solved(attempt.moves, attempt.steps)
+        episode = None if attempt.failure else Solved(attempt.moves, attempt.steps)
         repeats = attempt == play_once(agent, puzzle, seed=1)
 
     rows = read_metrics(run.folder / METRICS)
     successes = (row["episodes/first_success"] for row in rows if "episodes/first_success" in row)
     optimal = (row["step"] for row in rows if row.get("eval/optimal_rate") == 1)
     return _Scored(
-        game=game,
+        episode=episode,
         repeats=repeats,
         first_success=next(map(int, successes), None),
         first_optimal=next(map(int, optimal), None),
@@ -297,18 +297,18 @@ def _score(run: Run, code: dict[str, Any]) -> _Scored:
 
 
 def _steps_seen(episodes: dict[str, Any], logged_steps: int) -> _Seen:
-    """Many loops count a call that only resets a game as a step too."""
+    """Many loops count a call that only resets an episode as a step too."""
     calls = episodes.get("steps", 0) + episodes.get("resets", 0)
     if calls >= logged_steps:
         return "all"
     return "some" if calls else "none"
 
 
-def _saved_game(run: Run, puzzle: Puzzle) -> Solved | None:
-    """A tracked run has no weights, but has saved the game of the last policy that it logged."""
-    game = Scorecard.load(run.folder / SCORES).results[puzzle].outcomes
-    assert game
-    return Solved(game.opening_moves, int(game.steps[0])) if game.solved[0] else None
+def _saved_episode(run: Run, puzzle: Puzzle) -> Solved | None:
+    """A tracked run has no weights, but has saved the episode of the last policy that it logged."""
+    episode = Scorecard.load(run.folder / SCORES).results[puzzle].outcomes
+    assert episode
+    return Solved(episode.opening_moves, int(episode.steps[0])) if episode.solved[0] else None
 
 
 def _default_name(folder: Path, runs: list[Run]) -> str:

@@ -14,7 +14,7 @@ from jumping_pegs.utils.run_layout import LAST
 from pegs_agents.agent import Agent, is_among
 from pegs_agents.planners.beam import Beam
 from pegs_agents.planners.choice import choose_search
-from pegs_agents.planners.games import Games
+from pegs_agents.planners.rollouts import Rollouts
 from pegs_agents.planners.search import Search
 from pegs_agents.training_history import remembered
 from pegs_agents.user_agents import is_model
@@ -38,7 +38,7 @@ from pegs_experiments.runs.config import without_none
 from pegs_experiments.runs.folder import Run
 
 _STEPS_REPEATED = 2000
-"""A policy is greedy if its first games, of at least this many moves in all, come out again."""
+"""A policy is greedy if its first episodes, of at least this many moves in all, come out again."""
 
 
 def benchmark(
@@ -63,7 +63,7 @@ def benchmark(
 ) -> Entry:
     """Score an agent on a track of the benchmark, as `pegs benchmark` does.
 
-    The score is the share of games played in the fewest moves, averaged over the sizes. A board
+    The score is the share of episodes played in the fewest moves, averaged over the sizes. A board
     that the agent cannot read, or does not solve, is a miss.
 
     Args:
@@ -76,7 +76,7 @@ def benchmark(
         quick: play only a few of the smaller boards. Such a score is not comparable.
         beam: let a value agent or an `Estimator` search with a beam of this width.
         astar: let it search by A* with this weight.
-        max_nodes: the boards that A* may expand in one game; by default the track's budget.
+        max_nodes: the boards that A* may expand in one episode; by default the track's budget.
         name: what tables call the method. Entries of one name and config are its seeds.
         seed: the seed that the agent was trained with, by default a model's own or else 0. It also
             seeds a random policy. A saved run knows its own.
@@ -153,13 +153,13 @@ def benchmark(
     if outside is None and not player.learned:
         outside = []
 
-    all_games = _play_track(player, boards, search, seed)
+    all_episodes = _play_track(player, boards, search, seed)
     sizes = [
-        _size_score(player, size, games, is_searched=search is not None)
-        for size, games in zip(boards.sizes, all_games, strict=True)
+        _size_score(player, size, episodes, is_searched=search is not None)
+        for size, episodes in zip(boards.sizes, all_episodes, strict=True)
     ]
     played = _play_of(player, is_searching=search is not None or declared_play == "search")
-    if played == "greedy" and not _repeats(player, boards, all_games, seed):
+    if played == "greedy" and not _repeats(player, boards, all_episodes, seed):
         played = "sampled"
 
     notes = []
@@ -167,7 +167,7 @@ def benchmark(
     if slip:
         notes.append(f"it trained with a slip of {slip:g}, and played without")
     if search:
-        notes += _on_games_past_budget(sizes, boards)
+        notes += _on_episodes_past_budget(sizes, boards)
     return Entry(
         track=boards,
         name=name,
@@ -189,13 +189,13 @@ def _is_unfinished(agent: Agent) -> bool:
     return folder is not None and (folder / LAST).exists() and not Run(folder).progress().finished
 
 
-def _on_games_past_budget(sizes: list[SizeScore], track: Track) -> list[str]:
+def _on_episodes_past_budget(sizes: list[SizeScore], track: Track) -> list[str]:
     assert track.max_nodes
     all_nodes = [nodes for size in sizes if size.nodes for nodes in size.nodes]
     past_budget = [nodes for nodes in all_nodes if nodes > track.max_nodes]
     if not past_budget:
         return []
-    return [f"{counted(len(past_budget), 'game')} took over {track.max_nodes:,} nodes: a miss"]
+    return [f"{counted(len(past_budget), 'episode')} took over {track.max_nodes:,} nodes: a miss"]
 
 
 def _refuse(options: dict[str, Any], why: str) -> None:
@@ -212,46 +212,50 @@ def _search_within_budget(
         max_nodes = track.max_nodes
     search = choose_search(beam, astar, max_nodes)
     if max_nodes and max_nodes > track.max_nodes:
-        raise PegsError(f"{track.name} has a budget of {track.max_nodes:,} nodes for each game")
+        raise PegsError(f"{track.name} has a budget of {track.max_nodes:,} nodes for each episode")
     if isinstance(search, Beam):
         return Beam(search.width, track.max_nodes)
     return search
 
 
-def _play_track(agent: Agent, track: Track, search: Search | None, seed: int) -> list[Games | None]:
-    """The games of each size, or None where the agent cannot read it."""
-    all_games = []
+def _play_track(
+    agent: Agent, track: Track, search: Search | None, seed: int
+) -> list[Rollouts | None]:
+    """The episodes of each size, or None where the agent cannot read it."""
+    all_episodes = []
     with scoring(agent, search, seed) as planners:
         for number, size in enumerate(track.sizes):
             note = f"Playing {size.name}, size {number + 1} of {len(track.sizes)}"
             activity.report(note, number / len(track.sizes), headline=True)
             is_readable = not agent.why_unreadable(size.puzzle)
-            all_games.append(planners.play(size.starts) if is_readable else None)
-    return all_games
+            all_episodes.append(planners.play(size.starts) if is_readable else None)
+    return all_episodes
 
 
-def _size_score(agent: Agent, size: BoardSet, games: Games | None, is_searched: bool) -> SizeScore:
-    if games is None:
+def _size_score(
+    agent: Agent, size: BoardSet, episodes: Rollouts | None, is_searched: bool
+) -> SizeScore:
+    if episodes is None:
         reason = agent.why_unreadable(size.puzzle)
-        return SizeScore.of_games(size, [None] * len(size.boards), unreadable=reason)
+        return SizeScore.of_episodes(size, [None] * len(size.boards), unreadable=reason)
 
-    assert games.moves is not None
-    played = zip(games.moves, games.steps.tolist(), games.solved, strict=True)
+    assert episodes.moves is not None
+    played = zip(episodes.moves, episodes.steps.tolist(), episodes.solved, strict=True)
     solved = [Solved(moves, steps) if is_solved else None for moves, steps, is_solved in played]
-    nodes = games.nodes_expanded.tolist() if is_searched else None
-    return SizeScore.of_games(size, solved, nodes=nodes)
+    nodes = episodes.nodes_expanded.tolist() if is_searched else None
+    return SizeScore.of_episodes(size, solved, nodes=nodes)
 
 
-def _repeats(agent: Agent, track: Track, all_games: list[Games | None], seed: int) -> bool:
-    """Whether the first sizes' games are played again, move for move, under another seed."""
+def _repeats(agent: Agent, track: Track, all_episodes: list[Rollouts | None], seed: int) -> bool:
+    """Whether the first sizes' episodes are played again, move for move, under another seed."""
     steps_repeated = 0
     other_seed = 1 if seed == 0 else 0
     with scoring(agent, seed=other_seed) as planners:
-        for size, games in zip(track.sizes, all_games, strict=True):
-            if games and steps_repeated < _STEPS_REPEATED:
-                if planners.play(size.starts).moves != games.moves:
+        for size, episodes in zip(track.sizes, all_episodes, strict=True):
+            if episodes and steps_repeated < _STEPS_REPEATED:
+                if planners.play(size.starts).moves != episodes.moves:
                     return False
-                steps_repeated += games.steps.sum()
+                steps_repeated += episodes.steps.sum()
     return True
 
 

@@ -115,7 +115,7 @@ def _methods(entries: list[Entry], are_baselines: bool) -> list[_Method]:
             if [size.steps for size in earlier.sizes] != [size.steps for size in entry.sizes]:
                 raise PegsError(
                     f"two entries of {entry.name} on {entry.track.name} have seed {entry.seed} "
-                    "and different games; give each its own seed or name"
+                    "and different episodes; give each its own seed or name"
                 )
         methods.append(_Method([by_seed[seed] for seed in sorted(by_seed)], are_baselines))
     return methods
@@ -151,7 +151,8 @@ def _distinguishing_settings(method: _Method, methods: list[_Method]) -> list[st
 def _row(method: _Method, rank: int | None, settings: list[str]) -> Row:
     entries = method.entries
     first = method.first
-    # An entry's interval allows for its own games alone, so it says nothing of a mean of entries.
+    # An entry's interval allows for its own episodes alone, so it says nothing of a mean of
+    # entries.
     low, high = first.interval if len(entries) == 1 else (None, None)
     trainings = [entry.training for entry in entries if entry.training]
     seed_scores = {seed: score for entry in entries for seed, score in entry.seed_scores.items()}
@@ -213,7 +214,7 @@ def _readable_row(row: Row) -> Row:
     if row["search"]:
         remarks.append(f"with {row['search']}")
     if row["mean_nodes"] is not None:
-        remarks.append(f"{row['mean_nodes']:,.0f} nodes a game")
+        remarks.append(f"{row['mean_nodes']:,.0f} nodes an episode")
     if not row["comparable"]:
         remarks.append(f"not comparable: {row['why_not_comparable']}")
     if not row["training_declared"]:

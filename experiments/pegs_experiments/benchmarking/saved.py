@@ -104,7 +104,7 @@ def _checked(saved: _File, replay: bool) -> Entry:
     if saved.search and saved.play in ("greedy", "sampled"):
         raise PegsError(f"it names a search, so its play is not {saved.play}")
     if [size.puzzle for size in saved.sizes] != [size.name for size in track.sizes]:
-        raise PegsError("it does not have one game for each board of the track")
+        raise PegsError("it does not have one episode for each board of the track")
 
     sizes = []
     for boards, size in zip(track.sizes, saved.sizes, strict=True):
@@ -134,15 +134,17 @@ def _checked(saved: _File, replay: bool) -> Entry:
 def _require_possible(boards: BoardSet, size: _Size, max_nodes: int | None) -> None:
     lists = [values for values in vars(size).values() if isinstance(values, list)]
     if any(len(values) != len(boards.boards) for values in lists):
-        raise PegsError("it does not have one game for each board of the track")
+        raise PegsError("it does not have one episode for each board of the track")
 
-    for game, steps in enumerate(size.steps):
+    for episode, steps in enumerate(size.steps):
         if steps is None:
             continue
-        if not boards.lengths[game] <= steps <= boards.starts.limits[game]:
-            raise PegsError(f"a game on {boards.name} beats the fewest moves, or the step limit")
-        if size.nodes and max_nodes and size.nodes[game] > max_nodes:
-            raise PegsError(f"a game on {boards.name} counts, but is past the budget of nodes")
+        if not boards.lengths[episode] <= steps <= boards.starts.limits[episode]:
+            raise PegsError(
+                f"an episode on {boards.name} beats the fewest moves, or the step limit"
+            )
+        if size.nodes and max_nodes and size.nodes[episode] > max_nodes:
+            raise PegsError(f"an episode on {boards.name} counts, but is past the budget of nodes")
 
 
 def _require_moves_give_steps(
@@ -153,4 +155,4 @@ def _require_moves_give_steps(
         if actions is not None and solves(boards.puzzle, board, actions):
             replayed = len(actions)
         if steps != replayed:
-            raise PegsError(f"the moves of a game on {boards.name} do not give its steps")
+            raise PegsError(f"the moves of an episode on {boards.name} do not give its steps")

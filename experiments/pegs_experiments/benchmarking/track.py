@@ -52,7 +52,7 @@ class BoardSet:
         return range(len(self.boards))
 
     def outcomes(self, steps: Sequence[int | None]) -> Outcomes:
-        """The games that took these steps from each board, or that did not solve it."""
+        """The episodes that took these steps from each board, or that did not solve it."""
         return Outcomes.of_lengths(self.puzzle, self.starts.boards, self.starts.references, steps)
 
     def first(self, count: int) -> "BoardSet":
@@ -65,8 +65,8 @@ class Track:
 
     Attributes:
         train_on: the puzzles on which the one agent that plays all boards may have trained.
-        max_nodes: the boards that a search may expand in one game.
-        training: only on an exploration track, where each game is played by a run of its own. By
+        max_nodes: the boards that a search may expand in one episode.
+        training: only on an exploration track, where each episode is played by a run of its own. By
             setting, the values that those runs may have. The first is the default.
     """
 

@@ -45,7 +45,7 @@ def evaluate(
     board: options.From = None,
     beam: options.Beam = None,
     require_optimal: Annotated[
-        bool, Option("--require-optimal", help="Exit with 1 unless every game is optimal.")
+        bool, Option("--require-optimal", help="Exit with 1 unless every episode is optimal.")
     ] = False,
     weights: options.Weights = "best",
     device: Annotated[str, Option(help="Where a value agent's network runs.")] = "cpu",
@@ -55,7 +55,7 @@ def evaluate(
     astar: options.AStar = None,
     max_nodes: options.MaxNodes = None,
     save: Annotated[
-        Path | None, Option(metavar="FILE.json", help="Save every game's outcome, for a report.")
+        Path | None, Option(metavar="FILE.json", help="Save every episode's outcome, for a report.")
     ] = None,
     name: Annotated[
         str | None, Option(help="With --save: what reports call the method. By default RUN.")
@@ -101,7 +101,7 @@ def evaluate(
                 _print_solutions(puzzle, board, result)
         print_results(results)
         if any(result.training_slip for result in results):
-            print("\nThese games had no slips. pegs diagnose scores the agent with its slips.")
+            print("\nThese episodes had no slips. pegs diagnose scores the agent with its slips.")
 
     if csv:
         csv_rows = [result.to_row(solutions) for result in results]
@@ -114,7 +114,7 @@ def evaluate(
 
 
 def _print_solutions(puzzle: Puzzle, board: str | None, result: Result) -> None:
-    """The game from the start, board by board, then a line for each listed start board."""
+    """The episode from the start, board by board, then a line for each listed start board."""
     if result.solution is not None:
         print(puzzle)
         print_solution(puzzle.starting_from(board), result.solution)

@@ -39,7 +39,7 @@ AStar = Annotated[
 ]
 MaxNodes = Annotated[
     int | None,
-    Option(metavar="N", help="Boards that A* may expand in a game. By default 1,000,000."),
+    Option(metavar="N", help="Boards that A* may expand in an episode. By default 1,000,000."),
 ]
 Weights = Annotated[str, Option(help="Which of the run's weights: best or last.")]
 Seed = Annotated[int, Option(min=0, help="Seeds samples and the random player.")]

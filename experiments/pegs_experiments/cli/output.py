@@ -130,7 +130,7 @@ def arrow(move: Move) -> str:
 
 
 def reference_sentence(puzzle: Puzzle) -> str:
-    """What a game from the puzzle's start is compared with. It may be empty, and may search."""
+    """What an episode from the puzzle's start is compared with. It may be empty, and may search."""
     from jumping_pegs.exact.reference import reference
 
     known = reference(puzzle)
@@ -141,15 +141,15 @@ def reference_sentence(puzzle: Puzzle) -> str:
     return ""
 
 
-def print_shorter(games: Iterable["Shorter"]) -> None:
-    """A game that beats the best known solution is news, so its moves are always shown."""
-    for game in games:
+def print_shorter(episodes: Iterable["Shorter"]) -> None:
+    """An episode that beats the best known solution is news, so its moves are always shown."""
+    for episode in episodes:
         print(
-            f"\nShorter than the best known, and counted as reaching it: {game.moves:,} moves "
-            f"against {game.best_known:,}, from {game.board}"
+            f"\nShorter than the best known, and counted as reaching it: {episode.moves:,} moves "
+            f"against {episode.best_known:,}, from {episode.board}"
         )
-        if game.solution is not None:
-            print(" ".join(map(arrow, game.solution)))
+        if episode.solution is not None:
+            print(" ".join(map(arrow, episode.solution)))
 
 
 def print_solution(puzzle: Puzzle, moves: Sequence[Move]) -> None:

@@ -145,7 +145,7 @@ def report(
         print("No search was run: it needs a value agent.", file=sys.stderr)
 
     if json:
-        shorter_rows = [vars(game) for game in shorter]
+        shorter_rows = [vars(episode) for episode in shorter]
         print_json(tables | {"shorter_than_best_known": shorter_rows})
     elif not outputs.printing:
         if experiments:

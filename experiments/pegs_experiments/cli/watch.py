@@ -16,7 +16,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.utils.outputs import PICTURE
-from pegs_agents.agent import Agent, Attempt, as_batch, training_puzzles
+from pegs_agents.agent import Agent, Trajectory, as_batch, training_puzzles
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, reference_sentence
 from pegs_experiments.cli.progress import showing_progress
@@ -71,12 +71,12 @@ def watch(
     from_board = loaded.starting_from(board)
 
     with showing_progress():
-        attempt = play_once(agent, loaded, board, seed)
+        trajectory = play_once(agent, loaded, board, seed)
         distances(from_board)  # Search now, while progress is shown. The frames reuse the result.
         for path in paths:
-            outputs.write(path, _picture(path, from_board, attempt.moves, delay))
+            outputs.write(path, _picture(path, from_board, trajectory.moves, delay))
 
-    _show(_frames(agent, loaded, from_board, attempt), delay)
+    _show(_frames(agent, loaded, from_board, trajectory), delay)
 
 
 def _default_puzzle(agent: Agent, board: str | None, rules: options.Rules) -> Puzzle:
@@ -102,18 +102,20 @@ def _show(frames: Iterator["Text"], delay: float) -> None:
             print(frame.plain, end="\n\n")
 
 
-def _frames(agent: Agent, puzzle: Puzzle, from_board: Puzzle, attempt: Attempt) -> Iterator["Text"]:
+def _frames(
+    agent: Agent, puzzle: Puzzle, from_board: Puzzle, trajectory: Trajectory
+) -> Iterator["Text"]:
     """The board and a table of its legal moves before each move, and then the final board.
 
-    The agent is asked about `puzzle`. `from_board` is that puzzle with the game's own start.
+    The agent is asked about `puzzle`. `from_board` is that puzzle with the episode's own start.
     """
     from pegs_experiments.cli.boards import board_text  # Loads Pillow.
 
     game = Game(puzzle, from_board.start)
-    optimal_at_each_step = optimal_choices(from_board, attempt.moves)
+    optimal_at_each_step = optimal_choices(from_board, trajectory.moves)
     show_scores = _can_show_scores(agent, from_board)
 
-    for number, played in enumerate(attempt.moves, 1):
+    for number, played in enumerate(trajectory.moves, 1):
         moves = game.legal_moves()
         optimal = next(optimal_at_each_step)
         heading = "optimal"
@@ -138,8 +140,8 @@ def _frames(agent: Agent, puzzle: Puzzle, from_board: Puzzle, attempt: Attempt) 
         yield board_text(game).append(f"\nMove {number}\n{text_table(rows)}")
         game.play(played)
 
-    ending = f"Failed ({attempt.failure}) after" if attempt.failure else "Solved in"
-    length = counted(len(attempt.moves), "move")
+    ending = f"Failed ({trajectory.failure}) after" if trajectory.failure else "Solved in"
+    length = counted(len(trajectory.moves), "move")
     verdict = f"{ending} {length}. {reference_sentence(from_board)}".rstrip()
     yield board_text(game).append(f"\n{verdict}")
 

@@ -1,1 +1,1 @@
-"""Play agents, and compare their games with the exact answers."""
+"""Play agents, and compare their episodes with the exact answers."""

@@ -8,7 +8,7 @@ from jumping_pegs.exact.formulas import formula
 from jumping_pegs.exact.reference import Basis
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, always_solvable
-from pegs_agents.planners.games import ENDINGS
+from pegs_agents.planners.rollouts import ENDINGS
 from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.outcomes import Outcomes, mean
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled, Searched
@@ -21,10 +21,10 @@ def result_of(
     solution: list[Move] | None = None,
     solutions: list[list[Move] | None] | None = None,
 ) -> Result:
-    """Make one puzzle's `Result` from the games played on it.
+    """Make one puzzle's `Result` from the episodes played on it.
 
-    `start` holds the one game from the start, and `solution` its moves. `scrambled` holds the
-    games from scrambled boards, if there were any, and `solutions` their moves.
+    `start` holds the one episode from the start, and `solution` its moves. `scrambled` holds the
+    episodes from scrambled boards, if there were any, and `solutions` their moves.
     """
     puzzle = start.puzzle
     given_board = None
@@ -39,10 +39,10 @@ def result_of(
     excess = None if np.isnan(start.excess[0]) else int(start.excess[0])
 
     scrambled_rates = None
-    shorter = start.shorter_games()
+    shorter = start.shorter_episodes()
     if scrambled is not None:
         scrambled_rates = scrambled_of(scrambled, solutions)
-        shorter += scrambled.shorter_games()
+        shorter += scrambled.shorter_episodes()
 
     return Result(
         puzzle=str(puzzle),
@@ -75,35 +75,35 @@ def _is_solvable(puzzle: Puzzle, basis: Basis) -> bool | None:
     return basis is not Basis.UNSOLVABLE
 
 
-def scrambled_of(games: Outcomes, solutions: list[list[Move] | None] | None = None) -> Scrambled:
-    """Sum up the games from scrambled boards.
+def scrambled_of(episodes: Outcomes, solutions: list[list[Move] | None] | None = None) -> Scrambled:
+    """Sum up the episodes from scrambled boards.
 
     Boards that cannot reach the goal are counted, and left out of every rate.
     """
-    # Each of these arrays has an entry for each game.
-    reference_moves = games.references.moves
-    is_solvable = games.solvable
-    is_proved = games.references.proved
-    is_solved = games.solved
+    # Each of these arrays has an entry for each episode.
+    reference_moves = episodes.references.moves
+    is_solvable = episodes.solvable
+    is_proved = episodes.references.proved
+    is_solved = episodes.solved
 
     def rates_of(chosen: np.ndarray) -> Rates:
-        """The rates over the games with these indices.
+        """The rates over the episodes with these indices.
 
-        Those that need the optimum are given only if it is proved for every chosen game.
+        Those that need the optimum are given only if it is proved for every chosen episode.
         """
         optimal_rate = None
         mean_excess = None
         optimal_actions = None
         if is_proved[chosen].all():
-            optimal_rate = games.best_rate(chosen)
-            mean_excess = games.mean_excess(chosen)
-            if games.began_well is not None:
-                # A game that begins at the goal has no first action.
+            optimal_rate = episodes.best_rate(chosen)
+            mean_excess = episodes.mean_excess(chosen)
+            if episodes.began_well is not None:
+                # An episode that begins at the goal has no first action.
                 had_to_move = chosen[reference_moves[chosen] > 0]
-                optimal_actions = mean(games.began_well[had_to_move])
+                optimal_actions = mean(episodes.began_well[had_to_move])
         return Rates(
             starts=len(chosen),
-            solved_rate=games.solved_rate(chosen),
+            solved_rate=episodes.solved_rate(chosen),
             optimal_rate=optimal_rate,
             mean_excess=mean_excess,
             optimal_actions=optimal_actions,
@@ -121,20 +121,20 @@ def scrambled_of(games: Outcomes, solutions: list[list[Move] | None] | None = No
 
     best_known_rate = None
     mean_over_best_known = None
-    if games.references.best_known is not None:
-        best_known_rate = games.best_rate()
-        mean_over_best_known = games.mean_excess()
+    if episodes.references.best_known is not None:
+        best_known_rate = episodes.best_rate()
+        mean_over_best_known = episodes.mean_excess()
 
     overall = rates_of(np.flatnonzero(is_solvable))
     return Scrambled(
         **vars(overall),
-        mean_moves=mean(games.steps[is_solved]),
-        sampling=games.sampling,
+        mean_moves=mean(episodes.steps[is_solved]),
+        sampling=episodes.sampling,
         unsolvable_starts=int(np.count_nonzero(~is_solvable)),
         mean_lower_bound=mean_lower_bound,
         by_distance=by_distance,
         solutions=solutions,
-        outcomes=games,
+        outcomes=episodes,
         best_known_rate=best_known_rate,
         mean_over_best_known=mean_over_best_known,
     )
@@ -163,7 +163,7 @@ def _nodes_from_start(result: Result) -> int:
 
 
 def _mean_nodes_from_scrambled(result: Result) -> float | None:
-    games = result.scrambled_outcomes
-    if games is None:
+    episodes = result.scrambled_outcomes
+    if episodes is None:
         return None
-    return mean(games.nodes_expanded)
+    return mean(episodes.nodes_expanded)

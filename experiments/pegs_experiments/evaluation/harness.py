@@ -31,9 +31,9 @@ def evaluate(
     prove: bool = False,
     deterministic: bool = True,
 ) -> Results:
-    """Play an agent on each puzzle, and compare its games with the fewest moves possible.
+    """Play an agent on each puzzle, and compare its episodes with the fewest moves possible.
 
-    This is `pegs evaluate`. The agent plays one game from each puzzle's start, greedily unless
+    This is `pegs evaluate`. The agent plays one episode from each puzzle's start, greedily unless
     `beam` or `astar` asks for a search.
 
     Args:
@@ -50,7 +50,7 @@ def evaluate(
             them, or a list of boards. Each listed board is played in the puzzle that it fits.
         beam: let a value agent or an `Estimator` search with a beam of this width.
         astar: let it search by A*, on the moves so far plus this weight times its estimate.
-        max_nodes: the boards that A* may expand in one game; by default a million.
+        max_nodes: the boards that A* may expand in one episode; by default a million.
         seed: seeds the sample of starts, the env's resets and a random policy. The global random
             generators are put back afterwards.
         board: play from this board, in place of the puzzle's start.

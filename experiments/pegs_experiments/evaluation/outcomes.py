@@ -1,4 +1,4 @@
-"""The one record of games, with the definitions of excess and of each rate.
+"""The one record of episodes, with the definitions of excess and of each rate.
 
 Results, benchmark entries, grades and the report are views of it.
 """
@@ -12,19 +12,19 @@ import numpy as np
 from jumping_pegs.exact.reference import Basis, References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move
-from pegs_agents.planners.games import ENDINGS, SOLVED
+from pegs_agents.planners.rollouts import ENDINGS, SOLVED
 
 KEPT_MOVES = 12_000
-"""The most moves of one game that its outcome keeps."""
+"""The most moves of one episode that its outcome keeps."""
 _ALL = slice(None)
 
 Chosen = np.ndarray | slice
-"""The indices of some of the games."""
+"""The indices of some of the episodes."""
 
 
 @dataclass(frozen=True)
 class Shorter:
-    """A game from `board` that took fewer `moves` than the `best_known` solution.
+    """An episode from `board` that took fewer `moves` than the `best_known` solution.
 
     `solution` is None only if an agent that draws random numbers did not play it again.
     """
@@ -37,31 +37,31 @@ class Shorter:
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """One planner's games on one puzzle. Each array has an entry for each game.
+    """One planner's episodes on one puzzle. Each array has an entry for each episode.
 
-    The game from a puzzle's start is recorded as a set of one, so it is scored as any other is.
+    The episode from a puzzle's start is recorded as a set of one, so it is scored as any other is.
     """
 
     puzzle: Puzzle
     sampling: str
     """How the boards were chosen: `standard`, `given`, `all`, `uniform` or `random walks`."""
     boards: np.ndarray
-    """`[game, cell]`: the coded start boards."""
+    """`[episode, cell]`: the coded start boards."""
     references: References
     steps: np.ndarray
     """The actions taken, legal or not."""
     illegal_actions: np.ndarray
     endings: np.ndarray
-    """How each game ended, as an index into `pegs_agents.planners.games.ENDINGS`."""
+    """How each episode ended, as an index into `pegs_agents.planners.rollouts.ENDINGS`."""
     nodes_expanded: np.ndarray
     began_well: np.ndarray | None
     """Whether the first action was on a shortest path, if that is known."""
     opening: np.ndarray | None = None
-    """`[move, (from, to)]`: if there is only one game, its first `KEPT_MOVES`, solved or not."""
+    """`[move, (from, to)]`: if there is only one episode, its first `KEPT_MOVES`, solved or not."""
     shorter_solutions: dict[int, list[Move]] = field(default_factory=dict)
-    """By the game's index, the moves of those that are `shorter_than_best_known`."""
+    """By the episode's index, the moves of those that are `shorter_than_best_known`."""
     flawed: "Outcomes | None" = None
-    """The game of `smallest_flaw` as a set of one, with its moves, if those were kept."""
+    """The episode of `smallest_flaw` as a set of one, with its moves, if those were kept."""
 
     @classmethod
     def of_lengths(
@@ -71,7 +71,7 @@ class Outcomes:
         references: References,
         lengths: Sequence[int | None],
     ) -> "Outcomes":
-        """Games of which only the steps are known. None stands for a board that was not solved."""
+        """Episodes of which only the steps are known. None stands for an unsolved board."""
         endings = [ENDINGS.index("no solution") if steps is None else SOLVED for steps in lengths]
         zeros = np.zeros(len(lengths), np.int64)
         return cls(
@@ -88,7 +88,7 @@ class Outcomes:
 
     @property
     def lengths(self) -> list[int | None]:
-        """The steps of each game, or None if it was not solved."""
+        """The steps of each episode, or None if it was not solved."""
         pairs = zip(self.steps.tolist(), self.solved, strict=True)
         return [steps if solved else None for steps, solved in pairs]
 
@@ -105,51 +105,51 @@ class Outcomes:
     def excess(self) -> np.ndarray:
         """The steps beyond the fewest, or else beyond the best known, illegal actions included.
 
-        A game that beats a best known length counts as reaching it. The excess is NaN for a game
-        that was not solved, or that has neither reference.
+        An episode that beats a best known length counts as reaching it. The excess is NaN for an
+        episode that was not solved, or that has neither reference.
         """
         references = self.references
         unproved = np.nan if references.best_known is None else references.best_known
         lengths = np.where(references.proved, references.moves, unproved)
         return np.where(self.solved, np.maximum(self.steps - lengths, 0), np.nan)
 
-    def solved_rate(self, games: Chosen = _ALL) -> float | None:
-        return mean(self.solved[games])
+    def solved_rate(self, episodes: Chosen = _ALL) -> float | None:
+        return mean(self.solved[episodes])
 
-    def best_rate(self, games: Chosen = _ALL) -> float | None:
-        """The share of the games that have no excess."""
-        return mean(self.excess[games] == 0)
+    def best_rate(self, episodes: Chosen = _ALL) -> float | None:
+        """The share of the episodes that have no excess."""
+        return mean(self.excess[episodes] == 0)
 
-    def mean_excess(self, games: Chosen = _ALL) -> float | None:
-        """That of the solved games."""
-        return mean(self.excess[games][self.solved[games]])
+    def mean_excess(self, episodes: Chosen = _ALL) -> float | None:
+        """That of the solved episodes."""
+        return mean(self.excess[episodes][self.solved[episodes]])
 
     def smallest_flaw(self) -> int | None:
-        """Of the wasteful games, or else of the unsolved, the one that began nearest the goal."""
+        """The wasteful episode, or else the unsolved one, that began nearest the goal."""
         references = self.references
         lengths = references.moves if references.best_known is None else references.best_known
         for is_flawed in (self.excess > 0, ~self.solved & (lengths > 0)):
             if is_flawed.any():
-                games = np.flatnonzero(is_flawed)
-                return int(games[lengths[games].argmin()])
+                episodes = np.flatnonzero(is_flawed)
+                return int(episodes[lengths[episodes].argmin()])
         return None
 
-    def shorter_games(self) -> list[Shorter]:
+    def shorter_episodes(self) -> list[Shorter]:
         found = []
-        for game in self.shorter_than_best_known:
+        for episode in self.shorter_than_best_known:
             assert self.references.best_known is not None
             shorter = Shorter(
-                board=self.puzzle.decode(self.boards[game]),
-                best_known=int(self.references.best_known[game]),
-                moves=int(self.steps[game] - self.illegal_actions[game]),
-                solution=self.shorter_solutions.get(game),
+                board=self.puzzle.decode(self.boards[episode]),
+                best_known=int(self.references.best_known[episode]),
+                moves=int(self.steps[episode] - self.illegal_actions[episode]),
+                solution=self.shorter_solutions.get(episode),
             )
             found.append(shorter)
         return found
 
     @property
     def shorter_than_best_known(self) -> list[int]:
-        """The indices of the games whose legal moves are a solution shorter than the best known."""
+        """The indices of the episodes whose legal moves beat the best known solution."""
         lengths = self.references.best_known
         if lengths is None:
             return []

@@ -53,14 +53,14 @@ def prove(agent: Agent) -> Verdict:
     for number, (m, n) in enumerate(sizes):
         row = f"{m}-{n}"
         activity.report(f"Replaying {row}", number / len(sizes))
-        moves = table.shortest_game(m, n)
+        moves = table.shortest_solution(m, n)
         if moves is None:
             reason = f"it does not solve {row} in {row_minimum(m, n):,} moves"
             return _checked_verdict(table, reason, proved=False, counterexample=row)
         if min(m, n) > 1 and moves not in both_solutions(m, n):
             reason = f"its solution of {row} is a shortest one that the argument does not cover"
             return _checked_verdict(table, reason, proved=False)
-        table.require_same_game_in_env(Puzzle(row), moves)
+        table.require_same_moves_in_env(Puzzle(row), moves)
 
     reason = f"it takes mn + m + n moves up to {largest}-{largest}, and larger rows add no new case"
     return _checked_verdict(table, reason, proved=True)
@@ -85,7 +85,7 @@ def _checked_verdict(
 
 
 class _RuleTable:
-    """An agent's action for each window. The agent is asked when a game first meets the window.
+    """An agent's action for each window. The agent is asked when an episode first meets the window.
 
     A window is the text of the cells around the hole, with `#` for those off the board. An action
     is kept as the offset of its peg from the hole. With a reach of 2, the start of 1-3 has the
@@ -112,7 +112,7 @@ class _RuleTable:
         self._goal_windows: set[bytes] = set()
         self._answers: list[tuple[Game, int]] = []
 
-    def shortest_game(self, m: int, n: int) -> list[Move] | None:
+    def shortest_solution(self, m: int, n: int) -> list[Move] | None:
         """Play the m-n row by the table. Return the moves if they are a shortest solution."""
         # The row is padded with `reach` cells at each end, so cell i is `padded[i + reach]`, and
         # the window around it begins at `padded[i]`.
@@ -153,15 +153,15 @@ class _RuleTable:
         asked_again = reversed(self._answers + self._answers)
         same_answers = all(self._ask(game) == offset for game, offset in asked_again)
 
-        attempt = play_once(self._agent, puzzle)
+        trajectory = play_once(self._agent, puzzle)
         assert puzzle.size
         m, n = puzzle.size
-        table_fails = known_to_fail or self.shortest_game(m, n) is None
-        agent_fails = attempt.failure is not None or attempt.steps != row_minimum(m, n)
+        table_fails = known_to_fail or self.shortest_solution(m, n) is None
+        agent_fails = trajectory.failure is not None or trajectory.steps != row_minimum(m, n)
         if not same_answers or table_fails != agent_fails:
             raise PegsError("the policy is random or keeps state: one window got two answers")
 
-    def require_same_game_in_env(self, puzzle: Puzzle, moves: list[Move]) -> None:
+    def require_same_moves_in_env(self, puzzle: Puzzle, moves: list[Move]) -> None:
         """Wrappers may keep state, so an agent that has any also plays each row in its env."""
         if self._has_wrappers and play_once(self._agent, puzzle).moves != moves:
             raise PegsError(f"the policy or its env keeps state: {puzzle} is played otherwise")

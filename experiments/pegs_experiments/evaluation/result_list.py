@@ -28,7 +28,7 @@ class Results(list[Result]):
     def save(
         self, file: str | Path, name: str | None = None, seed: int = 0, *, force: bool = False
     ) -> None:
-        """Write every game's outcome to a file that `pegs report` reads without your code.
+        """Write every episode's outcome to a file that `pegs report` reads without your code.
 
         Args:
             file: the JSON file to write.
@@ -38,8 +38,8 @@ class Results(list[Result]):
             force: replace the file if it exists.
 
         Raises:
-            PegsError: if there are no games to save; if `file` exists and `force` is not given, or
-                it belongs to a run; or if `name` or `seed` is not valid.
+            PegsError: if there are no episodes to save; if `file` exists and `force` is not given,
+                or it belongs to a run; or if `name` or `seed` is not valid.
             TooLargeError: if the file would be larger than 256 MiB.
         """
         path = output_path(file, force=force)

@@ -15,18 +15,18 @@ EXPOSURE: dict[bool | None, str] = {True: "trained on", False: "held out"}
 
 @dataclass(frozen=True)
 class Rates:
-    """How the games from a set of boards went.
+    """How the episodes from a set of boards went.
 
-    A figure is None if there is no game to average over. The last three are also None unless the
+    A figure is None if there is no episode to average over. The last three are also None unless the
     fewest moves are proved for every board.
 
     Attributes:
         starts: the number of boards.
         solved_rate: the share of them that were solved.
         optimal_rate: the share that were solved in the fewest moves, with no illegal action.
-        mean_excess: the mean steps beyond the fewest, over the solved games.
-        optimal_actions: the share of games whose first action was on a shortest path. A game that
-            begins at the goal is left out.
+        mean_excess: the mean steps beyond the fewest, over the solved episodes.
+        optimal_actions: the share of episodes whose first action was on a shortest path. An episode
+            that begins at the goal is left out.
     """
 
     starts: int
@@ -41,17 +41,17 @@ class Scrambled(Rates):
     """The `Rates` over all the solvable scrambled boards, and how those boards were chosen.
 
     Attributes:
-        mean_moves: the mean steps of the solved games, illegal actions included.
+        mean_moves: the mean steps of the solved episodes, illegal actions included.
         sampling: how the boards were chosen: `all`, `uniform`, `random walks` or `given`.
         unsolvable_starts: the boards known not to reach the goal. Every rate leaves them out.
         mean_lower_bound: the mean lower bound of the solved boards, where their true distances
             are not known.
         by_distance: the rates for each true distance from the goal, where all are known.
         solutions: for `given` boards, the moves from each one, or None if it was not solved.
-        outcomes: the games from which these rates are derived.
+        outcomes: the episodes from which these rates are derived.
         best_known_rate: on a classic row too large to search, the share of the boards that were
             solved in at most the best known length. Otherwise None.
-        mean_over_best_known: there, the mean steps beyond that length, over the solved games.
+        mean_over_best_known: there, the mean steps beyond that length, over the solved episodes.
     """
 
     mean_moves: float | None
@@ -88,9 +88,9 @@ class Searched:
         greedy: the result of the same agent without a search.
         untrained: the control: the result of the same search with the agent as it was before
             training. None if the agent has no untrained version.
-        nodes_expanded: the boards that the search expanded in the game from the start.
+        nodes_expanded: the boards that the search expanded in the episode from the start.
         untrained_nodes_expanded: the same for the control.
-        mean_nodes_expanded: the mean over the games from scrambled boards, if there were any.
+        mean_nodes_expanded: the mean over the episodes from scrambled boards, if there were any.
         untrained_mean_nodes_expanded: the same for the control.
     """
 
@@ -129,43 +129,46 @@ class Searched:
 class Result:
     """How an agent did on one puzzle. `evaluate` returns one for each.
 
-    The fields describe the game from the start, and `scrambled` any games from other boards. If a
-    search was asked for, they are the search's games, and greedy play is in `search.greedy`.
+    The fields describe the episode from the start, and `scrambled` any episodes from other boards.
+    If a search was asked for, they are the search's episodes, and greedy play is in
+    `search.greedy`.
 
     Attributes:
         puzzle: the puzzle's name, such as `"3-3"`.
         trained_on: whether a training puzzle has the same goal and rules, whatever its start and
             its colours' names. None if nobody has said what the agent trained on.
-        solved: whether the game reached the goal.
-        moves: the legal moves that the solution took. None if the game was not solved.
+        solved: whether the episode reached the goal.
+        moves: the legal moves that the solution took. None if the episode was not solved.
         bfs: the fewest moves, found by breadth-first search. None if the puzzle is too large to
             search, or has no solution.
         formula: the fewest moves, by the formula mn + m + n. None where that does not hold.
         excess: the steps beyond the fewest possible: `moves + illegal_actions - optimum`. So 0
-            means an optimal game. None if the game was not solved, or the optimum is not known.
-        failure: why the game was not solved: `"loop"`, `"dead end"`, `"step limit"`, A*'s
+            means an optimal episode. None if the episode was not solved, or the optimum is not
+            known.
+        failure: why the episode was not solved: `"loop"`, `"dead end"`, `"step limit"`, A*'s
             `"node limit"` or `"ended by a wrapper"`. None if it was solved.
         lower_bound: no solution has fewer moves than this. Given only if the optimum is not known.
         solvable: whether the goal can be reached from the start. None if that is not known.
         illegal_actions: the actions that the rules refused. Each costs a step and moves nothing.
-        solution: the moves, as `(from, to)` cells counted from 0. None if the game was not solved.
+        solution: the moves, as `(from, to)` cells counted from 0. None if the episode was not
+            solved.
         start: the board played from, if one was given in place of the puzzle's own start.
         family: the template of the evaluated family, if the puzzle is one of its members.
         conjectured: for a member of `family`, the fewest moves by a formula that fits the members'
             known minima, if one does. It is never proved, and has no part in `excess`.
-        scrambled: with `starts`, how the games from scrambled boards went: their `solved_rate`,
+        scrambled: with `starts`, how the episodes from scrambled boards went: their `solved_rate`,
             `optimal_rate`, `mean_excess` and so on. Otherwise None.
         search: with a search, its `nodes_expanded`, and the results of `greedy` play and of the
             `untrained` agent's search. None if greedy play made these moves.
-        outcomes: the record of the game from the start, from which the fields are derived.
+        outcomes: the record of the episode from the start, from which the fields are derived.
         best_known: the length of the best known solution, from a board of a classic row whose
             optimum is not known. Otherwise None.
-        over_best_known: the steps beyond `best_known`; 0 if the game reached or beat it. None if
-            there is no such length, or the game was not solved.
-        shorter_than_best_known: each game, from scrambled boards too, that beat the best known
+        over_best_known: the steps beyond `best_known`; 0 if the episode reached or beat it. None if
+            there is no such length, or the episode was not solved.
+        shorter_than_best_known: each episode, from scrambled boards too, that beat the best known
             solution, with its `board`, `best_known`, `moves` and `solution`.
-        training_slip: the chance of a slip in the agent's training. These games have none.
-        opening: the first 12,000 moves of the game, solved or not.
+        training_slip: the chance of a slip in the agent's training. These episodes have none.
+        opening: the first 12,000 moves of the episode, solved or not.
         certified: the fewest moves on a long classic row, if a certificate proves them.
         sampled: whether a model sampled its actions, and did not take the likeliest.
 
@@ -213,7 +216,7 @@ class Result:
 
     @property
     def scrambled_outcomes(self) -> Outcomes | None:
-        """The record of each game from a scrambled board. None if none was played."""
+        """The record of each episode from a scrambled board. None if none was played."""
         return self.scrambled.outcomes if self.scrambled else None
 
     @property
@@ -232,12 +235,12 @@ class Result:
 
     @property
     def optimal_from_start(self) -> bool:
-        """Whether the game from the start is known to have wasted no step."""
+        """Whether the episode from the start is known to have wasted no step."""
         return self.excess == 0 and not self.illegal_actions
 
     @property
     def optimal(self) -> bool:
-        """Whether every game, from scrambled boards too, is known to have wasted no step."""
+        """Whether every episode, from scrambled boards too, is known to have wasted no step."""
         if self.scrambled and self.scrambled.optimal_rate != 1:
             return False
         return self.optimal_from_start
@@ -272,7 +275,9 @@ class Result:
         if self.best_known is None:
             del flat["best_known"]
             del flat["over_best_known"]
-        flat["shorter_than_best_known"] = [vars(game) for game in self.shorter_than_best_known]
+        flat["shorter_than_best_known"] = [
+            vars(episode) for episode in self.shorter_than_best_known
+        ]
         if not self.shorter_than_best_known:
             del flat["shorter_than_best_known"]
 
@@ -286,7 +291,7 @@ class Result:
         return flat
 
     def to_row(self, solutions: bool = False) -> dict[str, Any]:
-        """`to_dict` for CSV: without `by_distance`, and with the number of any shorter games.
+        """`to_dict` for CSV: without `by_distance`, and with the number of any shorter episodes.
 
         Args:
             solutions: include the moves, as for `to_dict`.

@@ -16,7 +16,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
 from jumping_pegs.utils.files import MIB
 from pegs_agents.planners.choice import choose_search
-from pegs_agents.planners.games import ENDINGS
+from pegs_agents.planners.rollouts import ENDINGS
 from pegs_experiments.evaluation.deriving import result_of, with_search
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES, Outcomes
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
@@ -55,10 +55,10 @@ class SavedFile:
 def results_as_bytes(results: Iterable[Result], name: str, seed: int) -> bytes:
     played = []
     for result in results:
-        game = result.outcomes
-        if game is None:
-            raise PegsError(f"the result for {result.puzzle} has no games to save")
-        played.append((game.puzzle, result))
+        episode = result.outcomes
+        if episode is None:
+            raise PegsError(f"the result for {result.puzzle} has no episodes to save")
+        played.append((episode.puzzle, result))
     if not played:
         raise PegsError("there are no results to save")
 
@@ -110,7 +110,7 @@ def names_kind(path: Path, kind: str) -> bool:
 
 
 class _Columns(FileModel):
-    """`Outcomes` in a file: a list for each field, with an entry for each game."""
+    """`Outcomes` in a file: a list for each field, with an entry for each episode."""
 
     sampling: str
     boards: list[str]
@@ -126,8 +126,8 @@ class _Columns(FileModel):
     shorter_solutions: dict[str, list[list[int]]] = Field(default_factory=dict)
 
 
-class _Games(FileModel):
-    """One planner's games on one puzzle."""
+class _Episodes(FileModel):
+    """One planner's episodes on one puzzle."""
 
     start: _Columns
     scrambled: _Columns | None
@@ -135,19 +135,19 @@ class _Games(FileModel):
 
 
 class _Entry(FileModel):
-    """All the games on one puzzle.
+    """All the episodes on one puzzle.
 
-    If there was a search, `search` has its options, `searched` its games, and `untrained` those of
-    its control.
+    If there was a search, `search` has its options, `searched` its episodes, and `untrained` those
+    of its control.
     """
 
     trained_on: bool | None
     family: str | None
     conjectured: int | None
-    greedy: _Games
+    greedy: _Episodes
     search: dict[str, Any] | None = None
-    searched: _Games | None = None
-    untrained: _Games | None = None
+    searched: _Episodes | None = None
+    untrained: _Episodes | None = None
     training_slip: float = 0.0
     sampled: bool = False
 
@@ -208,49 +208,49 @@ def _write_entry(puzzle: Puzzle, result: Result) -> dict[str, Any]:
     entry: dict[str, Any] = {"keys": puzzle.to_dict(), "result": result.to_dict()}
     searched = result.search
     greedy = searched.greedy if searched else result
-    games = _Entry(
+    episodes = _Entry(
         trained_on=result.trained_on,
         family=result.family,
         conjectured=result.conjectured,
-        greedy=_write_games(greedy),
+        greedy=_write_episodes(greedy),
         training_slip=result.training_slip,
         sampled=result.sampled,
     )
     if searched:
-        games.search = searched.search.options
-        games.searched = _write_games(result)
-        games.untrained = _write_games(searched.untrained) if searched.untrained else None
-    entry["outcomes"] = games.model_dump()
+        episodes.search = searched.search.options
+        episodes.searched = _write_episodes(result)
+        episodes.untrained = _write_episodes(searched.untrained) if searched.untrained else None
+    entry["outcomes"] = episodes.model_dump()
     return entry
 
 
-def _write_games(result: Result) -> _Games:
+def _write_episodes(result: Result) -> _Episodes:
     assert result.outcomes
     scrambled = result.scrambled_outcomes
-    return _Games(
+    return _Episodes(
         start=_write_columns(result.outcomes),
         scrambled=_write_columns(scrambled) if scrambled else None,
         flawed=_write_columns(scrambled.flawed) if scrambled and scrambled.flawed else None,
     )
 
 
-def _write_columns(games: Outcomes) -> _Columns:
-    best_known = games.references.best_known
+def _write_columns(episodes: Outcomes) -> _Columns:
+    best_known = episodes.references.best_known
     shorter_solutions = {}
-    for game, moves in games.shorter_solutions.items():
-        shorter_solutions[str(game)] = [list(move) for move in moves]
+    for episode, moves in episodes.shorter_solutions.items():
+        shorter_solutions[str(episode)] = [list(move) for move in moves]
 
     return _Columns(
-        sampling=games.sampling,
-        boards=games.puzzle.texts(games.boards).tolist(),
-        reference=games.references.moves.tolist(),
-        basis=[_BASIS_NAMES[basis] for basis in games.references.basis.tolist()],
-        steps=games.steps.tolist(),
-        illegal_actions=games.illegal_actions.tolist(),
-        ending=[_ENDING_NAMES[ending] for ending in games.endings.tolist()],
-        nodes_expanded=games.nodes_expanded.tolist(),
-        began_well=None if games.began_well is None else games.began_well.tolist(),
-        opening=None if games.opening is None else games.opening.tolist(),
+        sampling=episodes.sampling,
+        boards=episodes.puzzle.texts(episodes.boards).tolist(),
+        reference=episodes.references.moves.tolist(),
+        basis=[_BASIS_NAMES[basis] for basis in episodes.references.basis.tolist()],
+        steps=episodes.steps.tolist(),
+        illegal_actions=episodes.illegal_actions.tolist(),
+        ending=[_ENDING_NAMES[ending] for ending in episodes.endings.tolist()],
+        nodes_expanded=episodes.nodes_expanded.tolist(),
+        began_well=None if episodes.began_well is None else episodes.began_well.tolist(),
+        opening=None if episodes.opening is None else episodes.opening.tolist(),
         best_known=None if best_known is None else best_known.tolist(),
         shorter_solutions=shorter_solutions,
     )
@@ -262,24 +262,24 @@ def _read_entry(puzzle: Puzzle, board: _Board) -> Result:
         replay(puzzle, board.played)  # Refuses an illegal move.
         return replace(_read_bare_result(board.result), opening=board.played)
 
-    greedy = _read_games(puzzle, saved, saved.greedy)
+    greedy = _read_episodes(puzzle, saved, saved.greedy)
     search = choose_search(**saved.search) if saved.search else None
     if not search or not saved.searched:
         return greedy
 
-    control = _read_games(puzzle, saved, saved.untrained) if saved.untrained else None
-    return with_search(_read_games(puzzle, saved, saved.searched), search, greedy, control)
+    control = _read_episodes(puzzle, saved, saved.untrained) if saved.untrained else None
+    return with_search(_read_episodes(puzzle, saved, saved.searched), search, greedy, control)
 
 
-def _read_games(puzzle: Puzzle, entry: _Entry, games: _Games) -> Result:
-    """Derive the result of one planner's games, which are a part of `entry`."""
-    start = _read_columns(puzzle, games.start)
+def _read_episodes(puzzle: Puzzle, entry: _Entry, episodes: _Episodes) -> Result:
+    """Derive the result of one planner's episodes, which are a part of `entry`."""
+    start = _read_columns(puzzle, episodes.start)
     _check_opening(start)
     scrambled = None
-    if games.scrambled:
-        scrambled = _read_columns(puzzle, games.scrambled)
-    if scrambled and games.flawed:
-        flawed = _read_columns(puzzle, games.flawed)
+    if episodes.scrambled:
+        scrambled = _read_columns(puzzle, episodes.scrambled)
+    if scrambled and episodes.flawed:
+        flawed = _read_columns(puzzle, episodes.flawed)
         _check_opening(flawed)
         scrambled = replace(scrambled, flawed=flawed)
 
@@ -295,17 +295,17 @@ def _read_games(puzzle: Puzzle, entry: _Entry, games: _Games) -> Result:
 
 def _read_columns(puzzle: Puzzle, columns: _Columns) -> Outcomes:
     for name, column in columns:
-        is_per_game = isinstance(column, list) and name != "opening"
-        if is_per_game and len(column) != len(columns.boards):
+        is_per_episode = isinstance(column, list) and name != "opening"
+        if is_per_episode and len(column) != len(columns.boards):
             raise ValueError(f"{name} does not have an entry for each board of {puzzle}")
 
     basis = _indices_of(columns.basis, _BASIS_NAMES)
     best_known = None if columns.best_known is None else np.array(columns.best_known, np.int64)
     shorter_solutions = {}
-    for game, moves in columns.shorter_solutions.items():
-        shorter_solutions[int(game)] = [(source, target) for source, target in moves]
+    for episode, moves in columns.shorter_solutions.items():
+        shorter_solutions[int(episode)] = [(source, target) for source, target in moves]
 
-    games = Outcomes(
+    episodes = Outcomes(
         puzzle=puzzle,
         sampling=columns.sampling,
         boards=puzzle.batch(*columns.boards),
@@ -319,22 +319,26 @@ def _read_columns(puzzle: Puzzle, columns: _Columns) -> Outcomes:
         shorter_solutions=shorter_solutions,
     )
 
-    legal_moves = games.steps - games.illegal_actions
-    too_short = games.solved & (legal_moves < games.references.moves)
+    legal_moves = episodes.steps - episodes.illegal_actions
+    too_short = episodes.solved & (legal_moves < episodes.references.moves)
     if too_short.any():
         raise ValueError(f"a solution of {puzzle} is shorter than the fewest moves")
-    _check_shorter_solutions(games)
-    return games
+    _check_shorter_solutions(episodes)
+    return episodes
 
 
-def _check_shorter_solutions(games: Outcomes) -> None:
-    for index, moves in games.shorter_solutions.items():
-        if index not in games.shorter_than_best_known:
-            raise ValueError(f"game {index} of {games.puzzle} does not beat the best known length")
-        game = replay(games.puzzle, moves, games.boards[index].tobytes())
-        claimed_moves = games.steps[index] - games.illegal_actions[index]
-        if not game.solved or len(moves) != claimed_moves:
-            raise ValueError(f"the moves on {games.puzzle} do not give the result that is claimed")
+def _check_shorter_solutions(episodes: Outcomes) -> None:
+    for index, moves in episodes.shorter_solutions.items():
+        if index not in episodes.shorter_than_best_known:
+            raise ValueError(
+                f"episode {index} of {episodes.puzzle} does not beat the best known length"
+            )
+        replayed = replay(episodes.puzzle, moves, episodes.boards[index].tobytes())
+        claimed_moves = episodes.steps[index] - episodes.illegal_actions[index]
+        if not replayed.solved or len(moves) != claimed_moves:
+            raise ValueError(
+                f"the moves on {episodes.puzzle} do not give the result that is claimed"
+            )
 
 
 def _indices_of(words: list[str], names: list[str]) -> np.ndarray:
@@ -343,15 +347,15 @@ def _indices_of(words: list[str], names: list[str]) -> np.ndarray:
 
 
 def _check_opening(start: Outcomes) -> None:
-    """Replay the kept moves of the game from the start, and check its numbers against them."""
+    """Replay the kept moves of the episode from the start, and check its numbers against them."""
     (board,) = start.boards
     opening = start.opening_moves
-    game = replay(start.puzzle, opening, board.tobytes())
+    replayed = replay(start.puzzle, opening, board.tobytes())
 
     claimed_moves = start.steps[0] - start.illegal_actions[0]
     wrong_length = len(opening) != min(claimed_moves, KEPT_MOVES)
-    whole_game_is_kept = claimed_moves <= KEPT_MOVES
-    wrong_ending = whole_game_is_kept and game.solved != start.solved[0]
+    whole_episode_is_kept = claimed_moves <= KEPT_MOVES
+    wrong_ending = whole_episode_is_kept and replayed.solved != start.solved[0]
     if wrong_length or wrong_ending:
         raise ValueError(f"the moves on {start.puzzle} do not give the result that is claimed")
 

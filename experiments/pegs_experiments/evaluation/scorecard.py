@@ -21,7 +21,7 @@ from pegs_experiments.runs.config import DEFAULT_UP_TO
 STARTS = 2000
 """The scrambled boards that are sampled from a puzzle."""
 _LONG_ROW_STARTS = 20
-"""The same for a row too large to search, whose games are long."""
+"""The same for a row too large to search, whose episodes are long."""
 _LONG_ROW_CELLS = 101
 _FURTHER_SIZES = ("20-20", "50-50")
 """Rows that fill the gap between 10-10 and 100-100 in the charts."""
@@ -42,9 +42,9 @@ class Scorecard:
     def add(self, results: Sequence[Result]) -> None:
         """Take in results that have just been played. Whole solutions are too long to keep."""
         for result in results:
-            game = result.outcomes
-            assert game
-            self.results[game.puzzle] = replace(result, solution=None)
+            episode = result.outcomes
+            assert episode
+            self.results[episode.puzzle] = replace(result, solution=None)
 
     def save(self, path: Path, steps: int) -> None:
         """Write a run's final scores, as they are after this many steps of training."""

@@ -10,10 +10,10 @@ import numpy as np
 from jumping_pegs.exact.reference import References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils import activity
-from pegs_agents.agent import Agent, Attempt
-from pegs_agents.planners.games import ENDINGS, Games
+from pegs_agents.agent import Agent, Trajectory
 from pegs_agents.planners.greedy import Greedy
 from pegs_agents.planners.planner import Planner
+from pegs_agents.planners.rollouts import ENDINGS, Rollouts
 from pegs_agents.planners.search import Search, Searcher
 from pegs_agents.randomness import undisturbed_randomness
 from pegs_agents.user_agents import ModelAgent
@@ -25,7 +25,7 @@ from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.start_boards import StartBoards
 from pegs_experiments.evaluation.suite import Problem, Suite
 
-_MOST_GAMES_RECORDED = 2000
+_MOST_EPISODES_RECORDED = 2000
 
 
 def score_suite(agent: Agent, suite: Suite, search: Search | None = None) -> Results:
@@ -55,13 +55,13 @@ def scoring(agent: Agent, search: Search | None = None, seed: int = 0) -> Iterat
         yield Planners(agent, search, seed)
 
 
-def play_once(agent: Agent, puzzle: Puzzle, board: str | None = None, seed: int = 0) -> Attempt:
-    """The greedy game that scoring would play from a puzzle's start, with all its moves."""
+def play_once(agent: Agent, puzzle: Puzzle, board: str | None = None, seed: int = 0) -> Trajectory:
+    """The greedy episode that scoring would play from a puzzle's start, with all its moves."""
     start = StartBoards.one(puzzle, board)
     codes = start.boards[0].tobytes()
     step_limit = int(start.limits[0])
     with scoring(agent, seed=seed) as planners:
-        return planners.greedy.attempt(puzzle, codes, step_limit)
+        return planners.greedy.trajectory(puzzle, codes, step_limit)
 
 
 class Planners:
@@ -80,10 +80,10 @@ class Planners:
     def _control(self) -> Searcher | None:
         return self._searcher.control() if self._searcher else None
 
-    def play(self, starts: StartBoards) -> Games:
-        """The games of the search, or else of greedy play, with their moves."""
-        _, games = _play(self._searcher or self.greedy, starts, starts.limits, keep_moves=True)
-        return games
+    def play(self, starts: StartBoards) -> Rollouts:
+        """The episodes of the search, or else of greedy play, with their moves."""
+        _, rollouts = _play(self._searcher or self.greedy, starts, starts.limits, keep_moves=True)
+        return rollouts
 
     def greedy_outcomes(self, starts: StartBoards) -> Outcomes:
         """Greedy play from these boards, without its moves."""
@@ -91,7 +91,7 @@ class Planners:
         return outcomes
 
     def score(self, problem: Problem, keep_flaw: bool = False) -> Result:
-        """`keep_flaw` keeps the moves of one greedy game from a scrambled board, for reports."""
+        """`keep_flaw` keeps the moves of one greedy episode from a scrambled board, for reports."""
         greedy = _score(self.greedy, problem, keep_flaw=keep_flaw)
         if self._searcher is None:
             return greedy
@@ -105,30 +105,30 @@ class Planners:
 
 def _play(
     planner: Planner, starts: StartBoards, limits: np.ndarray, keep_moves: bool = False
-) -> tuple[Outcomes, Games]:
+) -> tuple[Outcomes, Rollouts]:
     """Let a planner play from each board, up to its own step limit. Every score begins here.
 
-    A game that beats the best known solution is played again if its moves were not recorded. An
+    An episode that beats the best known solution is played again if its moves were not recorded. An
     agent that draws random numbers may not repeat it, and then only its length is kept.
     """
     puzzle = starts.puzzle
-    if len(starts.boards) == 1:  # One long game is far quicker alone than as a batch of one.
-        attempt = planner.attempt(puzzle, starts.boards[0].tobytes(), int(limits[0]))
-        games = Games.replaying(puzzle, starts.boards, [attempt])
+    if len(starts.boards) == 1:  # One long episode is far quicker alone than as a batch of one.
+        trajectory = planner.trajectory(puzzle, starts.boards[0].tobytes(), int(limits[0]))
+        rollouts = Rollouts.replaying(puzzle, starts.boards, [trajectory])
     else:
-        games = planner.play(puzzle, starts.boards, limits, keep_moves)
+        rollouts = planner.play(puzzle, starts.boards, limits, keep_moves)
 
-    outcomes = starts.outcomes(games)
+    outcomes = starts.outcomes(rollouts)
     solutions = {}
-    for game in outcomes.shorter_than_best_known:
-        if games.moves is not None:
-            solutions[game] = games.moves[game]
+    for episode in outcomes.shorter_than_best_known:
+        if rollouts.moves is not None:
+            solutions[episode] = rollouts.moves[episode]
             continue
-        steps = int(games.steps[game])
-        again = planner.attempt(puzzle, starts.boards[game].tobytes(), steps)
+        steps = int(rollouts.steps[episode])
+        again = planner.trajectory(puzzle, starts.boards[episode].tobytes(), steps)
         if not again.failure and again.steps == steps:
-            solutions[game] = again.moves
-    return replace(outcomes, shorter_solutions=solutions), games
+            solutions[episode] = again.moves
+    return replace(outcomes, shorter_solutions=solutions), rollouts
 
 
 def _score(
@@ -139,8 +139,8 @@ def _score(
     If the planner is a control, `control_of` is the trained search's result.
     """
     limits = _step_limits(problem.start, control_of.outcomes if control_of else None)
-    from_start, start_game = _play(planner, problem.start, limits)
-    (solution,) = start_game.solutions or [None]
+    from_start, start_episode = _play(planner, problem.start, limits)
+    (solution,) = start_episode.solutions or [None]
 
     scrambled = problem.scrambled
     if scrambled is None:
@@ -148,37 +148,39 @@ def _score(
 
     limits = _step_limits(scrambled, control_of.scrambled_outcomes if control_of else None)
     are_given = scrambled.sampling == "given"
-    keep_moves = are_given or (keep_flaw and len(limits) <= _MOST_GAMES_RECORDED)
-    from_scrambled, games = _play(planner, scrambled, limits, keep_moves)
+    keep_moves = are_given or (keep_flaw and len(limits) <= _MOST_EPISODES_RECORDED)
+    from_scrambled, rollouts = _play(planner, scrambled, limits, keep_moves)
     if keep_flaw:
-        flawed = _flawed_game(planner, scrambled, from_scrambled, games)
+        flawed = _flawed_episode(planner, scrambled, from_scrambled, rollouts)
         from_scrambled = replace(from_scrambled, flawed=flawed)
-    solutions = games.solutions if are_given else None
+    solutions = rollouts.solutions if are_given else None
     return result_of(from_start, from_scrambled, problem.trained_on, solution, solutions)
 
 
-def _flawed_game(
-    planner: Planner, starts: StartBoards, outcomes: Outcomes, games: Games
+def _flawed_episode(
+    planner: Planner, starts: StartBoards, outcomes: Outcomes, rollouts: Rollouts
 ) -> Outcomes | None:
-    """If its moves were not recorded, the game is played again, and must come out the same."""
-    game = outcomes.smallest_flaw()
-    if game is None:
+    """If its moves were not recorded, the episode is played again, and must come out the same."""
+    episode = outcomes.smallest_flaw()
+    if episode is None:
         return None
-    references = References.of_each([starts.references[game]])
-    alone = StartBoards(starts.puzzle, "given", starts.boards[[game]], references)
-    if games.moves is not None:
-        failure = ENDINGS[games.endings[game]]
-        attempt = Attempt(games.moves[game], failure, int(games.illegal_actions[game]))
-        return alone.outcomes(Games.replaying(starts.puzzle, alone.boards, [attempt]))
+    references = References.of_each([starts.references[episode]])
+    alone = StartBoards(starts.puzzle, "given", starts.boards[[episode]], references)
+    if rollouts.moves is not None:
+        failure = ENDINGS[rollouts.endings[episode]]
+        trajectory = Trajectory(
+            rollouts.moves[episode], failure, int(rollouts.illegal_actions[episode])
+        )
+        return alone.outcomes(Rollouts.replaying(starts.puzzle, alone.boards, [trajectory]))
 
     again, _ = _play(planner, alone, alone.limits)
-    return again if again.lengths == [outcomes.lengths[game]] else None
+    return again if again.lengths == [outcomes.lengths[episode]] else None
 
 
 def _step_limits(boards: StartBoards, trained: Outcomes | None) -> np.ndarray:
-    """The step limit of the game from each board.
+    """The step limit of the episode from each board.
 
-    For a control, `trained` holds the trained search's games from the same boards. Where that
+    For a control, `trained` holds the trained search's episodes from the same boards. Where that
     found a solution, the control may go at most twice as deep.
     """
     if trained is None:

@@ -1,4 +1,4 @@
-"""The boards that games begin from, each with its reference and its step limit."""
+"""The boards that episodes begin from, each with its reference and its step limit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from jumping_pegs.exact.reference import References, distances, proved_reference
 from jumping_pegs.exact.search.limits import MAX_SEARCH_STATES
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import always_solvable
-from pegs_agents.planners.games import Games
+from pegs_agents.planners.rollouts import Rollouts
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES, Outcomes
 
 MAX_STARTS = 5 * 10**6
@@ -81,20 +81,20 @@ class StartBoards:
 
     @cached_property
     def limits(self) -> np.ndarray:
-        """Each game's step limit: the env's default, or twice its reference if that is more."""
+        """Each episode's step limit: the env's default, or twice its reference if that is more."""
         return np.maximum(self.puzzle.step_limit, 2 * self.references.moves)
 
-    def outcomes(self, games: Games) -> Outcomes:
-        """Join the games played from these boards with the boards' references."""
+    def outcomes(self, rollouts: Rollouts) -> Outcomes:
+        """Join the episodes played from these boards with the boards' references."""
         began_well = None
         if self.table is not None:
             # An action is on a shortest path if it brings the goal one move nearer.
-            distance_after_first_action = self.table.of_batch(games.second_boards)
+            distance_after_first_action = self.table.of_batch(rollouts.second_boards)
             began_well = distance_after_first_action == self.references.moves - 1
 
         opening = None
-        if games.moves is not None and len(self.boards) == 1:
-            kept_moves = games.moves[0][:KEPT_MOVES]
+        if rollouts.moves is not None and len(self.boards) == 1:
+            kept_moves = rollouts.moves[0][:KEPT_MOVES]
             cells = np.fromiter(chain.from_iterable(kept_moves), np.int16)
             opening = cells.reshape(-1, 2)
 
@@ -102,11 +102,11 @@ class StartBoards:
             puzzle=self.puzzle,
             sampling=self.sampling,
             boards=self.boards,
-            references=self.references.with_bounds(self.puzzle, self.boards, games.solved),
-            steps=games.steps,
-            illegal_actions=games.illegal_actions,
-            endings=games.endings,
-            nodes_expanded=games.nodes_expanded,
+            references=self.references.with_bounds(self.puzzle, self.boards, rollouts.solved),
+            steps=rollouts.steps,
+            illegal_actions=rollouts.illegal_actions,
+            endings=rollouts.endings,
+            nodes_expanded=rollouts.nodes_expanded,
             began_well=began_well,
             opening=opening,
         )

@@ -72,7 +72,7 @@ def _learning_curves(methods: Sequence[Method]) -> Chart:
 
 
 def _share_of_successes(method: Method, puzzles: set[Puzzle], optimal: bool) -> float | None:
-    results = [result for puzzle in puzzles for result in method.games(puzzle)]
+    results = [result for puzzle in puzzles for result in method.episodes(puzzle)]
     successes = [result.optimal_from_start if optimal else result.solved for result in results]
     return float(np.mean(successes)) if successes else None
 
@@ -152,7 +152,7 @@ def _excess_by_size(methods: Sequence[Method]) -> Chart:
     for method in methods:
         series = Series(method.label)
         for puzzle in method.experiment.scored[0].boards:
-            for result in method.games(puzzle):
+            for result in method.episodes(puzzle):
                 _add(series, puzzle.cells, result.excess, result.over_best_known)
                 if not result.solved:
                     series.failures.add(puzzle.cells)

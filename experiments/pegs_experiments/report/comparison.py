@@ -21,14 +21,14 @@ class Method:
     Attributes:
         label: what tables and legends call it.
         experiment: the runs whose agents play.
-        game: looks up one run's result on one puzzle, and returns None if it has none.
+        episode: looks up one run's result on one puzzle, and returns None if it has none.
         greedy: whether the agents play with no search.
         control: whether this is a search's control: the same search with an untrained network.
     """
 
     label: str
     experiment: Experiment
-    game: Callable[[ReportedRun, Puzzle], Result | None]
+    episode: Callable[[ReportedRun, Puzzle], Result | None]
     greedy: bool = False
     control: bool = False
 
@@ -36,9 +36,9 @@ class Method:
     def greedily(cls, experiment: Experiment) -> "Method":
         return cls(experiment.label, experiment, _greedy_result, greedy=True)
 
-    def games(self, puzzle: Puzzle) -> list[Result]:
+    def episodes(self, puzzle: Puzzle) -> list[Result]:
         """The result on this puzzle of each run that has one."""
-        results = (self.game(run, puzzle) for run in self.experiment.seeds)
+        results = (self.episode(run, puzzle) for run in self.experiment.seeds)
         return [result for result in results if result]
 
 
@@ -85,7 +85,7 @@ def moves_table(chosen: list[Method], boards: list[Puzzle]) -> list[TableRow]:
     """For each board that was played: its proved fewest moves, the formula, and each method's."""
     rows = []
     for puzzle in boards:
-        results = [result for method in chosen for result in method.games(puzzle)]
+        results = [result for method in chosen for result in method.episodes(puzzle)]
         if not results:
             continue
         first = results[0]
@@ -98,13 +98,13 @@ def moves_table(chosen: list[Method], boards: list[Puzzle]) -> list[TableRow]:
 def _moves_cell(method: Method, puzzle: Puzzle) -> Cell:
     """The range of steps over the seeds, in the colour of its cell among the excess moves."""
     judged = _excess_cell(method, puzzle)
-    games = method.games(puzzle)
-    lengths = [result.steps for result in games if result.steps is not None]
+    episodes = method.episodes(puzzle)
+    lengths = [result.steps for result in episodes if result.steps is not None]
     if not lengths:
         return Cell(judged.text, judged.tone)
 
-    failures = len(games) - len(lengths)
-    note = f"{UNSOLVED} by {failures} of {len(games)}" if failures else ""
+    failures = len(episodes) - len(lengths)
+    note = f"{UNSOLVED} by {failures} of {len(episodes)}" if failures else ""
     return Cell(_range_text(lengths, "{:,}".format), judged.tone, note)
 
 
@@ -154,7 +154,7 @@ def _absent_cell(method: Method, puzzle: Puzzle) -> Cell:
 
 def _excess_cell(method: Method, puzzle: Puzzle) -> Cell:
     """The range of excess moves over the seeds, or of all moves if the optimum is not known."""
-    results = method.games(puzzle)
+    results = method.episodes(puzzle)
     if not results:
         return _absent_cell(method, puzzle)
 
@@ -205,7 +205,7 @@ def _scrambled_cell(method: Method, puzzle: Puzzle) -> Cell:
 
     Its colour is that of the worst seed.
     """
-    rates_of_runs = [result.scrambled for result in method.games(puzzle) if result.scrambled]
+    rates_of_runs = [result.scrambled for result in method.episodes(puzzle) if result.scrambled]
     if not rates_of_runs:
         return _absent_cell(method, puzzle)
 

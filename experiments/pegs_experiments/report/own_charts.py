@@ -93,7 +93,7 @@ def _points_on_paper_rows(method: Method) -> list[tuple[int, int]]:
     for puzzle in method.experiment.scored[0].boards:
         if not _is_paper_row(puzzle):
             continue
-        for result in method.games(puzzle):
+        for result in method.episodes(puzzle):
             if result.steps:
                 points.add((puzzle.cells, result.steps))
     return sorted(points)

@@ -45,8 +45,8 @@ def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
             if outcome_of(result) in (UNSOLVED, "wasteful"):
                 from_starts.append(_Episode(run, puzzle, result))
             if result.scrambled_outcomes and (flawed := result.scrambled_outcomes.flawed):
-                game = replace(result_of(flawed, None, None), sampled=result.sampled)
-                from_scrambled.append(_Episode(run, puzzle, game))
+                example = replace(result_of(flawed, None, None), sampled=result.sampled)
+                from_scrambled.append(_Episode(run, puzzle, example))
 
     episodes = sorted(from_starts, key=lambda episode: episode.puzzle.cells)[:1]
     episodes += sorted(from_scrambled, key=_wasteful_then_small)[:1]
@@ -57,11 +57,11 @@ def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
 
 
 def lacks_scrambled_replay(experiment: Experiment) -> bool:
-    """Whether games from scrambled boards went wrong, but the moves of none were kept."""
+    """Whether episodes from scrambled boards went wrong, but the moves of none were kept."""
     results = [result for run in experiment.seeds for result in run.results.values()]
-    played = [games for result in results if (games := result.scrambled_outcomes)]
-    has_flaw = any(games.smallest_flaw() is not None for games in played)
-    return has_flaw and not any(games.flawed for games in played)
+    played = [episodes for result in results if (episodes := result.scrambled_outcomes)]
+    has_flaw = any(episodes.smallest_flaw() is not None for episodes in played)
+    return has_flaw and not any(episodes.flawed for episodes in played)
 
 
 def _wasteful_then_small(episode: _Episode) -> tuple[bool, int, int]:
@@ -101,9 +101,9 @@ def _replay(episode: _Episode, most_moves: int) -> dict[str, Any]:
         good_opening = moves[: wasted_move_number - 1]  # Moves are numbered from 1.
 
     if is_long:
-        game = replay(puzzle, good_opening)
-        choices = best_known_choices(game)
-        rest = solve(puzzle.starting_from(game.board), method="crossings").solution or []
+        replayed = replay(puzzle, good_opening)
+        choices = best_known_choices(replayed)
+        rest = solve(puzzle.starting_from(replayed.board), method="crossings").solution or []
         solution = good_opening + rest
         title = "The best known solution" if result.optimum is None else "A shortest solution"
     else:

@@ -98,12 +98,12 @@ class ReportedRun:
 
     @property
     def shorter_than_best_known(self) -> list[Shorter]:
-        """Its games, greedy or searched, that beat a best known length."""
-        games: list[Shorter] = []
+        """Its episodes, greedy or searched, that beat a best known length."""
+        episodes: list[Shorter] = []
         for results in (self.results, *self.searches.values()):
             for result in results.values():
-                games += result.shorter_than_best_known
-        return games
+                episodes += result.shorter_than_best_known
+        return episodes
 
     @property
     def first_optimal(self) -> Row | None:

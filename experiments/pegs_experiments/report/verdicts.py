@@ -92,7 +92,7 @@ def verdict(experiment: Experiment) -> str:
         sentences += _on_unplayed_boards(runs)
         sentences += _on_scrambled_boards(runs)
         sentences += _on_searches(experiment)
-        sentences += _on_shorter_games(runs)
+        sentences += _on_shorter_episodes(runs)
         sentences += _on_weights(runs)
     elif experiment.scored:
         sentences.append("It cannot read any of these boards.")
@@ -134,7 +134,7 @@ def _on_slips(runs: list[ReportedRun]) -> list[str]:
         final_rows.append(scored_rows[-1] if scored_rows else {})
     episodes = f"From the standard start of {named(config.training_puzzles)}"
     sentences = slip_sentences(config, final_rows, episodes, "last")
-    return [*sentences, "Every game from here on is played without slips."]
+    return [*sentences, "Every episode from here on is played without slips."]
 
 
 def _played_boards(runs: list[ReportedRun]) -> list[Puzzle]:
@@ -311,7 +311,9 @@ def _on_searches(experiment: Experiment) -> list[str]:
         if not results:
             continue
         trained = percent(fmean(result.optimal_from_start for result in results))
-        sentence = f"Helped by {search.description}, {trained} of its games are known to be optimal"
+        sentence = (
+            f"Helped by {search.description}, {trained} of its episodes are known to be optimal"
+        )
         if all(result.untrained for result in results):
             control = percent(fmean(control_is_optimal(result) for result in results))
             sentence += f"; with the same {search.name} and an untrained network, {control}"
@@ -319,11 +321,13 @@ def _on_searches(experiment: Experiment) -> list[str]:
     return sentences
 
 
-def _on_shorter_games(runs: list[ReportedRun]) -> list[str]:
+def _on_shorter_episodes(runs: list[ReportedRun]) -> list[str]:
     count = sum(len(run.shorter_than_best_known) for run in runs)
     if not count:
         return []
-    return [f"It beats the best known length in {counted(count, 'game')}; pegs report prints them."]
+    return [
+        f"It beats the best known length in {counted(count, 'episode')}; pegs report prints them."
+    ]
 
 
 def _on_shortfalls(runs: list[ReportedRun]) -> list[str]:

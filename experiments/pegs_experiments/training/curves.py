@@ -22,7 +22,7 @@ from pegs_experiments.training.eval_starts import EvalStarts, start_kind, traini
 from pegs_experiments.training.exact_curves import ExactCurves
 
 _NO_SLIP = "no_slip/"
-"""In a run with slips, what the tags of the replayed games begin with. Those have no slips."""
+"""In a run with slips, what the tags of the replayed episodes begin with. Those have no slips."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class CurvePoint:
 
     curves: Row
     showcase: list[Move]
-    """The first moves of the game on the largest training puzzle."""
+    """The first moves of the episode on the largest training puzzle."""
     optimal: bool = False
     """Whether every episode that counts towards early stopping is known to have been optimal."""
     showcase_puzzle: Puzzle | None = None

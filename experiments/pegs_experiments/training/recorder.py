@@ -73,13 +73,13 @@ class Recorder:
         self._events.scalars(row)
 
         if score:
-            self._keep_game(score)
+            self._keep_episode(score)
             if progress.seconds - self._drawn_at >= _SECONDS_BETWEEN_PICTURES:
                 self.draw()
         return row
 
     def draw(self) -> None:
-        """Add a picture of the latest game, unless it is there already."""
+        """Add a picture of the latest episode, unless it is there already."""
         moves = self._latest_moves
         if moves is None or moves == self._drawn_moves:
             return
@@ -94,8 +94,8 @@ class Recorder:
         self._metrics.sync()
         self._progress.event_files = self._events.sync()
 
-    def _keep_game(self, score: CurvePoint) -> None:
-        """Keep as much of this evaluation's game as fits in a picture."""
+    def _keep_episode(self, score: CurvePoint) -> None:
+        """Keep as much of this evaluation's episode as fits in a picture."""
         self._showcase = score.showcase_puzzle or self._showcase
         most_moves = min(_MAX_PICTURE_MOVES, _MAX_PICTURE_CELLS // self._showcase.cells)
         self._latest_moves = score.showcase[:most_moves]

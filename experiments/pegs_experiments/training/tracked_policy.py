@@ -16,7 +16,7 @@ from pegs_experiments.evaluation.scoring import play_once, score_suite
 from pegs_experiments.evaluation.suite import Suite, require_readable
 
 _SLOW_STARTS = 100
-"""The most scrambled boards of a default held-out puzzle, if games must be played one by one."""
+"""The most scrambled boards of a default held-out puzzle, if episodes must be played one by one."""
 
 
 class TrackedPolicy:
@@ -102,7 +102,7 @@ class TrackedPolicy:
             card.add(score_suite(resized_agent, suite))
         return card
 
-    def repeats_its_game(self) -> bool:
+    def repeats_its_episode(self) -> bool:
         """Whether the latest policy plays the first training puzzle alike under two seeds."""
         agent = self._agent(self.latest)
         puzzle = self.puzzles[0]

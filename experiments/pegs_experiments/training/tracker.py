@@ -298,7 +298,7 @@ class Tracker:
             card = self._policy.final_scores(self._final_starts)
             card.save(self.folder / SCORES, self._progress.steps)
             self.results = Results(card.results.values())
-            self._for_benchmark["repeats"] = self._policy.repeats_its_game()
+            self._for_benchmark["repeats"] = self._policy.repeats_its_episode()
 
 
 def _return_options(options: dict[str, Any]) -> tuple[Any, ...]:

@@ -1,4 +1,4 @@
-"""Watch the steps of a training env. Its games are read, and never changed."""
+"""Watch the steps of a training env. Its envs are read, and never changed."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jumping_pegs.env.batch import Batch
-from jumping_pegs.env.kernels import Outcome
+from jumping_pegs.env.kernels import StepResult
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.env.task import Task
@@ -18,7 +18,7 @@ _MOST_CELLS_KEPT = 2**22
 """Boards are looked up in bulk, once either of these is reached."""
 
 _Positions = tuple[np.ndarray, np.ndarray]
-"""`[game]` indices of puzzles, and `[game, cell]` boards."""
+"""`[env]` indices of puzzles, and `[env, cell]` boards."""
 
 
 class Totals:
@@ -28,7 +28,7 @@ class Totals:
         episodes: those that have ended since the previous evaluation.
         total_return: their sum of returns.
         steps: the steps since the run began.
-        resets: the games that a batch's `step` has only reset, as in Gymnasium's next-step mode.
+        resets: the envs that a batch's `step` has only reset, as in Gymnasium's next-step mode.
         first_success: the steps at the end of the first solved episode, if there was one.
         all_standard: whether every episode had its puzzle's own start and goal.
         all_default_limits: whether every episode had its puzzle's default step limit.
@@ -58,7 +58,7 @@ class Watcher:
     """Adds one env's episodes to the totals. `task` is the env's, under any outer step limit.
 
     Attributes:
-        start_boards: `[game, cell]`: where each game's episode began.
+        start_boards: `[env, cell]`: where each env's episode began.
     """
 
     start_boards: np.ndarray
@@ -108,8 +108,8 @@ class Watcher:
         if self._starts_vary:
             self._totals.forget_truths()
 
-    def _begin(self, games: np.ndarray | int, puzzles: Any, boards: np.ndarray) -> None:
-        self.start_boards[games] = boards
+    def _begin(self, indices: np.ndarray | int, puzzles: Any, boards: np.ndarray) -> None:
+        self.start_boards[indices] = boards
         totals = self._totals
         if totals.all_standard and not np.array_equal(boards, self._standard_starts[puzzles]):
             totals.all_standard = False
@@ -128,23 +128,23 @@ class Watcher:
 
     def _end(
         self,
-        games: np.ndarray,
+        indices: np.ndarray,
         positions: _Positions,
         lengths: np.ndarray,
         last_rewards: np.ndarray,
         any_solved: bool,
     ) -> None:
         # Every step but the last earned the plain step reward.
-        returns = float(last_rewards.sum() + (lengths.sum() - len(games)) * self._step_reward)
+        returns = float(last_rewards.sum() + (lengths.sum() - len(indices)) * self._step_reward)
         totals = self._totals
-        totals.episodes += len(games)
+        totals.episodes += len(indices)
         totals.total_return += returns
         if any_solved and totals.first_success is None:
             totals.first_success = totals.steps
 
         if totals.truths:
             totals.regret -= returns
-            self._starts_of_ended.append((positions[0], self.start_boards[games]))
+            self._starts_of_ended.append((positions[0], self.start_boards[indices]))
             self._meet(*positions)
 
     def _states(self, positions: list[_Positions]) -> list[tuple[Puzzle, np.ndarray]]:
@@ -164,39 +164,39 @@ class Watcher:
 class BatchWatcher(Watcher):
     def __init__(self, totals: Totals, batch: Batch, task: Task) -> None:
         super().__init__(totals, batch, task)
-        self._games = batch.games
+        self._state = batch.state
         self._step_limits = batch.step_limits
-        self.start_boards = self._standard_starts[batch.games.puzzle]
-        if batch.games.steps.any():
+        self.start_boards = self._standard_starts[batch.state.puzzle]
+        if batch.state.steps.any():
             self._join_midway()
 
     def before_step(self) -> None:
-        games = self._games
-        (new,) = (games.steps == 0).nonzero()
+        state = self._state
+        (new,) = (state.steps == 0).nonzero()
         if len(new) > 0:
-            self._begin(new, games.puzzle[new], games.boards[new])
-            self._note_limits(games.puzzle[new], self._step_limits[new])
+            self._begin(new, state.puzzle[new], state.boards[new])
+            self._note_limits(state.puzzle[new], self._step_limits[new])
         if self._totals.truths:
-            self._meet(games.puzzle.copy(), games.boards.copy())
+            self._meet(state.puzzle.copy(), state.boards.copy())
 
-    def after_step(self, outcome: Outcome, skipped: np.ndarray) -> None:
-        games = self._games
+    def after_step(self, result: StepResult, skipped: np.ndarray) -> None:
+        state = self._state
         resets = int(np.count_nonzero(skipped))
         self._totals.resets += resets
-        self._totals.steps += len(games.steps) - resets
-        has_ended = outcome.terminated | outcome.truncated
+        self._totals.steps += len(state.steps) - resets
+        has_ended = result.terminated | result.truncated
         if self._outer_limit:
-            has_ended |= (games.steps == self._outer_limit) & ~skipped
+            has_ended |= (state.steps == self._outer_limit) & ~skipped
 
         (ended,) = has_ended.nonzero()
         if len(ended) > 0:
-            positions = (games.puzzle[ended], games.boards[ended])
-            any_solved = bool(outcome.solved.any())
-            self._end(ended, positions, games.steps[ended], outcome.reward[ended], any_solved)
+            positions = (state.puzzle[ended], state.boards[ended])
+            any_solved = bool(result.solved.any())
+            self._end(ended, positions, state.steps[ended], result.reward[ended], any_solved)
 
 
 class SingleWatcher(Watcher):
-    """It sees its env as a batch of one game."""
+    """It sees its env as a batch of one env."""
 
     def __init__(self, totals: Totals, env: JumpingPegsEnv, task: Task) -> None:
         super().__init__(totals, env, task)

@@ -51,8 +51,8 @@ class _WithMasks(VecEnvWrapper):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
-        for game in dones.nonzero()[0]:
-            info = infos[game]
+        for env in dones.nonzero()[0]:
+            info = infos[env]
             info["terminal_observation"] = _append_masks(
                 info["terminal_observation"], info["terminal_action_mask"]
             )

@@ -112,14 +112,14 @@ class LeanPPO(MaskablePPO):
         self.policy.set_training_mode(False)
         buffer = rollout_buffer
         buffer.reset()
-        truncations = []  # The (step, game) of each episode that met its step limit.
+        truncations = []  # The (step, env index) of each episode that met its step limit.
         final_observations = []
         for step in range(n_rollout_steps):
             dones, infos = self._collect_step(env, buffer, step, use_masking)
-            for game in dones.nonzero()[0]:
-                if infos[game]["TimeLimit.truncated"]:
-                    truncations.append((step, game))
-                    final_observations.append(infos[game]["terminal_observation"])
+            for index in dones.nonzero()[0]:
+                if infos[index]["TimeLimit.truncated"]:
+                    truncations.append((step, index))
+                    final_observations.append(infos[index]["terminal_observation"])
 
         self.num_timesteps += n_rollout_steps * env.num_envs
         buffer.pos = n_rollout_steps
@@ -129,9 +129,9 @@ class LeanPPO(MaskablePPO):
         buffer.values[:] = values.reshape(buffer.values.shape)
 
         if truncations:  # Those episodes would have gone on, so bootstrap from where they stopped.
-            steps, games = np.array(truncations).T
+            steps, envs = np.array(truncations).T
             final_values = self._values(np.array(final_observations))
-            buffer.rewards[steps, games] += self.gamma * final_values
+            buffer.rewards[steps, envs] += self.gamma * final_values
 
         last_values = torch.tensor(self._values(self._last_obs))
         buffer.compute_returns_and_advantage(last_values, dones)
@@ -140,7 +140,7 @@ class LeanPPO(MaskablePPO):
     def _collect_step(
         self, env: Any, buffer: Any, step: int, use_masking: bool
     ) -> tuple[np.ndarray, list[dict[str, Any]]]:
-        """Take one step in every game and store it. Return the env's `dones` and `infos`."""
+        """Take one step in every env and store it. Return the `dones` and `infos`."""
         masks = env.action_masks()
         if not use_masking:
             masks = np.ones_like(masks)

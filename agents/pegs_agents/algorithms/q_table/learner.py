@@ -33,8 +33,8 @@ class QTableLearner(Learner):
 
         task = Task(puzzles, **settings.env_options())
         self._batch = Batch(task, settings.n_envs)
-        for game in range(settings.n_envs):
-            self._batch.seed(game, self._rng)
+        for env in range(settings.n_envs):
+            self._batch.seed(env, self._rng)
         self._batch.reset()
         self._bonus = Bonus(settings)
 
@@ -61,36 +61,36 @@ class QTableLearner(Learner):
         return metrics | self._bonus.end_round()
 
     def _round_length(self) -> int:
-        """In steps of each game. A table learns fast, so the rounds begin short and double."""
+        """In steps of each env. A table learns fast, so the rounds begin short and double."""
         whole = max(1, _STEPS_PER_ROUND // self._batch.size)
         taken = self.steps // self._batch.size
         return min(max(taken, 1), whole - taken % whole)
 
     def _step(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Act and learn once in each game, given its table row. Return new rows and TD errors."""
+        """Act and learn once in each env, given its table row. Return new rows and TD errors."""
         settings = self._settings
         batch = self._batch
 
         actions = explore(self._values[rows], batch.masks(), settings.epsilon, self._rng)
-        outcome, rewards = self._bonus.step(batch, actions)
+        result, rewards = self._bonus.step(batch, actions)
         next_rows = self._look_up()
 
         legal_next_values = np.where(batch.masks(), self._values[next_rows], -np.inf)
-        next_values = np.where(outcome.terminated, 0, legal_next_values.max(axis=1))
+        next_values = np.where(result.terminated, 0, legal_next_values.max(axis=1))
         targets = rewards + settings.gamma * next_values
         td_errors = targets - self._values[rows, actions]
         self._values[rows, actions] += settings.learning_rate * td_errors
         self.steps += batch.size
 
-        ended = np.flatnonzero(outcome.terminated | outcome.truncated)
+        ended = np.flatnonzero(result.terminated | result.truncated)
         if len(ended) > 0:
             batch.reset(ended)
             next_rows[ended] = self._look_up(ended)
         return next_rows, td_errors
 
-    def _look_up(self, games: np.ndarray | None = None) -> np.ndarray:
-        """The table row of each game's observation, added if it is new."""
-        keys = table_keys(self._batch.observe(games))
+    def _look_up(self, envs: np.ndarray | None = None) -> np.ndarray:
+        """The table row of each env's observation, added if it is new."""
+        keys = table_keys(self._batch.observe(envs))
         row_of = self._rows
         rows = [row_of.setdefault(key, len(row_of)) for key in keys]
 
@@ -126,7 +126,7 @@ class QTableLearner(Learner):
         return {
             "steps": self.steps,
             "table": self.weights(),
-            "games": list(self._batch.games),
+            "games": list(self._batch.state),
             "rng": self._rng.bit_generator.state,
             **self._bonus.state(),
         }

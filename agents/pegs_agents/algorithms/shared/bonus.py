@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jumping_pegs.env.batch import Batch
-from jumping_pegs.env.kernels import Outcome
+from jumping_pegs.env.kernels import StepResult
 from jumping_pegs.errors import PegsError
 from pegs_agents.agent import checked_numbers
 from pegs_agents.algorithm import State
@@ -21,7 +21,7 @@ _AS_GOOD_AS_INFINITE = 1e18  # A loss would square it, in float32.
 
 
 class Bonus:
-    """Steps a learner's games, and adds the bonus that its settings name, if any."""
+    """Steps a learner's envs, and adds the bonus that its settings name, if any."""
 
     def __init__(self, settings: BonusSettings) -> None:
         self._what = f"the bonus {settings.bonus}"
@@ -38,23 +38,23 @@ class Bonus:
         if self._function is not None and not hasattr(self._function, "state"):
             self._first_values = values_hash(self._function)
 
-    def step(self, batch: Batch, actions: np.ndarray) -> tuple[Outcome, np.ndarray]:
-        """Take an action in each game. Return the true outcome, and the rewards to learn from."""
+    def step(self, batch: Batch, actions: np.ndarray) -> tuple[StepResult, np.ndarray]:
+        """Take an action in each env. Return the true result, and the rewards to learn from."""
         if self._function is None:
-            outcome = batch.step(actions)
-            return outcome, outcome.reward
+            result = batch.step(actions)
+            return result, result.reward
 
         boards = batch.boards()
-        outcome = batch.step(actions)
-        step = (boards, actions.copy(), batch.boards(), outcome.terminated.copy())
-        further = {"truncated": outcome.truncated.copy()} if self._takes_truncated else {}
+        result = batch.step(actions)
+        step = (boards, actions.copy(), batch.boards(), result.terminated.copy())
+        further = {"truncated": result.truncated.copy()} if self._takes_truncated else {}
         answer = self._function(*step, **further)
-        bonuses = self._scale * checked_numbers(self._what, answer, batch.size, "games")
+        bonuses = self._scale * checked_numbers(self._what, answer, batch.size, "envs")
         if not np.abs(bonuses).max() < _AS_GOOD_AS_INFINITE:
             raise PegsError(f"{self._what} gave NaN or infinity")
 
         self._of_this_round.append(bonuses)
-        return outcome, outcome.reward + bonuses
+        return result, result.reward + bonuses
 
     def end_round(self) -> dict[str, float]:
         """The round's metrics: the mean bonus of a step, after scaling."""

@@ -41,13 +41,13 @@ class CountBonus:
 @compiled
 def _visit(boards: np.ndarray, visits: np.ndarray, bonuses: np.ndarray) -> None:
     """Count a visit to each board in turn, and write its bonus."""
-    for game in range(len(boards)):
+    for env in range(len(boards)):
         digest = _MULTIPLIER
         for cell in range(boards.shape[1]):
-            digest = (digest ^ np.uint64(boards[game, cell])) * _MULTIPLIER
+            digest = (digest ^ np.uint64(boards[env, cell])) * _MULTIPLIER
             digest ^= digest >> _HALF_WORD
 
         slot = (digest * _MULTIPLIER) >> _SLOT_SHIFT
         if visits[slot] < _MOST_VISITS:
             visits[slot] += 1
-        bonuses[game] = 1 / np.sqrt(visits[slot])
+        bonuses[env] = 1 / np.sqrt(visits[slot])

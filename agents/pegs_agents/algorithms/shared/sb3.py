@@ -8,7 +8,7 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
-from jumping_pegs.env.kernels import Outcome
+from jumping_pegs.env.kernels import StepResult
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.memory import require_memory
 from pegs_agents.algorithm import Learner, State
@@ -33,7 +33,7 @@ class TrainingEnv(PegsVecEnv):
     inform_each_step = False
     bonus: Bonus
 
-    def _step_games(self) -> tuple[Outcome, np.ndarray]:
+    def _step_envs(self) -> tuple[StepResult, np.ndarray]:
         with torch.enable_grad():  # SB3 turns them off, but a bonus may train a network.
             return self.bonus.step(self.batch, self._actions)
 
@@ -76,7 +76,7 @@ class SB3Learner(Learner):
         self.model = model
         self.env = env
         model.set_logger(Logger(folder=None, output_formats=[]))
-        self._learn(0)  # Resets the games, so that there is a state to save at step 0.
+        self._learn(0)  # Resets the envs, so that there is a state to save at step 0.
 
     def _learn(self, steps: int, **options: Any) -> dict[str, float]:
         """Train for at least `steps` more steps. Return the latest values that SB3 recorded."""
@@ -92,7 +92,7 @@ class SB3Learner(Learner):
         return {
             "steps": self.steps,
             "network": network_state(model.policy, model.policy.optimizer),
-            "games": list(self.env.batch.games),
+            "games": list(self.env.batch.state),
             "observations": model._last_obs,
             "episode_starts": model._last_episode_starts,
             **generator_states(),

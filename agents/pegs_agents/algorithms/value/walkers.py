@@ -35,7 +35,7 @@ class _Step(NamedTuple):
 
 
 class Walkers:
-    """Games of one puzzle, which restart often and from all over its state space.
+    """Episodes of one puzzle, which restart often and from all over its state space.
 
     Rules on which pegs may move, such as forward-only, leave most boards unsolvable. Those boards
     would all have the same value, which shows no way forward. So a walker may break such rules, at

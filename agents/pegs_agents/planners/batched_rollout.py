@@ -1,9 +1,9 @@
-"""Play many games at once under the compiled rules, for an agent that keeps no state.
+"""Play many episodes at once under the compiled rules, for an agent that keeps no state.
 
-Games that meet on one board go on as one, if the agent is repeatable. So there are two kinds of
-index. `playing` lists the games that are not over, and `row_of[i]` is the row of `boards` that
-game `playing[i]` has reached. With `playing = [0, 3, 4]` and `row_of = [1, 0, 1]`, games 0 and 4
-have met.
+Episodes that meet on one board go on as one, if the agent is repeatable. So there are two kinds of
+index. `playing` lists the episodes that are not over, and `row_of[i]` is the row of `boards` that
+episode `playing[i]` has reached. With `playing = [0, 3, 4]` and `row_of = [1, 0, 1]`, episodes 0
+and 4 have met.
 """
 
 import numpy as np
@@ -13,14 +13,14 @@ from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves
 from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent, Failure
-from pegs_agents.planners.games import ENDINGS, Games
+from pegs_agents.planners.rollouts import ENDINGS, Rollouts
 
 _CELLS_PER_BATCH = 2**18
 """The agent is asked about this many cells' worth of boards at a time."""
 _NO_MOVE = -1
 
 
-class SideBySide:
+class BatchedRollout:
     """Call `play` once. Loops are found by landmarks, as in `episode`."""
 
     def __init__(
@@ -41,7 +41,7 @@ class SideBySide:
         moves: list[list[Move]] | None = None
         if keep_moves:
             moves = [[] for _ in starts]
-        self._games = Games(
+        self._rollouts = Rollouts(
             steps=np.zeros(count, np.int64),
             illegal_actions=np.zeros(count, np.int64),
             endings=np.zeros(count, np.int8),
@@ -50,7 +50,7 @@ class SideBySide:
             moves=moves,
         )
 
-    def play(self) -> Games:
+    def play(self) -> Rollouts:
         puzzle = self._puzzle
         goal = np.void(puzzle.encode(puzzle.goal))
         shortest_limit = self._limits.min(initial=puzzle.step_limit)
@@ -59,9 +59,9 @@ class SideBySide:
             self._end_rows(at_goal, None)
             if self._step >= shortest_limit:
                 out_of_steps = self._limits[self._playing] <= self._step
-                self._end_games(out_of_steps, "step limit")
+                self._end_episodes(out_of_steps, "step limit")
             if len(self._playing) == 0:
-                return self._games
+                return self._rollouts
 
             share_over = 1 - len(self._playing) / len(self._limits)
             activity.report(f"Playing {puzzle.short_name}, move {self._step:,}", share_over)
@@ -69,7 +69,7 @@ class SideBySide:
             self._advance()
 
     def _advance(self) -> None:
-        """Take one step in every game, and end those that meet a dead end or a loop."""
+        """Take one step in every episode, and end those that meet a dead end or a loop."""
         is_power_of_two = self._step.bit_count() == 1
         if is_power_of_two:
             self._landmarks = as_keys(self._boards).copy()
@@ -114,38 +114,38 @@ class SideBySide:
         return stuck, moves
 
     def _record(self, moves: np.ndarray) -> None:
-        """Note each row's move for every game that is on that row."""
-        games = self._games
+        """Note each row's move for every episode that is on that row."""
+        rollouts = self._rollouts
         illegal = moves[:, 0] == _NO_MOVE
         if illegal.any():
-            games.illegal_actions[self._playing] += illegal[self._row_of]
+            rollouts.illegal_actions[self._playing] += illegal[self._row_of]
 
         if self._step == 1:
-            games.second_boards[self._playing] = self._boards[self._row_of]
+            rollouts.second_boards[self._playing] = self._boards[self._row_of]
 
-        if games.moves is not None:
-            move_of_each_game = moves[self._row_of].tolist()
-            for game, (source, target) in zip(self._playing, move_of_each_game, strict=True):
+        if rollouts.moves is not None:
+            move_of_each_episode = moves[self._row_of].tolist()
+            for episode, (source, target) in zip(self._playing, move_of_each_episode, strict=True):
                 if source != _NO_MOVE:
-                    games.moves[game].append((source, target))
+                    rollouts.moves[episode].append((source, target))
 
     def _end_rows(self, row_mask: np.ndarray, failure: Failure | None) -> None:
-        """End the games that are on certain rows. The mask has an entry for each of `boards`."""
+        """End the episodes that are on certain rows. The mask has an entry for each of `boards`."""
         if row_mask.any():
-            self._end_games(row_mask[self._row_of], failure)
+            self._end_episodes(row_mask[self._row_of], failure)
 
-    def _end_games(self, game_mask: np.ndarray, failure: Failure | None) -> None:
-        """End certain games. The mask has an entry for each of `playing`."""
-        ended = self._playing[game_mask]
-        self._games.steps[ended] = self._step
-        self._games.endings[ended] = ENDINGS.index(failure)
-        self._playing = self._playing[~game_mask]
-        self._row_of = self._row_of[~game_mask]
+    def _end_episodes(self, episode_mask: np.ndarray, failure: Failure | None) -> None:
+        """End certain episodes. The mask has an entry for each of `playing`."""
+        ended = self._playing[episode_mask]
+        self._rollouts.steps[ended] = self._step
+        self._rollouts.endings[ended] = ENDINGS.index(failure)
+        self._playing = self._playing[~episode_mask]
+        self._row_of = self._row_of[~episode_mask]
 
     def _drop_spare_rows(self) -> None:
-        """Drop the boards that no game is on and, for a repeatable agent, the repeated ones.
+        """Drop the boards that no episode is on and, for a repeatable agent, the repeated ones.
 
-        With `boards = [A, B, C, A]` and `row_of = [0, 2, 3]`, no game is on B, and a repeatable
+        With `boards = [A, B, C, A]` and `row_of = [0, 2, 3]`, no episode is on B, and a repeatable
         agent needs A only once. That leaves `boards = [A, C]` and `row_of = [0, 1, 0]`.
         """
         in_use = np.zeros(len(self._boards), bool)

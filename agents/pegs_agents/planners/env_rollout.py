@@ -10,7 +10,7 @@ import numpy as np
 
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils import activity
-from pegs_agents.agent import Attempt
+from pegs_agents.agent import Trajectory
 from pegs_agents.planners.episode import PATIENCE, Episode
 from pegs_agents.user_agents import CallableAgent
 from pegs_agents.user_envs.copying import generators_in, reseed
@@ -21,7 +21,7 @@ _GAMES_AT_ONCE = 64
 """Copies are added until a policy that takes batches can be asked about this many games."""
 
 
-class EnvPlayer:
+class EnvRollout:
     """Plays in copies of the env as it was at the first game. Later changes to it are not seen."""
 
     def __init__(self, agent: CallableAgent, seed: int) -> None:
@@ -29,18 +29,18 @@ class EnvPlayer:
         self._seed = seed
         self._open: Opener | None = None
 
-    def attempts(
+    def trajectories(
         self, puzzle: Puzzle, boards: Sequence[bytes], limits: Sequence[int]
-    ) -> list[Attempt]:
+    ) -> list[Trajectory]:
         """Play one game from each board. If they are played in turn, game i gets `seed + i`."""
         copies = self._open_copies(puzzle, len(boards))
-        attempts: list[Attempt] = []
+        trajectories: list[Trajectory] = []
         with self._agent._guarded(puzzle):
-            while len(attempts) < len(boards):
-                finished = len(attempts)
+            while len(trajectories) < len(boards):
+                finished = len(trajectories)
                 activity.report(f"Playing {puzzle.short_name} in its env", finished / len(boards))
-                attempts += self._play_round(puzzle, copies, boards, limits, first=finished)
-        return attempts
+                trajectories += self._play_round(puzzle, copies, boards, limits, first=finished)
+        return trajectories
 
     def _open_copies(self, puzzle: Puzzle, games: int) -> list[PrivateEnv]:
         """Enough copies of the env for the games that can be played at once."""
@@ -81,7 +81,7 @@ class EnvPlayer:
         boards: Sequence[bytes],
         limits: Sequence[int],
         first: int,
-    ) -> list[Attempt]:
+    ) -> list[Trajectory]:
         """Fill the copies with the games from `first` on, and play those to their ends."""
         games: list[_SeatedGame] = []
         for env in copies:
@@ -97,7 +97,7 @@ class EnvPlayer:
 
         self._agent.reset()
         self._play_to_end(games)
-        return [game.episode.attempt() for game in games]
+        return [game.episode.trajectory() for game in games]
 
     def _play_to_end(self, games: list["_SeatedGame"]) -> None:
         while True:
