@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from jumping_pegs.utils.run_layout import BEST, LAST, METRICS, RECORD
+from jumping_pegs.utils.run_layout import BEST, LAST, METRICS, RUN_JSON
 from pegs_agents.algorithms import BUILT_IN
 from pegs_experiments import resume, train
 from pegs_experiments.runs.metrics import read_metrics
@@ -49,7 +49,7 @@ def _train_or_resume(folder: Path, keys: dict[str, Any]) -> None:
     """The body of a child process."""
     # This handles Ctrl-C until training installs its own handler.
     signal.signal(signal.SIGINT, lambda *_: os._exit(_STATUS_INTERRUPTED))
-    has_begun = (folder / RECORD).exists()
+    has_begun = (folder / RUN_JSON).exists()
     trained = resume(folder) if has_begun else train(out=folder, **keys)
     os._exit(_STATUS_SAVED if trained.stopped == "interrupted" else _STATUS_FINISHED)
 
@@ -72,8 +72,8 @@ def _soak_one_run(label: str, keys: dict[str, Any], rng: random.Random) -> int:
     forking = multiprocessing.get_context("fork")  # So that each attempt starts with torch loaded.
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "killed")
-        twin = train(out=Path(scratch, "twin"), **keys)
-        longest_wait = 0.2 + min(twin.seconds, 1) / 2
+        equivalent = train(out=Path(scratch, "twin"), **keys)
+        longest_wait = 0.2 + min(equivalent.seconds, 1) / 2
 
         kills = 0
         while True:
@@ -88,7 +88,7 @@ def _soak_one_run(label: str, keys: dict[str, Any], rng: random.Random) -> int:
             assert process.exitcode != _STATUS_CRASHED, f"{label}, failed"
             kills += 1
 
-        assert _outcome(folder) == _outcome(twin.run), f"{label}, differs"
+        assert _outcome(folder) == _outcome(equivalent.run), f"{label}, differs"
     return kills
 
 

@@ -23,7 +23,7 @@ Failure = Literal[
     "loop", "dead end", "step limit", "node limit", "ended by a wrapper", "no solution"
 ]
 Weights = dict[str, np.ndarray]
-Chooser = Callable[[dict[int, Move]], int]
+EpisodePolicy = Callable[[dict[int, Move]], int]
 """Picks an action, given the legal moves by action number."""
 
 _LARGEST_COST = 1e18
@@ -60,19 +60,19 @@ class Agent(ABC):
     defines `reset` if it has memory. The other three are derived.
 
     - `deterministic` (set it; True by default): the agent draws no random numbers. Set it to
-      False if it does. It takes effect through `repeatable`.
+      False if it does. It takes effect through `is_deterministic_markov`.
     - `stateful` (derived; True if the subclass defines `reset`): the agent *may* remember earlier
       steps of an episode. Its episodes are played one at a time, with `reset` called before each.
       Those of other agents are played side by side, in batches.
-    - `remembers` (derived; the same as `stateful` in a subclass): the agent is *known* to remember
-      earlier steps. The two differ only for a function wrapped by `as_agent`, which is `stateful`
-      unless it is batched, but `remembers` only if it has a `reset`. It changes nothing in an
-      evaluation; `pegs prove` refuses such an agent.
-    - `repeatable` (derived; `deterministic` and not `stateful`): one board always gets the same
-      action. An episode that returns to a board then fails as a loop, episodes that meet on a
-      board share the rest of their play, and a window agent's actions are cached. Any other agent
-      is asked at every step, and may revisit boards until the step limit or, in an episode played
-      alone, until it has repeated one cycle for 1,000 steps.
+    - `is_recurrent` (derived; the same as `stateful` in a subclass): the agent is *known* to
+      remember earlier steps. The two differ only for a function wrapped by `as_agent`, which is
+      `stateful` unless it is batched, but `is_recurrent` only if it has a `reset`. It changes
+      nothing in an evaluation; `pegs prove` refuses such an agent.
+    - `is_deterministic_markov` (derived; `deterministic` and not `stateful`): one board always gets
+      the same action. An episode that returns to a board then fails as a loop, episodes that meet
+      on a board share the rest of their play, and a window agent's actions are cached. Any other
+      agent is asked at every step, and may revisit boards until the step limit or, in an episode
+      played alone, until it has repeated one cycle for 1,000 steps.
 
     Attributes:
         deterministic: Whether it draws no random numbers. See above.
@@ -135,12 +135,12 @@ class Agent(ABC):
         return type(self).reset is not Agent.reset
 
     @property
-    def remembers(self) -> bool:
+    def is_recurrent(self) -> bool:
         """Whether it is known to remember earlier steps, which `stateful` only allows for."""
         return self.stateful
 
     @property
-    def repeatable(self) -> bool:
+    def is_deterministic_markov(self) -> bool:
         """Whether its action depends on the board alone: `deterministic` and not `stateful`."""
         return self.deterministic and not self.stateful
 
@@ -224,7 +224,7 @@ class Agent(ABC):
         """The episode that `chooser` would play from here, if there is a far quicker way to it."""
         return None
 
-    def chooser(self, game: Game) -> Chooser:
+    def chooser(self, game: Game) -> EpisodePolicy:
         """Make the function that picks each action of one episode.
 
         Args:

@@ -17,7 +17,7 @@ from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.compiled_rules import find_moves
 from jumping_pegs.puzzle.rules import Game, Move
-from pegs_agents.agent import Agent, Chooser, Trajectory
+from pegs_agents.agent import Agent, EpisodePolicy, Trajectory
 
 _LONG_EPISODE_CELLS = 32
 """From this size on, a baseline plays a whole episode at once where it can."""
@@ -41,7 +41,7 @@ class RandomAgent(Agent):
     def act(self, puzzle: Puzzle, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         return self._random_actions(legal)
 
-    def chooser(self, game: Game) -> Chooser:
+    def chooser(self, game: Game) -> EpisodePolicy:
         rng = random.Random(self._seed)
         return lambda moves: rng.choice(list(moves))
 
@@ -135,7 +135,7 @@ class ExactAgent(Agent):
         solution = solve(puzzle).solution
         return Trajectory(solution, None) if solution and len(solution) <= limit else None
 
-    def chooser(self, game: Game) -> Chooser:
+    def chooser(self, game: Game) -> EpisodePolicy:
         has_distances = self._distances is not None and self._distances.puzzle == game.puzzle
         if has_distances and game.board != game.puzzle.start:
             return super().chooser(game)

@@ -55,7 +55,7 @@ def restore_generators(states: dict[str, Any]) -> None:
 
 
 @contextmanager
-def undisturbed_randomness(seed: int | None = None) -> Iterator[None]:
+def fork_rng(seed: int | None = None) -> Iterator[None]:
     """Put the generators back afterwards, so that a random policy changes no training.
 
     With a seed, they are seeded meanwhile, so that such a policy plays the same episodes each time.
@@ -70,7 +70,7 @@ def undisturbed_randomness(seed: int | None = None) -> Iterator[None]:
             restore_generators(states)
 
 
-class OwnRandomness:
+class RunRng:
     """Gives one run the generators to itself, whatever draws from them between its turns."""
 
     def __init__(self) -> None:

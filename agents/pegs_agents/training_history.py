@@ -13,7 +13,7 @@ from jumping_pegs.puzzle import Puzzle
 _puzzles_by_id: dict[int, list[Puzzle]] = {}
 
 
-def remember(learner: object, puzzles: Iterable[Puzzle]) -> None:
+def record_training(learner: object, puzzles: Iterable[Puzzle]) -> None:
     """Add to the puzzles that this agent or model has trained on, for as long as it lives."""
     key = id(learner)
     # `finalize` raises TypeError for an object that allows no weak reference. Such an object gets
@@ -21,10 +21,10 @@ def remember(learner: object, puzzles: Iterable[Puzzle]) -> None:
     with suppress(TypeError):
         if key not in _puzzles_by_id:
             weakref.finalize(learner, _puzzles_by_id.pop, key)
-        all_puzzles = [*remembered(learner), *puzzles]
+        all_puzzles = [*recorded_training(learner), *puzzles]
         _puzzles_by_id[key] = list(dict.fromkeys(all_puzzles))
 
 
-def remembered(learner: object) -> list[Puzzle]:
+def recorded_training(learner: object) -> list[Puzzle]:
     """The puzzles recorded for this agent or model, earliest first."""
     return list(_puzzles_by_id.get(id(learner), ()))

@@ -96,7 +96,7 @@ class CallableAgent(ObservingAgent):
         return self._source.why_unreadable(puzzle) if self._source else None
 
     @property
-    def remembers(self) -> bool:
+    def is_recurrent(self) -> bool:
         return hasattr(self.policy, "reset")
 
     def reset(self) -> None:
@@ -108,7 +108,7 @@ class CallableAgent(ObservingAgent):
         """While the policy plays, keep it from the user's env, and put back what it disturbs."""
         with ExitStack() as stack:
             if is_model(self.policy):
-                stack.enter_context(undisturbed_modes(self.policy))
+                stack.enter_context(preserving_train_mode(self.policy))
             if self._source:
                 stack.enter_context(self._source.guarded(puzzle))
             yield
@@ -223,7 +223,7 @@ class ModelAgent(CallableAgent):
         self._in_models_env = isinstance(self._source, GivenEnv) and self._source.env is model_env
 
         # A recurrent model shows itself by returning a hidden state.
-        with undisturbed_modes(model):
+        with preserving_train_mode(model):
             blank = create_empty_array(model.observation_space, 1)
             _, state = model.predict(blank, deterministic=True)
         self.stateful = state is not None
@@ -231,7 +231,7 @@ class ModelAgent(CallableAgent):
         self.deterministic = not (self.stateful or samples)
 
     @property
-    def remembers(self) -> bool:
+    def is_recurrent(self) -> bool:
         return self.stateful
 
     def reset(self) -> None:
@@ -286,7 +286,7 @@ class ModelAgent(CallableAgent):
 
         layout = self._source.layout(puzzle) if self._source else None
         observations = self.encoder_for(puzzle).encode(puzzle, boards)
-        with undisturbed_modes(self.policy):
+        with preserving_train_mode(self.policy):
             masks = legal if self._masked else None
             return values_of_model(self.policy, layout, observations, masks)
 
@@ -300,7 +300,7 @@ class ModelAgent(CallableAgent):
 
 
 @contextmanager
-def undisturbed_modes(model: Any) -> Iterator[None]:
+def preserving_train_mode(model: Any) -> Iterator[None]:
     """Put back the training mode of each part of a model, which `predict` turns off."""
     network: Any = getattr(model, "policy", model)
     modules = list(network.modules()) if hasattr(network, "modules") else []

@@ -9,8 +9,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter
 
 from jumping_pegs.errors import PegsError, whole_number
+from pegs_agents.adapters import puzzles_of_model
 from pegs_agents.user_envs.classes import ForeignEnvError
-from pegs_agents.wrapping import puzzles_of_model
 from pegs_experiments.runs.config import PUZZLE_KEYS
 from pegs_experiments.runs.metrics import COLUMNS
 from pegs_experiments.training.hyperparameters import Hyperparameters

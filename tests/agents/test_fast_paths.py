@@ -28,7 +28,7 @@ def test_a_baselines_whole_episode_is_the_one_played_step_by_step(agent, board, 
     with monkeypatch.context() as patch:
         patch.setattr(type(agent), "chooser", None)
         quick = Greedy(agent).trajectory(puzzle, codes, puzzle.step_limit)
-    monkeypatch.setattr(type(agent), "_whole_game", Agent._whole_episode)
+    monkeypatch.setattr(type(agent), "_whole_episode", Agent._whole_episode)
     assert quick == Greedy(agent).trajectory(puzzle, codes, puzzle.step_limit)
 
 

@@ -108,7 +108,7 @@ def test_a_run_that_is_interrupted_after_every_round_equals_an_unbroken_one(tmp_
     trained = launch.start(config, tmp_path / "cut", press_ctrl_c)
     resumes = 0
     while trained.stopped == "interrupted":
-        trained = launch.go_on(tmp_path / "cut", {}, press_ctrl_c)
+        trained = launch.resume_run(tmp_path / "cut", {}, press_ctrl_c)
         resumes += 1
 
     assert resumes > 8

@@ -11,8 +11,8 @@ from jumping_pegs import Distances, PegsError, Puzzle, TooLargeError, best_known
 from jumping_pegs.exact.crossings import fitting, path
 from jumping_pegs.exact.crossings.judging import best_known_choices, first_move_off_best_known
 from jumping_pegs.exact.crossings.lists import DEFAULT, ListFamily, shapes_at
+from jumping_pegs.exact.move_analysis import first_wasted_move
 from jumping_pegs.exact.potential_bound import Potentials
-from jumping_pegs.exact.progress import first_wasted_move
 from jumping_pegs.puzzle.rules import Game, replay
 from support import DATA, plain_moves
 

@@ -41,16 +41,16 @@ ALL = pytest.mark.parametrize("make", [single, batched("sync"), batched(None), s
 
 @ALL
 def test_a_curriculum_takes_effect(make):
-    change, deal = make(puzzle="3-3")
-    assert set(deal()) == {"WWW_BBB"}
+    change, sample = make(puzzle="3-3")
+    assert set(sample()) == {"WWW_BBB"}
     change("scramble", 1)
-    assert set(deal()) == {"B_BBWWW", "BB_BWWW", "BBBW_WW", "BBBWW_W"}
+    assert set(sample()) == {"B_BBWWW", "BB_BWWW", "BBBW_WW", "BBBWW_W"}
     change("starts", "shuffled")
-    assert len(set(deal())) > 40
+    assert len(set(sample())) > 40
     change("starts", "WBWBWB_")
-    assert set(deal()) == {"WBWBWB_"}
+    assert set(sample()) == {"WBWBWB_"}
     change("starts", "standard")
-    assert set(deal()) == {"WWW_BBB"}
+    assert set(sample()) == {"WWW_BBB"}
 
 
 @ALL
@@ -69,10 +69,10 @@ def test_a_curriculum_takes_effect(make):
     ],
 )
 def test_a_bad_change_is_refused_and_changes_nothing(make, name, value, cause):
-    change, deal = make(starts=["W_WWBBB"])
+    change, sample = make(starts=["W_WWBBB"])
     with pytest.raises(PegsError, match=cause):
         change(name, value)
-    assert set(deal()) == {"W_WWBBB"}
+    assert set(sample()) == {"W_WWBBB"}
 
 
 @ALL

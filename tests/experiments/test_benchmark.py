@@ -89,12 +89,12 @@ def test_the_seed_that_dealt_version_1_deals_no_test_board_now(pegs):
     tasks = pegs("tasks", "20-20", "--split", "train", "--seed", 1).out.splitlines()
     (result,) = evaluate("random", "W{7}__B{7}", starts=200, seed=1)
     episodes = result.scrambled_outcomes
-    dealt = {json.loads(task)["from"] for task in tasks} | set(
+    matched = {json.loads(task)["from"] for task in tasks} | set(
         episodes.puzzle.texts(episodes.boards)
     )
 
     def test_boards_dealt(track):
-        return sum(board in dealt for size in load_track(track).sizes for board in size.boards)
+        return sum(board in matched for size in load_track(track).sizes for board in size.boards)
 
     assert (test_boards_dealt("size-v1"), test_boards_dealt("two-holes-v1")) == (73, 200)
     assert test_boards_dealt("size") == test_boards_dealt("two-holes") == 0

@@ -143,13 +143,13 @@ def test_putting_back_the_generator_gives_the_same_starts_and_slips(own_generato
         return seen
 
     state = env.np_random.bit_generator.state
-    twin = copy.deepcopy(env)
+    equivalent = copy.deepcopy(env)
     new = JumpingPegsEnv("4-4", starts="shuffled", slip=0.5)
     new.set_state(env.get_state())
     first = boards(env)
     assert boards(env) != first
     env.np_random.bit_generator.state = state
-    assert boards(env) == boards(twin) == boards(new) == first
+    assert boards(env) == boards(equivalent) == boards(new) == first
 
 
 def test_reset_infos_are_those_of_a_dummy_vec_env():

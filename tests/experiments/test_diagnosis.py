@@ -15,10 +15,10 @@ from jumping_pegs import MDP, Distances, PegsError, Puzzle
 from pegs_agents import Agent, Estimator, Values
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_experiments import Tracker, diagnose, load_agent, resume, state_map, train
-from pegs_experiments.diagnosis.state_map import Film
-from pegs_experiments.diagnosis.truth import Truth
+from pegs_experiments.diagnosis.exact_values import ExactValues
+from pegs_experiments.diagnosis.state_map import Snapshots
 from pegs_experiments.runs.folder import Run
-from pegs_experiments.training.episodes import EpisodeTally
+from pegs_experiments.training.episode_statistics import EpisodeStatistics
 from support import DATA, ENV_ID, untimed, weights_of
 
 TABLE = {"algo": "q-table", "puzzles": "2-2", "eval_every": 2048}
@@ -158,12 +158,12 @@ def test_sb3_values_are_in_the_envs_units():
                 parameter.fill_(-0.5 if "bias" in name else 0)
 
         if kind is DQN:
-            truth = mdp.solve(0.9).q[solvable[:, None] & mdp.legal]
+            exact = mdp.solve(0.9).q[solvable[:, None] & mdp.legal]
         else:
-            truth = mdp.value_of(policies[kind], 0.9)[solvable]
+            exact = mdp.value_of(policies[kind], 0.9)[solvable]
         found = diagnose(model, "2-2")
         assert found.slip == 0.1
-        assert found.value_bias == pytest.approx(-5 - truth.mean())
+        assert found.value_bias == pytest.approx(-5 - exact.mean())
 
 
 def test_values_in_unknown_units_are_not_compared():
@@ -198,11 +198,11 @@ def test_the_value_learner_has_values_and_no_episodes(value_run):
 def test_the_tally_equals_plain_bookkeeping(reward):
     puzzles = [Puzzle("1-1"), Puzzle("2-2")]
     options = {"reward": reward, "slip": 0.2, "max_steps": 9}
-    truths = {puzzle: Truth.of(puzzle, options) for puzzle in puzzles}
+    exact_values = {puzzle: ExactValues.of(puzzle, options) for puzzle in puzzles}
     envs = PegsVecEnv(3, puzzle=puzzles, starts="shuffled", **options)
     envs.seed(0)
     envs.reset()
-    tally = EpisodeTally(truths)
+    tally = EpisodeStatistics(exact_values)
     tally.watch(envs)
 
     starts = envs.get_attr("board")
@@ -211,7 +211,7 @@ def test_the_tally_equals_plain_bookkeeping(reward):
         met.update(envs.get_attr("board"))
         _, _, dones, infos = envs.step(actions)
         for episode in np.flatnonzero(dones):
-            mdp = truths[puzzles[infos[episode]["puzzle_index"]]].mdp
+            mdp = exact_values[puzzles[infos[episode]["puzzle_index"]]].mdp
             _, last_board = envs.batch.task.encoder.decode(infos[episode]["terminal_observation"])
             met.add(mdp.puzzle.decode(last_board))
             returns.append(infos[episode]["episode"]["r"])
@@ -324,9 +324,9 @@ def test_a_tracker_logs_exact_curves_if_it_can(tmp_path, caplog):
 
 
 def test_a_film_stays_short_and_even():
-    film = Film()
+    film = Snapshots()
     for steps in range(1000):
-        film = Film(film.state())
+        film = Snapshots(film.state())
         film.add(steps, {})
         kept = [frame["steps"] for frame in film.frames]
         assert (kept[0], kept[-1]) == (0, steps)

@@ -11,12 +11,12 @@ from jumping_pegs import Distances, JumpingPegsEnv, PegsError, Puzzle, load_puzz
 from jumping_pegs.puzzle.compiled_rules import solves
 from jumping_pegs.puzzle.loading import sizes_up_to
 from jumping_pegs.puzzle.rules import replay
+from pegs_agents.planners.action_cache import ActionCache
 from pegs_agents.planners.greedy import Greedy
+from pegs_agents.planners.move_cache import MoveCache
 from pegs_agents.planners.planner import Planner
-from pegs_agents.planners.sprinting import Sprinter
-from pegs_agents.planners.window_memory import WindowMemory
 from pegs_experiments import evaluate, load_agent, train
-from pegs_experiments.evaluation.deriving import scrambled_of
+from pegs_experiments.evaluation.metrics import scrambled_of
 from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.evaluation.start_boards import StartBoards
 from pegs_experiments.paper import PAPER_SIZES
@@ -65,8 +65,8 @@ def test_cached_play_equals_asking_at_each_move(puzzle, tmp_path, monkeypatch):
     planner = Greedy(agent)
     starts = [StartBoards.one(*episode) for episode in episodes]
     cached = [planner.trajectory(s.puzzle, bytes(s.boards[0]), s.limits[0]) for s in starts]
-    monkeypatch.setattr(WindowMemory, "chooser", lambda _, episode: agent.chooser(episode))
-    monkeypatch.setattr(Sprinter, "of", lambda *_: None)
+    monkeypatch.setattr(ActionCache, "chooser", lambda _, episode: agent.chooser(episode))
+    monkeypatch.setattr(MoveCache, "of", lambda *_: None)
     assert [play_once(agent, *episode) for episode in episodes] == cached
 
 
@@ -77,7 +77,7 @@ def test_sprints_along_a_long_row_change_no_episode(rules, monkeypatch):
     sprinted = [
         Greedy(agent).trajectory(puzzle, bytes(board), puzzle.step_limit) for board in boards
     ]
-    monkeypatch.setattr(Sprinter, "of", lambda *_: None)
+    monkeypatch.setattr(MoveCache, "of", lambda *_: None)
     assert [
         Greedy(agent).trajectory(puzzle, bytes(board), puzzle.step_limit) for board in boards
     ] == sprinted

@@ -11,9 +11,9 @@ from jumping_pegs import Distances, PegsError, Puzzle
 from pegs_experiments import Tracker, evaluate, load_agent, resume, state_map, train
 from pegs_experiments.evaluation.lookup import PRETRAINED
 from pegs_experiments.report.collect import collect
-from pegs_experiments.report.numbers import _interquartile_mean, all_tables
-from pegs_experiments.report.sharing import Helpers
+from pegs_experiments.report.tables import _interquartile_mean, all_tables
 from pegs_experiments.report.verdicts import named
+from pegs_experiments.report.worker_pool import WorkerPool
 from pegs_experiments.runs.folder import Run
 from support import DATA, KINDS, browser_tab, wait_until
 
@@ -343,13 +343,13 @@ def test_other_processes_score_as_this_one_does(monkeypatch):
     alone = all_tables(collect(sources, None, boards))
 
     helped = []
-    claim = Helpers.claim
+    claim = WorkerPool.claim
 
     def wait_for_the_helper(helpers, number):
         wait_until(lambda: not helpers._waiting)
         helped.append(claim(helpers, number))
         return helped[-1]
 
-    monkeypatch.setattr(Helpers, "claim", wait_for_the_helper)
+    monkeypatch.setattr(WorkerPool, "claim", wait_for_the_helper)
     assert all_tables(collect(sources, None, boards, cores=2)) == alone
     assert [scored is not None for scored in helped] == [False, True, True]

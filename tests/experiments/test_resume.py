@@ -163,7 +163,7 @@ def test_an_interrupted_run_equals_an_unbroken_one_in_every_row(during, tmp_path
 
     monkeypatch.setattr(TrainingEvaluator, "score", interrupted)
     stops = [launch.start(config, tmp_path / "cut", watcher).steps]
-    while (trained := launch.go_on(tmp_path / "cut", {})).stopped == "interrupted":
+    while (trained := launch.resume_run(tmp_path / "cut", {})).stopped == "interrupted":
         stops.append(trained.steps)
     assert stops == {"training": [20_480], "scoring": [0, 16_384]}[during]
     straight = launch.start(config, tmp_path / "straight").run
@@ -193,5 +193,5 @@ def test_a_table_that_outgrew_its_rows_goes_on_with_more(pegs, tmp_path):
 def test_a_larger_budget_shows_its_true_share(tmp_path):
     train(out=tmp_path, algo="q-table", puzzles="1-1", steps=2048)
     shares = []
-    launch.go_on(tmp_path, {"steps": 8192}, lambda progress, _: shares.append(progress.spent))
+    launch.resume_run(tmp_path, {"steps": 8192}, lambda progress, _: shares.append(progress.spent))
     assert shares == [0.5, 0.75, 1]

@@ -1,9 +1,9 @@
 """Play many episodes at once under the compiled rules, for an agent that keeps no state.
 
-Episodes that meet on one board go on as one, if the agent is repeatable. So there are two kinds of
-index. `playing` lists the episodes that are not over, and `row_of[i]` is the row of `boards` that
-episode `playing[i]` has reached. With `playing = [0, 3, 4]` and `row_of = [1, 0, 1]`, episodes 0
-and 4 have met.
+Episodes that meet on one board go on as one, if the agent is deterministic Markov. So there are two
+kinds of index. `playing` lists the episodes that are not over, and `row_of[i]` is the row of
+`boards` that episode `playing[i]` has reached. With `playing = [0, 3, 4]` and `row_of = [1, 0, 1]`,
+episodes 0 and 4 have met.
 """
 
 import numpy as np
@@ -79,7 +79,7 @@ class BatchedRollout:
         self._step += 1
         self._record(moves)
 
-        if self._agent.repeatable:
+        if self._agent.is_deterministic_markov:
             at_landmark = as_keys(self._boards) == self._landmarks
             self._end_rows(at_landmark, "loop")
 
@@ -143,17 +143,18 @@ class BatchedRollout:
         self._row_of = self._row_of[~episode_mask]
 
     def _drop_spare_rows(self) -> None:
-        """Drop the boards that no episode is on and, for a repeatable agent, the repeated ones.
+        """Drop the boards that no episode is on, and repeated ones if episodes may be merged.
 
-        With `boards = [A, B, C, A]` and `row_of = [0, 2, 3]`, no episode is on B, and a repeatable
-        agent needs A only once. That leaves `boards = [A, C]` and `row_of = [0, 1, 0]`.
+        With `boards = [A, B, C, A]` and `row_of = [0, 2, 3]`, no episode is on B, and a
+        deterministic Markov agent needs A only once. That leaves `boards = [A, C]` and `row_of =
+        [0, 1, 0]`.
         """
         in_use = np.zeros(len(self._boards), bool)
         in_use[self._row_of] = True
         kept = np.flatnonzero(in_use)
 
         new_row = np.zeros(len(self._boards), np.intp)  # Indexed by the old row.
-        if self._agent.repeatable:
+        if self._agent.is_deterministic_markov:
             keys = as_keys(self._boards[kept])
             _, first_of_each, merged_rows = np.unique(keys, return_index=True, return_inverse=True)
             new_row[kept] = merged_rows

@@ -31,7 +31,7 @@ class CachedEstimator(Estimator):
 
 def with_cost_cache(agent: Agent, puzzle: Puzzle, episodes: int) -> Agent:
     """The agent behind a cache, if its estimates alone decide its moves and the cache would pay."""
-    if not isinstance(agent, Estimator) or not agent.repeatable:
+    if not isinstance(agent, Estimator) or not agent.is_deterministic_markov:
         return agent
     overrides_play = type(agent).scores is not Estimator.scores or type(agent).act is not Agent.act
     if overrides_play:

@@ -92,7 +92,9 @@ class EnvRollout:
 
             seats = env.begin(boards[begin:end], limits[begin:end], self._seed + begin)
             for number, seat in enumerate(seats, begin):
-                episode = Episode(puzzle, boards[number], limits[number], repeatable=False)
+                episode = Episode(
+                    puzzle, boards[number], limits[number], is_deterministic_markov=False
+                )
                 games.append(_SeatedGame(seat, episode))
 
         self._agent.reset()

@@ -1,10 +1,10 @@
 """One episode under the plain rules, and the decision that it is over.
 
 Loops are found by Brent's method. At steps 0, 1, 2, 4, 8 and so on, the board is saved as the
-*landmark*, and an episode that comes back to its landmark has gone round a cycle. A repeatable
-agent, whose action depends on the board alone, would go round it for ever, so its episode ends
-there. Any other agent might yet leave the cycle, so its episode ends only after `PATIENCE` steps of
-repeating it.
+*landmark*, and an episode that comes back to its landmark has gone round a cycle. A deterministic
+Markov agent, whose action depends on the board alone, would go round it for ever, so its episode
+ends there. Any other agent might yet leave the cycle, so its episode ends only after `PATIENCE`
+steps of repeating it.
 """
 
 from jumping_pegs.puzzle import Puzzle
@@ -13,13 +13,15 @@ from jumping_pegs.utils import activity
 from pegs_agents.agent import Failure, Trajectory
 
 PATIENCE = 1000
-"""The steps that an agent which is not repeatable may spend going round one cycle."""
+"""The steps that an agent which is not deterministic Markov may spend going round one cycle."""
 
 
 class Episode:
     """An episode in progress. Call `take` until it is `over`, and then `trajectory`."""
 
-    def __init__(self, puzzle: Puzzle, board: bytes, limit: int, repeatable: bool) -> None:
+    def __init__(
+        self, puzzle: Puzzle, board: bytes, limit: int, is_deterministic_markov: bool
+    ) -> None:
         self.game = Game(puzzle, board)
         self.taken: list[Move | None] = []
         """Each step's move, or None for an illegal action."""
@@ -29,7 +31,7 @@ class Episode:
         self.landmark = board
         self._failure: Failure | None = None
         self._limit = limit
-        self._repeatable = repeatable
+        self._is_deterministic_markov = is_deterministic_markov
         self._next_landmark_step = 1
         self._cycle_length = 0
         """The steps from the landmark to the latest return to it, or 0 before any return."""
@@ -54,7 +56,7 @@ class Episode:
         if self.game.codes == self.landmark:
             landmark_step = self._next_landmark_step // 2
             self._cycle_length = step - landmark_step
-            if self._repeatable:
+            if self._is_deterministic_markov:
                 self._trim_repeated_moves()
                 self.end("loop")
                 return

@@ -5,12 +5,12 @@ import numpy as np
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Game
 from pegs_agents.agent import Agent, Trajectory
+from pegs_agents.planners.action_cache import ActionCache
 from pegs_agents.planners.env_rollout import EnvRollout
 from pegs_agents.planners.episode import Episode
+from pegs_agents.planners.move_cache import MoveCache
 from pegs_agents.planners.planner import Planner
 from pegs_agents.planners.rollouts import Rollouts
-from pegs_agents.planners.sprinting import Sprinter
-from pegs_agents.planners.window_memory import WindowMemory
 from pegs_agents.user_agents import CallableAgent
 
 
@@ -22,7 +22,7 @@ class Greedy(Planner):
 
     def __init__(self, agent: Agent, seed: int = 0) -> None:
         self._agent = agent
-        self._windows = WindowMemory(agent)
+        self._action_cache = ActionCache(agent)
         self._in_env = EnvRollout(agent, seed) if isinstance(agent, CallableAgent) else None
 
     def trajectory(self, puzzle: Puzzle, board: bytes, limit: int) -> Trajectory:
@@ -55,20 +55,20 @@ class Greedy(Planner):
         if quick := agent._whole_episode(Game(puzzle, board), limit):
             return quick
 
-        episode = Episode(puzzle, board, limit, agent.repeatable)
+        episode = Episode(puzzle, board, limit, agent.is_deterministic_markov)
         agent.reset()
-        choose = self._windows.chooser(episode.game)
-        sprinter = Sprinter.of(agent, episode.game)
+        choose = self._action_cache.chooser(episode.game)
+        move_cache = MoveCache.of(agent, episode.game)
 
         while not episode.over:
-            if sprinter:
-                moved = sprinter.run(episode.taken, episode.next_stop, episode.landmark)
+            if move_cache:
+                moved = move_cache.replay(episode.taken, episode.next_stop, episode.landmark)
                 if moved:
                     episode.judge()
                     continue
 
             action = choose(episode.legal)
-            if sprinter and action in episode.legal:
-                sprinter.learn(episode.legal[action])
+            if move_cache and action in episode.legal:
+                move_cache.store(episode.legal[action])
             episode.take(action)
         return episode.trajectory()

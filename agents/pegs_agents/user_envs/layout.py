@@ -127,8 +127,8 @@ def _joined(parts: Sequence[Layout]) -> Layout:
 
 
 def _has(task: Task, puzzle: Puzzle) -> bool:
-    twin, _ = task.encoder.match(puzzle)
-    return twin is not None
+    equivalent, _ = task.encoder.match(puzzle)
+    return equivalent is not None
 
 
 def _can_show(task: Task, puzzle: Puzzle) -> bool:

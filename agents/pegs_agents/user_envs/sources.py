@@ -12,7 +12,7 @@ import numpy as np
 from jumping_pegs.env.task import Task
 from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.puzzle import Puzzle
-from pegs_agents.randomness import undisturbed_randomness
+from pegs_agents.randomness import fork_rng
 from pegs_agents.user_envs.classes import UNWRAPPED, WAY_OUT, has_workers, layers_of
 from pegs_agents.user_envs.copying import copier
 from pegs_agents.user_envs.layout import Layout, layout_of
@@ -57,7 +57,7 @@ class EnvSource(ABC):
 
     def _try_out(self, puzzle: Puzzle) -> object:
         """Reset and step a private env once. Returns the shape of its observation."""
-        with undisturbed_randomness():
+        with fork_rng():
             open_env = self.opener()
             env = open_env(puzzle, 1)
             with self.guarded(puzzle):
@@ -196,7 +196,7 @@ class MadeEnv(EnvSource):
         if puzzle in self._surveys:
             return self._surveys[puzzle]
 
-        with undisturbed_randomness():
+        with fork_rng():
             env = self._function(puzzle)
             survey = _Survey(layout_of(env), _spaces(env))
             another = self._function(puzzle)

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from jumping_pegs.env import kernels
-from jumping_pegs.env.kernels import BatchState, Plans, Puzzles, StepResult, as_records
+from jumping_pegs.env.kernels import BatchState, Puzzles, ResetConfigs, StepResult, as_records
 from jumping_pegs.env.observations import Encoder, PlanesEncoder
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.starts import Position
@@ -72,19 +72,19 @@ class Batch:
         """From its next reset on, let each env follow its own variant of the task."""
         self.tasks = list(tasks)
         distinct = list(dict.fromkeys(tasks))
-        plan_of = {task: plan for plan, task in enumerate(distinct)}
+        config_of = {task: config for config, task in enumerate(distinct)}
 
         listed: list[Position] = []
         first_listed = [0]
         for task in distinct:
-            listed += task.deal.listed
+            listed += task.start_distribution.listed
             first_listed.append(len(listed))
 
-        self._plans = Plans(
-            of_env=np.array([plan_of[task] for task in tasks]),
+        self._reset_configs = ResetConfigs(
+            of_env=np.array([config_of[task] for task in tasks]),
             limits=np.array([task.limits for task in distinct]),
             scramble=np.array([task.scramble for task in distinct]),
-            shuffled=np.array([task.deal.shuffled for task in distinct]),
+            shuffled=np.array([task.start_distribution.shuffled for task in distinct]),
             first_listed=np.array(first_listed),
             listed_puzzles=np.array([index for index, _ in listed], np.int64),
             listed_boards=self._padded([codes for _, codes in listed]),
@@ -106,16 +106,18 @@ class Batch:
             self.state.boards[rows] = self._padded([board])
 
         # Long scrambles take many short calls, so that Ctrl-C is heard.
-        deal = start is None
+        sample = start is None
         for first in range(0, len(rows), self._resets_per_call):
             chunk = rows[first : first + self._resets_per_call]
-            kernels.reset(self._puzzles, self._plans, self.state, self._limits, chunk, deal)
+            kernels.reset(
+                self._puzzles, self._reset_configs, self.state, self._limits, chunk, sample
+            )
 
     def restore(self, saved: Sequence[np.ndarray]) -> None:
         """Put back envs that were saved as `list(state)`."""
         for array, values in zip(self.state, saved, strict=True):
             array[...] = values
-        self._limits[:] = self._plans.limits[self._plans.of_env, self.state.puzzle]
+        self._limits[:] = self._reset_configs.limits[self._reset_configs.of_env, self.state.puzzle]
 
     @property
     def step_limits(self) -> np.ndarray:

@@ -54,23 +54,23 @@ class Puzzles(NamedTuple):
     """`[puzzle, cell]`: the goal, padded."""
 
 
-class Plans(NamedTuple):
+class ResetConfigs(NamedTuple):
     """How episodes begin and how long they may last.
 
-    A plan is one setting of `starts`, `scramble` and `max_steps`. All envs follow the same plan
+    A config is one setting of `starts`, `scramble` and `max_steps`. All envs follow the same config
     until somebody sets those options for only some of them.
     """
 
     of_env: np.ndarray
-    """`[env]`: the plan that it follows."""
+    """`[env]`: the config that it follows."""
     limits: np.ndarray
-    """`[plan, puzzle]`: the step limit."""
+    """`[config, puzzle]`: the step limit."""
     scramble: np.ndarray
-    """`[plan]`: the most moves back from the goal, or 0 for no scramble."""
+    """`[config]`: the most moves back from the goal, or 0 for no scramble."""
     shuffled: np.ndarray
-    """`[plan]`: whether the start is shuffled."""
+    """`[config]`: whether the start is shuffled."""
     first_listed: np.ndarray
-    """`[plan]`: where its listed starts begin. They end at `first_listed[plan + 1]`."""
+    """`[config]`: where its listed starts begin. They end at `first_listed[config + 1]`."""
     listed_puzzles: np.ndarray
     """`[listed start]`: its puzzle."""
     listed_boards: np.ndarray
@@ -160,17 +160,19 @@ def _change_in_misplaced(peg: int, goal_at_source: int, goal_at_target: int) -> 
 
 
 @inlined
-def _choose_puzzle_and_board(puzzles: Puzzles, plans: Plans, state: BatchState, env: int) -> None:
+def _choose_puzzle_and_board(
+    puzzles: Puzzles, configs: ResetConfigs, state: BatchState, env: int
+) -> None:
     """Give an env its puzzle, and a listed board, the standard start, or a goal to scramble."""
-    plan = plans.of_env[env]
-    first_listed = plans.first_listed[plan]
-    listed_count = plans.first_listed[plan + 1] - first_listed
+    config = configs.of_env[env]
+    first_listed = configs.first_listed[config]
+    listed_count = configs.first_listed[config + 1] - first_listed
 
     if listed_count > 0:
         chosen = first_listed + draw(state.streams, env, listed_count)
-        state.puzzle[env] = plans.listed_puzzles[chosen]
-        original = plans.listed_boards[chosen]
-    elif plans.scramble[plan]:
+        state.puzzle[env] = configs.listed_puzzles[chosen]
+        original = configs.listed_boards[chosen]
+    elif configs.scramble[config]:
         state.puzzle[env] = draw(state.streams, env, len(puzzles.goals))
         original = puzzles.goals[state.puzzle[env]]
     else:
@@ -217,39 +219,39 @@ def _shuffle(puzzles: Puzzles, state: BatchState, env: int) -> None:
 
 
 @inlined
-def _draw_start(puzzles: Puzzles, plans: Plans, state: BatchState, env: int) -> None:
-    """Draw an env's puzzle and first board, as its plan says."""
-    plan = plans.of_env[env]
-    _choose_puzzle_and_board(puzzles, plans, state, env)
-    if plans.scramble[plan]:
-        _scramble(puzzles, state, env, plans.scramble[plan])
-    if plans.shuffled[plan]:
+def _draw_start(puzzles: Puzzles, configs: ResetConfigs, state: BatchState, env: int) -> None:
+    """Draw an env's puzzle and first board, as its config says."""
+    config = configs.of_env[env]
+    _choose_puzzle_and_board(puzzles, configs, state, env)
+    if configs.scramble[config]:
+        _scramble(puzzles, state, env, configs.scramble[config])
+    if configs.shuffled[config]:
         _shuffle(puzzles, state, env)
 
 
 @compiled
 def reset(
     puzzles: Puzzles,
-    plans: Plans,
+    configs: ResetConfigs,
     state: BatchState,
     limits: np.ndarray,
     rows: np.ndarray,
-    deal: bool,
+    sample: bool,
 ) -> None:
     """Begin a new episode in each env of `rows`, and write its step limit to `limits[env]`.
 
-    With `deal`, the puzzle and the board are drawn. Without, the caller has already set them.
+    With `sample`, the puzzle and the board are drawn. Without, the caller has already set them.
     """
     for env in rows:
-        if deal:
-            _draw_start(puzzles, plans, state, env)
+        if sample:
+            _draw_start(puzzles, configs, state, env)
         puzzle = state.puzzle[env]
         board = state.boards[env]
 
         find_holes(board, state.holes[env])
         state.misplaced[env] = _count_misplaced(board, puzzles.goals[puzzle])
         state.steps[env] = 0
-        limits[env] = plans.limits[plans.of_env[env], puzzle]
+        limits[env] = configs.limits[configs.of_env[env], puzzle]
         _find_legal_moves(puzzles, state, env)
 
 

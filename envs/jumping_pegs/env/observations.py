@@ -192,18 +192,21 @@ class Encoder:
             `[code]`: the code in that puzzle, or else in the encoder's first, for each code.
         """
         if puzzle not in self._matches:
-            twin = self._find_twin(puzzle)
+            equivalent = self._find_equivalent(puzzle)
             translation = np.arange(self.off_board + 1, dtype=np.uint8)
             has_as_many_colours = len(puzzle.goal_order) == self.channels
             if self._pairs_colours_by_name and self._has_our_colours(puzzle):
                 our_colours = HOLE + self.puzzles[0].colours
                 translation[:-1] = [our_colours.index(name) for name in HOLE + puzzle.colours]
-                if twin and (twin.goal, twin.sides) != (puzzle.goal, puzzle.sides):
-                    twin = None
+                if equivalent and (equivalent.goal, equivalent.sides) != (
+                    puzzle.goal,
+                    puzzle.sides,
+                ):
+                    equivalent = None
             elif has_as_many_colours:
-                ours = twin or self.puzzles[0]
+                ours = equivalent or self.puzzles[0]
                 translation[puzzle.goal_order] = ours.goal_order
-            self._matches[puzzle] = (twin, translation)
+            self._matches[puzzle] = (equivalent, translation)
         return self._matches[puzzle]
 
     def windows(self, puzzle: Puzzle) -> np.ndarray:
@@ -232,7 +235,7 @@ class Encoder:
     def _has_our_colours(self, puzzle: Puzzle) -> bool:
         return set(puzzle.colours) == set(self.puzzles[0].colours)
 
-    def _find_twin(self, puzzle: Puzzle) -> Puzzle | None:
+    def _find_equivalent(self, puzzle: Puzzle) -> Puzzle | None:
         """Our puzzle with the same goal and rules. One with the same start too is preferred."""
         same_size = [ours for ours in self.puzzles if ours.cells == puzzle.cells]
         for ours in same_size:

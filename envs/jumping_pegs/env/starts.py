@@ -6,7 +6,7 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, one_of, quoted, whole_number
 from jumping_pegs.puzzle.definition import Puzzle
-from jumping_pegs.puzzle.loading import deal_boards
+from jumping_pegs.puzzle.loading import match_boards
 
 KINDS = ("standard", "shuffled")
 DEFAULT_STARTS = "standard"
@@ -43,7 +43,7 @@ class Starts:
             kind = one_of("starts", starts, KINDS)
             chosen = cls(shuffled=kind == "shuffled")
         elif hasattr(starts, "__iter__"):
-            positions = deal_boards(puzzles, _in_fixed_order(starts))
+            positions = match_boards(puzzles, _in_fixed_order(starts))
             chosen = cls(listed=tuple(positions))
         else:
             raise PegsError(f"starts must be standard, shuffled or boards, not {quoted(starts)}")

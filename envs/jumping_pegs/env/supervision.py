@@ -30,11 +30,11 @@ class Supervisor:
         env.task.slip = 0.0
 
         # The twin is the env's own version of the puzzle, whose colours may have other codes.
-        twin, self._translation = env.task.encoder.match(puzzle)
-        if twin is None:
-            twin = _with_codes(puzzle, self._translation)
-            env.task = _playing_only(env.task, twin)
-        self._puzzle_index = env.task.puzzles.index(twin)
+        equivalent, self._translation = env.task.encoder.match(puzzle)
+        if equivalent is None:
+            equivalent = _with_codes(puzzle, self._translation)
+            env.task = _playing_only(env.task, equivalent)
+        self._puzzle_index = env.task.puzzles.index(equivalent)
 
         if env.render_mode == "human":
             env.render_mode = None
@@ -93,6 +93,6 @@ def _playing_only(task: Task, puzzle: Puzzle) -> Task:
     new_task = copy.copy(task)
     new_task.encoder = encoder
     new_task.puzzles = [puzzle]
-    new_task.deal = Starts()
+    new_task.start_distribution = Starts()
     new_task.limits = [puzzle.step_limit]
     return new_task

@@ -26,7 +26,7 @@ from jumping_pegs.errors import (
 )
 from jumping_pegs.puzzle.definition import RULE_KEYS, Puzzle, shape_of
 from jumping_pegs.puzzle.family import Family
-from jumping_pegs.puzzle.loading import PuzzleLike, deal_boards, gather_puzzles, split_family
+from jumping_pegs.puzzle.loading import PuzzleLike, gather_puzzles, match_boards, split_family
 from jumping_pegs.utils import activity
 
 CHANGEABLE = ("starts", "scramble", "max_steps")
@@ -86,7 +86,7 @@ class Task:
 
         self.actions = self.puzzles[0].actions
         self.reward = one_of("reward", reward, REWARDS)
-        self.deal = Starts.read(self.puzzles, starts, scramble)
+        self.start_distribution = Starts.read(self.puzzles, starts, scramble)
         self._set_step_limits(max_steps)
         self.slip = share("slip", slip)
 
@@ -99,17 +99,17 @@ class Task:
     @property
     def starts(self) -> str | list[str]:
         """`"standard"`, `"shuffled"`, or the listed start boards as text."""
-        return self.deal.described(self.puzzles)
+        return self.start_distribution.described(self.puzzles)
 
     @property
     def scramble(self) -> int:
         """The most moves back from the goal at which an episode begins, or 0 for no scramble."""
-        return self.deal.scramble
+        return self.start_distribution.scramble
 
     @property
     def varies(self) -> bool:
         """Whether episodes can begin in different ways."""
-        return len(self.puzzles) > 1 or self.deal != Starts()
+        return len(self.puzzles) > 1 or self.start_distribution != Starts()
 
     def options(self) -> dict[str, Any]:
         """The arguments, apart from the puzzles, that make this task."""
@@ -126,10 +126,10 @@ class Task:
 
     def options_for(self, puzzle: Puzzle) -> dict[str, Any]:
         """`options`, with the step limit that is in force in this puzzle, if it is one of ours."""
-        twin, _ = self.encoder.match(puzzle)
-        if twin is None:
+        equivalent, _ = self.encoder.match(puzzle)
+        if equivalent is None:
             return self.options()
-        return self.options() | {"max_steps": self.limits[self.puzzles.index(twin)]}
+        return self.options() | {"max_steps": self.limits[self.puzzles.index(equivalent)]}
 
     def vary_goals(self, goals: list[str]) -> None:
         """Note that a wrapper gives each episode one of these goals or, without any, any goal."""
@@ -159,12 +159,12 @@ class Task:
         if name == "max_steps":
             task._set_step_limits(value)
         elif name == "starts":
-            task.deal = Starts.read(self.puzzles, starts=value, scramble=0)
+            task.start_distribution = Starts.read(self.puzzles, starts=value, scramble=0)
         else:
-            deal = Starts.read(self.puzzles, starts="standard", scramble=value)
+            start_distribution = Starts.read(self.puzzles, starts="standard", scramble=value)
             # Setting a scramble of 0 where there was none leaves the starts as they are.
-            if deal.scramble or self.scramble:
-                task.deal = deal
+            if start_distribution.scramble or self.scramble:
+                task.start_distribution = start_distribution
         return task
 
     def within(self, steps: int | None) -> "Task":
@@ -187,7 +187,7 @@ class Task:
         board = options["board"]
         if board is None:
             return None
-        return deal_boards(self.puzzles, [board])[0]
+        return match_boards(self.puzzles, [board])[0]
 
     def _set_step_limits(self, max_steps: int | None) -> None:
         if max_steps is None:

@@ -127,14 +127,14 @@ def sizes_up_to(largest: int) -> list[str]:
 def boards_by_puzzle(puzzles: Sequence[Puzzle], boards: Iterable[Any]) -> dict[Puzzle, list[str]]:
     """Each board as text, under the puzzles that it fits. A puzzle that gets none is left out."""
     distinct = list(dict.fromkeys(puzzles))
-    dealt: dict[Puzzle, list[str]] = {}
-    for index, codes in deal_boards(distinct, boards):
+    matched: dict[Puzzle, list[str]] = {}
+    for index, codes in match_boards(distinct, boards):
         puzzle = distinct[index]
-        dealt.setdefault(puzzle, []).append(puzzle.decode(codes))
-    return dealt
+        matched.setdefault(puzzle, []).append(puzzle.decode(codes))
+    return matched
 
 
-def deal_boards(puzzles: Sequence[Puzzle], boards: Iterable[Any]) -> list[tuple[int, bytes]]:
+def match_boards(puzzles: Sequence[Puzzle], boards: Iterable[Any]) -> list[tuple[int, bytes]]:
     """For each board and each puzzle that it fits: that puzzle's index, and the coded board.
 
     A board is text or a coded row. One that fits no puzzle is refused, and so is an empty list.
@@ -144,20 +144,20 @@ def deal_boards(puzzles: Sequence[Puzzle], boards: Iterable[Any]) -> list[tuple[
         inventory = _inventory(puzzle.start)
         indices_by_inventory.setdefault(inventory, []).append(index)
 
-    dealt = []
+    matched = []
     for board in boards:
         is_coded = isinstance(board, np.ndarray) and board.ndim == 1 and board.dtype.kind in "iu"
         if is_coded:
-            dealt += _deal_coded(puzzles, board)
+            matched += _match_coded(puzzles, board)
         else:
-            dealt += _deal_text(puzzles, board, indices_by_inventory)
+            matched += _match_text(puzzles, board, indices_by_inventory)
 
-    if not dealt:
+    if not matched:
         raise PegsError("the list of start boards is empty")
-    return dealt
+    return matched
 
 
-def _deal_text(
+def _match_text(
     puzzles: Sequence[Puzzle], text: str, indices_by_inventory: dict[_Inventory, list[int]]
 ) -> list[tuple[int, bytes]]:
     # Reading is slow, and a long list has usually been read once already.
@@ -175,20 +175,20 @@ def _deal_text(
     return [(index, puzzles[index].codes_of(board)) for index in fitting]
 
 
-def _deal_coded(puzzles: Sequence[Puzzle], row: np.ndarray) -> list[tuple[int, bytes]]:
+def _match_coded(puzzles: Sequence[Puzzle], row: np.ndarray) -> list[tuple[int, bytes]]:
     # A row of a vector env's `boards` ends in padding if its puzzle is not the largest.
     padding = len(puzzles[0].colours) + 1
     codes = row[row != padding].tolist()
 
-    dealt = []
+    matched = []
     for index, puzzle in enumerate(puzzles):
         start = puzzle.encode(puzzle.start)
         if sorted(start) == sorted(codes):
-            dealt.append((index, bytes(codes)))
+            matched.append((index, bytes(codes)))
 
-    if not dealt:
+    if not matched:
         raise PegsError(f"the board {quoted(codes)} fits none of the puzzles")
-    return dealt
+    return matched
 
 
 def _inventory(board: str) -> _Inventory:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import user_path
-from jumping_pegs.utils.run_layout import is_run, require_not_a_runs
+from jumping_pegs.utils.run_layout import is_run, require_not_a_run_file
 
 # The kinds of output, each as the extensions of the files that it may replace.
 CSV = (".csv",)
@@ -43,7 +43,7 @@ def output_path(
     real_path = path.resolve()
     if real_path.is_dir():
         raise PegsError(f"{path} is a folder; name a file")
-    require_not_a_runs(path)
+    require_not_a_run_file(path)
 
     if not path.exists():
         _require_writable_folder(path, real_path)

@@ -5,21 +5,21 @@ from pathlib import Path
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import user_path
 
-RECORD = "run.json"
+RUN_JSON = "run.json"
 BEST = "best.npz"
 LAST = "last.npz"
 LOCK = ".lock"
 METRICS = "metrics.csv"
 EVENTS = "tensorboard"
 SCORES = "scores.json"
-RUN_FILES = (RECORD, BEST, LAST, LOCK, METRICS, EVENTS, SCORES)
+RUN_FILES = (RUN_JSON, BEST, LAST, LOCK, METRICS, EVENTS, SCORES)
 
-SWEEP_RECORD = "sweep.json"
+SWEEP_JSON = "sweep.json"
 SWEEP_JOURNAL = "sweep-journal.jsonl"
-_SWEEP_FILES = (SWEEP_RECORD, SWEEP_JOURNAL, LOCK)
+_SWEEP_FILES = (SWEEP_JSON, SWEEP_JOURNAL, LOCK)
 
 
-def require_not_a_runs(path: Path) -> None:
+def require_not_a_run_file(path: Path) -> None:
     """Refuse to write over a file of a run or a sweep, even through a link or in another case."""
     real = user_path(path).resolve()
     for entry in (real, real.parent):  # The parent may be a run's TensorBoard folder.
@@ -30,7 +30,7 @@ def require_not_a_runs(path: Path) -> None:
 
 
 def is_run(folder: Path) -> bool:
-    return (folder / RECORD).exists() or (folder / LAST).exists()
+    return (folder / RUN_JSON).exists() or (folder / LAST).exists()
 
 
 def _is_run_file(folder: Path, name: str) -> bool:
@@ -38,4 +38,4 @@ def _is_run_file(folder: Path, name: str) -> bool:
 
 
 def _is_sweep_file(folder: Path, name: str) -> bool:
-    return name in _SWEEP_FILES and (folder / SWEEP_RECORD).exists()
+    return name in _SWEEP_FILES and (folder / SWEEP_JSON).exists()

@@ -62,7 +62,7 @@ def _board_set(
 
 
 def _philox_shuffles(puzzle: Puzzle, count: int, seed: int) -> list[str]:
-    """No command draws from this kind of generator, so no seed of a user's deals these boards."""
+    """No command draws from this kind of generator, so no seed of a user's draws these boards."""
     rng = np.random.Generator(np.random.Philox(seed))
     goals = np.repeat(puzzle.batch(puzzle.goal), count, axis=0)
     return puzzle.texts(rng.permuted(goals, axis=1)).tolist()

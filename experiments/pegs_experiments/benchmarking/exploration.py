@@ -10,7 +10,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import printable
-from jumping_pegs.utils.run_layout import METRICS, RECORD, SCORES
+from jumping_pegs.utils.run_layout import METRICS, RUN_JSON, SCORES
 from pegs_agents.algorithms import find_algorithm
 from pegs_agents.user_code import OtherCodeError, is_users_error
 from pegs_experiments.benchmarking.entry import (
@@ -22,8 +22,8 @@ from pegs_experiments.benchmarking.entry import (
     Training,
 )
 from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
+from pegs_experiments.evaluation.final_scores import EvaluationResults
 from pegs_experiments.evaluation.saved import checked_name
-from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.runs.config import PUZZLE_KEYS, Config, make_config
 from pegs_experiments.runs.folder import TRACKED, Run
@@ -202,7 +202,7 @@ def _places(track: Track) -> dict[_Place, BoardSet]:
 
 def _runs_that_count(folder: Path, track: Track) -> tuple[dict[_Place, Run], list[str]]:
     """Those by their place, and a note for each run that crashed or is not of the track."""
-    records = sorted({*folder.glob(RECORD), *folder.rglob(f"*/{RECORD}")})
+    records = sorted({*folder.glob(RUN_JSON), *folder.rglob(f"*/{RUN_JSON}")})
     if not records:
         raise PegsError(f"{folder} holds no runs; pegs sweep --track {track.name} makes them")
     # Quick mode passes over the track's other runs without a note.
@@ -306,7 +306,7 @@ def _steps_seen(episodes: dict[str, Any], logged_steps: int) -> _Seen:
 
 def _saved_episode(run: Run, puzzle: Puzzle) -> Solved | None:
     """A tracked run has no weights, but has saved the episode of the last policy that it logged."""
-    episode = Scorecard.load(run.folder / SCORES).results[puzzle].outcomes
+    episode = EvaluationResults.load(run.folder / SCORES).results[puzzle].outcomes
     assert episode
     return Solved(episode.opening_moves, int(episode.steps[0])) if episode.solved[0] else None
 

@@ -11,15 +11,15 @@ from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import printable, user_path
 from jumping_pegs.utils.run_layout import LAST
+from pegs_agents.adapters import puzzles_of_model
 from pegs_agents.agent import Agent, is_among
 from pegs_agents.planners.beam import Beam
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.rollouts import Rollouts
 from pegs_agents.planners.search import Search
-from pegs_agents.training_history import remembered
+from pegs_agents.training_history import recorded_training
 from pegs_agents.user_agents import is_model
 from pegs_agents.user_code import load_reference
-from pegs_agents.wrapping import puzzles_of_model
 from pegs_experiments.benchmarking.answers import replay_file
 from pegs_experiments.benchmarking.entry import UNFINISHED, Entry, Play, SizeScore, Solved, Training
 from pegs_experiments.benchmarking.exploration import enter_runs
@@ -147,7 +147,7 @@ def benchmark(
         *declared_puzzles,
         *player._all_training_puzzles(),
         *puzzles_of_model(policy),
-        *remembered(policy),
+        *recorded_training(policy),
     ]
     outside = _outside(boards, training_puzzles)
     if outside is None and not player.learned:

@@ -7,7 +7,7 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.utils.files import MIB, user_path
-from jumping_pegs.utils.run_layout import RECORD, SWEEP_RECORD
+from jumping_pegs.utils.run_layout import RUN_JSON, SWEEP_JSON
 from pegs_experiments.benchmarking.actions import solves
 from pegs_experiments.benchmarking.entry import FORMAT, KIND, Entry, Play, SizeScore, Training
 from pegs_experiments.benchmarking.track import TRACK_FILES, BoardSet, Track, load_track
@@ -69,9 +69,9 @@ def unknown_files(source: str | Path) -> list[Path]:
 def _files_in(path: Path, only_json: bool = False) -> Iterator[Path]:
     """Runs and hidden folders hold no entries. In a subfolder, only a `.json` file can be one."""
     if path.is_file():
-        if path.name != SWEEP_RECORD and (path.suffix == ".json" or not only_json):
+        if path.name != SWEEP_JSON and (path.suffix == ".json" or not only_json):
             yield path
-    elif not (path / RECORD).exists():
+    elif not (path / RUN_JSON).exists():
         for child in sorted(path.glob("[!.]*")):
             if child.is_file():
                 yield from _files_in(child, only_json)

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from jumping_pegs.errors import PegsError, counted
-from jumping_pegs.exact.progress import progress_alone
+from jumping_pegs.exact.move_analysis import analyse_alone
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.text.answers import Reader
@@ -142,7 +142,7 @@ def _check_one(puzzle: Puzzle, name: str, reader: Reader, json: bool, prove: boo
     text = _read(name, _MAX_ANSWER_BYTES)
     with showing_progress():
         activity.report("Grading", headline=True)
-        judge = partial(progress_alone, prove=prove or None)
+        judge = partial(analyse_alone, prove=prove or None)
         grade, written = graded(puzzle, text, reader, judge)
 
     row = {"puzzle": str(puzzle), **vars(grade)}

@@ -71,7 +71,7 @@ def leaderboard(
     for path in paths:
         outputs.write(path, _written(tables, path.suffix.lower()).encode())
     if plot:
-        from pegs_experiments.report.sheets import sheet  # Loads Matplotlib.
+        from pegs_experiments.report.export import sheet  # Loads Matplotlib.
 
         outputs.write(plot, sheet([], tables, [], plot_format))
 

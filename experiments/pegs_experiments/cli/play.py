@@ -3,7 +3,7 @@
 from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.exact.crossings.judging import best_known_choices
 from jumping_pegs.exact.crossings.rows import relies_on_best_known
-from jumping_pegs.exact.progress import optimal_choices
+from jumping_pegs.exact.move_analysis import optimal_choices
 from jumping_pegs.puzzle.loading import load_puzzle
 from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.text.answers import Reader

@@ -110,7 +110,8 @@ def report(
         boards = gather_puzzles(on or None, family, up_to, **rules)
 
     with showing_progress():
-        from pegs_experiments.report import collect, numbers, page, sheets
+        from pegs_experiments.report import collect, export, page
+        from pegs_experiments.report.tables import all_tables, readable_summary
 
         experiments = collect.collect(
             runs,
@@ -124,7 +125,7 @@ def report(
         )
         if not experiments and boards:
             raise PegsError("--on and --up-to need a run")
-        tables = numbers.all_tables(experiments)
+        tables = all_tables(experiments)
         if ranked:
             tables["benchmark"] = all_rows(ranked)
         if csv and not experiments:
@@ -133,7 +134,7 @@ def report(
         if out:
             files[out] = page.render_page(experiments, tables, ranked).encode(errors="replace")
         if plot:
-            files[plot] = sheets.sheet(experiments, ranked, curves or [], plot_format)
+            files[plot] = export.sheet(experiments, ranked, curves or [], plot_format)
 
     for path, data in files.items():
         outputs.write(path, data)
@@ -150,7 +151,7 @@ def report(
     elif not outputs.printing:
         if experiments:
             _print_answers(tables["summary"])
-            summary = numbers.readable_summary(tables["summary"])
+            summary = readable_summary(tables["summary"])
             print(f"\n{text_table(summary)}")
             print_shorter(shorter)
         for title, rows in ranked.items():

@@ -22,7 +22,7 @@ from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.grading.tasks import (
     SPLITS,
     Choice,
-    Task,
+    TaskRecord,
     chosen_among,
     shuffled_boards,
     task,
@@ -95,7 +95,7 @@ def tasks(
     outputs.write(out, "".join(json.dumps(line) + "\n" for line in lines).encode())
 
 
-def _track_tasks(name: str, validation: bool) -> list[Task]:
+def _track_tasks(name: str, validation: bool) -> list[TaskRecord]:
     track = load_track(name, validation)
     if track.training:
         raise PegsError(f"{track.name} scores training runs, and has no tasks to answer")
@@ -108,7 +108,7 @@ def _track_tasks(name: str, validation: bool) -> list[Task]:
 
 def _puzzle_tasks(
     puzzles: list[Puzzle], starts: Any, count: int | None, seed: int, choice: Choice
-) -> list[Task]:
+) -> list[TaskRecord]:
     if starts == "shuffled" and count is None:
         count = _DEFAULT_COUNT
     if count is not None:

@@ -164,7 +164,7 @@ def _train(
 
     with showing_progress(delay=2 if json else 1):
         if resume:
-            trained = launch.go_on(resume, settings, _report_progress)
+            trained = launch.resume_run(resume, settings, _report_progress)
         else:
             trained = launch.begin(config, settings, out, _report_progress)
 

@@ -12,9 +12,9 @@ from jumping_pegs.puzzle.counting import can_list_boards
 from jumping_pegs.utils.run_layout import SCORES
 from pegs_experiments.cli.evaluate import print_results
 from pegs_experiments.cli.progress import showing_progress
+from pegs_experiments.evaluation.final_scores import EvaluationResults
 from pegs_experiments.evaluation.harness import evaluate
 from pegs_experiments.evaluation.results import Result
-from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.evaluation.start_boards import Wanted
 from pegs_experiments.formatting import command_line, percent
 from pegs_experiments.runs.config import Config, as_flags, take_puzzles
@@ -23,8 +23,8 @@ from pegs_experiments.runs.own_code import TO_PLAY, TO_TRAIN
 from pegs_experiments.runs.slips import slip_sentences
 from pegs_experiments.training.eval_starts import start_kind, training_starts
 from pegs_experiments.training.exact_curves import ExactCurves
+from pegs_experiments.training.final_evaluation import FinalEvaluation, final_evaluation
 from pegs_experiments.training.launch import Trained
-from pegs_experiments.training.verdict import Verdict, verdict_of
 
 _ENDINGS = {
     "steps": "Reached the step budget",
@@ -45,10 +45,10 @@ def outcome_json(trained: Trained, given: dict[str, Any]) -> dict[str, Any]:
     """What `print_outcome` says. An interrupted run is not played, so some fields are None."""
     run = Run(trained.run)
     unsolved = None
-    verdict = None
+    final = None
     if trained.stopped != "interrupted":
         with showing_progress():
-            verdict = verdict_of(run, _with_code(run, given), _asked_for(run, trained, given))
+            final = final_evaluation(run, _with_code(run, given), _asked_for(run, trained, given))
         unsolved = _unsolved_puzzles(run, trained)
 
     return vars(trained) | {
@@ -56,7 +56,7 @@ def outcome_json(trained: Trained, given: dict[str, Any]) -> dict[str, Any]:
         "scores": {tag: value for tag, value in trained.scores.items() if math.isfinite(value)},
         "unsolved": unsolved,
         "converged": run.progress().is_confirmed,
-        "starts": asdict(verdict) if verdict else None,
+        "starts": asdict(final) if final else None,
     }
 
 
@@ -124,15 +124,15 @@ def _verdict_lines(run: Run, trained: Trained, given: dict[str, Any]) -> list[st
     """How the best weights do at what they were trained for, and what to try if they fall short."""
     config = _with_code(run, given)
     puzzles = _asked_for(run, trained, given)
-    verdict = verdict_of(run, config, puzzles)
+    final = final_evaluation(run, config, puzzles)
 
     lines = []
-    if not verdict and (unsolved := _unsolved_puzzles(run, trained)):
+    if not final and (unsolved := _unsolved_puzzles(run, trained)):
         lines.append(f"Did not solve {_listed(unsolved)}. {_advice(config, trained)}")
     if config.has_slips:
         lines += _slip_lines(run, config, puzzles)
-    if verdict:
-        sentence = _verdict_sentence(verdict)
+    if final:
+        sentence = _verdict_sentence(final)
         lines.append(f"Played without slips: {sentence}" if config.has_slips else sentence)
 
     progress = run.progress()
@@ -144,10 +144,10 @@ def _verdict_lines(run: Run, trained: Trained, given: dict[str, Any]) -> list[st
             f"The learner claimed to have converged, but was optimal from {optimal} boards."
         )
 
-    if verdict:
-        falls_short = verdict.falls_short
+    if final:
+        falls_short = final.falls_short
         if config.has_slips:  # The shortest way need not be the best one then.
-            falls_short = verdict.solved < verdict.boards
+            falls_short = final.solved < final.boards
         if falls_short:
             lines.append(_advice_on_starts(config, trained))
     return lines
@@ -165,21 +165,21 @@ def _slip_lines(run: Run, config: Config, puzzles: list[Puzzle]) -> list[str]:
     return slip_sentences(config, [lengths], episodes, "best")
 
 
-def _verdict_sentence(verdict: Verdict) -> str:
-    if not verdict.boards:
+def _verdict_sentence(final: FinalEvaluation) -> str:
+    if not final.boards:
         return "None of the starts can reach the goal."
-    boards = f"{verdict.boards:,} {_STARTS[verdict.kind]} of {_listed(verdict.puzzles)}"
-    played = f"a sample of {boards}" if verdict.is_sample else f"all {boards}"
-    if verdict.unsolvable:
-        played += f" ({verdict.unsolvable:,} more cannot reach the goal)"
+    boards = f"{final.boards:,} {_STARTS[final.kind]} of {_listed(final.puzzles)}"
+    played = f"a sample of {boards}" if final.is_sample else f"all {boards}"
+    if final.unsolvable:
+        played += f" ({final.unsolvable:,} more cannot reach the goal)"
 
-    solved = percent(verdict.solved / verdict.boards)
-    if verdict.optimal is None:
+    solved = percent(final.solved / final.boards)
+    if final.optimal is None:
         return f"Solved {solved} of {played}, whose fewest moves are not known."
-    if verdict.optimal < verdict.boards:
-        optimal = percent(verdict.optimal / verdict.boards)
+    if final.optimal < final.boards:
+        optimal = percent(final.optimal / final.boards)
         return f"Optimal from {optimal} of {played}. It solved {solved} of them."
-    if verdict.kind == "shuffled" and not verdict.is_sample:
+    if final.kind == "shuffled" and not final.is_sample:
         return f"Optimal from every board: BFS confirms the fewest moves from {played}."
     return f"Optimal from {played}."
 
@@ -195,7 +195,7 @@ def _unsolved_puzzles(run: Run, trained: Trained) -> list[str]:
 def _results(run: Run, puzzles: list[Puzzle] | None = None) -> list[Result]:
     """Score the run on `puzzles` or its default ones. Scores that it saved are read."""
     if (run.folder / SCORES).exists():
-        saved = Scorecard.load(run.folder / SCORES).results
+        saved = EvaluationResults.load(run.folder / SCORES).results
         return [saved[puzzle] for puzzle in puzzles or saved if puzzle in saved]
     with showing_progress():
         return evaluate(run.agent(device=run.config.device), puzzles)

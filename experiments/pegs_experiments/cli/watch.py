@@ -10,7 +10,7 @@ from typer import Argument, Option
 from jumping_pegs.errors import PegsError, TooLargeError, counted
 from jumping_pegs.exact.crossings.judging import best_known_choices
 from jumping_pegs.exact.crossings.rows import relies_on_best_known
-from jumping_pegs.exact.progress import optimal_choices
+from jumping_pegs.exact.move_analysis import optimal_choices
 from jumping_pegs.exact.reference import distances
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzle

@@ -9,11 +9,11 @@ from jumping_pegs.errors import PegsError, TooSlowError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
 from pegs_agents.agent import Agent
-from pegs_agents.randomness import undisturbed_randomness
+from pegs_agents.randomness import fork_rng
 from pegs_agents.values import NoValuesError, Values
-from pegs_experiments.diagnosis.answers import Questioner
+from pegs_experiments.diagnosis.exact_values import Comparison, ExactValues
+from pegs_experiments.diagnosis.policy_table import PolicyTable
 from pegs_experiments.diagnosis.results import AtDistance, Diagnosis
-from pegs_experiments.diagnosis.truth import Comparison, Truth
 from pegs_experiments.evaluation.lookup import load_agent
 from pegs_experiments.evaluation.suite import require_readable
 
@@ -68,27 +68,27 @@ def diagnose(
 
 def diagnose_agent(agent: Agent, puzzle: Puzzle, slip: float | None) -> Diagnosis:
     require_readable(agent, [puzzle])
-    truth = Truth.of(puzzle, _env_options(agent, puzzle, slip))
-    mdp = truth.mdp
+    exact = ExactValues.of(puzzle, _env_options(agent, puzzle, slip))
+    mdp = exact.mdp
     if mdp.distance[mdp.start] <= 0:
         state = "starts solved" if mdp.start == mdp.goal else "is unsolvable"
         raise PegsError(f"{puzzle} {state}, so there is nothing to diagnose")
 
     notes: list[str] = []
-    with undisturbed_randomness(seed=0):
-        questioner = Questioner(agent, mdp)
-        policy = questioner.played_policy()
-        values = _values(questioner, notes)
+    with fork_rng(seed=0):
+        policy_table = PolicyTable(agent, mdp)
+        policy = policy_table.played_policy()
+        values = _values(policy_table, notes)
         sampled_policy = values.policy if values else None
         if sampled_policy is None and agent.score_name == "probability":
-            sampled_policy = questioner.probabilities()
+            sampled_policy = policy_table.probabilities()
 
-    optimal_returns = truth.optimal().v
+    optimal_returns = exact.optimal().v
     returns = _returns(mdp, policy, "expected_return", notes)
     sampled_returns = None
     if sampled_policy is not None:
         sampled_returns = _returns(mdp, sampled_policy, "sampled_return", notes)
-    comparison = _comparison(truth, values, notes)
+    comparison = _comparison(exact, values, notes)
     bias, error = comparison.bias_and_error() if comparison else (None, None)
     solve_chances = mdp.with_reward("sparse").value_of(policy, horizon=mdp.step_limit)
 
@@ -122,9 +122,9 @@ def _env_options(agent: Agent, puzzle: Puzzle, slip: float | None) -> Mapping[st
     return envs[0]
 
 
-def _values(questioner: Questioner, notes: list[str]) -> Values | None:
+def _values(policy_table: PolicyTable, notes: list[str]) -> Values | None:
     try:
-        values = questioner.values()
+        values = policy_table.values()
     except NoValuesError as reason:
         notes.append(f"No value_bias or value_error: {reason}.")
         return None
@@ -144,11 +144,11 @@ def _returns(mdp: "MDP", policy: np.ndarray, name: str, notes: list[str]) -> np.
     return returns
 
 
-def _comparison(truth: Truth, values: Values | None, notes: list[str]) -> Comparison | None:
+def _comparison(exact: ExactValues, values: Values | None, notes: list[str]) -> Comparison | None:
     if values is None:
         return None
     try:
-        return truth.compare(values)
+        return exact.compare(values)
     except TooSlowError:
         notes.append(f"No value_bias or value_error: {_TOO_SLOW}.")
         return None

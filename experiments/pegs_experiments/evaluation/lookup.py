@@ -5,9 +5,9 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.utils.files import user_path
+from pegs_agents.adapters import as_agent
 from pegs_agents.agent import Agent
 from pegs_agents.user_code import is_reference, load_reference
-from pegs_agents.wrapping import as_agent
 from pegs_experiments.runs.config import without_none
 from pegs_experiments.runs.folder import Run
 

@@ -61,7 +61,7 @@ class Outcomes:
     shorter_solutions: dict[int, list[Move]] = field(default_factory=dict)
     """By the episode's index, the moves of those that are `shorter_than_best_known`."""
     flawed: "Outcomes | None" = None
-    """The episode of `smallest_flaw` as a set of one, with its moves, if those were kept."""
+    """The episode of `easiest_suboptimal` as a set of one, with its moves, if those were kept."""
 
     @classmethod
     def of_lengths(
@@ -124,13 +124,13 @@ class Outcomes:
         """That of the solved episodes."""
         return mean(self.excess[episodes][self.solved[episodes]])
 
-    def smallest_flaw(self) -> int | None:
+    def easiest_suboptimal(self) -> int | None:
         """The wasteful episode, or else the unsolved one, that began nearest the goal."""
         references = self.references
         lengths = references.moves if references.best_known is None else references.best_known
-        for is_flawed in (self.excess > 0, ~self.solved & (lengths > 0)):
-            if is_flawed.any():
-                episodes = np.flatnonzero(is_flawed)
+        for is_suboptimal in (self.excess > 0, ~self.solved & (lengths > 0)):
+            if is_suboptimal.any():
+                episodes = np.flatnonzero(is_suboptimal)
                 return int(episodes[lengths[episodes].argmin()])
         return None
 

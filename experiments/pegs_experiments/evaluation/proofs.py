@@ -96,7 +96,7 @@ class _RuleTable:
         any_row = Puzzle("3-3")
         if not isinstance(agent, ObservingAgent) or not agent.encoder_for(any_row).windowed:
             raise PegsError("prove needs an agent that sees only a window, which is a finite table")
-        if agent.remembers:
+        if agent.is_recurrent:
             raise PegsError("prove needs a policy without memory, which is a finite table")
         require_readable(agent, [any_row])
 

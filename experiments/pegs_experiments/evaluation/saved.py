@@ -17,7 +17,7 @@ from jumping_pegs.puzzle.rules import Move, replay
 from jumping_pegs.utils.files import MIB
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.rollouts import ENDINGS
-from pegs_experiments.evaluation.deriving import result_of, with_search
+from pegs_experiments.evaluation.metrics import result_of, with_search
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES, Outcomes
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.runs.storage import FileModel, read_json

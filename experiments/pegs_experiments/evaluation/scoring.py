@@ -15,10 +15,10 @@ from pegs_agents.planners.greedy import Greedy
 from pegs_agents.planners.planner import Planner
 from pegs_agents.planners.rollouts import ENDINGS, Rollouts
 from pegs_agents.planners.search import Search, Searcher
-from pegs_agents.randomness import undisturbed_randomness
+from pegs_agents.randomness import fork_rng
 from pegs_agents.user_agents import ModelAgent
-from pegs_experiments.evaluation.deriving import result_of, with_search
 from pegs_experiments.evaluation.held_out import with_conjectures
+from pegs_experiments.evaluation.metrics import result_of, with_search
 from pegs_experiments.evaluation.outcomes import Outcomes
 from pegs_experiments.evaluation.result_list import Results
 from pegs_experiments.evaluation.results import Result
@@ -36,7 +36,7 @@ def score_suite(agent: Agent, suite: Suite, search: Search | None = None) -> Res
         for problem in suite:
             share_done = len(results) / len(suite)
             activity.report(f"Evaluating {problem.puzzle.short_name}", share_done)
-            result = planners.score(problem, keep_flaw=True)
+            result = planners.score(problem, keep_example=True)
             slip = agent.training_slip(problem.puzzle)
             results[problem.puzzle] = replace(result, training_slip=slip, sampled=samples)
 
@@ -51,7 +51,7 @@ def scoring(agent: Agent, search: Search | None = None, seed: int = 0) -> Iterat
 
     The global random generators are seeded inside the block, and put back after it.
     """
-    with undisturbed_randomness(seed):
+    with fork_rng(seed):
         yield Planners(agent, search, seed)
 
 
@@ -90,9 +90,9 @@ class Planners:
         outcomes, _ = _play(self.greedy, starts, starts.limits)
         return outcomes
 
-    def score(self, problem: Problem, keep_flaw: bool = False) -> Result:
-        """`keep_flaw` keeps the moves of one greedy episode from a scrambled board, for reports."""
-        greedy = _score(self.greedy, problem, keep_flaw=keep_flaw)
+    def score(self, problem: Problem, keep_example: bool = False) -> Result:
+        """`keep_example` keeps the moves of one suboptimal greedy episode, for reports."""
+        greedy = _score(self.greedy, problem, keep_example=keep_example)
         if self._searcher is None:
             return greedy
 
@@ -132,7 +132,7 @@ def _play(
 
 
 def _score(
-    planner: Planner, problem: Problem, control_of: Result | None = None, keep_flaw: bool = False
+    planner: Planner, problem: Problem, control_of: Result | None = None, keep_example: bool = False
 ) -> Result:
     """Let one planner play from the start and from any scrambled boards.
 
@@ -148,20 +148,20 @@ def _score(
 
     limits = _step_limits(scrambled, control_of.scrambled_outcomes if control_of else None)
     are_given = scrambled.sampling == "given"
-    keep_moves = are_given or (keep_flaw and len(limits) <= _MOST_EPISODES_RECORDED)
+    keep_moves = are_given or (keep_example and len(limits) <= _MOST_EPISODES_RECORDED)
     from_scrambled, rollouts = _play(planner, scrambled, limits, keep_moves)
-    if keep_flaw:
-        flawed = _flawed_episode(planner, scrambled, from_scrambled, rollouts)
+    if keep_example:
+        flawed = _suboptimal_example(planner, scrambled, from_scrambled, rollouts)
         from_scrambled = replace(from_scrambled, flawed=flawed)
     solutions = rollouts.solutions if are_given else None
     return result_of(from_start, from_scrambled, problem.trained_on, solution, solutions)
 
 
-def _flawed_episode(
+def _suboptimal_example(
     planner: Planner, starts: StartBoards, outcomes: Outcomes, rollouts: Rollouts
 ) -> Outcomes | None:
     """If its moves were not recorded, the episode is played again, and must come out the same."""
-    episode = outcomes.smallest_flaw()
+    episode = outcomes.easiest_suboptimal()
     if episode is None:
         return None
     references = References.of_each([starts.references[episode]])

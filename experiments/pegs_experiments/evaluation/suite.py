@@ -9,7 +9,7 @@ from jumping_pegs.exact.crossings.rows import require_provable
 from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.family import Family
-from jumping_pegs.puzzle.loading import boards_by_puzzle, deal_boards, load_puzzles, split_family
+from jumping_pegs.puzzle.loading import boards_by_puzzle, load_puzzles, match_boards, split_family
 from pegs_agents.agent import Agent
 from pegs_experiments.evaluation.held_out import default_puzzles, named_puzzles
 from pegs_experiments.evaluation.start_boards import MAX_STARTS, StartBoards, Wanted
@@ -133,7 +133,7 @@ def choose_puzzles(
     puzzles = load_puzzles(defaults, **(rules or {}))
 
     if board is not None:
-        return [puzzles[index] for index, _ in deal_boards(puzzles, [board])]
+        return [puzzles[index] for index, _ in match_boards(puzzles, [board])]
     if starts is None:
         return puzzles
     starts_by_puzzle = starts_for_each(puzzles, starts)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from jumping_pegs.errors import PegsError, quoted
-from jumping_pegs.exact.progress import Progress, progress_alone
+from jumping_pegs.exact.move_analysis import MoveAnalysis, analyse_alone
 from jumping_pegs.exact.reference import References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzle
@@ -16,10 +16,10 @@ from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.text.answers import Reader
 from jumping_pegs.text.moves import WrittenMove
 from jumping_pegs.text.replaying import colour_at, replay_written
-from pegs_experiments.evaluation.deriving import result_of
+from pegs_experiments.evaluation.metrics import result_of
 from pegs_experiments.evaluation.outcomes import Outcomes
 
-Judge = Callable[[Puzzle, Sequence[Move]], Progress]
+Judge = Callable[[Puzzle, Sequence[Move]], MoveAnalysis]
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def check(
         (False, 1, 'it solves the puzzle under --one-based')
     """
     played_puzzle = load_puzzle(puzzle, **rules).starting_from(board)
-    judge = partial(progress_alone, prove=prove or None)
+    judge = partial(analyse_alone, prove=prove or None)
     result, _ = graded(played_puzzle, answer, Reader(moves_as, one_based, strict), judge)
     return result
 
@@ -160,8 +160,8 @@ def solution_in(puzzle: Puzzle, answer: str | Sequence[Any]) -> list[Move] | Non
 def grade(puzzle: Puzzle, written: Sequence[WrittenMove], judge: Judge) -> Grade:
     """Replay the moves up to the first illegal one, and compare them with the optimum."""
     replayed = replay_written(puzzle, written)
-    progress = judge(puzzle, replayed.legal_moves)
-    known = progress.known
+    analysis = judge(puzzle, replayed.legal_moves)
+    known = analysis.known
 
     first_illegal_move = None
     if replayed.why_illegal:
@@ -181,10 +181,10 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove], judge: Judge) -> Grade
         optimum=known.optimum,
         lower_bound=known.lower_bound,
         excess=result.excess,
-        first_wasted_move=progress.first_wasted_move,
+        first_wasted_move=analysis.first_wasted_move,
         final_board=replayed.game.board,
-        moves_needed=progress.moves_needed,
-        first_dead_end_move=progress.first_dead_end_move,
+        moves_needed=analysis.moves_needed,
+        first_dead_end_move=analysis.first_dead_end_move,
         best_known=result.best_known,
         over_best_known=result.over_best_known,
         shorter_than_best_known=bool(result.shorter_than_best_known),

@@ -13,7 +13,7 @@ from jumping_pegs.exact.crossings.rows import (
     is_scrambled_long_row,
     relies_on_best_known,
 )
-from jumping_pegs.exact.progress import progress_of
+from jumping_pegs.exact.move_analysis import analyse_moves
 from jumping_pegs.exact.reference import proved_references, reference
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.text.answers import Reader
@@ -82,7 +82,7 @@ def _judge(tasks: list[Puzzle], prove: bool) -> Judge:
         provable = [task for task in untabled if task.cells <= MAX_PROVED_CELLS]
         proved = dict(zip(provable, proved_references(provable), strict=True))
     return partial(
-        progress_of, reference_of=lambda task: proved.get(task) or reference(task, prove)
+        analyse_moves, reference_of=lambda task: proved.get(task) or reference(task, prove)
     )
 
 

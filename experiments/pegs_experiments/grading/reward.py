@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.exact.progress import distances_at_ends
+from jumping_pegs.exact.move_analysis import distances_at_ends
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.text.answers import Reader
 from jumping_pegs.text.replaying import replay_written

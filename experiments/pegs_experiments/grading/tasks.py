@@ -7,7 +7,7 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.exact.formulas import formula
-from jumping_pegs.exact.progress import shared_table
+from jumping_pegs.exact.move_analysis import shared_table
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.text.prompts import PROMPT_VERSION, prompt
 from pegs_experiments.evaluation.start_boards import draw_without_table
@@ -20,7 +20,7 @@ _SPARE_DRAWS = 64
 _OVERDRAW = 8
 """How many boards are drawn for each one wanted, since the split and repeats take some away."""
 
-Task = dict[str, Any]
+TaskRecord = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def chosen_among(puzzle: Puzzle, boards: Sequence[str], choice: Choice) -> list[
     return chosen
 
 
-def task(task_id: str, puzzle: Puzzle, board: str) -> Task:
+def task(task_id: str, puzzle: Puzzle, board: str) -> TaskRecord:
     """The keys that `check --batch` and `answer_reward` read, and the prompt."""
     keys = {key: value for key, value in puzzle.to_dict().items() if key != "start"}
     if "sides" in keys:
@@ -98,7 +98,7 @@ def task(task_id: str, puzzle: Puzzle, board: str) -> Task:
     }
 
 
-def task_with_distance(task_id: str, puzzle: Puzzle, board: str) -> Task:
+def task_with_distance(task_id: str, puzzle: Puzzle, board: str) -> TaskRecord:
     return task(task_id, puzzle, board) | {"distance": _distance(puzzle, board)}
 
 

@@ -15,14 +15,14 @@ from pegs_agents.algorithms import BUILT_IN
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.search import Search
 from pegs_agents.user_code import is_users_error
+from pegs_experiments.evaluation.final_scores import score_agent, usual_boards
 from pegs_experiments.evaluation.lookup import BASELINES
-from pegs_experiments.evaluation.scorecard import score_agent, usual_boards
 from pegs_experiments.evaluation.scoring import score_suite
 from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.paper import PAPER_SIZES
 from pegs_experiments.report.grouping import Experiment, group
-from pegs_experiments.report.sharing import helpers_for
 from pegs_experiments.report.sources import BASELINE, FINISHED, ReportedRun, read_run, read_source
+from pegs_experiments.report.worker_pool import worker_pool
 from pegs_experiments.runs.folder import TRACKED
 from pegs_experiments.runs.own_code import TO_PLAY, users_code
 
@@ -86,14 +86,14 @@ def collect(
     is_long_work = sum(puzzle.cells for puzzle in boards) >= _CELLS_WORTH_SHARING
     processes = min(cores - 1, len(jobs), _MOST_HELPERS) if is_long_work else 0
 
-    with helpers_for(jobs, processes) as helpers:
+    with worker_pool(jobs, processes) as workers:
         for index, run in enumerate(runs):
             note = f"Scoring {index + 1} of {len(runs)}: {run.folder}"
             share_done = index / len(runs)
             activity.report(note, share_done, headline=True)
 
-            if scored := helpers.claim(index):
-                run.card, run.searches = scored
+            if scored := workers.claim(index):
+                run.evaluation, run.searches = scored
             else:
                 _score_or_fail(run, score)
             _keep_results_on(run, boards)
@@ -123,7 +123,7 @@ def _load_and_score(
     run = read_run(path, name, {"weights": weights}) if path else next(read_source(name, {}))
     assert run.agent
     score(run)
-    return run.card, run.searches
+    return run.evaluation, run.searches
 
 
 def _by_size(puzzles: Iterable[Puzzle]) -> list[Puzzle]:
@@ -146,7 +146,7 @@ def _default_boards(runs: list[ReportedRun]) -> list[Puzzle]:
         if run.agent and run.agent.learned:
             boards += usual_boards(run.agent, training_puzzles)
         boards += training_puzzles
-        boards += run.card.results.keys()
+        boards += run.evaluation.results.keys()
     return _by_size(boards or load_puzzles(PAPER_SIZES))
 
 
@@ -155,10 +155,10 @@ def _puzzles_to_scramble(runs: list[ReportedRun], on: Sequence[Puzzle] | None) -
     largest_trained = []
     saved_scrambled: list[Puzzle] = []
     for run in runs:
-        has_scores = run.agent or run.card.results
+        has_scores = run.agent or run.evaluation.results
         if run.config.puzzles and run.status != BASELINE and has_scores:
             largest_trained.append(run.config.largest_puzzle)
-        for puzzle, result in run.card.results.items():
+        for puzzle, result in run.evaluation.results.items():
             if result.scrambled:
                 saved_scrambled.append(puzzle)
 
@@ -190,11 +190,11 @@ def _score(
         largest_trained = _by_size(training_puzzles)[-1:]
         scrambled_on = shared_scrambled + largest_trained
     to_play = list(dict.fromkeys(affordable + training_puzzles))
-    run.card = score_agent(agent, to_play, scrambled_on)
+    run.evaluation = score_agent(agent, to_play, scrambled_on)
 
     if not isinstance(agent, Estimator):
         return
-    to_search = [puzzle for puzzle in boards if puzzle in run.card.results]
+    to_search = [puzzle for puzzle in boards if puzzle in run.evaluation.results]
     if not boards_were_named:
         to_search = [
             puzzle
@@ -208,9 +208,9 @@ def _score(
 
 
 def _keep_results_on(run: ReportedRun, boards: list[Puzzle]) -> None:
-    """Limit the results that the report shows to its own boards. The scorecard keeps them all."""
+    """Limit the results that the report shows to its own boards. The run keeps them all."""
     run.boards = boards
-    all_results = run.card.results
+    all_results = run.evaluation.results
     run.results = {puzzle: all_results[puzzle] for puzzle in boards if puzzle in all_results}
     for search_results in run.searches.values():
         for puzzle in search_results.keys() - set(boards):

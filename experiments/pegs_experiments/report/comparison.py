@@ -148,7 +148,7 @@ def _control_result(search: Search, run: ReportedRun, puzzle: Puzzle) -> Result 
 
 def _absent_cell(method: Method, puzzle: Puzzle) -> Cell:
     """The cell of a method that has no result on this puzzle, which says why."""
-    unreadable = any(puzzle in run.card.unreadable for run in method.experiment.seeds)
+    unreadable = any(puzzle in run.evaluation.unreadable for run in method.experiment.seeds)
     return Cell(UNREADABLE if unreadable else UNSCORED, "none")
 
 

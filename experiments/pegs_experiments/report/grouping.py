@@ -53,7 +53,7 @@ class Experiment:
     @cached_property
     def scored(self) -> list[ReportedRun]:
         """The runs that have results, or that were found unable to read some board."""
-        return [run for run in self.seeds if run.results or run.card.unreadable]
+        return [run for run in self.seeds if run.results or run.evaluation.unreadable]
 
     @property
     def searches(self) -> list[Search]:
@@ -121,7 +121,7 @@ def _are_parts_of_one_run(first: ReportedRun, second: ReportedRun) -> bool:
     if first.config.name != second.config.name or first.config.seed != second.config.seed:
         return False
 
-    if not _all_agree(first.card.results, second.card.results):
+    if not _all_agree(first.evaluation.results, second.evaluation.results):
         return False
     common_searches = first.searches.keys() & second.searches.keys()
     return all(
@@ -159,9 +159,9 @@ def _steps_by_scrambled_board(result: Result) -> dict[bytes, int | None]:
 def _absorb(whole: ReportedRun, part: ReportedRun) -> None:
     """Add the results of `part` to `whole`."""
     whole.folder += f", {part.folder}"
-    for puzzle, result in part.card.results.items():
-        if _replaces(result, whole.card.results.get(puzzle)):
-            whole.card.results[puzzle] = result
+    for puzzle, result in part.evaluation.results.items():
+        if _replaces(result, whole.evaluation.results.get(puzzle)):
+            whole.evaluation.results[puzzle] = result
 
     for search, results in part.searches.items():
         for puzzle, result in results.items():

@@ -10,16 +10,16 @@ import numpy as np
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.rules import Game
 from pegs_agents.agent import Agent
-from pegs_agents.randomness import undisturbed_randomness
-from pegs_experiments.diagnosis.answers import Questioner
+from pegs_agents.randomness import fork_rng
+from pegs_experiments.diagnosis.exact_values import ExactValues, compare_if_possible
+from pegs_experiments.diagnosis.policy_table import PolicyTable
 from pegs_experiments.diagnosis.state_map import (
     MOST_CELLS,
     MOST_STATES,
-    Frame,
+    Snapshot,
     choose_puzzle,
-    frame_of,
+    snapshot_of,
 )
-from pegs_experiments.diagnosis.truth import Truth, compare_if_possible
 from pegs_experiments.evaluation.lookup import open_run
 from pegs_experiments.report.pictures import picture_data
 from pegs_experiments.report.sources import ReportedRun, read_run
@@ -85,16 +85,16 @@ def map_data(run: ReportedRun) -> dict[str, Any]:
     env_options = run.config.training_options()
     if run.agent:
         env_options = dict(run.agent.options_in_training(puzzle)[0])
-    truth = Truth.of(puzzle, env_options)
-    mdp = truth.mdp
+    exact = ExactValues.of(puzzle, env_options)
+    mdp = exact.mdp
 
     # It opens on the weights that the rest of the report plays.
-    played = _frame_of_agent(run.agent, truth) if run.agent else None
-    frames = run.frames
+    played = _frame_of_agent(run.agent, exact) if run.agent else None
+    snapshots = run.snapshots
     if played:
-        others = [frame for frame in frames if frame["steps"] != played.get("steps")]
-        frames = sorted([*others, played], key=lambda frame: frame.get("steps", 0))
-    if not frames or len(frames[0]["actions"]) != len(mdp):
+        others = [snapshot for snapshot in snapshots if snapshot["steps"] != played.get("steps")]
+        snapshots = sorted([*others, played], key=lambda snapshot: snapshot.get("steps", 0))
+    if not snapshots or len(snapshots[0]["actions"]) != len(mdp):
         raise NoMapError("that needs an agent whose action is known to follow from the board alone")
 
     moves = []
@@ -109,61 +109,67 @@ def map_data(run: ReportedRun) -> dict[str, Any]:
         "slip": mdp.slip,
         "step_limit": mdp.step_limit,
         "reward": env_options.get("reward", "cost"),
-        "discount": next((frame["gamma"] for frame in frames if "gamma" in frame), None),
+        "discount": next(
+            (snapshot["gamma"] for snapshot in snapshots if "gamma" in snapshot), None
+        ),
         "start": mdp.start,
         "boards": mdp.boards.tolist(),
         "distances": mdp.distance.tolist(),
         "moves": moves,
-        "opens": next((i for i, frame in enumerate(frames) if frame is played), len(frames) - 1),
-        "frames": _frames_data(frames, truth),
+        "opens": next(
+            (i for i, snapshot in enumerate(snapshots) if snapshot is played), len(snapshots) - 1
+        ),
+        "frames": _snapshots_data(snapshots, exact),
     }
 
 
-def _frame_of_agent(agent: Agent, truth: Truth) -> Frame | None:
-    """A frame of the agent as it is, if that can be had. That of a run names its weights."""
-    if not agent.repeatable:
+def _frame_of_agent(agent: Agent, exact: ExactValues) -> Snapshot | None:
+    """A snapshot of the agent as it is, if that can be had. That of a run names its weights."""
+    if not agent.is_deterministic_markov:
         return None
     try:
-        with undisturbed_randomness():
-            questioner = Questioner(agent, truth.mdp)
-            frame = frame_of(questioner.played_policy(), compare_if_possible(questioner, truth))
+        with fork_rng():
+            policy_table = PolicyTable(agent, exact.mdp)
+            snapshot = snapshot_of(
+                policy_table.played_policy(), compare_if_possible(policy_table, exact)
+            )
     except Exception:  # A user's agent may know only the boards that it has met.
         return None
 
     if agent._checkpoint:
-        frame["weights"], frame["steps"] = agent._checkpoint
-    return frame
+        snapshot["weights"], snapshot["steps"] = agent._checkpoint
+    return snapshot
 
 
-def _frames_data(frames: list[Frame], truth: Truth) -> list[dict[str, Any]]:
+def _snapshots_data(snapshots: list[Snapshot], exact: ExactValues) -> list[dict[str, Any]]:
     all_data = []
-    earlier_truth = np.empty(0)
-    for frame in frames:
+    earlier_exact = np.empty(0)
+    for snapshot in snapshots:
         data = {
-            "steps": frame.get("steps"),
-            "weights": frame.get("weights"),
-            "actions": frame["actions"].tolist(),
-            "marks": _marks(frame["actions"], truth),
+            "steps": snapshot.get("steps"),
+            "weights": snapshot.get("weights"),
+            "actions": snapshot["actions"].tolist(),
+            "marks": _marks(snapshot["actions"], exact),
         }
-        if "estimates" in frame:
-            data["target"] = frame["target"]
-            data["estimates"] = _rounded(frame["estimates"])
-            if not np.array_equal(frame["truth"], earlier_truth):
-                data["truth"] = _rounded(frame["truth"])
-            earlier_truth = frame["truth"]
+        if "estimates" in snapshot:
+            data["target"] = snapshot["target"]
+            data["estimates"] = _rounded(snapshot["estimates"])
+            if not np.array_equal(snapshot["truth"], earlier_exact):
+                data["truth"] = _rounded(snapshot["truth"])
+            earlier_exact = snapshot["truth"]
         all_data.append(data)
     return all_data
 
 
-def _marks(actions: np.ndarray, truth: Truth) -> str:
+def _marks(actions: np.ndarray, exact: ExactValues) -> str:
     """A letter for each state: its action is best, wasteful, looping or a dead end, or `-`."""
-    mdp = truth.mdp
+    mdp = exact.mdp
     states = np.arange(len(mdp))
     next_state = np.where(mdp.terminal, states, mdp.next_state[states, actions])
 
     is_best = mdp.distance[next_state] == mdp.distance - 1
     if mdp.slip:
-        optimal = truth.under("cost").optimal()
+        optimal = exact.under("cost").optimal()
         is_best = optimal.q[states, actions] >= optimal.v - _TIE
 
     final_state = next_state

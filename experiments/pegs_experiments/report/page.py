@@ -12,10 +12,10 @@ from pegs_experiments.report.comparison import Method, TableRow
 from pegs_experiments.report.figures import inline_svg, plot_style
 from pegs_experiments.report.grouping import Experiment, description
 from pegs_experiments.report.maps import NoMapError, map_data
-from pegs_experiments.report.numbers import Rows, readable_summary
 from pegs_experiments.report.own_charts import own_charts
 from pegs_experiments.report.plotting import Chart, figure_of
 from pegs_experiments.report.replays import lacks_scrambled_replay, replays
+from pegs_experiments.report.tables import Rows, readable_summary
 from pegs_experiments.report.templates import template
 
 _METHODS_IN_A_TABLE = 6

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from jumping_pegs.errors import counted
 from jumping_pegs.exact.crossings.judging import best_known_choices
 from jumping_pegs.exact.crossings.rows import is_scrambled_long_row
-from jumping_pegs.exact.progress import first_wasted_move, optimal_choices, shortest_after
+from jumping_pegs.exact.move_analysis import first_wasted_move, optimal_choices, shortest_after
 from jumping_pegs.exact.reference import distances
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
-from pegs_experiments.evaluation.deriving import result_of
+from pegs_experiments.evaluation.metrics import result_of
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.report.grouping import Experiment
@@ -60,8 +60,8 @@ def lacks_scrambled_replay(experiment: Experiment) -> bool:
     """Whether episodes from scrambled boards went wrong, but the moves of none were kept."""
     results = [result for run in experiment.seeds for result in run.results.values()]
     played = [episodes for result in results if (episodes := result.scrambled_outcomes)]
-    has_flaw = any(episodes.smallest_flaw() is not None for episodes in played)
-    return has_flaw and not any(episodes.flawed for episodes in played)
+    has_suboptimal = any(episodes.easiest_suboptimal() is not None for episodes in played)
+    return has_suboptimal and not any(episodes.flawed for episodes in played)
 
 
 def _wasteful_then_small(episode: _Episode) -> tuple[bool, int, int]:

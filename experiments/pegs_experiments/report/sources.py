@@ -9,17 +9,17 @@ from typing import Any
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils.files import printable, user_path
-from jumping_pegs.utils.run_layout import LAST, METRICS, RECORD, SCORES, SWEEP_RECORD, is_run
+from jumping_pegs.utils.run_layout import LAST, METRICS, RUN_JSON, SCORES, SWEEP_JSON, is_run
 from pegs_agents.agent import Agent, training_puzzles
 from pegs_agents.planners.search import Search
 from pegs_agents.user_code import OtherCodeError
 from pegs_experiments.benchmarking.saved import entry_files
-from pegs_experiments.diagnosis.state_map import Film, Frame
+from pegs_experiments.diagnosis.state_map import Snapshot, Snapshots
+from pegs_experiments.evaluation.final_scores import EvaluationResults
 from pegs_experiments.evaluation.lookup import BASELINES, SHIPPED, load_agent, names_code, open_run
 from pegs_experiments.evaluation.outcomes import Shorter
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.saved import holds_outcomes, load_file
-from pegs_experiments.evaluation.scorecard import Scorecard
 from pegs_experiments.runs.config import Config, ForeignConfig, checked, saved_config
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import Row, read_metrics
@@ -55,7 +55,7 @@ class ReportedRun:
         card: all its greedy results and moves, on the report's boards or not.
         copies: other folders that hold the same seed of the same experiment, and are not counted.
         searches: its results with each search.
-        frames: what its agent did on the boards of a small training puzzle, as training went on.
+        snapshots: what its agent did on the boards of a small training puzzle, as training went on.
         first_budget: the budget that it was begun with, if that is known.
         path: the folder that it was read from, if it has one.
         weights: which of them its results are of, `best` or `last`, if it is a run.
@@ -71,10 +71,10 @@ class ReportedRun:
     boards: list[Puzzle] = field(default_factory=list)
     results: dict[Puzzle, Result] = field(default_factory=dict)
     scrambled: dict[str, Any] = field(default_factory=dict)
-    card: Scorecard = field(default_factory=Scorecard)
+    evaluation: EvaluationResults = field(default_factory=EvaluationResults)
     copies: list[str] = field(default_factory=list)
     searches: dict[Search, dict[Puzzle, Result]] = field(default_factory=dict)
-    frames: list[Frame] = field(default_factory=list)
+    snapshots: list[Snapshot] = field(default_factory=list)
     first_budget: dict[str, Any] | None = None
     path: Path | None = None
     weights: str | None = None
@@ -137,13 +137,15 @@ class ReportedRun:
     @property
     def knows_training_boards(self) -> bool:
         """Whether `state` is about its training puzzles, and not about all that it played."""
-        return bool(self.config.puzzles) or any(r.trained_on for r in self.card.results.values())
+        return bool(self.config.puzzles) or any(
+            r.trained_on for r in self.evaluation.results.values()
+        )
 
     def _evaluation_of_unplayed(self) -> Row:
         """If some training puzzles were not played here, training's own row for these weights."""
-        if self.card.results.keys() >= set(self.config.training_puzzles):
+        if self.evaluation.results.keys() >= set(self.config.training_puzzles):
             return {}
-        row = next((row for row in self.curves if row["step"] == self.card.steps), {})
+        row = next((row for row in self.curves if row["step"] == self.evaluation.steps), {})
         prefix = "no_slip/" if self.config.has_slips else ""
         return {tag.removeprefix(prefix): row[tag] for tag in row if tag.startswith(prefix)}
 
@@ -152,7 +154,7 @@ class ReportedRun:
 
         The config of saved outcomes lists no puzzles, but each result says if it was trained on.
         """
-        results = self.card.results
+        results = self.evaluation.results
         in_config = [
             result for puzzle, result in results.items() if puzzle in self.config.training_puzzles
         ]
@@ -223,7 +225,7 @@ def _read_folder(folder: Path, code: dict[str, Any]) -> Iterator[ReportedRun]:
                 yield _read_outcomes(path)
 
     subfolders: set[Path] = set()
-    for file_name in (RECORD, LAST, SWEEP_RECORD):
+    for file_name in (RUN_JSON, LAST, SWEEP_JSON):
         subfolders.update(path.parent for path in folder.glob(f"*/{file_name}"))
     for subfolder in sorted(subfolders - planned.keys()):
         yield from _read_folder(subfolder, code)
@@ -231,7 +233,7 @@ def _read_folder(folder: Path, code: dict[str, Any]) -> Iterator[ReportedRun]:
 
 def _planned_runs(folder: Path) -> dict[Path, Entry]:
     """If the folder is a sweep, the folder and the entry of each run in its record."""
-    if (folder / SWEEP_RECORD).exists():
+    if (folder / SWEEP_JSON).exists():
         with suppress(PegsError):  # If the record is damaged, the runs are found as subfolders.
             return {folder / entry["name"]: entry for entry in read_entries(folder)}
     return {}
@@ -249,7 +251,7 @@ def _read_outcomes(path: Path) -> ReportedRun:
     config = _stand_in_config(SAVED, (saved.name or name) + (", sampled" if is_sampled else ""))
     config = config.model_copy(update={"seed": saved.seed})
     run = ReportedRun(name, config, "finished")
-    run.card.unreadable.update(saved.unreadable)
+    run.evaluation.unreadable.update(saved.unreadable)
     for puzzle, result in saved.played:
         _add_played(run, puzzle, result)
     return run
@@ -259,7 +261,7 @@ def _add_played(run: ReportedRun, puzzle: Puzzle, result: Result) -> None:
     """An episode from a given board counts as a puzzle of its own, which starts there."""
     puzzle = puzzle.starting_from(result.start)
     greedy = result.search.greedy if result.search else result
-    run.card.results[puzzle] = replace(greedy, puzzle=str(puzzle), start=None)
+    run.evaluation.results[puzzle] = replace(greedy, puzzle=str(puzzle), start=None)
     if result.search:
         run.add_searched(puzzle, replace(result, puzzle=str(puzzle), start=None))
 
@@ -275,7 +277,7 @@ def read_run(
     try:
         if sweep_entry:
             run.config = saved_config(sweep_entry["config"])
-            never_began = sweep_entry["status"] != "done" and not (folder / RECORD).exists()
+            never_began = sweep_entry["status"] != "done" and not (folder / RUN_JSON).exists()
             if never_began:
                 run.status = f"failed: {error}" if error else "pending"
                 return run
@@ -287,10 +289,10 @@ def read_run(
             run.curves = read_metrics(folder / METRICS)
 
         run.first_budget = saved_run.first_budget()
-        if not saved_run.unborn:
+        if not saved_run.has_no_checkpoint:
             progress = saved_run.progress()
             run.status = progress.stopped or "unfinished"
-            run.frames = Film(saved_run.diagnostics().get("film")).frames
+            run.snapshots = Snapshots(saved_run.diagnostics().get("film")).snapshots
             stopped_in_first_evaluation = progress.unscored and not progress.steps
             if not stopped_in_first_evaluation:
                 _load_agent_or_scores(run, saved_run, code)
@@ -322,16 +324,16 @@ def _load_agent_or_scores(run: ReportedRun, saved_run: Run, code: dict[str, Any]
 
 def _load_scores(run: ReportedRun, saved_run: Run) -> None:
     """Scores stand for a run only if it has not trained since. Earlier releases kept no step."""
-    card = Scorecard.load(saved_run.folder / SCORES)
+    evaluation = EvaluationResults.load(saved_run.folder / SCORES)
     checkpoint_step = saved_run.progress().steps
     last_step = max([checkpoint_step, *(int(row["step"]) for row in run.curves)])
     is_tracked = saved_run.algorithm_name is None
     if last_step > checkpoint_step:
         run.status = "unfinished"
 
-    scored_at = checkpoint_step if card.steps is None else card.steps
+    scored_at = checkpoint_step if evaluation.steps is None else evaluation.steps
     if scored_at < last_step:
         run.stale_scores = scored_at
-    elif is_tracked or card.steps is not None or run.status in FINISHED:
-        run.card = card
+    elif is_tracked or evaluation.steps is not None or run.status in FINISHED:
+        run.evaluation = evaluation
         run.weights = "last" if is_tracked else "best"

@@ -35,7 +35,7 @@ def outcome(run: ReportedRun, puzzle: Puzzle) -> str:
     result = run.results.get(puzzle)
     if result is not None:
         return outcome_of(result)
-    if puzzle in run.card.unreadable:
+    if puzzle in run.evaluation.unreadable:
         return UNREADABLE
     return UNSCORED
 
@@ -262,7 +262,7 @@ def _why_unplayed(puzzles: list[Puzzle], runs: list[ReportedRun]) -> str:
     unreadable = []
     unscored = []
     for puzzle in puzzles:
-        if any(puzzle in run.card.unreadable for run in runs):
+        if any(puzzle in run.evaluation.unreadable for run in runs):
             unreadable.append(puzzle)
         else:
             unscored.append(puzzle)
@@ -355,7 +355,7 @@ def _shortfall(run: ReportedRun) -> str | None:
     if error:
         return f"{ending} ({error.rstrip('.')})"
 
-    played_training_puzzle = any(result.trained_on for result in run.card.results.values())
+    played_training_puzzle = any(result.trained_on for result in run.evaluation.results.values())
     if run.config.puzzles or played_training_puzzle:
         return run.state
     return None

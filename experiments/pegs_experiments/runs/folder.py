@@ -24,9 +24,9 @@ from jumping_pegs.utils.run_layout import (
     LAST,
     LOCK,
     METRICS,
-    RECORD,
     RUN_FILES,
-    require_not_a_runs,
+    RUN_JSON,
+    require_not_a_run_file,
 )
 from jumping_pegs.utils.writing import PARTIAL
 from pegs_agents.agent import Agent, Weights
@@ -97,12 +97,12 @@ class Run:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        if not (folder / RECORD).is_file():
-            why = f"it has no {RECORD}" if folder.exists() else "there is no such folder"
+        if not (folder / RUN_JSON).is_file():
+            why = f"it has no {RUN_JSON}" if folder.exists() else "there is no such folder"
             raise PegsError(f"{folder} is not a run: {why}")
 
         try:
-            record = json.loads(read_bytes(folder / RECORD, _MAX_RECORD_BYTES))
+            record = json.loads(read_bytes(folder / RUN_JSON, _MAX_RECORD_BYTES))
             self._record = migrated(record, folder)
             self.config = saved_config(self._record["config"])
             self.algorithm_name: str | None = self._record["algorithm"]
@@ -114,7 +114,7 @@ class Run:
         except NewerFormatError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise PegsError(f"{folder / RECORD} is damaged: {error}") from None
+            raise PegsError(f"{folder / RUN_JSON} is damaged: {error}") from None
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r}, algo={self.config.algo!r}, seed={self.config.seed})"
@@ -135,14 +135,14 @@ class Run:
             "first_budget": config.budget,
             "config": config.model_dump(mode="json"),
         }
-        write_json(folder / RECORD, record)
+        write_json(folder / RUN_JSON, record)
         return cls(folder)
 
     def reconfigure(self, config: Config, error: str | None = None) -> None:
         """Record changed settings, and the error that ended training. None clears that error."""
         record = self._record | {"error": error, "config": config.model_dump(mode="json")}
         if record != self._record:
-            write_json(self.folder / RECORD, record)
+            write_json(self.folder / RUN_JSON, record)
         self._record = record
         self.config = config
         self.error = error
@@ -221,7 +221,7 @@ class Run:
         return with_training_settings(agent, config)
 
     @property
-    def unborn(self) -> bool:
+    def has_no_checkpoint(self) -> bool:
         """Whether it stopped before its first checkpoint, so that starting again loses nothing."""
         if (self.folder / LAST).exists():
             return False
@@ -233,7 +233,7 @@ class Run:
 
     def progress(self) -> Progress:
         """The progress at the last checkpoint, or at the very start if there is none yet."""
-        if self.unborn:
+        if self.has_no_checkpoint:
             return Progress()
 
         checkpoint = self.folder / LAST
@@ -294,14 +294,14 @@ def fresh_folder(config: Config) -> Path:
 def remove_run(folder: Path) -> None:
     """Delete the files of a run that has nothing to keep, and leave its folder free for another."""
     shutil.rmtree(folder / EVENTS, ignore_errors=True)
-    for name in (BEST, LAST, METRICS, RECORD):
+    for name in (BEST, LAST, METRICS, RUN_JSON):
         (folder / name).unlink(missing_ok=True)
 
 
 def require_unused(folder: Path) -> None:
     """Refuse to make a run anywhere but in a new or an empty folder."""
-    require_not_a_runs(folder)
-    if (folder / RECORD).exists():
+    require_not_a_run_file(folder)
+    if (folder / RUN_JSON).exists():
         raise PegsError(f"{folder} already holds a run; use --resume, or choose another folder")
     if folder.exists() and not _is_empty_folder(folder):
         raise PegsError(f"{folder} exists and is not an empty folder; choose another")
@@ -345,4 +345,4 @@ def fitting(path: Path) -> Iterator[None]:
             raise
         if isinstance(error, RuntimeError) and _DEVICE_TROUBLE.search(str(error)):
             raise PegsError(f"cannot load {path}: {one_line(error)}") from None
-        raise PegsError(f"{path} is damaged: it does not fit the config in {RECORD}") from None
+        raise PegsError(f"{path} is damaged: it does not fit the config in {RUN_JSON}") from None

@@ -20,7 +20,14 @@ from typing import Any
 from jumping_pegs.errors import PegsError
 from pegs_experiments.runs.folder import locked
 from pegs_experiments.sweep.job import run_job
-from pegs_experiments.sweep.remote import STOP, Files, Mailbox, pack, run_job_elsewhere, unpack
+from pegs_experiments.sweep.remote import (
+    STOP,
+    Files,
+    SchedulerStore,
+    pack,
+    run_job_elsewhere,
+    unpack,
+)
 
 Endings = Iterator[tuple[str, str | None]]
 _CONNECT_SECONDS = 10
@@ -58,7 +65,7 @@ def run_on_cluster(jobs: dict[str, str], out: Path, address: str, stop: threadin
     """
     with _connect(address) as client:
         sweep = _ClusterSweep(client, jobs, out, stop)
-        with _sending_pulses(sweep.mailbox, stop):
+        with _sending_heartbeats(sweep.store, stop):
             for name in jobs:
                 sweep.submit(name)
             yield from sweep.endings()
@@ -73,7 +80,7 @@ class _ClusterSweep:
         self._out = out
         self._stop = stop
         self._sweep_id = f"pegs-{secrets.token_hex(8)}"
-        self.mailbox = Mailbox(client, self._sweep_id)
+        self.store = SchedulerStore(client, self._sweep_id)
 
         # Each of these holds jobs by name.
         self._futures: dict[str, Any] = {}  # Submitted, and their results not yet taken.
@@ -120,7 +127,7 @@ class _ClusterSweep:
                 error += "; each worker needs that code, under the same name"
             if files:
                 self._save(name, files)
-            self.mailbox.set(f"files/{name}", None)
+            self.store.set(f"files/{name}", None)
             yield name, error
 
     def _has_jobs_to_wait_for(self) -> bool:
@@ -129,9 +136,9 @@ class _ClusterSweep:
         return bool(self._running) or not self._stop.is_set()
 
     def _save_new_checkpoints(self) -> None:
-        for name in self._futures.keys() & self.mailbox.news():
+        for name in self._futures.keys() & self.store.news():
             self._running.add(name)
-            files = self.mailbox.get(f"files/{name}")
+            files = self.store.get(f"files/{name}")
             if files:
                 self._save(name, files)
                 self._progressed.add(name)
@@ -143,21 +150,21 @@ class _ClusterSweep:
 
 
 @contextmanager
-def _sending_pulses(mailbox: Mailbox, stop: threading.Event) -> Iterator[None]:
+def _sending_heartbeats(store: SchedulerStore, stop: threading.Event) -> Iterator[None]:
     """Tell the jobs that their caller is still there, or that it wants them to stop."""
     sweep_is_over = threading.Event()
 
-    def send_pulses() -> None:
+    def send_heartbeats() -> None:
         with suppress(Exception):  # If the scheduler has gone, the caller's own calls say so.
             for count in itertools.count(1):
-                pulse = STOP if stop.is_set() else count
-                mailbox.set("pulse", pulse)
+                heartbeat = STOP if stop.is_set() else count
+                store.set("heartbeat", heartbeat)
                 if sweep_is_over.wait(_POLL_SECONDS):
                     break
-            mailbox.clear()
+            store.clear()
 
-    mailbox.set("pulse", 0)
-    thread = threading.Thread(target=send_pulses, daemon=True)
+    store.set("heartbeat", 0)
+    thread = threading.Thread(target=send_heartbeats, daemon=True)
     thread.start()
     try:
         yield

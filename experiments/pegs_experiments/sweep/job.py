@@ -21,7 +21,7 @@ from pathlib import Path
 import psutil
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.utils.run_layout import RECORD
+from jumping_pegs.utils.run_layout import RUN_JSON
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import validate
 from pegs_experiments.runs.own_code import loaded, users_code
@@ -152,9 +152,9 @@ def _main(folder: Path, config_file: Path, parent_pid: int) -> int:
         )
         watcher.start()
 
-        if (folder / RECORD).exists():
+        if (folder / RUN_JSON).exists():
             changes = config.model_dump(include={"algo", *users_code(config), *config.resumable})
-            trained = launch.go_on(folder, changes)
+            trained = launch.resume_run(folder, changes)
         else:
             trained = launch.start(config, folder)
     except Exception as error:

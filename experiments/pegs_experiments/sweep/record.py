@@ -11,7 +11,7 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import MIB, read_text
-from jumping_pegs.utils.run_layout import SWEEP_JOURNAL, SWEEP_RECORD
+from jumping_pegs.utils.run_layout import SWEEP_JOURNAL, SWEEP_JSON
 from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.runs.migrations import FORMAT
 
@@ -26,7 +26,7 @@ def write_entries(folder: Path, entries: list[Entry]) -> None:
     """Write the record as JSON with a line for each run, and delete the journal."""
     lines = ",\n".join(json.dumps(entry) for entry in entries)
     text = f'{{"format": {FORMAT}, "runs": [\n{lines}\n]}}\n'
-    write_bytes(folder / SWEEP_RECORD, text.encode())
+    write_bytes(folder / SWEEP_JSON, text.encode())
     (folder / SWEEP_JOURNAL).unlink(missing_ok=True)
 
 
@@ -39,7 +39,7 @@ def note_ending(folder: Path, entry: Entry) -> None:
 
 def read_entries(folder: Path) -> list[Entry]:
     """The record's entries, brought up to date from the journal."""
-    record = folder / SWEEP_RECORD
+    record = folder / SWEEP_JSON
     entries = {}
     try:
         saved = json.loads(read_text(record, _MOST_BYTES))

@@ -7,28 +7,28 @@ from pathlib import Path
 from typing import Any
 
 from jumping_pegs.errors import PegsError
-from jumping_pegs.utils.run_layout import EVENTS, LAST, LOCK, RECORD, RUN_FILES
+from jumping_pegs.utils.run_layout import EVENTS, LAST, LOCK, RUN_FILES, RUN_JSON
 from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.sweep.job import INTERRUPTED, run_job
 
 Files = dict[str, bytes]
 """The contents of a run's files, by their paths inside its folder."""
 STOP = -1
-"""The pulse of a caller that wants its jobs to stop."""
-_PULSE_SECONDS = 0.5
-"""How often a job reads the pulse."""
+"""The heartbeat of a caller that wants its jobs to stop."""
+_HEARTBEAT_SECONDS = 0.5
+"""How often a job reads the heartbeat."""
 _ORPHAN_SECONDS = 30
-"""If the pulse stays the same for this long, a job takes its caller to have gone."""
+"""If the heartbeat stays the same for this long, a job takes its caller to have gone."""
 _BYTES_A_SECOND = 5 * 2**20
 """A large checkpoint is sent less often, to keep within this."""
 
 
-class Mailbox:
+class SchedulerStore:
     """What a sweep's caller and its jobs leave for each other on the scheduler.
 
     It has two kinds of key:
 
-    - `pulse` is a number that the caller keeps raising to show that it is still there. It is
+    - `heartbeat` is a number that the caller keeps raising to show that it is still there. It is
       `STOP` when the jobs should stop, and absent once the sweep is over.
     - `files/NAME` holds the files of that job's latest checkpoint.
 
@@ -65,19 +65,19 @@ class Mailbox:
         self._client.set_metadata([self._sweep], {})
 
 
-class _Courier:
+class _CheckpointSync:
     """Sends each new checkpoint back, and stops the job when the caller asks or has gone."""
 
-    def __init__(self, mailbox: Mailbox, name: str, folder: Path) -> None:
-        self._mailbox = mailbox
+    def __init__(self, store: SchedulerStore, name: str, folder: Path) -> None:
+        self._store = store
         self._name = name
         self._folder = folder
         self.stop = threading.Event()
         self._sent_version = self._checkpoint_version()
-        self._last_pulse: int | None = None
+        self._last_heartbeat: int | None = None
 
         now = time.monotonic()
-        self._pulse_changed_at = now
+        self._heartbeat_changed_at = now
         self._next_poll_at = now
         self._next_send_at = now
 
@@ -86,15 +86,15 @@ class _Courier:
         now = time.monotonic()
         if now < self._next_poll_at:
             return
-        self._next_poll_at = now + _PULSE_SECONDS
+        self._next_poll_at = now + _HEARTBEAT_SECONDS
 
-        pulse = self._mailbox.get("pulse")
-        if pulse != self._last_pulse:
-            self._last_pulse = pulse
-            self._pulse_changed_at = now
-        is_orphaned = now - self._pulse_changed_at > _ORPHAN_SECONDS
+        heartbeat = self._store.get("heartbeat")
+        if heartbeat != self._last_heartbeat:
+            self._last_heartbeat = heartbeat
+            self._heartbeat_changed_at = now
+        is_orphaned = now - self._heartbeat_changed_at > _ORPHAN_SECONDS
 
-        if _means_stop(pulse) or is_orphaned:
+        if _means_stop(heartbeat) or is_orphaned:
             self.stop.set()
         elif now >= self._next_send_at:
             self._send_checkpoint_if_new()
@@ -106,8 +106,8 @@ class _Courier:
 
         files = pack(self._folder)
         self._sent_version = version
-        self._mailbox.set(f"files/{self._name}", files)
-        self._mailbox.announce(self._name)
+        self._store.set(f"files/{self._name}", files)
+        self._store.announce(self._name)
 
         bytes_sent = sum(len(contents) for contents in files.values())
         self._next_send_at = time.monotonic() + bytes_sent / _BYTES_A_SECOND
@@ -120,8 +120,8 @@ class _Courier:
         return checkpoint.stat().st_mtime_ns
 
 
-def _means_stop(pulse: int | None) -> bool:
-    return pulse is None or pulse == STOP
+def _means_stop(heartbeat: int | None) -> bool:
+    return heartbeat is None or heartbeat == STOP
 
 
 def run_job_elsewhere(
@@ -132,8 +132,9 @@ def run_job_elsewhere(
     Args:
         config: the run's config as JSON.
         files: the files that the run had when the job was submitted.
-        sweep: the name of the sweep's `Mailbox`. Without one, nothing is sent until the job ends.
-        name: the job's name in that mailbox.
+        sweep: the name of the sweep's `SchedulerStore`. Without one, nothing is sent until the job
+            ends.
+        name: the job's name in that store.
 
     Returns:
         What `run_job` returned, and the run's files.
@@ -147,15 +148,15 @@ def run_job_elsewhere(
 
         from distributed import get_client
 
-        mailbox = Mailbox(get_client(), sweep)
-        if _means_stop(mailbox.get("pulse")):
+        store = SchedulerStore(get_client(), sweep)
+        if _means_stop(store.get("heartbeat")):
             return INTERRUPTED, {}
-        mailbox.announce(name)
+        store.announce(name)
 
-        newer_files = mailbox.get(f"files/{name}")
+        newer_files = store.get(f"files/{name}")
         unpack(newer_files or files, folder)
-        courier = _Courier(mailbox, name, folder)
-        error = run_job(config, folder, courier.stop, meanwhile=courier.poll)
+        checkpoint_sync = _CheckpointSync(store, name, folder)
+        error = run_job(config, folder, checkpoint_sync.stop, meanwhile=checkpoint_sync.poll)
         return error, pack(folder)
 
 
@@ -188,7 +189,7 @@ def unpack(files: Files, folder: Path) -> None:
 
 def _writing_order(name: str) -> int:
     """The record goes first and the checkpoint last, so a half-written run never looks finished."""
-    if name == RECORD:
+    if name == RUN_JSON:
         return 0
     if name == LAST:
         return 2

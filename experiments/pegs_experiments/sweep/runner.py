@@ -8,7 +8,7 @@ from pathlib import Path
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.memory import usable_cores
-from jumping_pegs.utils.run_layout import RECORD, SWEEP_RECORD
+from jumping_pegs.utils.run_layout import RUN_JSON, SWEEP_JSON
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Run, locked, require_unused
 from pegs_experiments.runs.own_code import VALUES
@@ -36,7 +36,7 @@ def run_sweep(
     Returns:
         The entry of every run in the plan.
     """
-    if not (out / SWEEP_RECORD).exists():
+    if not (out / SWEEP_JSON).exists():
         require_unused(out)
 
     with stop_requests() as stop, locked(out):
@@ -93,7 +93,7 @@ def _run_jobs(
 
 def _is_finished(folder: Path, config: Config) -> bool:
     """Whether the folder holds a finished run. One trained with other settings is refused."""
-    if not (folder / RECORD).exists():
+    if not (folder / RUN_JSON).exists():
         return False
     try:
         run = Run(folder)

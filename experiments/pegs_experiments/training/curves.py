@@ -11,7 +11,7 @@ from jumping_pegs.puzzle.loading import boards_by_puzzle
 from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent
-from pegs_experiments.diagnosis.state_map import Frame
+from pegs_experiments.diagnosis.state_map import Snapshot
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.scoring import scoring
 from pegs_experiments.evaluation.start_boards import StartBoards
@@ -30,12 +30,12 @@ class CurvePoint:
     """What one evaluation during training found."""
 
     curves: Row
-    showcase: list[Move]
+    example: list[Move]
     """The first moves of the episode on the largest training puzzle."""
     optimal: bool = False
     """Whether every episode that counts towards early stopping is known to have been optimal."""
-    showcase_puzzle: Puzzle | None = None
-    frame: Frame | None = None
+    example_puzzle: Puzzle | None = None
+    snapshot: Snapshot | None = None
     rank: list[float] = field(default_factory=list)
     """Says which weights are the best. Higher is better, as lists compare."""
 
@@ -52,7 +52,7 @@ class TrainingEvaluator:
 
     def __init__(self, config: Config) -> None:
         self._puzzles = config.training_puzzles
-        self.showcase = config.largest_puzzle
+        self.example = config.largest_puzzle
         self._start_kind = start_kind(config)
         self._has_slips = config.has_slips
 
@@ -104,10 +104,10 @@ class TrainingEvaluator:
         curves = {prefix + tag: value for tag, value in played.items()} | examined.curves
         return CurvePoint(
             curves=curves,
-            showcase=by_puzzle[self.showcase].opening,
+            example=by_puzzle[self.example].opening,
             optimal=self._is_optimal(curves),
-            showcase_puzzle=self.showcase,
-            frame=examined.frame,
+            example_puzzle=self.example,
+            snapshot=examined.snapshot,
             rank=self._rank(played, examined.curves),
         )
 

@@ -8,7 +8,7 @@ from typing import Literal
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import boards_by_puzzle
-from pegs_experiments.evaluation.deriving import scrambled_of
+from pegs_experiments.evaluation.metrics import scrambled_of
 from pegs_experiments.evaluation.results import Scrambled
 from pegs_experiments.evaluation.scoring import Planners
 from pegs_experiments.evaluation.start_boards import StartBoards, Wanted, can_sample

@@ -11,9 +11,9 @@ import numpy as np
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.counting import state_count
 from pegs_agents.agent import Agent
-from pegs_experiments.diagnosis.answers import Questioner, why_not_markov
-from pegs_experiments.diagnosis.state_map import Frame, choose_puzzle, frame_of
-from pegs_experiments.diagnosis.truth import Comparison, Truth, compare_if_possible
+from pegs_experiments.diagnosis.exact_values import Comparison, ExactValues, compare_if_possible
+from pegs_experiments.diagnosis.policy_table import PolicyTable, why_not_markov
+from pegs_experiments.diagnosis.state_map import Snapshot, choose_puzzle, snapshot_of
 from pegs_experiments.evaluation.start_boards import StartBoards, Wanted
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.metrics import Row
@@ -26,17 +26,17 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Examined:
-    """What one evaluation found. `frame` is for the report's map."""
+    """What one evaluation found. `snapshot` is for the report's map."""
 
     curves: Row
-    frame: Frame | None = None
+    snapshot: Snapshot | None = None
 
 
 class ExactCurves:
     """Examines agents on every board of a run's largest training puzzle, and of its map's.
 
     Attributes:
-        truths: one for each training puzzle, or none if they have over `exact_states` boards.
+        exact_values: one for each training puzzle, or none if they have over `exact_states` boards.
     """
 
     def __init__(self, config: Config) -> None:
@@ -44,23 +44,23 @@ class ExactCurves:
         self._config = config
         self._has_failed = False
 
-        self.truths: dict[Puzzle, Truth] = {}
+        self.exact_values: dict[Puzzle, ExactValues] = {}
         if _fit_within(puzzles, config.exact_states):
-            self.truths = {puzzle: self._truth(puzzle) for puzzle in puzzles}
+            self.exact_values = {puzzle: self._solve(puzzle) for puzzle in puzzles}
 
-        self._largest = config.largest_puzzle if self.truths else None
+        self._largest = config.largest_puzzle if self.exact_values else None
         self._map_puzzle = choose_puzzle(puzzles) if config.exact_states else None
 
         # Each puzzle costs about as much as a round of training, so only slips warrant them all.
-        self._examined = dict(self.truths) if config.has_slips else {}
+        self._examined = dict(self.exact_values) if config.has_slips else {}
         for puzzle in (self._largest, self._map_puzzle):
             if puzzle:
-                self._examined[puzzle] = self.truths.get(puzzle) or self._truth(puzzle)
+                self._examined[puzzle] = self.exact_values.get(puzzle) or self._solve(puzzle)
 
     def examine(self, agent: Agent, only: Puzzle | None = None) -> Examined:
         """An agent whose action does not follow from the board alone gets no curves."""
         is_markov = all(why_not_markov(agent, puzzle) is None for puzzle in self._examined)
-        if self._has_failed or not (agent.repeatable and is_markov):
+        if self._has_failed or not (agent.is_deterministic_markov and is_markov):
             return Examined({})
 
         try:
@@ -70,48 +70,48 @@ class ExactCurves:
             self._has_failed = True
             return Examined({})
 
-    def frame(self, current_agent: Callable[[], Agent]) -> Frame | None:
-        """The map's frame alone. The agent is made only if there is a map."""
+    def snapshot(self, current_agent: Callable[[], Agent]) -> Snapshot | None:
+        """The map's snapshot alone. The agent is made only if there is a map."""
         puzzle = self._map_puzzle
-        return self.examine(current_agent(), only=puzzle).frame if puzzle else None
+        return self.examine(current_agent(), only=puzzle).snapshot if puzzle else None
 
     def lengths_with_slips(self, agent: Agent, starts: Mapping[Puzzle, Wanted]) -> Row:
         """The `eval/` curves from these starts, as means over their puzzles. It may be empty."""
-        if not self.truths or not self.examine(agent).curves:
+        if not self.exact_values or not self.examine(agent).curves:
             return {}
         rows = []
         for puzzle, wanted in starts.items():
-            truth = self.truths[puzzle].under("cost")
-            states = truth.mdp.index(StartBoards.several(puzzle, wanted).boards)
-            states = states[truth.mdp.distance[states] > 0]
+            values = self.exact_values[puzzle].under("cost")
+            states = values.mdp.index(StartBoards.several(puzzle, wanted).boards)
+            states = states[values.mdp.distance[states] > 0]
             if len(states) > 0:
-                policy = Questioner(agent, truth.mdp).played_policy()
-                rows.append(_expected_lengths(truth, policy, states))
+                policy = PolicyTable(agent, values.mdp).played_policy()
+                rows.append(_expected_lengths(values, policy, states))
         return _means(rows)
 
     def _examine(self, agent: Agent, only: Puzzle | None) -> Examined:
         curves: Row = {}
-        frame = None
+        snapshot = None
         lengths = []
-        for puzzle, truth in self._examined.items():
+        for puzzle, values in self._examined.items():
             if only not in (None, puzzle):
                 continue
-            questioner = Questioner(agent, truth.mdp)
-            policy = questioner.played_policy()
-            if self._config.has_slips and self.truths:
-                lengths.append(_expected_lengths(truth.under("cost"), policy, [truth.mdp.start]))
+            policy_table = PolicyTable(agent, values.mdp)
+            policy = policy_table.played_policy()
+            if self._config.has_slips and self.exact_values:
+                lengths.append(_expected_lengths(values.under("cost"), policy, [values.mdp.start]))
             if puzzle not in (self._largest, self._map_puzzle):
                 continue
 
-            comparison = compare_if_possible(questioner, truth)
+            comparison = compare_if_possible(policy_table, values)
             if puzzle == self._largest:
-                curves = _exact_curves(truth, policy, comparison)
+                curves = _exact_curves(values, policy, comparison)
             if puzzle == self._map_puzzle:
-                frame = frame_of(policy, comparison)
-        return Examined(_means(lengths) | curves, frame)
+                snapshot = snapshot_of(policy, comparison)
+        return Examined(_means(lengths) | curves, snapshot)
 
-    def _truth(self, puzzle: Puzzle) -> Truth:
-        return Truth.of(puzzle, self._config.training_options())
+    def _solve(self, puzzle: Puzzle) -> ExactValues:
+        return ExactValues.of(puzzle, self._config.training_options())
 
 
 def _fit_within(puzzles: Sequence[Puzzle], most_states: int) -> bool:
@@ -123,13 +123,13 @@ def _fit_within(puzzles: Sequence[Puzzle], most_states: int) -> bool:
     return True
 
 
-def _exact_curves(truth: Truth, policy: np.ndarray, comparison: Comparison | None) -> Row:
+def _exact_curves(values: ExactValues, policy: np.ndarray, comparison: Comparison | None) -> Row:
     """Returns are within the step limit, so that the curves are finite from step 0."""
-    mdp = truth.mdp
+    mdp = values.mdp
     limit = mdp.step_limit
     curves = {
         "exact/expected_return": mdp.value_of(policy, horizon=limit)[mdp.start],
-        "exact/optimal_return": truth.best_returns[mdp.start],
+        "exact/optimal_return": values.best_returns[mdp.start],
     }
 
     bias, error = comparison.bias_and_error() if comparison else (None, None)
@@ -139,16 +139,16 @@ def _exact_curves(truth: Truth, policy: np.ndarray, comparison: Comparison | Non
     return {tag: float(value) for tag, value in curves.items()}
 
 
-def _expected_lengths(truth: Truth, policy: np.ndarray, starts: Any) -> Row:
+def _expected_lengths(values: ExactValues, policy: np.ndarray, starts: Any) -> Row:
     """The `eval/` curves of a run with slips, in expectation, from one of these states.
 
     The excess is what the policy's actions are expected to lose against the best ones, within the
     step limit. So `learned_moves` is its expected length if it ends in time, and otherwise a lower
     bound, as it is without slips. A dead end adds the step limit to a length.
     """
-    mdp = truth.mdp
+    mdp = values.mdp
     limit = mdp.step_limit
-    optimal = truth.optimal()
+    optimal = values.optimal()
     best_length = -optimal.v[starts].mean()
     solve_chance = mdp.with_reward("sparse").value_of(policy, horizon=limit)[starts].mean()
     if np.isinf(best_length):  # A slip may lead to boards from which no episode ends.

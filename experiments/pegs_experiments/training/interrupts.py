@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class _CutShort(BaseException):
-    """Leaves a `cutting_short` block. It is no `Exception`, so user code does not catch it."""
+class _Interrupted(BaseException):
+    """Leaves a `interruptible` block. It is no `Exception`, so user code does not catch it."""
 
 
 class StopRequest(threading.Event):
@@ -16,10 +16,10 @@ class StopRequest(threading.Event):
 
     signal_number: int | None = None
     _abortable = False
-    """Whether a `cutting_short` block is running."""
+    """Whether a `interruptible` block is running."""
     _ctrl_c_pressed = False
 
-    def hear(self, number: int, _frame: object) -> None:
+    def handle(self, number: int, _frame: object) -> None:
         """The signal handler."""
         if number == signal.SIGINT:
             if self._ctrl_c_pressed:
@@ -30,11 +30,11 @@ class StopRequest(threading.Event):
         self.set()
         if self._abortable:
             self._abortable = False
-            raise _CutShort
+            raise _Interrupted
 
 
 @contextmanager
-def cutting_short(stop: threading.Event) -> Iterator[None]:
+def interruptible(stop: threading.Event) -> Iterator[None]:
     """A signal leaves this block at once. It is for work that can be dropped and done again.
 
     `stop` may also be a plain event, which no signal reaches. The block then runs to its end.
@@ -46,7 +46,7 @@ def cutting_short(stop: threading.Event) -> Iterator[None]:
             yield
         finally:
             vars(stop)["_abortable"] = False
-    except _CutShort:
+    except _Interrupted:
         pass
 
 
@@ -60,7 +60,7 @@ def stop_requests(raises: bool = False) -> Iterator[StopRequest]:
     earlier_handlers = {}
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
-            earlier_handlers[number] = signal.signal(number, stop.hear)
+            earlier_handlers[number] = signal.signal(number, stop.handle)
 
     try:
         yield stop

@@ -225,7 +225,7 @@ def resume(
         "bonus": bonus,
         "network": network,
     }
-    return go_on(Path(run), named | settings, callback=callback, raises_signals=True)
+    return resume_run(Path(run), named | settings, callback=callback, raises_signals=True)
 
 
 def begin(
@@ -270,7 +270,7 @@ def start(
         return _summary(folder, progress, loop.latest_curves)
 
 
-def go_on(
+def resume_run(
     folder: Path,
     settings: dict[str, Any],
     watcher: Watcher | None = None,
@@ -297,7 +297,7 @@ def go_on(
 
         from pegs_experiments.training.loop import TrainingLoop  # Loads torch.
 
-        loop = TrainingLoop(config, fresh=run.unborn)
+        loop = TrainingLoop(config, fresh=run.has_no_checkpoint)
         with stop_requests(raises_signals) as stop:
             progress = loop.run(run, stop, watcher, callback)
             return _summary(folder, progress, loop.latest_curves)
@@ -319,7 +319,7 @@ def _require_resumable(run: Run, code: dict[str, Any], changes: dict[str, Any]) 
 
 def _require_trained_code(run: Run, config: Config) -> None:
     """Training goes on exactly only with the same code, even where an edit changes no output."""
-    if "network" in users_code(config) and not run.unborn:
+    if "network" in users_code(config) and not run.has_no_checkpoint:
         run.agent_of(config, "last")  # Loading the weights checks the outputs.
     config.require_recorded_hashes("network", "bonus", "bonus" + VALUES)
 

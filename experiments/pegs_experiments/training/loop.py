@@ -17,21 +17,21 @@ from pegs_agents.agent import Agent
 from pegs_agents.algorithm import with_training_settings
 from pegs_agents.algorithms import BUILT_IN
 from pegs_agents.randomness import (
-    OwnRandomness,
+    RunRng,
+    fork_rng,
     generator_states,
     restore_generators,
     seed_generators,
-    undisturbed_randomness,
 )
-from pegs_experiments.diagnosis.state_map import Film
-from pegs_experiments.evaluation.scorecard import boards_to_keep, score_agent
+from pegs_experiments.diagnosis.state_map import Snapshots
+from pegs_experiments.evaluation.final_scores import boards_to_keep, score_agent
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Progress, Run, fitting
 from pegs_experiments.runs.metrics import Callback, Row
 from pegs_experiments.runs.own_code import users_code
 from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
-from pegs_experiments.training.episodes import EpisodeTally
-from pegs_experiments.training.interrupts import cutting_short
+from pegs_experiments.training.episode_statistics import EpisodeStatistics
+from pegs_experiments.training.interrupts import interruptible
 from pegs_experiments.training.recorder import Recorder, recording_failure, tagged
 from pegs_experiments.training.warm_start import load_initial_weights, require_same_observation
 
@@ -46,7 +46,7 @@ class TrainingLoop:
 
     def __init__(self, config: Config, fresh: bool = True) -> None:
         self._config = config
-        self._randomness = OwnRandomness()
+        self._randomness = RunRng()
         with self._turn():
             if users_code(config):
                 seed_generators(config.seed)
@@ -60,12 +60,12 @@ class TrainingLoop:
         self.latest_curves: Row = {}
         self._untold_row: Row | None = None
         self._longest_round = 0
-        self._film = Film()
-        self._tally = None
+        self._snapshots = Snapshots()
+        self._statistics = None
         env = self._learner.training_env()
         if env is not None:
-            self._tally = EpisodeTally(self._evaluator.exact.truths)
-            self._tally.watch(env)
+            self._statistics = EpisodeStatistics(self._evaluator.exact.exact_values)
+            self._statistics.watch(env)
 
     def run(
         self,
@@ -143,11 +143,11 @@ class TrainingLoop:
         run.reconfigure(self._config)
 
     def _restore_diagnostics(self, saved: dict[str, Any], progress: Progress) -> None:
-        self._film = Film(saved.get("film"))
+        self._snapshots = Snapshots(saved.get("film"))
         if "generators" in saved:
             restore_generators(saved["generators"])
-        if self._tally and progress.steps > 0:
-            self._tally.restore(saved.get("episodes"))
+        if self._statistics and progress.steps > 0:
+            self._statistics.restore(saved.get("episodes"))
 
     def _train_until_stopped(self, watcher: Callable[[Progress, Row], None] | None) -> str:
         """Train round by round, with checkpoints between rounds. Returns the reason to stop."""
@@ -212,10 +212,10 @@ class TrainingLoop:
 
     def _add_early_frame(self) -> None:
         """The map should show a small puzzle being learned before the first evaluation."""
-        with undisturbed_randomness():
-            frame = self._evaluator.exact.frame(self._current_agent)
-        if frame:
-            self._film.add(self._progress.steps, frame)
+        with fork_rng():
+            snapshot = self._evaluator.exact.snapshot(self._current_agent)
+        if snapshot:
+            self._snapshots.add(self._progress.steps, snapshot)
 
     def _evaluate_on_schedule(self) -> None:
         """Do the evaluation that is due, and count it towards early stopping."""
@@ -251,16 +251,16 @@ class TrainingLoop:
         Returns False if a signal cut that short.
         """
         config = self._config
-        card = None
-        with cutting_short(self._stop), undisturbed_randomness():
+        evaluation = None
+        with interruptible(self._stop), fork_rng():
             agent = self._run.agent_of(config)
             puzzles = boards_to_keep(agent, config.training_puzzles)
             # A network for any size is slow, so it gets only the puzzle that a report would take.
             scrambled_on = [config.largest_puzzle] if agent._any_size else puzzles
-            card = score_agent(agent, puzzles, scrambled_on)
-        if card:
-            card.save(self._run.folder / SCORES, self._progress.steps)
-        return card is not None
+            evaluation = score_agent(agent, puzzles, scrambled_on)
+        if evaluation:
+            evaluation.save(self._run.folder / SCORES, self._progress.steps)
+        return evaluation is not None
 
     def _seconds_trained(self) -> float:
         """The run's training time until now, that before a resume included."""
@@ -299,7 +299,7 @@ class TrainingLoop:
         progress = self._progress
         confirmation = progress.confirmation
         point = None
-        with undisturbed_randomness(), cutting_short(self._stop):
+        with fork_rng(), interruptible(self._stop):
             agent = self._current_agent()
             if self._awaits_confirmation():
                 optimal, boards = self._evaluator.count_optimal_boards(agent)
@@ -309,11 +309,11 @@ class TrainingLoop:
             return None
 
         progress.confirmation = confirmation
-        episode_curves = self._tally.take_curves() if self._tally else {}
+        episode_curves = self._statistics.take_curves() if self._statistics else {}
         self.latest_curves = self._recorder.log(episode_curves | progress.unlogged, point)
         progress.unlogged = {}
-        if point.frame:
-            self._film.add(progress.steps, point.frame)
+        if point.snapshot:
+            self._snapshots.add(progress.steps, point.snapshot)
 
         self._save_if_best(point)
         self._untold_row = dict(self.latest_curves)
@@ -360,8 +360,8 @@ class TrainingLoop:
         self._recorder.sync()
         learner = self._learner
         diagnostics = {
-            "film": self._film.state(),
-            "episodes": self._tally.state() if self._tally else None,
+            "film": self._snapshots.state(),
+            "episodes": self._statistics.state() if self._statistics else None,
         }
         if users_code(self._config):  # It may draw from them.
             diagnostics["generators"] = generator_states()

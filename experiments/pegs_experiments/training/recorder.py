@@ -33,7 +33,7 @@ class Recorder:
 
     def __init__(self, run: Run, progress: Progress, first_step: int, config: Config) -> None:
         self._progress = progress
-        self._showcase = config.largest_puzzle
+        self._example = config.largest_puzzle
         self._metrics = MetricsFile(run.folder / METRICS, first_step)
         self._events = EventFile(run.folder / EVENTS, first_step, progress.event_files)
         self._events.settings(_settings_to_show(config), first_step)
@@ -86,7 +86,7 @@ class Recorder:
 
         self._drawn_moves = moves
         self._drawn_at = self._progress.seconds
-        picture = solution_sheet(self._showcase, moves, cell=_PICTURE_CELL_PIXELS)
+        picture = solution_sheet(self._example, moves, cell=_PICTURE_CELL_PIXELS)
         self._events.picture("solution", picture, self._progress.steps)
 
     def sync(self) -> None:
@@ -96,9 +96,9 @@ class Recorder:
 
     def _keep_episode(self, score: CurvePoint) -> None:
         """Keep as much of this evaluation's episode as fits in a picture."""
-        self._showcase = score.showcase_puzzle or self._showcase
-        most_moves = min(_MAX_PICTURE_MOVES, _MAX_PICTURE_CELLS // self._showcase.cells)
-        self._latest_moves = score.showcase[:most_moves]
+        self._example = score.example_puzzle or self._example
+        most_moves = min(_MAX_PICTURE_MOVES, _MAX_PICTURE_CELLS // self._example.cells)
+        self._latest_moves = score.example[:most_moves]
 
 
 def _settings_to_show(config: Config) -> dict[str, Any]:

@@ -6,12 +6,12 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.puzzle import Puzzle
+from pegs_agents.adapters import as_agent, puzzles_of_model, require_same_view
 from pegs_agents.agent import Agent, ObservingAgent, training_puzzles
-from pegs_agents.training_history import remember, remembered
+from pegs_agents.training_history import record_training, recorded_training
 from pegs_agents.user_agents import ModelAgent, is_model
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv
-from pegs_agents.wrapping import as_agent, puzzles_of_model, require_same_view
-from pegs_experiments.evaluation.scorecard import Scorecard, boards_to_keep, sample_sizes
+from pegs_experiments.evaluation.final_scores import EvaluationResults, boards_to_keep, sample_sizes
 from pegs_experiments.evaluation.scoring import play_once, score_suite
 from pegs_experiments.evaluation.suite import Suite, require_readable
 
@@ -74,13 +74,13 @@ class TrackedPolicy:
             self._try_held_out(policy)
 
         if isinstance(learner, Agent) or is_model(learner):
-            remember(learner, [*self.puzzles, *models_puzzles])
-        known = dict.fromkeys([*self.other_puzzles, *remembered(learner)])
+            record_training(learner, [*self.puzzles, *models_puzzles])
+        known = dict.fromkeys([*self.other_puzzles, *recorded_training(learner)])
         self.other_puzzles = [puzzle for puzzle in known if puzzle not in self.puzzles]
         self.latest = policy
         return agent
 
-    def final_scores(self, starts: int) -> Scorecard:
+    def final_scores(self, starts: int) -> EvaluationResults:
         """Score the latest policy on its training puzzles and the held-out ones."""
         agent = self._agent(self.latest)
         declared = self._with_training_declared(agent)
@@ -93,14 +93,14 @@ class TrackedPolicy:
         too_large = [puzzle for puzzle in puzzles if self._needs_own_size(puzzle)]
         fitting = [puzzle for puzzle in puzzles if puzzle not in too_large]
 
-        card = Scorecard()
+        evaluation = EvaluationResults()
         suite = Suite.of(declared, fitting, start_counts)
-        card.add(score_suite(agent, suite))
+        evaluation.add(score_suite(agent, suite))
         for puzzle in too_large:
             resized_agent = self._agent_for(self.latest, puzzle, agent)
             suite = Suite.of(declared, [puzzle], start_counts)
-            card.add(score_suite(resized_agent, suite))
-        return card
+            evaluation.add(score_suite(resized_agent, suite))
+        return evaluation
 
     def repeats_its_episode(self) -> bool:
         """Whether the latest policy plays the first training puzzle alike under two seeds."""

@@ -13,17 +13,17 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils.files import user_path
 from jumping_pegs.utils.run_layout import SCORES
-from pegs_agents.randomness import undisturbed_randomness
+from pegs_agents.randomness import fork_rng
 from pegs_agents.user_envs.layout import layout_of
 from pegs_agents.user_envs.sources import EnvSource, GivenEnv, MadeEnv
 from pegs_agents.user_envs.workers import recalling_workers
-from pegs_experiments.diagnosis.state_map import Film
+from pegs_experiments.diagnosis.state_map import Snapshots
+from pegs_experiments.evaluation.final_scores import STARTS
 from pegs_experiments.evaluation.result_list import Results
-from pegs_experiments.evaluation.scorecard import STARTS
 from pegs_experiments.runs.config import EXACT_STATES, Config, ForeignConfig, checked, take_puzzles
 from pegs_experiments.runs.folder import TRACKED, Progress, Run, locked, require_unused
 from pegs_experiments.training.curves import CurvePoint, TrainingEvaluator
-from pegs_experiments.training.episodes import EpisodeTally
+from pegs_experiments.training.episode_statistics import EpisodeStatistics
 from pegs_experiments.training.interrupts import exiting_on_sigterm
 from pegs_experiments.training.tracked_policy import TrackedPolicy
 
@@ -122,8 +122,8 @@ class Tracker:
         self._evaluator = TrainingEvaluator(self._config)
 
         self._progress = Progress()
-        self._film = Film()
-        self._tally = EpisodeTally(self._evaluator.exact.truths)
+        self._snapshots = Snapshots()
+        self._statistics = EpisodeStatistics(self._evaluator.exact.exact_values)
         self._for_benchmark: dict[str, Any] = {"tasks": [], "trained_elsewhere": False}
         """What an exploration track asks. `tasks` has the options of each training env."""
         self._run: Run | None = None
@@ -196,15 +196,15 @@ class Tracker:
 
         point = None
         if policy is not None:
-            with undisturbed_randomness():  # Making the agent may already call the user's code.
+            with fork_rng():  # Making the agent may already call the user's code.
                 point = self._evaluate(policy)
-            if self._tally.totals.steps:
-                row = self._tally.take_curves() | row
+            if self._statistics.totals.steps:
+                row = self._statistics.take_curves() | row
 
         self._progress.steps = step
         self._progress.seconds = seconds
-        if point and point.frame:
-            self._film.add(step, point.frame)
+        if point and point.snapshot:
+            self._snapshots.add(step, point.snapshot)
         return self._recorder.log(row, point)
 
     def _watch_own_env(self) -> None:
@@ -220,8 +220,8 @@ class Tracker:
             if options not in self._for_benchmark["tasks"]:
                 self._for_benchmark["tasks"].append(options)
             if _return_options(options) != _return_options(scored_in):
-                self._tally.totals.forget_truths()
-        self._tally.watch(env)
+                self._statistics.totals.drop_exact_values()
+        self._statistics.watch(env)
 
     def _stand_alone(self) -> None:
         """For `TrackerCallback`: the name is not the user's, and the settings do not say it all."""
@@ -246,7 +246,7 @@ class Tracker:
         if config.model_dump() != self._config.model_dump():  # The policy has met other puzzles.
             self._config = config
             self._evaluator = TrainingEvaluator(config)
-            self._film = Film()  # Another puzzle may make the map now.
+            self._snapshots = Snapshots()  # Another puzzle may make the map now.
             self._run.reconfigure(config)
         return self._evaluator.score(agent)
 
@@ -285,19 +285,19 @@ class Tracker:
         finally:
             self._recorder.draw()
             self._recorder.sync()
-            self._tally.stop_watching()
+            self._statistics.stop_watching()
             diagnostics = {
-                "film": self._film.state(),
-                "episodes": self._tally.state(),
+                "film": self._snapshots.state(),
+                "episodes": self._statistics.state(),
                 **self._for_benchmark,
             }
             self._run.save_last({}, self._progress, learner={}, diagnostics=diagnostics)
 
     def _save_scores(self) -> None:
-        with undisturbed_randomness():
-            card = self._policy.final_scores(self._final_starts)
-            card.save(self.folder / SCORES, self._progress.steps)
-            self.results = Results(card.results.values())
+        with fork_rng():
+            evaluation = self._policy.final_scores(self._final_starts)
+            evaluation.save(self.folder / SCORES, self._progress.steps)
+            self.results = Results(evaluation.results.values())
             self._for_benchmark["repeats"] = self._policy.repeats_its_episode()
 
 

@@ -11,7 +11,7 @@ from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.env.task import Task
 from jumping_pegs.puzzle import Puzzle
-from pegs_experiments.diagnosis.truth import Truth
+from pegs_experiments.diagnosis.exact_values import ExactValues
 
 _MOST_LOOKS_KEPT = 2**14
 _MOST_CELLS_KEPT = 2**22
@@ -36,8 +36,8 @@ class Totals:
         visited: by puzzle, `[state]`: whether it was met.
     """
 
-    def __init__(self, truths: Mapping[Puzzle, Truth]) -> None:
-        self.truths = dict(truths)
+    def __init__(self, exact_values: Mapping[Puzzle, ExactValues]) -> None:
+        self.exact_values = dict(exact_values)
         self.episodes = 0
         self.total_return = 0.0
         self.steps = 0
@@ -46,11 +46,13 @@ class Totals:
         self.all_standard = True
         self.all_default_limits = True
         self.regret = 0.0
-        self.visited = {puzzle: np.zeros(len(truth.mdp), bool) for puzzle, truth in truths.items()}
+        self.visited = {
+            puzzle: np.zeros(len(exact.mdp), bool) for puzzle, exact in exact_values.items()
+        }
 
-    def forget_truths(self) -> None:
+    def drop_exact_values(self) -> None:
         """From now on, there is no regret and there are no visits."""
-        self.truths = {}
+        self.exact_values = {}
         self.visited = {}
 
 
@@ -77,8 +79,8 @@ class Watcher:
         has_other_goals = task.goals not in (None, [task.puzzles[0].goal])
         if has_other_goals:
             totals.all_standard = False
-        if has_other_goals or not totals.truths.keys() >= set(task.puzzles):
-            totals.forget_truths()
+        if has_other_goals or not totals.exact_values.keys() >= set(task.puzzles):
+            totals.drop_exact_values()
 
         # Not looked up yet:
         self._met: list[_Positions] = []
@@ -99,14 +101,14 @@ class Watcher:
         for puzzle, states in self._states(self._met):
             totals.visited[puzzle][states] = True
         for puzzle, states in self._states(self._starts_of_ended):
-            totals.regret += float(totals.truths[puzzle].best_returns[states].sum())
+            totals.regret += float(totals.exact_values[puzzle].best_returns[states].sum())
         self._met = []
         self._starts_of_ended = []
 
     def _join_midway(self) -> None:
         """An episode began unseen. Unless it was at the standard start, its regret is unknown."""
         if self._starts_vary:
-            self._totals.forget_truths()
+            self._totals.drop_exact_values()
 
     def _begin(self, indices: np.ndarray | int, puzzles: Any, boards: np.ndarray) -> None:
         self.start_boards[indices] = boards
@@ -142,22 +144,22 @@ class Watcher:
         if any_solved and totals.first_success is None:
             totals.first_success = totals.steps
 
-        if totals.truths:
+        if totals.exact_values:
             totals.regret -= returns
             self._starts_of_ended.append((positions[0], self.start_boards[indices]))
             self._meet(*positions)
 
     def _states(self, positions: list[_Positions]) -> list[tuple[Puzzle, np.ndarray]]:
         """For each puzzle, the states of its boards among these."""
-        truths = self._totals.truths
-        if not positions or not truths:
+        exact_values = self._totals.exact_values
+        if not positions or not exact_values:
             return []
         all_puzzles, all_boards = map(np.concatenate, zip(*positions, strict=True))
 
         states = []
         for index, puzzle in enumerate(self._puzzles):
             boards = all_boards[all_puzzles == index, : puzzle.cells]
-            states.append((puzzle, truths[puzzle].mdp.unchecked_index(boards)))
+            states.append((puzzle, exact_values[puzzle].mdp.unchecked_index(boards)))
         return states
 
 
@@ -176,7 +178,7 @@ class BatchWatcher(Watcher):
         if len(new) > 0:
             self._begin(new, state.puzzle[new], state.boards[new])
             self._note_limits(state.puzzle[new], self._step_limits[new])
-        if self._totals.truths:
+        if self._totals.exact_values:
             self._meet(state.puzzle.copy(), state.boards.copy())
 
     def after_step(self, result: StepResult, skipped: np.ndarray) -> None:
@@ -215,7 +217,7 @@ class SingleWatcher(Watcher):
             puzzles, boards = self._positions(puzzle, board)
             self._begin(0, puzzle, boards[0])
             self._note_limits(puzzle, limit)
-            if self._totals.truths:
+            if self._totals.exact_values:
                 self._meet(puzzles, boards)
 
     def after_step(self, puzzle: int, board: bytes, steps: int, reward: float, ended: bool) -> None:
@@ -225,7 +227,7 @@ class SingleWatcher(Watcher):
             positions = self._positions(puzzle, board)
             is_solved = board == self._goals[puzzle]
             self._end(np.zeros(1, int), positions, np.array([steps]), np.array([reward]), is_solved)
-        elif self._totals.truths:
+        elif self._totals.exact_values:
             self._meet(*self._positions(puzzle, board))
 
     def _positions(self, puzzle: int, board: bytes) -> _Positions:

@@ -11,7 +11,7 @@ from jumping_pegs.errors import PegsError, one_line
 from pegs_agents.agent import Weights
 from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.tensors import to_tensors, weights_of
-from pegs_agents.randomness import undisturbed_randomness
+from pegs_agents.randomness import fork_rng
 from pegs_agents.user_code import OtherCodeError, require_parameters
 
 ADAM_BETAS = (0.9, 0.99)
@@ -60,7 +60,7 @@ class UsersNetwork(Network):
         self._outputs = outputs
         self._encoder = encoder
         self._device = find_device(settings.device)
-        with undisturbed_randomness(settings.seed + 1 if is_critic else settings.seed):
+        with fork_rng(settings.seed + 1 if is_critic else settings.seed):
             self._build(settings, encoder.shape)
         self._require_savable()
 
@@ -128,7 +128,7 @@ class UsersNetwork(Network):
     def _probe(self, observations: np.ndarray) -> np.ndarray:
         was_training = self.training
         self.eval()
-        with undisturbed_randomness(0):
+        with fork_rng(0):
             outputs = self(torch.tensor(observations, dtype=torch.float32, device=self._device))
         self.train(was_training)
         return outputs.cpu().numpy()

@@ -19,7 +19,7 @@ from pegs_agents.algorithms.value.conv import ConvNetwork
 from pegs_agents.algorithms.value.mlp import ResidualMlp
 from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.algorithms.value.symmetry import Symmetries
-from pegs_agents.randomness import undisturbed_randomness
+from pegs_agents.randomness import fork_rng
 
 MIN_COST = 1
 """The least estimate that is used for a board other than the goal."""
@@ -78,7 +78,7 @@ class ValueAgent(Estimator):
         self.device = find_device(settings.device)
         self.encoder = settings.encoder(puzzles)
 
-        with undisturbed_randomness(settings.seed):
+        with fork_rng(settings.seed):
             self.network = _build_network(settings, self.encoder, is_learning)
         if weights is not None:
             import_weights(self.network, weights)

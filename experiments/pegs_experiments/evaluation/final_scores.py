@@ -28,7 +28,7 @@ _FURTHER_SIZES = ("20-20", "50-50")
 
 
 @dataclass
-class Scorecard:
+class EvaluationResults:
     """One agent's greedy play, by puzzle.
 
     `unreadable` says why the agent could not play each of those puzzles. `steps` is the step of
@@ -52,7 +52,7 @@ class Scorecard:
         write_bytes(path, as_bytes(saved))
 
     @classmethod
-    def load(cls, path: Path) -> "Scorecard":
+    def load(cls, path: Path) -> "EvaluationResults":
         saved = load_file(path)
         return cls(dict(saved.played), dict(saved.unreadable), saved.steps)
 
@@ -65,7 +65,7 @@ def usual_boards(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
     held_out = default_puzzles(agent)
     if plays_any_row(agent, trained_on):
         held_out += rows_like(trained_on, _FURTHER_SIZES)
-    if not agent.repeatable:
+    if not agent.is_deterministic_markov:
         held_out = [puzzle for puzzle in held_out if puzzle.cells <= SLOW_CELLS]
 
     distinct = dict.fromkeys([*trained_on, *held_out])
@@ -96,18 +96,18 @@ def sample_sizes(puzzles: Sequence[Puzzle], starts: int) -> dict[Puzzle, int]:
 
 def score_agent(
     agent: Agent, puzzles: Sequence[Puzzle], scrambled_on: Sequence[Puzzle], starts: int = STARTS
-) -> Scorecard:
+) -> EvaluationResults:
     """Play each puzzle. Those of `scrambled_on` that have references get a sample of starts.
 
     A puzzle that the agent cannot read is noted, and not refused.
     """
-    card = Scorecard(steps=agent._checkpoint[1] if agent._checkpoint else None)
+    evaluation = EvaluationResults(steps=agent._checkpoint[1] if agent._checkpoint else None)
     for puzzle in puzzles:
         reason = agent.why_unreadable(puzzle)
         if reason:
-            card.unreadable[puzzle] = reason
-    readable = [puzzle for puzzle in puzzles if puzzle not in card.unreadable]
+            evaluation.unreadable[puzzle] = reason
+    readable = [puzzle for puzzle in puzzles if puzzle not in evaluation.unreadable]
 
     suite = Suite.of(agent, readable, sample_sizes(scrambled_on, starts))
-    card.add(score_suite(agent, suite))
-    return card
+    evaluation.add(score_suite(agent, suite))
+    return evaluation

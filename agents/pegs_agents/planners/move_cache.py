@@ -4,10 +4,10 @@ from jumping_pegs.puzzle.rules import Game, Move
 from pegs_agents.agent import Agent, ObservingAgent
 
 _MIN_CELLS = 32
-"""Shorter rows are played without a sprinter."""
+"""Shorter rows are played without a move cache."""
 
 
-class Sprinter:
+class MoveCache:
     """Caches the moves of one episode on a row with one hole, and repeats them in a tight loop.
 
     A *view* is the cells within `reach` of the hole. Away from the ends of the row, it decides both
@@ -25,8 +25,8 @@ class Sprinter:
         """The same lists by `source - hole`, so that views with the same move share one."""
 
     @classmethod
-    def of(cls, agent: Agent, game: Game) -> "Sprinter | None":
-        """One for a repeatable window agent on a long row, and otherwise None."""
+    def of(cls, agent: Agent, game: Game) -> "MoveCache | None":
+        """One for a deterministic Markov window agent on a long row, and otherwise None."""
         puzzle = game.puzzle
         is_unbroken_row = puzzle.cells == len(puzzle.start)  # The text has nothing but cells.
         if not is_unbroken_row or puzzle.holes != 1 or puzzle.cells < _MIN_CELLS:
@@ -35,13 +35,13 @@ class Sprinter:
             return None
 
         encoder = agent.encoder_for(puzzle)
-        if not agent.repeatable or not encoder.windowed:
+        if not agent.is_deterministic_markov or not encoder.windowed:
             return None
 
         longest_move = puzzle.max_jump + 1
         return cls(game, reach=max(encoder.radius, longest_move))
 
-    def learn(self, move: Move) -> None:
+    def store(self, move: Move) -> None:
         """Note the move that is about to be made, unless the hole is near an end of the row."""
         codes = self._game.codes
         reach = self._reach
@@ -55,7 +55,7 @@ class Sprinter:
         view = bytes(codes[hole - reach : hole + reach + 1])
         self._moves_by_view[view] = self._moves_by_offset[offset]
 
-    def run(self, taken: list[Move | None], until: int, landmark: bytes) -> bool:
+    def replay(self, taken: list[Move | None], until: int, landmark: bytes) -> bool:
         """Make cached moves, append them to `taken`, and say whether there were any.
 
         It stops at an unknown view, at step `until`, at the goal or at the landmark.

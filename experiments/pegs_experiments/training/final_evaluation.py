@@ -22,7 +22,7 @@ _FRESH_SEED = 1
 
 
 @dataclass(frozen=True)
-class Verdict:
+class FinalEvaluation:
     """Episodes from the kind of starts that a run trained from.
 
     Attributes:
@@ -50,7 +50,7 @@ class Verdict:
         return successes < self.boards
 
 
-def verdict_of(run: Run, config: Config, puzzles: Sequence[Puzzle]) -> Verdict | None:
+def final_evaluation(run: Run, config: Config, puzzles: Sequence[Puzzle]) -> FinalEvaluation | None:
     """Score these training puzzles. `config` is the run's, with its code loaded.
 
     Returns None for a run from the standard start, unless it has been confirmed from every board.
@@ -60,7 +60,9 @@ def verdict_of(run: Run, config: Config, puzzles: Sequence[Puzzle]) -> Verdict |
         assert progress.confirmation
         names = [str(puzzle) for puzzle in config.training_puzzles]
         boards = progress.confirmation["boards"]
-        return Verdict(names, "shuffled", False, boards=boards, solved=boards, optimal=boards)
+        return FinalEvaluation(
+            names, "shuffled", False, boards=boards, solved=boards, optimal=boards
+        )
 
     kind = start_kind(config)
     if kind == "standard":
@@ -80,7 +82,7 @@ def verdict_of(run: Run, config: Config, puzzles: Sequence[Puzzle]) -> Verdict |
     are_proved = all(each.references.proved[each.solvable].all() for each in played)
     optimal = sum(int((each.excess == 0).sum()) for each in played)
     drew_them_all = all(each.sampling == "all" for each in played)
-    return Verdict(
+    return FinalEvaluation(
         puzzles=[str(each.puzzle) for each in played],
         kind=kind,
         is_sample=not (count == "all" or drew_them_all),

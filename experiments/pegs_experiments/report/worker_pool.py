@@ -14,7 +14,7 @@ Job = Callable[[], Any]
 """A picklable function whose result is picklable too."""
 
 
-class Helpers:
+class WorkerPool:
     """Other processes take jobs from the last to the first, while this one works from the first."""
 
     def __init__(self, jobs: Mapping[int, Job]) -> None:
@@ -23,9 +23,9 @@ class Helpers:
         self._lock = threading.Lock()
 
     def claim(self, number: int) -> Any:
-        """Take this job off the queue, or wait for the result of the helper that has it.
+        """Take this job off the queue, or wait for the result of the worker that has it.
 
-        None says to do it here: no helper took it, or the helper failed.
+        None says to do it here: no worker took it, or the worker failed.
         """
         with self._lock:
             if self._waiting and self._waiting[0][0] == number:
@@ -49,28 +49,28 @@ class Helpers:
 
 
 @contextmanager
-def helpers_for(jobs: Mapping[int, Job], processes: int) -> Iterator[Helpers]:
-    """Start helpers on jobs that are numbered in ascending order. They end with the block."""
-    helpers = Helpers(jobs)
+def worker_pool(jobs: Mapping[int, Job], processes: int) -> Iterator[WorkerPool]:
+    """Start workers on jobs that are numbered in ascending order. They end with the block."""
+    workers = WorkerPool(jobs)
     if processes < 1:
-        yield helpers
+        yield workers
         return
 
     others = set(multiprocessing.active_children())
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(processes, mp_context=context, initializer=_begin_helping)
+    pool = ProcessPoolExecutor(processes, mp_context=context, initializer=_init_worker)
     try:
         for _ in range(processes):
-            threading.Thread(target=helpers.feed, args=[pool], daemon=True).start()
-        yield helpers
+            threading.Thread(target=workers.feed, args=[pool], daemon=True).start()
+        yield workers
     finally:
         pool.shutdown(wait=False)
         for process in set(multiprocessing.active_children()) - others:
             process.kill()
 
 
-def _begin_helping() -> None:
-    """In a helper: leave Ctrl-C to the parent, and do not outlive it."""
+def _init_worker() -> None:
+    """In a worker: leave Ctrl-C to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -9,7 +9,7 @@ from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from pegs_agents.agent import Agent
-from pegs_agents.training_history import remembered
+from pegs_agents.training_history import recorded_training
 from pegs_agents.user_agents import CallableAgent, ModelAgent, is_model
 from pegs_agents.user_envs.classes import ForeignEnvError
 from pegs_agents.user_envs.layout import layout_of
@@ -158,7 +158,7 @@ def _declare_training(agent: CallableAgent, source: EnvSource | None, trained_on
         trained_on = getattr(policy, "trained_on", env_puzzles)
 
     agent.trained_on = load_puzzles(trained_on)
-    agent.trained_before = remembered(policy)
+    agent.trained_before = recorded_training(policy)
     if source and source.task:
         agent.family = source.task.family
 

@@ -34,7 +34,7 @@ _SMALL_TABLE_STATES = 4 * 10**6
 
 
 @dataclass(frozen=True)
-class Progress:
+class MoveAnalysis:
     """What is known of some legal moves from a puzzle's start. They are counted from 1.
 
     Attributes:
@@ -50,9 +50,9 @@ class Progress:
     moves_needed: int | None = None
 
 
-def progress_of(
+def analyse_moves(
     puzzle: Puzzle, moves: Sequence[Move], reference_of: ReferenceOf = reference
-) -> Progress:
+) -> MoveAnalysis:
     """Judge legal moves. Nothing is searched while they follow a shortest solution of a row.
 
     `reference_of` is asked about a start for which there is no formula and no table.
@@ -62,23 +62,23 @@ def progress_of(
         known = Reference(by_formula, Basis.FORMULA)
         wasted = first_wasted_move(puzzle, moves)
         if wasted is None:
-            return Progress(known, moves_needed=by_formula - len(moves))
+            return MoveAnalysis(known, moves_needed=by_formula - len(moves))
         if _has_one_length(puzzle):
-            return Progress(known, wasted, first_dead_end_move=wasted)
+            return MoveAnalysis(known, wasted, first_dead_end_move=wasted)
         if replay(puzzle, moves).solved:
-            return Progress(known, wasted, moves_needed=0)
+            return MoveAnalysis(known, wasted, moves_needed=0)
 
     along = _distances_along(puzzle, moves, shared_table(puzzle))
     if along is None:
         if by_formula is None:
             known = reference_of(puzzle)
         needed = 0 if replay(puzzle, moves).solved else None
-        return Progress(known, first_wasted_move(puzzle, moves), moves_needed=needed)
+        return MoveAnalysis(known, first_wasted_move(puzzle, moves), moves_needed=needed)
     if along[0] < 0:
-        return Progress(UNSOLVABLE)
+        return MoveAnalysis(UNSOLVABLE)
 
     is_dead = along < 0
-    return Progress(
+    return MoveAnalysis(
         known=Reference(int(along[0]), Basis.SEARCH),
         first_wasted_move=_first_no_nearer(along),
         first_dead_end_move=_first(is_dead),
@@ -86,10 +86,10 @@ def progress_of(
     )
 
 
-def progress_alone(puzzle: Puzzle, moves: Sequence[Move], prove: bool | None = None) -> Progress:
-    """`progress_of` for a lone answer, for which a long row's table is not worth making."""
+def analyse_alone(puzzle: Puzzle, moves: Sequence[Move], prove: bool | None = None) -> MoveAnalysis:
+    """`analyse_moves` for a lone answer, for which a long row's table is not worth making."""
     if not is_long_row(puzzle):
-        return progress_of(puzzle, moves, partial(reference, prove=prove))
+        return analyse_moves(puzzle, moves, partial(reference, prove=prove))
     by_formula = formula(puzzle)
     wasted = first_wasted_move(puzzle, moves)
     game = replay(puzzle, moves)
@@ -100,7 +100,7 @@ def progress_alone(puzzle: Puzzle, moves: Sequence[Move], prove: bool | None = N
         needed = by_formula - len(moves)
     elif searchable(puzzle):
         needed = reference(puzzle.starting_from(game.board)).optimum
-    return Progress(reference(puzzle, prove), wasted, moves_needed=needed)
+    return MoveAnalysis(reference(puzzle, prove), wasted, moves_needed=needed)
 
 
 def distances_at_ends(puzzle: Puzzle, moves: Sequence[Move]) -> tuple[int, int]:

@@ -12,20 +12,20 @@ from jumping_pegs.puzzle import Puzzle
 from pegs_agents.algorithm import State
 from pegs_agents.user_envs.classes import UNWRAPPED, has_workers, layers_of
 from pegs_agents.user_envs.layout import layout_of
-from pegs_experiments.diagnosis.truth import Truth
+from pegs_experiments.diagnosis.exact_values import ExactValues
 from pegs_experiments.runs.metrics import Row
 from pegs_experiments.training.watchers import BatchWatcher, SingleWatcher, Totals, Watcher
 
 
-class EpisodeTally:
+class EpisodeStatistics:
     """Adds up the episodes of the envs that it watches.
 
     Args:
-        truths: those of the training puzzles. Without them, it has no regret and no visits.
+        exact_values: those of the training puzzles. Without them, it has no regret and no visits.
     """
 
-    def __init__(self, truths: Mapping[Puzzle, Truth]) -> None:
-        self.totals = Totals(truths)
+    def __init__(self, exact_values: Mapping[Puzzle, ExactValues]) -> None:
+        self.totals = Totals(exact_values)
         self._watchers: list[Watcher] = []
         self._has_seen_all = True
 
@@ -63,7 +63,7 @@ class EpisodeTally:
         totals.episodes = 0
         totals.total_return = 0.0
 
-        if totals.truths:
+        if totals.exact_values:
             curves["episodes/regret"] = totals.regret
             curves["episodes/visited"] = float(np.concatenate([*totals.visited.values()]).mean())
         if totals.first_success is not None and self._has_seen_all:
@@ -92,7 +92,7 @@ class EpisodeTally:
         totals = self.totals
         self._has_seen_all = state is not None and "first_success" in state
         if state is None or not state["visited"]:
-            totals.forget_truths()
+            totals.drop_exact_values()
         if state is None:
             return
 
@@ -103,9 +103,9 @@ class EpisodeTally:
         totals.first_success = state.get("first_success")
         totals.all_standard = state.get("all_standard", True)
         totals.all_default_limits = state.get("all_default_limits", True)
-        if totals.truths:
+        if totals.exact_values:
             totals.regret = state["regret"]
-            totals.visited = dict(zip(totals.truths, state["visited"], strict=True))
+            totals.visited = dict(zip(totals.exact_values, state["visited"], strict=True))
             self._watchers[0].start_boards = state["start_boards"]
 
     def _look_up(self) -> None:

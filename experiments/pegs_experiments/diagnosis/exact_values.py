@@ -11,7 +11,7 @@ from jumping_pegs.env.rewards import DEFAULT_REWARD
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.values import Values
-from pegs_experiments.diagnosis.answers import Questioner
+from pegs_experiments.diagnosis.policy_table import PolicyTable
 
 if TYPE_CHECKING:
     from jumping_pegs.exact.mdp.model import MDP, OptimalValues
@@ -19,28 +19,28 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Estimates beside the truth.
+    """Estimates beside the exact values.
 
     Attributes:
         target: what they estimate, such as `Q*`.
         estimates: `[state]` or `[state, action]`.
-        truth: the exact values, in the same shape.
+        exact: the exact values, in the same shape.
         counted: likewise, whether an entry is compared. Those left out are of terminal or
-            unsolvable states, of illegal actions, or infinite in truth.
+            unsolvable states, of illegal actions, or exactly infinite.
         gamma: the discount of both.
     """
 
     target: str
     estimates: np.ndarray
-    truth: np.ndarray
+    exact: np.ndarray
     counted: np.ndarray
     gamma: float
 
     @cached_property
     def _differences(self) -> np.ndarray:
-        """`[state, entry]`: the estimate less the truth, or 0 where that is not counted."""
-        differences = np.zeros(self.truth.shape)
-        np.subtract(self.estimates, self.truth, out=differences, where=self.counted)
+        """`[state, entry]`: the estimate less the exact value, or 0 where that is not counted."""
+        differences = np.zeros(self.exact.shape)
+        np.subtract(self.estimates, self.exact, out=differences, where=self.counted)
         return differences.reshape(len(differences), -1)
 
     def bias_and_error(self, states: slice = slice(None)) -> tuple[float | None, float | None]:
@@ -52,29 +52,29 @@ class Comparison:
         return float(differences.sum() / count), float(np.abs(differences).sum() / count)
 
 
-class Truth:
+class ExactValues:
     """An MDP's optimal values, each solved once however often an agent is compared with them."""
 
     def __init__(self, mdp: "MDP") -> None:
         self.mdp = mdp
         self._solved: dict[tuple[float, int | None, bool], OptimalValues] = {}
-        self._by_reward: dict[str, Truth] = {}
+        self._by_reward: dict[str, ExactValues] = {}
 
     @classmethod
-    def of(cls, puzzle: Puzzle, env_options: Mapping[str, Any]) -> "Truth":
-        """The truth of a puzzle under the slip, the reward and the step limit of an env."""
+    def of(cls, puzzle: Puzzle, env_options: Mapping[str, Any]) -> "ExactValues":
+        """Those of a puzzle under the slip, the reward and the step limit of an env."""
         from jumping_pegs.exact.mdp.model import MDP  # Loads SciPy.
 
         slip = env_options.get("slip", 0.0)
         reward = env_options.get("reward", DEFAULT_REWARD)
         return cls(MDP(puzzle, slip, reward, max_steps=env_options.get("max_steps")))
 
-    def under(self, reward: str) -> "Truth":
-        """The truth of the same states and slips under this reward."""
+    def under(self, reward: str) -> "ExactValues":
+        """Those of the same states and slips under this reward."""
         if reward == self.mdp.reward:
             return self
         if reward not in self._by_reward:
-            self._by_reward[reward] = Truth(self.mdp.with_reward(reward))
+            self._by_reward[reward] = ExactValues(self.mdp.with_reward(reward))
         return self._by_reward[reward]
 
     def optimal(
@@ -97,26 +97,26 @@ class Truth:
         if values.policy is None:
             optimal = self.optimal(values.gamma, masked=values.masked)
             target = "Q*" if are_q_values else "V*"
-            truth = optimal.q if are_q_values else optimal.v
+            exact = optimal.q if are_q_values else optimal.v
         else:
             target = "its policy's own Q" if are_q_values else "its policy's own V"
-            truth = mdp.value_of(values.policy, values.gamma)
+            exact = mdp.value_of(values.policy, values.gamma)
             if are_q_values:
-                truth = mdp.action_values(truth, values.gamma)
+                exact = mdp.action_values(exact, values.gamma)
 
         counted = mdp.distance > 0
         if are_q_values:
             counted = counted[:, None] & mdp.legal
-        counted &= np.isfinite(truth)
+        counted &= np.isfinite(exact)
         if not np.isfinite(values.estimates[counted]).all():
             raise PegsError(f"the agent's values on {mdp.puzzle} are not all finite")
-        return Comparison(target, values.estimates, truth, counted, values.gamma)
+        return Comparison(target, values.estimates, exact, counted, values.gamma)
 
 
-def compare_if_possible(questioner: Questioner, truth: Truth) -> Comparison | None:
+def compare_if_possible(policy_table: PolicyTable, exact: ExactValues) -> Comparison | None:
     """None if the agent has no values that can be compared. `diagnose` says why."""
     try:
-        values = questioner.values()
-        return truth.compare(values) if values else None
+        values = policy_table.values()
+        return exact.compare(values) if values else None
     except PegsError:
         return None

@@ -17,20 +17,20 @@ if TYPE_CHECKING:
     from jumping_pegs.exact.mdp.model import MDP
 
 _CELLS_AT_ONCE = 2**19
-_LEAST_REPEATED_QUESTIONS = 2000
+_MIN_REPEATED_QUERIES = 2000
 """A policy that may be random is asked again this often, or once more on every board."""
 
 
 def why_not_markov(agent: Agent, puzzle: Puzzle) -> str | None:
     """Why the agent's action may depend on more than the board, or None."""
-    if agent.remembers:
+    if agent.is_recurrent:
         return "it remembers earlier steps"
     if agent._has_wrappers(puzzle):
         return "its env has a wrapper, so its action may depend on more than the board"
     return None
 
 
-class Questioner:
+class PolicyTable:
     """Puts every board that is not terminal to an agent. The terminal states get zeros."""
 
     def __init__(self, agent: Agent, mdp: "MDP") -> None:
@@ -48,7 +48,7 @@ class Questioner:
             return self.probabilities()
 
         actions = self._actions(self._states)
-        if not agent.repeatable:
+        if not agent.is_deterministic_markov:
             self._require_repeated(actions)
         policy = np.zeros(self._mdp.legal.shape)
         policy[self._states, actions] = 1
@@ -91,7 +91,7 @@ class Questioner:
         """Refuse an agent that answers differently when it meets the boards in another order."""
         rng = np.random.default_rng(0)
         count = len(self._states)
-        for _ in range(math.ceil(_LEAST_REPEATED_QUESTIONS / count)):
+        for _ in range(math.ceil(_MIN_REPEATED_QUERIES / count)):
             order = rng.permutation(count)
             if not np.array_equal(self._actions(self._states[order]), actions[order]):
                 raise PegsError(
@@ -100,7 +100,7 @@ class Questioner:
                     "act samples them"
                 )
 
-    def _ask(self, question: Callable[..., Any], states: np.ndarray) -> Iterator[Any]:
+    def _ask(self, method: Callable[..., Any], states: np.ndarray) -> Iterator[Any]:
         """The answers of a method `(puzzle, boards, legal)`, for one batch after another."""
         mdp = self._mdp
         agent = self._agent
@@ -109,7 +109,7 @@ class Questioner:
             for first in range(0, len(states), batch_size):
                 activity.report("Asking the agent", first / len(states))
                 batch = states[first : first + batch_size]
-                yield question(mdp.puzzle, mdp.boards[batch], mdp.legal[batch])
+                yield method(mdp.puzzle, mdp.boards[batch], mdp.legal[batch])
 
     def _by_state(self, rows: np.ndarray, name: str, row_shape: tuple[int, ...]) -> np.ndarray:
         expected = (len(self._states), *row_shape)

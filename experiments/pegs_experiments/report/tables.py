@@ -207,7 +207,7 @@ def run_rows(experiments: list[Experiment]) -> Rows:
                 "seconds_to_optimum": first_optimal.get("seconds"),
                 "state": run.state,
                 "weights": run.weights,
-                "scored_at_step": run.card.steps,
+                "scored_at_step": run.evaluation.steps,
             }
             rows.append(row)
     return rows

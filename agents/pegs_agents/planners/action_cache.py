@@ -4,7 +4,7 @@ from collections.abc import Callable
 from operator import itemgetter
 
 from jumping_pegs.puzzle.rules import Game, Move
-from pegs_agents.agent import Agent, Chooser, ObservingAgent
+from pegs_agents.agent import Agent, EpisodePolicy, ObservingAgent
 
 View = tuple[object, ...]
 """A cache key: the legal actions, then two entries for each hole.
@@ -14,7 +14,7 @@ places hold.
 """
 
 
-class WindowMemory:
+class ActionCache:
     """A cache of the actions that one agent has chosen during one evaluation."""
 
     def __init__(self, agent: Agent) -> None:
@@ -22,11 +22,11 @@ class WindowMemory:
         self._tables: dict[bytes, dict[View, int]] = {}
         """A table for each way of matching a puzzle's colours to those of training."""
 
-    def chooser(self, game: Game) -> Chooser:
+    def chooser(self, game: Game) -> EpisodePolicy:
         """The agent's chooser, with a cache if its choice depends on a window alone."""
         agent = self._agent
         ask = agent.chooser(game)
-        if not isinstance(agent, ObservingAgent) or not agent.repeatable:
+        if not isinstance(agent, ObservingAgent) or not agent.is_deterministic_markov:
             return ask
         encoder = agent.encoder_for(game.puzzle)
         has_own_chooser = type(agent).chooser is not Agent.chooser
