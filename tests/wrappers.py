@@ -16,14 +16,6 @@ class Flip(gymnasium.Wrapper):
         return 1 - observation, *others
 
 
-class RecordedFlip(Flip, gymnasium.utils.RecordConstructorArgs):
-    """The same, in a form that a spec can make again."""
-
-    def __init__(self, env):
-        gymnasium.utils.RecordConstructorArgs.__init__(self)
-        Flip.__init__(self, env)
-
-
 class AppendMask(gymnasium.ObservationWrapper):
     def __init__(self, env):
         super().__init__(env)
@@ -42,16 +34,3 @@ class Mirror(gymnasium.Wrapper):
 
     def action_masks(self):
         return self.env.get_wrapper_attr("action_masks")()[::-1]
-
-
-class Switch(gymnasium.ObservationWrapper, gymnasium.utils.RecordConstructorArgs):
-    """Shows `1 - observation` while it is on. A spec can make it again, as it was at first."""
-
-    def __init__(self, env, on=False):
-        gymnasium.utils.RecordConstructorArgs.__init__(self, on=on)
-        gymnasium.ObservationWrapper.__init__(self, env)
-        self.on = on
-        self.task = lambda: "a name that our env has too"
-
-    def observation(self, observation):
-        return 1 - observation if self.on else observation

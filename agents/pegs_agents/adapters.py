@@ -12,8 +12,8 @@ from pegs_agents.agent import Agent
 from pegs_agents.training_history import recorded_training
 from pegs_agents.user_agents import CallableAgent, ModelAgent, is_model
 from pegs_agents.user_envs.classes import ForeignEnvError
-from pegs_agents.user_envs.layout import layout_of
-from pegs_agents.user_envs.sources import EnvSource, source_of
+from pegs_agents.user_envs.description import describe
+from pegs_agents.user_envs.factory import EnvFactory, env_factory
 
 
 def as_agent(
@@ -36,7 +36,7 @@ def as_agent(
             an action is legal; a Stable-Baselines3 model; an `Agent`, which is returned itself;
             or a class that makes one of these when called without arguments.
         env: the environment that the policy was trained on, or a function `puzzle -> env`; by
-            default a model's own. The policy plays in a private copy, wrappers and all.
+            default a model's own. The policy plays in a copy, wrappers and all.
         observation: without an env, what the policy is shown: `board` (the default), `window` or
             `planes`. With an env, it may only repeat the env's own.
         radius: how far the window reaches, by default 3. Without an env, it needs `observation`.
@@ -66,7 +66,7 @@ def as_agent(
         raise PegsError("deterministic is for a Stable-Baselines3 model; leave it out")
     if isinstance(policy, Agent):
         _require_left_out(env=env, trained_on=trained_on, batched=batched or None)
-        require_same_view(_encoder_of(policy), observation, radius, "that agent")
+        require_same_observation(_encoder_of(policy), observation, radius, "that agent")
         if isinstance(policy, ModelAgent):
             policy.follow_model()
         return policy
@@ -74,11 +74,11 @@ def as_agent(
     _require_function_or_model(policy)
     if env is None and is_model(policy):
         env = getattr(policy, "env", None)
-    source = None if env is None else source_of(env)
+    factory = None if env is None else env_factory(env)
 
-    if source:
-        encoder = source.task.encoder if source.task else None
-        require_same_view(encoder, observation, radius, "the env")
+    if factory:
+        encoder = factory.task.encoder if factory.task else None
+        require_same_observation(encoder, observation, radius, "the env")
     elif radius is not None and observation is None:
         raise PegsError("radius is the reach of a window; give the observation too")
     if radius is None:
@@ -86,10 +86,10 @@ def as_agent(
 
     agent: CallableAgent
     if is_model(policy):  # Its `predict` always takes a batch.
-        agent = ModelAgent(policy, observation, radius, source, samples=not deterministic)
+        agent = ModelAgent(policy, observation, radius, factory, samples=not deterministic)
     else:
-        agent = CallableAgent(policy, observation or "board", radius, source, batched)
-    _declare_training(agent, source, trained_on)
+        agent = CallableAgent(policy, observation or "board", radius, factory, batched)
+    _declare_training(agent, factory, trained_on)
     return agent
 
 
@@ -105,12 +105,12 @@ def puzzles_of_model(policy: Any) -> list[Puzzle]:
         return []
 
     try:
-        return layout_of(env).puzzles
+        return describe(env).puzzles
     except ForeignEnvError:
         return []
 
 
-def require_same_view(
+def require_same_observation(
     encoder: Encoder | None, observation: str | None, radius: int | None, owner: str
 ) -> None:
     """Refuse an `observation` or a `radius` that is given and is not the encoder's.
@@ -121,15 +121,18 @@ def require_same_view(
     in_effect = {"observation": encoder.kind, "radius": encoder.radius} if encoder else {}
     for name, value in given.items():
         if value is not None and value != in_effect.get(name):
-            raise PegsError(f"{owner} has its own view, so leave out {name}={quoted(value)}")
+            raise PegsError(f"{owner} has its own observation, so leave out {name}={quoted(value)}")
 
 
 def _encoder_of(agent: Agent) -> Encoder | None:
     """An encoder that tells the agent's kind of observation and its radius, if it has one."""
-    if agent._encoding is None and isinstance(agent, CallableAgent) and not agent._source:
+    if isinstance(agent, CallableAgent) and not agent.env_factory:
         # It has an encoder for each puzzle. They are all of one kind, so any puzzle's will do.
         return agent.encoder_for(Puzzle("1-1"))
-    return agent._encoding
+    encoder = getattr(agent, "encoder", None)
+    if encoder is not None and not isinstance(encoder, Encoder):
+        raise PegsError("an Agent's encoder must be an Encoder; give your attribute another name")
+    return encoder
 
 
 def _require_left_out(**arguments: Any) -> None:
@@ -149,18 +152,19 @@ def _require_function_or_model(policy: Any) -> None:
     )
 
 
-def _declare_training(agent: CallableAgent, source: EnvSource | None, trained_on: Any) -> None:
+def _declare_training(agent: CallableAgent, factory: EnvFactory | None, trained_on: Any) -> None:
     """Tell the agent which puzzles its policy was trained on, and their family."""
     policy = agent.policy
-    source_puzzles = source.puzzles if source else []
-    env_puzzles = list(dict.fromkeys([*source_puzzles, *puzzles_of_model(policy)]))
-    if trained_on is None:
-        trained_on = getattr(policy, "trained_on", env_puzzles)
+    if trained_on is None and hasattr(policy, "trained_on"):
+        trained_on = policy.trained_on
+    elif trained_on is None:
+        given_puzzles = factory.puzzles if factory else []
+        trained_on = list(dict.fromkeys([*given_puzzles, *puzzles_of_model(policy)]))
 
     agent.trained_on = load_puzzles(trained_on)
     agent.trained_before = recorded_training(policy)
-    if source and source.task:
-        agent.family = source.task.family
+    if factory and factory.task:
+        agent.family = factory.task.family
 
 
 def _takes_arguments(function: Any, count: int) -> bool:

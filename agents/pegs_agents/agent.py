@@ -56,23 +56,16 @@ class Agent(ABC):
     Subclass it and define `scores`. A coded board is an array of uint8 with an entry for each
     cell: 0 for a hole, and the colours numbered from 1. `Puzzle.batch` makes such boards from text.
 
-    Four flags tell an evaluation how to play the agent. A subclass sets only the first, and
-    defines `reset` if it has memory. The other three are derived.
+    How an agent is evaluated follows from two things that a subclass says:
 
-    - `deterministic` (set it; True by default): the agent draws no random numbers. Set it to
-      False if it does. It takes effect through `is_deterministic_markov`.
-    - `stateful` (derived; True if the subclass defines `reset`): the agent *may* remember earlier
-      steps of an episode. Its episodes are played one at a time, with `reset` called before each.
-      Those of other agents are played side by side, in batches.
-    - `is_recurrent` (derived; the same as `stateful` in a subclass): the agent is *known* to
-      remember earlier steps. The two differ only for a function wrapped by `as_agent`, which is
-      `stateful` unless it is batched, but `is_recurrent` only if it has a `reset`. It changes
-      nothing in an evaluation; `pegs prove` refuses such an agent.
-    - `is_deterministic_markov` (derived; `deterministic` and not `stateful`): one board always gets
-      the same action. An episode that returns to a board then fails as a loop, episodes that meet
-      on a board share the rest of their play, and a window agent's actions are cached. Any other
-      agent is asked at every step, and may revisit boards until the step limit or, in an episode
-      played alone, until it has repeated one cycle for 1,000 steps.
+    - It sets `deterministic = False` if it draws random numbers.
+    - It defines `reset` if it has memory. It is then `stateful`: its episodes are played one at a
+      time, with `reset` called before each. Those of other agents are played in batches.
+
+    With neither, it `is_deterministic_markov`: one board always gets the same action. An episode
+    that returns to a board then fails as a loop, and the agent's actions may be cached. Any other
+    agent is asked at every step, and may revisit boards until the step limit, or until it has
+    repeated one cycle for 1,000 steps.
 
     Attributes:
         deterministic: Whether it draws no random numbers. See above.
@@ -102,8 +95,8 @@ class Agent(ABC):
         >>> legal = np.array([[False, True, True, False]])
         >>> agent.act(puzzle, puzzle.batch("W_B"), legal)
         array([2])
-        >>> agent.deterministic, agent.stateful, agent.remembers, agent.repeatable
-        (True, False, False, True)
+        >>> agent.deterministic, agent.stateful, agent.is_recurrent
+        (True, False, False)
     """
 
     deterministic = True
@@ -123,7 +116,8 @@ class Agent(ABC):
 
     def __repr__(self) -> str:
         names = self._training_names() or "nothing known"
-        sees = f", sees {self._encoding.kind}" if self._encoding else ""
+        encoder = getattr(self, "encoder", None)
+        sees = f", sees {encoder.kind}" if isinstance(encoder, Encoder) else ""
         return f"<{type(self).__name__} trained on {names}{sees}>"
 
     @cached_property
@@ -136,7 +130,7 @@ class Agent(ABC):
 
     @property
     def is_recurrent(self) -> bool:
-        """Whether it is known to remember earlier steps, which `stateful` only allows for."""
+        """Whether it is known to have memory. A user's function is `stateful` just in case."""
         return self.stateful
 
     @property
@@ -212,8 +206,8 @@ class Agent(ABC):
         """Whether this puzzle must be played in the user's env itself."""
         return False
 
-    def _guarded(self, puzzle: Puzzle) -> AbstractContextManager[None]:
-        """A context for asking it about this puzzle, which protects the user's objects."""
+    def _guarded(self) -> AbstractContextManager[None]:
+        """A context for playing it, which protects the user's objects."""
         return nullcontext()
 
     def _plans_whole_episodes(self, puzzle: Puzzle) -> bool:
@@ -267,7 +261,7 @@ class Agent(ABC):
         Raises:
             PegsError: If the agent has no `encoder`, or cannot read these observations.
         """
-        if self._encoding is None:
+        if getattr(self, "encoder", None) is None:
             raise PegsError("this agent reads boards and not observations; call its act method")
 
         observation = np.asarray(observation, np.float32)
@@ -313,7 +307,7 @@ class Agent(ABC):
         if self._any_size:
             return _why_of_another_kind(self.trained_on[0], puzzle)
 
-        encoder = self._encoding
+        encoder = getattr(self, "encoder", None)
         if encoder and (encoder.windowed or encoder.shows_goal):
             return encoder.why_unreadable(puzzle)
 
@@ -335,15 +329,6 @@ class Agent(ABC):
         """Play every puzzle of the training puzzles' kind, in observations that grow to fit."""
         self._any_size = True
         self.default_cells = _ANY_SIZE_CELLS
-
-    @property
-    def _encoding(self) -> Encoder | None:
-        """`encoder`, if it is an `Encoder`.
-
-        A subclass need not have one, and may use that name for a part of its network.
-        """
-        encoder = getattr(self, "encoder", None)
-        return encoder if isinstance(encoder, Encoder) else None
 
     def _all_training_puzzles(self) -> list[Puzzle]:
         return [*training_puzzles(self), *load_puzzles(self.trained_before)]

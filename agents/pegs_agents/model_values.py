@@ -5,25 +5,28 @@ from typing import Any
 import numpy as np
 import torch
 
-from pegs_agents.user_envs.layout import Layout
+from pegs_agents.user_envs.description import EnvDescription
 from pegs_agents.values import NoValuesError, Values
 
 
 def values_of_model(
-    model: Any, layout: Layout | None, observations: np.ndarray, masks: np.ndarray | None
+    model: Any,
+    description: EnvDescription | None,
+    observations: np.ndarray,
+    masks: np.ndarray | None,
 ) -> Values | None:
     """A DQN's Q-values, or an actor-critic's values and policy. Any other model gives None.
 
-    `layout` is that of its training env. `masks` is None for a model that takes none.
+    `description` is that of its training env. `masks` is None for a model that takes none.
     """
     policy = getattr(model, "policy", None)
     has_q_values = hasattr(policy, "q_net")
     has_critic = hasattr(policy, "predict_values")
     if policy is None or not (has_q_values or has_critic):
         return None
-    if layout is None:
+    if description is None:
         raise NoValuesError("the units of its values are unknown; give its training env as env=")
-    if not layout.reward_scale:
+    if not description.reward_scale:
         raise NoValuesError("its env changes the rewards, so its values are in other units")
 
     policy.set_training_mode(False)
@@ -31,12 +34,14 @@ def values_of_model(
     with torch.no_grad():
         if has_q_values:
             q_values = _array(policy.q_net(inputs))
-            return Values(q_values / layout.reward_scale, model.gamma, masked=masks is not None)
+            return Values(
+                q_values / description.reward_scale, model.gamma, masked=masks is not None
+            )
 
         options = {} if masks is None else {"action_masks": masks}
         probabilities = _array(policy.get_distribution(inputs, **options).distribution.probs)
         state_values = _array(policy.predict_values(inputs)).ravel()
-    return Values(state_values / layout.reward_scale, model.gamma, probabilities)
+    return Values(state_values / description.reward_scale, model.gamma, probabilities)
 
 
 def _array(tensor: torch.Tensor) -> np.ndarray:

@@ -14,13 +14,13 @@ from jumping_pegs.env.observations import MAX_RADIUS, Encoder
 from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import ObservingAgent
-from pegs_agents.user_envs.classes import VALUE_KEEPING_CLASSES
-from pegs_agents.user_envs.private import Seat
-from pegs_agents.user_envs.sources import EnvSource, GivenEnv
-from pegs_agents.user_envs.stepping import stacked
+from pegs_agents.user_envs.classes import VALUE_KEEPING_CLASSES, is_a
+from pegs_agents.user_envs.eval_env import EvalEnv
+from pegs_agents.user_envs.factory import CopyFactory, EnvFactory
+from pegs_agents.user_envs.vector_api import stacked
 from pegs_agents.values import Values
 
-SLOW_CELLS = 201
+SLOW_AGENT_CELLS = 201
 """The cells of the longest default row (100-100) for an agent that is slow at every move."""
 
 
@@ -32,14 +32,14 @@ def is_model(policy: Any) -> bool:
 class CallableAgent(ObservingAgent):
     """A function of an observation and a mask. It may be random or, unless batched, keep state.
 
-    `view` is the source of its env. Behind wrappers that matter, the function plays in a private
-    copy of the env. Otherwise no env is run, and the env's encoder makes the observations. With
-    no `view`, `observation` and `radius` say which encoder does.
+    If its env has wrappers that matter, the function plays in a copy of the env. Otherwise no env
+    is run, and the env's encoder makes the observations. Without an env, `observation` and `radius`
+    say which encoder does.
     """
 
     deterministic = False
     score_name = None
-    _masks_as_sb3_asks = False
+    _masks_as_in_sb3 = False
     """Whether the mask always comes from the env's `action_masks()`, as in SB3's training."""
 
     def __init__(
@@ -47,7 +47,7 @@ class CallableAgent(ObservingAgent):
         policy: Any,
         observation: str,
         radius: int,
-        view: EnvSource | None = None,
+        env_factory: EnvFactory | None = None,
         batched: bool = False,
     ) -> None:
         self.policy = policy
@@ -56,33 +56,27 @@ class CallableAgent(ObservingAgent):
         self._observation = observation
         self._radius = radius
         self._encoders: dict[Puzzle, Encoder] = {}
-        self._source = view
+        self.env_factory = env_factory
 
-        if view:
-            self._play_in(view)
+        if env_factory:
+            self._play_in(env_factory)
         else:
             self.encoder_for(Puzzle("1-1"))  # Refuses a wrong observation at once.
 
-    @property
-    def env_source(self) -> EnvSource:
-        """The source of its env. There may be none, unless `_has_wrappers` is true."""
-        assert self._source
-        return self._source
-
     def _has_wrappers(self, puzzle: Puzzle) -> bool:
         """Whether this puzzle must be played in the env itself."""
-        return self._source is not None and not self._source.layout(puzzle).plain
+        return self.env_factory is not None and not self.env_factory.description(puzzle).plain
 
     def options_in_training(self, puzzle: Puzzle) -> list[Mapping[str, Any]]:
         """The arguments of each of its envs that can play this puzzle."""
-        if self._source is None:
+        if self.env_factory is None:
             return [self.training_options]
-        layout = self._source.layout(puzzle)
-        indices = layout.able_to_play(puzzle) or [0]
-        return [layout.tasks[index].options_for(puzzle) for index in indices]
+        description = self.env_factory.description(puzzle)
+        indices = description.indices_for(puzzle) or [0]
+        return [description.tasks[index].options_for(puzzle) for index in indices]
 
     def has_trained_on(self, puzzle: Puzzle) -> bool:
-        task = self._source.task if self._source else None
+        task = self.env_factory.task if self.env_factory else None
         if task and task.has_episodes_towards(puzzle):
             return True
         return super().has_trained_on(puzzle)
@@ -93,7 +87,7 @@ class CallableAgent(ObservingAgent):
         return self._encoders[puzzle]
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
-        return self._source.why_unreadable(puzzle) if self._source else None
+        return self.env_factory.why_unreadable(puzzle) if self.env_factory else None
 
     @property
     def is_recurrent(self) -> bool:
@@ -104,20 +98,21 @@ class CallableAgent(ObservingAgent):
             self.policy.reset()
 
     @contextmanager
-    def _guarded(self, puzzle: Puzzle) -> Iterator[None]:
+    def _guarded(self) -> Iterator[None]:
         """While the policy plays, keep it from the user's env, and put back what it disturbs."""
         with ExitStack() as stack:
             if is_model(self.policy):
                 stack.enter_context(preserving_train_mode(self.policy))
-            if self._source:
-                stack.enter_context(self._source.guarded(puzzle))
+            if self.env_factory:
+                stack.enter_context(self.env_factory.guarded())
             yield
 
-    def choose_in_env(self, seats: Sequence[Seat]) -> list[Any]:
-        """The policy's action for each episode in a private env."""
-        observations = [seat.observation for seat in seats]
-        masks = [seat.mask(self._masks_as_sb3_asks) for seat in seats]
-        space = seats[0].env.stepper.action_space
+    def act_in_envs(self, sub_envs: Sequence[tuple[EvalEnv, int]]) -> list[Any]:
+        """The policy's action in each sub-env, which is given as an env and an index."""
+        observations = [env.api.observation(index) for env, index in sub_envs]
+        masks = [env.mask(index, self._masks_as_in_sb3) for env, index in sub_envs]
+        first_env, _ = sub_envs[0]
+        space = first_env.api.action_space
         if self._batched:
             batch = stacked(observations)
             return list(self._ask_batch(batch, np.array(masks), space))
@@ -143,19 +138,19 @@ class CallableAgent(ObservingAgent):
         return _one_hot(actions, legal.shape[1])
 
     def _find_encoder(self, puzzle: Puzzle) -> Encoder:
-        if self._source:
-            return self._source.layout(puzzle).task_for(puzzle).encoder
+        if self.env_factory:
+            return self.env_factory.description(puzzle).task_for(puzzle).encoder
         return Encoder(puzzle, self._observation, self._radius)
 
-    def _play_in(self, source: EnvSource) -> None:
-        self._source = source
+    def _play_in(self, env_factory: EnvFactory) -> None:
+        self.env_factory = env_factory
         self._encoders.clear()
-        if source.task:
-            self.encoder = source.task.encoder
+        if env_factory.task:
+            self.encoder = env_factory.task.encoder
 
-        made_by_function = not source.task
-        if made_by_function or self._has_wrappers(source.puzzles[0]):
-            self.default_cells = SLOW_CELLS
+        is_made_by_function = env_factory.task is None
+        if is_made_by_function or self._has_wrappers(env_factory.puzzles[0]):
+            self.default_cells = SLOW_AGENT_CELLS
 
     def _ask(self, observations: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """The policy's actions for a batch of our own observations."""
@@ -188,39 +183,44 @@ class CallableAgent(ObservingAgent):
 
     def _first_actions(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
         """The first action that reaches the unwrapped env, in an episode begun on each board."""
-        open_env = self.env_source.opener()
-        env = open_env(puzzle, 1)
+        assert self.env_factory
+        make_env = self.env_factory.snapshot()
+        env = EvalEnv(make_env(puzzle), puzzle, max_episodes=1)
+        (index,) = env.indices
         actions = []
-        with self._guarded(puzzle):
+        with self._guarded():
             for board in boards:
-                (seat,) = env.begin([board.tobytes()], [puzzle.step_limit], seed=0)
-                (action,) = self.choose_in_env([seat])
-                env.step({seat: action})
-                if len(seat.witness.actions) != 1:
+                env.reset([board.tobytes()], [puzzle.step_limit], seed=0)
+                (action,) = self.act_in_envs([(env, index)])
+                env.step({index: action})
+                recorded = env.recorders[index].actions
+                if len(recorded) != 1:
                     raise PegsError("a step of this agent's env is not one move; use evaluate")
-                actions += seat.witness.actions
+                actions += recorded
         return np.array(actions)
 
 
 class ModelAgent(CallableAgent):
     """A masked, unmasked or recurrent model, asked through `predict`."""
 
-    _masks_as_sb3_asks = True
+    _masks_as_in_sb3 = True
 
     def __init__(
         self,
         model: Any,
         observation: str | None,
         radius: int,
-        view: EnvSource | None,
+        env_factory: EnvFactory | None,
         samples: bool = False,
     ) -> None:
-        super().__init__(model, observation or "board", radius, view, batched=True)
-        self._view_is_assumed = view is None and observation is None
+        super().__init__(model, observation or "board", radius, env_factory, batched=True)
+        self._observation_is_assumed = env_factory is None and observation is None
         self._masked = "action_masks" in inspect.signature(model.predict).parameters
         self._state = None
         model_env = getattr(model, "env", None)
-        self._in_models_env = isinstance(self._source, GivenEnv) and self._source.env is model_env
+        self._in_models_env = (
+            isinstance(self.env_factory, CopyFactory) and self.env_factory.env is model_env
+        )
 
         # A recurrent model shows itself by returning a hidden state.
         with preserving_train_mode(model):
@@ -240,22 +240,23 @@ class ModelAgent(CallableAgent):
     def follow_model(self) -> None:
         """If it plays in the model's env, and `set_env` has replaced that, move to the new one."""
         env = getattr(self.policy, "env", None)
-        source = self._source
-        if not self._in_models_env or not isinstance(source, GivenEnv):
+        factory = self.env_factory
+        if not self._in_models_env or not isinstance(factory, CopyFactory):
             return
-        if env in (None, source.env):
+        if env in (None, factory.env):
             return
 
-        self._play_in(GivenEnv(env))
-        puzzles = [*self.trained_on, *self.env_source.puzzles]
+        factory = CopyFactory(env)
+        self._play_in(factory)
+        puzzles = [*self.trained_on, *factory.puzzles]
         self.trained_on = list(dict.fromkeys(puzzles))
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         if why := super().why_unreadable(puzzle):
             return why
 
-        if self._source:
-            observation_space, action_space = self._source.spaces(puzzle)
+        if self.env_factory:
+            observation_space, action_space = self.env_factory.spaces(puzzle)
             hint = "give the env that it was trained in, with its wrappers"
         else:
             observation_space = self.encoder_for(puzzle).space()
@@ -269,9 +270,11 @@ class ModelAgent(CallableAgent):
         if self.policy.action_space != action_space:
             return f"its actions are {self.policy.action_space}, and the env's are {action_space}"
 
-        if self._view_is_assumed and _is_shape_of_a_window(expected, puzzle):
+        if self._observation_is_assumed and _is_shape_of_a_window(expected, puzzle):
             return "its observation could be the board or a window; say which with observation="
-        wrappers = self._source.layout(puzzle).wrappers if self._source else frozenset()
+        wrappers = (
+            self.env_factory.description(puzzle).wrappers if self.env_factory else frozenset()
+        )
         if wrappers <= VALUE_KEEPING_CLASSES and _saw_changed_observations(self.policy):
             return (
                 "it was trained under a wrapper such as VecNormalize; "
@@ -284,11 +287,11 @@ class ModelAgent(CallableAgent):
     ) -> Values | None:
         from pegs_agents.model_values import values_of_model  # Loads torch.
 
-        layout = self._source.layout(puzzle) if self._source else None
+        description = self.env_factory.description(puzzle) if self.env_factory else None
         observations = self.encoder_for(puzzle).encode(puzzle, boards)
         with preserving_train_mode(self.policy):
             masks = legal if self._masked else None
-            return values_of_model(self.policy, layout, observations, masks)
+            return values_of_model(self.policy, description, observations, masks)
 
     def _call_on_batch(self, observations: Any, masks: np.ndarray) -> Any:
         options = {"action_masks": masks} if self._masked else {}
@@ -328,11 +331,11 @@ def _saw_changed_observations(model: Any) -> bool:
     SB3 saves that record with the model. Loading with an env drops the observations themselves,
     but an on-policy model still has the originals, which it keeps only under `VecNormalize`.
     """
-    last_observations = getattr(model, "_last_obs", None)
-    if isinstance(last_observations, np.ndarray):
-        return not np.isin(last_observations, (0, 1)).all()
-    is_on_policy = hasattr(model, "rollout_buffer")
-    return is_on_policy and getattr(model, "_last_original_obs", None) is not None
+    if not is_a(model, "BaseAlgorithm"):
+        return False
+    if isinstance(model._last_obs, np.ndarray):
+        return not np.isin(model._last_obs, (0, 1)).all()
+    return is_a(model, "OnPolicyAlgorithm") and model._last_original_obs is not None
 
 
 def _one_hot(actions: np.ndarray, action_count: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
 
-from jumping_pegs import Distances, JumpingPegsEnv, PegsError, Puzzle, solve
+from jumping_pegs import Distances, GoalConditioned, JumpingPegsEnv, PegsError, Puzzle, solve
 from jumping_pegs.puzzle.rules import Game
 from support import ENV_ID, KINDS
 
@@ -180,3 +180,42 @@ def test_a_state_that_is_put_back_has_the_same_future(options, steps_before):
 def test_a_state_of_another_puzzle_is_refused():
     with pytest.raises(PegsError, match="that state is of 1-1"):
         JumpingPegsEnv("2-2").set_state(JumpingPegsEnv("1-1").get_state())
+
+
+@pytest.mark.parametrize("bit_generator", [np.random.MT19937, np.random.PCG64, np.random.Philox])
+def test_a_state_with_any_generator_can_be_set_on_a_new_env(bit_generator):
+    def future(env):
+        return [env.step(1)[0].tobytes() + env.reset()[0].tobytes() for _ in range(9)]
+
+    env, new = (JumpingPegsEnv(starts="shuffled", slip=0.5) for _ in range(2))
+    env.np_random = np.random.Generator(bit_generator(0))
+    env.reset()
+    new.set_state(env.get_state())
+    assert future(new) == future(env)
+
+
+def test_a_state_holds_the_episodes_goal():
+    env = GoalConditioned(JumpingPegsEnv("1-1"))
+    env.reset(options={"goal": "_WB"})
+    state = env.unwrapped.get_state()
+    env.reset(options={"goal": "WB_"})
+    env.unwrapped.set_state(state)
+    assert (env.goal_board, *env.step(1)[1:3]) == ("_WB", 0, True)
+
+
+def test_a_batched_env_says_that_it_has_no_state():
+    envs = gymnasium.make_vec(ENV_ID, 2)
+    for ask in (
+        lambda: envs.get_state(),
+        lambda: envs.set_state(0),
+        lambda: envs.call("get_state"),
+    ):
+        with pytest.raises(PegsError, match="only a single env"):
+            ask()
+
+
+@pytest.mark.parametrize("name", ["slip", "reward", "goal", "board"])
+def test_a_fixed_option_cannot_be_assigned(name):
+    for env in (JumpingPegsEnv(), gymnasium.make_vec(ENV_ID, 2)):
+        with pytest.raises(PegsError, match=f"{name} cannot be set"):
+            setattr(env, name, 0)

@@ -123,8 +123,8 @@ class Keyed:
 @pytest.mark.parametrize(
     ("bonus", "cause"),
     [
-        ("mine:column", "one number for each of 32 episodes, not float64 of shape (32, 1)"),
-        ("mine:scalar", "one number for each of 32 episodes"),
+        ("mine:column", "one number for each of 32 envs, not float64 of shape (32, 1)"),
+        ("mine:scalar", "one number for each of 32 envs"),
         ("mine:nan", "the bonus mine:nan gave NaN"),
         ("mine:short", "f(boards, actions, next_boards, terminated)"),
         ("mine:Keyed", "dicts with text or whole numbers for keys"),

@@ -328,7 +328,7 @@ def test_a_film_stays_short_and_even():
     for steps in range(1000):
         film = Snapshots(film.state())
         film.add(steps, {})
-        kept = [frame["steps"] for frame in film.frames]
+        kept = [frame["steps"] for frame in film.snapshots]
         assert (kept[0], kept[-1]) == (0, steps)
         assert len(kept) <= 33
         assert len(set(np.diff(kept[:-1]))) <= 1

@@ -337,7 +337,7 @@ def test_a_helper_scores_the_folder_and_not_the_baseline_of_its_name(pegs, monke
         def claim(self, number):
             return self.jobs[number]() if number in self.jobs else None
 
-    monkeypatch.setattr(collect, "helpers_for", lambda *given: nullcontext(Eager(*given)))
+    monkeypatch.setattr(collect, "worker_pool", lambda *given: nullcontext(Eager(*given)))
     train(out="exact", steps=0, algo="q-table", puzzles="3-3")
     _, untrained = pegs("report", "pretrained", "./exact", "--on", "3-3", "--json").json["boards"]
     assert untrained["failure"]

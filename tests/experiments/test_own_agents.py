@@ -12,6 +12,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from jumping_pegs import Encoder, JumpingPegsEnv, PegsError, Puzzle, solve
 from jumping_pegs.puzzle.rules import Game
 from pegs_agents import Agent
+from pegs_agents.planners import batched_rollout
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_experiments import evaluate, load_agent, train
 from pegs_experiments.evaluation.scoring import play_once
@@ -238,3 +239,39 @@ def test_goals_that_cannot_be_seen_cannot_be_mixed(algo, tmp_path):
     puzzles = ["2-2", {"start": "2-2", "goal": "WB_WB"}]
     with pytest.raises(PegsError, match="does not show the goal"):
         train(out=tmp_path, algo=algo, puzzles=puzzles)
+
+
+@pytest.mark.parametrize(
+    "puzzle",
+    [Puzzle("3-3"), Puzzle("WW__BB"), Puzzle("3-3", forward_only=True), Puzzle("20-20")],
+    ids=str,
+)
+@pytest.mark.parametrize("may_be_illegal", [False, True])
+def test_an_episode_ends_alike_alone_and_in_a_batch(puzzle, may_be_illegal, monkeypatch):
+    monkeypatch.setattr(batched_rollout, "_MAX_HISTORY", 4000)  # Several chunks.
+    weights = np.random.default_rng(0).integers(100, size=(puzzle.cells * 3, puzzle.actions))
+
+    def policy(observation, mask):
+        scores = observation @ weights % 7 + 1
+        return (scores if may_be_illegal else scores * mask).argmax(axis=-1)
+
+    starts = "all" if puzzle.cells < 10 else 6
+    alone, batched = (
+        evaluate(policy, puzzle, starts=starts, batched=each)[0].scrambled_outcomes
+        for each in (False, True)
+    )
+    assert len(set(alone.endings)) > 1 or puzzle.cells > 10
+    assert batched.endings.tolist() == alone.endings.tolist()
+    assert batched.steps.tolist() == alone.steps.tolist()
+    assert batched.illegal_actions.tolist() == alone.illegal_actions.tolist()
+
+
+def test_an_encoder_of_another_kind_is_refused():
+    class Network(Agent):
+        encoder = np.tanh
+
+        def scores(self, puzzle, boards, legal):
+            return legal
+
+    with pytest.raises(PegsError, match="encoder must be an Encoder"):
+        evaluate(Network(), "2-2")

@@ -42,7 +42,7 @@ def plug_in(tmp_path):
 
 @pytest.mark.slow
 def test_an_algorithm_in_a_folder_trains_resumes_sweeps_and_reports(plug_in, pegs, tmp_path):
-    flags = ["--algo", "theirs:CEM", "--up-to", "2", "--episodes", "64", "--eval-every", "2000"]
+    flags = ["--algo", "theirs:CEM", "--up-to", "2", "--games", "64", "--eval-every", "2000"]
     command = [*PEGS, "train", *flags, "--steps", "1000000000", "--out", "run", "--json"]
     with subprocess.Popen(command, stdout=-1, text=True) as process:
         metrics = tmp_path / "run/metrics.csv"
@@ -75,7 +75,7 @@ def test_an_algorithm_in_a_folder_trains_resumes_sweeps_and_reports(plug_in, peg
 
 
 def test_its_settings_are_flags_and_all_its_metrics_are_kept(plug_in, pegs, tmp_path):
-    flags = ("--algo", "theirs:MORE", "1-1", "--episodes", 8, "--steps", 300, "--json")
+    flags = ("--algo", "theirs:MORE", "1-1", "--games", 8, "--steps", 300, "--json")
     assert "--elite" in pegs("train", *flags[:2], "--help").out
     assert pegs("train", *flags, "--elite", 2).refused("elite must be less")
     assert pegs("train", *flags, "--sizes", "[3, 4]", "--epsilon", "flat", "--out", "a").status == 0
@@ -94,7 +94,7 @@ def test_an_installed_algorithm_needs_only_its_name(plug_in, pegs, tmp_path, mon
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: theirs\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text("[jumping_pegs.algorithms]\ncem = theirs:CEM\n")
     monkeypatch.syspath_prepend(site)
-    assert pegs("train", "2-2", "--algo", "cem", "--episodes", 128, "--out", "run").status == 0
+    assert pegs("train", "2-2", "--algo", "cem", "--games", 128, "--out", "run").status == 0
     assert pegs("evaluate", "run", "2-2", "--require-optimal").status == 0
     assert pegs("train", "--resume", "run").status == 0
     assert pegs("train", "--algo", "cme").refused("cem")

@@ -298,7 +298,7 @@ def test_text_play_equals_the_env():
     assert f"Start: {plain.unwrapped.board}" in prompt
 
     for _ in range(12):
-        action, move = max(plain.unwrapped._episode.legal_moves().items())
+        action, move = max(plain.unwrapped.episode_state.legal_moves().items())
         observation, *outcome, _ = worded.step(
             f"<think>0 -> 1?</think>move = {list(move)}<|im_end|>"
         )

@@ -97,13 +97,13 @@ def test_the_real_tensorboard_serves_the_curves_and_current_hparams(default_run,
 
 
 def test_scoring_changes_no_weight_and_sees_no_held_out_board(tmp_path, monkeypatch):
-    score, seen = Planners.score, set()
+    score, seen = Planners.play_problem, set()
 
     def noting(planners, problem):
         seen.add(str(problem.puzzle))
         return score(planners, problem)
 
-    monkeypatch.setattr(Planners, "score", noting)
+    monkeypatch.setattr(Planners, "play_problem", noting)
     often = train(out=tmp_path / "a", up_to=2, steps=16384, eval_every=1, eval_starts=9).run
     seldom = train(out=tmp_path / "b", up_to=2, steps=16384, eval_every=10**6).run
     assert weights_of(often) == weights_of(seldom)
@@ -270,7 +270,9 @@ def test_each_named_setting_is_passed_on(monkeypatch):
     monkeypatch.setattr(
         launch, "begin", lambda _file, keys, _out, raises_signals, **more: keys | more
     )
-    monkeypatch.setattr(launch, "go_on", lambda _folder, keys, raises_signals, **more: keys | more)
+    monkeypatch.setattr(
+        launch, "resume_run", lambda _folder, keys, raises_signals, **more: keys | more
+    )
 
     settings = {name: object() for name in keywords_of(train) if name != "out"}
     assert {"algo", "puzzles", "seed", "steps", "observation"} <= settings.keys()

@@ -1,5 +1,6 @@
 """A policy is scored in its own env, wrappers and all, and that env is left as it was."""
 
+import copy
 import random
 import threading
 from functools import partial
@@ -28,7 +29,7 @@ from pegs_experiments import Tracker, diagnose, evaluate, load_agent
 from pegs_experiments.evaluation.proofs import prove
 from pegs_experiments.sb3 import TrackerCallback
 from support import ENV_ID, python
-from wrappers import AppendMask, Flip, Mirror, RecordedFlip, Switch
+from wrappers import AppendMask, Flip, Mirror
 
 SHIPPED = load_agent("pretrained")
 WINDOW = {"puzzle": "2-2", "observation": "window"}
@@ -60,8 +61,13 @@ class VecFlip(VecEnvWrapper):
 
 
 class FlippedEnv(JumpingPegsEnv):
-    def _observe(self):
-        return 1 - super()._observe()
+    def reset(self, **options):
+        observation, info = super().reset(**options)
+        return 1 - observation, info
+
+    def step(self, action):
+        observation, *others = super().step(action)
+        return 1 - observation, *others
 
 
 FLIPPED_ENVS = {
@@ -70,10 +76,6 @@ FLIPPED_ENVS = {
     "VecEnvWrapper": lambda size: VecFlip(DummyVecEnv([lambda: make(size)] * 3)),
     "around our batch": lambda size: VecFlip(PegsVecEnv(3, puzzle=size, observation="window")),
     "sync": lambda size: gymnasium.vector.SyncVectorEnv([lambda: flipped(size)] * 2),
-    "subprocess": lambda size: SubprocVecEnv([lambda: RecordedFlip(make(size))] * 2, "fork"),
-    "async": lambda size: gymnasium.vector.AsyncVectorEnv(
-        [lambda: RecordedFlip(make(size))] * 2, context="fork"
-    ),
     "vector rescale": lambda size: wrappers.vector.TransformObservation(
         wrappers.vector.RescaleObservation(
             gymnasium.make_vec(ENV_ID, 2, puzzle=size, observation="window"), -1, 0
@@ -93,9 +95,10 @@ def test_a_wrapper_is_run_wherever_it_hides_and_another_size_needs_a_function(ki
     plain = evaluate(SHIPPED, ["2-2", "7-5"], starts=20)
     assert [result.scrambled for result in results] == [result.scrambled for result in plain]
 
-    with pytest.raises(PegsError, match=r"may have been built for 2-2; give env=make_env"):
+    with pytest.raises(
+        PegsError, match=r"may have been built for 2-2; give env= an evaluation env"
+    ):
         evaluate(unflipping, "7-5", env=env)
-    env.reset()  # Its workers are still alive.
     env.close()
 
 
@@ -104,46 +107,69 @@ def test_a_wrapper_that_was_told_the_size_does_not_play_another():
         return lambda observation: observation * (cells == 5)
 
     env = wrappers.TransformObservation(make(), told(5), None)
-    with pytest.raises(PegsError, match="env=make_env"):
+    with pytest.raises(PegsError, match="an evaluation env of that puzzle"):
         evaluate(good, "9-9", env=env)
 
 
-def test_wrappers_that_suit_any_puzzle_need_no_function_even_in_workers():
-    def stacked():
-        return wrappers.FrameStackObservation(JumpingPegsEnv("2-2", "window"), 3)
+def test_wrappers_that_suit_any_puzzle_need_no_function_even_around_workers():
+    stacked = wrappers.FrameStackObservation(JumpingPegsEnv("2-2", "window"), 3)
+    assert evaluate(lambda o, mask: good(o[-1], mask), "9-9", env=stacked)[0].moves == 99
 
-    for env in (
-        stacked(),
-        make_vec_env(stacked, 1, vec_env_cls=partial(SubprocVecEnv, start_method="fork")),
-    ):
-        (result,) = evaluate(lambda frames, mask: good(frames[-1], mask), "9-9", env=env)
-        assert result.moves == 99
-        env.close()
-
-
-@pytest.mark.parametrize(
-    "in_worker",
-    [
-        flipped,
-        lambda: FlippedEnv(**WINDOW),
-        lambda: wrappers.TransformObservation(make(), lambda o: 1 - o, None),
-        lambda: wrappers.NormalizeObservation(wrappers.NormalizeObservation(make())),
-    ],
-)
-def test_what_a_workers_spec_cannot_rebuild_is_refused_and_the_worker_lives(in_worker):
-    env = SubprocVecEnv([in_worker], "fork")
-    with pytest.raises(PegsError, match="cannot be copied for scoring; give env=make_env"):
-        evaluate(unflipping, "2-2", env=env)
-    assert env.reset().shape == (1, 18)
+    workers = make_vec_env(make, 2, vec_env_cls=partial(SubprocVecEnv, start_method="fork"))
+    env = VecFrameStack(workers, 3)
+    assert evaluate(lambda o, mask: good(o[-18:], mask), "9-9", env=env)[0].moves == 99
     env.close()
 
 
-def test_a_wrapper_in_a_worker_is_rebuilt_only_while_it_is_as_it_was_made():
-    env = gymnasium.vector.AsyncVectorEnv([lambda: Switch(make())], context="fork")
-    assert evaluate(good, "2-2", env=env)[0].moves == 8
-    env.set_attr("on", True)
-    with pytest.raises(PegsError, match="Switch, whose on has changed"):
+class Changing(Flip):
+    """It holds a set, and an attribute that cannot be pickled."""
+
+    def __init__(self, env):
+        super().__init__(env)
+        self.seen = {"a", "b"}
+        self.task = lambda: "a name that our env has too"
+
+
+IN_WORKERS = {
+    "SB3": lambda make_env: SubprocVecEnv([make, make_env], "fork"),
+    "Gymnasium": lambda make_env: gymnasium.vector.AsyncVectorEnv([make, make_env], context="fork"),
+}
+
+
+@pytest.mark.parametrize("library", IN_WORKERS)
+@pytest.mark.parametrize(
+    ("name", "make_env"),
+    [
+        ("Changing", lambda: Changing(make())),
+        ("FlippedEnv", lambda: FlippedEnv(**WINDOW)),
+        (
+            "TransformObservation",
+            lambda: wrappers.TransformObservation(make(), lambda o: 1 - o, None),
+        ),
+        ("a TimeLimit", lambda: wrappers.TimeLimit(make(max_episode_steps=3), 9)),
+    ],
+)
+def test_a_wrapper_in_a_worker_needs_an_evaluation_env_and_the_worker_lives(
+    library, name, make_env
+):
+    env = IN_WORKERS[library](make_env)
+    with pytest.raises(PegsError, match=f"{name} cannot be copied.*give env= an evaluation env"):
+        evaluate(unflipping, "2-2", env=env)
+    env.reset()
+    env.close()
+    with pytest.raises(PegsError, match="starts worker processes; give env= an evaluation env"):
+        evaluate(unflipping, "2-2", env=lambda puzzle: IN_WORKERS[library](make_env))
+
+
+@pytest.mark.parametrize("library", IN_WORKERS)
+def test_workers_in_the_middle_of_a_step_are_left_alone(library):
+    env = IN_WORKERS[library](make)
+    env.reset()
+    env.step_async(np.array([1, 1]))
+    with pytest.raises(PegsError, match="in the middle of a step"):
         evaluate(good, "2-2", env=env)
+    assert env.step_wait()[1].tolist() == [-1, -1]
+    assert evaluate(good, "2-2", env=env)[0].moves == 8
     env.close()
 
 
@@ -152,6 +178,8 @@ def test_a_plain_env_in_workers_may_have_any_reward_function():
     assert evaluate(good, "9-9", env=env)[0].moves == 99
     with pytest.raises(PegsError, match="reads the original env"):
         evaluate(lambda o, _: good(o, env.env_method("action_masks")[0]), "2-2", env=env)
+    with pytest.raises(PegsError, match="a reward wrapper cannot be copied"):
+        evaluate(good, "2-2", env=VecFlip(env))  # That wrapper might show the reward.
     env.close()
 
 
@@ -311,7 +339,7 @@ def test_a_wrapper_that_ends_or_stalls_the_episode_is_named():
 
     class Deaf(gymnasium.Wrapper):
         def step(self, action):
-            return self.unwrapped._observe(), 0, False, False, {}
+            return self.unwrapped.episode_state.observation(), 0, False, False, {}
 
     assert evaluate(good, "2-2", env=Impatient(make()))[0].failure == "ended by a wrapper"
     assert evaluate(good, "2-2", env=Deaf(make()))[0].failure == "loop"
@@ -452,7 +480,7 @@ def test_what_cannot_be_run_is_refused_before_training_with_the_way_out(tmp_path
 
     workers = SubprocVecEnv([locked], "fork")
     for env in (locked(), workers):
-        with pytest.raises(PegsError, match=r"cannot be copied.*a function that makes the env"):
+        with pytest.raises(PegsError, match=r"cannot be copied.*an evaluation env.*a function"):
             Tracker(tmp_path, env=env)
     model = A2C("MlpPolicy", workers)
     with pytest.raises(PegsError, match="cannot be copied"):
@@ -467,7 +495,7 @@ def test_what_cannot_be_run_is_refused_before_training_with_the_way_out(tmp_path
         run.log(0, unflipping)
     assert [(each.moves, each.trained_on) for each in run.results] == [(8, True), (99, False)]
 
-    with pytest.raises(PegsError, match=r"built for 2-2.*a function that makes the env"):
+    with pytest.raises(PegsError, match=r"built for 2-2.*an evaluation env.*a function"):
         Tracker(tmp_path / "sized", env=Sized(make()), held_out="3-3")
     with pytest.raises(PegsError, match="makes moves during reset"):
         evaluate(good, env=Restless(make()))
@@ -485,6 +513,8 @@ def test_a_policy_that_reads_the_original_env_is_refused(make_env):
     env = make_env()
     with pytest.raises(PegsError, match="reads the original env"):
         evaluate(lambda o, _: good(o, env.unwrapped.action_masks()), env=env)
+    with pytest.raises(PegsError, match="reads the original env"):
+        evaluate(lambda o, _: good(o, copy.deepcopy(env).unwrapped.action_masks()), env=env)
     assert env.unwrapped.board == "WW_BB"
 
 

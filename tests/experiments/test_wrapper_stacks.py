@@ -44,8 +44,6 @@ SINGLE = {
     "reward": lambda env: wrappers.TransformReward(env, abs),
     "shift": lambda env: wrappers.TransformAction(env, lambda a: (a + 1) % 4, env.action_space),
 }
-RECORDED = ["time", "delay", "stack", "normalise", "sticky", "reward"]
-"""Those that a worker's spec can make again."""
 VECTOR = {
     "double": lambda env: wrappers.vector.TransformObservation(env, lambda o: 2 * o),
     "normalise": wrappers.vector.NormalizeObservation,
@@ -158,11 +156,12 @@ def plain_loop(lane, policy, board, seed):
 @st.composite
 def stacks(draw):
     container = draw(st.sampled_from(list(CONTAINERS)))
-    singles = RECORDED if container in ("async", "subprocess") else list(SINGLE)
-    inner = draw(st.lists(st.sampled_from(singles), max_size=3, unique=True))
+    inner = []
+    if container in ("single", "sync", "dummy"):  # The others hold plain envs.
+        inner = draw(st.lists(st.sampled_from(list(SINGLE)), max_size=3, unique=True))
     names = list(CONTAINERS[container][0])
     outer = draw(st.lists(st.sampled_from(names), max_size=2, unique=True)) if names else []
-    return container, [] if container.startswith("ours") else inner, outer
+    return container, inner, outer
 
 
 @pytest.mark.slow

@@ -14,10 +14,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-import torch
 
-from jumping_pegs import JumpingPegsEnv
-from pegs_agents import Agent
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_experiments import evaluate, load_agent, resume
 from support import DATA, ENV_ID
@@ -139,21 +136,3 @@ def test_a_saved_env_spec_still_builds():
     )
     assert gymnasium.make(spec).reset()[0].shape == (21,)
     assert gymnasium.make_vec(spec, 2).reset()[0].shape == (2, 21)
-
-
-def test_subclasses_keep_names_that_the_bases_have_since_taken():
-    class WithGoal(JumpingPegsEnv):
-        def __init__(self):
-            super().__init__("1-1")
-            self.goal = "mine"
-
-    class Network(Agent, torch.nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.encoder = torch.nn.Identity()
-
-        def scores(self, puzzle, boards, legal):
-            return self.encoder(load_agent("pretrained").scores(puzzle, boards, legal))
-
-    assert WithGoal().goal == "mine"
-    assert evaluate(Network(), "2-2")[0].moves == 8

@@ -13,15 +13,33 @@ from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves
 from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent, Failure
+from pegs_agents.planners.cycles import MoveHistory
+from pegs_agents.planners.episode import PATIENCE
 from pegs_agents.planners.rollouts import ENDINGS, Rollouts
 
 _CELLS_PER_BATCH = 2**18
 """The agent is asked about this many cells' worth of boards at a time."""
+_MAX_HISTORY = 2**27
+"""The most moves that are kept at a time, to find the loops of an agent that may be random."""
 _NO_MOVE = -1
 
 
-class BatchedRollout:
-    """Call `play` once. Loops are found by landmarks, as in `episode`."""
+def play_batched(
+    agent: Agent, puzzle: Puzzle, starts: np.ndarray, limits: np.ndarray, keep_moves: bool
+) -> Rollouts:
+    chunk_size = _MAX_HISTORY // limits.max(initial=1) + 1
+    if agent.is_deterministic_markov or len(starts) <= chunk_size:
+        return _BatchedRollout(agent, puzzle, starts, limits, keep_moves).play()
+
+    parts = []
+    for first in range(0, len(starts), chunk_size):
+        chunk = slice(first, first + chunk_size)
+        parts.append(play_batched(agent, puzzle, starts[chunk], limits[chunk], keep_moves))
+    return Rollouts.joined(parts)
+
+
+class _BatchedRollout:
+    """Call `play` once. Each episode ends as an `Episode` would, which explains the landmarks."""
 
     def __init__(
         self, agent: Agent, puzzle: Puzzle, starts: np.ndarray, limits: np.ndarray, keep_moves: bool
@@ -37,6 +55,10 @@ class BatchedRollout:
         self._boards = starts.copy()
         self._landmarks = as_keys(starts)
         """For each row of `boards`, the board that it had at the last power-of-two step."""
+        self._landmark_step = 0
+        self._history = None
+        if not agent.is_deterministic_markov:
+            self._history = MoveHistory(puzzle.cells, count, limits.max(initial=0))
 
         moves: list[list[Move]] | None = None
         if keep_moves:
@@ -58,8 +80,7 @@ class BatchedRollout:
             at_goal = as_keys(self._boards) == goal
             self._end_rows(at_goal, None)
             if self._step >= shortest_limit:
-                out_of_steps = self._limits[self._playing] <= self._step
-                self._end_episodes(out_of_steps, "step limit")
+                self._end_at_step_limit()
             if len(self._playing) == 0:
                 return self._rollouts
 
@@ -73,15 +94,41 @@ class BatchedRollout:
         is_power_of_two = self._step.bit_count() == 1
         if is_power_of_two:
             self._landmarks = as_keys(self._boards).copy()
+            self._landmark_step = self._step
 
         stuck, moves = self._act()
         self._end_rows(stuck, "dead end")
         self._step += 1
         self._record(moves)
 
-        if self._agent.is_deterministic_markov:
-            at_landmark = as_keys(self._boards) == self._landmarks
+        at_landmark = as_keys(self._boards) == self._landmarks
+        if self._history is None:
             self._end_rows(at_landmark, "loop")
+            return
+
+        self._history.append(self._playing, moves[self._row_of])
+        returned = self._playing[at_landmark[self._row_of]]
+        self._history.cycle_lengths[returned] = self._step - self._landmark_step
+        if self._step > PATIENCE:
+            self._end_if_cycling(returned, PATIENCE)
+
+    def _end_at_step_limit(self) -> None:
+        """End the episodes that have no step left: at a dead end, in a loop, or neither."""
+        at_limit = self._limits[self._playing] == self._step
+        if not at_limit.any():
+            return
+        move_counts = find_moves(self._puzzle, self._boards).legal.sum(axis=1)
+        self._end_rows(move_counts == 0, "dead end")
+
+        at_limit = self._limits[self._playing] == self._step
+        self._end_if_cycling(self._playing[at_limit], self._step // 4)
+        at_limit = self._limits[self._playing] == self._step
+        self._end_episodes(at_limit, "step limit")
+
+    def _end_if_cycling(self, episodes: np.ndarray, steps: int) -> None:
+        if self._history and len(episodes) > 0:
+            cycling = self._history.cycling(episodes, steps)
+            self._end_episodes(np.isin(self._playing, cycling), "loop")
 
     def _act(self) -> tuple[np.ndarray, np.ndarray]:
         """Make the agent's move on each board, in place.
@@ -145,9 +192,8 @@ class BatchedRollout:
     def _drop_spare_rows(self) -> None:
         """Drop the boards that no episode is on, and repeated ones if episodes may be merged.
 
-        With `boards = [A, B, C, A]` and `row_of = [0, 2, 3]`, no episode is on B, and a
-        deterministic Markov agent needs A only once. That leaves `boards = [A, C]` and `row_of =
-        [0, 1, 0]`.
+        With `boards = [A, B, C, A]` and `row_of = [0, 2, 3]`, no episode is on B, and A is needed
+        only once. That leaves `boards = [A, C]` and `row_of = [0, 1, 0]`.
         """
         in_use = np.zeros(len(self._boards), bool)
         in_use[self._row_of] = True

@@ -1,7 +1,7 @@
-"""Greedy play in private copies of the user's env, with all its wrappers.
+"""Greedy play in copies of the user's env, with all its wrappers.
 
-The policy sees what the outermost wrapper shows. The actions that reach the unwrapped env are
-replayed under the plain rules, and that replay is the game that is scored.
+The policy sees what the outermost wrapper shows. The actions that reach our env are replayed under
+the plain rules, and that replay is the episode that is scored.
 """
 
 from collections.abc import Sequence
@@ -14,115 +14,93 @@ from pegs_agents.agent import Trajectory
 from pegs_agents.planners.episode import PATIENCE, Episode
 from pegs_agents.user_agents import CallableAgent
 from pegs_agents.user_envs.copying import generators_in, reseed
-from pegs_agents.user_envs.private import PrivateEnv, Seat
-from pegs_agents.user_envs.sources import Opener
+from pegs_agents.user_envs.eval_env import EvalEnv
 
-_GAMES_AT_ONCE = 64
-"""Copies are added until a policy that takes batches can be asked about this many games."""
+_PARALLEL_EPISODES = 64
+"""Copies are added until a policy that takes batches can be asked about this many episodes."""
 
 
 class EnvRollout:
-    """Plays in copies of the env as it was at the first game. Later changes to it are not seen."""
+    """Plays in copies of the env as it is now. Later changes to the env are not seen."""
 
     def __init__(self, agent: CallableAgent, seed: int) -> None:
+        assert agent.env_factory
         self._agent = agent
         self._seed = seed
-        self._open: Opener | None = None
+        self._make_env = agent.env_factory.snapshot()
 
-    def trajectories(
+    def play(
         self, puzzle: Puzzle, boards: Sequence[bytes], limits: Sequence[int]
     ) -> list[Trajectory]:
-        """Play one game from each board. If they are played in turn, game i gets `seed + i`."""
-        copies = self._open_copies(puzzle, len(boards))
+        """Play one episode from each board. If they are played in turn, the i-th gets seed + i."""
+        envs = self._make_envs(puzzle, len(boards))
         trajectories: list[Trajectory] = []
-        with self._agent._guarded(puzzle):
-            while len(trajectories) < len(boards):
-                finished = len(trajectories)
-                activity.report(f"Playing {puzzle.short_name} in its env", finished / len(boards))
-                trajectories += self._play_round(puzzle, copies, boards, limits, first=finished)
+        while len(trajectories) < len(boards):
+            done = len(trajectories)
+            activity.report(f"Playing {puzzle.short_name} in its env", done / len(boards))
+
+            replays: list[_Replay] = []
+            for env in envs:
+                first = done + len(replays)
+                end = first + len(env.indices)
+                if first == len(boards):
+                    break
+                env.reset(boards[first:end], limits[first:end], self._seed + first)
+                for number, index in enumerate(env.recorders, first):
+                    episode = Episode(puzzle, boards[number], limits[number])
+                    replays.append(_Replay(env, index, episode))
+
+            _play_to_end(self._agent, replays)
+            trajectories += [replay.episode.trajectory() for replay in replays]
         return trajectories
 
-    def _open_copies(self, puzzle: Puzzle, games: int) -> list[PrivateEnv]:
-        """Enough copies of the env for the games that can be played at once."""
-        if self._open is None:
-            self._open = self._agent.env_source.opener()
+    def _make_envs(self, puzzle: Puzzle, episodes: int) -> list[EvalEnv]:
+        """Enough evaluation envs for the episodes that can be played in parallel."""
+        max_episodes = 1 if self._agent.stateful else episodes
+        parallel_episodes = min(max_episodes, _PARALLEL_EPISODES)
 
-        if self._agent.stateful:
-            games_at_once = 1
-            most_lanes = 1
-        else:
-            games_at_once = min(games, _GAMES_AT_ONCE)
-            most_lanes = games
-
-        first_copy = self._open(puzzle, most_lanes)
-        copies = [first_copy]
-        if first_copy.capacity >= games_at_once:
-            return copies
+        first = EvalEnv(self._make_env(puzzle), puzzle, max_episodes)
+        envs = [first]
+        if len(first.indices) >= parallel_episodes:
+            return envs
 
         # Copies would repeat each other's noise, so each further one gets generators of its own.
-        first_generators = generators_in(first_copy.env)
+        first_generators = generators_in(first.env)
         if first_generators is None:
-            return copies
+            return envs
 
         seeds = np.random.default_rng(self._seed)
-        while len(copies) * first_copy.capacity < games_at_once:
-            copy = self._open(puzzle, most_lanes)
-            copies.append(copy)
-            for generator in generators_in(copy.env) or ():
+        while len(envs) * len(first.indices) < parallel_episodes:
+            env = EvalEnv(self._make_env(puzzle), puzzle, max_episodes)
+            envs.append(env)
+            for generator in generators_in(env.env) or ():
                 # Envs made by one function may share a generator, which repeats no noise.
                 if generator not in first_generators:
                     reseed(generator, int(seeds.integers(2**32)))
-        return copies
-
-    def _play_round(
-        self,
-        puzzle: Puzzle,
-        copies: list[PrivateEnv],
-        boards: Sequence[bytes],
-        limits: Sequence[int],
-        first: int,
-    ) -> list[Trajectory]:
-        """Fill the copies with the games from `first` on, and play those to their ends."""
-        games: list[_SeatedGame] = []
-        for env in copies:
-            begin = first + len(games)
-            end = begin + env.capacity
-            if begin == len(boards):
-                break
-
-            seats = env.begin(boards[begin:end], limits[begin:end], self._seed + begin)
-            for number, seat in enumerate(seats, begin):
-                episode = Episode(
-                    puzzle, boards[number], limits[number], is_deterministic_markov=False
-                )
-                games.append(_SeatedGame(seat, episode))
-
-        self._agent.reset()
-        self._play_to_end(games)
-        return [game.episode.trajectory() for game in games]
-
-    def _play_to_end(self, games: list["_SeatedGame"]) -> None:
-        while True:
-            playing = [game for game in games if not game.episode.over]
-            if not playing:
-                return
-
-            seats = [game.seat for game in playing]
-            actions = self._agent.choose_in_env(seats)
-            action_by_seat = dict(zip(seats, actions, strict=True))
-
-            envs_in_use = dict.fromkeys(seat.env for seat in seats)
-            for env in envs_in_use:
-                env.step(action_by_seat)
-            for game in playing:
-                game.catch_up()
+        return envs
 
 
-class _SeatedGame:
-    """One game: its seat in a copy of the env, and its replay under the plain rules."""
+def _play_to_end(agent: CallableAgent, replays: list["_Replay"]) -> None:
+    agent.reset()
+    while running := [replay for replay in replays if not replay.episode.over]:
+        actions = agent.act_in_envs([(replay.env, replay.index) for replay in running])
 
-    def __init__(self, seat: Seat, episode: Episode) -> None:
-        self.seat = seat
+        actions_by_env: dict[EvalEnv, dict[int, object]] = {}
+        for replay, action in zip(running, actions, strict=True):
+            actions_by_env.setdefault(replay.env, {})[replay.index] = action
+        for env, action_by_index in actions_by_env.items():
+            env.step(action_by_index)
+
+        for replay in running:
+            replay.catch_up()
+
+
+class _Replay:
+    """Follows the episode in one sub-env of an evaluation env, under the plain rules."""
+
+    def __init__(self, env: EvalEnv, index: int, episode: Episode) -> None:
+        self.env = env
+        self.index = index
         self.episode = episode
         self._idle_steps = 0
         """Steps in a row for which a wrapper passed no action on."""
@@ -130,8 +108,8 @@ class _SeatedGame:
     def catch_up(self) -> None:
         """Replay what one step of the outermost wrapper did: no action, one, or several."""
         episode = self.episode
-        replayed = len(episode.taken)
-        new_actions = self.seat.witness.actions[replayed:]
+        recorder = self.env.recorders[self.index]
+        new_actions = recorder.actions[len(episode.taken) :]
         if new_actions:
             self._idle_steps = 0
         else:
@@ -142,9 +120,9 @@ class _SeatedGame:
             if episode.over:
                 return
 
-        if self.seat.ended:
+        if recorder.done:
             episode.end("ended by a wrapper")
         elif self._idle_steps == PATIENCE:
             episode.end("loop")
         else:
-            self.seat.require_board(bytes(episode.game.codes))
+            self.env.require_board(self.index, bytes(episode.game.codes))

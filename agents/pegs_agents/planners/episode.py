@@ -20,7 +20,7 @@ class Episode:
     """An episode in progress. Call `take` until it is `over`, and then `trajectory`."""
 
     def __init__(
-        self, puzzle: Puzzle, board: bytes, limit: int, is_deterministic_markov: bool
+        self, puzzle: Puzzle, board: bytes, limit: int, is_deterministic_markov: bool = False
     ) -> None:
         self.game = Game(puzzle, board)
         self.taken: list[Move | None] = []

@@ -1,5 +1,7 @@
 """Greedy play: at each step the agent's own choice, with no search."""
 
+from functools import cached_property
+
 import numpy as np
 
 from jumping_pegs.puzzle import Puzzle
@@ -22,33 +24,42 @@ class Greedy(Planner):
 
     def __init__(self, agent: Agent, seed: int = 0) -> None:
         self._agent = agent
+        self._seed = seed
         self._action_cache = ActionCache(agent)
-        self._in_env = EnvRollout(agent, seed) if isinstance(agent, CallableAgent) else None
 
     def trajectory(self, puzzle: Puzzle, board: bytes, limit: int) -> Trajectory:
-        if self._in_env and self._agent._has_wrappers(puzzle):
-            return self._in_env.trajectories(puzzle, [board], [limit])[0]
-        with self._agent._guarded(puzzle):
+        if self._agent._has_wrappers(puzzle):
+            return self._in_env(puzzle, [board], [limit])[0]
+        with self._agent._guarded():
             return self._under_plain_rules(puzzle, board, limit)
 
     def play(
         self, puzzle: Puzzle, boards: np.ndarray, limits: np.ndarray, keep_moves: bool = False
     ) -> Rollouts:
-        if self._in_env and self._agent._has_wrappers(puzzle):
-            starts = [bytes(board) for board in boards]
-            trajectories = self._in_env.trajectories(puzzle, starts, limits.tolist())
+        if self._agent._has_wrappers(puzzle):
+            trajectories = self._in_env(puzzle, list(map(bytes, boards)), limits.tolist())
             return Rollouts.replaying(puzzle, boards, trajectories)
 
         if self._agent.stateful or self._agent._plans_whole_episodes(puzzle):
             return super().play(puzzle, boards, limits, keep_moves)  # One episode at a time.
 
         # These load Numba.
-        from pegs_agents.planners.batched_rollout import BatchedRollout
+        from pegs_agents.planners.batched_rollout import play_batched
         from pegs_agents.planners.cost_cache import with_cost_cache
 
         agent = with_cost_cache(self._agent, puzzle, len(boards))
-        with self._agent._guarded(puzzle):
-            return BatchedRollout(agent, puzzle, boards, limits, keep_moves).play()
+        with self._agent._guarded():
+            return play_batched(agent, puzzle, boards, limits, keep_moves)
+
+    @cached_property
+    def _env_rollout(self) -> EnvRollout:
+        assert isinstance(self._agent, CallableAgent)
+        return EnvRollout(self._agent, self._seed)
+
+    def _in_env(self, puzzle: Puzzle, boards: list[bytes], limits: list[int]) -> list[Trajectory]:
+        rollout = self._env_rollout  # This copies the env, which the guard would not allow.
+        with self._agent._guarded():
+            return rollout.play(puzzle, boards, limits)
 
     def _under_plain_rules(self, puzzle: Puzzle, board: bytes, limit: int) -> Trajectory:
         agent = self._agent

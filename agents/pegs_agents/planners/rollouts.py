@@ -1,7 +1,7 @@
 """The results of playing one episode from each of several boards."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import get_args
 
 import numpy as np
@@ -57,6 +57,13 @@ class Rollouts:
             second_boards=second_boards,
             moves=[trajectory.moves for trajectory in trajectories],
         )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rollouts"]) -> "Rollouts":
+        names = [field.name for field in fields(cls) if field.name != "moves"]
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        moves = [moves for part in parts for moves in part.moves or ()]
+        return cls(**arrays, moves=moves or None)
 
     @property
     def solved(self) -> np.ndarray:

@@ -1,10 +1,9 @@
-"""Play games in a user's env, wrappers and all, without changing the env itself.
+"""Evaluate a policy in the user's env, wrappers and all, and leave that env unchanged.
 
-- `classes` says what is known of the libraries' wrappers.
-- `workers` asks worker processes what they hold, and `layout` finds what a whole env is made of.
-- `copying` copies an env, and `sources` gives such copies, or what the user's function makes.
-- `private` plays chosen boards in one, through `stepping`.
+The rule: an env in this process is copied. A plain env in worker processes is read from its
+options. For wrappers in worker processes, the user must give a separate evaluation env. An env is
+*plain* if no wrapper changes its observations, actions or masks; a policy then needs no env at all.
 
-Each wrapper, container or env that is met is a *layer*. Nothing here imports Stable-Baselines3
-unless the env already has.
+`description` finds what an env consists of, `factory` makes copies of it, and `eval_env` plays
+chosen boards in one. Nothing here imports Stable-Baselines3 unless the env already has.
 """

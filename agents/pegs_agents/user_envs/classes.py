@@ -1,4 +1,4 @@
-"""What is known of an env's layers from their classes, which are named so as to need no import."""
+"""What is known of the libraries' envs and wrappers. They are named, so as to need no import."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,10 +7,10 @@ from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.env.vector_base import VectorEnvBase
 from jumping_pegs.errors import PegsError
 
-WAY_OUT = "give env=make_env, a function that makes the env for a puzzle, with all its wrappers"
+GIVE_EVAL_ENV = "give env= an evaluation env made in this process, or a function make_env(puzzle)"
 """The advice that ends a refusal of an env."""
-UNWRAPPED = (JumpingPegsEnv, VectorEnvBase)
-"""Our own env classes, one of which lies beneath all the wrappers."""
+BASE_ENVS = (JumpingPegsEnv, VectorEnvBase)
+"""Our own env classes, one of which is inside all the wrappers."""
 
 _LIBRARIES = ("gymnasium", "stable_baselines3", "jumping_pegs", "pegs_agents")
 REWARD_CLASSES = ("TransformReward", "ClipReward", "NormalizeReward")
@@ -70,41 +70,36 @@ class ForeignEnvError(PegsError):
     """An env in which none of ours can be found."""
 
 
-def inside(layer: Any) -> list[Any]:
-    """The layers directly within this one, apart from those in other processes."""
-    if isinstance(layer, UNWRAPPED):
+def inner_envs(env: Any) -> list[Any]:
+    """The env that a wrapper wraps, or the sub-envs that a vector env has in this process."""
+    if isinstance(env, BASE_ENVS):
         return []
-    # Not `getattr`, which a wrapper may pass on to the layers within it.
-    attributes = getattr(layer, "__dict__", {})
+    # Not `getattr`, which a wrapper may pass on to the env within it.
+    attributes = getattr(env, "__dict__", {})
     for name in ("venv", "env"):
         if attributes.get(name) is not None:
             return [attributes[name]]
     return list(attributes.get("envs", ()))
 
 
-def layers_of(env: Any) -> Iterator[Any]:
-    """An env and all within it in this process, from the outside in."""
+def nested_envs(env: Any) -> Iterator[Any]:
+    """An env and each wrapper and env within it in this process, from the outside in."""
     yield env
-    for inner in inside(env):
-        yield from layers_of(inner)
+    for inner in inner_envs(env):
+        yield from nested_envs(inner)
 
 
-def library_class(kind: type) -> str | None:
+def library_name(cls: type) -> str | None:
     """The name of a class that is ours, Gymnasium's or Stable-Baselines3's; else None."""
-    return library_name(f"{kind.__module__}:{kind.__name__}")
+    package = cls.__module__.partition(".")[0]
+    return cls.__name__ if package in _LIBRARIES else None
 
 
-def library_name(entry_point: str) -> str | None:
-    """`library_class`, for a class that is given as `MODULE:NAME`."""
-    module, _, name = entry_point.partition(":")
-    return name if module.partition(".")[0] in _LIBRARIES else None
+def is_a(thing: Any, *names: str) -> bool:
+    """`isinstance`, for the libraries' classes of these names."""
+    return any(library_name(cls) in names for cls in type(thing).__mro__)
 
 
-def is_a(layer: Any, *names: str) -> bool:
-    """`isinstance` for the libraries' classes, given by name so that they need no import."""
-    return any(library_class(kind) in names for kind in type(layer).__mro__)
-
-
-def has_workers(layer: Any) -> bool:
+def has_workers(env: Any) -> bool:
     """Whether this is a vector env whose sub-envs run in other processes."""
-    return is_a(layer, "SubprocVecEnv", "AsyncVectorEnv")
+    return is_a(env, "SubprocVecEnv", "AsyncVectorEnv")

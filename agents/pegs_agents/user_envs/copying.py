@@ -16,11 +16,12 @@ import cloudpickle
 import gymnasium
 import numpy as np
 
+from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.errors import PegsError, one_line
-from pegs_agents.user_envs.classes import WAY_OUT, has_workers, is_a, library_class
-from pegs_agents.user_envs.workers import rebuilt
+from pegs_agents.user_envs.classes import GIVE_EVAL_ENV, has_workers, is_a, nested_envs
+from pegs_agents.user_envs.description import describe
 
-_LEFT_BEHIND = {
+_NOT_COPIED = {
     "Monitor": ["results_writer"],
     "VecMonitor": ["results_writer"],
     "SyncVectorEnv": ["env_fns"],
@@ -30,17 +31,33 @@ _LEFT_BEHIND = {
 """By class: attributes that may not be copyable and that playing does not need."""
 
 
-def copier(env: Any) -> Callable[[], Any]:
-    """A function that makes copies of the env as it is now, with no worker processes."""
+def without_workers(env: Any) -> Any:
+    """If the env has worker processes, a vector env to replace theirs in a copy. Else None."""
+    vector_env = next(filter(has_workers, nested_envs(env)), None)
+    if vector_env is None:
+        return None
+    description = describe(vector_env)
+    if not description.plain or description.reward_scale is None:
+        wrapper = min(description.wrappers, default="a reward wrapper")
+        raise PegsError(f"{wrapper} cannot be copied out of worker processes; {GIVE_EVAL_ENV}")
+
+    sub_envs = []
+    for task in description.tasks:
+        encoder = task.encoder
+        sub_envs.append(
+            JumpingPegsEnv(task.puzzles, encoder.kind, radius=encoder.radius, reward=task.reward)
+        )
+    return vector_env_like(vector_env, sub_envs)
+
+
+def copier(env: Any, in_place_of_workers: Any) -> Callable[[], Any]:
+    """A function that makes copies of the env as it is now, given its `without_workers`."""
     stream = io.BytesIO()
-    pickler = _EnvPickler(stream)
+    pickler = _EnvPickler(stream, in_place_of_workers)
     try:
         pickler.dump(env)
-    except PegsError:
-        raise
     except Exception as error:
-        cause = one_line(error)
-        raise PegsError(f"that env cannot be copied for scoring ({cause}); {WAY_OUT}") from None
+        raise PegsError(f"that env cannot be copied ({one_line(error)}); {GIVE_EVAL_ENV}") from None
     return lambda: _EnvUnpickler(stream.getvalue(), pickler.classes).load()
 
 
@@ -65,38 +82,34 @@ def reseed(generator: Any, seed: int) -> None:
         generator.seed(seed)
 
 
-def in_one_process(sub_envs: list[Any], like_sb3: bool, options: dict[str, Any]) -> Any:
-    """A vector env of these single envs: SB3's `DummyVecEnv`, or Gymnasium's `SyncVectorEnv`.
-
-    `options` are keyword arguments for the latter.
-    """
+def vector_env_like(vector_env: Any, sub_envs: list[Any]) -> Any:
+    """SB3's `DummyVecEnv` or Gymnasium's `SyncVectorEnv`, to behave as this vector env does."""
     # `env=env` binds each env now. Without it, every lambda would return the last one.
-    makers = [lambda env=env: env for env in sub_envs]
-    if not like_sb3:
-        return gymnasium.vector.SyncVectorEnv(makers, **options)
-    from stable_baselines3.common.vec_env import DummyVecEnv
+    env_fns: list[Any] = [lambda env=env: env for env in sub_envs]
+    if is_a(vector_env, "VecEnv"):
+        from stable_baselines3.common.vec_env import DummyVecEnv
 
-    return DummyVecEnv(makers)  # type: ignore[arg-type]
-
-
-def container_options(env: Any) -> dict[str, Any]:
-    """The `options` with which `in_one_process` behaves as this vector env does."""
-    names = ("observation_mode", "autoreset_mode")
-    return {name: vars(env)[name] for name in names if name in vars(env)}
+        return DummyVecEnv(env_fns)
+    return gymnasium.vector.SyncVectorEnv(
+        env_fns,
+        observation_mode=vector_env.observation_mode,
+        autoreset_mode=vector_env.autoreset_mode,
+    )
 
 
 class _EnvPickler(cloudpickle.Pickler):
-    """Pickles each layer of an env by its attributes, and ignores the layer's own pickling.
+    """Pickles each env and wrapper by its attributes, and ignores its own way of pickling.
 
-    A layer's own pickling is meant for saving to a file, and loses too much: `VecNormalize` drops
-    the env within it, and `EzPickle` drops all that has happened since the constructor.
+    That way is meant for saving to a file, and loses too much: `VecNormalize` drops the env within
+    it, and `EzPickle` drops all that has happened since the constructor.
 
     Classes are shared with the copy. cloudpickle would otherwise copy those of a script, and then
     write the copied methods over the user's own.
     """
 
-    def __init__(self, stream: io.BytesIO) -> None:
+    def __init__(self, stream: io.BytesIO, in_place_of_workers: Any = None) -> None:
         super().__init__(stream)
+        self._in_place_of_workers = in_place_of_workers
         self.classes: list[type] = []
 
     def persistent_id(self, thing: Any) -> int | None:
@@ -108,9 +121,9 @@ class _EnvPickler(cloudpickle.Pickler):
     def reducer_override(self, thing: Any) -> Any:
         if not is_a(thing, "Env", "VectorEnv", "VecEnv"):
             return super().reducer_override(thing)
-        if has_workers(thing):
-            return _reduce_workers(thing)
-        return _reduce_layer(thing)
+        if has_workers(thing) and self._in_place_of_workers:
+            return _reduce_env(self._in_place_of_workers)
+        return _reduce_env(thing)
 
 
 class _EnvUnpickler(pickle.Unpickler):
@@ -143,27 +156,19 @@ class _GeneratorFinder(_EnvPickler):
         return super().reducer_override(thing)
 
 
-def _reduce_workers(env: Any) -> tuple[Any, ...]:
-    """Tell pickle to rebuild a vector env with worker processes as one without."""
-    is_users_subclass = library_class(type(env)) is None
-    if is_users_subclass:  # The rebuilt env would lack whatever the subclass adds.
-        raise TypeError(f"{type(env).__name__} has worker processes")
-    return in_one_process, (rebuilt(env), is_a(env, "VecEnv"), container_options(env))
-
-
-def _reduce_layer(layer: Any) -> tuple[Any, ...]:
-    """Tell pickle to rebuild a layer as an empty object, and then to fill in its attributes."""
-    state = dict(vars(layer))
-    for class_name, attributes in _LEFT_BEHIND.items():
-        if is_a(layer, class_name):
+def _reduce_env(env: Any) -> tuple[Any, ...]:
+    """Tell pickle to rebuild an env as an empty object, and then to fill in its attributes."""
+    state = dict(vars(env))
+    for class_name, attributes in _NOT_COPIED.items():
+        if is_a(env, class_name):
             for attribute in attributes:
                 state[attribute] = None
 
     # Pickle reads: a constructor, its arguments, the state, two unused items, the state's setter.
-    return object.__new__, (type(layer),), state, None, None, _set_state
+    return object.__new__, (type(env),), state, None, None, _set_state
 
 
-def _set_state(layer: Any, state: dict[str, Any]) -> None:
-    vars(layer).update(state)
-    if is_a(layer, "VecEnvWrapper"):  # Rebuild what `_LEFT_BEHIND` dropped, as SB3 builds it.
-        layer.class_attributes = dict(inspect.getmembers(type(layer)))
+def _set_state(env: Any, state: dict[str, Any]) -> None:
+    vars(env).update(state)
+    if is_a(env, "VecEnvWrapper"):  # Rebuild what `_NOT_COPIED` dropped, as SB3 builds it.
+        env.class_attributes = dict(inspect.getmembers(type(env)))

@@ -1,11 +1,12 @@
 """Many envs stepped by one compiled loop: the core of the Gymnasium and SB3 vector adapters."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from jumping_pegs.env import kernels
+from jumping_pegs.env.hooks import BatchHook
 from jumping_pegs.env.kernels import BatchState, Puzzles, ResetConfigs, StepResult, as_records
 from jumping_pegs.env.observations import Encoder, PlanesEncoder
 from jumping_pegs.env.rewards import REWARDS
@@ -24,14 +25,6 @@ _RULES_OF_FREE_PLAY = {"max_jump", "ring", "sides"}
 """The rules under which any peg may still take any route, as `kernels.step_freely` assumes."""
 
 
-class Watcher(Protocol):
-    """Is told of each step of a batch, and may read its envs."""
-
-    def before_step(self) -> None: ...
-
-    def after_step(self, result: StepResult, skipped: np.ndarray) -> None: ...
-
-
 class Batch:
     """`size` envs of one task's puzzles. Every array that a method returns is new.
 
@@ -41,10 +34,10 @@ class Batch:
         size: the number of envs.
         envs: the state of all the envs, which the kernels change in place.
         reward: the reward function.
-        watcher: told of each step, if it is set.
+        hook: is told of each reset and step, if it is set.
     """
 
-    watcher: Watcher | None = None
+    hook: BatchHook | None = None
 
     def __init__(self, task: Task, size: int) -> None:
         self.task = task
@@ -100,18 +93,19 @@ class Batch:
         """Begin new episodes in some envs or all, at a given position or at drawn ones."""
         if rows is None:
             rows = self._all_rows
-        if start is not None:
-            puzzle_index, board = start
-            self.state.puzzle[rows] = puzzle_index
-            self.state.boards[rows] = self._padded([board])
+        if start is None:
+            self._begin_episodes(rows, sample=True)
+        else:
+            self.start_at(rows, start)
+        if self.hook:
+            self.hook.after_reset(rows)
 
-        # Long scrambles take many short calls, so that Ctrl-C is heard.
-        sample = start is None
-        for first in range(0, len(rows), self._resets_per_call):
-            chunk = rows[first : first + self._resets_per_call]
-            kernels.reset(
-                self._puzzles, self._reset_configs, self.state, self._limits, chunk, sample
-            )
+    def start_at(self, rows: np.ndarray, start: Position) -> None:
+        """`reset` at a given position, without calling the hook."""
+        puzzle_index, board = start
+        self.state.puzzle[rows] = puzzle_index
+        self.state.boards[rows] = self._padded([board])
+        self._begin_episodes(rows, sample=False)
 
     def restore(self, saved: Sequence[np.ndarray]) -> None:
         """Put back envs that were saved as `list(state)`."""
@@ -132,8 +126,8 @@ class Batch:
         if self.task.slip:
             actions = self.slipped(actions, self.masks() & ~skip[:, None])
 
-        if self.watcher:
-            self.watcher.before_step()
+        if self.hook:
+            self.hook.before_step(actions, skip)
         result = self.empty_result()
         if self._moves_freely:
             self._step_freely(actions, skip, result)
@@ -141,8 +135,8 @@ class Batch:
             kernels.step(
                 self._puzzles, self.state, self._limits, self.reward, actions, skip, result
             )
-        if self.watcher:
-            self.watcher.after_step(result, skip)
+        if self.hook:
+            self.hook.after_step(result, skip)
         return result
 
     def slipped(self, actions: np.ndarray, legal: np.ndarray) -> np.ndarray:
@@ -184,6 +178,14 @@ class Batch:
         index = int(self.state.puzzle[env])
         cells = self.task.puzzles[index].cells
         return index, self.state.boards[env, :cells].tobytes()
+
+    def _begin_episodes(self, rows: np.ndarray, sample: bool) -> None:
+        # Long scrambles take many short calls, so that Ctrl-C is heard.
+        for first in range(0, len(rows), self._resets_per_call):
+            chunk = rows[first : first + self._resets_per_call]
+            kernels.reset(
+                self._puzzles, self._reset_configs, self.state, self._limits, chunk, sample
+            )
 
     def _checked(self, actions: Any) -> np.ndarray:
         """The actions as an array that the kernels can trust: they check no index themselves."""

@@ -23,3 +23,14 @@ class PCG64(np.random.PCG64):
         # `super()` cannot set a property, so NumPy's setter is called directly.
         vars(np.random.PCG64)["state"].__set__(self, value)
         self.stream = value.get("stream")
+
+
+def with_state(rng: np.random.Generator, state: dict[str, Any]) -> np.random.Generator:
+    """This generator in that state or, if the state is of another kind, a new one of that kind."""
+    present = rng.bit_generator.state
+    name = state["bit_generator"]
+    if name != present["bit_generator"] or state.keys() != present.keys():
+        bit_generator_class = PCG64 if "stream" in state else getattr(np.random, name)
+        rng = np.random.Generator(bit_generator_class())
+    rng.bit_generator.state = state
+    return rng

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from jumping_pegs.env.episode_state import EpisodeState
 from jumping_pegs.env.observations import Encoder
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.single import JumpingPegsEnv
@@ -77,8 +78,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         elif goals is None or len(goals) == 0:
             raise PegsError("goals lists no boards")
         self._listed_goals = [puzzle.encode(goal) for goal in goals]
-        self._goal = puzzle.encode(puzzle.goal)
-        if task.scramble and set(self._listed_goals) != {self._goal}:
+        if task.scramble and set(self._listed_goals) != {puzzle.encode(puzzle.goal)}:
             raise PegsError("a scramble walks back from the standard goal, and allows no other")
         task.vary_goals([puzzle.decode(goal) for goal in self._listed_goals])
 
@@ -93,7 +93,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     @property
     def goal_board(self) -> str:
         """The current episode's goal, as text."""
-        return self._pegs_env._game.puzzle.decode(self._goal)
+        return self._episode.puzzle.decode(self._episode.goal)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -110,8 +110,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             chosen_goal = self._pegs_env.task.puzzles[0].encode(chosen_goal)
 
         observation, info = self.env.reset(seed=seed, options=options or None)
-        self._goal = chosen_goal or self._draw_goal()
-        self._pegs_env._game.aim_at(self._goal)
+        self._episode.goal = chosen_goal or self._draw_goal()
         return self._with_goals(observation), info | {_AT_LIMIT: False}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -122,7 +121,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         """
         inner_observation, _, terminated, truncated, info = self.env.step(action)
         observation = self._with_goals(inner_observation)
-        at_limit = truncated or self._pegs_env._steps_left <= 0
+        at_limit = truncated or self._episode.steps >= self._episode.step_limit
         reward = self.compute_reward(observation["achieved_goal"], observation["desired_goal"])
         return observation, float(reward), terminated, truncated, info | {_AT_LIMIT: at_limit}
 
@@ -136,7 +135,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         """
         achieved_goal = np.asarray(achieved_goal)
         reward = REWARDS[self._pegs_env.task.reward]
-        dead_end_reward = reward.dead_end * self._pegs_env._episode_step_limit
+        dead_end_reward = reward.dead_end * self._episode.step_limit
 
         elsewhere = reward.step + dead_end_reward * self._is_dead_end(achieved_goal)
         reached = (achieved_goal == desired_goal).all(axis=-1)
@@ -170,17 +169,22 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         assert isinstance(env, JumpingPegsEnv)
         return env
 
-    def _draw_goal(self) -> bytes:
-        game = self._pegs_env._game
-        if self._pegs_env._witness:  # It is being scored, towards that puzzle's goal.
-            return game.puzzle.encode(game.puzzle.goal)
+    @property
+    def _episode(self) -> EpisodeState:
+        return self._pegs_env.episode_state
 
-        start = bytes(game.codes)
+    def _use_standard_goal(self) -> None:
+        """Give every later episode the puzzle's own goal."""
+        puzzle = self._pegs_env.task.puzzles[0]
+        self._listed_goals = [puzzle.encode(puzzle.goal)]
+
+    def _draw_goal(self) -> bytes:
+        start = bytes(self._episode.codes)
         if self._listed_goals:
             candidates = [goal for goal in self._listed_goals if goal != start] or [start]
             return candidates[self.np_random.integers(len(candidates))]
 
-        puzzle = game.puzzle
+        puzzle = self._episode.puzzle
         limits_moves = puzzle.forward_only or puzzle.opposite_only or puzzle.max_jump == 0
         if limits_moves and not always_solvable(puzzle):
             return self._board_on_a_walk()
@@ -192,8 +196,8 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
 
     def _board_on_a_walk(self) -> bytes:
         """One that random moves reach from the start. The start itself if no move is legal."""
-        start = bytes(self._pegs_env._game.codes)
-        game = Game(self._pegs_env._game.puzzle, start)
+        start = bytes(self._episode.codes)
+        game = Game(self._episode.puzzle, start)
         reached: dict[bytes, None] = {}
         for _ in range(game.puzzle.step_limit):
             moves = list(game.legal_moves().values())
@@ -207,8 +211,8 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     def _with_goals(self, observation: np.ndarray) -> Observation:
         return {
             "observation": observation,
-            "achieved_goal": self._one_hot(bytes(self._pegs_env._game.codes)),
-            "desired_goal": self._one_hot(self._goal),
+            "achieved_goal": self._one_hot(bytes(self._episode.codes)),
+            "desired_goal": self._one_hot(self._episode.goal),
         }
 
     def _one_hot(self, codes: bytes) -> np.ndarray:
@@ -216,7 +220,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
 
     def _is_dead_end(self, one_hot: np.ndarray) -> np.ndarray:
         """Whether each board has no legal move, in the shape of the batch."""
-        puzzle = self._pegs_env._game.puzzle
+        puzzle = self._episode.puzzle
         batch_shape = one_hot.shape[:-1]
         if puzzle.reversible:  # The move that led to a board can be undone.
             return np.zeros(batch_shape, bool)

@@ -109,7 +109,7 @@ class TextPlay(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
 
     @property
     def _game(self) -> Game:
-        return self._pegs_env._game
+        return self._pegs_env.episode_state
 
 
 def _moves_in(action: Any, puzzle: Puzzle) -> list[WrittenMove]:

@@ -1,19 +1,21 @@
 """What the Gymnasium and the SB3 vector environment share: their sub-envs, seen one by one."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from jumping_pegs.env.attributes import TaskAttributes
+from jumping_pegs.env.options import TaskOptions
 from jumping_pegs.env.starts import Position
 from jumping_pegs.env.task import CHANGEABLE, Task, require_settable
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.definition import Puzzle
 
+_NO_STATE = 'only a single env has get_state and set_state; give make_vec vectorization_mode="sync"'
 
-class VectorEnvBase(TaskAttributes):
+
+class VectorEnvBase(TaskOptions):
     """A batch of sub-envs with the attributes of single environments."""
 
     render_mode: str | None
@@ -33,13 +35,17 @@ class VectorEnvBase(TaskAttributes):
 
         The boards of smaller puzzles are padded with one more than the last colour's code.
         """
-        self.times_read += 1
         return self.batch.boards()
 
     def action_masks(self) -> np.ndarray:
         """`[env, action]`: whether the action is legal."""
-        self.times_read += 1
         return self.batch.masks()
+
+    def get_state(self) -> NoReturn:
+        raise PegsError(_NO_STATE)
+
+    def set_state(self, state: object) -> NoReturn:
+        raise PegsError(_NO_STATE)
 
     def has_wrapper_attr(self, name: str) -> bool:
         """Whether the env has this attribute."""
@@ -59,7 +65,7 @@ class VectorEnvBase(TaskAttributes):
         self._set_each(name, value_of_env)
         return True
 
-    def _change(self, name: str, value: Any) -> None:
+    def _set_option(self, name: str, value: Any) -> None:
         self.set_wrapper_attr(name, value)
 
     def _set_each(self, name: str, value_of_env: Mapping[int, Any]) -> None:
@@ -148,7 +154,6 @@ class SubEnv:
     def __init__(self, env: VectorEnvBase, row: int) -> None:
         self._env = env
         self._row = row
-        env.times_read += 1
         self.task = env.batch.tasks[row]
 
     def __getattr__(self, name: str) -> Any:
@@ -193,6 +198,8 @@ class SubEnv:
         found = getattr(self, name)
         if not callable(found):
             return found
+        if name in ("get_state", "set_state"):
+            raise PegsError(_NO_STATE)
         if name not in vars(SubEnv):
             raise AttributeError(f"the sub-envs of a batch have no method {name}")
         return found(*arguments, **options)

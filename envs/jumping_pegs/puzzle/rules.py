@@ -21,6 +21,7 @@ class Game:
         puzzle: the puzzle being played.
         codes: the coded board.
         holes: the empty cells, in reading order.
+        goal: the coded board that counts as `solved`.
     """
 
     def __init__(self, puzzle: Puzzle, board: str | bytes | None = None) -> None:
@@ -32,8 +33,8 @@ class Game:
         self.puzzle = puzzle
         self.codes = bytearray(board)
         self.holes = [cell for cell, colour in enumerate(self.codes) if not colour]
+        self.goal = puzzle.encode(puzzle.goal)
 
-        self._goal = puzzle.encode(puzzle.goal)
         self._routes = puzzle.geometry.routes
         self._slots = len(puzzle.geometry.offsets)
         self._side_of = puzzle.side_of
@@ -48,11 +49,7 @@ class Game:
     @property
     def solved(self) -> bool:
         """Whether the board is the goal."""
-        return self.codes == self._goal
-
-    def aim_at(self, goal: bytes) -> None:
-        """Let this coded board count as `solved`, in place of the puzzle's goal."""
-        self._goal = goal
+        return self.codes == self.goal
 
     def legal_moves(self) -> dict[int, Move]:
         """The legal moves by action number."""

@@ -16,6 +16,7 @@ from pegs_agents.planners.choice import choose_search
 from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, print_json, print_shorter, print_solution
 from pegs_experiments.cli.progress import showing_progress
+from pegs_experiments.evaluation.harness import tabulate
 from pegs_experiments.evaluation.lookup import BASELINES, load_agent, names_code, open_run
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.evaluation.saved import (
@@ -23,7 +24,7 @@ from pegs_experiments.evaluation.saved import (
     checked_seed,
     results_as_bytes,
 )
-from pegs_experiments.evaluation.scoring import score_suite
+from pegs_experiments.evaluation.scoring import play_suite
 from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.formatting import csv_text, percent, text_table
 
@@ -90,7 +91,7 @@ def evaluate(
             seed=seed,
             prove=prove,
         )
-        results = score_suite(agent, suite, search)
+        results = tabulate(play_suite(agent, suite, search), suite)
 
     rows = [result.to_dict(solutions) for result in results]
     if json:

@@ -105,7 +105,7 @@ class PolicyTable:
         mdp = self._mdp
         agent = self._agent
         batch_size = max(1, _CELLS_AT_ONCE // mdp.puzzle.cells)
-        with agent._guarded(mdp.puzzle):
+        with agent._guarded():
             for first in range(0, len(states), batch_size):
                 activity.report("Asking the agent", first / len(states))
                 batch = states[first : first + batch_size]

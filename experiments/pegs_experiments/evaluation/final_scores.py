@@ -10,12 +10,13 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import sizes_up_to
 from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.agent import Agent
-from pegs_agents.user_agents import SLOW_CELLS
-from pegs_experiments.evaluation.held_out import default_puzzles, plays_any_row, rows_like
+from pegs_agents.user_agents import SLOW_AGENT_CELLS
+from pegs_experiments.evaluation.harness import tabulate
+from pegs_experiments.evaluation.held_out import Scope, default_puzzles, rows_like
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.saved import SavedFile, as_bytes, load_file
-from pegs_experiments.evaluation.scoring import score_suite
-from pegs_experiments.evaluation.suite import Suite
+from pegs_experiments.evaluation.scoring import play_suite
+from pegs_experiments.evaluation.suite import Suite, without_unreadable
 from pegs_experiments.runs.config import DEFAULT_UP_TO
 
 STARTS = 2000
@@ -62,11 +63,12 @@ def usual_boards(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
 
     They are its training puzzles, those of `pegs evaluate`, and two more rows for the charts.
     """
-    held_out = default_puzzles(agent)
-    if plays_any_row(agent, trained_on):
+    scope = Scope.of(agent)
+    held_out = without_unreadable(agent, default_puzzles(scope))
+    if scope.plays_any_row:
         held_out += rows_like(trained_on, _FURTHER_SIZES)
     if not agent.is_deterministic_markov:
-        held_out = [puzzle for puzzle in held_out if puzzle.cells <= SLOW_CELLS]
+        held_out = [puzzle for puzzle in held_out if puzzle.cells <= SLOW_AGENT_CELLS]
 
     distinct = dict.fromkeys([*trained_on, *held_out])
     return sorted(distinct, key=lambda puzzle: puzzle.cells)
@@ -77,7 +79,7 @@ def boards_to_keep(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
 
     They are the usual ones and, if the agent can play them, the rows that runs train on by default.
     """
-    if not plays_any_row(agent, trained_on):
+    if not Scope.of(agent).plays_any_row:
         return usual_boards(agent, trained_on)
     default_rows = rows_like(trained_on, sizes_up_to(DEFAULT_UP_TO))
     return usual_boards(agent, [*trained_on, *default_rows])
@@ -109,5 +111,5 @@ def score_agent(
     readable = [puzzle for puzzle in puzzles if puzzle not in evaluation.unreadable]
 
     suite = Suite.of(agent, readable, sample_sizes(scrambled_on, starts))
-    evaluation.add(score_suite(agent, suite))
+    evaluation.add(tabulate(play_suite(agent, suite), suite))
     return evaluation

@@ -1,13 +1,18 @@
-"""Compare an agent's moves with the exact answers."""
+"""`evaluate`: find the agent, choose the puzzles, play, and tabulate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike
 from pegs_agents.planners.choice import choose_search
+from pegs_experiments.evaluation.conjectures import conjectured_minima
 from pegs_experiments.evaluation.lookup import load_agent
+from pegs_experiments.evaluation.metrics import result_of
+from pegs_experiments.evaluation.outcomes import PuzzleOutcomes
 from pegs_experiments.evaluation.result_list import Results
-from pegs_experiments.evaluation.scoring import score_suite
+from pegs_experiments.evaluation.scoring import play_suite
 from pegs_experiments.evaluation.suite import Suite
 
 
@@ -59,7 +64,7 @@ def evaluate(
             what minimum is `conjectured`.
         up_to: add the family's members up to this size.
         env: for a function or a model, the environment that it was trained on, or a function
-            `puzzle -> env`. It plays in a private copy, wrappers and all.
+            `puzzle -> env`. It plays in a copy, wrappers and all.
         trained_on: for a function or a model, its training puzzles, by which each result is
             labelled as trained on or held out.
         batched: the function takes a batch of observations and masks, and keeps no state.
@@ -90,7 +95,7 @@ def evaluate(
         (False, 'loop')
     """
     search = choose_search(beam, astar, max_nodes)
-    player = load_agent(
+    agent = load_agent(
         agent,
         observation=observation,
         radius=radius,
@@ -101,7 +106,7 @@ def evaluate(
         deterministic=deterministic,
     )
     suite = Suite.choose(
-        player,
+        agent,
         puzzles,
         family=family,
         up_to=up_to,
@@ -110,4 +115,20 @@ def evaluate(
         seed=seed,
         prove=prove,
     )
-    return score_suite(player, suite, search)
+    played = play_suite(agent, suite, search)
+    return tabulate(played, suite)
+
+
+def tabulate(played: Mapping[Puzzle, PuzzleOutcomes], suite: Suite) -> Results:
+    """A result for each of the suite's puzzles, in its order."""
+    minima = {}
+    if played and suite.family and suite.board is None:
+        minima = conjectured_minima(list(played), suite.family)
+
+    results = Results()
+    for puzzle in suite.puzzles:
+        outcomes = played[puzzle]
+        if puzzle in minima:
+            outcomes = replace(outcomes, family=suite.family, conjectured=minima[puzzle])
+        results.append(result_of(outcomes))
+    return results

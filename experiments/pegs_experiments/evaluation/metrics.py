@@ -1,4 +1,4 @@
-"""Make the `Result` that is a view of some `Outcomes`."""
+"""Tabulate the outcomes of episodes as `Result`s."""
 
 from dataclasses import replace
 
@@ -9,23 +9,37 @@ from jumping_pegs.exact.reference import Basis
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, always_solvable
 from pegs_agents.planners.rollouts import ENDINGS
-from pegs_agents.planners.search import Search
-from pegs_experiments.evaluation.outcomes import Outcomes, mean
+from pegs_experiments.evaluation.outcomes import Outcomes, PlannerOutcomes, PuzzleOutcomes, mean
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled, Searched
 
 
-def result_of(
-    start: Outcomes,
-    scrambled: Outcomes | None,
-    trained_on: bool | None,
-    solution: list[Move] | None = None,
-    solutions: list[list[Move] | None] | None = None,
-) -> Result:
-    """Make one puzzle's `Result` from the episodes played on it.
+def result_of(played: PuzzleOutcomes) -> Result:
+    """One puzzle's result. With a search, it is the search's, and holds the other two."""
+    greedy = _planners_result(played, played.greedy)
+    searched = played.searched
+    if played.search is None or searched is None:
+        return greedy
 
-    `start` holds the one episode from the start, and `solution` its moves. `scrambled` holds the
-    episodes from scrambled boards, if there were any, and `solutions` their moves.
-    """
+    control = played.untrained
+    comparison = Searched(
+        search=played.search,
+        greedy=greedy,
+        untrained=_planners_result(played, control) if control else None,
+        nodes_expanded=int(searched.start.nodes_expanded[0]),
+        untrained_nodes_expanded=int(control.start.nodes_expanded[0]) if control else None,
+        mean_nodes_expanded=_mean_nodes(searched.scrambled),
+        untrained_mean_nodes_expanded=_mean_nodes(control.scrambled) if control else None,
+    )
+    return replace(_planners_result(played, searched), search=comparison)
+
+
+def result_of_episode(episode: Outcomes) -> Result:
+    return result_of(PuzzleOutcomes(trained_on=None, greedy=PlannerOutcomes(episode)))
+
+
+def _planners_result(played: PuzzleOutcomes, planner: PlannerOutcomes) -> Result:
+    start = planner.start
+    scrambled = planner.scrambled
     puzzle = start.puzzle
     given_board = None
     if start.sampling == "given":
@@ -41,12 +55,12 @@ def result_of(
     scrambled_rates = None
     shorter = start.shorter_episodes()
     if scrambled is not None:
-        scrambled_rates = scrambled_of(scrambled, solutions)
+        scrambled_rates = scrambled_of(scrambled, planner.solutions)
         shorter += scrambled.shorter_episodes()
 
     return Result(
         puzzle=str(puzzle),
-        trained_on=trained_on,
+        trained_on=played.trained_on,
         solved=solved,
         moves=legal_moves if solved else None,
         bfs=known.bfs,
@@ -56,7 +70,7 @@ def result_of(
         lower_bound=known.lower_bound,
         solvable=_is_solvable(played_puzzle, known.basis),
         illegal_actions=illegal_actions,
-        solution=solution,
+        solution=planner.solution,
         start=given_board,
         scrambled=scrambled_rates,
         outcomes=start,
@@ -65,6 +79,10 @@ def result_of(
         best_known=known.best_known,
         over_best_known=None if known.best_known is None else excess,
         shorter_than_best_known=tuple(shorter),
+        family=played.family,
+        conjectured=played.conjectured,
+        training_slip=played.training_slip,
+        sampled=played.sampled,
     )
 
 
@@ -140,30 +158,5 @@ def scrambled_of(episodes: Outcomes, solutions: list[list[Move] | None] | None =
     )
 
 
-def with_search(searched: Result, search: Search, greedy: Result, control: Result | None) -> Result:
-    """Add to a search's result the two that it is compared with.
-
-    Those are greedy play, and the control: the same search with the untrained agent.
-    """
-    comparison = Searched(
-        search=search,
-        greedy=greedy,
-        untrained=control,
-        nodes_expanded=_nodes_from_start(searched),
-        untrained_nodes_expanded=_nodes_from_start(control) if control else None,
-        mean_nodes_expanded=_mean_nodes_from_scrambled(searched),
-        untrained_mean_nodes_expanded=_mean_nodes_from_scrambled(control) if control else None,
-    )
-    return replace(searched, search=comparison)
-
-
-def _nodes_from_start(result: Result) -> int:
-    assert result.outcomes
-    return int(result.outcomes.nodes_expanded[0])
-
-
-def _mean_nodes_from_scrambled(result: Result) -> float | None:
-    episodes = result.scrambled_outcomes
-    if episodes is None:
-        return None
-    return mean(episodes.nodes_expanded)
+def _mean_nodes(episodes: Outcomes | None) -> float | None:
+    return mean(episodes.nodes_expanded) if episodes else None

@@ -13,6 +13,7 @@ from jumping_pegs.exact.reference import Basis, References
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move
 from pegs_agents.planners.rollouts import ENDINGS, SOLVED
+from pegs_agents.planners.search import Search
 
 KEPT_MOVES = 12_000
 """The most moves of one episode that its outcome keeps."""
@@ -162,6 +163,37 @@ class Outcomes:
         if self.opening is None:
             return []
         return [(source, target) for source, target in self.opening.tolist()]
+
+
+@dataclass(frozen=True)
+class PlannerOutcomes:
+    """One planner's episode from a puzzle's start, and its episodes from any scrambled boards.
+
+    `solution` and `solutions` are their moves, where those were kept.
+    """
+
+    start: Outcomes
+    scrambled: Outcomes | None = None
+    solution: list[Move] | None = None
+    solutions: list[list[Move] | None] | None = None
+
+
+@dataclass(frozen=True)
+class PuzzleOutcomes:
+    """All the episodes on one puzzle, from which its `Result` is made. That describes the fields.
+
+    With a `search`, `searched` holds its episodes, and `untrained` those of its control.
+    """
+
+    trained_on: bool | None
+    greedy: PlannerOutcomes
+    search: Search | None = None
+    searched: PlannerOutcomes | None = None
+    untrained: PlannerOutcomes | None = None
+    training_slip: float = 0.0
+    sampled: bool = False
+    family: str | None = None
+    conjectured: int | None = None
 
 
 def mean(values: np.ndarray) -> float | None:

@@ -202,7 +202,8 @@ class _RuleTable:
 
 def _require_window_only(agent: CallableAgent, row: Puzzle) -> None:
     """Refuse an env whose wrappers change the size of the window observation."""
-    observation_space, _ = agent.env_source.spaces(row)
+    assert agent.env_factory
+    observation_space, _ = agent.env_factory.spaces(row)
     shape = observation_space.shape
     if shape is None or prod(shape) != agent.encoder_for(row).size:
         raise PegsError("prove needs an agent that sees only a window; its env shows more")

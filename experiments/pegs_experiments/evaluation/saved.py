@@ -17,8 +17,13 @@ from jumping_pegs.puzzle.rules import Move, replay
 from jumping_pegs.utils.files import MIB
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.rollouts import ENDINGS
-from pegs_experiments.evaluation.metrics import result_of, with_search
-from pegs_experiments.evaluation.outcomes import KEPT_MOVES, Outcomes
+from pegs_experiments.evaluation.metrics import result_of
+from pegs_experiments.evaluation.outcomes import (
+    KEPT_MOVES,
+    Outcomes,
+    PlannerOutcomes,
+    PuzzleOutcomes,
+)
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.runs.storage import FileModel, read_json
 
@@ -262,35 +267,32 @@ def _read_entry(puzzle: Puzzle, board: _Board) -> Result:
         replay(puzzle, board.played)  # Refuses an illegal move.
         return replace(_read_bare_result(board.result), opening=board.played)
 
-    greedy = _read_episodes(puzzle, saved, saved.greedy)
-    search = choose_search(**saved.search) if saved.search else None
-    if not search or not saved.searched:
-        return greedy
+    played = PuzzleOutcomes(
+        trained_on=saved.trained_on,
+        greedy=_read_episodes(puzzle, saved.greedy),
+        search=choose_search(**saved.search) if saved.search else None,
+        searched=_read_episodes(puzzle, saved.searched) if saved.searched else None,
+        untrained=_read_episodes(puzzle, saved.untrained) if saved.untrained else None,
+        training_slip=saved.training_slip,
+        sampled=saved.sampled,
+        family=saved.family,
+        conjectured=saved.conjectured,
+    )
+    return result_of(played)
 
-    control = _read_episodes(puzzle, saved, saved.untrained) if saved.untrained else None
-    return with_search(_read_episodes(puzzle, saved, saved.searched), search, greedy, control)
 
-
-def _read_episodes(puzzle: Puzzle, entry: _Entry, episodes: _Episodes) -> Result:
-    """Derive the result of one planner's episodes, which are a part of `entry`."""
+def _read_episodes(puzzle: Puzzle, episodes: _Episodes) -> PlannerOutcomes:
     start = _read_columns(puzzle, episodes.start)
     _check_opening(start)
-    scrambled = None
-    if episodes.scrambled:
-        scrambled = _read_columns(puzzle, episodes.scrambled)
-    if scrambled and episodes.flawed:
+    if episodes.scrambled is None:
+        return PlannerOutcomes(start)
+
+    scrambled = _read_columns(puzzle, episodes.scrambled)
+    if episodes.flawed:
         flawed = _read_columns(puzzle, episodes.flawed)
         _check_opening(flawed)
         scrambled = replace(scrambled, flawed=flawed)
-
-    result = result_of(start, scrambled, entry.trained_on)
-    return replace(
-        result,
-        family=entry.family,
-        conjectured=entry.conjectured,
-        training_slip=entry.training_slip,
-        sampled=entry.sampled,
-    )
+    return PlannerOutcomes(start, scrambled)
 
 
 def _read_columns(puzzle: Puzzle, columns: _Columns) -> Outcomes:

@@ -1,4 +1,4 @@
-"""The one way in which an agent is scored: planners play a suite, and outcomes become results."""
+"""Play an agent from chosen boards. Every score in the package begins here."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,32 +17,27 @@ from pegs_agents.planners.rollouts import ENDINGS, Rollouts
 from pegs_agents.planners.search import Search, Searcher
 from pegs_agents.randomness import fork_rng
 from pegs_agents.user_agents import ModelAgent
-from pegs_experiments.evaluation.held_out import with_conjectures
-from pegs_experiments.evaluation.metrics import result_of, with_search
-from pegs_experiments.evaluation.outcomes import Outcomes
-from pegs_experiments.evaluation.result_list import Results
-from pegs_experiments.evaluation.results import Result
+from pegs_experiments.evaluation.outcomes import Outcomes, PlannerOutcomes, PuzzleOutcomes
 from pegs_experiments.evaluation.start_boards import StartBoards
 from pegs_experiments.evaluation.suite import Problem, Suite
 
 _MOST_EPISODES_RECORDED = 2000
 
 
-def score_suite(agent: Agent, suite: Suite, search: Search | None = None) -> Results:
-    """A result for each of the suite's puzzles. With a search, each also holds greedy play's."""
-    results: dict[Puzzle, Result] = {}
+def play_suite(
+    agent: Agent, suite: Suite, search: Search | None = None
+) -> dict[Puzzle, PuzzleOutcomes]:
+    """Play each of the suite's puzzles greedily, and also by the search if there is one."""
+    played: dict[Puzzle, PuzzleOutcomes] = {}
     samples = isinstance(agent, ModelAgent) and agent.samples
     with scoring(agent, search, suite.seed) as planners:
         for problem in suite:
-            share_done = len(results) / len(suite)
-            activity.report(f"Evaluating {problem.puzzle.short_name}", share_done)
-            result = planners.score(problem, keep_example=True)
-            slip = agent.training_slip(problem.puzzle)
-            results[problem.puzzle] = replace(result, training_slip=slip, sampled=samples)
-
-    if suite.board is None:
-        results = with_conjectures(results, suite.family)
-    return Results(results[puzzle] for puzzle in suite.puzzles)
+            puzzle = problem.puzzle
+            activity.report(f"Evaluating {puzzle.short_name}", len(played) / len(suite))
+            outcomes = planners.play_problem(problem, keep_example=True)
+            slip = agent.training_slip(puzzle)
+            played[puzzle] = replace(outcomes, training_slip=slip, sampled=samples)
+    return played
 
 
 @contextmanager
@@ -90,23 +85,24 @@ class Planners:
         outcomes, _ = _play(self.greedy, starts, starts.limits)
         return outcomes
 
-    def score(self, problem: Problem, keep_example: bool = False) -> Result:
+    def play_problem(self, problem: Problem, keep_example: bool = False) -> PuzzleOutcomes:
         """`keep_example` keeps the moves of one suboptimal greedy episode, for reports."""
-        greedy = _score(self.greedy, problem, keep_example=keep_example)
+        greedy = _play_problem(self.greedy, problem, keep_example=keep_example)
         if self._searcher is None:
-            return greedy
+            return PuzzleOutcomes(problem.trained_on, greedy)
 
-        searched = _score(self._searcher, problem)
-        control = None
+        searched = _play_problem(self._searcher, problem)
+        untrained = None
         if self._control:
-            control = _score(self._control, problem, control_of=searched)
-        return with_search(searched, self._searcher.search, greedy, control)
+            untrained = _play_problem(self._control, problem, trained=searched)
+        search = self._searcher.search
+        return PuzzleOutcomes(problem.trained_on, greedy, search, searched, untrained)
 
 
 def _play(
     planner: Planner, starts: StartBoards, limits: np.ndarray, keep_moves: bool = False
 ) -> tuple[Outcomes, Rollouts]:
-    """Let a planner play from each board, up to its own step limit. Every score begins here.
+    """Let a planner play from each board, up to its own step limit.
 
     An episode that beats the best known solution is played again if its moves were not recorded. An
     agent that draws random numbers may not repeat it, and then only its length is kept.
@@ -131,22 +127,25 @@ def _play(
     return replace(outcomes, shorter_solutions=solutions), rollouts
 
 
-def _score(
-    planner: Planner, problem: Problem, control_of: Result | None = None, keep_example: bool = False
-) -> Result:
+def _play_problem(
+    planner: Planner,
+    problem: Problem,
+    trained: PlannerOutcomes | None = None,
+    keep_example: bool = False,
+) -> PlannerOutcomes:
     """Let one planner play from the start and from any scrambled boards.
 
-    If the planner is a control, `control_of` is the trained search's result.
+    If the planner is a control, `trained` holds the trained search's episodes.
     """
-    limits = _step_limits(problem.start, control_of.outcomes if control_of else None)
+    limits = _step_limits(problem.start, trained.start if trained else None)
     from_start, start_episode = _play(planner, problem.start, limits)
     (solution,) = start_episode.solutions or [None]
 
     scrambled = problem.scrambled
     if scrambled is None:
-        return result_of(from_start, None, problem.trained_on, solution)
+        return PlannerOutcomes(from_start, solution=solution)
 
-    limits = _step_limits(scrambled, control_of.scrambled_outcomes if control_of else None)
+    limits = _step_limits(scrambled, trained.scrambled if trained else None)
     are_given = scrambled.sampling == "given"
     keep_moves = are_given or (keep_example and len(limits) <= _MOST_EPISODES_RECORDED)
     from_scrambled, rollouts = _play(planner, scrambled, limits, keep_moves)
@@ -154,7 +153,7 @@ def _score(
         flawed = _suboptimal_example(planner, scrambled, from_scrambled, rollouts)
         from_scrambled = replace(from_scrambled, flawed=flawed)
     solutions = rollouts.solutions if are_given else None
-    return result_of(from_start, from_scrambled, problem.trained_on, solution, solutions)
+    return PlannerOutcomes(from_start, from_scrambled, solution, solutions)
 
 
 def _suboptimal_example(

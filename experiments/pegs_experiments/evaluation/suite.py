@@ -9,10 +9,17 @@ from jumping_pegs.exact.crossings.rows import require_provable
 from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.family import Family
-from jumping_pegs.puzzle.loading import boards_by_puzzle, load_puzzles, match_boards, split_family
-from pegs_agents.agent import Agent
-from pegs_experiments.evaluation.held_out import default_puzzles, named_puzzles
+from jumping_pegs.puzzle.loading import (
+    boards_by_puzzle,
+    gather_puzzles,
+    load_puzzles,
+    match_boards,
+    split_family,
+)
+from pegs_agents.agent import Agent, training_puzzles
+from pegs_experiments.evaluation.held_out import Scope, default_puzzles, distinct_row_rules
 from pegs_experiments.evaluation.start_boards import MAX_STARTS, StartBoards, Wanted
+from pegs_experiments.paper import PAPER_SIZES
 
 _MAX_SEED = 2**128
 
@@ -96,13 +103,13 @@ class Suite:
         if puzzles is None and family is None and up_to is None:
             chosen = choose_puzzles(agent, starts, board, rules)
         else:
-            chosen = named_puzzles(agent, puzzles, family, up_to, rules)
+            chosen = _named_puzzles(agent, puzzles, family, up_to, rules)
+            require_readable(agent, chosen)
         if family:
             family_with_goal = Family(family).with_goal(rules.get("goal"))
             family = str(family_with_goal)
 
         starts_by_puzzle = starts_for_each(chosen, starts)
-        require_readable(agent, chosen)
         seed = whole_number("seed", seed, 0, _MAX_SEED)
         for puzzle in starts_by_puzzle:
             if prove and not searchable(puzzle):
@@ -126,18 +133,57 @@ def choose_puzzles(
 ) -> list[Puzzle]:
     """The agent's default puzzles under these rules.
 
-    If `board` or `starts` gives boards, only the puzzles that those fit are kept.
+    With a `board` or `starts`, they are only its training puzzles, or else the paper's rows. If
+    those give boards, only the puzzles that the boards fit are kept.
     """
-    plays_other_boards = starts is not None or board is not None
-    defaults = default_puzzles(agent, small=plays_other_boards)
-    puzzles = load_puzzles(defaults, **(rules or {}))
+    trained_on = training_puzzles(agent)
+    if starts is None and board is None:
+        defaults = default_puzzles(Scope.of(agent))
+    else:
+        defaults = trained_on or load_puzzles(PAPER_SIZES)
+    playable = without_unreadable(agent, defaults) or defaults  # If none is, say why not, below.
+    puzzles = load_puzzles(playable, **(rules or {}))
 
     if board is not None:
-        return [puzzles[index] for index, _ in match_boards(puzzles, [board])]
-    if starts is None:
-        return puzzles
-    starts_by_puzzle = starts_for_each(puzzles, starts)
-    return [puzzle for puzzle in puzzles if puzzle in starts_by_puzzle]
+        puzzles = [puzzles[index] for index, _ in match_boards(puzzles, [board])]
+    elif starts is not None:
+        starts_by_puzzle = starts_for_each(puzzles, starts)
+        puzzles = [puzzle for puzzle in puzzles if puzzle in starts_by_puzzle]
+    require_readable(agent, puzzles)
+    return puzzles
+
+
+def without_unreadable(agent: Agent, puzzles: Sequence[Puzzle]) -> list[Puzzle]:
+    """Leave out the held-out puzzles that the agent cannot play."""
+    trained_on = set(training_puzzles(agent))
+    return [each for each in puzzles if each in trained_on or not agent.why_unreadable(each)]
+
+
+def _named_puzzles(
+    agent: Agent, puzzles: Any, family: str | None, up_to: int | None, rules: Mapping[str, Any]
+) -> list[Puzzle]:
+    """The puzzles asked for, under `rules`.
+
+    Where `up_to` means the agent's own family or rows, those members also keep the rules that it
+    was trained with, unless `rules` overrides them.
+    """
+    is_own_family = family is None or family == agent.family
+    if up_to is None or not is_own_family:
+        return gather_puzzles(puzzles, family, up_to, **rules)
+
+    trained_on = training_puzzles(agent)
+    rule_sets: Sequence[Mapping[str, Any]]
+    if agent.family and trained_on:
+        rule_sets = [trained_on[-1].rules]
+    else:
+        rule_sets = distinct_row_rules(trained_on)
+
+    members = []
+    for training_rules in rule_sets:
+        member_rules = {**training_rules, **rules}
+        members += gather_puzzles(None, agent.family, up_to, **member_rules)
+    distinct_members = list(dict.fromkeys(members))
+    return load_puzzles(puzzles or [], **rules) + distinct_members
 
 
 def starts_for_each(puzzles: Sequence[Puzzle], starts: Any) -> dict[Puzzle, Wanted]:

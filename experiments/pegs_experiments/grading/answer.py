@@ -16,7 +16,7 @@ from jumping_pegs.puzzle.rules import Game, Move
 from jumping_pegs.text.answers import Reader
 from jumping_pegs.text.moves import WrittenMove
 from jumping_pegs.text.replaying import colour_at, replay_written
-from pegs_experiments.evaluation.metrics import result_of
+from pegs_experiments.evaluation.metrics import result_of_episode
 from pegs_experiments.evaluation.outcomes import Outcomes
 
 Judge = Callable[[Puzzle, Sequence[Move]], MoveAnalysis]
@@ -168,10 +168,10 @@ def grade(puzzle: Puzzle, written: Sequence[WrittenMove], judge: Judge) -> Grade
         first_illegal_move = len(replayed.legal_moves) + 1
 
     steps = len(replayed.legal_moves) if replayed.solved else None
-    game = Outcomes.of_lengths(
+    episode = Outcomes.of_lengths(
         puzzle, puzzle.batch(puzzle.start), References.of_each([known]), [steps]
     )
-    result = result_of(game, scrambled=None, trained_on=None)
+    result = result_of_episode(episode)
     return Grade(
         legal=not replayed.why_illegal,
         first_illegal_move=first_illegal_move,

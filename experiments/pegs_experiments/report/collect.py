@@ -16,8 +16,9 @@ from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.search import Search
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.evaluation.final_scores import score_agent, usual_boards
+from pegs_experiments.evaluation.harness import tabulate
 from pegs_experiments.evaluation.lookup import BASELINES
-from pegs_experiments.evaluation.scoring import score_suite
+from pegs_experiments.evaluation.scoring import play_suite
 from pegs_experiments.evaluation.suite import Suite
 from pegs_experiments.paper import PAPER_SIZES
 from pegs_experiments.report.grouping import Experiment, group
@@ -202,7 +203,8 @@ def _score(
             if puzzle in training_puzzles or puzzle.cells <= _SEARCH_CELLS
         ]
     for search in searches:
-        results = score_suite(agent, Suite.of(agent, to_search), search)
+        suite = Suite.of(agent, to_search)
+        results = tabulate(play_suite(agent, suite, search), suite)
         for puzzle, result in zip(to_search, results, strict=True):
             run.add_searched(puzzle, replace(result, solution=None))
 

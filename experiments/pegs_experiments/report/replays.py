@@ -11,7 +11,7 @@ from jumping_pegs.exact.reference import distances
 from jumping_pegs.exact.solver import solve
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.rules import Move, replay
-from pegs_experiments.evaluation.metrics import result_of
+from pegs_experiments.evaluation.metrics import result_of_episode
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.report.grouping import Experiment
@@ -45,7 +45,7 @@ def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
             if outcome_of(result) in (UNSOLVED, "wasteful"):
                 from_starts.append(_Episode(run, puzzle, result))
             if result.scrambled_outcomes and (flawed := result.scrambled_outcomes.flawed):
-                example = replace(result_of(flawed, None, None), sampled=result.sampled)
+                example = replace(result_of_episode(flawed), sampled=result.sampled)
                 from_scrambled.append(_Episode(run, puzzle, example))
 
     episodes = sorted(from_starts, key=lambda episode: episode.puzzle.cells)[:1]

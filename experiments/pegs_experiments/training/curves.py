@@ -12,6 +12,7 @@ from jumping_pegs.puzzle.rules import Move
 from jumping_pegs.utils import activity
 from pegs_agents.agent import Agent
 from pegs_experiments.diagnosis.state_map import Snapshot
+from pegs_experiments.evaluation.metrics import result_of
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.scoring import scoring
 from pegs_experiments.evaluation.start_boards import StartBoards
@@ -92,7 +93,7 @@ class TrainingEvaluator:
             for problem in self._problems:
                 share_done = len(by_puzzle) / len(self._problems)
                 activity.report("Scoring the training puzzles", share_done)
-                by_puzzle[problem.puzzle] = planners.score(problem)
+                by_puzzle[problem.puzzle] = result_of(planners.play_problem(problem))
             played = self._standard_start_curves(list(by_puzzle.values()))
 
         for group, starts in self._eval_starts.items():

@@ -10,8 +10,8 @@ from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.algorithm import State
-from pegs_agents.user_envs.classes import UNWRAPPED, has_workers, layers_of
-from pegs_agents.user_envs.layout import layout_of
+from pegs_agents.user_envs.classes import BASE_ENVS, has_workers, nested_envs
+from pegs_agents.user_envs.description import describe
 from pegs_experiments.diagnosis.exact_values import ExactValues
 from pegs_experiments.runs.metrics import Row
 from pegs_experiments.training.watchers import BatchWatcher, SingleWatcher, Totals, Watcher
@@ -36,13 +36,13 @@ class EpisodeStatistics:
             self._watchers = [BatchWatcher(self.totals, env, env.task)]
             return
 
-        layers = list(layers_of(env))
-        if any(map(has_workers, layers)):
+        nested = list(nested_envs(env))
+        if any(map(has_workers, nested)):
             return
-        ours = [layer for layer in layers if isinstance(layer, UNWRAPPED)]
+        ours = [each for each in nested if isinstance(each, BASE_ENVS)]
         if not ours:
             raise PegsError(f"training_env must return one of our envs, not a {type(env).__name__}")
-        for inner, task in zip(ours, layout_of(env).tasks, strict=True):
+        for inner, task in zip(ours, describe(env).tasks, strict=True):
             if isinstance(inner, JumpingPegsEnv):
                 self._watchers.append(SingleWatcher(self.totals, inner, task))
             else:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from jumping_pegs.errors import PegsError
-from pegs_agents.user_envs.layout import layout_of
+from pegs_agents.user_envs.description import describe
 
 _INCIDENTAL = {"policy", "env", "seed", "device", "verbose", "tensorboard_log"}
 _SCHEDULES = {"learning_rate", "clip_range", "clip_range_vf"}
@@ -47,19 +47,23 @@ class Hyperparameters:
     def _add_env(self, model: Any) -> None:
         """What the env does to its rewards and observations, beyond the options of its task."""
         try:
-            layout = layout_of(model.env)
+            description = describe(model.env)
         except PegsError:  # The model trains in a foreign env, and is scored in another.
             self.is_complete = False
             return
 
-        self.values["reward_scale"] = self._plain(layout.reward_scale)
-        self.values["wrappers"] = sorted(layout.wrappers)
+        self.values["reward_scale"] = self._plain(description.reward_scale)
+        self.values["wrappers"] = sorted(description.wrappers)
         if normalize := model.get_vec_normalize_env():
             options = {name: getattr(normalize, name) for name in _VEC_NORMALIZE_OPTIONS}
             self.values["VecNormalize"] = self._plain(options)
 
-        tasks = {repr(task.options()) for task in layout.tasks}
-        if layout.reward_scale is None or layout.wrappers - {"VecNormalize"} or len(tasks) > 1:
+        tasks = {repr(task.options()) for task in description.tasks}
+        if (
+            description.reward_scale is None
+            or description.wrappers - {"VecNormalize"}
+            or len(tasks) > 1
+        ):
             self.is_complete = False
 
     def _plain(self, value: Any) -> Any:

@@ -6,13 +6,14 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.puzzle import Puzzle
-from pegs_agents.adapters import as_agent, puzzles_of_model, require_same_view
+from pegs_agents.adapters import as_agent, puzzles_of_model, require_same_observation
 from pegs_agents.agent import Agent, ObservingAgent, training_puzzles
 from pegs_agents.training_history import record_training, recorded_training
 from pegs_agents.user_agents import ModelAgent, is_model
-from pegs_agents.user_envs.sources import EnvSource, GivenEnv
+from pegs_agents.user_envs.factory import CopyFactory, EnvFactory
 from pegs_experiments.evaluation.final_scores import EvaluationResults, boards_to_keep, sample_sizes
-from pegs_experiments.evaluation.scoring import play_once, score_suite
+from pegs_experiments.evaluation.harness import tabulate
+from pegs_experiments.evaluation.scoring import play_once, play_suite
 from pegs_experiments.evaluation.suite import Suite, require_readable
 
 _SLOW_STARTS = 100
@@ -23,7 +24,7 @@ class TrackedPolicy:
     """Turns whatever is logged into an agent, and scores the last one at the end.
 
     Args:
-        source: where a function or a model plays.
+        env_factory: where a function or a model plays.
         puzzles: the training puzzles.
         family: their template, whose larger members are the default held-out puzzles.
         held_out: the further puzzles to score at the end, if the user named them.
@@ -34,14 +35,14 @@ class TrackedPolicy:
 
     def __init__(
         self,
-        source: EnvSource,
+        env_factory: EnvFactory,
         puzzles: Sequence[Puzzle],
         family: str | None,
         held_out: list[Puzzle] | None,
         batched: bool,
         options: dict[str, Any] | None,
     ) -> None:
-        self.source = source
+        self.env_factory = env_factory
         self.puzzles = list(dict.fromkeys(puzzles))
         self.family = family
         self.other_puzzles: list[Puzzle] = []
@@ -57,7 +58,7 @@ class TrackedPolicy:
         for puzzle in [*self.puzzles, *(held_out or ())]:
             if self._needs_own_size(puzzle):
                 continue
-            if why := source.why_unreadable(puzzle):
+            if why := env_factory.why_unreadable(puzzle):
                 raise PegsError(f"that env cannot be scored on {puzzle}: {why}")
 
     def take(self, policy: Any) -> Agent:
@@ -95,11 +96,11 @@ class TrackedPolicy:
 
         evaluation = EvaluationResults()
         suite = Suite.of(declared, fitting, start_counts)
-        evaluation.add(score_suite(agent, suite))
+        evaluation.add(tabulate(play_suite(agent, suite), suite))
         for puzzle in too_large:
             resized_agent = self._agent_for(self.latest, puzzle, agent)
             suite = Suite.of(declared, [puzzle], start_counts)
-            evaluation.add(score_suite(resized_agent, suite))
+            evaluation.add(tabulate(play_suite(resized_agent, suite), suite))
         return evaluation
 
     def repeats_its_episode(self) -> bool:
@@ -118,32 +119,36 @@ class TrackedPolicy:
 
     def _follow_model(self, models_env: Any, puzzles: list[Puzzle]) -> None:
         """Play in a model's own env, also after `set_env`, unless another env was given."""
-        if isinstance(self.source, GivenEnv) and self.source.env is models_env:
+        if isinstance(self.env_factory, CopyFactory) and self.env_factory.env is models_env:
             self._in_models_env = True
             return
         if self._env_was_given and not self._in_models_env:
             return
 
-        source = GivenEnv(models_env)
+        env_factory = CopyFactory(models_env)
         if self._env_was_given:
             self.puzzles = list(dict.fromkeys(self.puzzles + puzzles))
         else:
             observation = self._options.get("observation")
             radius = self._options.get("radius")
-            require_same_view(source.task.encoder, observation, radius, "the model's env")
-        self.source = source
+            require_same_observation(
+                env_factory.task.encoder, observation, radius, "the model's env"
+            )
+        self.env_factory = env_factory
 
     def _agent(self, policy: Any) -> Agent:
         if isinstance(policy, ObservingAgent):
             self._require_no_wrapper_skipped(policy)
         if isinstance(policy, Agent):
             return as_agent(policy)
-        return as_agent(policy, env=self.source, trained_on=self.puzzles, batched=self._batched)
+        return as_agent(
+            policy, env=self.env_factory, trained_on=self.puzzles, batched=self._batched
+        )
 
     def _require_no_wrapper_skipped(self, agent: ObservingAgent) -> None:
         """Refuse an agent that makes its own observations, if the env has wrappers that matter."""
         puzzle = self.puzzles[0]
-        if not agent._has_wrappers(puzzle) and not self.source.layout(puzzle).plain:
+        if not agent._has_wrappers(puzzle) and not self.env_factory.description(puzzle).plain:
             raise PegsError(
                 "that agent has its own observations, and would not pass through the env's "
                 "wrappers; log the function or the model itself"
@@ -154,15 +159,18 @@ class TrackedPolicy:
 
         The policy can then be shown the same kind of observation, at the puzzle's own size.
         """
-        if not isinstance(self.source, GivenEnv) or not self.source.layout(puzzle).plain:
+        if (
+            not isinstance(self.env_factory, CopyFactory)
+            or not self.env_factory.description(puzzle).plain
+        ):
             return False
-        return self.source.why_unreadable(puzzle) is not None
+        return self.env_factory.why_unreadable(puzzle) is not None
 
     def _agent_for(self, policy: Any, puzzle: Puzzle, usual: Agent) -> Agent:
         """The `usual` agent or, if the puzzle needs its own size, one that is tied to no env."""
         if isinstance(policy, Agent) or not self._needs_own_size(puzzle):
             return usual
-        encoder = self.source.layout(puzzle).task_for(puzzle).encoder
+        encoder = self.env_factory.description(puzzle).task_for(puzzle).encoder
         return as_agent(
             policy, observation=encoder.kind, radius=encoder.radius, batched=self._batched
         )

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -14,9 +14,8 @@ from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
 from jumping_pegs.utils.files import user_path
 from jumping_pegs.utils.run_layout import SCORES
 from pegs_agents.randomness import fork_rng
-from pegs_agents.user_envs.layout import layout_of
-from pegs_agents.user_envs.sources import EnvSource, GivenEnv, MadeEnv
-from pegs_agents.user_envs.workers import recalling_workers
+from pegs_agents.user_envs.description import describe
+from pegs_agents.user_envs.factory import CopyFactory, EnvFactory, FunctionFactory
 from pegs_experiments.diagnosis.state_map import Snapshots
 from pegs_experiments.evaluation.final_scores import STARTS
 from pegs_experiments.evaluation.result_list import Results
@@ -50,7 +49,7 @@ class Tracker:
         seed: your loop's seed, for the record. Runs that differ only in it form one
             experiment, if they have a `name`: nothing else says that the loop was the same.
         env: the training env; or a function `puzzle -> env`, beside `puzzles` or `up_to`. The
-            policy is evaluated in a private copy. Without it, a model plays in its own env. The
+            policy is evaluated in a copy. Without it, a model plays in its own env. The
             episodes of either get curves too, unless they are played in worker processes.
         settings: your own hyperparameters, to be kept with the run.
         held_out: the further puzzles to evaluate at the end; by default the rows up to 100-100,
@@ -102,11 +101,11 @@ class Tracker:
     ) -> None:
         puzzles = options.pop("puzzle", puzzles)  # The environment's name for that argument.
 
-        source, training_puzzles, training_family = _training_setup(env, puzzles, options)
+        env_factory, training_puzzles, training_family = _training_setup(env, puzzles, options)
         held_out_puzzles = None if held_out is None else load_puzzles(held_out)
         env_options = options if env is None else None
         self._policy = TrackedPolicy(
-            source, training_puzzles, training_family, held_out_puzzles, batched, env_options
+            env_factory, training_puzzles, training_family, held_out_puzzles, batched, env_options
         )
 
         self._fixed_keys: dict[str, Any] = {
@@ -208,14 +207,14 @@ class Tracker:
         return self._recorder.log(row, point)
 
     def _watch_own_env(self) -> None:
-        source = self._policy.source
-        if isinstance(source, GivenEnv) and not isinstance(source.env, Task):
-            self._watch(source.env)
+        env_factory = self._policy.env_factory
+        if isinstance(env_factory, CopyFactory) and not isinstance(env_factory.env, Task):
+            self._watch(env_factory.env)
 
     def _watch(self, env: Any) -> None:
         """Take this for the env in which training goes on."""
         scored_in = self._config.training_options()
-        for task in layout_of(env).tasks:
+        for task in describe(env).tasks:
             options = task.options() | {"puzzles": [puzzle.to_dict() for puzzle in task.puzzles]}
             if options not in self._for_benchmark["tasks"]:
                 self._for_benchmark["tasks"].append(options)
@@ -235,9 +234,9 @@ class Tracker:
 
     def _evaluate(self, policy: Any) -> CurvePoint:
         assert self._run
-        source = self._policy.source
+        env_factory = self._policy.env_factory
         agent = self._policy.take(policy)
-        if self._policy.source is not source:  # It has followed a model into its env.
+        if self._policy.env_factory is not env_factory:  # It has followed a model into its env.
             self._watch_own_env()
         if set(agent._all_training_puzzles()) - set(self._policy.puzzles):
             self._for_benchmark["trained_elsewhere"] = True
@@ -254,9 +253,9 @@ class Tracker:
         """The run's config, with the env and the puzzles that the policy is now known to have."""
         policy = self._policy
         last_puzzle = policy.puzzles[-1]
-        task = policy.source.task
+        task = policy.env_factory.task
         if task is None:  # A function makes the envs, each with a task of its own.
-            task = policy.source.layout(last_puzzle).task_for(last_puzzle)
+            task = policy.env_factory.description(last_puzzle).task_for(last_puzzle)
 
         training = {
             "puzzles": [puzzle.to_dict() for puzzle in policy.puzzles],
@@ -274,12 +273,10 @@ class Tracker:
         """Save the final scores, unless the block failed, and the progress in any case."""
         assert self._run
         self._progress.stopped = "interrupted"  # Until the scores are saved.
-        was_interrupted = error_type is not None and not issubclass(error_type, Exception)
-        has_failed = error_type is not None and not was_interrupted
+        has_failed = error_type is not None and issubclass(error_type, Exception)
         try:
             if self._policy.latest is not None and not has_failed:
-                with recalling_workers() if was_interrupted else nullcontext():
-                    self._save_scores()
+                self._save_scores()
             if error_type is None:
                 self._progress.stopped = "finished"
         finally:
@@ -308,7 +305,7 @@ def _return_options(options: dict[str, Any]) -> tuple[Any, ...]:
 
 def _training_setup(
     env: Any, puzzles: Any, options: dict[str, Any]
-) -> tuple[EnvSource, list[Puzzle], str | None]:
+) -> tuple[EnvFactory, list[Puzzle], str | None]:
     """From a tracker's arguments: where the policy plays, its training puzzles, their family."""
     if callable(env):
         if puzzles is None and "up_to" not in options:
@@ -318,11 +315,11 @@ def _training_setup(
         family = keys.pop("family", None)
         if keys:  # What is left names no puzzle or rule.
             raise PegsError(f"the function given as env decides {min(keys)}; leave that out")
-        return MadeEnv(env), training_puzzles, family
+        return FunctionFactory(env), training_puzzles, family
 
     if env is None:
         env = Task(puzzles, **options)
     elif puzzles is not None or options:
         raise PegsError("give a tracker either an env or its puzzles and arguments")
-    source = GivenEnv(env)
-    return source, source.puzzles, source.task.family
+    env_factory = CopyFactory(env)
+    return env_factory, env_factory.puzzles, env_factory.task.family

@@ -1,4 +1,4 @@
-"""Watch the steps of a training env. Its envs are read, and never changed."""
+"""The hooks that add a training env's episodes to a run's totals. They change nothing in it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from jumping_pegs.env.batch import Batch
+from jumping_pegs.env.episode_state import EpisodeState
+from jumping_pegs.env.hooks import BatchHook, EnvHook
 from jumping_pegs.env.kernels import StepResult
 from jumping_pegs.env.rewards import REWARDS
 from jumping_pegs.env.single import JumpingPegsEnv
@@ -22,7 +24,7 @@ _Positions = tuple[np.ndarray, np.ndarray]
 
 
 class Totals:
-    """What all the watchers of one run have seen.
+    """What all the hooks of one run have seen.
 
     Attributes:
         episodes: those that have ended since the previous evaluation.
@@ -85,15 +87,15 @@ class Watcher:
         # Not looked up yet:
         self._met: list[_Positions] = []
         self._starts_of_ended: list[_Positions] = []
-        env.watcher = self  # type: ignore[assignment]
+        env.hook = self  # type: ignore[assignment]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy of the env has no watcher."""
+        """A copy of the env has no hook."""
         return type(None), ()
 
     def leave(self) -> None:
         self.look_up()
-        self._env.watcher = None
+        self._env.hook = None
 
     def look_up(self) -> None:
         """Mark the boards that were met, and add the best return of each episode that ended."""
@@ -163,7 +165,7 @@ class Watcher:
         return states
 
 
-class BatchWatcher(Watcher):
+class BatchWatcher(Watcher, BatchHook):
     def __init__(self, totals: Totals, batch: Batch, task: Task) -> None:
         super().__init__(totals, batch, task)
         self._state = batch.state
@@ -172,7 +174,7 @@ class BatchWatcher(Watcher):
         if batch.state.steps.any():
             self._join_midway()
 
-    def before_step(self) -> None:
+    def before_step(self, actions: np.ndarray, skipped: np.ndarray) -> None:
         state = self._state
         (new,) = (state.steps == 0).nonzero()
         if len(new) > 0:
@@ -197,8 +199,8 @@ class BatchWatcher(Watcher):
             self._end(ended, positions, state.steps[ended], result.reward[ended], any_solved)
 
 
-class SingleWatcher(Watcher):
-    """It sees its env as a batch of one env."""
+class SingleWatcher(Watcher, EnvHook):
+    """It sees its env as a batch of one."""
 
     def __init__(self, totals: Totals, env: JumpingPegsEnv, task: Task) -> None:
         super().__init__(totals, env, task)
@@ -207,23 +209,28 @@ class SingleWatcher(Watcher):
         self.start_boards = self._standard_starts[:1].copy()
         self._latest_board: bytes | None = None
 
-    def before_step(self, puzzle: int, board: bytes, steps: int, limit: int) -> None:
-        if steps > 0 and self._latest_board is None:
+    def before_step(self, episode: EpisodeState, action: int) -> None:
+        puzzle = episode.puzzle_index
+        board = bytes(episode.codes)
+        if episode.steps > 0 and self._latest_board is None:
             self.start_boards[0] = self._standard_starts[puzzle]
             self._join_midway()
 
         was_put_here = self._latest_board not in (None, board)  # As by `set_state`.
-        if steps == 0 or was_put_here:
+        if episode.steps == 0 or was_put_here:
             puzzles, boards = self._positions(puzzle, board)
             self._begin(0, puzzle, boards[0])
-            self._note_limits(puzzle, limit)
+            self._note_limits(puzzle, episode.step_limit)
             if self._totals.exact_values:
                 self._meet(puzzles, boards)
 
-    def after_step(self, puzzle: int, board: bytes, steps: int, reward: float, ended: bool) -> None:
+    def after_step(self, episode: EpisodeState, reward: float, done: bool) -> None:
+        puzzle = episode.puzzle_index
+        board = bytes(episode.codes)
+        steps = episode.steps
         self._totals.steps += 1
         self._latest_board = board
-        if ended or steps == self._outer_limit:
+        if done or steps == self._outer_limit:
             positions = self._positions(puzzle, board)
             is_solved = board == self._goals[puzzle]
             self._end(np.zeros(1, int), positions, np.array([steps]), np.array([reward]), is_solved)
