@@ -26,7 +26,7 @@ TARGETS = {
     "square-5": None,
 }
 """The most time that each command may take, as a multiple of plain `pegs train`."""
-MOST_SECONDS = 600
+MAX_SECONDS = 600
 
 
 def train(arguments: str) -> tuple[float, bool]:
@@ -52,7 +52,7 @@ def rows() -> Iterator[Row]:
         times = [seconds for seconds, _ in runs]
         optimal_seeds = sum(is_optimal for _, is_optimal in runs)
 
-        most_seconds = target * plain_seconds if target else MOST_SECONDS
+        most_seconds = target * plain_seconds if target else MAX_SECONDS
         yield {
             "pegs train": puzzle,
             "optimal seeds": optimal_seeds,

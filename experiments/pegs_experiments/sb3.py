@@ -121,7 +121,7 @@ class TrackerCallback(BaseCallback):
         self.logger.output_formats.append(self._latest)
         self._log()
         with suppress(ForeignEnvError):
-            self.tracker._watch(self.training_env)
+            self.tracker._attach_statistics(self.training_env)
 
     def _on_rollout_start(self) -> None:
         period = self._steps // self._every

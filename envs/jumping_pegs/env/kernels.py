@@ -186,8 +186,8 @@ def _choose_puzzle_and_board(
 
 
 @inlined
-def _scramble(puzzles: Puzzles, state: BatchState, env: int, most_moves: int) -> None:
-    """Walk an env back from its goal by 1 to `most_moves` random moves.
+def _scramble(puzzles: Puzzles, state: BatchState, env: int, max_moves: int) -> None:
+    """Walk an env back from its goal by 1 to `max_moves` random moves.
 
     A walk that ends on the goal again takes one more move.
     """
@@ -197,7 +197,7 @@ def _scramble(puzzles: Puzzles, state: BatchState, env: int, most_moves: int) ->
     holes = state.holes[env]
     find_holes(board, holes)
 
-    length = 1 + draw(state.streams, env, most_moves)
+    length = 1 + draw(state.streams, env, max_moves)
     wander(puzzles.backward, first_row, board, holes, length, state.streams, env)
     if _count_misplaced(board, puzzles.goals[puzzle]) == 0:
         wander(puzzles.backward, first_row, board, holes, 1, state.streams, env)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded
 from scipy.sparse import csr_array, diags_array, tril
 
-_MOST_STEPS = 50
+_MAX_STEPS = 50
 _SIDES = np.array([[1.0], [-1.0]])
 """A row gives two inequalities, `side * row @ x <= 1`. Slacks and prices are `[side, row]`."""
 _SHARE_OF_THE_WAY = 0.99
@@ -25,7 +25,7 @@ def maximise(rows: csr_array, gain: np.ndarray, enough: float) -> np.ndarray:
     x = np.zeros(len(gain))
     prices = np.ones((2, rows.shape[0]))
     with suppress(np.linalg.LinAlgError):  # Rounding errors have caught up with it.
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             slacks = 1 - _SIDES * (rows @ x)
             if gain @ x > enough or _rules_out(rows, gain, prices, enough):
                 break

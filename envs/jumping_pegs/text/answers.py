@@ -25,7 +25,7 @@ _MAX_COMMAS_PER_MOVE = 3
 """As in `[W, 0, 1],`: after the colour, the source and the target."""
 _COMMENT = re.compile(r"(?m)(?<![^\s0-9])(?:#(?= (?![|,;])|$|[A-Z]?[a-z])|//).*")
 """A `#` begins none in `#2`, a spreadsheet's `#N/A`, a column's heading or a board's gap."""
-_AT_MOST_A_TITLE = re.compile(r"\s*+(?:[^\[\n]*+\n\s*+)?")
+_AT_MAX_A_TITLE = re.compile(r"\s*+(?:[^\[\n]*+\n\s*+)?")
 _END_OF_SOLVE = re.compile(
     r": [0-9,]+ moves?, by [a-z ,-]++\.?"
     r"(?:\n++(?:That is the best|A potential|Formula|Shortest|Reachable|Wrote).*+)*+\s*+\Z"
@@ -76,7 +76,7 @@ class Reader:
         if first_list and first_list.is_whole:
             before = text[: first_list.start]
             after = text[first_list.end :]
-            if _AT_MOST_A_TITLE.fullmatch(before) and not after.strip():
+            if _AT_MAX_A_TITLE.fullmatch(before) and not after.strip():
                 return self._read_list(text, first_list)
             raise PegsError(f"cannot read the list on line {line_at(text, first_list.start)}")
 

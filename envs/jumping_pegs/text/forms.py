@@ -47,7 +47,7 @@ _NUMBERS_THAT_ARE_NO_CELLS = re.compile(
     r"|\b[a-z]{3,}+[-0-9][-.\w]*+"  # a model's name,
     r"|[0-9]++ (?:moves|steps)|(?:attempt |run |sample |[mn] ?= ?)[0-9]++"  # or a count.
 )
-_MOST_WORDS_IN_A_TITLE = 40
+_MAX_WORDS_IN_A_TITLE = 40
 _PUNCTUATION = re.compile(r"""(?:->|[\s,;:|'"\[\]()]|\.$)++""")
 
 
@@ -126,7 +126,7 @@ def _require_no_moves(titles: list[Line], body: list[Line], puzzle: Puzzle, form
 
 def _holds_another_board(text: str, puzzle: Puzzle) -> bool:
     """Whether some words in a row spell a board, other than the start and the goal."""
-    words = _items(text)[:_MOST_WORDS_IN_A_TITLE]
+    words = _items(text)[:_MAX_WORDS_IN_A_TITLE]
     for first, last in combinations(range(len(words) + 1), 2):
         marks = "".join(words[first:last])
         if len(marks) > len(puzzle.start):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from pegs_experiments.evaluation.outcomes import Shorter
 
 STDOUT = Path("-")
-_MOST_CELLS_PRINTED = 2 * 10**6
+_MAX_CELLS_PRINTED = 2 * 10**6
 _LINE_WIDTH = 80
 _GAP_BETWEEN_GRIDS = 3
 
@@ -154,7 +154,7 @@ def print_shorter(episodes: Iterable["Shorter"]) -> None:
 
 def print_solution(puzzle: Puzzle, moves: Sequence[Move]) -> None:
     """Print the boards move by move. Grids go side by side."""
-    if len(moves) * puzzle.cells > _MOST_CELLS_PRINTED:
+    if len(moves) * puzzle.cells > _MAX_CELLS_PRINTED:
         print(f"The {len(moves):,} boards are too many to print; --json gives the moves.")
         return
 

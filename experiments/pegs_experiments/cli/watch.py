@@ -28,7 +28,7 @@ from pegs_experiments.formatting import text_table
 if TYPE_CHECKING:
     from rich.text import Text
 
-_MOST_CELLS = 128
+_MAX_CELLS = 128
 _LONGEST_DELAY = 60
 
 
@@ -66,8 +66,8 @@ def watch(
     else:
         loaded = load_puzzle(puzzle, **rules)
     require_readable(agent, [loaded])
-    if loaded.cells > _MOST_CELLS:
-        raise TooLargeError(f"watch shows up to {_MOST_CELLS} cells; use evaluate for {loaded}")
+    if loaded.cells > _MAX_CELLS:
+        raise TooLargeError(f"watch shows up to {_MAX_CELLS} cells; use evaluate for {loaded}")
     from_board = loaded.starting_from(board)
 
     with showing_progress():

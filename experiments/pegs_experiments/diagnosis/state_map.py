@@ -10,10 +10,10 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.counting import state_count
 from pegs_experiments.diagnosis.exact_values import Comparison
 
-MOST_STATES = 700
+MAX_STATES = 700
 _IDEAL_STATES = 140
 """Those of 3-3, whose map is easy to take in."""
-MOST_CELLS = 16
+MAX_CELLS = 16
 _MAX_SNAPSHOTS = 32
 
 Snapshot = dict[str, Any]
@@ -23,8 +23,8 @@ a `Comparison`. `Snapshots` adds the `steps` of training."""
 
 def choose_puzzle(puzzles: Sequence[Puzzle]) -> Puzzle | None:
     """The puzzle that makes the best map, or None if all are too large."""
-    short = [puzzle for puzzle in puzzles if puzzle.cells <= MOST_CELLS]
-    small = [puzzle for puzzle in short if state_count(puzzle) <= MOST_STATES]
+    short = [puzzle for puzzle in puzzles if puzzle.cells <= MAX_CELLS]
+    small = [puzzle for puzzle in short if state_count(puzzle) <= MAX_STATES]
     return min(small, key=_distance_from_ideal, default=None)
 
 

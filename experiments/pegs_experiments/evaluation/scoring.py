@@ -21,7 +21,7 @@ from pegs_experiments.evaluation.outcomes import Outcomes, PlannerOutcomes, Puzz
 from pegs_experiments.evaluation.start_boards import StartBoards
 from pegs_experiments.evaluation.suite import Problem, Suite
 
-_MOST_EPISODES_RECORDED = 2000
+_MAX_EPISODES_RECORDED = 2000
 
 
 def play_suite(
@@ -147,7 +147,7 @@ def _play_problem(
 
     limits = _step_limits(scrambled, trained.scrambled if trained else None)
     are_given = scrambled.sampling == "given"
-    keep_moves = are_given or (keep_example and len(limits) <= _MOST_EPISODES_RECORDED)
+    keep_moves = are_given or (keep_example and len(limits) <= _MAX_EPISODES_RECORDED)
     from_scrambled, rollouts = _play(planner, scrambled, limits, keep_moves)
     if keep_example:
         flawed = _suboptimal_example(planner, scrambled, from_scrambled, rollouts)

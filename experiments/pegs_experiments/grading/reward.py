@@ -12,7 +12,7 @@ from pegs_experiments.grading.replies import reply_in
 from pegs_experiments.grading.task_fields import named_puzzle, task_fields, usual_name
 
 _LEAST_FOR_SOLVING = 0.5
-_MOST_FOR_PROGRESS = 0.4
+_MAX_FOR_PROGRESS = 0.4
 _SHARE_IF_ILLEGAL = 0.5
 
 
@@ -98,5 +98,5 @@ def _reward(puzzle: Puzzle, reply: str, reader: Reader) -> float:
     if after >= before:
         return 0.0
 
-    reward = _MOST_FOR_PROGRESS * (before - after) / before
+    reward = _MAX_FOR_PROGRESS * (before - after) / before
     return reward * _SHARE_IF_ILLEGAL if replayed.why_illegal else reward

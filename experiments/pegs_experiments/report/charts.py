@@ -13,7 +13,7 @@ from pegs_experiments.report.comparison import Method
 from pegs_experiments.report.plotting import Chart, Scale, Series
 from pegs_experiments.report.sources import FINISHED, ReportedRun
 
-_MOST_POINTS = 120
+_MAX_POINTS = 120
 """A longer curve is thinned to this many points."""
 _FEWEST_SCRAMBLED_SIZES = 3
 SHARES = {
@@ -97,7 +97,7 @@ def _curve_series(method: Method, tag: str) -> Series:
         series.remark = f"{len(series.seeds)} of {counted(len(runs), 'seed')} logged it"
 
     all_steps = np.array(sorted({step for steps, _ in series.seeds for step in steps}))
-    evenly = np.linspace(0, len(all_steps) - 1, min(len(all_steps), _MOST_POINTS))
+    evenly = np.linspace(0, len(all_steps) - 1, min(len(all_steps), _MAX_POINTS))
     for step in all_steps[evenly.round().astype(int)]:
         series.samples[step] = [
             np.interp(step, steps, values)
@@ -121,11 +121,11 @@ def curve(run: ReportedRun, tag: str) -> tuple[np.ndarray, np.ndarray]:
     rows = [row for row in run.curves if np.isfinite(row.get(tag, np.nan))]
     steps = np.array([row["step"] for row in rows])
     values = np.array([row[tag] for row in rows])
-    if len(rows) <= _MOST_POINTS:
+    if len(rows) <= _MAX_POINTS:
         return steps, values
 
     kept = {0, len(rows) - 1}
-    for stretch in np.array_split(np.arange(len(rows)), _MOST_POINTS // 2 - 1):
+    for stretch in np.array_split(np.arange(len(rows)), _MAX_POINTS // 2 - 1):
         kept |= {stretch[values[stretch].argmin()], stretch[values[stretch].argmax()]}
     return steps[sorted(kept)], values[sorted(kept)]
 

@@ -27,10 +27,10 @@ from pegs_experiments.report.worker_pool import worker_pool
 from pegs_experiments.runs.folder import TRACKED
 from pegs_experiments.runs.own_code import TO_PLAY, users_code
 
-_MOST_SCRAMBLED = 6
+_MAX_SCRAMBLED = 6
 """Every agent plays scrambled boards of at most this many shared puzzles."""
-_MOST_TRAINING_PUZZLES = 100
-_MOST_HELPERS = 3
+_MAX_TRAINING_PUZZLES = 100
+_MAX_HELPERS = 3
 _CELLS_WORTH_SHARING = 500
 """With fewer cells in all the boards, scoring takes less time than starting a process does."""
 _SEARCH_CELLS = 32
@@ -85,7 +85,7 @@ def collect(
         if run.agent and is_ours:
             jobs[index] = partial(_load_and_score, run.path, run.folder, run.weights, score)
     is_long_work = sum(puzzle.cells for puzzle in boards) >= _CELLS_WORTH_SHARING
-    processes = min(cores - 1, len(jobs), _MOST_HELPERS) if is_long_work else 0
+    processes = min(cores - 1, len(jobs), _MAX_HELPERS) if is_long_work else 0
 
     with worker_pool(jobs, processes) as workers:
         for index, run in enumerate(runs):
@@ -136,7 +136,7 @@ def _training_puzzles_shown(run: ReportedRun) -> list[Puzzle]:
     """Of very many, only the n-n rows, if it has those."""
     puzzles = run.config.training_puzzles
     even_rows = [puzzle for puzzle in puzzles if puzzle.size and puzzle.size[0] == puzzle.size[1]]
-    return even_rows if even_rows and len(puzzles) > _MOST_TRAINING_PUZZLES else puzzles
+    return even_rows if even_rows and len(puzzles) > _MAX_TRAINING_PUZZLES else puzzles
 
 
 def _default_boards(runs: list[ReportedRun]) -> list[Puzzle]:
@@ -164,7 +164,7 @@ def _puzzles_to_scramble(runs: list[ReportedRun], on: Sequence[Puzzle] | None) -
                 saved_scrambled.append(puzzle)
 
     candidates = on or largest_trained or saved_scrambled or load_puzzles("5-5")
-    return _by_size(candidates)[-_MOST_SCRAMBLED:]
+    return _by_size(candidates)[-_MAX_SCRAMBLED:]
 
 
 def _score(

@@ -10,7 +10,7 @@ from pegs_experiments.report.figures import figure_bytes, plot_style
 from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.plotting import figure_of
 
-_MOST_COLUMNS = 3
+_MAX_COLUMNS = 3
 
 
 def sheet(experiments: list[Experiment], tables: Tables, tags: Sequence[str], form: str) -> bytes:
@@ -26,5 +26,5 @@ def sheet(experiments: list[Experiment], tables: Tables, tags: Sequence[str], fo
         raise PegsError("there is nothing to plot")
 
     with plot_style():
-        columns = 1 if tags else min(len(charts), _MOST_COLUMNS)
+        columns = 1 if tags else min(len(charts), _MAX_COLUMNS)
         return figure_bytes(figure_of(charts, columns, titled=not tags), form)

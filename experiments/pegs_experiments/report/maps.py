@@ -14,8 +14,8 @@ from pegs_agents.randomness import fork_rng
 from pegs_experiments.diagnosis.exact_values import ExactValues, compare_if_possible
 from pegs_experiments.diagnosis.policy_table import PolicyTable
 from pegs_experiments.diagnosis.state_map import (
-    MOST_CELLS,
-    MOST_STATES,
+    MAX_CELLS,
+    MAX_STATES,
     Snapshot,
     choose_puzzle,
     snapshot_of,
@@ -79,7 +79,7 @@ def map_data(run: ReportedRun) -> dict[str, Any]:
     puzzle = choose_puzzle(run.config.training_puzzles)
     if puzzle is None:
         raise NoMapError(
-            f"that needs a training puzzle of at most {MOST_STATES} boards and {MOST_CELLS} cells"
+            f"that needs a training puzzle of at most {MAX_STATES} boards and {MAX_CELLS} cells"
         )
 
     env_options = run.config.training_options()

@@ -21,7 +21,7 @@ from pegs_experiments.report.templates import template
 _METHODS_IN_A_TABLE = 6
 """More methods than this get further tables."""
 _ROWS_SHOWN = 14
-_MOST_CHARTED = 24
+_MAX_CHARTED = 24
 """With more experiments than this, they get only the shared charts."""
 _MOVES_ON_A_PAGE = 400_000
 _MOVE_LISTS_IN_A_SECTION = 6
@@ -83,14 +83,14 @@ def _sections(
         own_map, no_map = None, None
         if not experiment.is_reference:
             own_methods = [method for method in methods if method.experiment is experiment]
-            if own_methods and len(experiments) <= _MOST_CHARTED:
+            if own_methods and len(experiments) <= _MAX_CHARTED:
                 with plot_style():
                     drawn = own_charts(own_methods[0])
                 own_map, no_map = _map_or_why_not(experiment)
             elif own_methods:
-                no_map = f"a page of over {_MOST_CHARTED} experiments has none"
-            most_moves = _MOVES_ON_A_PAGE // (_MOVE_LISTS_IN_A_SECTION * len(experiments))
-            own_replays = replays(experiment, most_moves)
+                no_map = f"a page of over {_MAX_CHARTED} experiments has none"
+            max_moves = _MOVES_ON_A_PAGE // (_MOVE_LISTS_IN_A_SECTION * len(experiments))
+            own_replays = replays(experiment, max_moves)
 
         section = {
             "id": f"experiment-{index + 1}",

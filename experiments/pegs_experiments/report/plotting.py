@@ -31,7 +31,7 @@ GREY = "#868e96"
 WHOLE_NUMBER = "{x:,.0f}"
 _DASHES = ((), (5, 2), (1, 1.5), (6, 2, 1, 2), (3, 3), (9, 2), (1, 3), (4, 1, 1, 1, 1, 1))
 _MARKERS = "os^vD<>p"
-_MOST_MARKERS = 12
+_MAX_MARKERS = 12
 _PANEL_INCHES = (1.55, 0.5)
 """The width and height of one method's own panel, without its title."""
 _LINE_INCHES = 0.125
@@ -203,7 +203,7 @@ def _draw_series(axes: Axes, series: Series, style: dict[str, Any], lane: int) -
     lows = [min(series.samples[x]) for x in points]
     highs = [max(series.samples[x]) for x in points]
     # On a long line the methods take turns at a marker, so that equal lines all show.
-    marked = None if len(points) <= _MOST_MARKERS else (lane, max(len(COLOURS), len(points) // 6))
+    marked = None if len(points) <= _MAX_MARKERS else (lane, max(len(COLOURS), len(points) // 6))
     axes.plot(points, means, markevery=marked, linewidth=1.3, **style)
     axes.fill_between(points, lows, highs, color=colour, alpha=0.15, linewidth=0)
     if len(points) == 1:

@@ -28,8 +28,8 @@ class _Episode(NamedTuple):
     result: Result
 
 
-def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
-    """Up to three episodes, each cut to `most_moves` moves.
+def replays(experiment: Experiment, max_moves: int) -> list[dict[str, Any]]:
+    """Up to three episodes, each cut to `max_moves` moves.
 
     They are the smallest that went wrong from a start and from a scrambled board, and the first
     run's on its largest training puzzle.
@@ -53,7 +53,7 @@ def replays(experiment: Experiment, most_moves: int) -> list[dict[str, Any]]:
     usual = _on_largest_training_puzzle(runs[0])
     if not any(episode.result is usual.result for episode in episodes):
         episodes.append(usual)
-    return [_replay(episode, min(most_moves, KEPT_MOVES)) for episode in episodes]
+    return [_replay(episode, min(max_moves, KEPT_MOVES)) for episode in episodes]
 
 
 def lacks_scrambled_replay(experiment: Experiment) -> bool:
@@ -77,7 +77,7 @@ def _on_largest_training_puzzle(run: ReportedRun) -> _Episode:
     return _Episode(run, puzzle, run.results[puzzle])
 
 
-def _replay(episode: _Episode, most_moves: int) -> dict[str, Any]:
+def _replay(episode: _Episode, max_moves: int) -> dict[str, Any]:
     """The data of one replay, whose keys `replay.js` describes.
 
     Its first side is the agent's episode. Unless that is optimal, a second side shows a shortest
@@ -89,7 +89,7 @@ def _replay(episode: _Episode, most_moves: int) -> dict[str, Any]:
     table = distances(whole_puzzle) if result.start and not is_long else None
 
     kept_moves = result.opening
-    moves = kept_moves[:most_moves]
+    moves = kept_moves[:max_moves]
     sides = [_agent_side(result, moves, len(kept_moves))]
 
     wasted_move_number = None
@@ -113,7 +113,7 @@ def _replay(episode: _Episode, most_moves: int) -> dict[str, Any]:
         title = "A shortest solution"
 
     if solution and not result.optimal_from_start and result.over_best_known != 0:
-        sides.append(_reference_side(title, solution, len(good_opening), most_moves))
+        sides.append(_reference_side(title, solution, len(good_opening), max_moves))
 
     start = " from a scrambled board" if result.start else ""
     return {
@@ -151,12 +151,12 @@ def _agent_side(result: Result, shown_moves: list[Move], kept_count: int) -> dic
 
 
 def _reference_side(
-    name: str, solution: list[Move], moves_in_common: int, most_moves: int
+    name: str, solution: list[Move], moves_in_common: int, max_moves: int
 ) -> dict[str, Any]:
     title = f"{name}: {counted(len(solution), 'move')}"
     if moves_in_common:
         title += f", the same up to move {moves_in_common:,}"
-    return _side(title, solution[:most_moves], is_cut=len(solution) > most_moves)
+    return _side(title, solution[:max_moves], is_cut=len(solution) > max_moves)
 
 
 def _side(title: str, moves: list[Move], is_cut: bool) -> dict[str, Any]:

@@ -16,7 +16,7 @@ UNREADABLE = "cannot read it"
 UNSCORED = "not scored"
 UNSOLVED = "not solved"
 
-_MOST_NAMED = 6
+_MAX_NAMED = 6
 _BASELINE_SENTENCES = {
     "exact": "A reference, not a learner: it follows a shortest solution, or else the best known.",
     "random": "A reference, not a learner: it plays legal moves at random.",
@@ -64,7 +64,7 @@ def named(puzzles: Sequence[Puzzle]) -> str:
     `25 boards from 1-1 to 5-5` is said only if none between them is missing.
     """
     names = [str(puzzle) for puzzle in puzzles]
-    if len(names) > _MOST_NAMED:
+    if len(names) > _MAX_NAMED:
         if is_every_row(puzzles):
             return f"{len(names)} boards from {names[0]} to {names[-1]}"
         return f"{len(names)} of the sizes from {names[0]} to {names[-1]}"
@@ -234,7 +234,7 @@ def _named_by_exposure(puzzles: list[Puzzle], trained_on: dict[Puzzle, bool | No
 
 def _named_among(puzzles: list[Puzzle], played: int) -> str:
     """A long list with gaps is counted against the boards of its kind that were played."""
-    if len(puzzles) <= _MOST_NAMED or is_every_row(puzzles):
+    if len(puzzles) <= _MAX_NAMED or is_every_row(puzzles):
         return named(puzzles)
     if len(puzzles) == played:
         return f"all {played} boards played, from {puzzles[0]} to {puzzles[-1]}"

@@ -19,7 +19,7 @@ Entry = dict[str, Any]
 """One run: its folder's `name`, `status` (done, failed or pending), `error` and `config`."""
 _JOURNAL_KEYS = ("name", "status", "error")
 _ENTRY_KEYS = (*_JOURNAL_KEYS, "config")
-_MOST_BYTES = 1024 * MIB
+_MAX_BYTES = 1024 * MIB
 
 
 def write_entries(folder: Path, entries: list[Entry]) -> None:
@@ -42,7 +42,7 @@ def read_entries(folder: Path) -> list[Entry]:
     record = folder / SWEEP_JSON
     entries = {}
     try:
-        saved = json.loads(read_text(record, _MOST_BYTES))
+        saved = json.loads(read_text(record, _MAX_BYTES))
         for run in saved["runs"]:
             name = str(run["name"])
             entries[name] = {key: run[key] for key in _ENTRY_KEYS}
@@ -51,7 +51,7 @@ def read_entries(folder: Path) -> list[Entry]:
 
     journal = folder / SWEEP_JOURNAL
     if journal.exists():
-        for line in read_text(journal, _MOST_BYTES).splitlines():
+        for line in read_text(journal, _MAX_BYTES).splitlines():
             with suppress(ValueError, KeyError, TypeError):  # A crash may cut the last line short.
                 ending = json.loads(line)
                 entries[ending["name"]] |= ending

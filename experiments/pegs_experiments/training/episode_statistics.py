@@ -14,26 +14,31 @@ from pegs_agents.user_envs.classes import BASE_ENVS, has_workers, nested_envs
 from pegs_agents.user_envs.description import describe
 from pegs_experiments.diagnosis.exact_values import ExactValues
 from pegs_experiments.runs.metrics import Row
-from pegs_experiments.training.watchers import BatchWatcher, SingleWatcher, Totals, Watcher
+from pegs_experiments.training.statistics_hooks import (
+    BatchStatisticsHook,
+    EpisodeTotals,
+    SingleStatisticsHook,
+    StatisticsHook,
+)
 
 
 class EpisodeStatistics:
-    """Adds up the episodes of the envs that it watches.
+    """Adds up the episodes of the envs that it is attached to.
 
     Args:
         exact_values: those of the training puzzles. Without them, it has no regret and no visits.
     """
 
     def __init__(self, exact_values: Mapping[Puzzle, ExactValues]) -> None:
-        self.totals = Totals(exact_values)
-        self._watchers: list[Watcher] = []
+        self.totals = EpisodeTotals(exact_values)
+        self._hooks: list[StatisticsHook] = []
         self._has_seen_all = True
 
-    def watch(self, env: Any) -> None:
-        """Watch all of our envs within this one, in place of any others, unless it has workers."""
-        self.stop_watching()
+    def attach(self, env: Any) -> None:
+        """Follow all of our envs within this one, in place of any others, unless it has workers."""
+        self.detach()
         if isinstance(env, Batch):
-            self._watchers = [BatchWatcher(self.totals, env, env.task)]
+            self._hooks = [BatchStatisticsHook(self.totals, env, env.task)]
             return
 
         nested = list(nested_envs(env))
@@ -44,18 +49,18 @@ class EpisodeStatistics:
             raise PegsError(f"training_env must return one of our envs, not a {type(env).__name__}")
         for inner, task in zip(ours, describe(env).tasks, strict=True):
             if isinstance(inner, JumpingPegsEnv):
-                self._watchers.append(SingleWatcher(self.totals, inner, task))
+                self._hooks.append(SingleStatisticsHook(self.totals, inner, task))
             else:
-                self._watchers.append(BatchWatcher(self.totals, inner.batch, task))
+                self._hooks.append(BatchStatisticsHook(self.totals, inner.batch, task))
 
-    def stop_watching(self) -> None:
-        for watcher in self._watchers:
-            watcher.leave()
-        self._watchers = []
+    def detach(self) -> None:
+        for hook in self._hooks:
+            hook.detach()
+        self._hooks = []
 
     def take_curves(self) -> Row:
         """The curves now. The next mean return will be of the episodes that end from now on."""
-        self._look_up()
+        self._flush()
         totals = self.totals
         curves = {}
         if totals.episodes:
@@ -71,14 +76,14 @@ class EpisodeStatistics:
         return curves
 
     def state(self) -> State:
-        self._look_up()
+        self._flush()
         totals = self.totals
         state = {
             "episodes": totals.episodes,
             "total_return": totals.total_return,
             "regret": totals.regret,
             "visited": list(totals.visited.values()),
-            "start_boards": self._watchers[0].start_boards if self._watchers else None,
+            "start_boards": self._hooks[0].start_boards if self._hooks else None,
             "all_standard": totals.all_standard,
             "all_default_limits": totals.all_default_limits,
             "resets": totals.resets,
@@ -106,8 +111,8 @@ class EpisodeStatistics:
         if totals.exact_values:
             totals.regret = state["regret"]
             totals.visited = dict(zip(totals.exact_values, state["visited"], strict=True))
-            self._watchers[0].start_boards = state["start_boards"]
+            self._hooks[0].start_boards = state["start_boards"]
 
-    def _look_up(self) -> None:
-        for watcher in self._watchers:
-            watcher.look_up()
+    def _flush(self) -> None:
+        for hook in self._hooks:
+            hook.flush()

@@ -114,11 +114,11 @@ class ExactCurves:
         return ExactValues.of(puzzle, self._config.training_options())
 
 
-def _fit_within(puzzles: Sequence[Puzzle], most_states: int) -> bool:
+def _fit_within(puzzles: Sequence[Puzzle], max_states: int) -> bool:
     total = 0
     for puzzle in puzzles:
         total += state_count(puzzle)
-        if total > most_states:
+        if total > max_states:
             return False
     return True
 

@@ -12,7 +12,7 @@ from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.training.eval_starts import Count, StartKind, start_kind, training_starts
 
-_MOST_BOARDS = 20_000
+_MAX_BOARDS = 20_000
 """Up to this many boards are all played. Of more, a sample is."""
 _SAMPLE = 1000
 _LONG_EPISODES_SAMPLE = 20
@@ -96,10 +96,10 @@ def final_evaluation(run: Run, config: Config, puzzles: Sequence[Puzzle]) -> Fin
 def _boards_to_play(config: Config, puzzles: Sequence[Puzzle]) -> Count:
     """All the starts if they are few, and otherwise the size of each puzzle's sample."""
     kind = start_kind(config)
-    if kind == "listed" and len(config.training_options()["starts"]) <= _MOST_BOARDS:
+    if kind == "listed" and len(config.training_options()["starts"]) <= _MAX_BOARDS:
         return "all"
     if not all(map(searchable, puzzles)):
         return _LONG_EPISODES_SAMPLE
-    if kind == "shuffled" and sum(map(state_count, puzzles)) <= _MOST_BOARDS:
+    if kind == "shuffled" and sum(map(state_count, puzzles)) <= _MAX_BOARDS:
         return "all"
     return max(_LONG_EPISODES_SAMPLE, _SAMPLE // len(puzzles))

@@ -65,13 +65,13 @@ class TrainingLoop:
         env = self._learner.training_env()
         if env is not None:
             self._statistics = EpisodeStatistics(self._evaluator.exact.exact_values)
-            self._statistics.watch(env)
+            self._statistics.attach(env)
 
     def run(
         self,
         run: Run,
         stop: threading.Event,
-        watcher: Callable[[Progress, Row], None] | None,
+        hook: Callable[[Progress, Row], None] | None,
         callback: Callback | None = None,
     ) -> Progress:
         """Train into a locked run, from its last checkpoint if it has one."""
@@ -91,7 +91,7 @@ class TrainingLoop:
                     self._save_checkpoint()
                 self._tell_callback()
 
-            reason = self._train_until_stopped(watcher)
+            reason = self._train_until_stopped(hook)
 
             with self._turn():
                 # An interrupted run gets no final evaluation: an unbroken one would have none here.
@@ -149,7 +149,7 @@ class TrainingLoop:
         if self._statistics and progress.steps > 0:
             self._statistics.restore(saved.get("episodes"))
 
-    def _train_until_stopped(self, watcher: Callable[[Progress, Row], None] | None) -> str:
+    def _train_until_stopped(self, hook: Callable[[Progress, Row], None] | None) -> str:
         """Train round by round, with checkpoints between rounds. Returns the reason to stop."""
         progress = self._progress
         saved_at = progress.seconds
@@ -164,8 +164,8 @@ class TrainingLoop:
                     self._save_checkpoint()
                     saved_at = self._seconds_trained()
             self._tell_callback()
-            if watcher:
-                watcher(progress, self.latest_curves)
+            if hook:
+                hook(progress, self.latest_curves)
 
     def _train_one_round(self) -> None:
         """Advance the learner, and evaluate it if it has passed a multiple of `eval_every`."""

@@ -97,8 +97,8 @@ class Recorder:
     def _keep_episode(self, score: CurvePoint) -> None:
         """Keep as much of this evaluation's episode as fits in a picture."""
         self._example = score.example_puzzle or self._example
-        most_moves = min(_MAX_PICTURE_MOVES, _MAX_PICTURE_CELLS // self._example.cells)
-        self._latest_moves = score.example[:most_moves]
+        max_moves = min(_MAX_PICTURE_MOVES, _MAX_PICTURE_CELLS // self._example.cells)
+        self._latest_moves = score.example[:max_moves]
 
 
 def _settings_to_show(config: Config) -> dict[str, Any]:

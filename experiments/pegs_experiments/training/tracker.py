@@ -154,7 +154,7 @@ class Tracker:
             stack.push(self._finish)
 
             self._run.reconfigure(self._config)
-            self._watch_own_env()
+            self._attach_to_own_env()
             self._recorder = Recorder(self._run, self._progress, first_step, self._config)
             self._clock_zero = time.monotonic() - self._progress.seconds
             self._exit_stack = stack.pop_all()
@@ -206,12 +206,12 @@ class Tracker:
             self._snapshots.add(step, point.snapshot)
         return self._recorder.log(row, point)
 
-    def _watch_own_env(self) -> None:
+    def _attach_to_own_env(self) -> None:
         env_factory = self._policy.env_factory
         if isinstance(env_factory, CopyFactory) and not isinstance(env_factory.env, Task):
-            self._watch(env_factory.env)
+            self._attach_statistics(env_factory.env)
 
-    def _watch(self, env: Any) -> None:
+    def _attach_statistics(self, env: Any) -> None:
         """Take this for the env in which training goes on."""
         scored_in = self._config.training_options()
         for task in describe(env).tasks:
@@ -220,7 +220,7 @@ class Tracker:
                 self._for_benchmark["tasks"].append(options)
             if _return_options(options) != _return_options(scored_in):
                 self._statistics.totals.drop_exact_values()
-        self._statistics.watch(env)
+        self._statistics.attach(env)
 
     def _stand_alone(self) -> None:
         """For `TrackerCallback`: the name is not the user's, and the settings do not say it all."""
@@ -237,7 +237,7 @@ class Tracker:
         env_factory = self._policy.env_factory
         agent = self._policy.take(policy)
         if self._policy.env_factory is not env_factory:  # It has followed a model into its env.
-            self._watch_own_env()
+            self._attach_to_own_env()
         if set(agent._all_training_puzzles()) - set(self._policy.puzzles):
             self._for_benchmark["trained_elsewhere"] = True
 
@@ -282,7 +282,7 @@ class Tracker:
         finally:
             self._recorder.draw()
             self._recorder.sync()
-            self._statistics.stop_watching()
+            self._statistics.detach()
             diagnostics = {
                 "film": self._snapshots.state(),
                 "episodes": self._statistics.state(),

@@ -10,7 +10,7 @@ _SLOT_BITS = 24
 _SLOT_SHIFT = np.uint64(64 - _SLOT_BITS)
 _HALF_WORD = np.uint64(32)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, as in Fibonacci hashing.
-_MOST_VISITS = np.iinfo(np.uint32).max
+_MAX_VISITS = np.iinfo(np.uint32).max
 
 
 class CountBonus:
@@ -48,6 +48,6 @@ def _visit(boards: np.ndarray, visits: np.ndarray, bonuses: np.ndarray) -> None:
             digest ^= digest >> _HALF_WORD
 
         slot = (digest * _MULTIPLIER) >> _SLOT_SHIFT
-        if visits[slot] < _MOST_VISITS:
+        if visits[slot] < _MAX_VISITS:
             visits[slot] += 1
         bonuses[env] = 1 / np.sqrt(visits[slot])

@@ -22,7 +22,7 @@ _ZERO = np.float32(0)
 _MARGIN = 2
 """The cells of zeros at each end of a row: as many as a jump reaches."""
 _LEAST_BOARDS_IN_A_PART = 16
-_MOST_PARTS = 8
+_MAX_PARTS = 8
 
 
 class Layers(NamedTuple):
@@ -71,7 +71,7 @@ def row_features(
     fill = partial(_fill_parts, inputs, layers, features)
 
     # The parts are the same on any number of cores, and so are the results.
-    part_count = max(1, min(boards // _LEAST_BOARDS_IN_A_PART, _MOST_PARTS))
+    part_count = max(1, min(boards // _LEAST_BOARDS_IN_A_PART, _MAX_PARTS))
     ends = [boards * part // part_count for part in range(part_count + 1)]
     parts = [slice(first, end) for first, end in pairwise(ends)]
     threads = min(_cores(), part_count)
@@ -88,7 +88,7 @@ _cores = cache(usable_cores)
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """A forked process has none of its parent's threads, so each process has its own."""
-    return ThreadPoolExecutor(_MOST_PARTS)
+    return ThreadPoolExecutor(_MAX_PARTS)
 
 
 def _fill_parts(

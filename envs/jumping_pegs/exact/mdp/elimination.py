@@ -12,8 +12,8 @@ from scipy.sparse import csr_array, diags_array
 from jumping_pegs.errors import TooSlowError
 from jumping_pegs.utils import activity
 
-_MOST_SPARSE_ENTRIES = 2_000_000
-_MOST_DENSE_STATES = 6000
+_MAX_SPARSE_ENTRIES = 2_000_000
+_MAX_DENSE_STATES = 6000
 _DENSE_SHARE = 0.03
 """Once this share of the entries is filled, dense arrays are quicker."""
 
@@ -72,13 +72,13 @@ def _choose_states(
 ) -> tuple[np.ndarray, Any]:
     """The next round's `is_out` and `stays`: states that are not neighbours, or else all."""
     count = len(leaving)
-    is_sparse = moves.nnz <= min(_MOST_SPARSE_ENTRIES, _DENSE_SHARE * count**2)
+    is_sparse = moves.nnz <= min(_MAX_SPARSE_ENTRIES, _DENSE_SHARE * count**2)
     if is_sparse:
         is_out = _far_apart(moves, rng)
         moving_on = moves[is_out].sum(axis=1) + leaving[is_out]
         return is_out, diags_array(1 / moving_on)
 
-    if count > _MOST_DENSE_STATES:
+    if count > _MAX_DENSE_STATES:
         raise TooSlowError(
             "that policy's episodes end too rarely for an exact value on so many states; "
             "give a discount or a horizon"

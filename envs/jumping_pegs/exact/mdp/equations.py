@@ -18,9 +18,9 @@ from jumping_pegs.utils.jit import compiled
 TOLERANCE = 1e-14
 """An iteration has converged when nothing is off by more than this share of the largest value."""
 
-_MOST_ITERATED_STEPS = 1e9
+_MAX_ITERATED_STEPS = 1e9
 """An iteration's relative error is at most `TOLERANCE` times the expected steps of an episode."""
-_MOST_SWEEPS = 2000
+_MAX_SWEEPS = 2000
 _SWEEPS_BEFORE_FORECAST = 100
 _ENTRIES_PER_CALL = 2**22
 _KRYLOV_RESTARTS = 4
@@ -43,7 +43,7 @@ class Equations:
         self._elimination: Elimination | None = None
 
         # Where every state leaks, no episode is too long for an iteration to be trusted.
-        self._known_to_be_short = leaving.min() * _MOST_ITERATED_STEPS > 1
+        self._known_to_be_short = leaving.min() * _MAX_ITERATED_STEPS > 1
         self._steps: np.ndarray | None = None
 
     def steps(self) -> np.ndarray:
@@ -51,7 +51,7 @@ class Equations:
         if self._steps is None:
             ones = np.ones(len(self._leaving))
             steps = _iterated(self._moves, ones, backward=False)
-            if steps is None or steps.max() > _MOST_ITERATED_STEPS:
+            if steps is None or steps.max() > _MAX_ITERATED_STEPS:
                 steps = self._eliminated().values(ones)
             self._steps = steps
         return self._steps
@@ -102,14 +102,14 @@ def _sweep_until_converged(
     """Improve `x` in place. Give up once its progress shows that it would take too many sweeps."""
     sweeps_per_call = min(_SWEEPS_BEFORE_FORECAST, 1 + _ENTRIES_PER_CALL // (1 + moves.nnz))
     arrays = (moves.indptr, moves.indices, moves.data)
-    for done in range(sweeps_per_call, _MOST_SWEEPS, sweeps_per_call):
-        activity.report("Solving the equations", done / _MOST_SWEEPS)
+    for done in range(sweeps_per_call, _MAX_SWEEPS, sweeps_per_call):
+        activity.report("Solving the equations", done / _MAX_SWEEPS)
         change = _sweeps(*arrays, constants, x, sweeps_per_call, backward)
         if change <= TOLERANCE:
             return True
 
         # The change falls about geometrically, from 1 in the first sweep.
-        forecast = change ** (_MOST_SWEEPS / done)
+        forecast = change ** (_MAX_SWEEPS / done)
         if done > _SWEEPS_BEFORE_FORECAST and forecast > TOLERANCE:
             return False
     return False

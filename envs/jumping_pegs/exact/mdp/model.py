@@ -29,7 +29,7 @@ _BYTES_PER_ENTRY = 80
 _UNCHECKED_BYTES = 2**26
 _SUM_TOLERANCE = 1e-4
 _SWEEPS_PER_POLICY = 100
-_MOST_POLICIES = 100
+_MAX_POLICIES = 100
 _CLEARLY_BETTER = 1e-12
 
 
@@ -309,7 +309,7 @@ class MDP:
         """
         states = np.arange(len(self))
         actions = np.where(self.legal, self.next_state, len(self)).argmin(axis=1)
-        for _ in range(_MOST_POLICIES):
+        for _ in range(_MAX_POLICIES):
             policy = actions[:, None] == np.arange(self.puzzle.actions)
             values = self._values(policy, model.gamma, horizon=None)
             if planning.improve(model, values, _SWEEPS_PER_POLICY):

@@ -94,8 +94,8 @@ class LayeredSearch:
         from jumping_pegs.puzzle.compiled_rules import as_keys, find_moves  # Loads Numba.
 
         puzzle = self._puzzle
-        most_moves = len(children) * puzzle.actions
-        require_room(most_moves * (puzzle.cells + _INDEX_BYTES), self._spare)
+        max_moves = len(children) * puzzle.actions
+        require_room(max_moves * (puzzle.cells + _INDEX_BYTES), self._spare)
 
         # One entry for each move from this layer to a child: the child's index, and the parent.
         child_of, _, parents = find_moves(puzzle, children, backward=True).successors()

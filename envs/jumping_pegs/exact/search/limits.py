@@ -98,5 +98,5 @@ def _count_text(number: int) -> str:
 
 def searchable(puzzle: Puzzle) -> bool:
     """Whether the puzzle is small enough for a table of every board's distance."""
-    most_states = min(MAX_SEARCH_STATES, _MAX_SEARCH_CELLS // puzzle.cells)
-    return state_count(puzzle) <= most_states
+    max_states = min(MAX_SEARCH_STATES, _MAX_SEARCH_CELLS // puzzle.cells)
+    return state_count(puzzle) <= max_states

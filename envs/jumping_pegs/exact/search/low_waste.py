@@ -20,9 +20,9 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.jit import compiled
 
-_MOST_BOARDS = 10**6
+_MAX_BOARDS = 10**6
 """The search gives up once it keeps this many from one end."""
-_MOST_WASTE_PER_CELL = 4
+_MAX_WASTE_PER_CELL = 4
 _NO_TARGET = np.empty(0, np.uint8)
 
 
@@ -38,10 +38,10 @@ def fewest_moves(puzzle: Puzzle) -> int | None:
         return 0
 
     search = _Search(puzzle)
-    for allowed in range(_MOST_WASTE_PER_CELL * puzzle.cells):
+    for allowed in range(_MAX_WASTE_PER_CELL * puzzle.cells):
         activity.report(f"Searching {puzzle.short_name}")
         keys, distances = search.near_goal(allowed)
-        if len(keys) > _MOST_BOARDS:
+        if len(keys) > _MAX_BOARDS:
             return None
 
         length = search.shortest_joined(allowed, keys, distances)

@@ -15,15 +15,15 @@ from jumping_pegs.env.task import Task
 from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.diagnosis.exact_values import ExactValues
 
-_MOST_LOOKS_KEPT = 2**14
-_MOST_CELLS_KEPT = 2**22
+_MAX_BUFFERED_STEPS = 2**14
+_MAX_BUFFERED_CELLS = 2**22
 """Boards are looked up in bulk, once either of these is reached."""
 
 _Positions = tuple[np.ndarray, np.ndarray]
 """`[env]` indices of puzzles, and `[env, cell]` boards."""
 
 
-class Totals:
+class EpisodeTotals:
     """What all the hooks of one run have seen.
 
     Attributes:
@@ -35,7 +35,7 @@ class Totals:
         all_standard: whether every episode had its puzzle's own start and goal.
         all_default_limits: whether every episode had its puzzle's default step limit.
         regret: the best returns from the starts of all episodes, less their returns.
-        visited: by puzzle, `[state]`: whether it was met.
+        visited: by puzzle, `[state]`: whether it was visited.
     """
 
     def __init__(self, exact_values: Mapping[Puzzle, ExactValues]) -> None:
@@ -58,7 +58,7 @@ class Totals:
         self.visited = {}
 
 
-class Watcher:
+class StatisticsHook:
     """Adds one env's episodes to the totals. `task` is the env's, under any outer step limit.
 
     Attributes:
@@ -67,7 +67,7 @@ class Watcher:
 
     start_boards: np.ndarray
 
-    def __init__(self, totals: Totals, env: Batch | JumpingPegsEnv, task: Task) -> None:
+    def __init__(self, totals: EpisodeTotals, env: Batch | JumpingPegsEnv, task: Task) -> None:
         self._totals = totals
         self._env = env
         self._puzzles = task.puzzles
@@ -85,7 +85,7 @@ class Watcher:
             totals.drop_exact_values()
 
         # Not looked up yet:
-        self._met: list[_Positions] = []
+        self._visits: list[_Positions] = []
         self._starts_of_ended: list[_Positions] = []
         env.hook = self  # type: ignore[assignment]
 
@@ -93,21 +93,21 @@ class Watcher:
         """A copy of the env has no hook."""
         return type(None), ()
 
-    def leave(self) -> None:
-        self.look_up()
+    def detach(self) -> None:
+        self.flush()
         self._env.hook = None
 
-    def look_up(self) -> None:
-        """Mark the boards that were met, and add the best return of each episode that ended."""
+    def flush(self) -> None:
+        """Mark the boards that were visited, and add the best return of each episode that ended."""
         totals = self._totals
-        for puzzle, states in self._states(self._met):
+        for puzzle, states in self._states(self._visits):
             totals.visited[puzzle][states] = True
         for puzzle, states in self._states(self._starts_of_ended):
             totals.regret += float(totals.exact_values[puzzle].best_returns[states].sum())
-        self._met = []
+        self._visits = []
         self._starts_of_ended = []
 
-    def _join_midway(self) -> None:
+    def _attach_midway(self) -> None:
         """An episode began unseen. Unless it was at the standard start, its regret is unknown."""
         if self._starts_vary:
             self._totals.drop_exact_values()
@@ -125,10 +125,12 @@ class Watcher:
         if np.any(limits != self._default_limits[puzzles]):
             self._totals.all_default_limits = False
 
-    def _meet(self, puzzles: np.ndarray, boards: np.ndarray) -> None:
-        self._met.append((puzzles, boards))
-        if len(self._met) > min(_MOST_LOOKS_KEPT, _MOST_CELLS_KEPT // self.start_boards.size):
-            self.look_up()
+    def _visit(self, puzzles: np.ndarray, boards: np.ndarray) -> None:
+        self._visits.append((puzzles, boards))
+        if len(self._visits) > min(
+            _MAX_BUFFERED_STEPS, _MAX_BUFFERED_CELLS // self.start_boards.size
+        ):
+            self.flush()
 
     def _end(
         self,
@@ -149,7 +151,7 @@ class Watcher:
         if totals.exact_values:
             totals.regret -= returns
             self._starts_of_ended.append((positions[0], self.start_boards[indices]))
-            self._meet(*positions)
+            self._visit(*positions)
 
     def _states(self, positions: list[_Positions]) -> list[tuple[Puzzle, np.ndarray]]:
         """For each puzzle, the states of its boards among these."""
@@ -165,14 +167,14 @@ class Watcher:
         return states
 
 
-class BatchWatcher(Watcher, BatchHook):
-    def __init__(self, totals: Totals, batch: Batch, task: Task) -> None:
+class BatchStatisticsHook(StatisticsHook, BatchHook):
+    def __init__(self, totals: EpisodeTotals, batch: Batch, task: Task) -> None:
         super().__init__(totals, batch, task)
         self._state = batch.state
         self._step_limits = batch.step_limits
         self.start_boards = self._standard_starts[batch.state.puzzle]
         if batch.state.steps.any():
-            self._join_midway()
+            self._attach_midway()
 
     def before_step(self, actions: np.ndarray, skipped: np.ndarray) -> None:
         state = self._state
@@ -181,7 +183,7 @@ class BatchWatcher(Watcher, BatchHook):
             self._begin(new, state.puzzle[new], state.boards[new])
             self._note_limits(state.puzzle[new], self._step_limits[new])
         if self._totals.exact_values:
-            self._meet(state.puzzle.copy(), state.boards.copy())
+            self._visit(state.puzzle.copy(), state.boards.copy())
 
     def after_step(self, result: StepResult, skipped: np.ndarray) -> None:
         state = self._state
@@ -199,10 +201,10 @@ class BatchWatcher(Watcher, BatchHook):
             self._end(ended, positions, state.steps[ended], result.reward[ended], any_solved)
 
 
-class SingleWatcher(Watcher, EnvHook):
+class SingleStatisticsHook(StatisticsHook, EnvHook):
     """It sees its env as a batch of one."""
 
-    def __init__(self, totals: Totals, env: JumpingPegsEnv, task: Task) -> None:
+    def __init__(self, totals: EpisodeTotals, env: JumpingPegsEnv, task: Task) -> None:
         super().__init__(totals, env, task)
         self._encoder = task.encoder
         self._goals = [puzzle.encode(puzzle.goal) for puzzle in task.puzzles]
@@ -214,7 +216,7 @@ class SingleWatcher(Watcher, EnvHook):
         board = bytes(episode.codes)
         if episode.steps > 0 and self._latest_board is None:
             self.start_boards[0] = self._standard_starts[puzzle]
-            self._join_midway()
+            self._attach_midway()
 
         was_put_here = self._latest_board not in (None, board)  # As by `set_state`.
         if episode.steps == 0 or was_put_here:
@@ -222,7 +224,7 @@ class SingleWatcher(Watcher, EnvHook):
             self._begin(0, puzzle, boards[0])
             self._note_limits(puzzle, episode.step_limit)
             if self._totals.exact_values:
-                self._meet(puzzles, boards)
+                self._visit(puzzles, boards)
 
     def after_step(self, episode: EpisodeState, reward: float, done: bool) -> None:
         puzzle = episode.puzzle_index
@@ -235,7 +237,7 @@ class SingleWatcher(Watcher, EnvHook):
             is_solved = board == self._goals[puzzle]
             self._end(np.zeros(1, int), positions, np.array([steps]), np.array([reward]), is_solved)
         elif self._totals.exact_values:
-            self._meet(*self._positions(puzzle, board))
+            self._visit(*self._positions(puzzle, board))
 
     def _positions(self, puzzle: int, board: bytes) -> _Positions:
         return np.array([puzzle]), self._encoder.padded(np.frombuffer(board, np.uint8)[None])
