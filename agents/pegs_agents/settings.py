@@ -15,7 +15,7 @@ Observation = Annotated[
         description="What the agent sees: board, window or planes. auto: window on classic rows."
     ),
 ]
-Envs = Annotated[int, Field(ge=1, le=2**14, description="Envs played side by side.")]
+Envs = Annotated[int, Field(ge=1, le=2**14, description="The number of parallel envs.")]
 Rate = Annotated[float, Field(gt=0, le=1, description="The optimiser's step size.")]
 Gamma = Annotated[float, Field(gt=0, le=1, description="The discount.")]
 Width = Annotated[int, Field(ge=1, le=4096, description="Units in each hidden layer.")]

@@ -15,8 +15,8 @@ from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import ObservingAgent
 from pegs_agents.user_envs.classes import VALUE_KEEPING_CLASSES, is_a
-from pegs_agents.user_envs.eval_env import EvalEnv
-from pegs_agents.user_envs.factory import CopyFactory, EnvFactory
+from pegs_agents.user_envs.eval_env import EvalEnv, sync_normalization
+from pegs_agents.user_envs.factory import CopyFactory, EnvFactory, EnvFn
 from pegs_agents.user_envs.vector_api import stacked
 from pegs_agents.values import Values
 
@@ -107,6 +107,11 @@ class CallableAgent(ObservingAgent):
                 stack.enter_context(self.env_factory.guarded())
             yield
 
+    def env_snapshot(self) -> EnvFn:
+        """A function that makes evaluation envs, each as the policy's env is now."""
+        assert self.env_factory
+        return self.env_factory.snapshot()
+
     def act_in_envs(self, sub_envs: Sequence[tuple[EvalEnv, int]]) -> list[Any]:
         """The policy's action in each sub-env, which is given as an env and an index."""
         observations = [env.api.observation(index) for env, index in sub_envs]
@@ -183,8 +188,7 @@ class CallableAgent(ObservingAgent):
 
     def _first_actions(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
         """The first action that reaches the unwrapped env, in an episode begun on each board."""
-        assert self.env_factory
-        make_env = self.env_factory.snapshot()
+        make_env = self.env_snapshot()
         env = EvalEnv(make_env(puzzle), puzzle, max_episodes=1)
         (index,) = env.indices
         actions = []
@@ -236,6 +240,14 @@ class ModelAgent(CallableAgent):
 
     def reset(self) -> None:
         self._state = None
+
+    def env_snapshot(self) -> EnvFn:
+        """As in SB3's `EvalCallback`, a `VecNormalize` takes on the training env's statistics."""
+        make_env = super().env_snapshot()
+        if not is_a(self.policy, "BaseAlgorithm"):
+            return make_env
+        training_env = self.policy.get_vec_normalize_env()
+        return lambda puzzle: sync_normalization(training_env, make_env(puzzle))
 
     def follow_model(self) -> None:
         """If it plays in the model's env, and `set_env` has replaced that, move to the new one."""

@@ -37,7 +37,7 @@ class _LatestValues(KVWriter):
 class TrackerCallback(BaseCallback):
     """Makes a run folder for `model.learn(callback=...)`, with all that the model logs.
 
-    The model is evaluated on the puzzles of its env, in a private copy of that env: when `learn`
+    The model is evaluated on the puzzles of its env, in a copy of that env: when `learn`
     begins, along the way, and when it ends. A second `learn` continues the curves, and after
     `set_env` they cover the new puzzles too.
 

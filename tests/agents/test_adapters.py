@@ -9,10 +9,15 @@ from stable_baselines3 import A2C, DQN
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
-from jumping_pegs import Encoder, JumpingPegsEnv, PegsError, Puzzle, solve
+from jumping_pegs import (
+    Encoder,
+    JumpingPegsEnv,
+    PegsError,
+    Puzzle,
+    solve,
+)
 from jumping_pegs.puzzle.rules import Game
-from pegs_agents import Agent
-from pegs_agents.planners import batched_rollout
+from pegs_agents import Agent, as_agent
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_experiments import evaluate, load_agent, train
 from pegs_experiments.evaluation.scoring import play_once
@@ -36,6 +41,8 @@ class Mine(Agent):
     def scores(self, puzzle, boards, legal):
         return shipped.scores(puzzle, boards, legal)
 """
+
+SHIPPED = load_agent("pretrained")
 
 
 def plan_for(observation):
@@ -241,31 +248,6 @@ def test_goals_that_cannot_be_seen_cannot_be_mixed(algo, tmp_path):
         train(out=tmp_path, algo=algo, puzzles=puzzles)
 
 
-@pytest.mark.parametrize(
-    "puzzle",
-    [Puzzle("3-3"), Puzzle("WW__BB"), Puzzle("3-3", forward_only=True), Puzzle("20-20")],
-    ids=str,
-)
-@pytest.mark.parametrize("may_be_illegal", [False, True])
-def test_an_episode_ends_alike_alone_and_in_a_batch(puzzle, may_be_illegal, monkeypatch):
-    monkeypatch.setattr(batched_rollout, "_MAX_HISTORY", 4000)  # Several chunks.
-    weights = np.random.default_rng(0).integers(100, size=(puzzle.cells * 3, puzzle.actions))
-
-    def policy(observation, mask):
-        scores = observation @ weights % 7 + 1
-        return (scores if may_be_illegal else scores * mask).argmax(axis=-1)
-
-    starts = "all" if puzzle.cells < 10 else 6
-    alone, batched = (
-        evaluate(policy, puzzle, starts=starts, batched=each)[0].scrambled_outcomes
-        for each in (False, True)
-    )
-    assert len(set(alone.endings)) > 1 or puzzle.cells > 10
-    assert batched.endings.tolist() == alone.endings.tolist()
-    assert batched.steps.tolist() == alone.steps.tolist()
-    assert batched.illegal_actions.tolist() == alone.illegal_actions.tolist()
-
-
 def test_an_encoder_of_another_kind_is_refused():
     class Network(Agent):
         encoder = np.tanh
@@ -275,3 +257,55 @@ def test_an_encoder_of_another_kind_is_refused():
 
     with pytest.raises(PegsError, match="encoder must be an Encoder"):
         evaluate(Network(), "2-2")
+
+
+def test_a_model_may_sample_and_the_result_says_so(pegs):
+    model = MaskablePPO("MlpPolicy", PegsVecEnv(1, puzzle="1-1"), seed=0)
+    (greedy,) = evaluate(model, "1-1", starts="all")
+    results = [evaluate(model, "1-1", starts="all", deterministic=False, seed=s) for s in (0, 0, 1)]
+    steps = [each[0].scrambled_outcomes.steps.tolist() for each in results]
+    assert steps[0] == steps[1] != steps[2]
+    assert (results[0][0].to_dict()["sampled"], "sampled" in greedy.to_dict()) == (True, False)
+
+    results[0].save("sampled.json")
+    assert (
+        "Sampling its moves"
+        in pegs("report", "sampled.json", "--json").json["summary"][0]["answer"]
+    )
+    with pytest.raises(PegsError, match="for a Stable-Baselines3 model"):
+        evaluate("pretrained", "1-1", deterministic=False)
+
+
+def test_a_wrapped_model_is_scored_on_todays_weights_and_env():
+    model = MaskablePPO("MlpPolicy", PegsVecEnv(16, puzzle="2-2", observation="window"), seed=0)
+    agent = as_agent(model)
+    assert not evaluate(agent, "2-2")[0].solved
+    model.predict = SHIPPED.predict
+    model.set_env(PegsVecEnv(16, puzzle="3-3", observation="window"))
+    results = evaluate(agent, ["2-2", "3-3"])
+    assert [(result.moves, result.trained_on) for result in results] == [(8, True), (15, True)]
+
+
+def test_an_option_takes_effect_or_is_refused(pegs):
+    for agent in ("pretrained", SHIPPED, "exact"):
+        for options in ({"observation": "nonsense"}, {"observation": "board"}, {"radius": 2}):
+            with pytest.raises(PegsError, match="has its own"):
+                evaluate(agent, "1-1", **options)
+    assert evaluate("pretrained", "1-1", observation="window", radius=3)[0].optimal
+    windowed = as_agent(lambda _, mask: mask.argmax(), observation="window")
+    assert evaluate(windowed, "2-2", observation="window")[0].failure == "loop"
+    with pytest.raises(PegsError, match="give the observation too"):
+        evaluate(lambda *_: 0, "1-1", radius=2)
+    refused = pegs("train", "3-2", "--init", "pretrained", "--observation", "board", "--steps", 0)
+    assert refused.refused("they read the window observation")
+
+
+def test_the_seed_reaches_a_random_policy():
+    def policy(observation, mask):
+        return np.random.choice(np.flatnonzero(mask))
+
+    episodes = []
+    for seed in (0, 0, 2):
+        np.random.random()
+        episodes.append(evaluate(policy, "3-3", seed=seed)[0].outcomes.opening_moves)
+    assert episodes[0] == episodes[1] != episodes[2]

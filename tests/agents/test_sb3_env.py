@@ -5,7 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from stable_baselines3 import DQN
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 
 from pegs_agents.sb3_env import PegsVecEnv
@@ -77,3 +79,30 @@ def test_sb3_can_draw_both_kinds_of_vector_env():
     for env in (make_vec_env(ENV_ID, 1), PegsVecEnv(1, render_mode="rgb_array")):
         env.reset()
         assert env.render().shape == (40, 280, 3)
+
+
+def test_reset_infos_are_those_of_a_dummy_vec_env():
+    options = {"puzzle": "2-1", "starts": "shuffled", "max_steps": 3}
+    ours = PegsVecEnv(2, **options)
+    theirs = make_vec_env(ENV_ID, 2, env_kwargs=options)
+    theirs._seeds = list(ours.seed(0))
+    for envs in (ours, theirs):
+        envs.reset()
+    for actions in np.random.default_rng(0).integers(4, size=(20, 2)):
+        for envs in (ours, theirs):
+            envs.step(actions)
+        for info, expected in zip(ours.reset_infos, theirs.reset_infos, strict=True):
+            np.testing.assert_equal({key: info[key] for key in expected}, expected)
+
+
+def test_sb3_evaluates_in_the_envs_units_and_may_reset_one_episode():
+    envs = PegsVecEnv(2, puzzle="2-2", reward_scale=0.05)
+    model = DQN("MlpPolicy", envs, buffer_size=1, seed=0)
+    assert evaluate_policy(model, envs, 2) == (-22, 0)
+
+    envs.reset()
+    ((observation, info),) = envs.env_method("reset", options={"board": "W_WBB"}, indices=[1])
+    assert envs.get_attr("board") == ["WW_BB", "W_WBB"]
+    single, single_info = gymnasium.make(ENV_ID, puzzle="2-2").reset(options={"board": "W_WBB"})
+    assert observation.tolist() == single.tolist()
+    assert info["action_mask"].tolist() == single_info["action_mask"].tolist()

@@ -95,7 +95,9 @@ def field_paths(value, path=""):
     if isinstance(value, list):
         return {field for item in value for field in field_paths(item, path)}
     if isinstance(value, dict):
-        return {f for k, v in value.items() for f in [f"{path}.{k}", *field_paths(v, f"{path}.{k}")]}
+        return {
+            f for k, v in value.items() for f in [f"{path}.{k}", *field_paths(v, f"{path}.{k}")]
+        }
     return set()
 
 

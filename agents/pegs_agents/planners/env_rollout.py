@@ -24,10 +24,9 @@ class EnvRollout:
     """Plays in copies of the env as it is now. Later changes to the env are not seen."""
 
     def __init__(self, agent: CallableAgent, seed: int) -> None:
-        assert agent.env_factory
         self._agent = agent
         self._seed = seed
-        self._make_env = agent.env_factory.snapshot()
+        self._make_env = agent.env_snapshot()
 
     def play(
         self, puzzle: Puzzle, boards: Sequence[bytes], limits: Sequence[int]

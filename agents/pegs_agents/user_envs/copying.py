@@ -39,7 +39,10 @@ def without_workers(env: Any) -> Any:
     description = describe(vector_env)
     if not description.plain or description.reward_scale is None:
         wrapper = min(description.wrappers, default="a reward wrapper")
-        raise PegsError(f"{wrapper} cannot be copied out of worker processes; {GIVE_EVAL_ENV}")
+        raise PegsError(
+            f"{wrapper} cannot be copied out of worker processes; {GIVE_EVAL_ENV}, with the same "
+            "wrappers and their statistics"
+        )
 
     sub_envs = []
     for task in description.tasks:

@@ -147,6 +147,24 @@ class EvalEnv:
             raise PegsError("that env cannot be scored: each of its sub-envs must be one of ours")
 
 
+def sync_normalization(training_env: Any, env: Any) -> Any:
+    """Give an env's `VecNormalize` the statistics of training, unless its own saw more steps."""
+    for each in nested_envs(env):
+        if is_a(each, "VecNormalize") and 0 < _samples(each) < _samples(training_env):
+            each.obs_rms = training_env.obs_rms
+    return env
+
+
+def _samples(vec_normalize: Any) -> float:
+    """How many observations its statistics are of. SB3 begins the count a little above 0."""
+    if vec_normalize is None or not vec_normalize.norm_obs:
+        return 0
+    statistics = vec_normalize.obs_rms
+    if isinstance(statistics, dict):
+        statistics = next(iter(statistics.values()))
+    return statistics.count
+
+
 def _without_spare_sub_envs(env: Any, puzzle: Puzzle, max_episodes: int) -> Any:
     """Leave out the sub-envs that will not be used, if this is a vector env with no wrapper."""
     if library_name(type(env)) not in ("SyncVectorEnv", "DummyVecEnv"):

@@ -50,7 +50,7 @@ class Task:
         encoder: turns boards into observations.
         actions: the number of actions.
         reward: the name of the reward function, a key of `REWARDS`.
-        deal: how the first board of an episode is chosen.
+        start_distribution: how the first board of an episode is chosen.
         max_steps: the step limit that was asked for, or None.
         limits: `[puzzle]`: the step limit in force.
         slip: the chance that a legal action is replaced by a random legal one.

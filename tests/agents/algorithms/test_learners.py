@@ -219,3 +219,11 @@ def test_symmetries_keep_every_distance(puzzle, count):
     boards = find_moves(puzzle, exact.sample()).successors()[2]
     assert len(symmetries) == count
     assert (exact.of_batch(symmetries.canonical(boards)) == exact.of_batch(boards)).all()
+
+
+@pytest.mark.slow
+def test_a_table_learns_from_the_sparse_reward(tmp_path):
+    for seed in range(3):
+        options = {"reward": "sparse", "steps": 40_000, "seed": seed}
+        run = train(algo="q-table", puzzles="2-2", out=tmp_path / str(seed), **options).run
+        assert evaluate(run, "2-2")[0].moves == 8

@@ -5,13 +5,22 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from jumping_pegs import Puzzle, successors
-from pegs_agents.agent import Agent
+from jumping_pegs import (
+    Encoder,
+    Puzzle,
+    successors,
+)
+from pegs_agents import Agent, ObservingAgent
 from pegs_agents.algorithms.value.agent import ValueAgent
 from pegs_agents.algorithms.value.settings import ValueSettings
 from pegs_agents.baselines import ExactAgent, RandomAgent
+from pegs_agents.planners import batched_rollout
 from pegs_agents.planners.greedy import Greedy
-from pegs_experiments import load_agent
+from pegs_experiments import Tracker, evaluate, load_agent
+
+SHIPPED = load_agent("pretrained")
+
+QUICK = {"held_out": [], "final_starts": 0}
 
 
 @pytest.mark.parametrize(
@@ -63,3 +72,45 @@ def test_so_do_those_of_other_rows_and_settings(start, counts):
     quick, plain = both_ways(agent, Puzzle(f"WWWW{start}BBB"))
     assert quick == pytest.approx(plain, rel=1e-5)
     assert len(set(plain)) > 10
+
+
+class Improving(ObservingAgent):
+    learnt = False
+
+    def rate(self, observations, legal):
+        return SHIPPED.rate(observations, legal) if self.learnt else np.zeros(legal.shape)
+
+
+def test_a_window_agent_is_scored_on_todays_weights(tmp_path):
+    agent = Improving([Puzzle("2-2")], Encoder("2-2", "window"))
+    with Tracker(tmp_path, "2-2", **QUICK) as run:
+        assert [result.solved for result in evaluate(agent, ["2-2", "30-30"])] == [False, False]
+        assert run.log(0, agent)["eval/optimal_rate"] == 0
+        agent.learnt = True
+        assert [result.moves for result in evaluate(agent, ["2-2", "30-30"])] == [8, 960]
+        assert run.log(1, agent)["eval/optimal_rate"] == 1
+
+
+@pytest.mark.parametrize(
+    "puzzle",
+    [Puzzle("3-3"), Puzzle("WW__BB"), Puzzle("3-3", forward_only=True), Puzzle("20-20")],
+    ids=str,
+)
+@pytest.mark.parametrize("may_be_illegal", [False, True])
+def test_an_episode_ends_alike_alone_and_in_a_batch(puzzle, may_be_illegal, monkeypatch):
+    monkeypatch.setattr(batched_rollout, "_MAX_HISTORY", 4000)  # Several chunks.
+    weights = np.random.default_rng(0).integers(100, size=(puzzle.cells * 3, puzzle.actions))
+
+    def policy(observation, mask):
+        scores = observation @ weights % 7 + 1
+        return (scores if may_be_illegal else scores * mask).argmax(axis=-1)
+
+    starts = "all" if puzzle.cells < 10 else 6
+    alone, batched = (
+        evaluate(policy, puzzle, starts=starts, batched=each)[0].scrambled_outcomes
+        for each in (False, True)
+    )
+    assert len(set(alone.endings)) > 1 or puzzle.cells > 10
+    assert batched.endings.tolist() == alone.endings.tolist()
+    assert batched.steps.tolist() == alone.steps.tolist()
+    assert batched.illegal_actions.tolist() == alone.illegal_actions.tolist()

@@ -3,7 +3,6 @@
 import copy
 import random
 import threading
-from functools import partial
 
 import gymnasium
 import numpy as np
@@ -28,10 +27,12 @@ from pegs_agents.sb3_env import PegsVecEnv
 from pegs_experiments import Tracker, diagnose, evaluate, load_agent
 from pegs_experiments.evaluation.proofs import prove
 from pegs_experiments.sb3 import TrackerCallback
+from pegs_experiments.training.hyperparameters import Hyperparameters
 from support import ENV_ID, python
 from wrappers import AppendMask, Flip, Mirror
 
 SHIPPED = load_agent("pretrained")
+
 WINDOW = {"puzzle": "2-2", "observation": "window"}
 
 
@@ -109,86 +110,6 @@ def test_a_wrapper_that_was_told_the_size_does_not_play_another():
     env = wrappers.TransformObservation(make(), told(5), None)
     with pytest.raises(PegsError, match="an evaluation env of that puzzle"):
         evaluate(good, "9-9", env=env)
-
-
-def test_wrappers_that_suit_any_puzzle_need_no_function_even_around_workers():
-    stacked = wrappers.FrameStackObservation(JumpingPegsEnv("2-2", "window"), 3)
-    assert evaluate(lambda o, mask: good(o[-1], mask), "9-9", env=stacked)[0].moves == 99
-
-    workers = make_vec_env(make, 2, vec_env_cls=partial(SubprocVecEnv, start_method="fork"))
-    env = VecFrameStack(workers, 3)
-    assert evaluate(lambda o, mask: good(o[-18:], mask), "9-9", env=env)[0].moves == 99
-    env.close()
-
-
-class Changing(Flip):
-    """It holds a set, and an attribute that cannot be pickled."""
-
-    def __init__(self, env):
-        super().__init__(env)
-        self.seen = {"a", "b"}
-        self.task = lambda: "a name that our env has too"
-
-
-IN_WORKERS = {
-    "SB3": lambda make_env: SubprocVecEnv([make, make_env], "fork"),
-    "Gymnasium": lambda make_env: gymnasium.vector.AsyncVectorEnv([make, make_env], context="fork"),
-}
-
-
-@pytest.mark.parametrize("library", IN_WORKERS)
-@pytest.mark.parametrize(
-    ("name", "make_env"),
-    [
-        ("Changing", lambda: Changing(make())),
-        ("FlippedEnv", lambda: FlippedEnv(**WINDOW)),
-        (
-            "TransformObservation",
-            lambda: wrappers.TransformObservation(make(), lambda o: 1 - o, None),
-        ),
-        ("a TimeLimit", lambda: wrappers.TimeLimit(make(max_episode_steps=3), 9)),
-    ],
-)
-def test_a_wrapper_in_a_worker_needs_an_evaluation_env_and_the_worker_lives(
-    library, name, make_env
-):
-    env = IN_WORKERS[library](make_env)
-    with pytest.raises(PegsError, match=f"{name} cannot be copied.*give env= an evaluation env"):
-        evaluate(unflipping, "2-2", env=env)
-    env.reset()
-    env.close()
-    with pytest.raises(PegsError, match="starts worker processes; give env= an evaluation env"):
-        evaluate(unflipping, "2-2", env=lambda puzzle: IN_WORKERS[library](make_env))
-
-
-@pytest.mark.parametrize("library", IN_WORKERS)
-def test_workers_in_the_middle_of_a_step_are_left_alone(library):
-    env = IN_WORKERS[library](make)
-    env.reset()
-    env.step_async(np.array([1, 1]))
-    with pytest.raises(PegsError, match="in the middle of a step"):
-        evaluate(good, "2-2", env=env)
-    assert env.step_wait()[1].tolist() == [-1, -1]
-    assert evaluate(good, "2-2", env=env)[0].moves == 8
-    env.close()
-
-
-def test_a_plain_env_in_workers_may_have_any_reward_function():
-    env = SubprocVecEnv([lambda: wrappers.TransformReward(make(), lambda r: r / 2)], "fork")
-    assert evaluate(good, "9-9", env=env)[0].moves == 99
-    with pytest.raises(PegsError, match="reads the original env"):
-        evaluate(lambda o, _: good(o, env.env_method("action_masks")[0]), "2-2", env=env)
-    with pytest.raises(PegsError, match="a reward wrapper cannot be copied"):
-        evaluate(good, "2-2", env=VecFlip(env))  # That wrapper might show the reward.
-    env.close()
-
-
-def test_the_spec_is_as_gymnasium_expects():
-    env = wrappers.TransformReward(wrappers.TransformReward(make(), lambda r: r + 3), abs)
-    again = gymnasium.make(env.spec)
-    again.reset()
-    assert again.step(1)[1] == 2
-    assert gymnasium.envs.registration.EnvSpec.from_json(make().spec.to_json()) == make().spec
 
 
 @pytest.mark.parametrize("in_vector", [False, True])
@@ -616,3 +537,14 @@ def test_a_policy_may_draw_from_the_env_but_not_ask_for_its_puzzle():
     assert env.np_random.bit_generator.state == before
     with pytest.raises(PegsError, match="reads the original env"):
         evaluate(lambda o, mask: env.unwrapped.puzzle and good(o, mask), "3-3", env=env)
+
+
+def test_a_subclass_of_the_env_counts_as_a_wrapper():
+    class Mirrored(JumpingPegsEnv):
+        pass
+
+    def wrappers(env):
+        return Hyperparameters(A2C("MlpPolicy", env)).values["wrappers"]
+
+    assert wrappers(JumpingPegsEnv("1-1")) == []
+    assert wrappers(Mirrored("1-1")) == ["Mirrored"]

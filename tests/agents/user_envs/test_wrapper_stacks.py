@@ -17,7 +17,7 @@ from pegs_experiments import evaluate
 from support import ENV_ID
 from wrappers import AppendMask, Flip, Mirror
 
-LANES = 2
+N_ENVS = 2
 
 
 def without_last_choice(env):
@@ -57,15 +57,15 @@ SB3 = {
 }
 CONTAINERS = {
     "single": ({}, lambda make, _: make()),
-    "sync": (VECTOR, lambda make, _: gymnasium.vector.SyncVectorEnv([make] * LANES)),
+    "sync": (VECTOR, lambda make, _: gymnasium.vector.SyncVectorEnv([make] * N_ENVS)),
     "async": (
         VECTOR,
-        lambda make, _: gymnasium.vector.AsyncVectorEnv([make] * LANES, context="fork"),
+        lambda make, _: gymnasium.vector.AsyncVectorEnv([make] * N_ENVS, context="fork"),
     ),
-    "ours": (VECTOR, lambda _, options: gymnasium.make_vec(ENV_ID, LANES, **options)),
-    "dummy": (SB3, lambda make, _: vec_env.DummyVecEnv([make] * LANES)),
-    "subprocess": (SB3, lambda make, _: vec_env.SubprocVecEnv([make] * LANES, "fork")),
-    "ours for SB3": (SB3, lambda _, options: PegsVecEnv(LANES, **options)),
+    "ours": (VECTOR, lambda _, options: gymnasium.make_vec(ENV_ID, N_ENVS, **options)),
+    "dummy": (SB3, lambda make, _: vec_env.DummyVecEnv([make] * N_ENVS)),
+    "subprocess": (SB3, lambda make, _: vec_env.SubprocVecEnv([make] * N_ENVS, "fork")),
+    "ours for SB3": (SB3, lambda _, options: PegsVecEnv(N_ENVS, **options)),
 }
 
 
@@ -83,7 +83,7 @@ def build(container, inner, outer, options):
     return env
 
 
-class FirstLane:
+class FirstSubEnv:
     """The first episode of any env, with a single env's interface."""
 
     def __init__(self, env):
@@ -111,14 +111,14 @@ class FirstLane:
             observation, _, terminated, truncated, info = self.env.step(action)
             return observation, terminated or truncated, info["is_success"]
         if self.is_sb3:
-            observations, _, done, infos = self.env.step(np.full(LANES, action))
+            observations, _, done, infos = self.env.step(np.full(N_ENVS, action))
             return observations[0], done[0], infos[0]["is_success"]
-        observations, _, terminated, truncated, infos = self.env.step(np.full(LANES, action))
+        observations, _, terminated, truncated, infos = self.env.step(np.full(N_ENVS, action))
         return observations[0], terminated[0] or truncated[0], infos["is_success"][0]
 
 
-def hold_statistics_still(lane, inner):
-    layer = lane.env
+def hold_statistics_still(sub_env, inner):
+    layer = sub_env.env
     while layer is not None:
         if isinstance(layer, vec_env.VecNormalize):
             layer.training = False
@@ -126,7 +126,7 @@ def hold_statistics_still(lane, inner):
             layer.update_running_mean = False
         layer = vars(layer).get("venv") or vars(layer).get("env")
     if "normalise" in inner:
-        lane.call("set_wrapper_attr", "update_running_mean", False)
+        sub_env.call("set_wrapper_attr", "update_running_mean", False)
 
 
 class Sensitive:
@@ -141,14 +141,14 @@ class Sensitive:
         return allowed[zlib.crc32(b"".join(self.seen)) % len(allowed)]
 
 
-def plain_loop(lane, policy, board, seed):
+def plain_loop(sub_env, policy, board, seed):
     policy.reset()
-    observation = lane.reset(board, seed)
+    observation = sub_env.reset(board, seed)
     steps = 0
     over = False
     while not over:
-        action = policy(observation, lane.call("action_masks"))
-        observation, over, solved = lane.step(action)
+        action = policy(observation, sub_env.call("action_masks"))
+        observation, over, solved = sub_env.step(action)
         steps += 1
     return steps if solved else None
 
@@ -174,17 +174,17 @@ def test_evaluate_equals_a_plain_loop_in_the_same_env(stack, observation, size, 
     boards = {"".join(rng.sample(puzzle.start, puzzle.cells)) for _ in range(3)}
     boards = sorted(boards - {puzzle.goal} | {puzzle.start})
     env = build(*stack, {"puzzle": size, "observation": observation})
-    lane, policy = FirstLane(env), Sensitive()
-    plain_loop(lane, policy, puzzle.start, seed)  # As training would, this moves the statistics.
+    sub_env, policy = FirstSubEnv(env), Sensitive()
+    plain_loop(sub_env, policy, puzzle.start, seed)  # As training would, this moves the statistics.
 
     (result,) = evaluate(policy, size, env=env, starts=boards, seed=seed)
     last_seen = policy.seen
 
-    hold_statistics_still(lane, stack[1])
-    assert result.steps == plain_loop(lane, policy, puzzle.start, seed)
+    hold_statistics_still(sub_env, stack[1])
+    assert result.steps == plain_loop(sub_env, policy, puzzle.start, seed)
     episodes = result.scrambled.outcomes
     for number, board in enumerate(boards):
         steps = episodes.steps[number] if episodes.solved[number] else None
-        assert steps == plain_loop(lane, policy, board, seed + number)
+        assert steps == plain_loop(sub_env, policy, board, seed + number)
     assert last_seen == policy.seen
     env.close()

@@ -4,8 +4,17 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from gymnasium.wrappers import Autoreset, TransformReward
+from stable_baselines3.common.monitor import Monitor
 
-from jumping_pegs import Distances, GoalConditioned, JumpingPegsEnv, PegsError, Puzzle
+from jumping_pegs import (
+    Distances,
+    GoalConditioned,
+    JumpingPegsEnv,
+    PegsError,
+    Puzzle,
+    solve,
+)
 from pegs_experiments import evaluate
 from support import ENV_ID, KINDS, ROOT
 
@@ -94,3 +103,50 @@ def test_a_scramble_is_refused_with_other_goals_than_the_one_that_it_starts_from
     with pytest.raises(PegsError, match="scramble"):
         GoalConditioned(JumpingPegsEnv("2-2", scramble=1))
     GoalConditioned(JumpingPegsEnv("2-2", scramble=1), goals="standard")
+
+
+@pytest.mark.parametrize("rules", [{"forward_only": True, "opposite_only": True}, {"max_jump": 0}])
+def test_every_default_goal_can_be_reached(rules):
+    env = GoalConditioned(JumpingPegsEnv("2-2", **rules))
+    goals = set()
+    for seed in range(60):
+        env.reset(seed=seed)
+        goals.add(env.goal_board)
+    assert len(goals) > 3
+    assert all(solve(Puzzle("WW_BB", goal, sides="W,B", **rules)).moves for goal in goals)
+
+
+def test_goals_that_can_all_be_reached_are_still_shuffles():
+    env = GoalConditioned(JumpingPegsEnv("fore-and-aft"))
+    _, info = env.reset(seed=0)
+    puzzle = env.unwrapped.puzzle
+    shuffle = np.random.default_rng(0).permutation(puzzle.batch(puzzle.start)[0])
+    assert env.goal_board == puzzle.decode(shuffle)
+    assert info.keys() == env.step(0)[4].keys()
+
+
+def test_goals_are_made_again_from_the_spec_and_say_when_episodes_end():
+    env = gymnasium.make(GoalConditioned(gymnasium.make(ENV_ID, puzzle="1-1"), ["_WB"]).spec)
+    env.reset(seed=0)
+    for action in (1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2):
+        observation, _, terminated, truncated, info = env.step(action)
+        goals = observation["achieved_goal"], observation["desired_goal"], info
+        assert env.compute_terminated(*goals) == terminated
+        assert env.compute_truncated(*goals) == truncated
+        if terminated:
+            env.reset()
+
+
+@pytest.mark.parametrize("wrap", [Monitor, Autoreset, lambda env: TransformReward(env, abs)])
+def test_goals_refuse_an_inner_wrapper_that_they_would_ignore(wrap):
+    with pytest.raises(PegsError, match="outside GoalConditioned"):
+        GoalConditioned(wrap(JumpingPegsEnv("1-1")))
+
+
+def test_a_state_holds_the_episodes_goal():
+    env = GoalConditioned(JumpingPegsEnv("1-1"))
+    env.reset(options={"goal": "_WB"})
+    state = env.unwrapped.get_state()
+    env.reset(options={"goal": "WB_"})
+    env.unwrapped.set_state(state)
+    assert (env.goal_board, *env.step(1)[1:3]) == ("_WB", 0, True)

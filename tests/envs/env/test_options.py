@@ -8,7 +8,11 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle
+from jumping_pegs import (
+    JumpingPegsEnv,
+    PegsError,
+    Puzzle,
+)
 from jumping_pegs.env.task import Task
 from jumping_pegs.env.vector import JumpingPegsVectorEnv
 from pegs_agents.sb3_env import PegsVecEnv
@@ -200,3 +204,18 @@ def test_one_start_board_may_be_written_in_letters_alone():
     env = JumpingPegsEnv("2-2", starts="W\u7a7aWBB")
     env.reset(seed=0)
     assert env.board == "W_WBB"
+
+
+def test_an_array_sets_an_option_for_each_episode():
+    envs = gymnasium.make_vec(ENV_ID, 3)
+    envs.set_attr("scramble", np.array([1, 2, 3]))
+    assert list(envs.get_attr("scramble")) == [1, 2, 3]
+    with pytest.raises(PegsError, match="scramble"):
+        PegsVecEnv(3).set_attr("scramble", np.array([1, 1, 1]))
+
+
+@pytest.mark.parametrize("name", ["slip", "reward", "goal", "board"])
+def test_a_fixed_option_cannot_be_assigned(name):
+    for env in (JumpingPegsEnv(), gymnasium.make_vec(ENV_ID, 2)):
+        with pytest.raises(PegsError, match=f"{name} cannot be set"):
+            setattr(env, name, 0)

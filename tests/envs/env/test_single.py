@@ -1,18 +1,28 @@
+import copy
 import pickle
 import warnings
 
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium import wrappers
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
 
-from jumping_pegs import Distances, GoalConditioned, JumpingPegsEnv, PegsError, Puzzle, solve
+from jumping_pegs import (
+    Distances,
+    JumpingPegsEnv,
+    PegsError,
+    Puzzle,
+    solve,
+)
 from jumping_pegs.puzzle.rules import Game
 from support import ENV_ID, KINDS
 
 OPTIONS = {kind: {"puzzle": puzzle} for kind, puzzle in KINDS.items()}
+
 OPTIONS["mix"] = {"up_to": 3, "scramble": 9}
+
 OPTIONS["shuffled"] = {"up_to": 2, "starts": "shuffled", "reward": "sparse"}
 
 
@@ -194,28 +204,38 @@ def test_a_state_with_any_generator_can_be_set_on_a_new_env(bit_generator):
     assert future(new) == future(env)
 
 
-def test_a_state_holds_the_episodes_goal():
-    env = GoalConditioned(JumpingPegsEnv("1-1"))
-    env.reset(options={"goal": "_WB"})
-    state = env.unwrapped.get_state()
-    env.reset(options={"goal": "WB_"})
-    env.unwrapped.set_state(state)
-    assert (env.goal_board, *env.step(1)[1:3]) == ("_WB", 0, True)
+@pytest.mark.parametrize("own_generator", [False, True])
+def test_putting_back_the_generator_gives_the_same_starts_and_slips(own_generator):
+    env = JumpingPegsEnv("4-4", starts="shuffled", slip=0.5)
+    env.reset(seed=3)
+    if own_generator:
+        env.np_random = np.random.default_rng(3)
+
+    def boards(env):
+        seen = []
+        for _ in range(4):
+            env.reset()
+            env.step(env.action_masks().argmax())
+            seen.append(env.board)
+        return seen
+
+    state = env.np_random.bit_generator.state
+    equivalent = copy.deepcopy(env)
+    new = JumpingPegsEnv("4-4", starts="shuffled", slip=0.5)
+    new.set_state(env.get_state())
+    first = boards(env)
+    assert boards(env) != first
+    env.np_random.bit_generator.state = state
+    assert boards(env) == boards(equivalent) == boards(new) == first
 
 
-def test_a_batched_env_says_that_it_has_no_state():
-    envs = gymnasium.make_vec(ENV_ID, 2)
-    for ask in (
-        lambda: envs.get_state(),
-        lambda: envs.set_state(0),
-        lambda: envs.call("get_state"),
-    ):
-        with pytest.raises(PegsError, match="only a single env"):
-            ask()
+def make(puzzle="2-2", **options):
+    return gymnasium.make(ENV_ID, puzzle=puzzle, observation="window", **options)
 
 
-@pytest.mark.parametrize("name", ["slip", "reward", "goal", "board"])
-def test_a_fixed_option_cannot_be_assigned(name):
-    for env in (JumpingPegsEnv(), gymnasium.make_vec(ENV_ID, 2)):
-        with pytest.raises(PegsError, match=f"{name} cannot be set"):
-            setattr(env, name, 0)
+def test_the_spec_is_as_gymnasium_expects():
+    env = wrappers.TransformReward(wrappers.TransformReward(make(), lambda r: r + 3), abs)
+    again = gymnasium.make(env.spec)
+    again.reset()
+    assert again.step(1)[1] == 2
+    assert gymnasium.envs.registration.EnvSpec.from_json(make().spec.to_json()) == make().spec

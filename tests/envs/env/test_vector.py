@@ -5,7 +5,9 @@ from gymnasium.vector import AutoresetMode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jumping_pegs import PegsError
+from jumping_pegs import (
+    PegsError,
+)
 from jumping_pegs.env.task import Task
 from support import ENV_ID, STARTS, puzzles, start_options
 
@@ -79,3 +81,14 @@ def test_a_start_board_and_bad_actions():
         with pytest.raises(PegsError, match="actions"):
             envs.step(np.array(actions))
     assert envs.step(np.array([1, 0]))[2].tolist() == [True, False]
+
+
+def test_a_batched_env_says_that_it_has_no_state():
+    envs = gymnasium.make_vec(ENV_ID, 2)
+    for ask in (
+        lambda: envs.get_state(),
+        lambda: envs.set_state(0),
+        lambda: envs.call("get_state"),
+    ):
+        with pytest.raises(PegsError, match="only a single env"):
+            ask()

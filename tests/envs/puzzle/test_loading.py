@@ -18,6 +18,7 @@ BOMS = [
     codecs.BOM_UTF32_LE,
     codecs.BOM_UTF32_BE,
 ]
+
 UNICODE_FORMATS = [
     pytest.param(b"", "utf-8", id="utf-8"),
     pytest.param(codecs.BOM_UTF8, "utf-8", id="utf-8-bom"),
@@ -26,8 +27,11 @@ UNICODE_FORMATS = [
     pytest.param(codecs.BOM_UTF32_LE, "utf-32-le", id="utf-32-le"),
     pytest.param(codecs.BOM_UTF32_BE, "utf-32-be", id="utf-32-be"),
 ]
+
 FORMATS = [*UNICODE_FORMATS, pytest.param(b"", "cp1252", id="windows-1252")]
+
 LINE_ENDINGS = ["\n", "\r\n", "\r"]
+
 NOT_TEXT = {
     "utf-16 cut within a character": codecs.BOM_UTF16_LE + "W_B".encode("utf-16-le")[:-1],
     "utf-16-be cut within a character": codecs.BOM_UTF16_BE + "W_B".encode("utf-16-be")[:-1],
@@ -141,3 +145,10 @@ def test_the_limit_on_size_is_exact():
 def test_a_file_that_cannot_be_opened_is_refused(tmp_path, name):
     with pytest.raises(PegsError, match="cannot read"):
         read_text(tmp_path / name)
+
+
+@pytest.mark.parametrize("text", ["W_B\n123", "W _ B\n0 1 2", "012\nW_B"])
+def test_a_board_with_its_cell_numbers_is_ambiguous(text):
+    with pytest.raises(PegsError, match="numbers of its cells"):
+        Puzzle(text)
+    assert Puzzle("W_B/123").cells == Puzzle("123\n45_").cells == 6

@@ -9,9 +9,8 @@ import gymnasium
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.env_util import make_vec_env
 
-from jumping_pegs import MDP, JumpingPegsEnv, PegsError, Puzzle
+from jumping_pegs import JumpingPegsEnv, PegsError
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_experiments import Tracker, benchmark, evaluate, load_agent, train
 from pegs_experiments.benchmarking import track as tracks
@@ -22,8 +21,11 @@ from pegs_experiments.sb3 import TrackerCallback
 from support import ENV_ID, ROOT
 
 BUDGET = 40_960
+
 ON_TRACK = {"observation": "board", "reward": "sparse"}
+
 TABLE = {"algo": "q-table", "gamma": 0.9, "steps": BUDGET, "exact_states": 0, **ON_TRACK}
+
 QUICK = {"held_out": [], "final_starts": 0}
 
 
@@ -252,55 +254,6 @@ def test_a_model_is_judged_by_the_env_that_it_trains_in(pegs):
     scored_in = JumpingPegsEnv("3-3", **ON_TRACK)
     model.learn(64, callback=TrackerCallback("runs/a", env=scored_in, **QUICK))
     assert "reward is 'cost'" in broken_rule()
-
-
-@pytest.mark.parametrize("reward", ["cost", "sparse"])
-@pytest.mark.parametrize("outer_limit", [None, 6])
-def test_a_tracker_sees_the_episodes_of_a_single_env(reward, outer_limit, tmp_path):
-    options = {"puzzle": "2-1", "starts": "shuffled", "reward": reward}
-    env = gymnasium.make(ENV_ID, max_episode_steps=outer_limit, **options)
-    mdp = MDP("2-1", reward=reward)
-    best = mdp.solve(horizon=outer_limit or Puzzle("2-1").step_limit, masked=True).v
-    rng = np.random.default_rng(0)
-
-    returns, successes, met, regret, steps = [], [], set(), 0, 0
-    with Tracker(tmp_path, env=env, **QUICK) as tracker:
-        for episode in range(10):
-            _, info = env.reset(seed=episode)
-            start = env.unwrapped.board
-            met.add(start)
-            returns.append(0)
-            done = False
-            while not done:
-                _, gain, terminated, truncated, info = env.step(rng.integers(4))
-                steps += 1
-                returns[-1] += gain
-                met.add(env.unwrapped.board)
-                done = terminated or truncated
-            successes += [steps] * info["is_success"]
-            regret += best[mdp.index(start)[0]] - returns[-1]
-        row = tracker.log(steps, lambda observation, mask: mask.argmax())
-
-    assert row["episodes/return"] == pytest.approx(np.mean(returns))
-    assert row["episodes/regret"] == pytest.approx(regret)
-    assert row["episodes/visited"] == len(met) / len(mdp)
-    assert row["episodes/first_success"] == successes[0]
-    assert env.unwrapped.hook is None
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda: PegsVecEnv(2, puzzle="1-1"),
-        lambda: make_vec_env(ENV_ID, 2, env_kwargs={"puzzle": "1-1"}),
-    ],
-)
-def test_a_callback_sees_the_episodes_that_the_model_counts(make, tmp_path):
-    model = MaskablePPO("MlpPolicy", make(), n_steps=64, seed=0)
-    model.learn(128, callback=TrackerCallback(tmp_path, **QUICK))
-    last = read_metrics(tmp_path / "metrics.csv")[-1]
-    assert last["episodes/return"] == pytest.approx(np.mean([e["r"] for e in model.ep_info_buffer]))
-    assert 3 <= last["episodes/first_success"] <= 128
 
 
 @pytest.mark.slow

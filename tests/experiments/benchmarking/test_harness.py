@@ -10,14 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
-from scipy.stats import binomtest
 
 from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, best_known, solve
 from pegs_agents import Estimator
 from pegs_agents.agent import is_among
 from pegs_experiments import benchmark, evaluate, load_agent, train
 from pegs_experiments.benchmarking import building, harness
-from pegs_experiments.benchmarking.entry import SizeScore, interval
+from pegs_experiments.benchmarking.entry import SizeScore
 from pegs_experiments.benchmarking.saved import BASELINES, baselines, entries_in, load_entry
 from pegs_experiments.benchmarking.track import TRACK_FILES, TRACKS, load_track
 from support import DATA
@@ -29,6 +28,7 @@ CHECKSUMS = {
     "grid-v1": "7be3b13637e33fc5b9556cd127289c27f73a28bceb1e0648c3b7854d2d0780dc",
 }
 """What stored entries have."""
+
 FILE_HASHES = {
     "dead-ends-v1": "fc21603591c2fd18",
     "explore-v1": "12fa3b4eee449931",
@@ -163,11 +163,6 @@ def test_the_score_is_that_of_evaluate_averaged_over_the_sizes(pegs):
         np.mean([s["solved_rate"] for s in shown["sizes"]])
     )
     assert shown["comparable"] is False
-
-
-def test_the_interval_of_equal_sizes_is_wilsons():
-    expected = binomtest(600, 800).proportion_ci(method="wilson")
-    assert interval(0.75, load_track("two-holes")) == pytest.approx(tuple(expected))
 
 
 def test_an_unreadable_size_is_a_miss(tmp_path):

@@ -10,13 +10,10 @@ import threading
 import time
 from importlib import metadata
 
-import psutil
 import pytest
 
 from jumping_pegs import Puzzle, solve
 from jumping_pegs.puzzle.rules import Game
-from jumping_pegs.utils import memory
-from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.user_code import load_reference
 from pegs_experiments import cli
 from pegs_experiments.formatting import text_table
@@ -26,7 +23,6 @@ from pegs_experiments.sweep import job
 from pegs_experiments.sweep.backends import run_locally
 from support import PEGS, ROOT, python
 
-GIB = 2**30
 HEED = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
 
 
@@ -100,56 +96,6 @@ def test_few_pegs_among_many_holes_cost_what_the_pegs_do(monkeypatch):
     assert len(asked) < 200 * 40
 
 
-@pytest.mark.parametrize(
-    ("groups", "files", "free"),
-    [
-        ("0::/job/step", {"job/memory.max": 4 * GIB, "job/step/memory.max": "max"}, 4 * GIB),
-        (
-            "0::/",
-            {
-                "memory.max": 4 * GIB,
-                "memory.current": 4 * GIB - 5,
-                "memory.stat": "inactive_file 7",
-            },
-            12,
-        ),
-        (
-            "3:cpu:/\n2:memory:/slurm/job",
-            {
-                "memory/slurm/job/memory.limit_in_bytes": 3 * GIB,
-                "memory/slurm/job/memory.usage_in_bytes": GIB,
-            },
-            2 * GIB,
-        ),
-        ("2:memory:/unseen", {"memory/memory.limit_in_bytes": GIB}, GIB),
-    ],
-)
-def test_the_real_memory_limit_is_seen(groups, files, free, tmp_path, monkeypatch):
-    write_bytes(tmp_path / "proc/self/cgroup", groups.encode())
-    for name, value in files.items():
-        write_bytes(tmp_path / "sys/fs/cgroup" / name, str(value).encode())
-    monkeypatch.setattr(memory, "_ROOT", tmp_path)
-    assert min(memory._control_group_rooms()) == free >= memory.available_memory()
-
-
-def test_workers_are_counted_by_the_cores_that_may_be_used(monkeypatch):
-    monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda _: [5], raising=False)
-    assert memory.usable_cores() == 1
-
-
-def test_a_file_that_a_reader_holds_is_replaced_once_it_is_free(tmp_path, monkeypatch):
-    replace, refusals = pathlib.Path.replace, [PermissionError()] * 2
-
-    def as_on_windows(source, target):
-        if refusals:
-            raise refusals.pop()
-        return replace(source, target)
-
-    monkeypatch.setattr(pathlib.Path, "replace", as_on_windows)
-    write_bytes(tmp_path / "file", b"new")
-    assert (tmp_path / "file").read_bytes() == b"new"
-
-
 @pytest.mark.slow
 def test_what_solve_writes_under_a_narrow_encoding_can_be_checked(tmp_path):
     file = tmp_path / "moves.txt"
@@ -217,16 +163,3 @@ def test_a_sweep_hears_ctrl_c_where_a_wait_cannot_be_interrupted(monkeypatch, tm
     monkeypatch.setattr(threading.Event, "wait", deaf_wait)
     assert list(run_locally({"run": "{}"}, tmp_path, 1, stop)) == [("run", job.INTERRUPTED)]
     assert len(children) == 1
-
-
-@pytest.mark.slow
-def test_an_emptied_cache_file_is_compiled_again(tmp_path):
-    code = "import jumping_pegs; print(jumping_pegs.successors('1-1', ['W_B'])[1].sum())"
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    for pattern in ("*.nbi", "*.nbc"):
-        assert python(code, env=environment) == "2\n"
-        files = list(tmp_path.rglob(pattern))
-        assert files
-        for file in files:
-            file.write_bytes(b"")
-    assert python(code, env=environment) == "2\n"

@@ -11,15 +11,13 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from jumping_pegs import MDP, Distances, PegsError, Puzzle
+from jumping_pegs import MDP, Distances, PegsError
 from pegs_agents import Agent, Estimator, Values
 from pegs_agents.sb3_env import PegsVecEnv
 from pegs_experiments import Tracker, diagnose, load_agent, resume, state_map, train
-from pegs_experiments.diagnosis.exact_values import ExactValues
 from pegs_experiments.diagnosis.state_map import Snapshots
 from pegs_experiments.runs.folder import Run
-from pegs_experiments.training.episode_statistics import EpisodeStatistics
-from support import DATA, ENV_ID, untimed, weights_of
+from support import DATA, ENV_ID, untimed
 
 TABLE = {"algo": "q-table", "puzzles": "2-2", "eval_every": 2048}
 
@@ -188,74 +186,6 @@ def test_our_learners_come_close_to_the_truth(algo, steps, tmp_path):
     assert trained.scores["episodes/visited"] == 1
 
 
-def test_the_value_learner_has_values_and_no_episodes(value_run):
-    assert diagnose(value_run, "3-3").value_error < 1
-    assert {tag.split("/")[0] for tag in untimed(value_run)[-1]} >= {"exact"}
-    assert "episodes/regret" not in untimed(value_run)[-1]
-
-
-@pytest.mark.parametrize("reward", ["cost", "sparse"])
-def test_the_tally_equals_plain_bookkeeping(reward):
-    puzzles = [Puzzle("1-1"), Puzzle("2-2")]
-    options = {"reward": reward, "slip": 0.2, "max_steps": 9}
-    exact_values = {puzzle: ExactValues.of(puzzle, options) for puzzle in puzzles}
-    envs = PegsVecEnv(3, puzzle=puzzles, starts="shuffled", **options)
-    envs.seed(0)
-    envs.reset()
-    tally = EpisodeStatistics(exact_values)
-    tally.watch(envs)
-
-    starts = envs.get_attr("board")
-    met, returns, regret, successes = set(), [], 0, []
-    for step, actions in enumerate(np.random.default_rng(0).integers(4, size=(30, 3)), 1):
-        met.update(envs.get_attr("board"))
-        _, _, dones, infos = envs.step(actions)
-        for episode in np.flatnonzero(dones):
-            mdp = exact_values[puzzles[infos[episode]["puzzle_index"]]].mdp
-            _, last_board = envs.batch.task.encoder.decode(infos[episode]["terminal_observation"])
-            met.add(mdp.puzzle.decode(last_board))
-            returns.append(infos[episode]["episode"]["r"])
-            successes += [3 * step] * infos[episode]["is_success"]
-            regret += (
-                mdp.solve(horizon=9, masked=True).v[mdp.index(starts[episode])[0]] - returns[-1]
-            )
-            starts[episode] = envs.get_attr("board")[episode]
-
-    assert tally.take_curves() == pytest.approx(
-        {
-            "episodes/return": np.mean(returns),
-            "episodes/regret": regret,
-            "episodes/visited": len(met) / 36,
-            "episodes/first_success": successes[0],
-        }
-    )
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("algo", ["q-table", "ppo", "dqn"])
-def test_logging_changes_no_weight_and_survives_a_resume(algo, tmp_path):
-    options = {"algo": algo, "puzzles": ["2-2", "2-1"], "slip": 0.1, "eval_every": 4096}
-    whole = train(out=tmp_path / "whole", steps=12_288, **options).run
-    plain = train(out=tmp_path / "plain", steps=12_288, exact_states=0, **options).run
-    cut = train(out=tmp_path / "cut", steps=4096, **options).run
-    resume(cut, steps=12_288)
-
-    assert weights_of(whole) == weights_of(plain) == weights_of(cut)
-    assert untimed(cut) == untimed(whole)
-    assert untimed(whole)[-1]["episodes/regret"] > 0
-    assert state_map(cut).page == state_map(whole).page
-    assert not {"exact/value_bias", "eval/optimal_moves"} & untimed(plain)[-1].keys()
-
-
-def test_a_run_without_a_tally_gets_no_regret_when_resumed(tmp_path):
-    run = train(out=tmp_path, steps=2048, **TABLE).run
-    saved = Run(run)
-    saved.save_last({}, saved.progress(), saved.learner_state())
-    scores = resume(run, steps=4096).scores
-    assert "episodes/return" in scores
-    assert "episodes/regret" not in scores
-
-
 def test_with_slips_the_reference_is_the_best_expected_length(pegs, tmp_path):
     done = pegs("train", "2-2", "--algo", "q-table", "--slip", 0.1, "--out", "run")
     assert "The best possible is 9.00 moves" in done.out
@@ -323,7 +253,7 @@ def test_a_tracker_logs_exact_curves_if_it_can(tmp_path, caplog):
     assert "Every board of 2-2" in state_map(tmp_path).page
 
 
-def test_a_film_stays_short_and_even():
+def test_the_snapshots_stay_few_and_even():
     film = Snapshots()
     for steps in range(1000):
         film = Snapshots(film.state())

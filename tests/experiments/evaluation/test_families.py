@@ -4,7 +4,13 @@ import random
 import pytest
 from PIL import Image
 
-from jumping_pegs import Family, JumpingPegsEnv, PegsError, Puzzle, TooLargeError
+from jumping_pegs import (
+    Family,
+    JumpingPegsEnv,
+    PegsError,
+    Puzzle,
+    TooLargeError,
+)
 from jumping_pegs.exact.conjectures import conjecture
 from pegs_experiments import evaluate, train
 
@@ -135,3 +141,14 @@ def test_a_conjecture_is_first_tried_on_further_members(pegs):
     table = pegs("table", "W{n}___B", "--up-to", "5", "--json").json
     assert [row["moves"] for row in table["rows"]][1:] == [8, 11, 14, 17]
     assert table["conjecture"] is None  # 3n + 2 fits these, but n = 6 needs 19.
+
+
+def test_sizes_with_letters_are_families(pegs):
+    assert (Family("n-n"), Family("m-n")) == (Family("W{n}_B{n}"), Family("W{m}_B{n}"))
+    assert [row["moves"] for row in pegs("table", "n-n", "--up-to", 2, "--json").json["rows"]] == [
+        3,
+        8,
+    ]
+    for family in (["n-n"], ["--family", "n-n"]):
+        results = pegs("evaluate", "exact", *family, "--up-to", 2, "--json").json["results"]
+        assert [result["puzzle"] for result in results] == ["1-1", "2-2"]

@@ -71,7 +71,7 @@ def test_cached_play_equals_asking_at_each_move(puzzle, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("rules", [{}, {"ring": True}, {"forward_only": True}], ids=str)
-def test_sprints_along_a_long_row_change_no_episode(rules, monkeypatch):
+def test_cached_moves_on_a_long_row_change_no_episode(rules, monkeypatch):
     agent, puzzle = load_agent("pretrained"), Puzzle("21-18", **rules)
     boards = [*puzzle.batch(puzzle.start), *StartBoards.several(Puzzle("21-18"), 30).boards]
     sprinted = [

@@ -2,22 +2,19 @@
 
 import csv
 import json
-import warnings
 
-import gymnasium
 import pytest
-from gymnasium.utils.env_checker import check_env
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.axes import Axes
 
-from jumping_pegs import Distances, JumpingPegsEnv, PegsError, Puzzle, TextPlay, solve
+from jumping_pegs import Distances, PegsError, Puzzle, solve
 from jumping_pegs.exact.search.layers import LayeredSearch
 from jumping_pegs.puzzle.definition import RULE_KEYS
 from pegs_experiments import answer_reward, check
-from support import ENV_ID
 
 S = [[1, 2], [3, 1], [4, 3], [2, 4], [0, 2], [1, 0], [3, 1], [2, 3]]
+
 STRICT_RULES = {"forward_only": True, "opposite_only": True}
 
 
@@ -171,13 +168,6 @@ def test_a_broken_line_is_a_miss_of_the_task_that_it_names(pegs, broken, tasks):
     assert summary["pass@10" if tasks == 1 else "pass@9"] == 1 / tasks
 
 
-@pytest.mark.parametrize("action", ["move = (1, 2)", "Legal: [[3, 2]].\n**move** = [1, 2]"])
-def test_text_play_reads_a_formatted_move(action):
-    env = TextPlay(JumpingPegsEnv("2-2"))
-    env.reset()
-    assert env.step(action)[0].startswith("Played [1, 2].")
-
-
 def test_every_line_is_in_the_summary(pegs):
     typed = "\n".join([json.dumps({"puzzle": "2-2", "answer": S}), '{"puzzle": "2-2", "ans', "7"])
     summary = pegs("check", "--batch", "-", "--json", typed=typed).json["summary"]
@@ -287,40 +277,3 @@ def test_the_reward_takes_what_trl_gives():
     assert answer_reward(completions=chat, puzzle=["2-2", "2-2"], **columns) == [1, 1]
     with pytest.raises(PegsError, match="each of the 2"):
         answer_reward(chat, ["2-2"])
-
-
-def test_text_play_equals_the_env():
-    options = {"puzzle": "3-3", "starts": "shuffled", "slip": 0.2}
-    plain = gymnasium.make(ENV_ID, **options)
-    worded = TextPlay(gymnasium.make(ENV_ID, **options))
-    plain.reset(seed=3)
-    prompt, _ = worded.reset(seed=3)
-    assert f"Start: {plain.unwrapped.board}" in prompt
-
-    for _ in range(12):
-        action, move = max(plain.unwrapped.episode_state.legal_moves().items())
-        observation, *outcome, _ = worded.step(
-            f"<think>0 -> 1?</think>move = {list(move)}<|im_end|>"
-        )
-        assert outcome == list(plain.step(action)[1:4])
-        assert f"Board: {plain.unwrapped.board}" in observation
-        assert observation in worded.observation_space
-
-
-@pytest.mark.parametrize(
-    "action", ["", "no", "[[1, 2], [3, 1]]", "A: [3, 2]\nI choose [1, 2].", 3, "0 -> 4", "B 1 2"]
-)
-def test_an_unreadable_action_is_an_illegal_one(action):
-    env = TextPlay(JumpingPegsEnv("2-2", max_steps=1))  # Every action of the start is legal.
-    env.reset()
-    observation, reward, terminated, truncated, info = env.step(action)
-    assert (reward, terminated, truncated, info["illegal"]) == (-1, False, True, True)
-    assert info["unreadable"] == (action not in ("0 -> 4", "B 1 2"))
-    assert "Board: WW_BB" in observation
-
-
-def test_text_play_is_a_proper_env():
-    with warnings.catch_warnings(action="ignore"):
-        check_env(TextPlay(gymnasium.make(ENV_ID, puzzle="square-3")), skip_render_check=True)
-    with pytest.raises(PegsError, match="TimeLimit outside"):
-        TextPlay(gymnasium.make(ENV_ID, max_episode_steps=5))

@@ -8,10 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from jumping_pegs import Distances, PegsError, Puzzle
-from pegs_experiments import Tracker, evaluate, load_agent, resume, state_map, train
-from pegs_experiments.evaluation.lookup import PRETRAINED
+from pegs_experiments import Tracker, evaluate, load_agent, state_map, train
 from pegs_experiments.report.collect import collect
-from pegs_experiments.report.tables import _interquartile_mean, all_tables
+from pegs_experiments.report.tables import all_tables
 from pegs_experiments.report.verdicts import named
 from pegs_experiments.report.worker_pool import WorkerPool
 from pegs_experiments.runs.folder import Run
@@ -54,12 +53,6 @@ def runs(tmp_path_factory):
 
 def by_label(rows):
     return {row["experiment"]: row for row in rows}
-
-
-def test_the_interquartile_mean_ignores_outliers_and_repeats():
-    values = [1, 2, 3, 4, 5, 6, 7, 1000]
-    assert _interquartile_mean(values) == _interquartile_mean(values[::-1]) == 4.5
-    assert _interquartile_mean([5, 5]) == 5
 
 
 def test_every_run_has_a_true_state_and_runs_are_only_read(runs, pegs, tmp_path):
@@ -129,17 +122,6 @@ def test_no_beam_is_optimal_where_there_is_no_solution(pegs):
     unsolvable = ["--on", "BBW_WWB", "--goal", "BBB_WWW", "--forward-only"]
     (row,) = pegs("report", "run", *unsolvable, "--beam", 8, "--json").json["summary"]
     assert (row["beam_optimal"], row["untrained_beam_optimal"]) == (0, 0)
-
-
-def test_a_seed_counts_once_and_a_named_one_that_is_resumed_stays_with_its_experiment(pegs):
-    for seed in range(2):
-        train(out=f"runs/{seed}", algo="q-table", puzzles="1-1", seed=seed, name="mine")
-    resume("runs/1", steps=100_000)
-    shutil.copytree(PRETRAINED, "runs/copy")
-    shutil.copytree(PRETRAINED, "runs/original")
-    summary = pegs("report", "runs", "--on", "1-1", "--json").json["summary"]
-    assert [row["seeds"] for row in summary] == [2, 1]
-    assert "counted once" in summary[1]["answer"]
 
 
 def test_runs_of_a_sweep_are_named_in_full(pegs):

@@ -7,12 +7,14 @@ import subprocess
 import sys
 import urllib.parse
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs import PegsError
 from jumping_pegs.puzzle.loading import load_puzzles, sizes_up_to
 from pegs_agents.algorithms import BUILT_IN
 from pegs_agents.sb3_env import PegsVecEnv
@@ -20,6 +22,7 @@ from pegs_experiments import Tracker, evaluate, resume, train
 from pegs_experiments.evaluation.scoring import Planners
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import read_metrics
+from pegs_experiments.runs.storage import load_tree
 from pegs_experiments.sb3 import TrackerCallback
 from pegs_experiments.sweep.plan import read_plan
 from pegs_experiments.training import launch
@@ -323,3 +326,21 @@ def test_a_tracker_tells_an_argument_left_out_from_one_given(tmp_path):
     model.learn(0, TrackerCallback(tmp_path / "unnamed", name=None, seed=0, **quick))
     config = Run(tmp_path / "unnamed").config
     assert (config.name, config.seed) == (None, 0)
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_runs_in_two_threads_have_the_weights_that_they_have_alone(algo, tmp_path):
+    def weights(seed, folder):
+        run = train(algo=algo, puzzles="2-2", seed=seed, steps=12_288, out=tmp_path / folder).run
+        evaluate("random", "2-2", starts=5)
+        return load_tree(run / "last.npz", "weights")["weights"]
+
+    alone = [weights(0, "a"), weights(1, "b")]
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(weights, [0, 1], "cd"))
+    np.testing.assert_equal(together, alone)
+
+
+def test_an_eval_every_that_is_shorter_than_a_round_is_named(pegs, caplog):
+    pegs("train", "1-1", "--algo", "q-table", "--eval-every", 64, "--steps", 8192)
+    assert caplog.text.count("eval_every is 64, but a round took up to 2,048") == 1

@@ -3,20 +3,28 @@
 import json
 import random
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3 import A2C
+from stable_baselines3.common.vec_env import DummyVecEnv
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from jumping_pegs import PegsError
+from pegs_agents import Agent
 from pegs_agents.sb3_env import PegsVecEnv
-from pegs_experiments import Tracker, load_agent
+from pegs_experiments import Tracker, evaluate, load_agent
+from pegs_experiments.runs import metrics
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.sb3 import TrackerCallback
+from support import ENV_ID
 
 SHIPPED = load_agent("pretrained")
+
+QUICK = {"held_out": [], "final_starts": 0}
 
 
 def good(observation, mask):
@@ -97,3 +105,74 @@ def test_the_callback_changes_no_weight_and_survives_a_second_learn(tmp_path):
     assert (run.config.name, run.config.seed) == ("MaskablePPO", 3)
     assert run.progress().finished
     assert len(json.loads((tmp_path / "scores.json").read_text())["boards"]) == 4
+
+
+def test_a_model_may_log_any_name(tmp_path):
+    class Logging(A2C):
+        def train(self):
+            for name in ("policy", "self", "step"):
+                self.logger.record(name, 2)
+
+    Logging("MlpPolicy", PegsVecEnv(1)).learn(5, callback=TrackerCallback(tmp_path, **QUICK))
+    last = metrics.read_metrics(tmp_path / "metrics.csv")[-1]
+    assert (last["train/policy"], last["train/self"], last["step"]) == (2, 2, 5)
+
+
+def labels(results):
+    return {result.puzzle: result.trained_on for result in results}
+
+
+class Borrowed(Agent):
+    def scores(self, puzzle, boards, legal):
+        return SHIPPED.scores(puzzle, boards, legal)
+
+
+def test_one_agent_in_two_trackers_is_left_unchanged(tmp_path):
+    agent = Borrowed()
+    with Tracker(tmp_path / "a", "2-2", final_starts=0) as run:
+        run.log(0, agent)
+    assert labels(run.results) == {"2-2": True}
+    with Tracker(tmp_path / "b", "3-3", held_out=["2-2", "4-4"], final_starts=0) as run:
+        run.log(0, agent)
+    assert labels(run.results) == {"3-3": True, "2-2": True, "4-4": False}
+    assert (agent.trained_on, agent.family) == ((), None)
+
+    agent.trained_on = ["2-2"]
+    assert labels(evaluate(agent)) == {"2-2": True}
+    assert agent.trained_on == ["2-2"]
+
+
+def test_a_named_held_out_puzzle_is_scored_or_refused_at_the_first_log(tmp_path):
+    conv = load_agent("pretrained-value")
+    options = {"up_to": 2, "observation": "planes", "held_out": ["6-6"], "final_starts": 0}
+    with Tracker(tmp_path / "any size", **options) as run:
+        run.log(0, lambda o, mask: conv.predict(o, action_masks=mask)[0])
+    assert (run.results[-1].puzzle, run.results[-1].moves) == ("6-6", 48)
+
+    weights = np.ones((7 * 5, 4))
+    with pytest.raises(PegsError, match="leave it out of held_out"):
+        Tracker(tmp_path / "one size", **options).__enter__().log(
+            0, lambda o, mask: (o.ravel() @ weights).argmax()
+        )
+
+
+def test_every_sub_env_and_every_later_env_is_trained_on(pegs):
+    def env_of(*sizes):
+        options = {"observation": "window"}
+        return DummyVecEnv([lambda s=s: gymnasium.make(ENV_ID, puzzle=s, **options) for s in sizes])
+
+    model = MaskablePPO("MlpPolicy", env_of("1-1", "2-2"), n_steps=32, n_epochs=1)
+    callback = TrackerCallback("run", held_out=["3-3", "4-4"], final_starts=0)
+    model.learn(64, callback)
+    model.set_env(env_of("3-3", "3-3"))
+    model.learn(64, callback)
+    expected = {"1-1": True, "2-2": True, "3-3": True, "4-4": False}
+    assert labels(callback.tracker.results) == labels(evaluate(model, list(expected))) == expected
+    boards = pegs("report", "run", "--json").json["boards"]
+    assert {row["puzzle"]: row["trained_on"] for row in boards} == expected
+    assert [row["step"] for row in read_metrics(callback.tracker.folder / "metrics.csv")] == [
+        0,
+        64,
+        128,
+    ]
+    assert len(Run(callback.tracker.folder).config.puzzles) == 3

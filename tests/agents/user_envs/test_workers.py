@@ -1,0 +1,144 @@
+"""A plain env in worker processes is read from its options, and wrappers there are refused."""
+
+from functools import partial
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import wrappers
+from stable_baselines3 import A2C
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
+    SubprocVecEnv,
+    VecEnvWrapper,
+    VecFrameStack,
+    VecNormalize,
+)
+
+from jumping_pegs import JumpingPegsEnv, PegsError
+from pegs_experiments import evaluate, load_agent
+from support import ENV_ID
+from wrappers import Flip
+
+SHIPPED = load_agent("pretrained")
+
+WINDOW = {"puzzle": "2-2", "observation": "window"}
+
+
+def good(observation, mask):
+    return SHIPPED.predict(observation, action_masks=mask)[0]
+
+
+def make(puzzle="2-2", **options):
+    return gymnasium.make(ENV_ID, puzzle=puzzle, observation="window", **options)
+
+
+def test_wrappers_that_suit_any_puzzle_need_no_function_even_around_workers():
+    stacked = wrappers.FrameStackObservation(JumpingPegsEnv("2-2", "window"), 3)
+    assert evaluate(lambda o, mask: good(o[-1], mask), "9-9", env=stacked)[0].moves == 99
+
+    workers = make_vec_env(make, 2, vec_env_cls=partial(SubprocVecEnv, start_method="fork"))
+    env = VecFrameStack(workers, 3)
+    assert evaluate(lambda o, mask: good(o[-18:], mask), "9-9", env=env)[0].moves == 99
+    env.close()
+
+
+def unflipping(observation, mask):
+    return good(1 - observation, mask)
+
+
+class FlippedEnv(JumpingPegsEnv):
+    def reset(self, **options):
+        observation, info = super().reset(**options)
+        return 1 - observation, info
+
+    def step(self, action):
+        observation, *others = super().step(action)
+        return 1 - observation, *others
+
+
+class Changing(Flip):
+    """It holds a set, and an attribute that cannot be pickled."""
+
+    def __init__(self, env):
+        super().__init__(env)
+        self.seen = {"a", "b"}
+        self.task = lambda: "a name that our env has too"
+
+
+IN_WORKERS = {
+    "SB3": lambda make_env: SubprocVecEnv([make, make_env], "fork"),
+    "Gymnasium": lambda make_env: gymnasium.vector.AsyncVectorEnv([make, make_env], context="fork"),
+}
+
+
+@pytest.mark.parametrize("library", IN_WORKERS)
+@pytest.mark.parametrize(
+    ("name", "make_env"),
+    [
+        ("Changing", lambda: Changing(make())),
+        ("FlippedEnv", lambda: FlippedEnv(**WINDOW)),
+        (
+            "TransformObservation",
+            lambda: wrappers.TransformObservation(make(), lambda o: 1 - o, None),
+        ),
+        ("a TimeLimit", lambda: wrappers.TimeLimit(make(max_episode_steps=3), 9)),
+    ],
+)
+def test_a_wrapper_in_a_worker_needs_an_evaluation_env_and_the_worker_lives(
+    library, name, make_env
+):
+    env = IN_WORKERS[library](make_env)
+    with pytest.raises(PegsError, match=f"{name} cannot be copied.*give env= an evaluation env"):
+        evaluate(unflipping, "2-2", env=env)
+    env.reset()
+    env.close()
+    with pytest.raises(PegsError, match="starts worker processes; give env= an evaluation env"):
+        evaluate(unflipping, "2-2", env=lambda puzzle: IN_WORKERS[library](make_env))
+
+
+@pytest.mark.parametrize("library", IN_WORKERS)
+def test_workers_in_the_middle_of_a_step_are_left_alone(library):
+    env = IN_WORKERS[library](make)
+    env.reset()
+    env.step_async(np.array([1, 1]))
+    with pytest.raises(PegsError, match="in the middle of a step"):
+        evaluate(good, "2-2", env=env)
+    assert env.step_wait()[1].tolist() == [-1, -1]
+    assert evaluate(good, "2-2", env=env)[0].moves == 8
+    env.close()
+
+
+class VecFlip(VecEnvWrapper):
+    def reset(self):
+        return 1 - self.venv.reset()
+
+    def step_wait(self):
+        observations, *others = self.venv.step_wait()
+        return 1 - observations, *others
+
+
+def test_a_plain_env_in_workers_may_have_any_reward_function():
+    env = SubprocVecEnv([lambda: wrappers.TransformReward(make(), lambda r: r / 2)], "fork")
+    assert evaluate(good, "9-9", env=env)[0].moves == 99
+    with pytest.raises(PegsError, match="reads the original env"):
+        evaluate(lambda o, _: good(o, env.env_method("action_masks")[0]), "2-2", env=env)
+    with pytest.raises(PegsError, match="a reward wrapper cannot be copied"):
+        evaluate(good, "2-2", env=VecFlip(env))  # That wrapper might show the reward.
+    env.close()
+
+
+def test_an_evaluation_env_normalizes_as_the_training_env_does():
+    workers = VecNormalize(SubprocVecEnv([lambda: Flip(make())], "fork"))
+    model = A2C("MlpPolicy", workers, seed=0).learn(50)
+    seen = []
+    predict = model.predict
+    model.predict = lambda o, *rest, **options: seen.append(o) or predict(o, *rest, **options)
+
+    eval_env = VecNormalize(DummyVecEnv([lambda: Flip(make())]))
+    evaluate(model, "2-2", env=eval_env)
+    workers.training = False
+    assert seen[1].tolist() == workers.reset().tolist()  # The first call is on a blank.
+    assert eval_env.obs_rms.count < 1
+    workers.close()
