@@ -18,7 +18,7 @@ from pegs_experiments.formatting import command_line
 from pegs_experiments.runs.config import read_config
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.sweep.plan import read_plan
-from pegs_experiments.sweep.runner import Entry, run_sweep
+from pegs_experiments.sweep.runner import SweepRun, run_sweep
 
 
 def sweep(
@@ -76,6 +76,6 @@ def sweep(
         raise Exit(1)
 
 
-def _announce(entry: Entry) -> None:
+def _announce(entry: SweepRun) -> None:
     why = f": {entry['error']}" if entry["error"] else ""
     print(printable(f"{entry['name']} {entry['status']}{why}"), file=sys.stderr, flush=True)

@@ -24,7 +24,7 @@ from pegs_experiments.runs.config import Config, ForeignConfig, checked, saved_c
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import Row, read_metrics
 from pegs_experiments.runs.own_code import TO_PLAY
-from pegs_experiments.sweep.record import Entry, read_entries
+from pegs_experiments.sweep.record import SweepRun, read_entries
 
 BASELINE = "baseline"
 """The `status` of an agent that does not learn, such as `random` or `exact`."""
@@ -231,7 +231,7 @@ def _read_folder(folder: Path, code: dict[str, Any]) -> Iterator[ReportedRun]:
         yield from _read_folder(subfolder, code)
 
 
-def _planned_runs(folder: Path) -> dict[Path, Entry]:
+def _planned_runs(folder: Path) -> dict[Path, SweepRun]:
     """If the folder is a sweep, the folder and the entry of each run in its record."""
     if (folder / SWEEP_JSON).exists():
         with suppress(PegsError):  # If the record is damaged, the runs are found as subfolders.
@@ -267,7 +267,7 @@ def _add_played(run: ReportedRun, puzzle: Puzzle, result: Result) -> None:
 
 
 def read_run(
-    folder: Path, name: str, code: dict[str, Any], sweep_entry: Entry | None = None
+    folder: Path, name: str, code: dict[str, Any], sweep_entry: SweepRun | None = None
 ) -> ReportedRun:
     """Read a run's folder. Whatever is wrong with it becomes its status, and is not raised."""
     name = printable(name)

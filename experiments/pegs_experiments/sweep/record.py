@@ -15,14 +15,14 @@ from jumping_pegs.utils.run_layout import SWEEP_JOURNAL, SWEEP_JSON
 from jumping_pegs.utils.writing import write_bytes
 from pegs_experiments.runs.migrations import FORMAT
 
-Entry = dict[str, Any]
+SweepRun = dict[str, Any]
 """One run: its folder's `name`, `status` (done, failed or pending), `error` and `config`."""
 _JOURNAL_KEYS = ("name", "status", "error")
 _ENTRY_KEYS = (*_JOURNAL_KEYS, "config")
 _MAX_BYTES = 1024 * MIB
 
 
-def write_entries(folder: Path, entries: list[Entry]) -> None:
+def write_entries(folder: Path, entries: list[SweepRun]) -> None:
     """Write the record as JSON with a line for each run, and delete the journal."""
     lines = ",\n".join(json.dumps(entry) for entry in entries)
     text = f'{{"format": {FORMAT}, "runs": [\n{lines}\n]}}\n'
@@ -30,14 +30,14 @@ def write_entries(folder: Path, entries: list[Entry]) -> None:
     (folder / SWEEP_JOURNAL).unlink(missing_ok=True)
 
 
-def note_ending(folder: Path, entry: Entry) -> None:
+def note_ending(folder: Path, entry: SweepRun) -> None:
     """Add a run's new status to the journal."""
     with (folder / SWEEP_JOURNAL).open("a") as journal:
         ending = {key: entry[key] for key in _JOURNAL_KEYS}
         print(json.dumps(ending), file=journal)
 
 
-def read_entries(folder: Path) -> list[Entry]:
+def read_entries(folder: Path) -> list[SweepRun]:
     """The record's entries, brought up to date from the journal."""
     record = folder / SWEEP_JSON
     entries = {}

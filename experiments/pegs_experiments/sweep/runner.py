@@ -13,7 +13,7 @@ from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Run, locked, require_unused
 from pegs_experiments.runs.own_code import VALUES
 from pegs_experiments.sweep.backends import Endings, run_locally, run_on_cluster
-from pegs_experiments.sweep.record import Entry, note_ending, write_entries
+from pegs_experiments.sweep.record import SweepRun, note_ending, write_entries
 from pegs_experiments.training.interrupts import stop_requests
 
 
@@ -22,8 +22,8 @@ def run_sweep(
     out: Path,
     workers: int | None,
     scheduler: str | None,
-    announce: Callable[[Entry], None],
-) -> list[Entry]:
+    announce: Callable[[SweepRun], None],
+) -> list[SweepRun]:
     """Train a plan's runs. Finished ones are kept, unfinished ones resumed, failed ones retried.
 
     Args:
@@ -65,7 +65,7 @@ def run_sweep(
     return list(entries.values())
 
 
-def _first_entry(out: Path, name: str, config: Config) -> Entry:
+def _first_entry(out: Path, name: str, config: Config) -> SweepRun:
     """A run's entry in the record, before this sweep trains anything."""
     return {
         "name": name,

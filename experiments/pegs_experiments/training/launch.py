@@ -26,7 +26,7 @@ from pegs_experiments.training.warm_start import inherited
 
 RESUME_KEYS = ("steps", "minutes", "early_stop", "device", "threads", "checkpoint_seconds")
 
-Watcher = Callable[[Progress, Row], None]
+ProgressCallback = Callable[[Progress, Row], None]
 """Called after each round with the progress and the latest curves."""
 
 
@@ -232,7 +232,7 @@ def begin(
     file: str | Path | None,
     settings: dict[str, Any],
     out: str | Path | None,
-    watcher: Watcher | None = None,
+    on_progress: ProgressCallback | None = None,
     callback: Callback | None = None,
     raises_signals: bool = False,
 ) -> Trained:
@@ -240,14 +240,14 @@ def begin(
     file_keys = read_config(Path(file)) if file else {}
     keys = inherited(overlay(file_keys, settings))
     picked = {} if "algo" in keys else pick_method(keys)
-    trained = start(make_config(**keys, **picked), out, watcher, callback, raises_signals)
+    trained = start(make_config(**keys, **picked), out, on_progress, callback, raises_signals)
     return replace(trained, picked=picked)
 
 
 def start(
     config: Config,
     out: str | Path | None,
-    watcher: Watcher | None = None,
+    on_progress: ProgressCallback | None = None,
     callback: Callback | None = None,
     raises_signals: bool = False,
 ) -> Trained:
@@ -262,7 +262,7 @@ def start(
     with stop_requests(raises_signals) as stop, locked(folder):
         run = Run.create(folder, config)
         try:
-            progress = loop.run(run, stop, watcher, callback)
+            progress = loop.run(run, stop, on_progress, callback)
         except Exception:
             if users_code(config) and not loop.has_begun:
                 remove_run(folder)  # Once the code is mended, the same command works.
@@ -273,7 +273,7 @@ def start(
 def resume_run(
     folder: Path,
     settings: dict[str, Any],
-    watcher: Watcher | None = None,
+    on_progress: ProgressCallback | None = None,
     callback: Callback | None = None,
     raises_signals: bool = False,
 ) -> Trained:
@@ -299,7 +299,7 @@ def resume_run(
 
         loop = TrainingLoop(config, fresh=run.has_no_checkpoint)
         with stop_requests(raises_signals) as stop:
-            progress = loop.run(run, stop, watcher, callback)
+            progress = loop.run(run, stop, on_progress, callback)
             return _summary(folder, progress, loop.latest_curves)
 
 

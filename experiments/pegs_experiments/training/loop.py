@@ -71,7 +71,7 @@ class TrainingLoop:
         self,
         run: Run,
         stop: threading.Event,
-        hook: Callable[[Progress, Row], None] | None,
+        on_progress: Callable[[Progress, Row], None] | None,
         callback: Callback | None = None,
     ) -> Progress:
         """Train into a locked run, from its last checkpoint if it has one."""
@@ -91,7 +91,7 @@ class TrainingLoop:
                     self._save_checkpoint()
                 self._tell_callback()
 
-            reason = self._train_until_stopped(hook)
+            reason = self._train_until_stopped(on_progress)
 
             with self._turn():
                 # An interrupted run gets no final evaluation: an unbroken one would have none here.
@@ -149,7 +149,7 @@ class TrainingLoop:
         if self._statistics and progress.steps > 0:
             self._statistics.restore(saved.get("episodes"))
 
-    def _train_until_stopped(self, hook: Callable[[Progress, Row], None] | None) -> str:
+    def _train_until_stopped(self, on_progress: Callable[[Progress, Row], None] | None) -> str:
         """Train round by round, with checkpoints between rounds. Returns the reason to stop."""
         progress = self._progress
         saved_at = progress.seconds
@@ -164,8 +164,8 @@ class TrainingLoop:
                     self._save_checkpoint()
                     saved_at = self._seconds_trained()
             self._tell_callback()
-            if hook:
-                hook(progress, self.latest_curves)
+            if on_progress:
+                on_progress(progress, self.latest_curves)
 
     def _train_one_round(self) -> None:
         """Advance the learner, and evaluate it if it has passed a multiple of `eval_every`."""
@@ -195,7 +195,7 @@ class TrainingLoop:
         if progress.unscored and not self._stop.is_set():
             self._evaluate_on_schedule()
         elif has_doubled and progress.steps < eval_every:
-            self._add_early_frame()
+            self._add_early_snapshot()
 
     def _awaits_confirmation(self) -> bool:
         """Whether the learner finds itself optimal everywhere, and BFS has yet to confirm that."""
@@ -210,7 +210,7 @@ class TrainingLoop:
                 "steps, and an evaluation waits for the end of one."
             )
 
-    def _add_early_frame(self) -> None:
+    def _add_early_snapshot(self) -> None:
         """The map should show a small puzzle being learned before the first evaluation."""
         with fork_rng():
             snapshot = self._evaluator.exact.snapshot(self._current_agent)
