@@ -15,7 +15,7 @@ from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import ObservingAgent
 from pegs_agents.user_envs.classes import VALUE_KEEPING_CLASSES, is_a
-from pegs_agents.user_envs.eval_env import EvalEnv, sync_normalization
+from pegs_agents.user_envs.eval_env import EvalEnv, require_statistics
 from pegs_agents.user_envs.factory import CopyFactory, EnvFactory, EnvFn
 from pegs_agents.user_envs.vector_api import stacked
 from pegs_agents.values import Values
@@ -242,12 +242,17 @@ class ModelAgent(CallableAgent):
         self._state = None
 
     def env_snapshot(self) -> EnvFn:
-        """As in SB3's `EvalCallback`, a `VecNormalize` takes on the training env's statistics."""
+        """A normaliser without statistics is refused, but for that of a model yet to train."""
         make_env = super().env_snapshot()
-        if not is_a(self.policy, "BaseAlgorithm"):
+        if self._in_models_env and not getattr(self.policy, "num_timesteps", 0):
             return make_env
-        training_env = self.policy.get_vec_normalize_env()
-        return lambda puzzle: sync_normalization(training_env, make_env(puzzle))
+
+        def make_checked_env(puzzle: Puzzle) -> Any:
+            env = make_env(puzzle)
+            require_statistics(env)
+            return env
+
+        return make_checked_env
 
     def follow_model(self) -> None:
         """If it plays in the model's env, and `set_env` has replaced that, move to the new one."""

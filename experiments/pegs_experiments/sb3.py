@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter
+from stable_baselines3.common.vec_env import VecEnv, sync_envs_normalization
 
 from jumping_pegs.errors import PegsError, whole_number
 from pegs_agents.adapters import puzzles_of_model
@@ -50,6 +51,7 @@ class TrackerCallback(BaseCallback):
         name: what reports call this run; by default the name of the model's class.
         seed: the seed to record; by default the model's, or 0 if it has none.
         env: the env to evaluate in, or a function `puzzle -> env`; by default the model's own.
+            A `VecNormalize` around it is given the statistics of training, as by `EvalCallback`.
         settings: further hyperparameters, to be kept with the run beside the model's own.
         options: those four, and the other arguments of `Tracker`, such as `held_out`. `puzzles` or
             `up_to` replace the puzzles of the model's env.
@@ -170,9 +172,23 @@ class TrackerCallback(BaseCallback):
         assert self.tracker
         if self._steps == self._last_logged_step:
             return
+        self._sync_normalization()
         scalars = self._take_scalars()
         self.tracker.log(self._steps, self.model, **scalars)
         self._last_logged_step = self._steps
+
+    def _sync_normalization(self) -> None:
+        """Give an evaluation env the statistics of training, as SB3's `EvalCallback` does."""
+        eval_env = self._options["env"]
+        is_other_vec_env = isinstance(eval_env, VecEnv) and eval_env is not self.training_env
+        if not is_other_vec_env or not self.model.get_vec_normalize_env():
+            return
+        try:
+            sync_envs_normalization(self.training_env, eval_env)
+        except (AssertionError, AttributeError):
+            raise PegsError(
+                "env must have the vector wrappers of training, in their order"
+            ) from None
 
     def _take_scalars(self) -> dict[str, float]:
         """The numbers that the model's logger has written since the last row, or still holds."""

@@ -97,7 +97,7 @@ class Episode:
         if not self.legal:
             self.end("dead end")
         elif len(self.taken) == self._limit:
-            # A small limit can come before PATIENCE runs out, so a shorter spell counts here.
+            # A small limit can come before PATIENCE runs out, so fewer steps count here.
             last_quarter = self._limit // 4
             self.end("loop" if self._has_cycled_for(last_quarter) else "step limit")
 

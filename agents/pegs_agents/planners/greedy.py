@@ -63,8 +63,8 @@ class Greedy(Planner):
 
     def _under_plain_rules(self, puzzle: Puzzle, board: bytes, limit: int) -> Trajectory:
         agent = self._agent
-        if quick := agent._whole_episode(Game(puzzle, board), limit):
-            return quick
+        if trajectory := agent._whole_episode(Game(puzzle, board), limit):
+            return trajectory
 
         episode = Episode(puzzle, board, limit, agent.is_deterministic_markov)
         agent.reset()

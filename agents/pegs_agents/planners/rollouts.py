@@ -34,7 +34,7 @@ class Rollouts:
     def replaying(
         cls, puzzle: Puzzle, boards: np.ndarray, trajectories: Sequence[Trajectory]
     ) -> "Rollouts":
-        """Gather one attempt for each board. Each solution is replayed to check it."""
+        """Gather one trajectory for each board. Each solution is replayed to check it."""
         second_boards = boards.copy()
         for row, trajectory in enumerate(trajectories):
             board = boards[row].tobytes()

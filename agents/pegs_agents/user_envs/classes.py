@@ -91,8 +91,11 @@ def nested_envs(env: Any) -> Iterator[Any]:
 
 def library_name(cls: type) -> str | None:
     """The name of a class that is ours, Gymnasium's or Stable-Baselines3's; else None."""
-    package = cls.__module__.partition(".")[0]
-    return cls.__name__ if package in _LIBRARIES else None
+    return cls.__name__ if is_library_module(cls.__module__) else None
+
+
+def is_library_module(module: str) -> bool:
+    return module.partition(".")[0] in _LIBRARIES
 
 
 def is_a(thing: Any, *names: str) -> bool:

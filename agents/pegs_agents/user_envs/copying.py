@@ -20,6 +20,7 @@ from jumping_pegs.env.single import JumpingPegsEnv
 from jumping_pegs.errors import PegsError, one_line
 from pegs_agents.user_envs.classes import GIVE_EVAL_ENV, has_workers, is_a, nested_envs
 from pegs_agents.user_envs.description import describe
+from pegs_agents.user_envs.workers import worker_envs
 
 _NOT_COPIED = {
     "Monitor": ["results_writer"],
@@ -39,17 +40,16 @@ def without_workers(env: Any) -> Any:
     description = describe(vector_env)
     if not description.plain or description.reward_scale is None:
         wrapper = min(description.wrappers, default="a reward wrapper")
-        raise PegsError(
-            f"{wrapper} cannot be copied out of worker processes; {GIVE_EVAL_ENV}, with the same "
-            "wrappers and their statistics"
-        )
+        raise PegsError(f"{wrapper} cannot be copied out of worker processes; {GIVE_EVAL_ENV}")
 
     sub_envs = []
-    for task in description.tasks:
+    for task, _ in worker_envs(vector_env):
         encoder = task.encoder
-        sub_envs.append(
-            JumpingPegsEnv(task.puzzles, encoder.kind, radius=encoder.radius, reward=task.reward)
+        sub_env = JumpingPegsEnv(
+            task.puzzles, encoder.kind, radius=encoder.radius, reward=task.reward
         )
+        sub_env.task = task
+        sub_envs.append(sub_env)
     return vector_env_like(vector_env, sub_envs)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from jumping_pegs.env.spec import ENTRY_POINT
 from jumping_pegs.env.task import Task
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.user_envs.classes import (
@@ -15,6 +16,7 @@ from pegs_agents.user_envs.classes import (
     has_workers,
     inner_envs,
     is_a,
+    is_library_module,
     library_name,
 )
 from pegs_agents.user_envs.workers import WorkerEnv, worker_envs
@@ -104,9 +106,12 @@ def describe(env: Any) -> EnvDescription:
 
 def _describe_worker(worker: WorkerEnv) -> EnvDescription:
     description = EnvDescription([worker.task])
-    for name in worker.classes:
-        description = description.wrapped_in(name, is_librarys=True)
-    return description
+    if worker.spec is None or worker.spec.entry_point != ENTRY_POINT:
+        return description.wrapped_in("a subclass of the env", is_librarys=False)
+    for wrapper in worker.spec.additional_wrappers:
+        module, _, name = wrapper.entry_point.partition(":")
+        description = description.wrapped_in(name, is_library_module(module))
+    return description.within(worker.spec.max_episode_steps)
 
 
 def _joined(sub_envs: Sequence[EnvDescription]) -> EnvDescription:

@@ -111,7 +111,7 @@ class EvalEnv:
         offered.append(self.api.info_mask(index))
         masks = [np.array(mask, bool) for mask in offered if mask is not None]
         distinct = {mask.tobytes(): mask for mask in masks}
-        if len(distinct) > 1:
+        if len(distinct) > 1:  # Drop the unwrapped env's own mask.
             distinct.pop(self._legal_actions(index).tobytes(), None)
         if len(distinct) > 1:
             raise PegsError(
@@ -147,22 +147,21 @@ class EvalEnv:
             raise PegsError("that env cannot be scored: each of its sub-envs must be one of ours")
 
 
-def sync_normalization(training_env: Any, env: Any) -> Any:
-    """Give an env's `VecNormalize` the statistics of training, unless its own saw more steps."""
+def require_statistics(env: Any) -> None:
+    """Refuse an env with an observation normaliser that has seen nothing."""
     for each in nested_envs(env):
-        if is_a(each, "VecNormalize") and 0 < _samples(each) < _samples(training_env):
-            each.obs_rms = training_env.obs_rms
-    return env
-
-
-def _samples(vec_normalize: Any) -> float:
-    """How many observations its statistics are of. SB3 begins the count a little above 0."""
-    if vec_normalize is None or not vec_normalize.norm_obs:
-        return 0
-    statistics = vec_normalize.obs_rms
-    if isinstance(statistics, dict):
-        statistics = next(iter(statistics.values()))
-    return statistics.count
+        statistics = vars(each).get("obs_rms")
+        if isinstance(statistics, dict):
+            statistics = next(iter(statistics.values()))
+        if (
+            is_a(each, "VecNormalize", "NormalizeObservation")
+            and statistics
+            and statistics.count < 1
+        ):
+            raise PegsError(
+                f"that env's {type(each).__name__} has no statistics; set its obs_rms to those of "
+                "training"
+            )
 
 
 def _without_spare_sub_envs(env: Any, puzzle: Puzzle, max_episodes: int) -> Any:

@@ -105,7 +105,7 @@ class CopyFactory(EnvFactory):
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         if puzzle not in self._reasons:
             reason = self._find_reason(puzzle)
-            self._reasons[puzzle] = reason and f"{reason}; {_GIVE_ENV_FOR_PUZZLE}"
+            self._reasons[puzzle] = f"{reason}; {_GIVE_ENV_FOR_PUZZLE}" if reason else None
         return self._reasons[puzzle]
 
     def _find_reason(self, puzzle: Puzzle) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from jumping_pegs.env.episode_state import EpisodeState
 from jumping_pegs.env.generator import PCG64, with_state
@@ -13,6 +14,7 @@ from jumping_pegs.env.hooks import EnvHook
 from jumping_pegs.env.observations import DEFAULT_OBSERVATION
 from jumping_pegs.env.options import TaskOptions
 from jumping_pegs.env.rewards import REWARDS
+from jumping_pegs.env.spec import ENTRY_POINT, HasPortableSpec
 from jumping_pegs.env.start_sampler import StartSampler
 from jumping_pegs.env.task import Task, require_settable
 from jumping_pegs.errors import PegsError, quoted
@@ -23,7 +25,7 @@ _RENDER_MODES = ("ansi", "rgb_array", "human")
 _NO_ACTION = -1  # It is illegal on every board.
 
 
-class JumpingPegsEnv(TaskOptions, gymnasium.Env[np.ndarray, int | np.integer]):
+class JumpingPegsEnv(TaskOptions, HasPortableSpec, gymnasium.Env[np.ndarray, int | np.integer]):
     """Slide and jump pegs into the holes until the board is the goal.
 
     `gymnasium.make("jumping_pegs:JumpingPegs-v0", ...)` makes one, with the same arguments.
@@ -54,7 +56,7 @@ class JumpingPegsEnv(TaskOptions, gymnasium.Env[np.ndarray, int | np.integer]):
         observation: `"board"`, `"window"` or `"planes"`.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which prints to the terminal.
         up_to: add every m-n with 1 <= m, n <= `up_to` to the puzzles.
-        family: let `up_to` add this family's members in place of those rows.
+        family: a template such as `"W{n}__B{n}"`, whose puzzles `up_to` then adds instead.
         radius: how far the window reaches from a hole, from 1 to 16.
         starts: `"standard"`, `"shuffled"`, or a list of boards to draw from.
         scramble: if not 0, start 1 to `scramble` random moves back from the goal. It cannot be
@@ -63,7 +65,7 @@ class JumpingPegsEnv(TaskOptions, gymnasium.Env[np.ndarray, int | np.integer]):
         max_steps: the step limit. By default it is 3 * cells**2 // 4 + 4 for each puzzle.
         slip: the chance that a legal action is replaced by one drawn uniformly from the legal
             ones, itself included. An illegal action never slips.
-        **options: the arguments from `up_to` on, and the rules `goal`, `max_jump`, `ring`,
+        **options: the keyword arguments above, and the rules `goal`, `max_jump`, `ring`,
             `forward_only`, `opposite_only` and `sides`, as for `Puzzle`. Each rule that is given,
             and is not None, applies to every puzzle.
 
@@ -98,6 +100,9 @@ class JumpingPegsEnv(TaskOptions, gymnasium.Env[np.ndarray, int | np.integer]):
         self.task = Task(puzzle, observation, **options)
         self.observation_space = self.task.encoder.space()
         self.action_space = gymnasium.spaces.Discrete(self.task.actions)
+        if type(self) is JumpingPegsEnv:  # `gymnasium.make` replaces this with its own.
+            arguments = {"puzzle": puzzle, "observation": observation, "render_mode": render_mode}
+            self.spec = EnvSpec("JumpingPegs-v0", ENTRY_POINT, kwargs=arguments | options)
 
         self.episode_state = EpisodeState(self.task)
         self.hook: EnvHook | None = None
@@ -122,10 +127,12 @@ class JumpingPegsEnv(TaskOptions, gymnasium.Env[np.ndarray, int | np.integer]):
 
         super().reset(seed=seed)
         if seed is not None or self._np_random is None:
-            # The same generator as Gymnasium's, but its state covers the sampler's too.
+            # Seeded as Gymnasium's is, but its `state` also saves the draws of starts and slips.
             self._np_random = np.random.Generator(PCG64(self.np_random_seed))
 
-        puzzle_index, board = start or self._sampler.sample(self.task, self.np_random)
+        if start is None:
+            start = self._sampler.sample(self.task, self.np_random)
+        puzzle_index, board = start
         self.episode_state = EpisodeState(self.task, puzzle_index, board)
 
         if self.render_mode == "human":
@@ -175,7 +182,7 @@ class JumpingPegsEnv(TaskOptions, gymnasium.Env[np.ndarray, int | np.integer]):
         return episode.observation(), reward, terminated, truncated, info
 
     def step_illegally(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        """Take an illegal action, even on a board where every action is legal."""
+        """For `TextPlay`: count an illegal step, even where every action is legal."""
         return self._step(_NO_ACTION)
 
     def action_masks(self) -> np.ndarray:
@@ -227,6 +234,8 @@ class JumpingPegsEnv(TaskOptions, gymnasium.Env[np.ndarray, int | np.integer]):
         episode = EpisodeState(self.task, self.task.puzzles.index(state.puzzle), state.board)
         episode.steps = state.steps
         episode.step_limit = state.step_limit
+        if state.goal not in (None, episode.goal) and self.task.goals is None:
+            raise PegsError("that state has another goal, so it needs a GoalConditioned env")
         episode.goal = state.goal or episode.goal
         self.episode_state = episode
         self._np_random = with_state(self.np_random, state.generator)
@@ -243,6 +252,7 @@ class JumpingPegsEnv(TaskOptions, gymnasium.Env[np.ndarray, int | np.integer]):
         return f"JumpingPegsEnv({self.task!r})"
 
     def _set_option(self, name: str, value: Any) -> None:
+        """The `starts`, `scramble` and `max_steps` properties of `TaskOptions` call this."""
         self.task = self.task.changed(name, value)
 
     def _info(
@@ -267,7 +277,7 @@ class EnvState(NamedTuple):
     generator: dict[str, Any]
     """The state of `np_random`."""
     goal: bytes | None = None
-    """The episode's goal as a coded board, which `GoalConditioned` may have chosen."""
+    """The episode's goal as a number for each cell. `GoalConditioned` may have chosen it."""
 
 
 def checked_render_mode(mode: str | None) -> str | None:

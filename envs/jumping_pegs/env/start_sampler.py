@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from jumping_pegs.env.generator import PCG64
+from jumping_pegs.env.starts import Position
 from jumping_pegs.env.task import Task
 
 if TYPE_CHECKING:
@@ -19,10 +20,11 @@ class StartSampler:
     def __init__(self) -> None:
         self._batch: Batch | None = None
 
-    def sample(self, task: Task, rng: np.random.Generator) -> tuple[int, bytes | None]:
-        """Draw a puzzle's index and a coded board. None stands for the standard start."""
+    def sample(self, task: Task, rng: np.random.Generator) -> Position:
+        """Draw a puzzle's index and a coded board."""
         if not task.varies:
-            return 0, None
+            (puzzle,) = task.puzzles
+            return 0, puzzle.encode(puzzle.start)
         with self._seeded_batch(task, rng) as batch:
             batch.reset()
         return batch.position(0)

@@ -64,13 +64,13 @@ def usual_boards(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
     They are its training puzzles, those of `pegs evaluate`, and two more rows for the charts.
     """
     scope = Scope.of(agent)
-    held_out = without_unreadable(agent, default_puzzles(scope))
+    held_out = default_puzzles(scope)
     if scope.plays_any_row:
         held_out += rows_like(trained_on, _FURTHER_SIZES)
     if not agent.is_deterministic_markov:
         held_out = [puzzle for puzzle in held_out if puzzle.cells <= SLOW_AGENT_CELLS]
 
-    distinct = dict.fromkeys([*trained_on, *held_out])
+    distinct = dict.fromkeys([*trained_on, *without_unreadable(agent, held_out)])
     return sorted(distinct, key=lambda puzzle: puzzle.cells)
 
 

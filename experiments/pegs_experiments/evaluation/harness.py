@@ -44,10 +44,10 @@ def evaluate(
     Args:
         agent: anything that `load_agent` or `as_agent` takes: a run, an `Agent`, a
             Stable-Baselines3 model or a function `(observation, mask) -> action`.
-        puzzles: a puzzle or a list of them. By default the paper's boards and three large rows,
-            or the training puzzles if the agent was not trained on such rows or cannot read
-            them. An agent trained on a family also plays up to three larger members. With
-            `starts` or `board`, the default is the training puzzles, or else the paper's boards.
+        puzzles: a puzzle or a list of them. By default they are the training puzzles. An agent
+            that can play rows of any length gets small rows up to 8-8 and three long ones instead,
+            unless `starts` or `board` is given. One that was trained on a `family` also gets up to
+            three larger members.
         observation: for a function or a model without an env, the kind of observation that it
             is shown; by default `"board"`. Any other agent accepts only the kind that it has.
         radius: the cells that a window `observation` shows on each side of the hole.

@@ -25,7 +25,8 @@ class Scope:
         trained_on: its training puzzles. It is empty if they are not known.
         family: their template, if they have one.
         max_cells: the most cells of a held-out puzzle that it is given by default.
-        plays_any_row: it was trained only on m-n rows with a formula, and can play far longer ones.
+        plays_any_row: it was trained only on m-n rows with a formula, and can play 1000-1000.
+            If its training is not known, that is assumed.
     """
 
     trained_on: list[Puzzle]
@@ -36,11 +37,13 @@ class Scope:
     @classmethod
     def of(cls, agent: Agent) -> "Scope":
         trained_on = training_puzzles(agent)
-        plays_any_row = False
-        if all(formula(puzzle) for puzzle in trained_on):
-            rows = _at_most(agent.default_cells, rows_like(trained_on, ROW_SIZES))
-            longest = max(rows, key=lambda row: row.cells, default=None)
-            plays_any_row = longest is not None and not agent.why_unreadable(longest)
+        if not trained_on:
+            plays_any_row = True
+        elif all(formula(puzzle) for puzzle in trained_on):
+            longest_rows = rows_like(trained_on, ROW_SIZES[-1:])
+            plays_any_row = not any(agent.why_unreadable(row) for row in longest_rows)
+        else:
+            plays_any_row = False
         return cls(trained_on, agent.family, agent.default_cells, plays_any_row)
 
 
@@ -49,7 +52,7 @@ def default_puzzles(scope: Scope) -> list[Puzzle]:
     if scope.family:
         larger = _larger_members(Family(scope.family), scope.trained_on)
         return scope.trained_on + _at_most(scope.max_cells, larger)
-    if scope.trained_on and not scope.plays_any_row:
+    if not scope.plays_any_row:
         return scope.trained_on
 
     rows = _at_most(scope.max_cells, rows_like(scope.trained_on, ROW_SIZES))

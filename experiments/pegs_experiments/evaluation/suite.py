@@ -1,7 +1,7 @@
 """What is to be played: puzzles with their rules, start boards, and whether each was trained on."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from jumping_pegs.errors import PegsError, whole_number
@@ -66,6 +66,7 @@ class Suite:
         board: str | None = None,
         seed: int = 0,
         family: str | None = None,
+        prove: bool = False,
     ) -> "Suite":
         """These puzzles, labelled by what the agent is known to have trained on."""
         training_is_unknown = agent.learned and not agent.trained_on
@@ -81,6 +82,7 @@ class Suite:
             board=board,
             seed=seed,
             family=family or agent.family,
+            prove=prove,
         )
 
     @classmethod
@@ -114,7 +116,7 @@ class Suite:
         for puzzle in starts_by_puzzle:
             if prove and not searchable(puzzle):
                 require_provable(puzzle)
-        return replace(cls.of(agent, chosen, starts_by_puzzle, board, seed, family), prove=prove)
+        return cls.of(agent, chosen, starts_by_puzzle, board, seed, family, prove)
 
     def __len__(self) -> int:
         return len(self.trained_on)
@@ -141,7 +143,9 @@ def choose_puzzles(
         defaults = default_puzzles(Scope.of(agent))
     else:
         defaults = trained_on or load_puzzles(PAPER_SIZES)
-    playable = without_unreadable(agent, defaults) or defaults  # If none is, say why not, below.
+    playable = without_unreadable(agent, defaults)
+    if not playable:
+        require_readable(agent, defaults)  # Raises, with the reason.
     puzzles = load_puzzles(playable, **(rules or {}))
 
     if board is not None:

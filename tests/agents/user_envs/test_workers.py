@@ -18,6 +18,7 @@ from stable_baselines3.common.vec_env import (
 
 from jumping_pegs import JumpingPegsEnv, PegsError
 from pegs_experiments import evaluate, load_agent
+from pegs_experiments.sb3 import TrackerCallback
 from support import ENV_ID
 from wrappers import Flip
 
@@ -78,12 +79,12 @@ IN_WORKERS = {
     ("name", "make_env"),
     [
         ("Changing", lambda: Changing(make())),
-        ("FlippedEnv", lambda: FlippedEnv(**WINDOW)),
+        ("Monitor", lambda: type("Monitor", (Flip,), {"__str__": None})(make())),
+        ("a subclass of the env", lambda: FlippedEnv(**WINDOW)),
         (
             "TransformObservation",
             lambda: wrappers.TransformObservation(make(), lambda o: 1 - o, None),
         ),
-        ("a TimeLimit", lambda: wrappers.TimeLimit(make(max_episode_steps=3), 9)),
     ],
 )
 def test_a_wrapper_in_a_worker_needs_an_evaluation_env_and_the_worker_lives(
@@ -129,16 +130,25 @@ def test_a_plain_env_in_workers_may_have_any_reward_function():
     env.close()
 
 
-def test_an_evaluation_env_normalizes_as_the_training_env_does():
+def test_an_evaluation_env_needs_the_statistics_of_training_and_a_callback_gives_them(tmp_path):
     workers = VecNormalize(SubprocVecEnv([lambda: Flip(make())], "fork"))
-    model = A2C("MlpPolicy", workers, seed=0).learn(50)
-    seen = []
-    predict = model.predict
-    model.predict = lambda o, *rest, **options: seen.append(o) or predict(o, *rest, **options)
-
+    model = A2C("MlpPolicy", workers, seed=0).learn(10)
     eval_env = VecNormalize(DummyVecEnv([lambda: Flip(make())]))
-    evaluate(model, "2-2", env=eval_env)
-    workers.training = False
-    assert seen[1].tolist() == workers.reset().tolist()  # The first call is on a blank.
-    assert eval_env.obs_rms.count < 1
+    for env in (eval_env, wrappers.NormalizeObservation(make())):
+        with pytest.raises(PegsError, match="has no statistics; set its obs_rms"):
+            evaluate(model, "2-2", env=env)
+
+    model.learn(10, TrackerCallback(tmp_path, env=eval_env, held_out=[], final_starts=0))
+    assert eval_env.obs_rms.mean.tolist() == workers.obs_rms.mean.tolist()
     workers.close()
+
+
+def test_a_wrapper_around_workers_finds_their_options():
+    class FlipIfScrambled(VecFlip):
+        def reset(self):
+            assert self.get_attr("scramble") == [5]
+            return super().reset()
+
+    env = FlipIfScrambled(SubprocVecEnv([lambda: make(scramble=5)], "fork"))
+    assert evaluate(unflipping, "2-2", env=env)[0].moves == 8
+    env.close()

@@ -150,3 +150,5 @@ def test_a_state_holds_the_episodes_goal():
     env.reset(options={"goal": "WB_"})
     env.unwrapped.set_state(state)
     assert (env.goal_board, *env.step(1)[1:3]) == ("_WB", 0, True)
+    with pytest.raises(PegsError, match="needs a GoalConditioned env"):
+        JumpingPegsEnv("1-1").set_state(state)

@@ -1,8 +1,9 @@
 """Which puzzles are played, and which count as trained on."""
 
 import pytest
+from gymnasium.wrappers import FlattenObservation
 
-from jumping_pegs import Puzzle
+from jumping_pegs import JumpingPegsEnv, Puzzle
 from pegs_experiments import evaluate
 
 
@@ -27,3 +28,8 @@ def test_one_episode_has_one_label(pegs):
     assert first["trained_on"] is second["trained_on"] is True
     assert first["moves"] == second["moves"]
     assert evaluate("pretrained", Puzzle("WBW_BWB", "BWB_WBW"))[0].trained_on is False
+
+
+def test_an_agent_of_one_large_board_plays_only_that_by_default():
+    env = FlattenObservation(JumpingPegsEnv("120-120"))
+    assert [r.puzzle for r in evaluate(lambda _, mask: mask.argmax(), env=env)] == ["120-120"]
