@@ -203,7 +203,7 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
         self, index: int, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """What a single env's `reset` does and returns."""
-        starts = [self.task.chosen_start(options)] * self.num_envs
+        starts = [self.task.requested_start(options)] * self.num_envs
         if seed is not None:
             self.batch.seed(index, np.random.default_rng(seed))
 
@@ -224,7 +224,7 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
                 starts.append(None)
                 continue
             if id(options) not in starts_by_id:
-                starts_by_id[id(options)] = self._chosen_starts(options)
+                starts_by_id[id(options)] = self._requested_starts(options)
             starts.append(starts_by_id[id(options)][index])
         return starts
 

@@ -14,7 +14,7 @@ from jumping_pegs.env.observations import MAX_RADIUS, Encoder
 from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import ObservingAgent
-from pegs_agents.user_envs.classes import VALUE_KEEPING_CLASSES, is_a
+from pegs_agents.user_envs.classes import BINARY_OBSERVATION_CLASSES, is_a
 from pegs_agents.user_envs.eval_env import EvalEnv, require_statistics
 from pegs_agents.user_envs.factory import CopyFactory, EnvFactory, EnvFn
 from pegs_agents.user_envs.vector_api import stacked
@@ -292,7 +292,7 @@ class ModelAgent(CallableAgent):
         wrappers = (
             self.env_factory.description(puzzle).wrappers if self.env_factory else frozenset()
         )
-        if wrappers <= VALUE_KEEPING_CLASSES and _saw_changed_observations(self.policy):
+        if wrappers <= BINARY_OBSERVATION_CLASSES and _saw_changed_observations(self.policy):
             return (
                 "it was trained under a wrapper such as VecNormalize; "
                 "give the env that it was trained in, with that wrapper and its statistics"

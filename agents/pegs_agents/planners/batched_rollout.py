@@ -68,7 +68,7 @@ class _BatchedRollout:
             illegal_actions=np.zeros(count, np.int64),
             endings=np.zeros(count, np.int8),
             nodes_expanded=np.zeros(count, np.int64),
-            second_boards=starts.copy(),
+            next_boards=starts.copy(),
             moves=moves,
         )
 
@@ -168,7 +168,7 @@ class _BatchedRollout:
             rollouts.illegal_actions[self._playing] += illegal[self._row_of]
 
         if self._step == 1:
-            rollouts.second_boards[self._playing] = self._boards[self._row_of]
+            rollouts.next_boards[self._playing] = self._boards[self._row_of]
 
         if rollouts.moves is not None:
             move_of_each_episode = moves[self._row_of].tolist()

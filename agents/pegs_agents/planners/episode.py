@@ -38,8 +38,8 @@ class Episode:
         self._check_board()
 
     @property
-    def next_stop(self) -> int:
-        """The step at which `judge` must next be called, wherever the episode is by then."""
+    def next_check_step(self) -> int:
+        """The step at which `check_done` must next be called, wherever the episode is by then."""
         return min(self._limit, self._next_landmark_step)
 
     def take(self, action: int) -> None:
@@ -48,9 +48,9 @@ class Episode:
         self.taken.append(move)
         if move is not None:
             self.game.shift(*move)
-        self.judge()
+        self.check_done()
 
-    def judge(self) -> None:
+    def check_done(self) -> None:
         """Decide whether the steps so far end the episode."""
         step = len(self.taken)
         if self.game.codes == self.landmark:

@@ -31,7 +31,7 @@ class Greedy(Planner):
         if self._agent._has_wrappers(puzzle):
             return self._in_env(puzzle, [board], [limit])[0]
         with self._agent._guarded():
-            return self._under_plain_rules(puzzle, board, limit)
+            return self._without_env(puzzle, board, limit)
 
     def play(
         self, puzzle: Puzzle, boards: np.ndarray, limits: np.ndarray, keep_moves: bool = False
@@ -61,7 +61,7 @@ class Greedy(Planner):
         with self._agent._guarded():
             return rollout.play(puzzle, boards, limits)
 
-    def _under_plain_rules(self, puzzle: Puzzle, board: bytes, limit: int) -> Trajectory:
+    def _without_env(self, puzzle: Puzzle, board: bytes, limit: int) -> Trajectory:
         agent = self._agent
         if trajectory := agent._whole_episode(Game(puzzle, board), limit):
             return trajectory
@@ -73,9 +73,9 @@ class Greedy(Planner):
 
         while not episode.over:
             if move_cache:
-                moved = move_cache.replay(episode.taken, episode.next_stop, episode.landmark)
+                moved = move_cache.replay(episode.taken, episode.next_check_step, episode.landmark)
                 if moved:
-                    episode.judge()
+                    episode.check_done()
                     continue
 
             action = choose(episode.legal)

@@ -25,7 +25,7 @@ class Rollouts:
     endings: np.ndarray
     """Indices into `ENDINGS`."""
     nodes_expanded: np.ndarray
-    second_boards: np.ndarray
+    next_boards: np.ndarray
     """Each board after the first action."""
     moves: list[list[Move]] | None
     """Each episode's moves, solved or not, if they were recorded."""
@@ -35,11 +35,11 @@ class Rollouts:
         cls, puzzle: Puzzle, boards: np.ndarray, trajectories: Sequence[Trajectory]
     ) -> "Rollouts":
         """Gather one trajectory for each board. Each solution is replayed to check it."""
-        second_boards = boards.copy()
+        next_boards = boards.copy()
         for row, trajectory in enumerate(trajectories):
             board = boards[row].tobytes()
             if trajectory.first_action_legal:
-                second_boards[row] = replay(puzzle, trajectory.moves[:1], board).codes
+                next_boards[row] = replay(puzzle, trajectory.moves[:1], board).codes
             if not trajectory.failure and not reaches_goal(puzzle, trajectory.moves, board):
                 raise AssertionError(f"a solution of {puzzle} does not reach the goal")
 
@@ -54,7 +54,7 @@ class Rollouts:
             nodes_expanded=np.array(
                 [trajectory.nodes_expanded for trajectory in trajectories], np.int64
             ),
-            second_boards=second_boards,
+            next_boards=next_boards,
             moves=[trajectory.moves for trajectory in trajectories],
         )
 

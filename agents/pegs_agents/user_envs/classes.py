@@ -44,7 +44,7 @@ PLAIN_CLASSES = {
     "VecVideoRecorder",
 }
 """The libraries' own classes that change no observation, action or mask. Subclasses may."""
-VALUE_KEEPING_CLASSES = {
+BINARY_OBSERVATION_CLASSES = {
     "DelayObservation",
     "DtypeObservation",
     "FlattenObservation",
@@ -56,7 +56,7 @@ VALUE_KEEPING_CLASSES = {
 }
 """Those that do change them, but still show only our zeros and ones."""
 ANY_PUZZLE_CLASSES = {
-    *VALUE_KEEPING_CLASSES,
+    *BINARY_OBSERVATION_CLASSES,
     "NormalizeObservation",
     "RescaleObservation",
     "VecNormalize",

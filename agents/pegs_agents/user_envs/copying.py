@@ -32,7 +32,7 @@ _NOT_COPIED = {
 """By class: attributes that may not be copyable and that playing does not need."""
 
 
-def without_workers(env: Any) -> Any:
+def local_stand_in(env: Any) -> Any:
     """If the env has worker processes, a vector env to replace theirs in a copy. Else None."""
     vector_env = next(filter(has_workers, nested_envs(env)), None)
     if vector_env is None:
@@ -53,10 +53,10 @@ def without_workers(env: Any) -> Any:
     return vector_env_like(vector_env, sub_envs)
 
 
-def copier(env: Any, in_place_of_workers: Any) -> Callable[[], Any]:
-    """A function that makes copies of the env as it is now, given its `without_workers`."""
+def copier(env: Any, stand_in: Any) -> Callable[[], Any]:
+    """A function that makes copies of the env as it is now, given its `local_stand_in`."""
     stream = io.BytesIO()
-    pickler = _EnvPickler(stream, in_place_of_workers)
+    pickler = _EnvPickler(stream, stand_in)
     try:
         pickler.dump(env)
     except Exception as error:
@@ -110,9 +110,9 @@ class _EnvPickler(cloudpickle.Pickler):
     write the copied methods over the user's own.
     """
 
-    def __init__(self, stream: io.BytesIO, in_place_of_workers: Any = None) -> None:
+    def __init__(self, stream: io.BytesIO, stand_in: Any = None) -> None:
         super().__init__(stream)
-        self._in_place_of_workers = in_place_of_workers
+        self._stand_in = stand_in
         self.classes: list[type] = []
 
     def persistent_id(self, thing: Any) -> int | None:
@@ -124,8 +124,8 @@ class _EnvPickler(cloudpickle.Pickler):
     def reducer_override(self, thing: Any) -> Any:
         if not is_a(thing, "Env", "VectorEnv", "VecEnv"):
             return super().reducer_override(thing)
-        if has_workers(thing) and self._in_place_of_workers:
-            return _reduce_env(self._in_place_of_workers)
+        if has_workers(thing) and self._stand_in:
+            return _reduce_env(self._stand_in)
         return _reduce_env(thing)
 
 

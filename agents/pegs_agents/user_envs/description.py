@@ -65,17 +65,17 @@ class EnvDescription:
         indices = self.indices_for(puzzle) or [0]
         return self.tasks[indices[0]]
 
-    def within(self, steps: int | None) -> "EnvDescription":
-        return replace(self, tasks=[task.within(steps) for task in self.tasks])
+    def with_time_limit(self, steps: int | None) -> "EnvDescription":
+        return replace(self, tasks=[task.with_time_limit(steps) for task in self.tasks])
 
-    def wrapped_in(self, name: str, is_librarys: bool) -> "EnvDescription":
+    def wrapped_in(self, name: str, is_known_class: bool) -> "EnvDescription":
         """With one more wrapper. Nothing is known of one that is not a library's."""
-        if is_librarys and name in REWARD_CLASSES:
+        if is_known_class and name in REWARD_CLASSES:
             return replace(self, reward_scale=None)
-        if is_librarys and name in PLAIN_CLASSES:
+        if is_known_class and name in PLAIN_CLASSES:
             return self
         wrapped = replace(self, wrappers=self.wrappers | {name})
-        if is_librarys and name in ANY_PUZZLE_CLASSES:
+        if is_known_class and name in ANY_PUZZLE_CLASSES:
             return wrapped
         return replace(wrapped, puzzle_specific=self.puzzle_specific | {name})
 
@@ -87,7 +87,7 @@ def describe(env: Any) -> EnvDescription:
 
     if isinstance(env, BASE_ENVS):
         description = EnvDescription([env.task], vars(env).get("reward_scale", 1.0))
-        description = description.within(vars(env).get("max_episode_steps"))
+        description = description.with_time_limit(vars(env).get("max_episode_steps"))
     elif has_workers(env):
         description = _joined([_describe_worker(worker) for worker in worker_envs(env)])
     elif inner_envs(env):
@@ -96,22 +96,22 @@ def describe(env: Any) -> EnvDescription:
         raise ForeignEnvError(f"env must be a jumping-pegs environment, not a {type(env).__name__}")
 
     if is_a(env, "TimeLimit"):
-        description = description.within(env._max_episode_steps)
+        description = description.with_time_limit(env._max_episode_steps)
     cls = type(env)
     # After `env.step = ...`, say, an env no longer behaves as its class does.
     has_replaced_method = any(callable(getattr(cls, name, None)) for name in vars(env))
-    is_librarys = library_name(cls) is not None and not has_replaced_method
-    return description.wrapped_in(cls.__name__, is_librarys)
+    is_known_class = library_name(cls) is not None and not has_replaced_method
+    return description.wrapped_in(cls.__name__, is_known_class)
 
 
 def _describe_worker(worker: WorkerEnv) -> EnvDescription:
     description = EnvDescription([worker.task])
     if worker.spec is None or worker.spec.entry_point != ENTRY_POINT:
-        return description.wrapped_in("a subclass of the env", is_librarys=False)
+        return description.wrapped_in("a subclass of the env", is_known_class=False)
     for wrapper in worker.spec.additional_wrappers:
         module, _, name = wrapper.entry_point.partition(":")
         description = description.wrapped_in(name, is_library_module(module))
-    return description.within(worker.spec.max_episode_steps)
+    return description.with_time_limit(worker.spec.max_episode_steps)
 
 
 def _joined(sub_envs: Sequence[EnvDescription]) -> EnvDescription:

@@ -131,7 +131,7 @@ class EvalEnv:
         self._require_num_envs(env.batch.size)
         eval_task = EvalTask(env.task, puzzle)
         env._make_batch(eval_task.task, env.batch.size)
-        env.batch.hook = BatchRecorderHook(env, self.recorders)
+        env.batch.episode_hook = BatchRecorderHook(env, self.recorders)
         self._tasks = dict.fromkeys(range(env.batch.size)[:max_episodes], eval_task)
 
     def _take_over_single_envs(self, puzzle: Puzzle, max_episodes: int) -> None:
@@ -140,7 +140,7 @@ class EvalEnv:
             env = self._base_envs[index]
             self._tasks[index] = EvalTask(env.task, puzzle)
             env.task = self._tasks[index].task
-            env.hook = SingleRecorderHook(env, index, self.recorders)
+            env.episode_hook = SingleRecorderHook(env, index, self.recorders)
 
     def _require_num_envs(self, ours: int) -> None:
         if ours != self.api.num_envs:

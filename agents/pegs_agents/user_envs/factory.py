@@ -14,7 +14,7 @@ from jumping_pegs.errors import PegsError, one_line
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.randomness import fork_rng
 from pegs_agents.user_envs.classes import GIVE_EVAL_ENV, has_workers, nested_envs
-from pegs_agents.user_envs.copying import copier, without_workers
+from pegs_agents.user_envs.copying import copier, local_stand_in
 from pegs_agents.user_envs.description import EnvDescription, describe
 from pegs_agents.user_envs.eval_env import EvalEnv
 from pegs_agents.user_envs.read_guard import guarding
@@ -84,7 +84,7 @@ class CopyFactory(EnvFactory):
         self._reasons: dict[Puzzle, str | None] = {}
 
         if not self._description.plain:
-            self._in_place_of_workers = without_workers(env)
+            self._stand_in = local_stand_in(env)
             self._observation_shape = self._trial_step(self.puzzles[0])
 
     def description(self, puzzle: Puzzle) -> EnvDescription:
@@ -96,7 +96,7 @@ class CopyFactory(EnvFactory):
         return spaces_of(self.env)
 
     def snapshot(self) -> EnvFn:
-        new_copy = copier(self.env, self._in_place_of_workers)
+        new_copy = copier(self.env, self._stand_in)
         return lambda puzzle: new_copy()
 
     def guarded(self) -> AbstractContextManager[None]:

@@ -37,7 +37,7 @@ class Batch:
         hook: is told of each reset and step, if it is set.
     """
 
-    hook: BatchHook | None = None
+    episode_hook: BatchHook | None = None
 
     def __init__(self, task: Task, size: int) -> None:
         self.task = task
@@ -97,8 +97,8 @@ class Batch:
             self._begin_episodes(rows, sample=True)
         else:
             self.start_at(rows, start)
-        if self.hook:
-            self.hook.after_reset(rows)
+        if self.episode_hook:
+            self.episode_hook.after_reset(rows)
 
     def start_at(self, rows: np.ndarray, start: Position) -> None:
         """`reset` at a given position, without calling the hook."""
@@ -126,8 +126,8 @@ class Batch:
         if self.task.slip:
             actions = self.slipped(actions, self.masks() & ~skip[:, None])
 
-        if self.hook:
-            self.hook.before_step(actions, skip)
+        if self.episode_hook:
+            self.episode_hook.before_step(actions, skip)
         result = self.empty_result()
         if self._moves_freely:
             self._step_freely(actions, skip, result)
@@ -135,8 +135,8 @@ class Batch:
             kernels.step(
                 self._puzzles, self.state, self._limits, self.reward, actions, skip, result
             )
-        if self.hook:
-            self.hook.after_step(result, skip)
+        if self.episode_hook:
+            self.episode_hook.after_step(result, skip)
         return result
 
     def slipped(self, actions: np.ndarray, legal: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The one way to follow an env's episodes from inside all of its wrappers.
 
 Training's episode statistics use a hook, and so does evaluation, to record the actions that reach
-the env. Assign one to the `hook` of a single env or of a `Batch`.
+the env. Assign one to the `episode_hook` of a single env or of a `Batch`.
 """
 
 from typing import TYPE_CHECKING

@@ -105,7 +105,7 @@ class JumpingPegsEnv(TaskOptions, HasPortableSpec, gymnasium.Env[np.ndarray, int
             self.spec = EnvSpec("JumpingPegs-v0", ENTRY_POINT, kwargs=arguments | options)
 
         self.episode_state = EpisodeState(self.task)
-        self.hook: EnvHook | None = None
+        self.episode_hook: EnvHook | None = None
         self._rewards = REWARDS[self.task.reward]
         self._sampler = StartSampler()
 
@@ -121,9 +121,9 @@ class JumpingPegsEnv(TaskOptions, HasPortableSpec, gymnasium.Env[np.ndarray, int
         Raises:
             PegsError: for any other option, or a board that fits none of the puzzles.
         """
-        start = self.task.chosen_start(options)
-        if self.hook:
-            start = self.hook.before_reset(start)
+        start = self.task.requested_start(options)
+        if self.episode_hook:
+            start = self.episode_hook.before_reset(start)
 
         super().reset(seed=seed)
         if seed is not None or self._np_random is None:
@@ -159,8 +159,8 @@ class JumpingPegsEnv(TaskOptions, HasPortableSpec, gymnasium.Env[np.ndarray, int
 
     def _step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         episode = self.episode_state
-        if self.hook:
-            self.hook.before_step(episode, action)
+        if self.episode_hook:
+            self.episode_hook.before_step(episode, action)
         illegal = not episode.step(action)
 
         solved = episode.solved
@@ -174,8 +174,8 @@ class JumpingPegsEnv(TaskOptions, HasPortableSpec, gymnasium.Env[np.ndarray, int
         elif dead_end:
             reward += self._rewards.dead_end * episode.step_limit
 
-        if self.hook:
-            self.hook.after_step(episode, reward, terminated or truncated)
+        if self.episode_hook:
+            self.episode_hook.after_step(episode, reward, terminated or truncated)
         if self.render_mode == "human":
             self.render()
         info = self._info(illegal, solved, dead_end)

@@ -167,7 +167,7 @@ class Task:
                 task.start_distribution = start_distribution
         return task
 
-    def within(self, steps: int | None) -> "Task":
+    def with_time_limit(self, steps: int | None) -> "Task":
         """This task under an outer step limit, which can shorten episodes but not lengthen them."""
         if steps is None or steps >= max(self.limits):
             return self
@@ -176,7 +176,7 @@ class Task:
         task.limits = [min(limit, steps) for limit in self.limits]
         return task
 
-    def chosen_start(self, options: Mapping[str, Any] | None) -> Position | None:
+    def requested_start(self, options: Mapping[str, Any] | None) -> Position | None:
         """The position that the `options` of `reset` ask for, or None if they name no board."""
         if not options:
             return None

@@ -144,7 +144,7 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
         if reset_mask.shape != (self.num_envs,) or reset_mask.dtype != bool:
             raise PegsError(f"reset_mask must hold {self.num_envs} booleans")
         rows = np.flatnonzero(reset_mask)
-        starts = self._chosen_starts(options)
+        starts = self._requested_starts(options)
 
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))

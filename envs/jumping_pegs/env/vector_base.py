@@ -103,19 +103,19 @@ class VectorEnvBase(TaskOptions):
             rows = range(self.batch.size)
         return [SubEnv(self, row) for row in rows]
 
-    def _chosen_starts(self, options: Mapping[str, Any]) -> list[Position | None]:
+    def _requested_starts(self, options: Mapping[str, Any]) -> list[Position | None]:
         """`[env]`: the position that the `options` of `reset` ask for, or None.
 
         Their `board` is either one board for all sub-envs, or a list with one for each.
         """
         size = self.batch.size
         if not _is_several_boards(options.get("board")):
-            return [self.task.chosen_start(options)] * size
+            return [self.task.requested_start(options)] * size
 
         boards = options["board"]
         if len(boards) != size:
             raise PegsError(f"expected one board or {size}, not {len(boards)}")
-        return [self.task.chosen_start({**options, "board": board}) for board in boards]
+        return [self.task.requested_start({**options, "board": board}) for board in boards]
 
     def _reset_envs(self, rows: np.ndarray, starts: Sequence[Position | None]) -> None:
         """Reset the sub-envs in `rows`, each at `starts[index]`, or at a drawn start for None."""

@@ -15,7 +15,7 @@ from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.final_scores import EvaluationResults
 from pegs_experiments.evaluation.harness import evaluate
 from pegs_experiments.evaluation.results import Result
-from pegs_experiments.evaluation.start_boards import Wanted
+from pegs_experiments.evaluation.start_boards import StartSpec
 from pegs_experiments.formatting import command_line, percent
 from pegs_experiments.runs.config import Config, as_flags, take_puzzles
 from pegs_experiments.runs.folder import Run
@@ -155,7 +155,7 @@ def _verdict_lines(run: Run, trained: Trained, given: dict[str, Any]) -> list[st
 
 def _slip_lines(run: Run, config: Config, puzzles: list[Puzzle]) -> list[str]:
     kind = start_kind(config)
-    starts: dict[Puzzle, Wanted] = {puzzle: [puzzle.start] for puzzle in puzzles}
+    starts: dict[Puzzle, StartSpec] = {puzzle: [puzzle.start] for puzzle in puzzles}
     if kind != "standard":
         every_start = training_starts(config, "all")
         starts = {puzzle: every_start[puzzle] for puzzle in puzzles if puzzle in every_start}

@@ -56,7 +56,7 @@ def default_puzzles(scope: Scope) -> list[Puzzle]:
         return scope.trained_on
 
     rows = _at_most(scope.max_cells, rows_like(scope.trained_on, ROW_SIZES))
-    return list(dict.fromkeys(rows + _named_rows(scope.trained_on)))
+    return list(dict.fromkeys(rows + _rows_beyond_up_to(scope.trained_on)))
 
 
 def rows_like(trained_on: Sequence[Puzzle], sizes: Sequence[str]) -> list[Puzzle]:
@@ -109,7 +109,7 @@ def _at_most(max_cells: int, puzzles: list[Puzzle]) -> list[Puzzle]:
     return [puzzle for puzzle in puzzles if puzzle.cells <= max_cells]
 
 
-def _named_rows(trained_on: Sequence[Puzzle]) -> list[Puzzle]:
+def _rows_beyond_up_to(trained_on: Sequence[Puzzle]) -> list[Puzzle]:
     """The training rows that no `up_to` can have added, such as 20-20 beside those up to 5-5."""
     sizes = {puzzle.size for puzzle in trained_on}
     up_to = 0

@@ -82,11 +82,11 @@ def load_agent(
     """
     if weights not in ("best", "last"):
         raise PegsError(f"weights must be best or last, not {quoted(weights)}")
-    code = without_none({"algo": algo, "network": network})
+    run_code = without_none({"algo": algo, "network": network})
     is_name = isinstance(run, str | Path)
     what = run if is_name else "this agent"
-    if code and not names_run(run):
-        raise PegsError(f"{min(code)} is for a run folder, and {what} is not one")
+    if run_code and not names_run(run):
+        raise PegsError(f"{min(run_code)} is for a run folder, and {what} is not one")
 
     is_users = not is_name or names_code(run)
     if is_users and (weights != "best" or device != "cpu"):
@@ -95,7 +95,7 @@ def load_agent(
         return _agent_from_code(run, policy_options)
 
     if names_run(run):
-        run = open_run(run).agent(weights, device, **code)
+        run = open_run(run).agent(weights, device, **run_code)
     elif is_name:
         run = _baseline(run, seed)
     return as_agent(run, **policy_options)

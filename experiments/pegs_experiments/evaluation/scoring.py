@@ -72,34 +72,38 @@ class Planners:
             self._searcher = Searcher(agent, search)
 
     @cached_property
-    def _control(self) -> Searcher | None:
+    def _untrained_searcher(self) -> Searcher | None:
         return self._searcher.control() if self._searcher else None
 
     def play(self, starts: StartBoards) -> Rollouts:
         """The episodes of the search, or else of greedy play, with their moves."""
-        _, rollouts = _play(self._searcher or self.greedy, starts, starts.limits, keep_moves=True)
+        _, rollouts = _play_boards(
+            self._searcher or self.greedy, starts, starts.limits, keep_moves=True
+        )
         return rollouts
 
     def greedy_outcomes(self, starts: StartBoards) -> Outcomes:
         """Greedy play from these boards, without its moves."""
-        outcomes, _ = _play(self.greedy, starts, starts.limits)
+        outcomes, _ = _play_boards(self.greedy, starts, starts.limits)
         return outcomes
 
     def play_problem(self, problem: Problem, keep_example: bool = False) -> PuzzleOutcomes:
         """`keep_example` keeps the moves of one suboptimal greedy episode, for reports."""
-        greedy = _play_problem(self.greedy, problem, keep_example=keep_example)
+        greedy = _planner_outcomes(self.greedy, problem, keep_example=keep_example)
         if self._searcher is None:
             return PuzzleOutcomes(problem.trained_on, greedy)
 
-        searched = _play_problem(self._searcher, problem)
+        searched = _planner_outcomes(self._searcher, problem)
         untrained = None
-        if self._control:
-            untrained = _play_problem(self._control, problem, trained=searched)
+        if self._untrained_searcher:
+            untrained = _planner_outcomes(
+                self._untrained_searcher, problem, trained_outcomes=searched
+            )
         search = self._searcher.search
         return PuzzleOutcomes(problem.trained_on, greedy, search, searched, untrained)
 
 
-def _play(
+def _play_boards(
     planner: Planner, starts: StartBoards, limits: np.ndarray, keep_moves: bool = False
 ) -> tuple[Outcomes, Rollouts]:
     """Let a planner play from each board, up to its own step limit.
@@ -127,28 +131,28 @@ def _play(
     return replace(outcomes, shorter_solutions=solutions), rollouts
 
 
-def _play_problem(
+def _planner_outcomes(
     planner: Planner,
     problem: Problem,
-    trained: PlannerOutcomes | None = None,
+    trained_outcomes: PlannerOutcomes | None = None,
     keep_example: bool = False,
 ) -> PlannerOutcomes:
     """Let one planner play from the start and from any scrambled boards.
 
-    If the planner is a control, `trained` holds the trained search's episodes.
+    If the planner is a control, `trained_outcomes` holds the trained search's episodes.
     """
-    limits = _step_limits(problem.start, trained.start if trained else None)
-    from_start, start_episode = _play(planner, problem.start, limits)
+    limits = _step_limits(problem.start, trained_outcomes.start if trained_outcomes else None)
+    from_start, start_episode = _play_boards(planner, problem.start, limits)
     (solution,) = start_episode.solutions or [None]
 
     scrambled = problem.scrambled
     if scrambled is None:
         return PlannerOutcomes(from_start, solution=solution)
 
-    limits = _step_limits(scrambled, trained.scrambled if trained else None)
+    limits = _step_limits(scrambled, trained_outcomes.scrambled if trained_outcomes else None)
     are_given = scrambled.sampling == "given"
     keep_moves = are_given or (keep_example and len(limits) <= _MAX_EPISODES_RECORDED)
-    from_scrambled, rollouts = _play(planner, scrambled, limits, keep_moves)
+    from_scrambled, rollouts = _play_boards(planner, scrambled, limits, keep_moves)
     if keep_example:
         flawed = _suboptimal_example(planner, scrambled, from_scrambled, rollouts)
         from_scrambled = replace(from_scrambled, flawed=flawed)
@@ -172,17 +176,17 @@ def _suboptimal_example(
         )
         return alone.outcomes(Rollouts.replaying(starts.puzzle, alone.boards, [trajectory]))
 
-    again, _ = _play(planner, alone, alone.limits)
+    again, _ = _play_boards(planner, alone, alone.limits)
     return again if again.lengths == [outcomes.lengths[episode]] else None
 
 
-def _step_limits(boards: StartBoards, trained: Outcomes | None) -> np.ndarray:
+def _step_limits(boards: StartBoards, trained_outcomes: Outcomes | None) -> np.ndarray:
     """The step limit of the episode from each board.
 
-    For a control, `trained` holds the trained search's episodes from the same boards. Where that
-    found a solution, the control may go at most twice as deep.
+    For a control, `trained_outcomes` holds the trained search's episodes from the same boards.
+    Where that found a solution, the control may go at most twice as deep.
     """
-    if trained is None:
+    if trained_outcomes is None:
         return boards.limits
-    twice_as_deep = np.minimum(boards.limits, 2 * trained.steps)
-    return np.where(trained.solved, twice_as_deep, boards.limits)
+    twice_as_deep = np.minimum(boards.limits, 2 * trained_outcomes.steps)
+    return np.where(trained_outcomes.solved, twice_as_deep, boards.limits)

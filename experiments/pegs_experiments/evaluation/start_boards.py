@@ -25,7 +25,7 @@ _MAX_SAMPLE_CELLS = 2**29
 _WALK_LENGTH_FACTOR = 4
 """A random walk's moves are this many times the square of the board's cells."""
 
-Wanted = int | Literal["all"] | Sequence[str]
+StartSpec = int | Literal["all"] | Sequence[str]
 """A number of boards, all the solvable ones, or those listed."""
 
 
@@ -54,7 +54,7 @@ class StartBoards:
 
     @classmethod
     def several(
-        cls, puzzle: Puzzle, wanted: Wanted, seed: int = 0, prove: bool = False
+        cls, puzzle: Puzzle, wanted: StartSpec, seed: int = 0, prove: bool = False
     ) -> "StartBoards":
         """The listed boards, all the solvable ones, or a sample of those.
 
@@ -89,7 +89,7 @@ class StartBoards:
         began_well = None
         if self.table is not None:
             # An action is on a shortest path if it brings the goal one move nearer.
-            distance_after_first_action = self.table.of_batch(rollouts.second_boards)
+            distance_after_first_action = self.table.of_batch(rollouts.next_boards)
             began_well = distance_after_first_action == self.references.moves - 1
 
         opening = None

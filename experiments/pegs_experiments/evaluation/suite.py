@@ -18,7 +18,7 @@ from jumping_pegs.puzzle.loading import (
 )
 from pegs_agents.agent import Agent, training_puzzles
 from pegs_experiments.evaluation.held_out import Scope, default_puzzles, distinct_row_rules
-from pegs_experiments.evaluation.start_boards import MAX_STARTS, StartBoards, Wanted
+from pegs_experiments.evaluation.start_boards import MAX_STARTS, StartBoards, StartSpec
 from pegs_experiments.paper import PAPER_SIZES
 
 _MAX_SEED = 2**128
@@ -47,7 +47,7 @@ class Suite:
     puzzles: Sequence[Puzzle]
     trained_on: Mapping[Puzzle, bool | None]
     """Whether the agent trained on each distinct puzzle. None where nobody has said."""
-    starts: Mapping[Puzzle, Wanted] = field(default_factory=dict)
+    starts: Mapping[Puzzle, StartSpec] = field(default_factory=dict)
     """The scrambled boards that are wanted, for each puzzle that is also played from some."""
     board: str | None = None
     """A board to play from, in place of each puzzle's start."""
@@ -62,7 +62,7 @@ class Suite:
         cls,
         agent: Agent,
         puzzles: Sequence[Puzzle],
-        starts: Mapping[Puzzle, Wanted] | None = None,
+        starts: Mapping[Puzzle, StartSpec] | None = None,
         board: str | None = None,
         seed: int = 0,
         family: str | None = None,
@@ -190,7 +190,7 @@ def _named_puzzles(
     return load_puzzles(puzzles or [], **rules) + distinct_members
 
 
-def starts_for_each(puzzles: Sequence[Puzzle], starts: Any) -> dict[Puzzle, Wanted]:
+def starts_for_each(puzzles: Sequence[Puzzle], starts: Any) -> dict[Puzzle, StartSpec]:
     """Read `evaluate`'s `starts`. Each listed board goes to the puzzles that it fits."""
     if starts is None:
         return {}

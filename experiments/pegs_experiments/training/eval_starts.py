@@ -11,7 +11,7 @@ from jumping_pegs.puzzle.loading import boards_by_puzzle
 from pegs_experiments.evaluation.metrics import scrambled_of
 from pegs_experiments.evaluation.results import Scrambled
 from pegs_experiments.evaluation.scoring import Planners
-from pegs_experiments.evaluation.start_boards import StartBoards, Wanted, can_sample
+from pegs_experiments.evaluation.start_boards import StartBoards, StartSpec, can_sample
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.metrics import Row
 
@@ -31,7 +31,7 @@ def start_kind(config: Config) -> StartKind:
     return starts if starts in ("standard", "shuffled") else "listed"
 
 
-def training_starts(config: Config, count: Count, seed: int = 0) -> dict[Puzzle, Wanted]:
+def training_starts(config: Config, count: Count, seed: int = 0) -> dict[Puzzle, StartSpec]:
     """For each training puzzle, boards of the kind that the run trains from, or else shuffles.
 
     A run that trains from a list gets only boards of that list. The others may be a test set.
@@ -68,7 +68,7 @@ def _sample(boards: Sequence[str], count: Count, seed: int) -> Sequence[str]:
 class EvalStarts:
     """Boards of some puzzles, drawn once and played at each evaluation."""
 
-    def __init__(self, wanted: Mapping[Puzzle, Wanted], seed: int = 0) -> None:
+    def __init__(self, wanted: Mapping[Puzzle, StartSpec], seed: int = 0) -> None:
         self._starts = [
             StartBoards.several(puzzle, boards, seed)
             for puzzle, boards in wanted.items()

@@ -14,7 +14,7 @@ from pegs_agents.agent import Agent
 from pegs_experiments.diagnosis.exact_values import Comparison, ExactValues, compare_if_possible
 from pegs_experiments.diagnosis.policy_table import PolicyTable, why_not_markov
 from pegs_experiments.diagnosis.state_map import Snapshot, choose_puzzle, snapshot_of
-from pegs_experiments.evaluation.start_boards import StartBoards, Wanted
+from pegs_experiments.evaluation.start_boards import StartBoards, StartSpec
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.metrics import Row
 
@@ -75,7 +75,7 @@ class ExactCurves:
         puzzle = self._map_puzzle
         return self.examine(current_agent(), only=puzzle).snapshot if puzzle else None
 
-    def lengths_with_slips(self, agent: Agent, starts: Mapping[Puzzle, Wanted]) -> Row:
+    def lengths_with_slips(self, agent: Agent, starts: Mapping[Puzzle, StartSpec]) -> Row:
         """The `eval/` curves from these starts, as means over their puzzles. It may be empty."""
         if not self.exact_values or not self.examine(agent).curves:
             return {}

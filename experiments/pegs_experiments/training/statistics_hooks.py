@@ -87,7 +87,7 @@ class StatisticsHook:
         # Not looked up yet:
         self._visits: list[_Positions] = []
         self._starts_of_ended: list[_Positions] = []
-        env.hook = self  # type: ignore[assignment]
+        env.episode_hook = self  # type: ignore[assignment]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of the env has no hook."""
@@ -95,7 +95,7 @@ class StatisticsHook:
 
     def detach(self) -> None:
         self.flush()
-        self._env.hook = None
+        self._env.episode_hook = None
 
     def flush(self) -> None:
         """Mark the boards that were visited, and add the best return of each episode that ended."""

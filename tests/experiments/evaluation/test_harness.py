@@ -146,7 +146,7 @@ def test_batched_starts_equal_episodes_played_one_by_one(puzzle):
     batched = Greedy(agent).play(puzzle, starts.boards, starts.limits, True)
     assert (batched.endings == singly.endings).all()
     assert (batched.steps == singly.steps)[singly.solved].all()
-    assert (batched.second_boards == singly.second_boards).all()
+    assert (batched.next_boards == singly.next_boards).all()
     assert batched.solutions == singly.solutions
     rates = scrambled_of(starts.outcomes(batched)).to_dict()
     shortest = singly.solved & (singly.steps == starts.references.moves)

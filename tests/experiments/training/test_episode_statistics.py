@@ -120,7 +120,7 @@ def test_a_tracker_sees_the_episodes_of_a_single_env(reward, outer_limit, tmp_pa
     assert row["episodes/regret"] == pytest.approx(regret)
     assert row["episodes/visited"] == len(met) / len(mdp)
     assert row["episodes/first_success"] == successes[0]
-    assert env.unwrapped.hook is None
+    assert env.unwrapped.episode_hook is None
 
 
 @pytest.mark.parametrize(
