@@ -55,7 +55,8 @@ def stock(seed: int) -> Cost:
 
     began = time.perf_counter()
     envs = DummyVecEnv([make_env] * config.n_envs)
-    model = MaskablePPO("MlpPolicy", envs, **ppo_arguments(config))
+    policy_kwargs = {"net_arch": [config.width] * config.layers}
+    model = MaskablePPO("MlpPolicy", envs, policy_kwargs=policy_kwargs, **ppo_arguments(config))
     # The same episodes as ours, so that luck differs as little as it can.
     envs._seeds = np.random.SeedSequence(seed).generate_state(config.n_envs).tolist()
 

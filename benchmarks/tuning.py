@@ -46,7 +46,7 @@ def _entries(keys: Keys, track: Track, folder: Path, name: str) -> list[Entry]:
         plan = {f"seed{seed}": make_config(**keys, seed=seed) for seed in seeds}
         scored = [folder / run for run in plan]
 
-    runs = run_sweep(plan, folder, workers=None, scheduler=None, announce=lambda _: None)
+    runs = run_sweep(plan, folder, workers=None, scheduler=None, announce=lambda *_: None)
     if any(run["status"] != "done" for run in runs):
         sys.exit(f"{folder} is not finished")
     part: Keys = {"validation": track.validation, "quick": track.quick}

@@ -37,8 +37,8 @@ def as_agent(
             or a class that makes one of these when called without arguments.
         env: the environment that the policy was trained on, or a function `puzzle -> env`; by
             default a model's own. The policy plays in a copy, wrappers and all.
-        observation: without an env, what the policy is shown: `board` (the default), `window` or
-            `planes`. With an env, it may only repeat the env's own.
+        observation: without an env, what the policy is shown: `board` (the default), `window`,
+            `planes` or `index`. With an env, it may only repeat the env's own.
         radius: how far the window reaches, by default 3. Without an env, it needs `observation`.
         trained_on: its training puzzles; by default its attribute of that name, or the env's.
         batched: whether the function takes `observations[episode, ...]` and `masks[episode,

@@ -264,7 +264,7 @@ class Agent(ABC):
         if getattr(self, "encoder", None) is None:
             raise PegsError("this agent reads boards and not observations; call its act method")
 
-        observation = np.asarray(observation, np.float32)
+        observation = np.asarray(observation, np.int64 if self.encoder.is_index else np.float32)
         batch_axes = observation.ndim - len(self.encoder.shape)
         batch_shape = observation.shape[:batch_axes]
         observation_shape = observation.shape[len(batch_shape) :]
@@ -281,6 +281,18 @@ class Agent(ABC):
             scores = scores / np.random.exponential(size=scores.shape)
         actions = _best_legal_actions(scores, legal)
         return actions.reshape(batch_shape), None
+
+    def to_sb3(self) -> Any:
+        """A stock Stable-Baselines3 model that plays the same episodes, in the env of training.
+
+        A `ppo` run gives a `MaskablePPO`, whose `predict` needs `action_masks`. A `dqn` run gives a
+        `DQN`, whose policy chooses among the legal actions. The model has the run's weights and
+        hyperparameters, but not its optimiser's state or its replay buffer.
+
+        Raises:
+            PegsError: Unless the agent was trained by a Stable-Baselines3 algorithm.
+        """
+        raise PegsError("only an agent of ppo, dqn or another SB3 algorithm is an SB3 model")
 
     def has_trained_on(self, puzzle: Puzzle) -> bool:
         """Say whether a puzzle is in `trained_on` or `trained_before`.

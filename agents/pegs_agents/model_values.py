@@ -1,4 +1,4 @@
-"""Read the values of a Stable-Baselines3 model, in the env's units."""
+"""Read the network of a Stable-Baselines3 model, and its values in the env's units."""
 
 from typing import Any
 
@@ -7,6 +7,24 @@ import torch
 
 from pegs_agents.user_envs.description import EnvDescription
 from pegs_agents.values import NoValuesError, Values
+
+
+class _MeanOfQuantiles(torch.nn.Module):
+    def forward(self, quantiles: torch.Tensor) -> torch.Tensor:
+        return quantiles.mean(dim=1)
+
+
+def network_of_model(model: Any) -> torch.nn.Module:
+    """From observations to Q-values or logits. Of any other kind of model, its whole policy."""
+    policy = model.policy
+    if hasattr(policy, "q_net"):
+        return policy.q_net
+    if hasattr(policy, "quantile_net"):
+        return torch.nn.Sequential(policy.quantile_net, _MeanOfQuantiles())
+    if hasattr(policy, "mlp_extractor") and not hasattr(policy, "lstm_actor"):
+        hidden_layers = policy.mlp_extractor.policy_net
+        return torch.nn.Sequential(policy.pi_features_extractor, hidden_layers, policy.action_net)
+    return policy
 
 
 def values_of_model(
@@ -20,7 +38,7 @@ def values_of_model(
     `description` is that of its training env. `masks` is None for a model that takes none.
     """
     policy = getattr(model, "policy", None)
-    has_q_values = hasattr(policy, "q_net")
+    has_q_values = hasattr(policy, "q_net") or hasattr(policy, "quantile_net")
     has_critic = hasattr(policy, "predict_values")
     if policy is None or not (has_q_values or has_critic):
         return None
@@ -33,7 +51,7 @@ def values_of_model(
     inputs, _ = policy.obs_to_tensor(observations)
     with torch.no_grad():
         if has_q_values:
-            q_values = _array(policy.q_net(inputs))
+            q_values = _array(network_of_model(model)(inputs))
             return Values(
                 q_values / description.reward_scale, model.gamma, masked=masks is not None
             )

@@ -1,13 +1,21 @@
 """The networks with which `ppo` and `dqn` play. Ours run on NumPy, so that play loads no torch."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from jumping_pegs.env.observations import Encoder
 from jumping_pegs.puzzle import Puzzle
 from pegs_agents.agent import ObservingAgent, Weights
+from pegs_agents.randomness import fork_rng
+from pegs_agents.training_history import mark_trained
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from pegs_agents.sb3_env import PegsVecEnv
 
 Activation = Callable[[np.ndarray], np.ndarray]
 
@@ -31,6 +39,17 @@ class Perceptron:
         weight, bias = self._layers[-1]
         return hidden @ weight + bias
 
+    def as_module(self, activation: str) -> "nn.Module":
+        """The same network in torch. `activation` names a class of `torch.nn`."""
+        import torch
+
+        layers: list[Any] = [torch.nn.Flatten()]
+        for weight, bias in self._layers:
+            linear = torch.nn.utils.skip_init(torch.nn.Linear, *weight.shape)
+            linear.load_state_dict({"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)})
+            layers += [linear, getattr(torch.nn, activation)()]
+        return torch.nn.Sequential(*layers[:-1]).eval()
+
 
 class NetworkAgent(ObservingAgent):
     """An agent whose network has an output for each action.
@@ -39,7 +58,8 @@ class NetworkAgent(ObservingAgent):
     """
 
     activation: Activation
-    """That of our own perceptron."""
+    torch_activation: str
+    """That of our own perceptron, as a function and as the name of a class of `torch.nn`."""
 
     def __init__(
         self,
@@ -54,12 +74,43 @@ class NetworkAgent(ObservingAgent):
         if self._network.any_size and not self.encoder.windowed:
             self._read_any_size()
 
+    @cached_property
+    def network(self) -> "nn.Module":
+        """The torch module from observations to logits, or to Q-values times `reward_scale`.
+
+        From now on the agent plays through it, so hooks on it fire and changes to it count.
+        """
+        from pegs_agents.algorithms.shared.network import TorchFunction  # Loads torch.
+
+        module = self._as_module(self._network)
+        self._network = TorchFunction(module)
+        return module
+
+    def to_sb3(self) -> Any:
+        from pegs_agents.sb3_env import PegsVecEnv  # Loads torch.
+
+        settings = self._settings
+        options = {"puzzle": self.encoder.puzzles, **settings.env_options()}
+        env = PegsVecEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
+        with fork_rng():  # Making a model seeds the global generators.
+            return mark_trained(self._stock_model(env), self)
+
+    def _stock_model(self, env: "PegsVecEnv") -> Any:
+        raise NotImplementedError
+
+    def _as_module(self, network: Any) -> "nn.Module":
+        if isinstance(network, Perceptron):
+            return network.as_module(self.torch_activation)
+        return network.module
+
     def _load_network(self, weights: Weights, outputs: int) -> Any:
         """A function from a batch of observations to `[observation, output]`."""
         if self._settings.network != "mlp":
-            from pegs_agents.algorithms.shared.network import TrainedNetwork  # Loads torch.
+            from pegs_agents.algorithms.shared.network import TorchFunction, UsersNetwork
 
-            return TrainedNetwork(self._settings, self.encoder, outputs, weights)
+            network = UsersNetwork(self._settings, self.encoder, outputs, is_critic=outputs == 1)
+            network.load_probed(weights)
+            return TorchFunction(network)
 
         perceptron = Perceptron(weights, self.activation)
         blank_observation = np.zeros((1, self.encoder.size))

@@ -26,6 +26,7 @@ Epochs = Annotated[int, Field(ge=1, le=100, description="Gradient passes for eac
 Scale = Annotated[float, Field(gt=0, le=100, description="Rewards are multiplied by this.")]
 Epsilon = Annotated[float, Field(ge=0, le=1, description="The final share of random actions.")]
 Trace = Annotated[float, Field(ge=0, le=1, description="Lambda: how far targets look ahead.")]
+GradNorm = Annotated[float, Field(gt=0, description="Gradients are clipped to this norm.")]
 Buffer = Annotated[int, Field(ge=1, le=10**7, description="Samples kept for replay.")]
 Scramble = Annotated[
     int,

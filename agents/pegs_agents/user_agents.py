@@ -13,7 +13,9 @@ from gymnasium.vector.utils import create_empty_array
 from jumping_pegs.env.observations import MAX_RADIUS, Encoder
 from jumping_pegs.errors import PegsError, whole_number
 from jumping_pegs.puzzle import Puzzle
+from jumping_pegs.puzzle.counting import can_list_boards
 from pegs_agents.agent import ObservingAgent
+from pegs_agents.training_history import mark_trained
 from pegs_agents.user_envs.classes import BINARY_OBSERVATION_CLASSES, is_a
 from pegs_agents.user_envs.eval_env import EvalEnv, require_statistics
 from pegs_agents.user_envs.factory import CopyFactory, EnvFactory, EnvFn
@@ -87,7 +89,13 @@ class CallableAgent(ObservingAgent):
         return self._encoders[puzzle]
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
-        return self.env_factory.why_unreadable(puzzle) if self.env_factory else None
+        if self.env_factory:
+            return self.env_factory.why_unreadable(puzzle)
+        if self._observation != "index":
+            return None
+        if self.trained_on and not self.has_trained_on(puzzle):
+            return f"its index numbers only the boards of {self._training_names()}"
+        return None if can_list_boards([puzzle]) else "it has too many boards for an index"
 
     @property
     def is_recurrent(self) -> bool:
@@ -241,6 +249,17 @@ class ModelAgent(CallableAgent):
     def reset(self) -> None:
         self._state = None
 
+    def to_sb3(self) -> Any:
+        """The model itself."""
+        return mark_trained(self.policy, self)
+
+    @property
+    def network(self) -> Any:
+        """The model's own torch modules from observations to logits or Q-values."""
+        from pegs_agents.model_values import network_of_model  # Loads torch.
+
+        return network_of_model(self.policy)
+
     def env_snapshot(self) -> EnvFn:
         """A normaliser without statistics is refused, but for that of a model yet to train."""
         make_env = super().env_snapshot()
@@ -348,7 +367,8 @@ def _saw_changed_observations(model: Any) -> bool:
     SB3 saves that record with the model. Loading with an env drops the observations themselves,
     but an on-policy model still has the originals, which it keeps only under `VecNormalize`.
     """
-    if not is_a(model, "BaseAlgorithm"):
+    is_index = isinstance(model.observation_space, gymnasium.spaces.Discrete)
+    if is_index or not is_a(model, "BaseAlgorithm"):
         return False
     if isinstance(model._last_obs, np.ndarray):
         return not np.isin(model._last_obs, (0, 1)).all()
@@ -370,7 +390,7 @@ def _checked_action(action: Any, space: gymnasium.Space) -> Any:
 
 
 def _shapes(space: gymnasium.Space) -> object:
-    """The space's shape or, for a dict of spaces, a dict of their shapes."""
+    """The space's shape, or a dict of those of a dict of spaces. A `Discrete` stands for itself."""
     if isinstance(space, gymnasium.spaces.Dict):
         return {key: _shapes(part) for key, part in space.items()}
-    return space.shape
+    return space if isinstance(space, gymnasium.spaces.Discrete) else space.shape

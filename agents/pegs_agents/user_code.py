@@ -75,9 +75,12 @@ def require_parameters(
 
 
 def note_user_module(name: str) -> None:
-    """From now on, count this module's whole package as the user's code, unless it is ours."""
+    """From now on, count this module's whole package as the user's code, unless it is ours.
+
+    Nor are Stable-Baselines3's packages the user's, though `MODULE:CLASS` may name them.
+    """
     package = _package_of(name)
-    if package not in OUR_PACKAGES:
+    if package not in (*OUR_PACKAGES, "stable_baselines3", "sb3_contrib"):
         _user_packages.add(package)
 
 

@@ -179,7 +179,7 @@ class TrackerCallback(BaseCallback):
 
     def _sync_normalization(self) -> None:
         """Give an evaluation env the statistics of training, as SB3's `EvalCallback` does."""
-        eval_env = self._options["env"]
+        eval_env: Any = self._options["env"]
         is_other_vec_env = isinstance(eval_env, VecEnv) and eval_env is not self.training_env
         if not is_other_vec_env or not self.model.get_vec_normalize_env():
             return

@@ -20,7 +20,13 @@ from support import python, untimed, weights_of
 SMALL = {
     "q-table": {},
     "ppo": {"n_envs": 16, "batch_size": 256, "observation": "board"},
-    "dqn": {"n_envs": 16, "batch_size": 16, "warm_up": 64, "n_steps": 8, "target_every": 2048},
+    "dqn": {
+        "n_envs": 16,
+        "batch_size": 16,
+        "learning_starts": 64,
+        "train_freq": 8,
+        "target_update_interval": 2048,
+    },
     "value": {"n_envs": 32, "batch_size": 128, "eval_starts": 0, "starts": "standard"},
 }
 NEURAL = ["ppo", "dqn", "value"]

@@ -157,6 +157,8 @@ class Batch:
             rows = self._all_rows
 
         encoder = self.task.encoder
+        if encoder.is_index:
+            return encoder.encode(self.task.puzzles[0], self.state.boards[rows, :-1])
         if encoder.shows_goal:
             observations = self._observe_planes(rows)
         elif encoder.windowed:

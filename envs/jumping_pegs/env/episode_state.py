@@ -1,5 +1,7 @@
 """The current episode of a single env."""
 
+from typing import Any
+
 import numpy as np
 
 from jumping_pegs.env.task import Task
@@ -26,7 +28,7 @@ class EpisodeState(Game):
         self.step_limit = task.limits[puzzle_index]
         self.moves = self.legal_moves()
 
-        encoder = task.encoder
+        encoder: Any = task.encoder
         self._encoder = encoder
         self._action_count = task.actions
         self._windows = encoder.windows(self.puzzle).astype(np.intp)
@@ -56,7 +58,10 @@ class EpisodeState(Game):
             mask[action] = 1
         return mask
 
-    def observation(self) -> np.ndarray:
+    def observation(self) -> Any:
+        if self._encoder.is_index:
+            codes = np.frombuffer(self.codes, np.uint8)
+            return int(self._encoder.ranking.ranks(codes[None])[0])
         if self._encoder.shows_goal:
             codes = np.array(self.codes, np.uint8)
             return self._encoder.encode(self.puzzle, codes[None])[0]

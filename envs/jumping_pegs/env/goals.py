@@ -71,6 +71,9 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         if task.encoder.shows_goal:
             raise PegsError("planes show the puzzle's own goal; use the board or the window")
 
+        if task.encoder.is_index:
+            raise PegsError("goals need the board or the window observation, not the index")
+
         (puzzle,) = task.puzzles
         if isinstance(goals, str):
             is_shuffled = one_of("goals", goals, (_SHUFFLED, "standard")) == _SHUFFLED

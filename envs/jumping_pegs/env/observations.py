@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
-from jumping_pegs.errors import PegsError, one_of, whole_number
+from jumping_pegs.errors import PegsError, TooLargeError, one_of, whole_number
 from jumping_pegs.puzzle.cells import HOLE, NO_CELL, ROW_END
+from jumping_pegs.puzzle.counting import MAX_LISTED_BOARDS, can_list_boards, state_count
 from jumping_pegs.puzzle.definition import Puzzle
 from jumping_pegs.puzzle.loading import PuzzleLike, load_puzzles
+from jumping_pegs.puzzle.rules import Game
 
 DEFAULT_OBSERVATION = "board"
 DEFAULT_RADIUS = 3
@@ -34,6 +37,12 @@ def difference_in_kind(first: Puzzle, other: Puzzle) -> str | None:
     return None
 
 
+def _mask_of(game: Game) -> np.ndarray:
+    mask = np.zeros(game.puzzle.actions, bool)
+    mask[list(game.legal_moves())] = True
+    return mask
+
+
 class Encoder:
     """Turns coded boards into the observations that an environment of these puzzles gives.
 
@@ -47,10 +56,12 @@ class Encoder:
       the board. The shape is `(holes * window cells * channels,)`, whatever the board's size.
     - `"planes"` is the board, the goal, and which cells exist. The extra channel marks a hole.
       The shape is `(2 * channels + 1, height, width)`.
+    - `"index"` is not one-hot, but one number: the board's rank among all the arrangements of its
+      pegs, in the order of their codes. It is for one puzzle of up to 5 million boards.
 
     Args:
         puzzles: a puzzle or a list of them, in any form that `load_puzzle` takes.
-        kind: `"board"`, `"window"` or `"planes"`.
+        kind: `"board"`, `"window"`, `"planes"` or `"index"`.
         radius: how far a window reaches from its hole, from 1 to 16.
 
     Attributes:
@@ -87,6 +98,7 @@ class Encoder:
     shape: tuple[int, ...]
     windowed = False
     shows_goal = False
+    is_index = False
     _pairs_colours_by_name = False
     """For an agent that is told each goal, since two goals then differ even if only in colour."""
 
@@ -95,7 +107,8 @@ class Encoder:
     ) -> Any:
         if cls is not Encoder:
             return super().__new__(cls)
-        subclasses = {each.kind: each for each in (BoardEncoder, WindowEncoder, PlanesEncoder)}
+        classes = (BoardEncoder, WindowEncoder, PlanesEncoder, IndexEncoder)
+        subclasses = {each.kind: each for each in classes}
         kind = one_of("observation", kind, subclasses)
         return super().__new__(subclasses[kind])
 
@@ -130,7 +143,7 @@ class Encoder:
     def __repr__(self) -> str:
         return f"Encoder({self.kind!r}, shape={self.shape})"
 
-    def space(self) -> spaces.Box:
+    def space(self) -> spaces.Space:
         """The Gymnasium space of one observation."""
         return spaces.Box(0.0, 1.0, self.shape, np.float32)
 
@@ -171,6 +184,15 @@ class Encoder:
                 that does not fit the encoder.
         """
         raise PegsError(f"a {self.kind} observation does not show the whole board")
+
+    def legal_actions(self, observation: np.ndarray) -> np.ndarray:
+        """`[action]`: the mask, worked out from one observation.
+
+        Raises:
+            PegsError: for a window that does not reach as far as a jump.
+        """
+        puzzle, board = self.decode(observation)
+        return _mask_of(Game(puzzle, board.tobytes()))
 
     def why_unreadable(self, puzzle: Puzzle) -> str | None:
         """Why a puzzle's boards cannot be shown in observations of this shape, or None."""
@@ -307,6 +329,76 @@ class WindowEncoder(Encoder):
 
         _, translation = self.match(puzzle)
         return translation.take(codes)
+
+    def legal_actions(self, observation: np.ndarray) -> np.ndarray:
+        """Each window is taken as a board of its own, on which what is off the board is empty."""
+        first = self.puzzles[0]
+        if self.radius <= first.max_jump or len(first.colours) > 2 * self.radius:
+            raise PegsError(
+                f"a window of radius {self.radius} is too small to tell the legal actions"
+            )
+        windows = self._codes_from(observation.reshape(first.holes, -1, self.channels))
+        windows[windows == self.off_board] = 0
+
+        masks = []
+        for codes in windows.tolist():
+            centre = len(codes) // 2
+            game = Game(self._window_puzzle, bytes([*codes[:centre], 0, *codes[centre:]]))
+            game.holes = [centre]
+            masks.append(_mask_of(game)[: first.actions // first.holes])
+        return np.concatenate(masks)
+
+    @cached_property
+    def _window_puzzle(self) -> Puzzle:
+        """One with our rules and colours, in the shape of a window."""
+        first = self.puzzles[0]
+        width = 2 * self.radius + 1
+        height = width if first.geometry.height > 1 else 1
+        cells = (first.colours + HOLE).ljust(width * height, first.colours[0])
+        rows = [cells[start : start + width] for start in range(0, len(cells), width)]
+        board = ROW_END.join(rows)
+        rules: dict[str, Any] = first.rules | {"sides": first.sides, "ring": False}
+        return Puzzle(board, board, **rules)
+
+
+class IndexEncoder(Encoder):
+    """The board's rank, for tabular methods. The order says nothing of the distance to the goal."""
+
+    kind = "index"
+    is_index = True
+
+    def _lay_out(self) -> None:
+        if len(self.puzzles) > 1:
+            raise PegsError("the index observation numbers the boards of one puzzle; give only one")
+        if not can_list_boards(self.puzzles):
+            raise TooLargeError(
+                f"{self.puzzles[0]} is too large for the index observation, which is for up to "
+                f"{MAX_LISTED_BOARDS:,} boards"
+            )
+        from jumping_pegs.puzzle.ranking import GeneralRanking  # Loads Numba.
+
+        (puzzle,) = self.puzzles
+        self.shape = ()
+        self.ranking = GeneralRanking(puzzle, puzzle.table)
+
+    def space(self) -> spaces.Discrete:
+        return spaces.Discrete(state_count(self.puzzles[0]))
+
+    def encode(self, puzzle: Puzzle, boards: np.ndarray) -> np.ndarray:
+        """`[board]`: the ranks, as int64."""
+        if reason := self.why_unreadable(puzzle):
+            raise PegsError(reason)
+        _, translation = self.match(puzzle)
+        return self.ranking.ranks(translation.take(boards))
+
+    def decode(self, observation: np.ndarray) -> tuple[Puzzle, np.ndarray]:
+        (puzzle,) = self.puzzles
+        rank = whole_number("an index", observation, 0, state_count(puzzle) - 1)
+        return puzzle, self.ranking.boards(np.array([rank]))[0]
+
+    def why_unreadable(self, puzzle: Puzzle) -> str | None:
+        equivalent, _ = self.match(puzzle)
+        return None if equivalent else f"its index numbers only the boards of {self.puzzles[0]}"
 
 
 class PlanesEncoder(Encoder):

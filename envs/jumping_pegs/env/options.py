@@ -1,14 +1,18 @@
-"""The options that can be set while an env runs, as its attributes."""
+"""What an env shows of its task: the options that can be set while it runs, and its model."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jumping_pegs.env.task import FIXED, Task, require_settable
+
+if TYPE_CHECKING:
+    from jumping_pegs.env.transitions import Transitions
 
 
 class TaskOptions:
     """What the single and the batched envs share. A new value takes effect at the next reset."""
 
     task: Task
+    _transitions: "Transitions | None" = None
 
     @property
     def starts(self) -> Any:
@@ -36,6 +40,20 @@ class TaskOptions:
     @max_steps.setter
     def max_steps(self, value: int | None) -> None:
         self._set_option("max_steps", value)
+
+    @property
+    def P(self) -> "Transitions":
+        """`P[state][action]` lists `(probability, next_state, reward, terminated)`.
+
+        It needs the `index` observation. A state's entry is built when it is first read.
+        """
+        if not self.task.encoder.is_index:
+            raise AttributeError('P needs observation="index"')
+        if self._transitions is None or self._transitions.task is not self.task:
+            from jumping_pegs.env.transitions import Transitions  # Loads Numba.
+
+            self._transitions = Transitions(self.task)
+        return self._transitions
 
     @property
     def pegs_task(self) -> Task:

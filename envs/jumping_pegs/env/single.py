@@ -37,6 +37,7 @@ class JumpingPegsEnv(TaskOptions, HasPortableSpec, gymnasium.Env[np.ndarray, int
     **Observations** are one-hot float32. `"board"` shows every cell, in a flat vector. `"window"`
     shows the cells near each hole and has one shape for every size, but it is not Markov.
     `"planes"` is `(channels, height, width)`, and shows the goal too. `Encoder` gives the shapes.
+    For tabular methods, `"index"` is the board's number, and `P` then holds the transitions.
 
     **Rewards** are -1 for each step. An illegal action changes nothing and costs the same. A
     dead end, where no move is legal, costs the step limit as well, so it never beats solving.
@@ -53,7 +54,7 @@ class JumpingPegsEnv(TaskOptions, HasPortableSpec, gymnasium.Env[np.ndarray, int
     Args:
         puzzle: a puzzle, or a list from which each episode draws one, in any form that
             `load_puzzle` takes. With neither this nor `up_to`, the puzzle is 3-3.
-        observation: `"board"`, `"window"` or `"planes"`.
+        observation: `"board"`, `"window"`, `"planes"` or `"index"`.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`, which prints to the terminal.
         up_to: add every m-n with 1 <= m, n <= `up_to` to the puzzles.
         family: a template such as `"W{n}__B{n}"`, whose puzzles `up_to` then adds instead.

@@ -25,7 +25,7 @@ from pegs_experiments.benchmarking.track import BoardSet, Track, load_track
 from pegs_experiments.evaluation.final_scores import EvaluationResults
 from pegs_experiments.evaluation.saved import checked_name
 from pegs_experiments.evaluation.scoring import play_once
-from pegs_experiments.runs.config import PUZZLE_KEYS, Config, make_config
+from pegs_experiments.runs.config import PUZZLE_KEYS, Config, make_config, migrated_file_keys
 from pegs_experiments.runs.folder import TRACKED, Run
 from pegs_experiments.runs.methods import (
     INCIDENTAL_KEYS,
@@ -57,6 +57,7 @@ def plan_track(keys: dict[str, Any], track: Track) -> dict[str, Config]:
     if not takes_env_settings:
         raise PegsError(f"{algorithm.name} is not comparable on {track.name}: {NO_EPISODES}")
 
+    keys = migrated_file_keys(keys, algorithm)
     frozen = {key: values[0] for key, values in track.training.items()}
     plan = {}
     for size in track.sizes:

@@ -32,6 +32,7 @@ from pegs_experiments.evaluation.lookup import (
     names_run,
     open_run,
 )
+from pegs_experiments.evaluation.model_files import load_model, names_model_file
 from pegs_experiments.evaluation.saved import checked_name, checked_seed
 from pegs_experiments.evaluation.scoring import scoring
 from pegs_experiments.runs.config import without_none
@@ -88,7 +89,8 @@ def benchmark(
         radius: as for `evaluate`.
         env: as for `evaluate`.
         batched: as for `evaluate`.
-        algo: a run's `Algorithm`, or its `MODULE:NAME`, if it is not installed.
+        algo: a run's `Algorithm`, or its `MODULE:NAME`, if it is not installed. For a `.zip`
+            file, the model's class.
         network: a run's network, or its `MODULE:NAME`, if it is your own.
 
     Returns:
@@ -126,6 +128,10 @@ def benchmark(
     declared_play = None if play is None else cast(Play, one_of("play", play, ("greedy", "search")))
     declared_puzzles = [] if trained_on is None else load_puzzles(trained_on)
 
+    default_name = None
+    if names_model_file(agent):
+        default_name = Path(agent).stem
+        agent = load_model(agent, code.pop("algo", None))
     if _is_answer_file(agent):
         _refuse({"beam": beam, "astar": astar, **options, **code}, f"{agent} is a file of answers")
         return _enter_file(user_path(agent), boards, name, seed, declared_play, declared_puzzles)
@@ -136,7 +142,9 @@ def benchmark(
     is_built_in = isinstance(agent, str) and not names_code(agent)
     is_named = name is not None or bool(run.config.name if run else is_built_in)
     policy = load_reference(agent) if names_code(agent) else agent
-    name = checked_name(_default_name(agent, run) if name is None else name)
+    if name is None:
+        name = default_name or _default_name(agent, run)
+    name = checked_name(name)
     seed = _seed_of(policy, run, seed)
 
     # To an `Agent`, its own `trained_on` also says what it can read. Ours is only a label.
@@ -263,8 +271,6 @@ def _is_answer_file(agent: object) -> bool:
     if not isinstance(agent, str | Path) or agent in BASELINES or agent in SHIPPED:
         return False
     path = user_path(agent)
-    if path.is_file() and path.suffix.lower() == ".zip":
-        raise PegsError(f"{agent} is no run; load a saved model in Python, or give MODULE:NAME")
     return path.is_file() or (path.suffix.lower() == ".jsonl" and not path.is_dir())
 
 

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any, NamedTuple, get_args
 
 from jumping_pegs.errors import PegsError, counted, quoted
+from pegs_agents.algorithms import BUILT_IN
 from pegs_experiments.benchmarking.entry import Entry, Play
 from pegs_experiments.benchmarking.saved import baselines
 from pegs_experiments.benchmarking.track import Track
@@ -15,8 +16,6 @@ from pegs_experiments.runs.methods import INCIDENTAL_KEYS, method_key, pooled
 Row = dict[str, Any]
 
 _SCORE_DIGITS = 12
-_IMPLIED_SETTINGS: Row = {"code_hashes": {}, "starts": "standard", "value_steps": None}
-"""What an entry stands for if its config lacks these, as those of earlier releases may."""
 
 
 @dataclass(frozen=True)
@@ -92,9 +91,13 @@ def all_rows(tables: Tables) -> list[Row]:
 
 
 def _settings(entry: Entry) -> dict[str, Any]:
+    """An entry of an earlier release lacks the later settings, whose defaults are what it did."""
     config = entry.training.config if entry.training else {}
-    settings = {key: config[key] for key in config if key not in {*INCIDENTAL_KEYS, "name"}}
-    return _IMPLIED_SETTINGS | settings
+    implied: Row = {"code_hashes": {}}
+    if algorithm := BUILT_IN.get(str(config.get("algo"))):
+        implied |= algorithm.settings().model_dump(mode="json")
+    settings = implied | config
+    return {key: settings[key] for key in settings if key not in {*INCIDENTAL_KEYS, "name"}}
 
 
 def _method_key(entry: Entry) -> str | None:

@@ -1,6 +1,7 @@
 """Read and check the files that `Entry.save` writes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import NonNegativeInt, PositiveInt
@@ -12,6 +13,7 @@ from pegs_experiments.benchmarking.actions import solves
 from pegs_experiments.benchmarking.entry import FORMAT, KIND, Entry, Play, SizeScore, Training
 from pegs_experiments.benchmarking.track import TRACK_FILES, BoardSet, Track, load_track
 from pegs_experiments.evaluation.saved import checked_name, checked_seed, holds_outcomes, names_kind
+from pegs_experiments.runs.migrations import with_new_names
 from pegs_experiments.runs.storage import FileModel, read_json
 
 _MAX_BYTES = 64 * MIB
@@ -122,13 +124,18 @@ def _checked(saved: _File, replay: bool) -> Entry:
         search=None if saved.search is None else checked_name(saved.search),
         sizes=sizes,
         trained_outside=saved.trained_outside,
-        training=saved.training,
+        training=saved.training and _with_new_names(saved.training),
         notes=saved.notes,
         is_named=saved.is_named,
         tuned=saved.tuned,
         is_watched=saved.checked,
         broken_rule=None if saved.broken_rule is None else checked_name(saved.broken_rule),
     )
+
+
+def _with_new_names(training: Training) -> Training:
+    config = with_new_names(training.config, training.config.get("algo"))
+    return replace(training, config=config)
 
 
 def _require_possible(boards: BoardSet, size: _Size, max_nodes: int | None) -> None:

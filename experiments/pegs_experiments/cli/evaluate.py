@@ -17,7 +17,7 @@ from pegs_experiments.cli import options
 from pegs_experiments.cli.output import Outputs, arrow, print_json, print_shorter, print_solution
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.harness import tabulate
-from pegs_experiments.evaluation.lookup import BASELINES, load_agent, names_code, open_run
+from pegs_experiments.evaluation.lookup import load_agent, names_run, open_run
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.evaluation.saved import (
     checked_name,
@@ -216,6 +216,6 @@ def _rate_columns(rates: Rates) -> dict[str, Any]:
 
 def _training_seed(run: str, seed: int) -> int:
     """A run knows the seed that it was trained with. For any other agent, `--seed` says."""
-    if run in BASELINES or names_code(run):
+    if not names_run(run):
         return checked_seed(seed)
     return open_run(run).config.seed

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -18,8 +18,8 @@ Player = Annotated[
     str,
     Argument(
         metavar="RUN",
-        help="A run folder, `pretrained`, `pretrained-value`, `pretrained-rows`, `random`, `exact` "
-        "or MODULE:NAME.",
+        help="A run folder, `pretrained`, `pretrained-value`, `pretrained-rows`, `random`, "
+        "`exact`, an SB3 model's .zip file, or MODULE:NAME.",
     ),
 ]
 UpTo = Annotated[int | None, Option(metavar="K", help="Every m-n with 1 <= m, n <= K.")]
@@ -84,13 +84,13 @@ def bytes_of(max_memory: float | None) -> int | None:
 
 
 def with_flags(
-    name: str, flags: dict[str, tuple[Any, str]], panel: Callable[[str], str]
+    name: str, flags: Mapping[str, tuple[Any, str | None]], panel: Callable[[str], str]
 ) -> Callable[[Command], Command]:
     """Make a decorator that adds flags to a command.
 
     Args:
         name: The command's parameter that receives the flags which were given, as one dict.
-        flags: The type and the help text of each flag, by its key.
+        flags: The type and the help text of each flag, by its key. Without a text, it is hidden.
         panel: Gives the heading in `--help` for a flag's key.
     """
 
@@ -118,9 +118,9 @@ def with_flags(
     return decorate
 
 
-def _flag_parameter(key: str, kind: Any, text: str, panel: str) -> inspect.Parameter:
+def _flag_parameter(key: str, kind: Any, text: str | None, panel: str) -> inspect.Parameter:
     """The parameter for a flag whose value is None unless it is given."""
-    option = Option(help=text, rich_help_panel=panel, show_default=False)
+    option = Option(help=text, rich_help_panel=panel, show_default=False, hidden=text is None)
     annotation: Any = Annotated[kind | None, option]
     keyword_only = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(key, keyword_only, default=None, annotation=annotation)
@@ -129,7 +129,7 @@ def _flag_parameter(key: str, kind: Any, text: str, panel: str) -> inspect.Param
 with_rules = with_flags("rules", _RULES, lambda _: "Rules")
 
 _OWN_CODE = {
-    "algo": (str, "A run's algorithm as MODULE:NAME, if it is not installed."),
+    "algo": (str, "A run's algorithm as MODULE:NAME if it is not installed, or a .zip's class."),
     "network": (str, "A run's network as MODULE:NAME, if it is your own."),
     "observation": (str, "What a function or a model is shown. By default the board."),
     "radius": (int, "How far its window reaches. By default 3."),

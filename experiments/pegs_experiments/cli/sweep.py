@@ -9,16 +9,22 @@ from typer import Argument, Exit, Option
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import printable, user_path
-from pegs_experiments.benchmarking.exploration import plan_track
-from pegs_experiments.benchmarking.track import load_track
+from jumping_pegs.utils.run_layout import METRICS
 from pegs_experiments.cli.options import Json, Quick, Validation
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
-from pegs_experiments.formatting import command_line
+from pegs_experiments.formatting import command_line, percent
 from pegs_experiments.runs.config import read_config
 from pegs_experiments.runs.folder import Run
+from pegs_experiments.runs.metrics import Row, read_metrics
 from pegs_experiments.sweep.plan import read_plan
 from pegs_experiments.sweep.runner import SweepRun, run_sweep
+
+_RATE_TAGS = {
+    "solve": ("training_starts/solved_rate", "starts/solved_rate", "eval/solve_rate"),
+    "optimal": ("training_starts/optimal_rate", "starts/optimal_rate", "eval/optimal_rate"),
+}
+"""Each rate comes from the first of its tags that the run logs."""
 
 
 def sweep(
@@ -43,39 +49,64 @@ def sweep(
     if track is None and (validation or quick):
         raise PegsError("--validation and --quick need --track")
 
+    from pegs_experiments.benchmarking.exploration import plan_track  # `pegs train` needs neither.
+    from pegs_experiments.benchmarking.track import load_track
+
     out = user_path(out)
     with showing_progress():
         if track is None:
             plan = read_plan(config, out)
         else:
             plan = plan_track(read_config(config), load_track(track, validation, quick))
-        entries = run_sweep(plan, out, workers, scheduler, _announce)
-    counts = Counter(entry["status"] for entry in entries)
-    unfinished = counts["done"] < len(entries)
+        runs = run_sweep(plan, out, workers, scheduler, announce)
 
+    next_command = None
+    if track:
+        next_command = ["pegs", "benchmark", str(out), "--track", track]
+        if validation:
+            next_command.append("--validation")
+        if quick:
+            next_command.append("--quick")
+        if runs[0]["status"] == "done":
+            for key, name in Run(out / runs[0]["name"]).code_to_name().items():
+                next_command += [f"--{key}", name]
+    finish_sweep(runs, out, json, next_command)
+
+
+def announce(run: SweepRun, folder: Path) -> None:
+    """Print a line for a run that has ended: its error, or the score of its last evaluation."""
+    if run["error"]:
+        detail = run["error"]
+    else:
+        scores = read_metrics(folder / METRICS)[-1]
+        detail = f"{', '.join(rate_phrases(scores))} after {int(scores['step']):,} steps"
+    print(printable(f"{run['name']} {run['status']}: {detail}"), file=sys.stderr, flush=True)
+
+
+def rate_phrases(curves: Row) -> list[str]:
+    """Such as `solve rate 100%`: from the starts that a run trains from, if it logs those."""
+    phrases = []
+    for name, tags in _RATE_TAGS.items():
+        rate = next((curves[tag] for tag in tags if tag in curves), None)
+        if rate is not None:
+            phrases.append(f"{name} rate {percent(rate)}")
+    return phrases
+
+
+def finish_sweep(
+    runs: list[SweepRun], out: Path, json: bool, next_command: list[str] | None = None
+) -> None:
+    """Print how the runs ended, and exit with 1 unless all are done."""
+    counts = Counter(run["status"] for run in runs)
+    unfinished = counts["done"] < len(runs)
     if json:
-        runs = [{"run": str(out / entry["name"]), **entry} for entry in entries]
-        print_json({"runs": runs})
+        print_json({"runs": [{"run": str(out / run["name"]), **run} for run in runs]})
     else:
         print(", ".join(f"{count} {status}" for status, count in counts.items()))
         if unfinished:
-            print("Run the same command again to do the rest.")
-        command = ["pegs", "report", str(out), "--out", "report.html"]
-        if track:
-            command = ["pegs", "benchmark", str(out), "--track", track]
-            if validation:
-                command.append("--validation")
-            if quick:
-                command.append("--quick")
-            if not unfinished:
-                for key, name in Run(out / entries[0]["name"]).code_to_name().items():
-                    command += [f"--{key}", name]
-        print(f"Next:\n  {command_line(*command)}")
-
+            print(f"Run the same command again to do the rest, with --out {command_line(out)}")
+        report = ["pegs", "report", str(out), "--out", "report.html"]
+        print(f"Next:\n  {command_line('tensorboard', '--logdir', out)}")
+        print(f"  {command_line(*(next_command or report))}")
     if unfinished:
         raise Exit(1)
-
-
-def _announce(entry: SweepRun) -> None:
-    why = f": {entry['error']}" if entry["error"] else ""
-    print(printable(f"{entry['name']} {entry['status']}{why}"), file=sys.stderr, flush=True)

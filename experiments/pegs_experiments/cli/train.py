@@ -13,23 +13,28 @@ from typer import Option
 
 from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.utils import activity
+from jumping_pegs.utils.files import user_path
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_experiments.cli.options import Command, Json, Puzzles, Rules, UpTo, with_flags, with_rules
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
+from pegs_experiments.cli.sweep import announce, finish_sweep, rate_phrases
 from pegs_experiments.cli.trained import outcome_json, print_outcome
-from pegs_experiments.formatting import percent
-from pegs_experiments.runs.config import Config, config_class, overlay, read_config
-from pegs_experiments.runs.folder import Progress
+from pegs_experiments.runs.config import (
+    RETIRED_KEYS,
+    Config,
+    as_flags,
+    config_class,
+    overlay,
+    read_config,
+)
+from pegs_experiments.runs.folder import Progress, fresh_folder
 from pegs_experiments.runs.metrics import Row
+from pegs_experiments.sweep.plan import MAX_RUNS, seeds_plan
+from pegs_experiments.sweep.runner import run_sweep
 from pegs_experiments.training import launch
 
 _KEYS_WITHOUT_FLAGS = ("puzzles", "trained_before", "code_hashes")
-_RATES_SHOWN = {
-    "solve": ("starts/solved_rate", "eval/solve_rate"),
-    "optimal": ("starts/optimal_rate", "eval/optimal_rate"),
-}
-"""In the progress line. Each comes from the first of its tags that the run logs."""
 
 
 def for_arguments(arguments: Sequence[str]) -> Command:
@@ -45,7 +50,9 @@ def for_arguments(arguments: Sequence[str]) -> Command:
             algorithms.insert(0, named)
 
     configs = {algorithm.name: config_class(algorithm) for algorithm in algorithms}
-    with_settings = with_flags("settings", _setting_flags(configs), _help_panel)
+    # These are refused with the name to use, which is more help than "no such option".
+    hidden = dict.fromkeys((*RETIRED_KEYS, "total_timesteps", "policy_kwargs"), (str, None))
+    with_settings = with_flags("settings", {**hidden, **_setting_flags(configs)}, _help_panel)
     return with_settings(with_rules(_train))
 
 
@@ -152,6 +159,9 @@ def _train(
     config: Annotated[Path | None, Option(help="A TOML file of settings. Flags win.")] = None,
     out: Annotated[Path | None, Option(help="A new folder. By default one under runs/.")] = None,
     resume: Annotated[Path | None, Option(metavar="DIR", help="Go on with this run.")] = None,
+    seeds: Annotated[
+        int | None, Option(metavar="N", min=1, max=MAX_RUNS, help="Train N seeds, as a sweep.")
+    ] = None,
     json: Json = False,
     *,
     rules: Rules,
@@ -161,6 +171,11 @@ def _train(
     settings = _read_lists(settings) | rules | {"puzzles": puzzles or None, "up_to": up_to}
     if resume and (config or out):
         raise PegsError("--resume goes on in the run's own folder, without --config or --out")
+    if resume and seeds:
+        raise PegsError("to go on with --seeds, run the same command again, with its --out")
+    if seeds:
+        _train_seeds(config, settings, seeds, out, json)
+        return
 
     with showing_progress(delay=2 if json else 1):
         if resume:
@@ -175,13 +190,23 @@ def _train(
         print_outcome(trained, given)
 
 
+def _train_seeds(
+    config: Path | None, settings: dict[str, Any], seeds: int, out: Path | None, json: bool
+) -> None:
+    with showing_progress():
+        keys, picked = launch.resolve_keys(config, settings)
+        plan = seeds_plan(keys, seeds)
+        out = user_path(out) if out else fresh_folder(next(iter(plan.values())), seeds)
+        runs = run_sweep(plan, out, workers=None, scheduler=None, announce=announce)
+    if picked and not json:
+        print(f"The method was picked for you: {as_flags(picked)}")
+    finish_sweep(runs, out, json)
+
+
 def _report_progress(progress: Progress, curves: Row) -> None:
     note = f"Training: {progress.steps:,} steps"
     improvable = (curves | progress.unlogged).get("train/improvable_boards")
     if improvable is not None:
         note += f", policy iteration with {counted(int(improvable), 'improvable board')}"
-    for name, tags in _RATES_SHOWN.items():
-        rate = next((curves[tag] for tag in tags if tag in curves), None)
-        if rate is not None:
-            note += f", {name} rate {percent(rate)}"
+    note = ", ".join([note, *rate_phrases(curves)])
     activity.report(note, progress.spent, headline=True)

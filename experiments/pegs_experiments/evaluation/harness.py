@@ -35,6 +35,7 @@ def evaluate(
     batched: bool = False,
     prove: bool = False,
     deterministic: bool = True,
+    weights: str = "best",
 ) -> Results:
     """Play an agent on each puzzle, and compare its episodes with the fewest moves possible.
 
@@ -71,6 +72,7 @@ def evaluate(
         prove: prove the fewest moves from each board of a classic row of up to 201 cells, on all
             cores. By default only a single `board` of up to 61 cells is proved.
         deterministic: with False, a model samples its actions, and the results are `sampled`.
+        weights: which of a run's checkpoints to play, `"best"` or `"last"`.
 
     Returns:
         A list with a `Result` for each puzzle, in order. A notebook shows it as a table, and its
@@ -97,6 +99,7 @@ def evaluate(
     search = choose_search(beam, astar, max_nodes)
     agent = load_agent(
         agent,
+        weights=weights,
         observation=observation,
         radius=radius,
         seed=seed,

@@ -8,6 +8,7 @@ from jumping_pegs.utils.files import user_path
 from pegs_agents.adapters import as_agent
 from pegs_agents.agent import Agent
 from pegs_agents.user_code import is_reference, load_reference
+from pegs_experiments.evaluation.model_files import load_model, names_model_file
 from pegs_experiments.runs.config import without_none
 from pegs_experiments.runs.folder import Run
 
@@ -34,7 +35,9 @@ def names_code(run: object) -> bool:
 
 def names_run(agent: object) -> bool:
     """Whether this is a run's folder, or the name of a shipped run."""
-    return isinstance(agent, str | Path) and agent not in BASELINES and not names_code(agent)
+    if not isinstance(agent, str | Path) or agent in BASELINES:
+        return False
+    return not names_code(agent) and not names_model_file(agent)
 
 
 def load_agent(
@@ -52,14 +55,15 @@ def load_agent(
     Args:
         run: a run folder; `"pretrained"`, `"pretrained-value"` or `"pretrained-rows"`, the runs
             that ship with the package; `"random"`, which plays any legal move; `"exact"`, which
-            plays a shortest solution; or anything that `as_agent` takes, or its
-            `"MODULE:NAME"`.
+            plays a shortest solution; the `.zip` file of an SB3 model; or anything that `as_agent`
+            takes, or its `"MODULE:NAME"`.
         weights: which of a run's checkpoints to load, `"best"` or `"last"`. A baseline has none,
             and plays the same with either.
         device: where a value agent's network, or your own, runs. The other built-in agents play
             on NumPy, and a baseline ignores this argument.
         seed: seeds the random player. Every other agent ignores it.
-        algo: the run's `Algorithm`, or its `MODULE:NAME`, if it is not installed.
+        algo: the run's `Algorithm`, or its `MODULE:NAME`, if it is not installed. For a `.zip`
+            file, the model's class or its name. Loading one runs its pickles, so this is required.
         network: the run's network, or its `MODULE:NAME`, if it is your own.
         **policy_options: for a function or a model, the arguments of `as_agent`. Any other agent
             accepts only the `observation` and the `radius` that it has.
@@ -82,6 +86,10 @@ def load_agent(
     """
     if weights not in ("best", "last"):
         raise PegsError(f"weights must be best or last, not {quoted(weights)}")
+    if names_model_file(run):
+        run = load_model(run, algo, device)
+        algo = None
+        device = "cpu"  # It has taken effect, and so is not refused below.
     run_code = without_none({"algo": algo, "network": network})
     is_name = isinstance(run, str | Path)
     what = run if is_name else "this agent"

@@ -11,7 +11,7 @@ from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.loading import load_puzzles
 from jumping_pegs.utils import activity
 from pegs_agents.agent import Estimator
-from pegs_agents.algorithms import BUILT_IN
+from pegs_agents.algorithms import NAMES
 from pegs_agents.planners.choice import choose_search
 from pegs_agents.planners.search import Search
 from pegs_agents.user_code import is_users_error
@@ -81,7 +81,7 @@ def collect(
 
     jobs = {}
     for index, run in enumerate(runs[1:], start=1):  # This process begins with the first.
-        is_ours = run.config.algo in (*BUILT_IN, *BASELINES) and not users_code(run.config)
+        is_ours = run.config.algo in (*NAMES, *BASELINES) and not users_code(run.config)
         if run.agent and is_ours:
             jobs[index] = partial(_load_and_score, run.path, run.folder, run.weights, score)
     is_long_work = sum(puzzle.cells for puzzle in boards) >= _CELLS_WORTH_SHARING

@@ -4,6 +4,7 @@
 """
 
 import json
+import logging
 from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
@@ -22,16 +23,20 @@ from jumping_pegs.puzzle.family import Family
 from jumping_pegs.puzzle.loading import gather_puzzles, is_puzzle_file, load_puzzles, split_family
 from jumping_pegs.utils.files import read_toml, user_path
 from pegs_agents.algorithm import Algorithm
-from pegs_agents.algorithms import BUILT_IN, find_algorithm
+from pegs_agents.algorithms import BUILT_IN, NAMES, find_algorithm
 from pegs_agents.settings import Settings
-from pegs_agents.user_code import OtherCodeError
+from pegs_agents.user_code import OtherCodeError, name_of
 from pegs_experiments.formatting import command_line
+from pegs_experiments.runs.migrations import RENAMED_SETTINGS, with_new_names
 from pegs_experiments.runs.own_code import TO_TRAIN, VALUES, code_hashes, loaded, with_names
 
 PUZZLE_KEYS = ("puzzles", "up_to", "family")
 BUDGET_KEYS = ("steps", "minutes", "early_stop")
 DEFAULT_UP_TO = 5
 EXACT_STATES = 20_000
+RETIRED_KEYS = ("warm_up", "target_every")
+"""The old names that no built-in algorithm has any longer."""
+_N_STEPS = "train_freq counts the steps between updates, and lookahead is SB3's n_steps"
 _COMMAND_KEYS = ("config", "callback", "out", "resume", "json", "help", "rules", "settings", "run")
 """Arguments of `pegs train`, `train` and `resume`, whose names a setting therefore cannot have."""
 
@@ -56,8 +61,8 @@ class Config(Settings):
 
     algo: str = Field(
         "ppo",
-        description=f"{', '.join(BUILT_IN)}, an installed algorithm, or MODULE:NAME. Without it, "
-        "a method is picked from the puzzles.",
+        description=f"{', '.join(NAMES)}, an installed algorithm, or MODULE:NAME, which may be "
+        "an SB3 class. Without it, a method is picked from the puzzles.",
     )
     name: str | None = Field(None, description="What reports call this run.")
     puzzles: list[dict[str, Any]]
@@ -193,7 +198,9 @@ def validate(keys: dict[str, Any]) -> Config:
     """Make the config that has exactly these keys. It imports the algorithm that they name."""
     algo = keys.get("algo", "ppo")
     algorithm = find_algorithm(algo)
-    if not isinstance(algo, str) or algorithm.name in BUILT_IN:
+    if isinstance(algo, type):
+        algo = name_of(algo)
+    elif not isinstance(algo, str) or algorithm.name in NAMES:
         algo = algorithm.name
 
     kind = config_class(algorithm)
@@ -206,7 +213,7 @@ def validate(keys: dict[str, Any]) -> Config:
 def saved_config(keys: dict[str, Any]) -> Config:
     """A config from a run's or a sweep's record. It imports nothing, whatever the record names."""
     if keys["algo"] in BUILT_IN:
-        return validate(keys)
+        return validate(with_new_names(keys, keys["algo"]))
     return checked(ForeignConfig, keys)
 
 
@@ -227,6 +234,19 @@ def read_config(path: Path) -> dict[str, Any]:
     if not keys:
         raise PegsError(f"{path} has no settings")
     return _with_paths_from(user_path(path).parent, keys)
+
+
+def migrated_file_keys(keys: dict[str, Any], algo: object) -> dict[str, Any]:
+    """The keys of a config or sweep file under today's names, for a run of this algorithm."""
+    name = find_algorithm(algo).name
+    if name == "dqn" and "n_steps" in keys:
+        _warn_of_n_steps()
+    return with_new_names(keys, name)
+
+
+@cache
+def _warn_of_n_steps() -> None:
+    logging.getLogger(__name__).warning(f"The file's n_steps is read as train_freq: {_N_STEPS}.")
 
 
 def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -269,6 +289,18 @@ def take_puzzles(keys: dict[str, Any]) -> list[Puzzle]:
 
 def _why_unknown(key: str, kind: type[Config], algo: str) -> str:
     """The message for a key that `algo` does not take."""
+    if (algo, key) == ("dqn", "n_steps"):
+        return f"dqn has no n_steps: {_N_STEPS}"
+    if new_name := RENAMED_SETTINGS.get(algo, {}).get(key):
+        return f"in {algo}, {key} is now called {new_name}"
+    if key == "total_timesteps":
+        return "total_timesteps is called steps here"
+    if key == "policy_kwargs" and algo in RENAMED_SETTINGS:
+        return f"{algo} takes width, layers or network in place of policy_kwargs"
+    for owner, new_names in RENAMED_SETTINGS.items():
+        if key in new_names and key in RETIRED_KEYS:
+            return f"{key} is now called {new_names[key]}, and is a setting of {owner}"
+
     owners = [name for name, other in BUILT_IN.items() if key in other.settings.model_fields]
     if owners:
         return f"{key} is a setting of {', '.join(owners)}, not of {algo}; give --algo {owners[0]}"
@@ -305,8 +337,10 @@ def _int_if_whole(value: Any) -> Any:
 
 def _jsonable(value: Any) -> Any:
     """Convert what `json` cannot write by itself, such as a NumPy number or a path."""
-    if hasattr(value, "tolist"):
+    if hasattr(value, "tolist") and not isinstance(value, type):
         return value.tolist()
+    if isinstance(value, type):  # Such as an activation function in `policy_kwargs`.
+        return f"{value.__module__}.{value.__name__}"
     return to_jsonable_python(value, fallback=repr)
 
 

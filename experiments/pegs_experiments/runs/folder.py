@@ -283,12 +283,13 @@ class Run:
         return tree["diagnostics"] or {}
 
 
-def fresh_folder(config: Config) -> Path:
-    """A folder name under `runs/` that no parallel run will choose."""
+def fresh_folder(config: Config, seeds: int | None = None) -> Path:
+    """A folder name under `runs/` that no parallel run, or sweep of `seeds`, will choose."""
     stamp = time.strftime("%Y%m%d-%H%M%S")
     algo = re.sub(r"\W+", "-", config.algorithm.name)
     random_suffix = secrets.token_hex(2)
-    return Path("runs") / f"{algo}-seed{config.seed}-{stamp}-{random_suffix}"
+    which = f"{seeds}seeds" if seeds else f"seed{config.seed}"
+    return Path("runs") / f"{algo}-{which}-{stamp}-{random_suffix}"
 
 
 def remove_run(folder: Path) -> None:

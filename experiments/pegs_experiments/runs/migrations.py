@@ -8,6 +8,26 @@ from jumping_pegs.errors import PegsError, quoted
 FORMAT = 4
 Record = dict[str, Any]
 
+RENAMED_SETTINGS = {
+    "ppo": {"trace": "gae_lambda", "epochs": "n_epochs"},
+    "dqn": {
+        "warm_up": "learning_starts",
+        "target_every": "target_update_interval",
+        "epsilon": "exploration_final_eps",
+        "n_steps": "train_freq",
+    },
+}
+"""By algorithm: the keys of runs, sweeps, entries and config files that now have SB3's names."""
+
+
+def with_new_names(keys: Record, algo: object) -> Record:
+    """Stored settings of this algorithm, under today's names."""
+    new_names = RENAMED_SETTINGS.get(str(algo), {})
+    for old, new in new_names.items():
+        if old in keys and new in keys:
+            raise PegsError(f"{old} is the old name of {new}; give only {new}")
+    return {new_names.get(key, key): value for key, value in keys.items()}
+
 
 def _from_1(record: Record) -> Record:
     """Format 2 added the algorithm's name, and the error that ended training."""

@@ -1,27 +1,25 @@
 """One run of a sweep. It gets its own process, so a crash or a random seed affects no other.
 
-`run_job` writes the config to a temporary file, and starts this module as a child process. The
-child trains for as long as that file and its parent exist, so deleting the file asks it to stop.
-A pipe could do the same, but might deadlock the child on Windows.
+Where the platform has a fork server, the processes come from one that has imported torch already.
+A pipe joins each to its parent. The child sends its error through it, and stops when it is closed.
 """
 
 import json
+import multiprocessing
 import os
+import secrets
 import signal
-import subprocess
-import sys
-import tempfile
 import threading
-import time
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
-
-import psutil
+from typing import Any
 
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.run_layout import RUN_JSON
+from pegs_agents.randomness import seed_generators
 from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import validate
 from pegs_experiments.runs.own_code import loaded, users_code
@@ -31,12 +29,8 @@ INTERRUPTED = "interrupted"
 _TRIES = 3
 _POLL_SECONDS = 0.1
 _SECONDS_BEFORE_RETRY = 0.5
-
-# The child's own exit statuses. Any other means that it was killed: on Windows a killed process
-# has no negative status to tell it by.
-_EXIT_DONE = 0
-_EXIT_FAILED = 70
-_EXIT_CUT_SHORT = 75
+_PRELOAD = ["pegs_experiments.sweep.preload"]
+_STARTING = threading.Lock()
 
 
 def run_job(
@@ -57,75 +51,97 @@ def run_job(
         Why it failed, `INTERRUPTED` if it was stopped, or None if it finished.
     """
     stop = stop or threading.Event()
-    environment = _child_environment()
-
-    last_line = ""
     for attempt in range(_TRIES):
         # Ctrl-C reaches the child too, which may end before this process has heard it.
         if stop.wait(_SECONDS_BEFORE_RETRY if attempt else 0):
             return INTERRUPTED
-        exit_status, last_line = _run_child(config, folder, environment, stop, meanwhile)
-        if exit_status == _EXIT_DONE:
-            return None
-        if exit_status == _EXIT_FAILED:
-            return last_line
-
-    if stop.is_set():
-        return INTERRUPTED
-    return f"its process was killed {_TRIES} times. {last_line}".strip()
-
-
-def _child_environment() -> dict[str, str]:
-    environment = dict(os.environ)
-    environment.setdefault("OMP_NUM_THREADS", "1")
-    environment["PYTHONIOENCODING"] = "utf-8"  # Its log is read as that, whatever the console has.
-    # Dask's workers set this, and it makes a learner return its memory to the system at each step.
-    environment.pop("MALLOC_TRIM_THRESHOLD_", None)
-    return environment
+        error = _run_child(config, folder, stop, meanwhile)
+        if error != INTERRUPTED:
+            return error
+    return INTERRUPTED if stop.is_set() else f"its process was killed {_TRIES} times"
 
 
 def _run_child(
-    config: str,
-    folder: Path,
-    environment: dict[str, str],
-    stop: threading.Event,
-    meanwhile: Callable[[], None],
-) -> tuple[int, str]:
-    """Start a child and wait for it. Return its exit status and, if not 0, its last line."""
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
-        config_file = Path(scratch, "order.json")
-        config_file.write_text(config)
-        arguments = [str(folder.absolute()), str(config_file), str(os.getpid())]
-        command = [sys.executable, "-P", "-m", __name__, *arguments]
+    config: str, folder: Path, stop: threading.Event, meanwhile: Callable[[], None]
+) -> str | None:
+    """Start a child and wait for it. One that was stopped or killed gives `INTERRUPTED`."""
+    context: Any = multiprocessing.get_context("spawn")
+    if "forkserver" in multiprocessing.get_all_start_methods():
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(_PRELOAD)
 
-        with subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment
-        ) as process:
-            try:
-                while process.poll() is None and not stop.wait(_POLL_SECONDS):
-                    meanwhile()
-            finally:
-                config_file.unlink()  # Asks the child to stop, if it is still training.
-        if process.returncode == _EXIT_DONE:
-            return _EXIT_DONE, ""
-
-        log.seek(0)
-        output = log.read().decode(errors="replace")
-        lines = output.strip().splitlines()
-        last_line = lines[-1] if lines else ""
-        return process.returncode, last_line
+    to_child, to_parent = context.Pipe()
+    process = context.Process(target=_main, args=(config, folder.absolute(), to_parent))
+    try:
+        with _ready_for_children(), to_parent:
+            process.start()
+        while not stop.is_set():
+            if to_child.poll(_POLL_SECONDS):
+                return to_child.recv()
+            meanwhile()
+    except (EOFError, ConnectionError):  # It was killed, or the fork server was.
+        pass
+    finally:
+        to_child.close()
+        if process.pid:
+            process.join()
+    return INTERRUPTED
 
 
-def _stop_when_unwanted(config_file: Path, parent: psutil.Process) -> None:
-    """In the child: wait until the config file or the parent has gone, then interrupt training."""
-    with suppress(psutil.Error):
-        while config_file.exists() and _is_alive(parent):
-            time.sleep(_POLL_SECONDS)
+@contextmanager
+def _ready_for_children() -> Iterator[None]:
+    """Set up this process for starting a child or the fork server, and undo that afterwards."""
+    this_process = multiprocessing.current_process()
+    with _STARTING:
+        environment = dict(os.environ)
+        is_daemon = this_process.daemon
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+        os.environ["PYTHONSAFEPATH"] = "1"  # No file in the current folder may shadow a library.
+        # Dask's workers set this, and it makes a learner return its memory at each step.
+        os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)
+        # They are also daemons, which may have no children. Ours end when their parent does.
+        this_process.daemon = False
+        try:
+            yield
+        finally:
+            this_process.daemon = is_daemon
+            for name in os.environ.keys() - environment.keys():
+                del os.environ[name]
+            os.environ.update(environment)
+
+
+def _main(config: str, folder: Path, to_parent: Connection) -> None:
+    """The child process. It starts or resumes the run, and sends what `_run_child` returns."""
+    null = os.open(os.devnull, os.O_WRONLY)
+    for descriptor in (1, 2):  # What a user's code prints must not reach the sweep's output.
+        os.dup2(null, descriptor)
+    seed_generators(secrets.randbits(32))  # Every fork begins with the server's generators.
+    threading.Thread(target=_stop_when_closed, args=[to_parent], daemon=True).start()
+
+    try:
+        outcome = _train(config, folder)
+    except Exception as error:
+        outcome = _one_line(error)
+    with suppress(OSError):  # The parent has asked it to stop, or has gone.
+        to_parent.send(outcome)
+
+
+def _train(config_json: str, folder: Path) -> str | None:
+    keys = json.loads(config_json)
+    config = loaded(validate(keys), keys)
+    config.require_recorded_hashes("bonus", "network")
+    if (folder / RUN_JSON).exists():
+        changes = config.model_dump(include={"algo", *users_code(config), *config.resumable})
+        trained = launch.resume_run(folder, changes)
+    else:
+        trained = launch.start(config, folder)
+    return INTERRUPTED if trained.stopped == INTERRUPTED else None
+
+
+def _stop_when_closed(to_parent: Connection) -> None:
+    with suppress(EOFError, OSError):
+        to_parent.recv()
     signal.raise_signal(signal.SIGTERM)
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
 
 def _one_line(error: Exception) -> str:
@@ -138,35 +154,3 @@ def _one_line(error: Exception) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     file_name = Path(frame.filename).name
     return f"{type(error).__name__} at {file_name}, line {frame.lineno}: {message}"
-
-
-def _main(folder: Path, config_file: Path, parent_pid: int) -> int:
-    """The child process. It starts or resumes the run, and returns its exit status."""
-    try:
-        parent = psutil.Process(parent_pid)
-        keys = json.loads(config_file.read_text())
-        config = loaded(validate(keys), keys)
-        config.require_recorded_hashes("bonus", "network")
-        watcher = threading.Thread(
-            target=_stop_when_unwanted, args=(config_file, parent), daemon=True
-        )
-        watcher.start()
-
-        if (folder / RUN_JSON).exists():
-            changes = config.model_dump(include={"algo", *users_code(config), *config.resumable})
-            trained = launch.resume_run(folder, changes)
-        else:
-            trained = launch.start(config, folder)
-    except Exception as error:
-        if not config_file.exists():  # It had been asked to stop.
-            return _EXIT_CUT_SHORT
-        print(_one_line(error), file=sys.stderr)
-        return _EXIT_FAILED
-
-    if trained.stopped == INTERRUPTED:
-        return _EXIT_CUT_SHORT
-    return _EXIT_DONE
-
-
-if __name__ == "__main__":
-    sys.exit(_main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])))

@@ -9,7 +9,14 @@ from typing import Any
 
 from jumping_pegs.errors import PegsError, TooLargeError
 from jumping_pegs.utils import activity
-from pegs_experiments.runs.config import Config, make_config, overlay, read_config, saved_config
+from pegs_experiments.runs.config import (
+    Config,
+    make_config,
+    migrated_file_keys,
+    overlay,
+    read_config,
+    saved_config,
+)
 from pegs_experiments.sweep.record import read_entries
 from pegs_experiments.training.warm_start import inherited
 
@@ -55,6 +62,16 @@ def read_plan(path: Path, out: Path | None = None) -> dict[str, Config]:
                 own_folders.pop(0) if own_folders else _folder_name(config, {*plan, *stored})
             )
             plan[folder_name] = config
+    return plan
+
+
+def seeds_plan(keys: dict[str, Any], count: int) -> dict[str, Config]:
+    """The plan for one run's keys with `count` seeds, from its own seed on."""
+    first_seed = make_config(**keys).seed
+    plan = {}
+    for seed in range(first_seed, first_seed + count):
+        config = make_config(**keys | {"seed": seed})
+        plan[_folder_name(config, set())] = config
     return plan
 
 
@@ -132,7 +149,8 @@ def _run_config(
 
     try:
         named_settings = settings | {"name": name or None}
-        return make_config(**inherited(named_settings))
+        algo = inherited(named_settings).get("algo", "ppo")
+        return make_config(**inherited(migrated_file_keys(named_settings, algo)))
     except PegsError as error:
         place = f"{path}: {name}" if name else str(path)
         raise type(error)(f"{place}: {error}") from None

@@ -22,7 +22,7 @@ def run_sweep(
     out: Path,
     workers: int | None,
     scheduler: str | None,
-    announce: Callable[[SweepRun], None],
+    announce: Callable[[SweepRun, Path], None],
 ) -> list[SweepRun]:
     """Train a plan's runs. Finished ones are kept, unfinished ones resumed, failed ones retried.
 
@@ -31,7 +31,7 @@ def run_sweep(
         out: the sweep's folder.
         workers: how many local processes train at once; by default one for each core.
         scheduler: the address of a Dask scheduler, whose workers then do the training.
-        announce: called with a run's entry when it finishes or fails.
+        announce: called with a run's entry and its folder when it finishes or fails.
 
     Returns:
         The entry of every run in the plan.
@@ -59,7 +59,7 @@ def run_sweep(
             entry["status"] = "failed" if error else "done"
             entry["error"] = error
             note_ending(out, entry)
-            announce(entry)
+            announce(entry, out / name)
 
         write_entries(out, list(entries.values()))
     return list(entries.values())

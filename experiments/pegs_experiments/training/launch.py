@@ -9,7 +9,14 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.loading import PuzzleLike
 from jumping_pegs.utils.files import user_path
 from pegs_agents.algorithm import Algorithm
-from pegs_experiments.runs.config import Config, make_config, overlay, read_config, without_none
+from pegs_experiments.runs.config import (
+    Config,
+    make_config,
+    migrated_file_keys,
+    overlay,
+    read_config,
+    without_none,
+)
 from pegs_experiments.runs.folder import (
     Progress,
     Run,
@@ -58,7 +65,7 @@ def train(
     *,
     out: str | Path | None = None,
     callback: Callback | None = None,
-    algo: str | Algorithm | None = None,
+    algo: str | Algorithm | type | None = None,
     puzzles: PuzzleLike | Sequence[PuzzleLike] | None = None,
     up_to: int | None = None,
     family: str | None = None,
@@ -91,10 +98,11 @@ def train(
         out: a new or empty folder; by default a new one under `runs/`.
         callback: called as `callback(row)` after each evaluation, with the curves by tag. If it
             returns False, the run stops and is saved. If it raises, the run is saved first.
-        algo: `ppo`, `dqn`, `q-table`, `value`, the name of an installed algorithm,
-            `MODULE:NAME`, or an `Algorithm`. Without it, a method that learns the puzzles is
-            picked: `value` for shuffled starts, else `ppo` with the smaller rows for m-n rows, and
-            `value` for all other puzzles.
+        algo: `ppo`, `dqn`, `q-table` or `value`; the stock SB3 algorithms `a2c`, `trpo`, `qrdqn` or
+            `recurrent-ppo`; the name of an installed algorithm; or an `Algorithm`, an SB3 class or
+            the `MODULE:NAME` of either. Without it, a method that learns the puzzles is picked:
+            `value` for shuffled starts, else `ppo` with the smaller rows for m-n rows, and `value`
+            for all other puzzles.
         puzzles: a training puzzle, or a list of them.
         up_to: also train on the family's members up to this size. It is 5 if neither puzzles nor
             a family are named.
@@ -174,7 +182,7 @@ def resume(
     device: str | None = None,
     threads: int | None = None,
     checkpoint_seconds: float | None = None,
-    algo: str | Algorithm | None = None,
+    algo: str | Algorithm | type | None = None,
     bonus: str | Callable[..., Any] | None = None,
     network: str | Callable[..., Any] | None = None,
     callback: Callback | None = None,
@@ -236,12 +244,28 @@ def begin(
     callback: Callback | None = None,
     raises_signals: bool = False,
 ) -> Trained:
-    """`start` a run. `settings` beat the file, and both beat what is inherited or picked."""
+    """`start` a run of a config file and further settings."""
+    keys, picked = resolve_keys(file, settings)
+    trained = start(make_config(**keys), out, on_progress, callback, raises_signals)
+    return replace(trained, picked=picked)
+
+
+def resolve_keys(
+    file: str | Path | None, settings: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A new run's keys, and those of them that were picked.
+
+    `settings` beat the file, and both beat what is inherited or picked.
+    """
     file_keys = read_config(Path(file)) if file else {}
     keys = inherited(overlay(file_keys, settings))
     picked = {} if "algo" in keys else pick_method(keys)
-    trained = start(make_config(**keys, **picked), out, on_progress, callback, raises_signals)
-    return replace(trained, picked=picked)
+
+    # What an old key of the file is called now depends on the algorithm.
+    migrated = migrated_file_keys(file_keys, (keys | picked)["algo"])
+    if migrated.keys() != file_keys.keys():
+        keys = inherited(overlay(migrated, settings))
+    return keys | picked, picked
 
 
 def start(

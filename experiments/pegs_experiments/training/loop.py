@@ -15,7 +15,7 @@ from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.run_layout import LAST, SCORES
 from pegs_agents.agent import Agent
 from pegs_agents.algorithm import with_training_settings
-from pegs_agents.algorithms import BUILT_IN
+from pegs_agents.algorithms import NAMES
 from pegs_agents.randomness import (
     RunRng,
     fork_rng,
@@ -240,7 +240,7 @@ class TrainingLoop:
                 return False
         self._recorder.draw()
 
-        if self._config.algo in BUILT_IN and not self._run.code_to_name():
+        if self._config.algo in NAMES and not self._run.code_to_name():
             return True
         self._save_checkpoint()
         return self._save_final_scores()

@@ -164,6 +164,8 @@ class TrackedPolicy:
             or not self.env_factory.description(puzzle).plain
         ):
             return False
+        if self.env_factory.task.encoder.is_index:  # Another puzzle's numbers mean other boards.
+            return False
         return self.env_factory.why_unreadable(puzzle) is not None
 
     def _agent_for(self, policy: Any, puzzle: Puzzle, usual: Agent) -> Agent:

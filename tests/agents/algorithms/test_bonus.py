@@ -15,7 +15,7 @@ from support import ROOT, untimed, weights_of
 
 SMALL = {
     "ppo": {"n_envs": 16, "batch_size": 256, "width": 8},
-    "dqn": {"n_envs": 16, "batch_size": 16, "width": 8, "warm_up": 64, "n_steps": 8},
+    "dqn": {"n_envs": 16, "batch_size": 16, "width": 8, "learning_starts": 64, "train_freq": 8},
     "q-table": {},
 }
 RND = f"{ROOT}/experiments/examples/rnd.py:RND"

@@ -21,7 +21,7 @@ from support import KINDS
 
 SMALL = {
     "ppo": {"n_envs": 16, "batch_size": 128},
-    "dqn": {"warm_up": 128, "exploration_steps": 5000, "buffer_size": 3000, "width": 32},
+    "dqn": {"learning_starts": 128, "exploratiotrain_freq": 5000, "buffer_size": 3000, "width": 32},
     "q-table": {},
     "value": {"n_envs": 32, "batch_size": 128, "width": 32, "blocks": 1, "eval_every": 4096},
 }

@@ -18,7 +18,7 @@ from support import ROOT, untimed, weights_of
 
 SMALL = {
     "ppo": {"n_envs": 16, "batch_size": 256, "observation": "board"},
-    "dqn": {"n_envs": 16, "batch_size": 16, "warm_up": 64, "n_steps": 8},
+    "dqn": {"n_envs": 16, "batch_size": 16, "learning_starts": 64, "train_freq": 8},
     "value": {"n_envs": 32, "batch_size": 128, "eval_starts": 0},
 }
 EXAMPLE = f"{ROOT}/experiments/examples/any_size.py:RowNetwork"

@@ -230,9 +230,12 @@ def test_the_notebook_runs_and_shows_pictures_and_tables(tmp_path):
     outputs = [cell.outputs[-1].data for cell in notebook.cells if "outputs" in cell]
     shown = [output.get("text/html") or " ".join(output) for output in outputs]
     kinds = [re.search("image/png|image/gif|<table>|<iframe", html)[0] for html in shown]
+    by_hand = [kinds.pop(3), kinds.pop(3)]
+    assert by_hand == ["<table>"] * 2
+    assert all("<td>15</td><td>15</td>" in "".join(html.split()) for html in shown[3:5])
     to_learn = ["image/png", "image/gif", "image/png", "<table>"]
     assert kinds == [*to_learn, "image/gif", "image/png", "<iframe", *["<table>"] * 3]
-    assert "<td>960</td>" in shown[8]
+    assert "<td>960</td>" in shown[10]
 
 
 def test_the_version(pegs):

@@ -156,7 +156,7 @@ def test_a_sweep_hears_ctrl_c_where_a_wait_cannot_be_interrupted(monkeypatch, tm
     def interrupted_child(*_):
         time.sleep(0.05)
         children.append(1)
-        return job._EXIT_CUT_SHORT, ""
+        return job.INTERRUPTED
 
     monkeypatch.setattr(job, "_run_child", interrupted_child)
     monkeypatch.setattr(job, "_SECONDS_BEFORE_RETRY", 60, raising=False)

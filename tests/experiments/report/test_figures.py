@@ -71,7 +71,7 @@ def test_the_answer_counts_the_seeds(many, pegs):
 
 
 def test_a_training_puzzle_that_is_not_played_still_counts_in_the_state(pegs, monkeypatch):
-    monkeypatch.setattr("pegs_experiments.report.collect._MOST_TRAINING_PUZZLES", 1)
+    monkeypatch.setattr("pegs_experiments.report.collect._MAX_TRAINING_PUZZLES", 1)
     train(algo="q-table", puzzles=["1-1", "6-5"], steps=8192, out="run")
     tables = pegs("report", "run", "--on", "1-1", "--json").json
     assert [row["outcome"] for row in tables["boards"]] == ["optimal"]

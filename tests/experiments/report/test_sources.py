@@ -111,7 +111,7 @@ def test_beside_a_tracked_run_the_last_weights_are_played(run_past_its_best, peg
     assert played("tracked") == played("--weights", "last") == ("last", 4096)
 
 
-def test_a_helper_scores_the_folder_and_not_the_baseline_of_its_name(pegs, monkeypatch):
+def test_a_worker_scores_the_folder_and_not_the_baseline_of_its_name(pegs, monkeypatch):
     class Eager:
         def __init__(self, jobs, processes):
             self.jobs = jobs

@@ -1,5 +1,6 @@
 import functools
 import json
+import multiprocessing
 import os
 import re
 import shutil
@@ -19,7 +20,8 @@ from jumping_pegs import PegsError
 from pegs_experiments import train
 from pegs_experiments.runs.config import make_config
 from pegs_experiments.runs.folder import Run
-from pegs_experiments.sweep import backends, job, record, remote
+from pegs_experiments.sweep import backends, record, remote
+from pegs_experiments.sweep.job import run_job
 from pegs_experiments.sweep.plan import read_plan
 from support import DATA, PEGS, untimed, wait_until, weights_of
 
@@ -74,16 +76,19 @@ def test_a_failure_is_recorded_and_a_second_go_does_only_what_is_missing(pegs, t
     (tmp_path / "s.toml").write_text(text.replace("[0, 1]", "[1, 2]"))
     second = pegs("sweep", "s.toml", "--out", "out", "--workers", 1)
     assert (second.status, re.findall(r"\S+ done", second.err)) == (0, ["max_jump-2-seed0 done"])
+    assert re.search(r"done: solve rate 100%, optimal rate 100% after [\d,]+ steps", second.err)
     assert checkpoint.stat().st_mtime_ns == written
     (tmp_path / "s.toml").write_text("gamma = 0.5\n" + text)
     assert pegs("sweep", "s.toml", "--out", "out").refused("another gamma")
 
 
 def jobs_under(process):
+    """The children of its fork server."""
     found = []
-    for child in psutil.Process(process.pid).children(recursive=True):
+    for child in psutil.Process(process.pid).children():
         with suppress(psutil.Error):
-            found += [child] * (job.__name__ in child.cmdline())
+            if "forkserver" in " ".join(child.cmdline()):
+                found += child.children()
     return found
 
 
@@ -148,6 +153,33 @@ def test_a_cluster_run_outlasts_its_worker_and_its_caller(tmp_path):
         assert Run(run).progress().stopped == "interrupted"
         assert start(".", *sweep).wait(120) == 0
     assert_equals_an_unbroken_run(run)
+
+
+@pytest.mark.slow
+def test_seeds_are_a_sweep_of_the_command_with_the_weights_of_lone_runs(pegs, tmp_path):
+    command = ["train", "2-2", "--steps", 4096, "--seed", 5]
+    outcome = pegs(*command, "--seeds", 2, "--out", "seeds")
+    assert outcome.out.startswith("The method was picked for you: --algo ppo --up-to 2\n2 done")
+    assert "ppo-seed6 done: solve rate" in outcome.err
+    pegs(*command, "--out", "alone")
+    first, second = (weights_of(tmp_path / f"seeds/ppo-seed{seed}") for seed in (5, 6))
+    assert weights_of(tmp_path / "alone") == first != second
+
+    again = pegs(*command, "--seeds", 2, "--out", "seeds", "--json")
+    assert (again.err, [run["status"] for run in again.json["runs"]]) == ("", ["done"] * 2)
+    assert [row["seeds"] for row in pegs("report", "seeds", "--json").json["summary"]] == [2]
+    assert pegs("train", "--resume", "seeds", "--seeds", 2).refused("same command again")
+
+
+def test_a_daemon_may_run_a_job_as_dasks_workers_do(tmp_path):
+    config = make_config(algo="q-table", puzzles="1-1", steps=1).model_dump_json()
+    this_process = multiprocessing.current_process()
+    this_process.daemon = True
+    try:
+        assert run_job(config, tmp_path / "run") is None
+        assert this_process.daemon
+    finally:
+        this_process.daemon = False
 
 
 def test_each_ending_adds_one_line_to_the_record(tmp_path):

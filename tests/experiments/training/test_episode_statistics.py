@@ -28,15 +28,15 @@ def test_the_value_learner_has_values_and_no_episodes(value_run):
 
 
 @pytest.mark.parametrize("reward", ["cost", "sparse"])
-def test_the_tally_equals_plain_bookkeeping(reward):
+def test_the_statistics_equal_plain_bookkeeping(reward):
     puzzles = [Puzzle("1-1"), Puzzle("2-2")]
     options = {"reward": reward, "slip": 0.2, "max_steps": 9}
     exact_values = {puzzle: ExactValues.of(puzzle, options) for puzzle in puzzles}
     envs = PegsVecEnv(3, puzzle=puzzles, starts="shuffled", **options)
     envs.seed(0)
     envs.reset()
-    tally = EpisodeStatistics(exact_values)
-    tally.watch(envs)
+    statistics = EpisodeStatistics(exact_values)
+    statistics.attach(envs)
 
     starts = envs.get_attr("board")
     met, returns, regret, successes = set(), [], 0, []
@@ -54,7 +54,7 @@ def test_the_tally_equals_plain_bookkeeping(reward):
             )
             starts[episode] = envs.get_attr("board")[episode]
 
-    assert tally.take_curves() == pytest.approx(
+    assert statistics.take_curves() == pytest.approx(
         {
             "episodes/return": np.mean(returns),
             "episodes/regret": regret,
@@ -80,7 +80,7 @@ def test_logging_changes_no_weight_and_survives_a_resume(algo, tmp_path):
     assert not {"exact/value_bias", "eval/optimal_moves"} & untimed(plain)[-1].keys()
 
 
-def test_a_run_without_a_tally_gets_no_regret_when_resumed(tmp_path):
+def test_a_run_without_statistics_gets_no_regret_when_resumed(tmp_path):
     run = train(out=tmp_path, steps=2048, **TABLE).run
     saved = Run(run)
     saved.save_last({}, saved.progress(), saved.learner_state())

@@ -150,10 +150,9 @@ def test_a_named_held_out_puzzle_is_scored_or_refused_at_the_first_log(tmp_path)
     assert (run.results[-1].puzzle, run.results[-1].moves) == ("6-6", 48)
 
     weights = np.ones((7 * 5, 4))
-    with pytest.raises(PegsError, match="leave it out of held_out"):
-        Tracker(tmp_path / "one size", **options).__enter__().log(
-            0, lambda o, mask: (o.ravel() @ weights).argmax()
-        )
+    tracker = Tracker(tmp_path / "one size", **options)
+    with pytest.raises(PegsError, match="leave it out of held_out"), tracker:
+        tracker.log(0, lambda o, mask: (o.ravel() @ weights).argmax())
 
 
 def test_every_sub_env_and_every_later_env_is_trained_on(pegs):

@@ -22,17 +22,30 @@ from pegs_agents.agent import Weights
 from pegs_agents.algorithm import State
 from pegs_agents.algorithms.dqn.agent import QNetworkAgent
 from pegs_agents.algorithms.dqn.settings import DQNSettings
-from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.exploration import exploration_metrics, explore
 from pegs_agents.algorithms.shared.network import UsersNetwork, export_weights, import_weights
-from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
+from pegs_agents.algorithms.shared.sb3 import (
+    FUSED_ADAM,
+    SB3Learner,
+    make_env,
+    require_room,
+    stock_arguments,
+)
 from pegs_agents.algorithms.shared.tensors import linear_layers
 from pegs_agents.sb3_env import PegsVecEnv
 
 _ILLEGAL_VALUE = -1e6  # Finite, because a dead end's maximum is multiplied by zero.
 _STEPS_PER_ROUND = 2048
 _BYTES_PER_ENTRY = 2  # A sample has an int8 observation and an int8 next observation.
-_REPLAY_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
+
+
+def dqn_arguments(settings: DQNSettings) -> dict[str, Any]:
+    arguments = stock_arguments(settings, DQN)
+    arguments["n_steps"] = settings.lookahead
+    arguments["target_update_interval"] = max(settings.target_update_interval, settings.n_envs)
+    if settings.exploration_fraction is None:
+        del arguments["exploration_fraction"]
+    return arguments
 
 
 class _WithMasks(VecEnvWrapper):
@@ -136,13 +149,15 @@ class _MaskedDQN(DQN):
 
 
 class DQNLearner(SB3Learner):
-    """Exploration falls linearly from 1 to `epsilon`, after a fully random warm-up."""
+    """Exploration falls linearly to its final rate, after a fully random warm-up."""
 
     model: _MaskedDQN
 
     def __init__(self, settings: DQNSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
-        env = make_env(settings, puzzles, kept=_BYTES_PER_ENTRY * settings.buffer_size)
+        self._progress = 0.0
+        require_room(settings, puzzles, kept=_BYTES_PER_ENTRY * settings.buffer_size)
+        env = make_env(settings, puzzles)
         policy_options: dict[str, Any] = {
             "net_arch": [settings.width] * settings.layers,
             "users_network": None,
@@ -153,17 +168,8 @@ class DQNLearner(SB3Learner):
         model = _MaskedDQN(
             _MaskedPolicy,
             _WithMasks(env),
-            learning_rate=settings.learning_rate,
-            buffer_size=settings.buffer_size,
-            learning_starts=settings.warm_up,
-            batch_size=settings.batch_size,
-            gamma=settings.gamma,
-            train_freq=settings.n_steps,
-            n_steps=settings.lookahead,
-            target_update_interval=max(settings.target_every, settings.n_envs),
             policy_kwargs=policy_options | FUSED_ADAM,
-            seed=settings.seed,
-            device=find_device(settings.device),
+            **dqn_arguments(settings),
         )
         model.rng = np.random.default_rng(settings.seed)
         model.legal_actions = env.action_masks
@@ -172,12 +178,21 @@ class DQNLearner(SB3Learner):
 
     def _epsilon(self) -> float:
         settings = self._settings
-        steps_since_warm_up = self.model.num_timesteps - settings.warm_up
-        progress = steps_since_warm_up / settings.exploration_steps
-        progress = min(max(progress, 0), 1)
-        return 1 - (1 - settings.epsilon) * progress
+        steps_since_warm_up = self.model.num_timesteps - settings.learning_starts
+        if steps_since_warm_up < 0:
+            return 1.0
+        if settings.exploration_fraction is None:
+            progress = steps_since_warm_up / settings.exploration_steps
+        else:
+            progress = (
+                self.share_of_budget(settings, self._progress) / settings.exploration_fraction
+            )
+
+        fall = settings.exploration_initial_eps - settings.exploration_final_eps
+        return settings.exploration_initial_eps - fall * min(progress, 1)
 
     def advance(self, progress: float) -> dict[str, float]:
+        self._progress = progress
         logged = self._learn(_STEPS_PER_ROUND)
 
         metrics = exploration_metrics(self.env.action_masks(), self._epsilon())
@@ -199,24 +214,8 @@ class DQNLearner(SB3Learner):
             import_weights(network.weighted_part(), weights)
 
     def state(self) -> State:
-        buffer: Any = self.model.replay_buffer
-        filled = buffer.size()
-        return super().state() | {
-            "replay": {name: getattr(buffer, name)[:filled] for name in _REPLAY_ARRAYS},
-            "replay_position": [buffer.pos, buffer.full],
-            "rng": self.model.rng.bit_generator.state,
-        }
+        return super().state() | {"rng": self.model.rng.bit_generator.state}
 
     def restore(self, state: State) -> None:
         super().restore(state)
-
-        buffer: Any = self.model.replay_buffer
-        buffer.pos, buffer.full = state["replay_position"]
-        filled = buffer.size()
-        for name in _REPLAY_ARRAYS:
-            array = getattr(buffer, name)
-            array[:filled] = state["replay"][name]
-
-        # SB3 times the target network's updates by this count of calls to `env.step`.
-        self.model._n_calls = self.steps // self.model.n_envs
         self.model.rng.bit_generator.state = state["rng"]

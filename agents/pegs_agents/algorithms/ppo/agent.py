@@ -1,6 +1,7 @@
 """The agent that PPO learns."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class ActorAgent(NetworkAgent):
 
     score_name = "probability"
     activation = np.tanh
+    torch_activation = "Tanh"
 
     def __init__(
         self,
@@ -52,6 +54,12 @@ class ActorAgent(NetworkAgent):
         allowed = legal if settings.masks else np.ones_like(legal)
         policy = self.rate(observations, allowed)
         return Values(scaled_values / settings.reward_scale, settings.gamma, policy)
+
+    def _stock_model(self, env: Any) -> Any:
+        from pegs_agents.algorithms.ppo.export import stock_model  # Loads torch.
+
+        critic = self._as_module(self._critic) if self._critic else None
+        return stock_model(self._settings, env, self._as_module(self._network), critic)
 
 
 def split_weights(weights: Weights) -> tuple[Weights, Weights]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sb3_contrib import MaskablePPO
 from torch import nn
 
 from jumping_pegs.puzzle import Puzzle
@@ -10,28 +11,21 @@ from pegs_agents.agent import Weights
 from pegs_agents.algorithms.ppo.agent import CRITIC, ActorAgent, split_weights
 from pegs_agents.algorithms.ppo.lean import LeanPolicy, LeanPPO
 from pegs_agents.algorithms.ppo.settings import PPOSettings
-from pegs_agents.algorithms.shared.devices import find_device
 from pegs_agents.algorithms.shared.network import UsersNetwork, export_weights, import_weights
-from pegs_agents.algorithms.shared.sb3 import FUSED_ADAM, SB3Learner, make_env
+from pegs_agents.algorithms.shared.sb3 import (
+    FUSED_ADAM,
+    SB3Learner,
+    make_env,
+    require_room,
+    stock_arguments,
+)
 from pegs_agents.algorithms.shared.tensors import linear_layers
 
 _BYTES_PER_ENTRY = 8  # The rollout's float32 observations, and a copy of them.
 
 
 def ppo_arguments(settings: PPOSettings) -> dict[str, Any]:
-    """The settings under MaskablePPO's names."""
-    return {
-        "n_steps": settings.n_steps,
-        "batch_size": settings.batch_size,
-        "n_epochs": settings.epochs,
-        "learning_rate": settings.learning_rate,
-        "gamma": settings.gamma,
-        "gae_lambda": settings.trace,
-        "ent_coef": settings.ent_coef,
-        "policy_kwargs": {"net_arch": [settings.width] * settings.layers},
-        "seed": settings.seed,
-        "device": find_device(settings.device),
-    }
+    return stock_arguments(settings, MaskablePPO)
 
 
 class PPOLearner(SB3Learner):
@@ -42,14 +36,13 @@ class PPOLearner(SB3Learner):
     def __init__(self, settings: PPOSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
         rollout_size = settings.n_envs * settings.n_steps
-        env = make_env(settings, puzzles, kept=_BYTES_PER_ENTRY * rollout_size)
+        require_room(settings, puzzles, kept=_BYTES_PER_ENTRY * rollout_size)
+        env = make_env(settings, puzzles)
 
-        arguments = ppo_arguments(settings)
-        arguments["policy_kwargs"] |= FUSED_ADAM
         is_ours = settings.network == "mlp"
-        if not is_ours:
-            arguments["policy_kwargs"]["net_arch"] = []
-        model = LeanPPO(LeanPolicy, env, **arguments)
+        hidden_layers = [settings.width] * settings.layers if is_ours else []
+        policy_kwargs = {"net_arch": hidden_layers} | FUSED_ADAM
+        model = LeanPPO(LeanPolicy, env, policy_kwargs=policy_kwargs, **ppo_arguments(settings))
 
         policy = model.policy
         self._actor: nn.Module

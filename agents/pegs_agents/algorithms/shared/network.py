@@ -169,17 +169,16 @@ def import_weights(network: nn.Module, weights: Weights) -> None:
         network.load_state_dict(to_tensors(weights))
 
 
-class TrainedNetwork:
-    """The user's module with saved weights, as a function of NumPy arrays."""
+class TorchFunction:
+    """A torch module as a function of NumPy arrays."""
 
-    def __init__(self, settings: Any, encoder: Encoder, outputs: int, weights: Weights) -> None:
-        self._network = UsersNetwork(settings, encoder, outputs, is_critic=outputs == 1)
-        self._network.load_probed(weights)
-        self._device = find_device(settings.device)
-        self.any_size = self._network.any_size
+    def __init__(self, module: nn.Module) -> None:
+        self.module = module
+        self.any_size = getattr(module, "any_size", False)
 
     @torch.no_grad()
     def __call__(self, observations: np.ndarray) -> np.ndarray:
+        device = next(self.module.parameters()).device
         batches = torch.tensor(observations).split(_BATCH_SIZE)
-        outputs = [self._network(batch.to(self._device)) for batch in batches]
+        outputs = [self.module(batch.to(device)) for batch in batches]
         return torch.cat(outputs).cpu().numpy()

@@ -1,5 +1,6 @@
-"""What the two Stable-Baselines3 learners share: rounds of `learn`, and state without pickle."""
+"""What the Stable-Baselines3 learners share: rounds of `learn`, and state without pickle."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ FUSED_ADAM: dict[str, Any] = {"optimizer_class": FusedAdam, "optimizer_kwargs": 
 _FLOAT32_BYTES = 4
 _WEIGHT_COPIES = 16  # Two networks, each with its gradients, moments and copies.
 _ACTIVATION_COPIES = 6
+_REPLAY_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 _NEVER = 2**62
 
 
@@ -38,23 +40,28 @@ class TrainingEnv(PegsVecEnv):
             return self.bonus.step(self.batch, self._actions)
 
 
-def make_env(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> TrainingEnv:
-    """Make the training env, after checking that the samples and the network fit in memory.
+def make_env(settings: Any, puzzles: Sequence[Puzzle]) -> TrainingEnv:
+    options: dict[str, Any] = {"puzzle": puzzles, **settings.env_options()}
+    env = TrainingEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
+    env.bonus = Bonus(settings)
+    return env
 
-    Args:
-        settings: Settings with `n_envs`, `reward_scale`, `width`, `layers` and `batch_size`.
-        puzzles: The training puzzles.
-        kept: The bytes that the learner's buffer needs for each entry of an observation.
+
+def require_room(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> None:
+    """Refuse a run of `ppo` or `dqn` whose samples or network would not fit in memory.
+
+    `kept` is the bytes that the learner's buffer needs for each entry of an observation.
     """
     observation_size = settings.encoder(puzzles).size
     require_memory("the training samples", kept * observation_size)
     needed = _training_bytes(settings, observation_size)
     require_device_memory(find_device(settings.device), "training this network", needed)
 
-    options: dict[str, Any] = {"puzzle": puzzles, **settings.env_options()}
-    env = TrainingEnv(settings.n_envs, reward_scale=settings.reward_scale, **options)
-    env.bonus = Bonus(settings)
-    return env
+
+def stock_arguments(settings: Any, model_class: type) -> dict[str, Any]:
+    """The settings that are arguments of this SB3 class, whose names they have."""
+    names = set(inspect.signature(model_class).parameters)
+    return settings.model_dump(include=names) | {"device": find_device(settings.device)}
 
 
 def _training_bytes(settings: Any, observation_size: int) -> int:
@@ -84,12 +91,18 @@ class SB3Learner(Learner):
         self.steps = self.model.num_timesteps
         return self.model.logger.name_to_value
 
+    def share_of_budget(self, settings: Any, progress: float) -> float:
+        """`progress`, which is that at the round's start, brought up to the model's step."""
+        budget = getattr(settings, "steps", None)  # A run's config has one, unless it has minutes.
+        share_of_steps = self.model.num_timesteps / budget if budget else 0
+        return min(1.0, max(progress, share_of_steps))
+
     def training_env(self) -> PegsVecEnv:
         return self.env
 
     def state(self) -> State:
         model = self.model
-        return {
+        state = {
             "steps": self.steps,
             "network": network_state(model.policy, model.policy.optimizer),
             "games": list(self.env.batch.state),
@@ -98,9 +111,14 @@ class SB3Learner(Learner):
             **generator_states(),
             **self.env.bonus.state(),
         }
+        if buffer := getattr(model, "replay_buffer", None):
+            filled = buffer.size()
+            state["replay"] = {name: getattr(buffer, name)[:filled] for name in _REPLAY_ARRAYS}
+            state["replay_position"] = [buffer.pos, buffer.full]
+        return state
 
     def restore(self, state: State) -> None:
-        model = self.model
+        model: Any = self.model
         self.steps = state["steps"]
         model.num_timesteps = state["steps"]
         restore_network(state["network"], model.policy, model.policy.optimizer)
@@ -108,6 +126,13 @@ class SB3Learner(Learner):
         self.env.batch.restore(state["games"])
         model._last_obs = state["observations"]
         model._last_episode_starts = state["episode_starts"]
+
+        if buffer := getattr(model, "replay_buffer", None):
+            buffer.pos, buffer.full = state["replay_position"]
+            for name in _REPLAY_ARRAYS:
+                getattr(buffer, name)[: buffer.size()] = state["replay"][name]
+            # SB3 times the target network's updates by this count of calls to `env.step`.
+            model._n_calls = self.steps // model.n_envs
 
         self.env.bonus.restore(state)
         restore_generators(state)

@@ -56,6 +56,6 @@ def _laid_out_like(parameter: torch.Tensor, moments: Weights) -> dict[str, torch
     """Fused Adam pairs entries by memory order, so moments need their parameter's strides."""
     tensors = to_tensors(moments)
     for name, tensor in tensors.items():
-        if name != "step":
+        if name != "step" and tensor.shape == parameter.shape:
             tensors[name] = torch.empty_like(parameter).copy_(tensor)
     return tensors

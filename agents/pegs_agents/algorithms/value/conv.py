@@ -95,7 +95,7 @@ class ConvNetwork(Network):
         stencil_size = 5 if self._grid else 3
         self.first = nn.Linear(input_count, width)
         self.blocks = nn.ModuleList(
-            nn.Linear(stencil_size * width, width) for _ in range(2 * blocks)
+            _ConvLayer(stencil_size * width, width) for _ in range(2 * blocks)
         )
         self.last = nn.Linear(width, outputs)
         # For each sweep and code, one weight for the counts above zero and one for those below.
@@ -114,9 +114,12 @@ class ConvNetwork(Network):
         return [*usual, torch.optim.AdamW([self.counted], count_rate, ADAM_BETAS, weight_decay=0)]
 
     def forward(self, planes: torch.Tensor) -> torch.Tensor:
-        """Only inference mode, in which agents play, may take the fast path."""
+        """Only inference mode, in which agents play, may take the fast path. It fires no hook."""
+        layers = (self.first, *self.blocks)
+        has_hooks = any(layer._forward_hooks or layer._forward_pre_hooks for layer in layers)
+        may_be_fast = torch.is_inference_mode_enabled() and planes.is_cpu and not has_hooks
         is_straight_row = not self._grid and not self._ring
-        if torch.is_inference_mode_enabled() and is_straight_row and planes.is_cpu and self.blocks:
+        if may_be_fast and is_straight_row and self.blocks:
             rows = whole_rows(planes.numpy())
             if rows is not None:
                 return self._forward_whole_rows(rows)
@@ -133,8 +136,8 @@ class ConvNetwork(Network):
         hidden = self.first(_list_cells(inputs, cells)).relu_()
         with torch.autocast(planes.device.type, enabled=False):  # The blocks keep `hidden`'s type.
             for slide_layer, jump_layer in zip(self.blocks[::2], self.blocks[1::2], strict=True):
-                inner = _convolved(slide_layer, hidden, slide_neighbours).relu_()
-                hidden = _convolved(jump_layer, inner, jump_neighbours) + hidden
+                inner = slide_layer(hidden, slide_neighbours).relu_()
+                hidden = jump_layer(inner, jump_neighbours) + hidden
             features = hidden.relu().float()
             on_boards = partial(_on_boards, cells=cells, exists=exists)
             return self._read_out(features, count_totals, on_boards)
@@ -284,10 +287,11 @@ def _two_steps_away(neighbours: torch.Tensor) -> torch.Tensor:
     return with_missing_cell.gather(0, neighbours)
 
 
-def _convolved(layer: Any, hidden: torch.Tensor, neighbours: torch.Tensor) -> torch.Tensor:
-    weight = layer.weight.to(hidden.dtype)
-    bias = layer.bias.to(hidden.dtype)
-    return _Convolution.apply(hidden, neighbours, weight, bias)
+class _ConvLayer(nn.Linear):
+    def forward(self, hidden: Any, neighbours: Any) -> Any:  # type: ignore[override]
+        weight = self.weight.to(hidden.dtype)
+        bias = self.bias.to(hidden.dtype)
+        return _Convolution.apply(hidden, neighbours, weight, bias)
 
 
 def _gathered(rows: torch.Tensor, neighbours: torch.Tensor) -> torch.Tensor:
