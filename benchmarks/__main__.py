@@ -15,6 +15,7 @@ PARTS = (
     "grading",
     "training",
     "commands",
+    "stock",
     "puzzles",
     "waits",
     "every_board",

@@ -23,6 +23,7 @@ from pegs_agents.randomness import (
     restore_generators,
     seed_generators,
 )
+from pegs_agents.user_agents import ModelAgent
 from pegs_experiments.diagnosis.state_map import Snapshots
 from pegs_experiments.evaluation.final_scores import boards_to_keep, score_agent
 from pegs_experiments.runs.config import Config
@@ -255,8 +256,9 @@ class TrainingLoop:
         with interruptible(self._stop), fork_rng():
             agent = self._run.agent_of(config)
             puzzles = boards_to_keep(agent, config.training_puzzles)
-            # A network for any size is slow, so it gets only the puzzle that a report would take.
-            scrambled_on = [config.largest_puzzle] if agent._any_size else puzzles
+            # A slow agent gets only the puzzle that a report would take.
+            is_slow = agent._any_size or (isinstance(agent, ModelAgent) and agent.is_recurrent)
+            scrambled_on = [config.largest_puzzle] if is_slow else puzzles
             evaluation = score_agent(agent, puzzles, scrambled_on)
         if evaluation:
             evaluation.save(self._run.folder / SCORES, self._progress.steps)
