@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import gymnasium
@@ -60,6 +60,8 @@ class CallableAgent(ObservingAgent):
         self._encoders: dict[Puzzle, Encoder] = {}
         self.env_factory = env_factory
 
+        if observation == "index":  # One puzzle's indices mean nothing in another.
+            self.default_cells = 0
         if env_factory:
             self._play_in(env_factory)
         else:
@@ -253,7 +255,7 @@ class ModelAgent(CallableAgent):
         """The model itself."""
         return mark_trained(self.policy, self)
 
-    @property
+    @cached_property
     def network(self) -> Any:
         """The model's own torch modules from observations to logits or Q-values."""
         from pegs_agents.model_values import network_of_model  # Loads torch.
@@ -297,7 +299,7 @@ class ModelAgent(CallableAgent):
         else:
             observation_space = self.encoder_for(puzzle).space()
             action_space = _plain_action_space(puzzle.actions)
-            hint = "give its env, or its observation and radius"
+            hint = "give its env, or its observation and radius, such as --observation window"
 
         shown = _shapes(observation_space)
         expected = _shapes(self.policy.observation_space)

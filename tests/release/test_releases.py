@@ -15,8 +15,8 @@ from release import observing
 from release.releases import RELEASES
 from support import ROOT
 
-GONE = {"shorter_than_best_known"}
-"""Of a benchmark entry. Nothing ever filled it, and the changelog says that it went."""
+GONE = {"shorter_than_best_known", "trace", "epochs"}
+"""Of a benchmark entry: a field that nothing filled, and settings that now have SB3's names."""
 
 
 def recorded(section, by_key=False):

@@ -13,6 +13,7 @@ BUILT_IN = {module.ALGORITHM.name: module.ALGORITHM for module in (ppo, dqn, q_t
 NAMES = (*BUILT_IN, *stock.NAMED)
 """The algorithms that come with the package. Those past `BUILT_IN` are made when first used."""
 ENTRY_POINTS = "jumping_pegs.algorithms"
+_CONTINUOUS = ("sac", "td3", "ddpg", "tqc", "crossq")
 
 
 def installed_names() -> list[str]:
@@ -77,8 +78,11 @@ def _load_user_object(algo: object) -> object:
             note_user_module(entry_point.module)
             return entry_point.load()
 
+    if str(algo).lower() in _CONTINUOUS:
+        raise PegsError(f"{algo} needs continuous actions, and those of a puzzle are discrete")
     hint = suggestion(str(algo), installed_names())
-    raise PegsError(f"unknown algo {quoted(algo)}; {hint} (or give MODULE:NAME)")
+    other_ways = "or give MODULE:NAME, such as sb3_contrib:MaskablePPO"
+    raise PegsError(f"unknown algo {quoted(algo)}; {hint} ({other_ways})")
 
 
 def _entry_points() -> metadata.EntryPoints:

@@ -68,7 +68,7 @@ class Transitions(Mapping[int, ByAction]):
             self._built[state] = self._by_action(state, result_by_action)
 
     def _by_action(self, state: int, legal: dict[int, tuple[int, float, bool]]) -> ByAction:
-        """`legal` has the next state, the reward and the flag of each legal action's own move."""
+        """`legal` maps each legal action to (next state, reward, terminated), without slips."""
         actions = range(self.task.actions)
         if state == self._goal or not legal:
             return {action: [(1.0, state, 0.0, True)] for action in actions}

@@ -17,7 +17,7 @@ def names_model_file(agent: object) -> bool:
 
 
 def load_model(file: str | Path, algo: object, device: str = "cpu") -> Any:
-    """`algo` names the model's class. It is also the user's word that the file can be trusted."""
+    """`algo` names the model's class. Giving it also confirms that the user trusts the file."""
     path = user_path(file)
     if not path.is_file():
         raise PegsError(f"there is no file {file}")
@@ -35,7 +35,10 @@ def load_model(file: str | Path, algo: object, device: str = "cpu") -> Any:
         with fork_rng():  # Loading seeds the global generators.
             model = model_class.load(path, device=torch_device)
     except Exception as error:  # A damaged file, or one of another class, may raise anything.
-        raise PegsError(f"{model_class.__name__} cannot load {file}: {one_line(error)}") from None
+        raise PegsError(
+            f"{model_class.__name__} cannot load {file}: {one_line(error)}; it is damaged, or of "
+            "another class, such as MaskablePPO"
+        ) from None
 
     # PPO would load the file of a MaskablePPO, and then play it without masks.
     if not isinstance(model.policy, tuple(model_class.policy_aliases.values())):

@@ -139,6 +139,8 @@ def choose_puzzles(
     those give boards, only the puzzles that the boards fit are kept.
     """
     trained_on = training_puzzles(agent)
+    if not trained_on and not agent.default_cells:
+        raise PegsError("this agent does not say which puzzle it is for; name that puzzle")
     if starts is None and board is None:
         defaults = default_puzzles(Scope.of(agent))
     else:

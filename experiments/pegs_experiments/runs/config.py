@@ -73,7 +73,7 @@ class Config(Settings):
     trained_before: list[dict[str, Any]] = Field(default_factory=list)
     """The puzzles on which those weights were trained. They are never called held out."""
     code_hashes: dict[str, str] = Field(default_factory=dict)
-    """The hashes of the user's bonus or network. Runs before format 4 have none."""
+    """The hashes of the user's bonus, network or SB3 class. Runs before format 4 have none."""
     steps: int | None = Field(
         None, ge=0, le=10**15, description="The run's total steps. Turns early stopping off."
     )

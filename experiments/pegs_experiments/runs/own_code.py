@@ -13,6 +13,7 @@ from pegs_agents.algorithms import BUILT_IN
 from pegs_agents.code_hash import is_plain, source_hash, values_hash
 from pegs_agents.settings import Settings
 from pegs_agents.user_code import is_reference, load_reference, name_of
+from pegs_agents.user_envs.classes import library_name
 
 SomeSettings = TypeVar("SomeSettings", bound=Settings)
 
@@ -63,6 +64,9 @@ def code_hashes(settings: Settings) -> dict[str, str]:
     The source's hash is in angle brackets unless the code is a plain function or class.
     """
     hashes = {}
+    model_class = getattr(settings, "model_class", None)  # An adapted SB3 class.
+    if model_class and not library_name(model_class):
+        hashes["algo"] = source_hash(model_class)
     for key, code in settings._code.items():
         hashes[key] = source_hash(code) if is_plain(code) else f"<{source_hash(code)}>"
         # The values of an object with `state()` are for its checkpoints to hold.

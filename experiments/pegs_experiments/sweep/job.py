@@ -1,7 +1,8 @@
 """One run of a sweep. It gets its own process, so a crash or a random seed affects no other.
 
 Where the platform has a fork server, the processes come from one that has imported torch already.
-A pipe joins each to its parent. The child sends its error through it, and stops when it is closed.
+A pipe joins each to its parent. The child sends its error through it, and stops when the parent
+closes it.
 """
 
 import json
@@ -99,7 +100,7 @@ def _ready_for_children() -> Iterator[None]:
         os.environ["PYTHONSAFEPATH"] = "1"  # No file in the current folder may shadow a library.
         # Dask's workers set this, and it makes a learner return its memory at each step.
         os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)
-        # They are also daemons, which may have no children. Ours end when their parent does.
+        # Dask's workers are daemons, which may not start children. Ours stop when the pipe closes.
         this_process.daemon = False
         try:
             yield
@@ -129,7 +130,7 @@ def _main(config: str, folder: Path, to_parent: Connection) -> None:
 def _train(config_json: str, folder: Path) -> str | None:
     keys = json.loads(config_json)
     config = loaded(validate(keys), keys)
-    config.require_recorded_hashes("bonus", "network")
+    config.require_recorded_hashes("algo", "bonus", "network")
     if (folder / RUN_JSON).exists():
         changes = config.model_dump(include={"algo", *users_code(config), *config.resumable})
         trained = launch.resume_run(folder, changes)

@@ -6,7 +6,8 @@ from importlib import import_module
 _MODULES = (
     "pegs_experiments.sweep.job",
     "pegs_experiments.training.loop",
-    "pegs_agents.algorithms.ppo.learner",
+    "pegs_agents.algorithms.shared.sb3",
+    "sb3_contrib",
     "pegs_agents.planners.batched_rollout",
     "jumping_pegs.drawing",
     "jumping_pegs.env.batch",

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from jumping_pegs.errors import PegsError
+from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.memory import usable_cores
 from jumping_pegs.utils.run_layout import RUN_JSON, SWEEP_JSON
@@ -84,10 +84,10 @@ def _run_jobs(
 ) -> Endings:
     """Hand the jobs to a backend. With no jobs, the scheduler is not contacted."""
     if jobs and scheduler:
-        activity.report(f"Training {len(jobs):,} runs on the cluster", 0)
+        activity.report(f"Training {counted(len(jobs), 'run')} on the cluster", 0)
         return run_on_cluster(jobs, out, scheduler, stop)
     if jobs:
-        activity.report(f"Training {len(jobs):,} runs", 0)
+        activity.report(f"Training {counted(len(jobs), 'run')}", 0)
     return run_locally(jobs, out, workers or usable_cores(), stop)
 
 

@@ -21,7 +21,7 @@ from support import KINDS
 
 SMALL = {
     "ppo": {"n_envs": 16, "batch_size": 128},
-    "dqn": {"learning_starts": 128, "exploratiotrain_freq": 5000, "buffer_size": 3000, "width": 32},
+    "dqn": {"learning_starts": 128, "exploration_steps": 5000, "buffer_size": 3000, "width": 32},
     "q-table": {},
     "value": {"n_envs": 32, "batch_size": 128, "width": 32, "blocks": 1, "eval_every": 4096},
 }
@@ -130,9 +130,9 @@ def test_lean_ppo_and_its_numpy_agent_equal_stock_maskable_ppo(masks):
     advanced(learner, 2)
     options = {"puzzle": config.training_puzzles, **config.env_options()}
     env = PegsVecEnv(config.n_envs, reward_scale=config.reward_scale, **options)
-    stock = MaskablePPO("MlpPolicy", env, **ppo_arguments(config)).learn(
-        learner.steps, use_masking=masks
-    )
+    shape = {"net_arch": [config.width] * config.layers}
+    stock = MaskablePPO("MlpPolicy", env, policy_kwargs=shape, **ppo_arguments(config))
+    stock.learn(learner.steps, use_masking=masks)
     for name in ("actions", "rewards", "returns", "advantages", "log_probs", "action_masks"):
         ours, theirs = (getattr(model.rollout_buffer, name) for model in (learner.model, stock))
         np.testing.assert_allclose(ours, theirs, atol=1e-4)

@@ -64,6 +64,7 @@ def test_it_learns_and_has_the_curves_and_tables_of_any_learner(pegs, tmp_path):
     curves = read_metrics(tmp_path / "run/metrics.csv")[-1]
     assert curves["exact/expected_return"] == curves["exact/optimal_return"] == -5
     assert {"episodes/regret", "exact/value_error", "train/value_loss"} <= curves.keys()
+    assert curves["train/entropy"] == -curves["train/entropy_loss"]
     assert not list(tmp_path.glob("run/*.zip"))
 
     assert diagnose(tmp_path / "run", "2-1").expected_return == -5
@@ -94,7 +95,8 @@ def test_flags_come_from_the_signature_and_policy_kwargs_from_a_file(pegs, tmp_p
     ("arguments", "cause"),
     [
         ("--algo stable_baselines3:SAC", "SAC cannot train here"),
-        ("--algo sac", "unknown algo"),
+        ("--algo sac", "needs continuous actions"),
+        ("--algo qrdqn --policy-kwargs {n_quantiles=0}", "QRDQN cannot train here"),
         ("--algo stable_baselines3:HerReplayBuffer", "not a pegs_agents.Algorithm or an SB3 class"),
         ("--algo a2c --gamma 2", "gamma must be less than or equal to 1"),
         ("--algo a2c --n-steps 0", "n_steps must be greater than 0"),
@@ -131,6 +133,46 @@ def test_a_subclass_has_its_bases_flags_needs_naming_and_refuses_to_resume(pegs,
     assert pegs("train", "--resume", "run", *algo, "--steps", 9000).refused("cannot resume")
     assert Run(tmp_path / "run").error is None
     assert pegs("train", "1-1", "--init", "run", *algo, "--steps", 0, "--out", "b").status == 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_subclass_may_set_its_bases_arguments_and_take_a_number_or_a_word(tmp_path):
+    class Mine(A2C):
+        def __init__(self, policy, env, temperature: str | float = "auto", **kwargs):
+            kwargs.setdefault("policy_kwargs", {"net_arch": [7]})
+            super().__init__(policy, env, learning_rate=lambda remaining: 0.5, **kwargs)
+
+    run = train(algo=Mine, puzzles="1-1", observation="board", steps=0, out=tmp_path).run
+    policy = load_agent(run, algo=Mine).to_sb3().policy
+    assert (policy.net_arch, policy.optimizer.defaults["lr"]) == ([7], 0.5)
+
+
+def test_an_edited_subclass_is_refused_and_is_another_method(pegs, tmp_path):
+    def with_activation(name):
+        source = SUBCLASS.replace(
+            "env, **", f"env, policy_kwargs={{'activation_fn': nn.{name}}}, **"
+        )
+        code = {"__name__": "mine", "nn": torch.nn}
+        exec(source, code)
+        return code["Mine"]
+
+    for seed, name in enumerate(["Tanh", "Sigmoid"]):
+        train(algo=with_activation(name), puzzles="1-1", steps=0, seed=seed, out=f"runs/{seed}")
+    assert load_agent("runs/0", algo=with_activation("Tanh"))
+    with pytest.raises(PegsError, match="other outputs"):
+        load_agent("runs/0", algo=with_activation("Sigmoid"))
+    assert len(pegs("report", "runs", "--json").json["summary"]) == 2
+
+
+@pytest.mark.parametrize("algo", ["a2c", "qrdqn"])
+def test_the_agent_plays_through_its_network_and_exports_a_copy(algo, tmp_path):
+    agent = load_agent(train(algo=algo, puzzles="1-1", steps=0, out=tmp_path).run)
+    outputs = []
+    agent.network.register_forward_hook(lambda layer, inputs, output: outputs.append(output))
+    for parameter in agent.to_sb3().policy.parameters():
+        parameter.data.zero_()
+    evaluate(agent, "1-1")
+    assert outputs[0].any()
 
 
 def test_a_masked_class_gets_masks(tmp_path):

@@ -97,6 +97,11 @@ def test_a_table_is_evaluated_diagnosed_and_tracked(tmp_path):
         Tracker(tmp_path / "other", env=env, held_out="3-3")
 
 
+def test_a_table_is_not_played_on_puzzles_that_nobody_named():
+    with pytest.raises(PegsError, match="name that puzzle"):
+        evaluate(lambda state, mask: 0, observation="index")
+
+
 def test_an_sb3_model_takes_the_index():
     model = A2C("MlpPolicy", PegsVecEnv(4, puzzle="1-1", observation="index", max_steps=3), seed=0)
     assert [result.puzzle for result in evaluate(model.learn(80))] == ["1-1"]

@@ -26,6 +26,9 @@ class LegalDQNPolicy(DQNPolicy):
         super().__init__(*arguments, **options)
         self._encoder = encoder
 
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"encoder": self._encoder}
+
     def _predict(self, obs: Any, deterministic: bool = True) -> torch.Tensor:
         values = self.q_net(obs)
         legal = np.array([self._legal_actions(each) for each in obs.cpu().numpy()])
@@ -35,7 +38,7 @@ class LegalDQNPolicy(DQNPolicy):
     def _legal_actions(self, observation: np.ndarray) -> np.ndarray:
         try:
             return self._encoder.legal_actions(observation)
-        except PegsError:  # It shows no board, as a sample of the observation space does not.
+        except PegsError:  # Not a real board, such as `observation_space.sample()`.
             return np.ones(self._encoder.puzzles[0].actions, bool)
 
 

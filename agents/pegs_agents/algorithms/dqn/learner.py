@@ -156,7 +156,7 @@ class DQNLearner(SB3Learner):
     def __init__(self, settings: DQNSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
         self._progress = 0.0
-        require_room(settings, puzzles, kept=_BYTES_PER_ENTRY * settings.buffer_size)
+        require_room(settings, puzzles, _BYTES_PER_ENTRY * settings.buffer_size)
         env = make_env(settings, puzzles)
         policy_options: dict[str, Any] = {
             "net_arch": [settings.width] * settings.layers,

@@ -35,12 +35,15 @@ class DQNSettings(NetworkSettings):
     exploration_final_eps: Epsilon = 0.05
     exploration_steps: int = Field(100_000, ge=1, description="Steps for exploration to fall.")
     exploration_fraction: float | None = Field(
-        None, gt=0, le=1, description="Those steps as a share of the budget, in their place."
+        None,
+        gt=0,
+        le=1,
+        description="The share of the budget for exploration to fall.",
     )
     learning_starts: int = Field(2048, ge=0, description="Random steps before the first update.")
     buffer_size: Buffer = 50_000
     target_update_interval: int = Field(2048, ge=1, description="Steps between target updates.")
-    tau: float = Field(1.0, gt=0, le=1, description="How far each moves the target network.")
+    tau: float = Field(1.0, gt=0, le=1, description="How far each update moves the target network.")
     max_grad_norm: GradNorm = 10.0
     lookahead: int = Field(1, ge=1, le=64, description="Rewards summed in each target.")
     reward_scale: Scale = 0.05

@@ -36,7 +36,7 @@ class PPOLearner(SB3Learner):
     def __init__(self, settings: PPOSettings, puzzles: Sequence[Puzzle]) -> None:
         self._settings = settings
         rollout_size = settings.n_envs * settings.n_steps
-        require_room(settings, puzzles, kept=_BYTES_PER_ENTRY * rollout_size)
+        require_room(settings, puzzles, _BYTES_PER_ENTRY * rollout_size)
         env = make_env(settings, puzzles)
 
         is_ours = settings.network == "mlp"

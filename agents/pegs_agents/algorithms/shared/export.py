@@ -31,23 +31,26 @@ class NetworkOutputs(BaseFeaturesExtractor):
 def policy_kwargs_for(settings: Any, networks: Sequence[nn.Module]) -> dict[str, Any]:
     if settings.network == "mlp":
         return {"net_arch": [settings.width] * settings.layers}
-    policy_kwargs = {
+    policy_kwargs: dict[str, Any] = {
         "net_arch": [],
         "features_extractor_class": NetworkOutputs,
         "features_extractor_kwargs": {"networks": networks},
     }
     has_critic = len(networks) > 1
-    return policy_kwargs | {"ortho_init": False} if has_critic else policy_kwargs
+    if has_critic:
+        policy_kwargs["ortho_init"] = False  # It would overwrite the copied weights.
+    return policy_kwargs
 
 
 @torch.no_grad()
 def copy_network(network: nn.Module, layers: Sequence[nn.Module], first_feature: int = 0) -> None:
     """Make a stock policy's layers give this network's outputs."""
     targets: Any = linear_layers(layers)
-    if isinstance(network, nn.Sequential):
+    if isinstance(network, nn.Sequential):  # Our perceptron.
         targets.load_state_dict(linear_layers(network).state_dict())
         return
 
+    # The network is in the features extractor, so this layer only selects its outputs.
     (last,) = targets
     features = torch.eye(last.in_features)
     last.weight.copy_(features[first_feature : first_feature + last.out_features])

@@ -17,8 +17,9 @@ from pegs_agents.user_code import OtherCodeError, require_parameters
 ADAM_BETAS = (0.9, 0.99)
 _BATCH_SIZE = 1024
 
-_PROBE_INPUTS = "probe.observations"
-_PROBE_OUTPUTS = "probe.outputs"
+_IS_ANOTHER = "is another network than the one that was trained"
+PROBE_INPUTS = "probe.observations"
+PROBE_OUTPUTS = "probe.outputs"
 """Among a user's weights: a few fixed observations, and the network's outputs for them."""
 _PROBES = 16
 _PROBE_TOLERANCE = 2e-3
@@ -94,35 +95,24 @@ class UsersNetwork(Network):
 
     def probed_weights(self) -> Weights:
         """Its weights, with its outputs for a few observations, which `load_probed` checks."""
-        puzzle = max(self._encoder.puzzles, key=lambda puzzle: puzzle.cells)
-        goals = np.repeat(puzzle.batch(puzzle.goal), _PROBES, axis=0)
-        boards = np.random.default_rng(0).permuted(goals, axis=1)
-        observations = self._encoder.encode(puzzle, boards)
+        observations = probe_observations(self._encoder)
         probe = {
-            _PROBE_INPUTS: observations.astype(bool),
-            _PROBE_OUTPUTS: self._probe(observations),
+            PROBE_INPUTS: observations.astype(bool),
+            PROBE_OUTPUTS: self._probe(observations),
         }
         return weights_of(self) | probe
 
     def load_probed(self, weights: Weights) -> None:
         """Load weights, unless another network made them. Runs before format 4 have no probe."""
         state = dict(weights)
-        observations = state.pop(_PROBE_INPUTS, None)
-        saved_outputs = state.pop(_PROBE_OUTPUTS, None)
-        refusal = f"{self._what} is another network than the one that was trained"
+        observations = state.pop(PROBE_INPUTS, None)
+        saved_outputs = state.pop(PROBE_OUTPUTS, None)
         try:
             self.load_state_dict(to_tensors(state))
         except RuntimeError:
-            raise OtherCodeError(f"{refusal}: the weights do not fit it") from None
-        if observations is None or saved_outputs is None:
-            return
-
-        tolerance = _PROBE_TOLERANCE * np.abs(saved_outputs).max()
-        if not np.allclose(self._probe(observations), saved_outputs, rtol=0, atol=tolerance):
-            raise OtherCodeError(
-                f"{refusal}: with the same weights it gives other outputs. Its code has changed, "
-                "or it depends on values that are not in its state_dict"
-            )
+            raise OtherCodeError(f"{self._what} {_IS_ANOTHER}: the weights do not fit it") from None
+        if observations is not None and saved_outputs is not None:
+            require_same_outputs(self._probe(observations), saved_outputs, self._what)
 
     @torch.no_grad()
     def _probe(self, observations: np.ndarray) -> np.ndarray:
@@ -152,6 +142,23 @@ class UsersNetwork(Network):
         if not answer.isfinite().all():
             raise PegsError(f"{self._what} gave NaN or infinity")
         return answer.float()
+
+
+def probe_observations(encoder: Encoder) -> np.ndarray:
+    """Those of a few fixed boards of the largest puzzle."""
+    puzzle = max(encoder.puzzles, key=lambda puzzle: puzzle.cells)
+    goals = np.repeat(puzzle.batch(puzzle.goal), _PROBES, axis=0)
+    boards = np.random.default_rng(0).permuted(goals, axis=1)
+    return encoder.encode(puzzle, boards)
+
+
+def require_same_outputs(outputs: np.ndarray, saved_outputs: np.ndarray, what: str) -> None:
+    tolerance = _PROBE_TOLERANCE * np.abs(saved_outputs).max()
+    if not np.allclose(outputs, saved_outputs, rtol=0, atol=tolerance):
+        raise OtherCodeError(
+            f"{what} {_IS_ANOTHER}: with the same weights it gives other outputs. Its code has "
+            "changed, or it depends on values that are not in its state_dict"
+        )
 
 
 def export_weights(network: nn.Module) -> Weights:

@@ -47,19 +47,19 @@ def make_env(settings: Any, puzzles: Sequence[Puzzle]) -> TrainingEnv:
     return env
 
 
-def require_room(settings: Any, puzzles: Sequence[Puzzle], kept: int) -> None:
+def require_room(settings: Any, puzzles: Sequence[Puzzle], bytes_per_entry: int) -> None:
     """Refuse a run of `ppo` or `dqn` whose samples or network would not fit in memory.
 
-    `kept` is the bytes that the learner's buffer needs for each entry of an observation.
+    `bytes_per_entry` is what the learner's buffer needs for each entry of an observation.
     """
     observation_size = settings.encoder(puzzles).size
-    require_memory("the training samples", kept * observation_size)
+    require_memory("the training samples", bytes_per_entry * observation_size)
     needed = _training_bytes(settings, observation_size)
     require_device_memory(find_device(settings.device), "training this network", needed)
 
 
 def stock_arguments(settings: Any, model_class: type) -> dict[str, Any]:
-    """The settings that are arguments of this SB3 class, whose names they have."""
+    """The settings that this SB3 class takes under the same name."""
     names = set(inspect.signature(model_class).parameters)
     return settings.model_dump(include=names) | {"device": find_device(settings.device)}
 
@@ -92,7 +92,7 @@ class SB3Learner(Learner):
         return self.model.logger.name_to_value
 
     def share_of_budget(self, settings: Any, progress: float) -> float:
-        """`progress`, which is that at the round's start, brought up to the model's step."""
+        """The share of the budget spent now. `progress` is the share at the round's start."""
         budget = getattr(settings, "steps", None)  # A run's config has one, unless it has minutes.
         share_of_steps = self.model.num_timesteps / budget if budget else 0
         return min(1.0, max(progress, share_of_steps))

@@ -1,4 +1,4 @@
-"""Any Stable-Baselines3 algorithm class, unchanged and unmasked, as an `Algorithm`.
+"""Any Stable-Baselines3 algorithm class, unchanged, as an `Algorithm`.
 
 Its settings come from its signature, so making one loads torch.
 """
@@ -11,7 +11,7 @@ from pegs_agents.algorithm import Algorithm, deferred
 
 
 class Named(NamedTuple):
-    """A class that needs only a name. docs/results.md says how its defaults were chosen."""
+    """An SB3 class with a short `--algo` name. docs/results.md says how its defaults were tuned."""
 
     location: str
     defaults: dict[str, Any]
@@ -89,7 +89,7 @@ def named_algorithm(name: str) -> Algorithm:
 
 @cache
 def algorithm_of_class(model_class: type) -> Algorithm:
-    """It keeps the class's own defaults."""
+    """Adapt an SB3 class, with its own defaults."""
     return _adapted(model_class.__name__, model_class, {})
 
 
@@ -97,6 +97,6 @@ def _adapted(name: str, model_class: type, defaults: dict[str, Any]) -> Algorith
     from pegs_agents.algorithms.stock.settings import settings_class  # Loads torch.
 
     learner = deferred(f"{__name__}.learner:StockLearner")
-    agent = deferred(f"{__name__}.learner:load_agent")
+    agent = deferred(f"{__name__}.agent:load_agent")
     settings = settings_class(model_class, defaults)
     return Algorithm(name, settings, learner, agent, eval_every=_EVAL_EVERY)

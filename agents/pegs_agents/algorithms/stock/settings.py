@@ -26,6 +26,9 @@ _POSITIVE = (
     *("learning_rate", "n_steps", "batch_size", "n_epochs", "buffer_size", "train_freq"),
     *("target_update_interval", "exploration_fraction", "clip_range", "max_grad_norm"),
 )
+_PREFERRED_TYPES = (dict, list, float, int, bool, str)
+"""A setting has the first of these that its argument allows."""
+_END_OF_SENTENCE = r"\.\s|, it can be|\n\s*:|\n\n|$"
 _TORCH_CLASSES = {"activation_fn": torch.nn, "optimizer_class": torch.optim}
 """The `policy_kwargs` that name a class, and the one module in which it is looked up."""
 
@@ -40,8 +43,13 @@ class StockSettings(BonusSettings):
     reward_scale: Scale = 1.0
 
     def model_arguments(self) -> dict[str, Any]:
-        """The class's own keyword arguments. The result is new, since SB3 writes to it."""
-        arguments = self.model_dump(include=set(own_parameters(self.model_class)))
+        """The keyword arguments of the class, as a copy, because SB3 changes `policy_kwargs`.
+
+        One that has its default is left out, so that a subclass may set it for its base class.
+        """
+        parameters = own_parameters(self.model_class)
+        changed = {name for name in parameters if getattr(self, name) != parameters[name].default}
+        arguments = self.model_dump(include=changed)
         policy_kwargs = arguments.get("policy_kwargs") or {}
         if "features_extractor_class" in policy_kwargs:
             raise PegsError("for a features extractor, give a subclass that sets it as --algo")
@@ -78,7 +86,7 @@ def settings_class(model_class: Any, defaults: dict[str, Any]) -> type[StockSett
 def own_parameters(model_class: Any) -> dict[str, inspect.Parameter]:
     """The arguments that become settings. Through `**kwargs`, those of the base class count too.
 
-    One whose default is an object or a function keeps that default.
+    An argument whose default is not plain JSON, such as a tuple, gets no flag.
     """
     parameters: dict[str, inspect.Parameter] = {}
     for cls in model_class.__mro__:
@@ -102,12 +110,12 @@ def own_parameters(model_class: Any) -> dict[str, inspect.Parameter]:
 def _setting_type(parameter: inspect.Parameter) -> Any:
     """The part of an argument's type that a config file can hold: a number, but no schedule."""
     annotation = parameter.annotation
-    members = [get_origin(each) or each for each in (annotation, *get_args(annotation))]
-    members.append(type(parameter.default))
+    allowed_types = [get_origin(each) or each for each in (annotation, *get_args(annotation))]
+    allowed_types.append(type(parameter.default))
+    if isinstance(parameter.default, str) and float in allowed_types:  # As `ent_coef="auto"` is.
+        return float | str
 
-    kind: Any = next(
-        (each for each in (dict, list, float, int, bool, str) if each in members), None
-    )
+    kind: Any = next((each for each in _PREFERRED_TYPES if each in allowed_types), None)
     if kind is None:
         return JsonValue
     if kind is dict:
@@ -116,13 +124,13 @@ def _setting_type(parameter: inspect.Parameter) -> Any:
         kind = Annotated[kind, Field(ge=0, le=1)]
     elif parameter.name in _POSITIVE:
         kind = Annotated[kind, Field(gt=0)]
-    return kind | None if NoneType in members else kind
+    return kind | None if NoneType in allowed_types else kind
 
 
 def _description(model_class: Any, name: str) -> str:
     """The first sentence of the argument's entry in the docstrings, as SB3 writes them."""
     docstrings = "\n".join(cls.__doc__ or "" for cls in model_class.__mro__)
-    entry = re.search(rf":param {name}:(.*?)(\.\s|, it can be|\n\s*:|\n\n|$)", docstrings, re.S)
+    entry = re.search(rf":param {name}:(.*?)({_END_OF_SENTENCE})", docstrings, re.S)
     return " ".join(entry[1].split()) + "." if entry else ""
 
 
@@ -130,8 +138,8 @@ def _torch_class(key: str, name: Any) -> type:
     """The class that `ReLU`, `nn.ReLU` or `torch.nn.ReLU` names. Nothing is imported."""
     module = _TORCH_CLASSES[key]
     prefix, _, class_name = str(name).rpartition(".")
-    is_torchs = prefix.partition(".")[0] in ("", "torch", "th", "nn", "optim")
+    has_torch_prefix = prefix.partition(".")[0] in ("", "torch", "th", "nn", "optim")
     found = getattr(module, class_name, None)
-    if not is_torchs or not isinstance(found, type):
+    if not has_torch_prefix or not isinstance(found, type):
         raise PegsError(f"{key} must name a class of {module.__name__}, not {quoted(name)}")
     return found
