@@ -1,5 +1,6 @@
 """What several test files share, including rules written without the move table."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -133,6 +134,28 @@ def untimed(run):
         {tag: value for tag, value in row.items() if tag not in TIMINGS}
         for row in read_metrics(run / "metrics.csv")
     ]
+
+
+def chart_specs(page):
+    """By title, each chart's Vega-Lite specifications on a report's page, with their data."""
+    from bs4 import BeautifulSoup
+
+    soup = BeautifulSoup(page.read_text(), "html.parser")
+    datasets = json.loads(soup.find(id="datasets").string)
+    return {
+        figure.figcaption.text: [
+            each["spec"] | {"datasets": datasets} for each in json.loads(figure.div["data-specs"])
+        ]
+        for figure in soup.select(".chart")
+    }
+
+
+def chart_data(page, title):
+    """The table behind the chart whose title begins so."""
+    import pandas as pd
+
+    (spec,) = [specs[0] for name, specs in chart_specs(page).items() if name.startswith(title)]
+    return pd.DataFrame(json.loads(spec["datasets"][spec["data"]["name"]]))
 
 
 @contextmanager

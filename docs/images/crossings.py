@@ -2,42 +2,49 @@
 
 from pathlib import Path
 
-from matplotlib.figure import Figure
+import altair as alt
+import pandas as pd
 
 from jumping_pegs import Puzzle, boards_along, solve
 
 PUZZLE = Puzzle("3-2").starting_from("WW_BWB")
-COLOUR_OF_SYMBOL = {"P": "#2f7ed8", "X": "#e8710a"}
 
 moves = solve(PUZZLE, method="crossings").solution
 boards = list(boards_along(PUZZLE, moves))
-holes = [board.index("_") for board in boards]
-cuts = range(PUZZLE.cells - 1)
+path = [{"x": board.index("_"), "y": time, "text": board} for time, board in enumerate(boards)]
 
-figure = Figure(figsize=(7, 4.6), layout="constrained")
-axes = figure.subplots()
-axes.plot(holes, range(len(holes)), "o-", color="black", markerfacecolor="white")
-for time, board in enumerate(boards):
-    axes.text(-0.4, time, board, family="monospace", ha="right", va="center")
-
-for cut in cuts:
+crossings = []
+cuts = []
+for cut in range(PUZZLE.cells - 1):
     x = cut + 0.5
-    axes.axvline(x, color="lightgrey", linestyle="--", zorder=0)
-    crossings = ""
+    symbols = ""
     for time, (arrival, departure) in enumerate(moves):
         leftmost = min(departure, arrival)
-        if not leftmost < x < max(departure, arrival):
-            continue
-        symbol = "P" if leftmost == cut else "X"  # This solution jumps no WW or BB.
-        crossings += symbol
-        y = time + (x - departure) / (arrival - departure)
-        disc = {"boxstyle": "circle,pad=0.15", "color": COLOUR_OF_SYMBOL[symbol]}
-        axes.text(x, y, symbol, color="white", weight="bold", ha="center", va="center", bbox=disc)
-    axes.text(x, len(boards), f"cut {cut}\n{crossings}", ha="center", va="top", backgroundcolor="w")
+        if leftmost < x < max(departure, arrival):
+            symbol = "P" if leftmost == cut else "X"  # This solution jumps no WW or BB.
+            symbols += symbol
+            y = time + (x - departure) / (arrival - departure)
+            crossings.append({"x": x, "y": y, "text": symbol})
+    cuts.append({"x": x, "y": len(boards), "text": f"cut {cut}: {symbols}"})
 
-axes.set(xlim=(-1.2, cuts.stop + 0.3), ylim=(len(boards) + 1.2, -0.6), yticks=[])
-axes.set(xticks=range(PUZZLE.cells), xlabel="the hole's position")
-axes.xaxis.tick_top()
-axes.xaxis.set_label_position("top")
-axes.spines[:].set_visible(False)
-figure.savefig(Path(__file__).with_suffix(".png"), dpi=110)
+
+def chart(rows):
+    x_axis = alt.Axis(orient="top", values=list(range(PUZZLE.cells)), format="d", grid=False)
+    x_scale = alt.Scale(domain=[-0.3, PUZZLE.cells - 0.7], nice=False)
+    return alt.Chart(pd.DataFrame(rows), width=560, height=380).encode(
+        x=alt.X("x:Q", title="the hole's position", axis=x_axis, scale=x_scale),
+        y=alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[len(boards), -0.5], nice=False)),
+    )
+
+
+colour = alt.Color("text:N", legend=None, scale=alt.Scale(range=["#2f7ed8", "#e8710a"]))
+figure = alt.layer(
+    chart(cuts).mark_rule(color="lightgrey", strokeDash=[4, 4]).encode(y2=alt.value(0)),
+    chart(cuts).mark_text(dy=10).encode(text="text"),
+    chart(path).mark_line(color="black").encode(order="y"),
+    chart(path).mark_point(color="black", fill="white", opacity=1, size=60),
+    chart(path).mark_text(font="monospace", align="right").encode(x=alt.value(-4), text="text"),
+    chart(crossings).mark_circle(size=300, opacity=1).encode(color=colour),
+    chart(crossings).mark_text(color="white", fontWeight="bold").encode(text="text"),
+)
+figure.configure_view(stroke=None).save(Path(__file__).with_suffix(".png"), ppi=90)

@@ -11,6 +11,9 @@ from .grading.answer import Grade as Grade
 from .grading.answer import check as check
 from .grading.reward import answer_reward as answer_reward
 from .report.maps import state_map as state_map
+from .tables.episodes import load_episodes as load_episodes
+from .tables.runs import load_curves as load_curves
+from .tables.runs import load_runs as load_runs
 from .training.launch import Trained as Trained
 from .training.launch import resume as resume
 from .training.launch import train as train

@@ -268,10 +268,7 @@ def test_a_model_may_sample_and_the_result_says_so(pegs):
     assert (results[0][0].to_dict()["sampled"], "sampled" in greedy.to_dict()) == (True, False)
 
     results[0].save("sampled.json")
-    assert (
-        "Sampling its moves"
-        in pegs("report", "sampled.json", "--json").json["summary"][0]["answer"]
-    )
+    assert "samples its actions" in pegs("report", "sampled.json").out
     with pytest.raises(PegsError, match="for a Stable-Baselines3 model"):
         evaluate("pretrained", "1-1", deterministic=False)
 

@@ -105,7 +105,7 @@ def test_the_code_that_runs_is_hashed_and_not_the_file_as_it_is_now(pegs):
     del sys.modules["mine"]
     run("runs/2", bonus="mine:f", seed=2)
     summary = pegs("report", "runs", "--on", "2-2", "--json").json["summary"]
-    assert ["hash(mine:f)=" in row["experiment"] for row in summary] == [True, True]
+    assert ["code_hashes.bonus=" in row["experiment"] for row in summary] == [True, True]
 
 
 def test_an_edit_in_a_helper_module_counts(pegs):

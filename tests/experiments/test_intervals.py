@@ -8,7 +8,7 @@ from pegs_experiments import benchmark, load_agent, train
 from pegs_experiments.benchmarking.entry import interval
 from pegs_experiments.benchmarking.track import TRACKS, load_track
 from pegs_experiments.intervals import median_interval
-from pegs_experiments.report.tables import _interquartile_mean
+from pegs_experiments.report.summary import _interquartile_mean
 
 
 def first_legal(observation, mask):

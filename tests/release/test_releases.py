@@ -92,7 +92,10 @@ def test_saved_runs_score_the_same(release, key, then):
 
 @recorded("saved_scores", by_key=True)
 def test_saved_episodes_are_reported_whole(release, key, then):
-    assert_rows_kept(then, observing.saved_scores(release.stored / key))
+    """A report no longer has rows for other runs' puzzles, nor labels that say the puzzle."""
+    played = [row for row in then if row.get("outcome") != "not scored"]
+    relabelled = [row | {"experiment": row["experiment"].partition(" on ")[0]} for row in played]
+    assert_rows_kept(relabelled, observing.saved_scores(release.stored / key))
 
 
 @recorded("entries")

@@ -27,11 +27,7 @@ from pegs_experiments.evaluation.saved import checked_name
 from pegs_experiments.evaluation.scoring import play_once
 from pegs_experiments.runs.config import PUZZLE_KEYS, Config, make_config, migrated_file_keys
 from pegs_experiments.runs.folder import TRACKED, Run
-from pegs_experiments.runs.methods import (
-    INCIDENTAL_KEYS,
-    holds_more_than_its_source,
-    with_source_hashes_only,
-)
+from pegs_experiments.runs.methods import INCIDENTAL_KEYS, Provenance
 from pegs_experiments.runs.metrics import read_metrics
 
 _ROOM_FOR_LAST_ROUND = 1.05
@@ -243,27 +239,29 @@ def _left_out(folder: Path, reason: PegsError) -> str:
     return printable(f"{folder} does not count: {reason}")
 
 
-def _method(run: Run) -> dict[str, Any]:
+def _settings(run: Run) -> dict[str, Any]:
     """What all runs of an entry share. Only its name says which loop made a tracked run."""
-    method = run.config.model_dump(mode="json", exclude=_NOT_OF_THE_METHOD)
+    settings = run.config.model_dump(mode="json", exclude=_NOT_OF_THE_METHOD)
     if run.config.algo == TRACKED:
-        method["name"] = run.config.name
+        settings["name"] = run.config.name
+    return settings
+
+
+def _method(run: Run, name: str | None) -> dict[str, Any]:
+    is_named = name is not None or run.config.name is not None
+    method = Provenance(_settings(run), is_recorded=True, is_named=is_named).method()
+    if method is None:
+        raise PegsError(
+            f"the code of {run.folder} is a lambda, a closure, a partial or an object, so give "
+            "the entry a name to say that its runs are one method"
+        )
     return method
 
 
 def _require_one_method(runs: list[Run], name: str | None) -> None:
     for run in runs[1:]:
-        first_method = _method(runs[0])
-        method = _method(run)
-        if name is not None or run.config.name is not None:
-            first_method = with_source_hashes_only(first_method)
-            method = with_source_hashes_only(method)
-        elif holds_more_than_its_source(method):
-            raise PegsError(
-                f"the code of {run.folder} is a lambda, a closure, a partial or an object, so give "
-                "the entry a name to say that its runs are one method"
-            )
-
+        first_method = _method(runs[0], name)
+        method = _method(run, name)
         for key in first_method | method:
             if first_method.get(key) != method.get(key):
                 difference = "their bonus's or network's code" if key == "code_hashes" else key
@@ -326,4 +324,4 @@ def _training_of(runs: list[Run]) -> Training | None:
     progresses = [run.progress() for run in runs]
     steps = round(fmean(progress.steps for progress in progresses))
     seconds = round(fmean(progress.seconds for progress in progresses), 1)
-    return Training(_method(runs[0]), steps, seconds)
+    return Training(_settings(runs[0]), steps, seconds)

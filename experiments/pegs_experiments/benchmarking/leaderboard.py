@@ -11,7 +11,7 @@ from pegs_experiments.benchmarking.entry import Entry, Play
 from pegs_experiments.benchmarking.saved import baselines
 from pegs_experiments.benchmarking.track import Track
 from pegs_experiments.formatting import percent
-from pegs_experiments.runs.methods import INCIDENTAL_KEYS, method_key, pooled
+from pegs_experiments.runs.methods import INCIDENTAL_KEYS, Provenance, pooled
 
 Row = dict[str, Any]
 
@@ -63,10 +63,10 @@ class Standing(NamedTuple):
         return ", ".join(filter(None, [row["method"], *remarks]))
 
 
-Tables = dict[str, list[Standing]]
+Leaderboards = dict[str, list[Standing]]
 
 
-def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> Tables:
+def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> Leaderboards:
     """By title, a table for each of these tracks and for each that the entries were played on.
 
     A whole test set's table has the shipped baselines too.
@@ -86,7 +86,7 @@ def leaderboards(entries: Iterable[Entry], tracks: Iterable[Track] = ()) -> Tabl
     return tables
 
 
-def all_rows(tables: Tables) -> list[Row]:
+def all_rows(tables: Leaderboards) -> list[Row]:
     return [standing.row for standings in tables.values() for standing in standings]
 
 
@@ -100,18 +100,18 @@ def _settings(entry: Entry) -> dict[str, Any]:
     return {key: settings[key] for key in settings if key not in {*INCIDENTAL_KEYS, "name"}}
 
 
-def _method_key(entry: Entry) -> str | None:
-    if entry.broken_rule:  # Such as an unfinished run, which is no seed of its method.
-        return None
+def _provenance(entry: Entry) -> Provenance:
     known = {"entry": [entry.name, entry.play, entry.search, entry.trained_outside]}
-    is_recorded = entry.training is not None
-    return method_key(known | _settings(entry), is_recorded=is_recorded, is_named=entry.is_named)
+    settings = known | _settings(entry) | {"seed": entry.seed}
+    if entry.broken_rule:  # Such as an unfinished run, which is no seed of its method.
+        return Provenance(settings, is_recorded=False, is_named=False)
+    return Provenance(settings, is_recorded=entry.training is not None, is_named=entry.is_named)
 
 
 def _methods(entries: list[Entry], are_baselines: bool) -> list[_Method]:
     distinct = {entry.as_bytes(): entry for entry in entries}  # One given twice counts once.
     methods = []
-    for members in pooled(distinct.values(), _method_key):
+    for members in pooled(distinct.values(), _provenance):
         by_seed: dict[int, Entry] = {}
         for entry in members:
             earlier = by_seed.setdefault(entry.seed, entry)
@@ -228,7 +228,7 @@ def _readable_row(row: Row) -> Row:
         interval = f"{row['low']:.1%} to {row['high']:.1%}"
     seeds = zip(row["seeds"], row["seed_scores"], strict=True)
     is_uncounted = row["play"] == "search" and row["mean_nodes"] is None
-    return {
+    readable_row = {
         "play": "search, uncounted" if is_uncounted else row["play"],
         "rank": row["rank"],
         "method": f"{row['method']} ({'; '.join(remarks)})" if remarks else row["method"],
@@ -240,3 +240,8 @@ def _readable_row(row: Row) -> Row:
         "steps": None if row["steps"] is None else round(row["steps"]),
         "seconds": None if row["seconds"] is None else round(row["seconds"]),
     }
+    successes = {key.split()[1]: row[key] for key in row if key.startswith("first_success ")}
+    if successes:
+        reached = [f"{steps:,} on {puzzle}" for puzzle, steps in successes.items() if steps]
+        readable_row["first success"] = reached[-1] if reached else None
+    return readable_row

@@ -108,7 +108,7 @@ def _check_batch(
     if csv:
         outputs.write(csv, csv_text([_for_csv(row) for row in rows]).encode(errors="replace"))
     if plot:
-        from pegs_experiments.report.accuracy_plot import accuracy_plot  # Loads Matplotlib.
+        from pegs_experiments.report.accuracy_plot import accuracy_plot  # Loads Altair.
 
         outputs.write(plot, accuracy_plot(summary, plot_format))
 

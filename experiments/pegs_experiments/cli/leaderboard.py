@@ -10,11 +10,17 @@ from jumping_pegs.errors import PegsError, one_of
 from jumping_pegs.utils.files import printable
 from jumping_pegs.utils.outputs import PICTURE, TABLE
 from pegs_experiments.benchmarking.entry import Entry
-from pegs_experiments.benchmarking.leaderboard import Row, Tables, all_rows, leaderboards, readable
+from pegs_experiments.benchmarking.leaderboard import (
+    Leaderboards,
+    Row,
+    all_rows,
+    leaderboards,
+    readable,
+)
 from pegs_experiments.benchmarking.saved import entries_in, entry_files, unknown_files
 from pegs_experiments.benchmarking.track import TRACKS, load_track
 from pegs_experiments.cli import options
-from pegs_experiments.cli.output import Outputs, picture_format, print_json
+from pegs_experiments.cli.output import Outputs, paper_width, picture_format, print_json
 from pegs_experiments.formatting import csv_text, latex_table, markdown_table, text_table
 
 _SPREAD = "95% interval; each seed"
@@ -34,9 +40,10 @@ def leaderboard(
     ] = None,
     json: options.Json = False,
     plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Save the score against size: .png, .svg or .pdf.")
+        Path | None, Option(metavar="FILE", help="Save the score by size: .png, .svg or .pdf.")
     ] = None,
     force: options.Force = False,
+    width: options.Width = None,
 ) -> None:
     """Rank saved entries, over their seeds, beside the benchmark's baselines."""
     sources = sources or []
@@ -46,8 +53,9 @@ def leaderboard(
     files = [(plot, PICTURE), *((path, TABLE) for path in paths)]
     outputs = Outputs(files, sources, force=force, stdout_taken=json)
     plot_format = picture_format(plot)
+    width = paper_width(width, plot, default="page")
 
-    entries = read_entries(sources)
+    entries = _read_entries(sources)
     for source in sources:
         if not entry_files(source):
             raise PegsError(f"{source} holds no entry; pegs benchmark --save writes one")
@@ -71,12 +79,14 @@ def leaderboard(
     for path in paths:
         outputs.write(path, _written(tables, path.suffix.lower()).encode())
     if plot:
-        from pegs_experiments.report.export import sheet  # Loads Matplotlib.
+        from pegs_experiments.report.charts import leaderboard_figures  # Loads Altair.
+        from pegs_experiments.report.figure import PAPER_SIZES, figures_file
 
-        outputs.write(plot, sheet([], tables, [], plot_format))
+        figures = leaderboard_figures(tables)
+        outputs.write(plot, figures_file(figures, plot_format, PAPER_SIZES[width]))
 
 
-def read_entries(sources: list[str]) -> list[Entry]:
+def _read_entries(sources: list[str]) -> list[Entry]:
     """The entries in files and folders. A JSON file that is left out beside them is named."""
     entries = []
     for source in sources:
@@ -88,7 +98,7 @@ def read_entries(sources: list[str]) -> list[Entry]:
     return entries
 
 
-def _written(tables: Tables, ending: str) -> str:
+def _written(tables: Leaderboards, ending: str) -> str:
     if ending == ".csv":
         return csv_text(all_rows(tables))
 

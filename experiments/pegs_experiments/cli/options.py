@@ -51,6 +51,10 @@ From = Annotated[
     str | None,
     Option("--from", metavar="BOARD", help="Start from this board, with the same goal and rules."),
 ]
+Width = Annotated[
+    str | None,
+    Option(help="The width of --plot: a paper's column (3.25 inches) or its page (6.75)."),
+]
 Track = Annotated[str, Option(help="The benchmark's track. pegs leaderboard lists them.")]
 Quick = Annotated[
     bool, Option("--quick", help="A small part of the track, for development. Not comparable.")

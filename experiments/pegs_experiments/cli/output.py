@@ -121,6 +121,12 @@ def picture_format(path: Path | None) -> str:
     return one_of("picture format", ending or "png", ("png", "svg", "pdf"))
 
 
+def paper_width(width: str | None, plot: Path | None, default: str) -> str:
+    if width and not plot:
+        raise PegsError("--width is that of --plot; give --plot FILE too")
+    return one_of("width", width or default, ("column", "page"))
+
+
 def print_json(value: dict[str, Any]) -> None:
     print(json.dumps(value, allow_nan=False))
 

@@ -2,7 +2,6 @@
 
 import sys
 import textwrap
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,13 +10,19 @@ from typer import Argument, Option
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.loading import gather_puzzles
 from jumping_pegs.utils.files import printable
-from jumping_pegs.utils.memory import usable_cores
 from jumping_pegs.utils.outputs import CSV, HTML, PICTURE
+from pegs_agents.planners.choice import choose_search
 from pegs_experiments.benchmarking.leaderboard import all_rows, leaderboards, readable
-from pegs_experiments.benchmarking.saved import entry_files
+from pegs_experiments.benchmarking.saved import entries_in, entry_files
 from pegs_experiments.cli import options
-from pegs_experiments.cli.leaderboard import read_entries
-from pegs_experiments.cli.output import STDOUT, Outputs, picture_format, print_json, print_shorter
+from pegs_experiments.cli.output import (
+    STDOUT,
+    Outputs,
+    paper_width,
+    picture_format,
+    print_json,
+    print_shorter,
+)
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.evaluation.lookup import names_code
 from pegs_experiments.formatting import csv_text, text_table
@@ -69,18 +74,21 @@ def report(
     beam: options.Beam = None,
     json: options.Json = False,
     on: Annotated[
-        list[str] | None, Option(metavar="PUZZLE...", help="Score everything on these boards.")
+        list[str] | None, Option(metavar="PUZZLE...", help="Play these puzzles with every run.")
     ] = None,
     up_to: options.UpTo = None,
     family: options.FamilyOption = None,
     astar: options.AStar = None,
     max_nodes: options.MaxNodes = None,
-    weights: Annotated[
-        str | None, Option(help="best or last. By default best, but last beside a tracked run.")
-    ] = None,
+    weights: Annotated[str, Option(help="best or last. A tracked run has only its last.")] = "best",
     curves: Annotated[
         list[str] | None,
         Option(metavar="TAG...", help="Let --plot draw these logged curves, one panel each."),
+    ] = None,
+    width: options.Width = None,
+    step_range: Annotated[
+        tuple[int, int] | None,
+        Option(metavar="FIRST LAST", help="Draw the learning curves between these steps."),
     ] = None,
     *,
     force: options.Force = False,
@@ -92,10 +100,15 @@ def report(
     kinds = [(out, HTML), (plot, PICTURE), *((path, CSV) for path in csv_paths.values())]
     inputs = [*runs, *(on or []), *map(str, code.values())]
     outputs = Outputs(kinds, inputs, force=force, stdout_taken=json)
-    ranked = leaderboards(read_entries(runs))
+    ranked = leaderboards(entry for source in runs for entry in entries_in(source))
     plot_format = picture_format(plot)
     if curves and not plot:
         raise PegsError("--curves says what --plot draws; give --plot FILE too")
+    width = paper_width(width, plot, default="column" if curves else "page")
+    if step_range and not (out or plot):
+        raise PegsError("--step-range is for the charts; give --out or --plot too")
+    if step_range and not 0 <= step_range[0] < step_range[1]:
+        raise PegsError("--step-range takes a first step of 0 or more, and a later last step")
 
     boards_are_named = on or family or up_to is not None
     if rules and not boards_are_named:
@@ -105,57 +118,72 @@ def report(
         flag = min(flags_for_policies)
         raise PegsError(f"--{flag} is for a function or a model, and none is named")
 
-    boards = None
-    if boards_are_named:
-        boards = gather_puzzles(on or None, family, up_to, **rules)
+    puzzles = gather_puzzles(on or None, family, up_to, **rules) if boards_are_named else []
+
+    asked_for = (choose_search(beam=beam), choose_search(astar=astar, max_nodes=max_nodes))
+    searches = [search for search in asked_for if search]
 
     with showing_progress():
-        from pegs_experiments.report import collect, export, page
-        from pegs_experiments.report.tables import all_tables, readable_summary
+        from pegs_experiments.report.collect import collect
+        from pegs_experiments.report.summary import readable_summary, summary_rows  # Loads pandas.
+        from pegs_experiments.report.tables import Tables
+        from pegs_experiments.report.warning_lines import warning_lines
 
-        experiments = collect.collect(
-            runs,
-            beam,
-            boards,
-            code,
-            astar=astar,
-            max_nodes=max_nodes,
-            cores=usable_cores(),
-            weights=weights,
-        )
-        if not experiments and boards:
+        scored = collect(runs, puzzles, searches, weights, code)
+        if not scored.methods and puzzles:
             raise PegsError("--on and --up-to need a run")
-        tables = all_tables(experiments)
+        tables = Tables.of(scored)
+        summary = summary_rows(scored, tables)
+        rows = {"summary": summary} | {name: getattr(tables, name) for name in _FURTHER_TABLES}
         if ranked:
-            tables["benchmark"] = all_rows(ranked)
-        if csv and not experiments:
+            rows["benchmark"] = all_rows(ranked)
+        if csv and not scored.methods:
             csv_paths = {"benchmark": csv_paths.get("benchmark", csv)}
-        files = {path: csv_text(tables[name]).encode() for name, path in csv_paths.items()}
-        if out:
-            files[out] = page.render_page(experiments, tables, ranked).encode(errors="replace")
-        if plot:
-            files[plot] = export.sheet(experiments, ranked, curves or [], plot_format)
+        files = {path: csv_text(rows[name]).encode() for name, path in csv_paths.items()}
+
+        if out or plot:
+            from pegs_experiments.report import charts, figure, page  # Loads Altair.
+
+            ranks = {row["experiment"]: row["rank"] for row in summary}
+            figures = []
+            if out or not curves:
+                figures = charts.report_figures(scored, tables, ranks, step_range)
+            if out:
+                html = page.render_page(scored, rows, tables.scores, figures, ranked)
+                files[out] = html.encode(errors="replace")
+            if curves:
+                tags = dict.fromkeys(curves)
+                figures = [charts.curve_figure(scored, tag, ranks, step_range) for tag in tags]
+            else:
+                figures += charts.leaderboard_figures(ranked)
+            if plot:
+                size = figure.PAPER_SIZES[width]
+                files[plot] = figure.figures_file(figures, plot_format, size, titled=not curves)
 
     for path, data in files.items():
         outputs.write(path, data)
 
-    reported_runs = list(chain.from_iterable(experiment.seeds for experiment in experiments))
-    shorter = list(chain.from_iterable(run.shorter_than_best_known for run in reported_runs))
-    asked_to_search = beam is not None or astar is not None
-    if asked_to_search and not any(run.searches and run.agent for run in reported_runs):
+    for note in scored.left_out:
+        print(note, file=sys.stderr)
+    if searches and not any(run.searches and run.agent for run in scored.runs):
         print("No search was run: it needs a value agent.", file=sys.stderr)
 
+    warnings = warning_lines(scored)
+    shorter = [episode for run in scored.runs for episode in run.shorter_than_best_known]
     if json:
         shorter_rows = [vars(episode) for episode in shorter]
-        print_json(tables | {"shorter_than_best_known": shorter_rows})
+        warnings += scored.left_out
+        print_json(rows | {"shorter_than_best_known": shorter_rows, "warnings": warnings})
     elif not outputs.printing:
-        if experiments:
-            _print_answers(tables["summary"])
-            summary = readable_summary(tables["summary"])
-            print(f"\n{text_table(summary)}")
+        if len(summary) == 1:
+            print(textwrap.fill(printable(summary[0]["answer"]), _TEXT_WIDTH), end="\n\n")
+        if summary:
+            print(text_table(readable_summary(summary)))
+            if warnings:
+                print("", *map(printable, warnings), sep="\n")
             print_shorter(shorter)
-        for title, rows in ranked.items():
-            print(f"\nBenchmark: {title}\n\n{text_table(readable(rows))}")
+        for title, standings in ranked.items():
+            print(f"\nBenchmark: {title}\n\n{text_table(readable(standings))}")
 
 
 def _csv_paths(csv: Path | None, with_benchmark: bool) -> dict[str, Path]:
@@ -170,10 +198,3 @@ def _csv_paths(csv: Path | None, with_benchmark: bool) -> dict[str, Path]:
         if with_benchmark:
             paths["benchmark"] = csv.with_stem(f"{csv.stem}-benchmark")
     return paths
-
-
-def _print_answers(summary: list[dict[str, Any]]) -> None:
-    for row in summary:
-        paragraph = textwrap.fill(printable(row["answer"]), _TEXT_WIDTH)
-        print(printable(row["experiment"]))
-        print(textwrap.indent(paragraph, "  "))

@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -13,10 +13,11 @@ from jumping_pegs.utils.run_layout import METRICS
 from pegs_experiments.cli.options import Json, Quick, Validation
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
-from pegs_experiments.formatting import command_line, percent
+from pegs_experiments.formatting import command_line, percent, text_table
 from pegs_experiments.runs.config import read_config
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.metrics import Row, read_metrics
+from pegs_experiments.runs.slips import without_slips
 from pegs_experiments.sweep.plan import read_plan
 from pegs_experiments.sweep.runner import SweepRun, run_sweep
 
@@ -79,18 +80,45 @@ def announce(run: SweepRun, folder: Path) -> None:
         detail = run["error"]
     else:
         scores = read_metrics(folder / METRICS)[-1]
-        detail = f"{', '.join(rate_phrases(scores))} after {int(scores['step']):,} steps"
+        detail = (
+            f"{', '.join(rate_phrases(without_slips(scores)))} after {int(scores['step']):,} steps"
+        )
     print(printable(f"{run['name']} {run['status']}: {detail}"), file=sys.stderr, flush=True)
 
 
 def rate_phrases(curves: Row) -> list[str]:
-    """Such as `solve rate 100%`: from the starts that a run trains from, if it logs those."""
-    phrases = []
+    """Such as `solve rate 100%`."""
+    return [f"{name} rate {percent(rate)}" for name, rate in _rates(curves).items()]
+
+
+def _rates(curves: Row) -> dict[str, float]:
+    """From the starts that a run trains from, if it logs those."""
+    rates = {}
     for name, tags in _RATE_TAGS.items():
-        rate = next((curves[tag] for tag in tags if tag in curves), None)
-        if rate is not None:
-            phrases.append(f"{name} rate {percent(rate)}")
-    return phrases
+        logged = [curves[tag] for tag in tags if tag in curves]
+        if logged:
+            rates[name] = logged[0]
+    return rates
+
+
+def _closing_rows(out: Path) -> list[dict[str, Any]]:
+    """For each method: the states of its seeds, and the last scores of those that finished."""
+    from pegs_experiments.tables.runs import read_methods, runs_table  # Loads pandas.
+
+    methods, _ = read_methods([out])
+    runs = runs_table(methods)
+    rows = []
+    for method, of_method in runs.groupby("method", sort=False):
+        states = Counter(of_method["state"])
+        finished = of_method[of_method["finished"]]
+        means: Any = finished.select_dtypes("number").mean().dropna().to_dict()
+        rates = {
+            f"{name} rate": percent(rate) for name, rate in _rates(without_slips(means)).items()
+        }
+        seeds = ", ".join(f"{count} {state}" for state, count in states.items())
+        steps = round(means["step"]) if "step" in means else None
+        rows.append({"method": method, "seeds": seeds, "mean steps": steps} | rates)
+    return rows
 
 
 def finish_sweep(
@@ -102,6 +130,7 @@ def finish_sweep(
     if json:
         print_json({"runs": [{"run": str(out / run["name"]), **run} for run in runs]})
     else:
+        print(text_table(_closing_rows(out)), end="\n\n")
         print(", ".join(f"{count} {status}" for status, count in counts.items()))
         if unfinished:
             print(f"Run the same command again to do the rest, with --out {command_line(out)}")

@@ -62,7 +62,7 @@ def table(
         rows = _csv_rows(solved, conjecture)
         outputs.write(csv, csv_text(rows).encode())
     if plot:
-        from pegs_experiments.report.family_plot import family_plot  # Loads Matplotlib.
+        from pegs_experiments.report.family_plot import family_plot  # Loads Altair.
 
         outputs.write(plot, family_plot(solved, conjecture, plot_format))
 

@@ -162,7 +162,7 @@ def _slip_lines(run: Run, config: Config, puzzles: list[Puzzle]) -> list[str]:
 
     lengths = ExactCurves(config).lengths_with_slips(run.agent_of(config), starts)
     episodes = f"From the {_STARTS[kind]} of {_listed([str(puzzle) for puzzle in starts])}"
-    return slip_sentences(config, [lengths], episodes, "best")
+    return slip_sentences(config, lengths, episodes)
 
 
 def _verdict_sentence(final: FinalEvaluation) -> str:

@@ -7,25 +7,21 @@ from pathlib import Path
 from jumping_pegs.exact.crossings.rows import relies_on_best_known
 from jumping_pegs.exact.search.limits import searchable
 from jumping_pegs.puzzle import Puzzle
-from jumping_pegs.puzzle.loading import sizes_up_to
 from jumping_pegs.utils.writing import write_bytes
 from pegs_agents.agent import Agent
 from pegs_agents.user_agents import SLOW_AGENT_CELLS
 from pegs_experiments.evaluation.harness import tabulate
-from pegs_experiments.evaluation.held_out import Scope, default_puzzles, rows_like
+from pegs_experiments.evaluation.held_out import Scope, default_puzzles
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.saved import SavedFile, as_bytes, load_file
 from pegs_experiments.evaluation.scoring import play_suite
 from pegs_experiments.evaluation.suite import Suite, without_unreadable
-from pegs_experiments.runs.config import DEFAULT_UP_TO
 
 STARTS = 2000
 """The scrambled boards that are sampled from a puzzle."""
 _LONG_ROW_STARTS = 20
 """The same for a row too large to search, whose episodes are long."""
 _LONG_ROW_CELLS = 101
-_FURTHER_SIZES = ("20-20", "50-50")
-"""Rows that fill the gap between 10-10 and 100-100 in the charts."""
 
 
 @dataclass
@@ -58,31 +54,17 @@ class EvaluationResults:
         return cls(dict(saved.played), dict(saved.unreadable), saved.steps)
 
 
-def usual_boards(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
-    """The puzzles on which a report shows an agent, smallest first.
+def puzzles_to_keep(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
+    """The puzzles to score now, for a run that will be reported without its code.
 
-    They are its training puzzles, those of `pegs evaluate`, and two more rows for the charts.
+    They are its training puzzles and those of `pegs evaluate`, smallest first.
     """
-    scope = Scope.of(agent)
-    held_out = default_puzzles(scope)
-    if scope.plays_any_row:
-        held_out += rows_like(trained_on, _FURTHER_SIZES)
+    held_out = default_puzzles(Scope.of(agent))
     if not agent.is_deterministic_markov:
         held_out = [puzzle for puzzle in held_out if puzzle.cells <= SLOW_AGENT_CELLS]
 
     distinct = dict.fromkeys([*trained_on, *without_unreadable(agent, held_out)])
     return sorted(distinct, key=lambda puzzle: puzzle.cells)
-
-
-def boards_to_keep(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
-    """The puzzles to score now, for a run that will be reported without its code.
-
-    They are the usual ones and, if the agent can play them, the rows that runs train on by default.
-    """
-    if not Scope.of(agent).plays_any_row:
-        return usual_boards(agent, trained_on)
-    default_rows = rows_like(trained_on, sizes_up_to(DEFAULT_UP_TO))
-    return usual_boards(agent, [*trained_on, *default_rows])
 
 
 def sample_sizes(puzzles: Sequence[Puzzle], starts: int) -> dict[Puzzle, int]:

@@ -37,7 +37,7 @@ _HEAD_BYTES = 16
 """A file is taken for JSON if a brace comes within its first so many bytes."""
 
 # The file has these words where the arrays of `Outcomes` have their indices.
-_ENDING_NAMES: list[str] = [ending or "solved" for ending in ENDINGS]
+ENDING_NAMES: list[str] = [ending or "solved" for ending in ENDINGS]
 _BASIS_NAMES = [basis.name.lower() for basis in Basis]
 
 
@@ -252,7 +252,7 @@ def _write_columns(episodes: Outcomes) -> _Columns:
         basis=[_BASIS_NAMES[basis] for basis in episodes.references.basis.tolist()],
         steps=episodes.steps.tolist(),
         illegal_actions=episodes.illegal_actions.tolist(),
-        ending=[_ENDING_NAMES[ending] for ending in episodes.endings.tolist()],
+        ending=[ENDING_NAMES[ending] for ending in episodes.endings.tolist()],
         nodes_expanded=episodes.nodes_expanded.tolist(),
         began_well=None if episodes.began_well is None else episodes.began_well.tolist(),
         opening=None if episodes.opening is None else episodes.opening.tolist(),
@@ -314,7 +314,7 @@ def _read_columns(puzzle: Puzzle, columns: _Columns) -> Outcomes:
         references=References(np.array(columns.reference, np.int64), basis, best_known),
         steps=np.array(columns.steps, np.int64),
         illegal_actions=np.array(columns.illegal_actions, np.int64),
-        endings=_indices_of(columns.ending, _ENDING_NAMES),
+        endings=_indices_of(columns.ending, ENDING_NAMES),
         nodes_expanded=np.array(columns.nodes_expanded, np.int64),
         began_well=None if columns.began_well is None else np.array(columns.began_well, bool),
         opening=None if columns.opening is None else np.array(columns.opening, np.int64),

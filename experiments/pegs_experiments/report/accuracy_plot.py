@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+import altair as alt
+import pandas as pd
 
 from jumping_pegs.errors import counted
 from pegs_experiments.intervals import wilson_interval
-from pegs_experiments.report.figures import figure_bytes, new_axes, plot_style
+from pegs_experiments.report.figure import PAPER_SIZES, Figure, Size, figures_file, inline_data
 
 Row = dict[str, Any]
 
@@ -16,55 +16,50 @@ _COUNTS = {
     "optimal": "in the fewest moves",
     "in_best_known_length": "in the best known length",
 }
-_STYLES = ("o-", "x--", "+:")
-"""Each count's marker and line. Where the counts are equal, all stay visible."""
 
 
 def accuracy_plot(summary: list[Row], form: str) -> bytes:
     """A line for each count of `check --batch`, and each set of rules."""
-    rows_by_rules: dict[str, list[Row]] = {}
-    for row in summary:
-        if row["cells"] is None:
-            continue
-        rules = row["puzzle"].partition(" ")[2]
-        rows_by_rules.setdefault(rules, []).append(row)
+    data = inline_data(accuracy_table(summary))
 
-    with plot_style():
-        axes = new_axes()
-        for rules, rows in rows_by_rules.items():
-            for (key, label), style in zip(_COUNTS.items(), _STYLES, strict=True):
-                if len(rows_by_rules) > 1:
-                    label = f"{label}, {rules or 'classic rules'}"
-                _draw_shares(axes, rows, key, style, label)
+    def draw(size: Size) -> Any:
+        x_axis = alt.Axis(tickMinStep=1, format="d")
+        x = alt.X("cells:Q", title="cells on the board", axis=x_axis, scale=alt.Scale(zero=False))
+        y_title = "share of the answers, by task"
+        y_scale = alt.Scale(domain=[0, 1])
+        y = alt.Y("share:Q", title=y_title, axis=alt.Axis(format=".0%"), scale=y_scale)
+        line: dict[str, Any] = {"shorthand": "line:N", "title": None, "sort": None}
+        base = alt.Chart().encode(x=x, color=alt.Color(**line))
+        layers = [
+            base.mark_rule(strokeWidth=0.7).encode(y=alt.Y("low:Q", title=y_title), y2="high:Q"),
+            base.mark_line(strokeWidth=1.3).encode(y=y),
+            base.mark_point(size=25).encode(y=y, shape=alt.Shape(**line)),
+        ]
+        return alt.layer(*layers, data=data, width=size.plot_width, height=130)
 
-        axes.set(
-            xlabel="cells on the board", ylabel="share of the answers, by task", ylim=(-0.03, 1.03)
-        )
-        if unplaced := sum(row["answers"] for row in summary if row["cells"] is None):
-            axes.set_title(f"Not shown: {counted(unplaced, 'line')} with no readable puzzle")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        if axes.lines:
-            axes.legend()
-        return figure_bytes(axes.figure, form)
+    unplaced = sum(row["answers"] for row in summary if row["cells"] is None)
+    note = f"Not shown: {counted(unplaced, 'line')} with no readable puzzle" if unplaced else ""
+    return figures_file([Figure("", draw, note)], form, PAPER_SIZES["column"], titled=False)
 
 
-def _draw_shares(axes: Axes, rows: list[Row], key: str, style: str, label: str) -> None:
-    """Puzzles with equally many cells are pooled. The bars are 95% intervals over the tasks."""
-    known = [row for row in rows if row.get(key) is not None]
-    sizes = sorted({row["cells"] for row in known})
-    if not sizes:
-        return
+def accuracy_table(summary: list[Row]) -> pd.DataFrame:
+    """Puzzles with equally many cells are pooled. `low` to `high` is a 95% interval over tasks."""
+    placed = [row for row in summary if row["cells"] is not None]
+    rules_of = {row["puzzle"]: row["puzzle"].partition(" ")[2] for row in placed}
+    has_several_rules = len(set(rules_of.values())) > 1
 
-    shares = []
-    below = []
-    above = []
-    for size in sizes:
-        of_size = [row for row in known if row["cells"] == size]
-        tasks = sum(row["tasks"] for row in of_size)
-        share = sum(row["tasks"] * row[f"{key}_rate"] for row in of_size) / tasks
-        low, high = wilson_interval(share, tasks)
-        shares.append(share)
-        below.append(max(0.0, share - low))
-        above.append(max(0.0, high - share))
-    axes.errorbar(sizes, shares, [below, above], fmt=style, elinewidth=0.7, label=label)
+    pooled: dict[tuple[str, int], list[tuple[int, float]]] = {}
+    for row in placed:
+        for key, line in _COUNTS.items():
+            if has_several_rules:
+                line = f"{line}, {rules_of[row['puzzle']] or 'classic rules'}"
+            if row.get(key) is not None:
+                rate = row[f"{key}_rate"]
+                pooled.setdefault((line, row["cells"]), []).append((row["tasks"], rate))
+
+    points = []
+    for (line, cells), rates in pooled.items():
+        all_tasks = sum(tasks for tasks, _ in rates)
+        share = sum(tasks * rate for tasks, rate in rates) / all_tasks
+        points.append((line, cells, share, *wilson_interval(share, all_tasks)))
+    return pd.DataFrame(points, columns=["line", "cells", "share", "low", "high"])

@@ -1,255 +1,241 @@
-"""What the charts of all methods show. `plotting` draws them."""
+"""The figures of a report and of a leaderboard: what each shows, from the tables."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
+from statistics import fmean
 
-import numpy as np
+import pandas as pd
 
 from jumping_pegs.errors import PegsError, counted, quoted, suggestion
-from jumping_pegs.puzzle import Puzzle
-from pegs_experiments.benchmarking.leaderboard import Standing
-from pegs_experiments.evaluation.results import Scrambled
-from pegs_experiments.report import plotting
-from pegs_experiments.report.comparison import Method
-from pegs_experiments.report.plotting import Chart, Scale, Series
-from pegs_experiments.report.sources import FINISHED, ReportedRun
+from pegs_experiments.benchmarking.leaderboard import Leaderboards, Standing
+from pegs_experiments.formatting import percent
+from pegs_experiments.report.collect import Report
+from pegs_experiments.report.figure import Figure
+from pegs_experiments.report.heat_map import HeatMap
+from pegs_experiments.report.line_chart import LineChart, line_table
+from pegs_experiments.report.tables import GREEDY, Row, Tables, as_rows
 
-_MAX_POINTS = 120
-"""A longer curve is thinned to this many points."""
-_FEWEST_SCRAMBLED_SIZES = 3
-SHARES = {
-    "starts/optimal_rate": "scrambled boards optimal",
-    "eval/optimal_rate": "training puzzles optimal",
-    "starts/solved_rate": "scrambled boards solved",
+StepRange = tuple[int, int] | None
+
+_AXIS_TITLES = {
     "eval/solve_rate": "training puzzles solved",
+    "eval/optimal_rate": "training puzzles optimal",
+    "starts/solved_rate": "other starts solved",
+    "starts/optimal_rate": "other starts optimal",
+    "starts/mean_excess": "excess moves from other starts",
+    "episodes/return": "episode return",
+    "episodes/regret": "cumulative regret",
+    "episodes/visited": "share of boards visited",
+    "episodes/first_success": "step of the first success",
 }
-"""The curves that are shares, the most informative first, and what each is a share of."""
-STEPS = "environment steps"
-CELLS = "cells on the board"
+"""Any other tag gives its own words, as `eval/excess_moves` gives `excess moves`."""
+_SHARE_ENDINGS = ("/solve_rate", "/solved_rate", "/optimal_rate", "/visited")
+_LINE_COLUMNS = ["method", "seed", "finished", "x", "y"]
 
 
-def shared_charts(methods: Sequence[Method]) -> list[Chart]:
-    """Those that have something to show."""
-    charts = [
-        _learning_curves(methods),
-        _excess_by_size(methods),
-        _optimal_by_distance(methods),
-        *_scrambled_by_size(methods),
-    ]
-    return [chart for chart in charts if chart]
+def report_figures(
+    report: Report, tables: Tables, ranks: dict[str, int], step_range: StepRange = None
+) -> list[Figure]:
+    """Those that have something to show. `ranks` orders the methods, by their labels."""
+    evaluations = [run.evaluations for run in report.runs if run.evaluations]
+    logged = _logged_tags(report)
+    tags = []
+    if evaluations:
+        all_have_optima = all("eval/optimal_rate" in rows[-1] for rows in evaluations)
+        has_excess = all_have_optima and "eval/excess_moves" in logged
+        tags.append("eval/excess_moves" if has_excess else "eval/solve_rate")
+    tags.append("starts/optimal_rate")
+
+    figures = [curve_figure(report, tag, ranks, step_range) for tag in tags if tag in logged]
+    if step_range and not figures:
+        raise PegsError("--step-range is for learning curves, and none of these has any")
+    return figures + _puzzle_figures(tables.scores, ranks) + _distance_figures(tables, ranks)
 
 
-def curve_chart(methods: Sequence[Method], tag: str) -> Chart:
+def _logged_tags(report: Report) -> set[str]:
+    return {tag for run in report.runs for row in run.curves for tag in row}
+
+
+def curve_figure(
+    report: Report, tag: str, ranks: dict[str, int], step_range: StepRange = None
+) -> Figure:
     """Any logged curve against steps."""
-    series = [_curve_series(method, tag) for method in methods]
-    y_scale = plotting.share_scale if tag in SHARES else plotting.plain_scale
-    xlabel = STEPS + ("; x: not finite" if any(each.failures for each in series) else "")
-    chart = Chart(tag, series, xlabel, tag, plotting.step_scale, y_scale)
-    if not chart:
-        rows = [row for method in methods for run in method.experiment.seeds for row in run.curves]
-        tags = sorted({tag for row in rows for tag in row})
+    low, high = step_range or (0, math.inf)
+    values = []
+    notes = []
+    methods_without = 0
+    for method in report.methods:
+        runs = [run for run in method.runs if any(tag in row for row in run.curves)]
+        if not runs and any(run.curves for run in method.runs):
+            methods_without += 1
+        elif 0 < len(runs) < len(method.runs):
+            seeds = counted(len(method.runs), "seed")
+            notes.append(f"{method.label}: {len(runs)} of {seeds} logged it.")
+        for run in runs:
+            identity = (method.label, run.seed, run.finished)
+            values += [(*identity, row["step"], row[tag]) for row in run.curves if tag in row]
+    if methods_without:
+        notes.append(f"{counted(methods_without, 'other method')} did not log it.")
+    if not values:
+        tags = sorted(_logged_tags(report))
         hint = f"; {suggestion(tag, tags)}" if tags else ""
         raise PegsError(f"no run has the curve {quoted(tag)}{hint}")
-    return chart
+
+    table = line_table(pd.DataFrame(values, columns=_LINE_COLUMNS), low, high)
+    if table.empty:
+        raise PegsError(f"no run logged {quoted(tag)} from step {low:,} to {high:,}")
+    name = _AXIS_TITLES.get(tag, tag.rpartition("/")[2].replace("_", " "))
+    if tag.startswith("no_slip/"):
+        name += ", without slips"
+    is_share = tag.endswith(_SHARE_ENDINGS) and bool(table["y"].dropna().between(0, 1).all())
+    chart = LineChart(table, _in_order(ranks), "environment steps", name, is_share, step_range)
+    return Figure(f"Learning curves: {name}", chart.draw, " ".join(notes))
 
 
-def _learning_curves(methods: Sequence[Method]) -> Chart:
-    """The share of training puzzles played optimally or, if any run lacks that, solved."""
-    all_runs = [run for method in methods for run in method.experiment.seeds]
-    runs = [run for run in all_runs if has_curve(run, "eval/solve_rate")]
-    shows_optimal = all(has_curve(run, "eval/optimal_rate") for run in runs)
-    tag = "eval/optimal_rate" if shows_optimal else "eval/solve_rate"
-    puzzles = {puzzle for run in runs for puzzle in run.config.training_puzzles}
+def _in_order(ranks: dict[str, int]) -> list[str]:
+    return sorted(ranks, key=ranks.__getitem__)
 
-    all_series = []
-    for method in methods:
-        series = _curve_series(method, tag)
-        if method.experiment.is_reference:
-            series.level = _share_of_successes(method, puzzles, shows_optimal)
-        all_series.append(series)
-    return Chart(
-        "Learning curves", all_series, STEPS, SHARES[tag], plotting.step_scale, plotting.share_scale
+
+def _distance_figures(tables: Tables, ranks: dict[str, int]) -> list[Figure]:
+    """One for each puzzle whose scrambled boards stand for some run in the summary."""
+    summarised = {run["scrambled_on"] for run in tables.runs}
+    rows_by_puzzle: dict[str, list[Row]] = {}
+    for row in tables.distances:
+        if row["puzzle"] in summarised:
+            rows_by_puzzle.setdefault(row["puzzle"], []).append(row)
+
+    figures = []
+    for puzzle, rows in rows_by_puzzle.items():
+        names = {"experiment": "method", "distance": "x", "optimal_rate": "y"}
+        values = pd.DataFrame(rows).rename(columns=names)[_LINE_COLUMNS]
+        x_title = "distance from the goal"
+        chart = LineChart(line_table(values), _in_order(ranks), x_title, "optimal", is_share=True)
+        figures.append(Figure(f"Shuffled boards of {puzzle}, by distance", chart.draw))
+    return figures
+
+
+def _puzzle_figures(scores: pd.DataFrame, ranks: dict[str, int]) -> list[Figure]:
+    """Heat maps of the finished runs. One that would only repeat the summary is left out."""
+    scores = scores[scores["finished"]].sort_values("cells", kind="stable")
+    is_greedy = scores["play"] == GREEDY
+    method_rank = scores["experiment"].map(ranks)
+    scores = scores.assign(
+        method=scores["experiment"].where(is_greedy, scores["experiment"] + ", " + scores["play"]),
+        rank=scores.groupby([method_rank, "play"]).ngroup(),
+        at_best=scores["outcome"].isin(["optimal", "best known"]),
+        scrambled_at_best=scores["scrambled_optimal"].fillna(scores["scrambled_best_known"]),
     )
-
-
-def _share_of_successes(method: Method, puzzles: set[Puzzle], optimal: bool) -> float | None:
-    results = [result for puzzle in puzzles for result in method.episodes(puzzle)]
-    successes = [result.optimal_from_start if optimal else result.solved for result in results]
-    return float(np.mean(successes)) if successes else None
-
-
-def _curve_series(method: Method, tag: str) -> Series:
-    """Values are interpolated between a run's evaluations.
-
-    A run that has stopped keeps its last value, unless that was not finite.
-    """
-    trains = method.greedy and any(run.curves for run in method.experiment.seeds)
-    runs = method.experiment.seeds if trains else []
-    series = Series(method.label)
-    ends = []
-    for run in runs:
-        broken = [row["step"] for row in run.curves if not np.isfinite(row.get(tag, 0))]
-        series.failures.update(broken[:1])
-        steps, values = curve(run, tag)
-        if len(steps):
-            series.seeds.append((steps, values))
-            ends.append(steps[-1] if broken and broken[-1] > steps[-1] else np.inf)
-    if len(series.seeds) < len(runs):
-        series.remark = f"{len(series.seeds)} of {counted(len(runs), 'seed')} logged it"
-
-    all_steps = np.array(sorted({step for steps, _ in series.seeds for step in steps}))
-    evenly = np.linspace(0, len(all_steps) - 1, min(len(all_steps), _MAX_POINTS))
-    for step in all_steps[evenly.round().astype(int)]:
-        series.samples[step] = [
-            np.interp(step, steps, values)
-            for (steps, values), end in zip(series.seeds, ends, strict=True)
-            if steps[0] <= step <= end
-        ]
-    return series
-
-
-def has_curve(run: ReportedRun, tag: str) -> bool:
-    if run.config.has_slips and tag == "eval/optimal_rate":
-        return False  # It asks for the best move on every board, and so is 0 even for good agents.
-    return any(tag in row for row in run.curves)
-
-
-def curve(run: ReportedRun, tag: str) -> tuple[np.ndarray, np.ndarray]:
-    """The steps at which a run logged a finite value under this tag, and those values.
-
-    A long curve keeps its ends, and the lowest and the highest point of each short stretch.
-    """
-    rows = [row for row in run.curves if np.isfinite(row.get(tag, np.nan))]
-    steps = np.array([row["step"] for row in rows])
-    values = np.array([row[tag] for row in rows])
-    if len(rows) <= _MAX_POINTS:
-        return steps, values
-
-    kept = {0, len(rows) - 1}
-    for stretch in np.array_split(np.arange(len(rows)), _MAX_POINTS // 2 - 1):
-        kept |= {stretch[values[stretch].argmin()], stretch[values[stretch].argmax()]}
-    return steps[sorted(kept)], values[sorted(kept)]
-
-
-def _add(series: Series, cells: int, proved: float | None, best_known: float | None) -> None:
-    if proved is not None:
-        series.samples.setdefault(cells, []).append(proved)
-    elif best_known is not None:
-        series.samples.setdefault(cells, []).append(best_known)
-        series.unproved.add(cells)
-
-
-def _by_size(title: str, all_series: list[Series], ylabel: str, y_scale: Scale) -> Chart:
-    xlabel = CELLS
-    if any(series.unproved for series in all_series):
-        xlabel += "; a ring is against the best known"
-    if any(series.loose for series in all_series):
-        xlabel += "; lopsided rows are not joined"
-    return Chart(title, all_series, xlabel, ylabel, plotting.size_scale, y_scale)
-
-
-def _excess_by_size(methods: Sequence[Method]) -> Chart:
-    all_series = []
-    for method in methods:
-        series = Series(method.label)
-        for puzzle in method.experiment.scored[0].boards:
-            for result in method.episodes(puzzle):
-                _add(series, puzzle.cells, result.excess, result.over_best_known)
-                if not result.solved:
-                    series.failures.add(puzzle.cells)
-        all_series.append(series)
-    ylabel = "excess moves; x: not solved"
-    return _by_size("Excess against size", all_series, ylabel, plotting.excess_scale)
-
-
-def _optimal_by_distance(methods: Sequence[Method]) -> Chart:
-    """It shows one puzzle: that from which most methods have their scrambled rates."""
-    name = _commonest_scrambled_puzzle(methods)
-    all_series = []
-    for method in methods:
-        series = Series(method.label)
-        for puzzle, scrambled in _scrambled_rates(method):
-            if str(puzzle) == name and scrambled.by_distance:
-                for distance, rates in scrambled.by_distance.items():
-                    series.samples.setdefault(distance, []).append(rates.optimal_rate or 0)
-        all_series.append(series)
-    return Chart(
-        "From scrambled boards",
-        all_series,
-        f"true distance on {name}",
-        "solved in the fewest moves",
-        plotting.count_scale,
-        plotting.share_scale,
+    has_reference = (
+        scores["optimal"].notna() | scores["best_known"].notna() | ~scores["solved"].eq(1)
     )
+    from_start = _start_cells(scores[has_reference])
+    scrambled = _scrambled_cells(scores.dropna(subset="scrambled_at_best"))
+
+    figures = []
+    if len({cell["puzzle"] for cell in from_start}) > 1 or not is_greedy.all():
+        figures.append(_heat_map("Seeds that play each puzzle optimally", from_start))
+    if len({cell["puzzle"] for cell in scrambled}) > 1:
+        figures.append(_heat_map("Shuffled boards solved in the fewest moves", scrambled))
+    return figures
 
 
-def _commonest_scrambled_puzzle(methods: Sequence[Method]) -> str:
-    """Only a run that trained to its end has a say, unless there is none."""
-    first_seeds = [method.experiment.seeds[0] for method in methods]
-    runs = [run for run in first_seeds if run.scrambled]
-    finished = [run for run in runs if run.status in FINISHED]
-    names = [run.scrambled["puzzle"] for run in finished or runs]
-    return max(names, key=names.count, default="")
+def _start_cells(scores: pd.DataFrame) -> list[Row]:
+    cells = scores.groupby(["method", "puzzle"], sort=False).agg(
+        rank=("rank", "first"),
+        shade=("at_best", "mean"),
+        seeds=("solved", "size"),
+        solved=("solved", "sum"),
+        steps=("steps", "mean"),
+        is_unproved=("best_known", "count"),
+    )
+    rows = as_rows(cells.reset_index())
+    for row in rows:
+        row["details"] = f"solved by {row['solved']:.0f} of {counted(row['seeds'], 'seed')}"
+        if row["solved"]:
+            row["details"] += f", in a mean of {row['steps']:,.1f} steps"
+    return rows
 
 
-def _scrambled_by_size(methods: Sequence[Method]) -> list[Chart]:
-    """There are none unless some method has scrambled boards of at least three sizes."""
-    shares = [_scrambled_series(method, "optimal_rate", "best_known_rate") for method in methods]
-    if all(len(series.samples) < _FEWEST_SCRAMBLED_SIZES for series in shares):
-        return []
-    wastes = [_scrambled_series(each, "mean_excess", "mean_over_best_known") for each in methods]
-    share_label = "optimal or best known"
-    waste_label = "mean excess of those solved"
-    return [
-        _by_size("Scrambled: share against size", shares, share_label, plotting.share_scale),
-        _by_size("Scrambled: excess against size", wastes, waste_label, plotting.plain_scale),
-    ]
+def _scrambled_cells(scores: pd.DataFrame) -> list[Row]:
+    cells = scores.groupby(["method", "puzzle"], sort=False).agg(
+        rank=("rank", "first"),
+        shade=("scrambled_at_best", "mean"),
+        solved=("scrambled_solved", "mean"),
+        starts=("starts", "min"),
+        excess=("scrambled_excess", "mean"),
+        proved=("scrambled_optimal", "count"),
+    )
+    rows = as_rows(cells.assign(is_unproved=cells["proved"] == 0).reset_index())
+    for row in rows:
+        row["details"] = f"{percent(row['shade'])} of {row['starts']:,.0f} boards; "
+        row["details"] += f"{percent(row['solved'])} solved"
+        if row["solved"]:
+            row["details"] += f", with a mean excess of {row['excess']:,.2f}"
+    return rows
 
 
-def _scrambled_series(method: Method, rate: str, stand_in: str) -> Series:
-    series = Series(method.label)
-    for puzzle, rates in _scrambled_rates(method):
-        _add(series, puzzle.cells, getattr(rates, rate), getattr(rates, stand_in))
-    return series
+def _heat_map(title: str, cells: list[Row], note: str = "") -> Figure:
+    """A cell's text is its `shade` in percent, unless it has its own."""
+    for cell in cells:
+        asterisk = "*" if cell.get("is_unproved") else ""
+        cell.setdefault("text", _whole_percent(cell["shade"]) + asterisk)
+        cell.setdefault("highlighted", False)
+    if any(cell.get("is_unproved") for cell in cells):
+        note = "* Measured against the best known length, which is not proved to be the fewest."
+    columns = ["method", "rank", "puzzle", "text", "shade", "details", "highlighted"]
+    return Figure(title, HeatMap(pd.DataFrame(cells)[columns]).draw, note, has_row_labels=True)
 
 
-def _scrambled_rates(method: Method) -> Iterator[tuple[Puzzle, Scrambled]]:
-    """Those of each seed on each puzzle. Only greedy play is charted."""
-    if method.greedy:
-        for run in method.experiment.seeds:
-            for puzzle, result in run.results.items():
-                if result.scrambled:
-                    yield puzzle, result.scrambled
+def _whole_percent(share: float) -> str:
+    """Only exactly all is shown as 100%, and only exactly none as 0%."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return f"{share if share == 1 else min(share, 0.99):.0%}"
 
 
-def track_charts(title: str, standings: Sequence[Standing]) -> list[Chart]:
-    """The score against size. An exploration track also has the share solved, and first success."""
+def leaderboard_figures(leaderboards: Leaderboards) -> list[Figure]:
+    return [figure for track in leaderboards.items() for figure in track_figures(*track)]
+
+
+def track_figures(title: str, standings: Sequence[Standing]) -> list[Figure]:
+    """The score by size. An exploration track also has the share solved, and the first success."""
     learners = [each for each in standings if each.row["play"] != "reference"]
-    share = plotting.share_scale
-    wanted: dict[str, tuple[str, Scale]] = {"best_rate": ("score", share)}
-    if standings and standings[0].entries[0].track.training:
-        wanted["solved_rate"] = ("solved", share)
-        wanted["first_success"] = ("steps to a success; x: never", plotting.log_scale)
+    if not learners:
+        return []
+    is_mixed = len({each.row["baseline"] for each in learners}) > 1
+    note = "Your entries are framed." if is_mixed else ""
 
-    charts = []
-    for field, (ylabel, scale) in wanted.items():
-        all_series = [_standing_series(standing, field) for standing in learners]
-        charts.append(_by_size(title, all_series, ylabel, scale))
-    return [chart for chart in charts if chart]
+    scores = []
+    solved = []
+    successes = []
+    for rank, standing in enumerate(learners):
+        highlighted = is_mixed and not standing.row["baseline"]
+        for sizes in zip(*(entry.sizes for entry in standing.entries), strict=True):
+            score = fmean(size.best_rate for size in sizes)
+            solved_rate = fmean(size.solved_rate for size in sizes)
+            cell = {
+                "method": standing.label,
+                "rank": rank,
+                "puzzle": sizes[0].puzzle,
+                "details": f"{percent(score)} optimal, {percent(solved_rate)} solved",
+                "highlighted": highlighted,
+            }
+            scores.append(cell | {"shade": score})
+            solved.append(cell | {"shade": solved_rate})
+            if sizes[0].first_successes is not None:
+                successes.append(cell | _success_cell(sizes[0].first_success))
+
+    figures = [_heat_map(f"{title}: score", scores, note)]
+    if standings[0].entries[0].track.training:
+        figures.append(_heat_map(f"{title}: solved", solved))
+    if successes:
+        figures.append(_heat_map(f"{title}: median steps to the first success", successes))
+    return figures
 
 
-def _standing_series(standing: Standing, field: str) -> Series:
-    series = Series(standing.label)
-    for entry in standing.entries:
-        for size in entry.sizes:
-            cells = size.boards.puzzle.cells
-            value = getattr(size, field)
-            sides = size.boards.puzzle.size
-            if field == "first_success" and size.first_successes is None:
-                continue  # Nobody saw whether there was one.
-            if value is None:
-                series.failures.add(cells)
-            elif sides and sides[0] != sides[1]:
-                series.loose.append((cells, value))
-            else:
-                series.samples.setdefault(cells, []).append(value)
-    return series
+def _success_cell(steps: int | None) -> Row:
+    """The shade fades with the number of digits, and is blank at ten million."""
+    if steps is None:
+        return {"text": "never", "shade": 0, "details": "most runs never reached the goal"}
+    text = f"{steps / 1000:.0f}k" if steps >= 10_000 else f"{steps:,}"
+    return {"text": text, "shade": 1 - math.log10(steps + 1) / 7, "details": f"{steps:,} steps"}

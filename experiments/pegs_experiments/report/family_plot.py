@@ -1,10 +1,13 @@
 """Plot the fewest moves of a family's members, and the formula conjectured from them."""
 
-import numpy as np
+from typing import Any
+
+import altair as alt
+import pandas as pd
 
 from jumping_pegs.exact.conjectures import Conjecture
 from jumping_pegs.exact.tabulation import Table
-from pegs_experiments.report.figures import figure_bytes, new_axes, plot_style
+from pegs_experiments.report.figure import PAPER_SIZES, Figure, Size, figures_file, inline_data
 
 _SIZES_PREDICTED = 3
 """The conjecture's line goes on for this many sizes past the table."""
@@ -12,39 +15,29 @@ _SIZES_PREDICTED = 3
 
 def family_plot(table: Table, found: Conjecture | None, form: str) -> bytes:
     """Moves against n, with a line for each m if the family has two sizes."""
-    largest_size = max((max(sizes) for sizes in table.rows), default=1)
+    searched = [_point(sizes, solution.moves) for sizes, solution in table.rows.items()]
+    predicted = []
+    if found:
+        last_n = max(max(sizes) for sizes in table.rows) + _SIZES_PREDICTED
+        for other_sizes in dict.fromkeys(sizes[:-1] for sizes in table.rows):
+            for n in range(found.first, last_n + 1):
+                predicted.append(_point((*other_sizes, n), found(*other_sizes, n)))
 
-    with plot_style():
-        axes = new_axes()
-        for index, (fixed_sizes, moves_by_n) in enumerate(_lines(table).items()):
-            colour = f"C{index}"
-            label = f"search, m = {fixed_sizes[0]}" if fixed_sizes else "search"
-            moves = np.array(list(moves_by_n.values()), float)
-            axes.plot(list(moves_by_n), moves, "o", color=colour, label=label)
+    def draw(size: Size) -> Any:
+        base = alt.Chart(width=size.plot_width, height=130).encode(
+            x=alt.X("n:Q", axis=alt.Axis(tickMinStep=1, format="d")),
+            y=alt.Y("moves:Q", title="fewest moves"),
+            color=alt.Color("line:N", title=None, sort=None),
+        )
+        points = base.mark_circle(opacity=1).properties(data=inline_data(pd.DataFrame(searched)))
+        lines = base.mark_line(strokeDash=[4, 2], strokeWidth=1)
+        return points + lines.properties(data=inline_data(pd.DataFrame(predicted)))
 
-            if found:
-                ns = range(found.first, largest_size + _SIZES_PREDICTED + 1)
-                predicted = np.array([found(*fixed_sizes, n) for n in ns], float)
-                label = _conjecture_label(found) if index == 0 else ""
-                axes.plot(ns, predicted, "--", color=colour, linewidth=1, label=label)
-
-        axes.set(title=str(table.family), xlabel="n", ylabel="fewest moves")
-        axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-        if table.rows:
-            axes.legend()
-        return figure_bytes(axes.figure, form)
-
-
-def _lines(table: Table) -> dict[tuple[int, ...], dict[int, int | None]]:
-    """The fewest moves at each n, keyed by the other sizes: `(m,)`, or `()` if there is no m."""
-    lines: dict[tuple[int, ...], dict[int, int | None]] = {}
-    for sizes, solution in table.rows.items():
-        fixed_sizes = sizes[:-1]
-        n = sizes[-1]
-        lines.setdefault(fixed_sizes, {})[n] = solution.moves
-    return lines
+    note = f"Dashed, the conjecture: {found}" if found else ""
+    return figures_file([Figure(str(table.family), draw, note)], form, PAPER_SIZES["column"])
 
 
-def _conjecture_label(conjecture: Conjecture) -> str:
-    """A conjecture with several cases has each on a line of its own."""
-    return f"conjecture: {conjecture}".replace("; ", "\n")
+def _point(sizes: tuple[int, ...], moves: Any) -> dict[str, Any]:
+    *other_sizes, n = sizes
+    line = f"search, m = {other_sizes[0]}" if other_sizes else "search"
+    return {"line": line, "n": n, "moves": None if moves is None else float(moves)}

@@ -306,5 +306,7 @@ class StateMap {
 
 const stateMaps = [...document.querySelectorAll(".map")].map((box) => new StateMap(box));
 
-// Going back to the page may restore the sliders.
-addEventListener("pageshow", () => stateMaps.forEach((stateMap) => stateMap.showFrame()));
+// Going back to the page may restore the sliders, and a map that was folded away had no width.
+for (const event of ["pageshow", "toggle"]) {
+  addEventListener(event, () => stateMaps.forEach((each) => each.showFrame()), { capture: true });
+}

@@ -17,13 +17,16 @@ from pegs_experiments.diagnosis.state_map import (
     MAX_CELLS,
     MAX_STATES,
     Snapshot,
+    Snapshots,
     choose_puzzle,
     snapshot_of,
 )
 from pegs_experiments.evaluation.lookup import open_run
 from pegs_experiments.report.pictures import picture_data
-from pegs_experiments.report.sources import ReportedRun, read_run
+from pegs_experiments.report.reported_run import ReportedRun
+from pegs_experiments.report.sources import load_run
 from pegs_experiments.report.templates import template
+from pegs_experiments.tables.records import read_record
 
 _TIE = 1e-9
 _DECIMALS = 3
@@ -61,7 +64,8 @@ def state_map(run: str | Path) -> StateMap:
         >>> "<script>" in state_map("pretrained").page
         True
     """
-    reported = read_run(open_run(run).folder, str(run), code={})
+    record = read_record(open_run(run).folder, str(run))
+    reported = load_run(record, code={}, weights="best")
     if reported.status.startswith("damaged"):
         raise PegsError(f"{run} is {reported.status}")
 
@@ -90,7 +94,7 @@ def map_data(run: ReportedRun) -> dict[str, Any]:
 
     # It opens on the weights that the rest of the report plays.
     played = _frame_of_agent(run.agent, exact) if run.agent else None
-    snapshots = run.snapshots
+    snapshots = Snapshots(run.saved.diagnostics().get("film")).snapshots if run.saved else []
     if played:
         others = [snapshot for snapshot in snapshots if snapshot["steps"] != played.get("steps")]
         snapshots = sorted([*others, played], key=lambda snapshot: snapshot.get("steps", 0))

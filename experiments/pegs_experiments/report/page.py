@@ -1,151 +1,158 @@
 """The report as one HTML page that needs no network."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import median
 from typing import Any
 
-from jumping_pegs.utils import activity
-from pegs_experiments.benchmarking.leaderboard import Tables, readable
-from pegs_experiments.formatting import csv_text
-from pegs_experiments.report import charts, comparison
-from pegs_experiments.report.comparison import Method, TableRow
-from pegs_experiments.report.figures import inline_svg, plot_style
-from pegs_experiments.report.grouping import Experiment, description
-from pegs_experiments.report.maps import NoMapError, map_data
-from pegs_experiments.report.own_charts import own_charts
-from pegs_experiments.report.plotting import Chart, figure_of
-from pegs_experiments.report.replays import lacks_scrambled_replay, replays
-from pegs_experiments.report.tables import Rows, readable_summary
-from pegs_experiments.report.templates import template
+import pandas as pd
 
-_METHODS_IN_A_TABLE = 6
-"""More methods than this get further tables."""
-_ROWS_SHOWN = 14
-_MAX_CHARTED = 24
-"""With more experiments than this, they get only the shared charts."""
+from jumping_pegs.utils import activity
+from pegs_experiments.benchmarking.leaderboard import Leaderboards, readable
+from pegs_experiments.formatting import csv_text
+from pegs_experiments.report.charts import track_figures
+from pegs_experiments.report.collect import Report
+from pegs_experiments.report.figure import Figure, Size, specification
+from pegs_experiments.report.maps import NoMapError, map_data
+from pegs_experiments.report.replays import lacks_scrambled_replay, replays
+from pegs_experiments.report.reported_run import ReportedMethod, state_of
+from pegs_experiments.report.tables import Row, as_rows
+from pegs_experiments.report.templates import template
+from pegs_experiments.report.vega_script import vega_script
+from pegs_experiments.report.warning_lines import warning_lines
+from pegs_experiments.runs.folder import TRACKED
+from pegs_experiments.tables.settings import puzzles_text
+
+_CHART_SIZES = (Size(350, 12), Size(720, 12), Size(1140, 12))
+"""The page holds each chart at these widths, and `charts.js` shows the widest that fits."""
+_MAX_MAPS = 24
 _MOVES_ON_A_PAGE = 400_000
-_MOVE_LISTS_IN_A_SECTION = 6
-"""An experiment has up to three replays, each of the agent's moves and of a shortest solution."""
+_MOVE_LISTS_OF_A_METHOD = 6
+"""A method has up to three replays, each of the agent's moves and of a shortest solution."""
 
 
 def render_page(
-    experiments: list[Experiment],
-    tables: dict[str, Rows],
-    leaderboards: Tables | None = None,
+    report: Report,
+    rows: Mapping[str, list[Row]],
+    scores: pd.DataFrame,
+    figures: Sequence[Figure],
+    leaderboards: Leaderboards,
 ) -> str:
-    """Fill `page.html` with scored experiments, their `all_tables`, and the benchmark's tables."""
-    leaderboards = leaderboards or {}
+    """Fill `page.html`. `rows` has the tables of the CSV files, by name."""
+    sections = []
+    for index, method in enumerate(report.methods):
+        activity.report("Drawing the page", index / len(report.methods))
+        runs = [run for run in rows["runs"] if run["experiment"] == method.label]
+        section = {
+            "method": method,
+            "summary": rows["summary"][index],
+            "description": _description(method),
+            "remarks": _remarks(method),
+            "runs": runs,
+            "marks": _marks(method, runs),
+            "first_success": _median_or_none(rows["summary"][index]["first_success_each"]),
+            "puzzles": _puzzle_rows(scores[scores["experiment"] == method.label]),
+            **_episodes(method, len(report.methods)),
+        }
+        sections.append(section)
+    sections.sort(key=lambda section: section["summary"]["rank"])
 
-    methods = comparison.methods(experiments)
-    greedy_methods = [method for method in methods if method.greedy]
-    boards = experiments[0].seeds[0].boards if experiments else []
-    sections = _sections(experiments, methods, tables["summary"])
-
-    moves_tables = []
-    excess_tables = []
-    for columns in _split_into_tables(methods):
-        moves_tables.append((columns, *_shown_and_folded(comparison.moves_table(columns, boards))))
-        excess_tables.append((columns, comparison.excess_table(columns, boards)))
-
-    scrambled_tables = []
-    for columns in _split_into_tables(greedy_methods):
-        rows = comparison.scrambled_table(columns, boards)
-        if rows:
-            scrambled_tables.append((columns, rows))
-
+    datasets: dict[str, str] = {}
+    tracks = [
+        (title, readable(standings), _charts(track_figures(title, standings), datasets))
+        for title, standings in leaderboards.items()
+    ]
+    charts = _charts(figures, datasets)
     return template("page.html").render(
         sections=sections,
-        leaderboards=[
-            (title, readable(standings), _drawn(charts.track_charts(title, standings)))
-            for title, standings in leaderboards.items()
-        ],
-        has_searches=len(greedy_methods) < len(methods),
-        moves_tables=moves_tables,
-        excess_tables=excess_tables,
-        scrambled_tables=scrambled_tables,
-        charts=_drawn(charts.shared_charts(methods)),
-        has_methods=bool(methods),
-        downloads={name: _base64_csv(rows) for name, rows in tables.items() if rows},
+        weights=report.weights,
+        warnings=warning_lines(report) + report.left_out,
+        charts=charts,
+        leaderboards=tracks,
+        datasets=datasets,
+        vega=vega_script() if datasets else "",
+        downloads={name: _base64_csv(table) for name, table in rows.items() if table},
     )
 
 
-def _sections(
-    experiments: list[Experiment], methods: list[Method], summary: Rows
-) -> list[dict[str, Any]]:
-    """What the template needs for each experiment's own section of the page."""
-    readable_rows = readable_summary(summary)
-    sections = []
-    for index, experiment in enumerate(experiments):
-        activity.report("Drawing the page", index / len(experiments))
-
-        drawn = {}
-        own_replays = []
-        own_map, no_map = None, None
-        if not experiment.is_reference:
-            own_methods = [method for method in methods if method.experiment is experiment]
-            if own_methods and len(experiments) <= _MAX_CHARTED:
-                with plot_style():
-                    drawn = own_charts(own_methods[0])
-                own_map, no_map = _map_or_why_not(experiment)
-            elif own_methods:
-                no_map = f"a page of over {_MAX_CHARTED} experiments has none"
-            max_moves = _MOVES_ON_A_PAGE // (_MOVE_LISTS_IN_A_SECTION * len(experiments))
-            own_replays = replays(experiment, max_moves)
-
-        section = {
-            "id": f"experiment-{index + 1}",
-            "experiment": experiment,
-            "description": description(experiment.seeds[0].config),
-            "answer": summary[index]["answer"],
-            "summary": readable_rows[index],
-            "charts": [(title, svg, False) for title, svg in drawn.items()],
-            "replays": own_replays,
-            "lacks_replay": not experiment.is_reference and lacks_scrambled_replay(experiment),
-            "map": own_map,
-            "no_map": no_map,
-        }
-        sections.append(section)
-    return sections
+def _median_or_none(values: list[int]) -> float | None:
+    return median(values) if values else None
 
 
-def _shown_and_folded(rows: list[TableRow]) -> tuple[list[TableRow], list[TableRow]]:
-    """A long table shows its n-n rows, or else its largest boards, and folds the rest."""
-    if len(rows) <= _ROWS_SHOWN:
-        return rows, []
-
-    even_rows = []
-    for row in rows:
-        puzzles, _cells = row
-        (puzzle,) = puzzles
-        if puzzle.size and puzzle.size[0] == puzzle.size[1]:
-            even_rows.append(row)
-    shown = (even_rows or rows)[-_ROWS_SHOWN:]
-    return shown, [row for row in rows if row not in shown]
+def _description(method: ReportedMethod) -> str:
+    """Such as `ppo on rows up to 5-5`. A baseline or a file of outcomes has none."""
+    config = method.runs[0].config
+    learner = (config.name or "your own loop") if config.algo == TRACKED else config.algo
+    return f"{learner} on {puzzles_text(config)}" if config.puzzles else ""
 
 
-def _split_into_tables(methods: list[Method]) -> list[list[Method]]:
-    starts = range(0, len(methods), _METHODS_IN_A_TABLE)
-    return [methods[start : start + _METHODS_IN_A_TABLE] for start in starts]
+def _remarks(method: ReportedMethod) -> list[str]:
+    remarks = []
+    if method.is_reference:
+        remarks.append("baseline")
+    if method.runs[0].config.algo == TRACKED:
+        remarks.append("last policy only")
+    return remarks
 
 
-def _drawn(all_charts: Sequence[Chart]) -> list[tuple[str, str, bool]]:
-    """Each one's title, its SVG, and whether it needs the page's whole width."""
-    drawn = []
-    with plot_style():
-        for chart in all_charts:
-            is_wide = not chart.shares_a_panel
-            figure = figure_of([chart], columns=2 if is_wide else 1, titled=False)
-            drawn.append((chart.title, inline_svg(figure), is_wide))
-    return drawn
+def _marks(method: ReportedMethod, runs: list[Row]) -> dict[str, list[tuple[int | None, str]]]:
+    """By column of the table, the seed and the state of each run."""
+    marks: dict[str, list[tuple[int | None, str]]] = {}
+    for run, row in zip(method.runs, runs, strict=True):
+        results = run.evaluation.results.values()
+        knows_training = run.config.puzzles or any(result.trained_on for result in results)
+        if not run.finished or (knows_training and not run.is_reference):
+            marks.setdefault("trained", []).append((run.seed, run.state))
+        elif not row["held_out_state"]:
+            marks.setdefault("other", []).append((run.seed, state_of(run.results.values())))
+        if row["held_out_state"]:
+            state = row["held_out_state"] if run.finished else run.state
+            marks.setdefault("held out", []).append((run.seed, state))
+    return marks
 
 
-def _map_or_why_not(experiment: Experiment) -> tuple[dict[str, Any] | None, str | None]:
-    try:
-        return map_data(experiment.scored[0]), None
-    except NoMapError as reason:
-        return None, str(reason)
+def _puzzle_rows(scores: pd.DataFrame) -> list[list[Row]]:
+    """For each puzzle and way of playing it, each seed's score."""
+    groups: dict[tuple[str, str], list[Row]] = {}
+    for score in as_rows(scores):
+        groups.setdefault((score["puzzle"], score["play"]), []).append(score)
+    return list(groups.values())
 
 
-def _base64_csv(rows: Rows) -> str:
+def _episodes(method: ReportedMethod, method_count: int) -> dict[str, Any]:
+    """A method's replays and its map. They are of its finished runs, if it has any."""
+    scored = [run for run in method.runs if run.results and not run.is_reference]
+    runs = [run for run in scored if run.finished] or scored
+    max_moves = _MOVES_ON_A_PAGE // (_MOVE_LISTS_OF_A_METHOD * method_count)
+    episodes: dict[str, Any] = {
+        "replays": replays(runs, max_moves),
+        "lacks_replay": lacks_scrambled_replay(runs),
+        "map": None,
+        "no_map": None,
+    }
+    if runs and method_count > _MAX_MAPS:
+        episodes["no_map"] = f"a page of over {_MAX_MAPS} methods has none"
+    elif runs:
+        try:
+            episodes["map"] = map_data(runs[0])
+        except NoMapError as reason:
+            episodes["no_map"] = str(reason)
+    return episodes
+
+
+def _charts(figures: Sequence[Figure], datasets: dict[str, str]) -> list[dict[str, Any]]:
+    """Each figure's specification at each width. Their data is moved to `datasets`."""
+    charts = []
+    for figure in figures:
+        specs = []
+        for size in _CHART_SIZES:
+            spec = specification(figure.draw(size), size)
+            datasets |= spec.pop("datasets")
+            specs.append({"width": size.width, "spec": spec})
+        charts.append({"title": figure.title, "note": figure.note, "specs": specs})
+    return charts
+
+
+def _base64_csv(rows: list[Row]) -> str:
     csv_bytes = csv_text(rows).encode()
     return base64.b64encode(csv_bytes).decode()

@@ -70,7 +70,6 @@ function drawSide(figure, replay, sideIndex) {
 class Player {
   constructor(box) {
     this.box = box;
-    this.hash = `#${box.id}`;
     this.replay = JSON.parse(box.dataset.replay);
     this.slider = box.querySelector("input");
     this.playButton = box.querySelector(".play");
@@ -152,25 +151,22 @@ class Player {
 
 const players = [...document.querySelectorAll(".replay")].map((box) => new Player(box));
 
-function playerLinkedBy(hash) {
-  return players.find((player) => player.hash === hash);
-}
-
-// The pixels of its height that are on screen. One with the focus, or linked to, beats any other.
+// The pixels of its height that are on screen. One with the focus beats any other.
 function prominence(player) {
   const { top, bottom } = player.box.getBoundingClientRect();
   const visiblePixels = Math.min(bottom, innerHeight) - Math.max(top, 0);
-  const isChosen = player.box.contains(document.activeElement) || player.hash === location.hash;
+  const isChosen = player.box.contains(document.activeElement);
   if (isChosen && visiblePixels > 0) {
     return Infinity;
   }
   return visiblePixels;
 }
 
-// The player that the keys control, if the page has any.
+// The player that the keys control, if any is unfolded.
 function playerInView() {
-  let best = players[0];
-  for (const player of players) {
+  const unfolded = players.filter((player) => player.box.offsetParent);
+  let best = unfolded[0];
+  for (const player of unfolded) {
     if (prominence(player) > prominence(best)) {
       best = player;
     }
@@ -197,11 +193,8 @@ addEventListener("keydown", (event) => {
   action(player);
 });
 
-for (const link of document.querySelectorAll(".to-waste")) {
-  link.onclick = () => {
-    playerLinkedBy(link.hash).goToWastedMove();
-  };
-}
+// A board that was folded away had no width to be drawn at.
+addEventListener("toggle", () => players.forEach((player) => player.redraw()), { capture: true });
 
 let drawnWidthPixels = innerWidth;
 addEventListener("resize", () => {
@@ -215,5 +208,3 @@ addEventListener("resize", () => {
 addEventListener("pageshow", () => {
   players.forEach((player) => player.pause());
 });
-
-playerLinkedBy(location.hash)?.goToWastedMove();

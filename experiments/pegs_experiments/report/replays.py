@@ -14,10 +14,8 @@ from jumping_pegs.puzzle.rules import Move, replay
 from pegs_experiments.evaluation.metrics import result_of_episode
 from pegs_experiments.evaluation.outcomes import KEPT_MOVES
 from pegs_experiments.evaluation.results import Result
-from pegs_experiments.report.grouping import Experiment
 from pegs_experiments.report.pictures import picture_data
-from pegs_experiments.report.sources import ReportedRun
-from pegs_experiments.report.verdicts import UNSOLVED, outcome_of
+from pegs_experiments.report.reported_run import UNSOLVED, ReportedRun, outcome_of
 
 
 class _Episode(NamedTuple):
@@ -28,13 +26,12 @@ class _Episode(NamedTuple):
     result: Result
 
 
-def replays(experiment: Experiment, max_moves: int) -> list[dict[str, Any]]:
+def replays(runs: list[ReportedRun], max_moves: int) -> list[dict[str, Any]]:
     """Up to three episodes, each cut to `max_moves` moves.
 
     They are the smallest that went wrong from a start and from a scrambled board, and the first
     run's on its largest training puzzle.
     """
-    runs = [run for run in experiment.seeds if run.results]
     if not runs:
         return []
 
@@ -56,9 +53,9 @@ def replays(experiment: Experiment, max_moves: int) -> list[dict[str, Any]]:
     return [_replay(episode, min(max_moves, KEPT_MOVES)) for episode in episodes]
 
 
-def lacks_scrambled_replay(experiment: Experiment) -> bool:
+def lacks_scrambled_replay(runs: list[ReportedRun]) -> bool:
     """Whether episodes from scrambled boards went wrong, but the moves of none were kept."""
-    results = [result for run in experiment.seeds for result in run.results.values()]
+    results = [result for run in runs for result in run.results.values()]
     played = [episodes for result in results if (episodes := result.scrambled_outcomes)]
     has_suboptimal = any(episodes.easiest_suboptimal() is not None for episodes in played)
     return has_suboptimal and not any(episodes.flawed for episodes in played)
@@ -115,10 +112,9 @@ def _replay(episode: _Episode, max_moves: int) -> dict[str, Any]:
     if solution and not result.optimal_from_start and result.over_best_known != 0:
         sides.append(_reference_side(title, solution, len(good_opening), max_moves))
 
-    start = " from a scrambled board" if result.start else ""
+    start = " from a shuffled board" if result.start else ""
     return {
         "title": f"{whole_puzzle}{start}, seed {run.config.seed}",
-        "scrambled": bool(result.start),
         **picture_data(puzzle),
         "start": list(puzzle.encode(puzzle.start)),
         "sides": sides,

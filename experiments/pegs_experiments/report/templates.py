@@ -2,8 +2,7 @@
 
 import jinja2
 
-from pegs_experiments.formatting import cell
-from pegs_experiments.report.verdicts import named
+from pegs_experiments.formatting import cell, percent
 
 
 def template(name: str) -> jinja2.Template:
@@ -14,6 +13,10 @@ def template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(cell=cell, named=named)
+    environment.filters.update(cell=cell, percent=percent, whole=_whole)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template(name)
+
+
+def _whole(number: float | None) -> str:
+    return cell(None if number is None else round(number))

@@ -63,10 +63,10 @@ class EventFile:
         text = text_pb("settings/text_summary", "\n".join(lines))
         hparams = {key: _as_hparam(value) for key, value in config.items() if value is not None}
 
-        # TensorBoard averages the runs of one trial. The suffix keeps a run apart from an earlier
-        # one that was moved out of its folder.
-        run_folder = printable(self._path.parent.parent.as_posix())
-        trial_id = f"{run_folder} ({secrets.token_hex(2)})"
+        # TensorBoard averages the runs of one trial. The suffix keeps apart the runs whose folders
+        # have one name.
+        run_name = printable(self._path.resolve().parent.parent.name)
+        trial_id = f"{run_name}, seed {config['seed']} ({secrets.token_hex(4)})"
 
         data = io.BytesIO()
         _write_event(data, file_version=_FILE_VERSION)

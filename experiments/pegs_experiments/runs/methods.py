@@ -1,60 +1,97 @@
-"""The one rule for which runs are the seeds of one method, in reports and on leaderboards.
+"""The one rule for which runs are the seeds of one method.
 
 Runs are pooled if their recorded settings agree. If something that could differ is not recorded,
-they must also have a name that the user gave.
+they must also have a name that the user gave. A list of start boards is a seed's data, and not a
+setting.
 """
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pegs_experiments.runs.own_code import VALUES
 
-Seed = TypeVar("Seed")
+Member = TypeVar("Member")
 
 INCIDENTAL_KEYS = {"seed", "device", "threads", "checkpoint_seconds", "exact_states", "max_rows"}
 """The seed, and the settings that change no result."""
+BOARD_LIST_KEYS = ("starts", "eval_starts")
+"""The settings that may hold a list of boards."""
 
 
-def method_key(settings: Mapping[str, Any], *, is_recorded: bool, is_named: bool) -> str | None:
-    """What the seeds of one method share. None for a run that must stand alone.
+@dataclass(frozen=True)
+class Provenance:
+    """What is known of how a run or a benchmark entry was made.
 
-    Args:
-        settings: all that is recorded of the run, its name included.
+    Attributes:
+        settings: all that is recorded of it, its name and its seed included.
         is_recorded: whether that is all in which another run could differ.
         is_named: whether the user gave that name.
     """
-    if not is_named and (holds_more_than_its_source(settings) or not is_recorded):
-        return None
 
-    # Under one name, each seed may go on from a run of its own.
-    ignored = INCIDENTAL_KEYS | {"init"} if is_named else INCIDENTAL_KEYS
-    kept = {key: value for key, value in settings.items() if key not in ignored}
-    if is_named:
-        kept = with_source_hashes_only(kept)
-    return json.dumps(kept, sort_keys=True)
+    settings: Mapping[str, Any]
+    is_recorded: bool
+    is_named: bool
+
+    @property
+    def board_lists(self) -> dict[str, list[str]]:
+        values = {key: self.settings.get(key) for key in BOARD_LIST_KEYS}
+        return {key: value for key, value in values.items() if isinstance(value, list)}
+
+    def method(self) -> dict[str, Any] | None:
+        """The settings that the seeds of one method share. None if the run must stand alone."""
+        if not self.is_named and (self._holds_more_than_its_source() or not self.is_recorded):
+            return None
+
+        shared = {key: value for key, value in self.settings.items() if key not in INCIDENTAL_KEYS}
+        shared |= dict.fromkeys(self.board_lists, "a list")
+        if self.is_named:
+            # Each seed may go on from a run of its own, and its code may read other values.
+            shared.pop("init", None)
+            hashes = shared.get("code_hashes", {})
+            shared["code_hashes"] = {key: hashes[key] for key in hashes if not key.endswith(VALUES)}
+        return shared
+
+    def _holds_more_than_its_source(self) -> bool:
+        """Whether the bonus or the network is a closure, a partial or the like.
+
+        Such code has its name or its hash recorded in angle brackets, as `<lambda>` is.
+        """
+        hashes = self.settings.get("code_hashes", {})
+        records = [self.settings.get("bonus"), self.settings.get("network"), *hashes.values()]
+        return any(str(record).startswith("<") for record in records)
 
 
-def with_source_hashes_only(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Under a name, runs are pooled even if data differs, such as a script's arguments."""
-    hashes = settings.get("code_hashes", {})
-    of_source = {key: hashes[key] for key in hashes if not key.endswith(VALUES)}
-    return {**settings, "code_hashes": of_source}
+def pooled(
+    runs: Iterable[Member], provenance_of: Callable[[Member], Provenance]
+) -> list[list[Member]]:
+    """The runs of each method, in the order in which the methods first appear.
 
-
-def holds_more_than_its_source(settings: Mapping[str, Any]) -> bool:
-    """Whether a run's bonus or network is a closure, a partial or the like.
-
-    Such code has its name or its hash recorded in angle brackets, as `<lambda>` is.
+    If one seed occurs with two lists of start boards, the lists are what is being compared, and
+    each makes a method.
     """
-    hashes = settings.get("code_hashes", {})
-    records = [settings.get("bonus"), settings.get("network"), *hashes.values()]
-    return any(str(record).startswith("<") for record in records)
+    provenances = [(run, provenance_of(run)) for run in runs]
+    groups = []
+    for members in _grouped(provenances, Provenance.method):
+        by_seed = _grouped(members, lambda each: [each.settings.get("seed")])
+        by_seed_and_lists = _grouped(
+            members, lambda each: [each.settings.get("seed"), each.board_lists]
+        )
+        if len(by_seed_and_lists) > len(by_seed):
+            groups += _grouped(members, lambda each: each.board_lists)
+        else:
+            groups.append(members)
+    return [[run for run, _ in members] for members in groups]
 
 
-def pooled(seeds: Iterable[Seed], key_of: Callable[[Seed], str | None]) -> list[list[Seed]]:
-    """The methods, in the order in which they first appear."""
-    methods: dict[object, list[Seed]] = {}
-    for seed in seeds:
-        methods.setdefault(key_of(seed) or object(), []).append(seed)
-    return list(methods.values())
+def _grouped(
+    members: list[tuple[Member, Provenance]], key_of: Callable[[Provenance], Any]
+) -> list[list[tuple[Member, Provenance]]]:
+    """A member whose key is None gets a group of its own."""
+    groups: dict[object, list[tuple[Member, Provenance]]] = {}
+    for run, provenance in members:
+        key = key_of(provenance)
+        hashable = object() if key is None else json.dumps(key, sort_keys=True)
+        groups.setdefault(hashable, []).append((run, provenance))
+    return list(groups.values())

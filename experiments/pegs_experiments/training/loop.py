@@ -25,7 +25,7 @@ from pegs_agents.randomness import (
 )
 from pegs_agents.user_agents import ModelAgent
 from pegs_experiments.diagnosis.state_map import Snapshots
-from pegs_experiments.evaluation.final_scores import boards_to_keep, score_agent
+from pegs_experiments.evaluation.final_scores import puzzles_to_keep, score_agent
 from pegs_experiments.runs.config import Config
 from pegs_experiments.runs.folder import Progress, Run, fitting
 from pegs_experiments.runs.metrics import Callback, Row
@@ -255,7 +255,7 @@ class TrainingLoop:
         evaluation = None
         with interruptible(self._stop), fork_rng():
             agent = self._run.agent_of(config)
-            puzzles = boards_to_keep(agent, config.training_puzzles)
+            puzzles = puzzles_to_keep(agent, config.training_puzzles)
             # A slow agent gets only the puzzle that a report would take.
             is_slow = agent._any_size or (isinstance(agent, ModelAgent) and agent.is_recurrent)
             scrambled_on = [config.largest_puzzle] if is_slow else puzzles

@@ -11,7 +11,11 @@ from pegs_agents.agent import Agent, ObservingAgent, training_puzzles
 from pegs_agents.training_history import record_training, recorded_training
 from pegs_agents.user_agents import ModelAgent, is_model
 from pegs_agents.user_envs.factory import CopyFactory, EnvFactory
-from pegs_experiments.evaluation.final_scores import EvaluationResults, boards_to_keep, sample_sizes
+from pegs_experiments.evaluation.final_scores import (
+    EvaluationResults,
+    puzzles_to_keep,
+    sample_sizes,
+)
 from pegs_experiments.evaluation.harness import tabulate
 from pegs_experiments.evaluation.scoring import play_once, play_suite
 from pegs_experiments.evaluation.suite import Suite, require_readable
@@ -86,7 +90,7 @@ class TrackedPolicy:
         agent = self._agent(self.latest)
         declared = self._with_training_declared(agent)
         if self._held_out is None:
-            puzzles = boards_to_keep(declared, self.puzzles)
+            puzzles = puzzles_to_keep(declared, self.puzzles)
         else:
             puzzles = list(dict.fromkeys(self.puzzles + self._held_out))
         start_counts = self._start_counts(agent, puzzles, starts)

@@ -21,7 +21,7 @@ before = dict(os.environ)
 import jumping_pegs, pegs_agents, pegs_experiments.cli as cli
 assert cli.run(["--help"]) == cli.run(["train", "--help"]) == 0
 assert cli.run(["evaluate", "pretrained", "3-3"]) == 0
-print({"torch", "numba", "matplotlib"} & set(sys.modules), dict(os.environ) == before)"""
+print({"torch", "numba", "pandas", "altair"} & set(sys.modules), dict(os.environ) == before)"""
     assert python(code).splitlines()[-1] == "set() True"
 
 

@@ -200,7 +200,7 @@ def test_with_slips_the_reference_is_the_best_expected_length(pegs, tmp_path):
     assert rows[-1]["eval/learned_moves"] == pytest.approx(-found["expected_return"], abs=1e-3)
 
     assert "no slips" in pegs("evaluate", "run").out
-    assert "The best possible is 9.00" in pegs("report", "run", "--json").out
+    assert "played here without slips" in pegs("report", "run", "--json").out
 
 
 def test_with_dead_ends_the_optimum_is_that_of_legal_play(pegs, tmp_path):

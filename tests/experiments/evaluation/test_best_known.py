@@ -122,7 +122,7 @@ def test_a_shorter_episode_reaches_it_and_keeps_its_moves(agent, weaker_referenc
 
     results.save("mine.json")
     tables = pegs("report", "mine.json", "--json").json
-    assert "beats the best known length in 3 episodes" in tables["summary"][0]["answer"]
+    assert "beats the best known length in 3 episodes" in tables["warnings"][0]
     assert tables["boards"][0]["shorter_than_best_known"] == 3
     kept = tables["shorter_than_best_known"]
     assert kept == json.loads(json.dumps(result.to_dict()))["shorter_than_best_known"]
@@ -173,8 +173,8 @@ def test_a_proved_length_is_never_called_best_known(pegs):
 def test_no_verdict_is_given_on_optima_that_are_not_known(pegs):
     evaluate("exact", ROW, board=BOARD).save("exact.json")
     answer = pegs("report", "exact.json", "--json").json["summary"][0]["answer"]
-    assert "reaches the best known length" in answer
-    assert "optimal" not in answer
+    assert "whose optimum is not known" in answer
+    assert "optimal" not in answer.lower()
 
 
 def test_play_and_watch_give_hints(pegs, moves):
@@ -201,4 +201,4 @@ def test_the_report_charts_it_against_size(pegs, tmp_path):
     assert [row["best_known_rate"] for row in exact] == ["", "", "1.0", "1.0"]
     page = (tmp_path / "r.html").read_text()
     assert "100% best known" in page
-    assert "a ring is against the" in page
+    assert "Measured against the best known length" in page

@@ -37,7 +37,7 @@ def test_an_illegal_action_is_excess_everywhere(pegs, tmp_path):
     pegs("report", "run", "--out", "r.html", "--csv", "r.csv")
     (row,) = csv.DictReader((tmp_path / "r-boards.csv").read_text().splitlines())
     assert row["excess"] == "3"
-    assert " +3 <small>" in (tmp_path / "r.html").read_text()
+    assert "<small>+3</small>" in (tmp_path / "r.html").read_text()
 
 
 def test_the_step_limit_always_leaves_room_for_the_optimum(pegs):

@@ -8,8 +8,7 @@ import pytest
 from jumping_pegs import PegsError
 from pegs_experiments import Tracker, evaluate, load_agent
 from pegs_experiments.evaluation.saved import load_file
-from pegs_experiments.report import charts, collect, comparison
-from support import DATA
+from support import DATA, chart_data
 
 SIZES = ["2-2", "3-3", "4-4"]
 
@@ -29,14 +28,7 @@ def test_loaded_outcomes_give_the_same_results(value_run, tmp_path):
         assert [each.to_dict() for _, each in saved.played] == [r.to_dict() for r in results]
 
 
-def bands_against_size(sources, on=None):
-    methods = comparison.methods(collect.collect(sources, None, on))
-    chart = next(chart for chart in charts.shared_charts(methods) if "share against" in chart.title)
-    bands = [any(len(set(each)) > 1 for each in series.samples.values()) for series in chart.series]
-    return [sorted(series.samples) for series in chart.series], sum(bands)
-
-
-def test_files_of_one_name_are_seeds_with_a_curve_and_a_band(pegs, tmp_path):
+def test_files_of_one_name_are_seeds_with_a_heat_map(pegs, tmp_path):
     for seed in range(3):
         for size in SIZES:  # As from a job for each size.
             flags = ("--starts", 20, "--seed", seed, "--name", "=mine")
@@ -50,23 +42,26 @@ def test_files_of_one_name_are_seeds_with_a_curve_and_a_band(pegs, tmp_path):
     assert [(row["seed"], row["puzzle"]) for row in rows] == [(s, p) for s in "012" for p in SIZES]
     rates = evaluate("random", "2-2", starts=20, seed=2)[0].scrambled
     assert float(rows[6]["solved_rate"]) == rates.solved_rate
-    assert bands_against_size(["out"]) == ([[5, 7, 9]], 1)
+    assert list(chart_data(tmp_path / "r.html", "Shuffled boards solved")["puzzle"]) == SIZES
 
 
-def test_a_tracked_run_has_a_curve_against_size_too(tmp_path):
+def test_a_tracked_run_has_a_heat_map_too(pegs, tmp_path):
     for seed, name in enumerate(["pretrained", "exact"]):
-        with Tracker(tmp_path / name, "2-2", name="mine", seed=seed, held_out=SIZES) as run:
+        with Tracker(
+            tmp_path / "runs" / name, "2-2", name="mine", seed=seed, held_out=SIZES
+        ) as run:
             run.log(0, load_agent(name))
-    assert bands_against_size([str(tmp_path)]) == ([[5, 7, 9]], 1)
+    pegs("report", "runs", "--out", "r.html")
+    assert list(chart_data(tmp_path / "r.html", "Shuffled boards solved")["puzzle"]) == SIZES
 
 
 def test_searches_of_one_name_stand_side_by_side(value_run, pegs, tmp_path):
     for file, flags in {"a": ("--beam", 2), "b": ("--astar", 1), "c": ()}.items():
         pegs("evaluate", value_run, "3-3", "--starts", 5, *flags, "--save", f"out/{file}.json")
-    (method, *others) = comparison.methods(collect.collect(["out"], None))
-    labels = [each.label.removeprefix(f"{method.label}, ") for each in others]
-    assert labels == ["beam 2", "untrained beam 2", "A* 1", "untrained A* 1"]
     tables = pegs("report", "out", "--json", "--out", "r.html").json
+    _, *searches = chart_data(tmp_path / "r.html", "Seeds that play")["method"]
+    labels = [search.rpartition(", ")[2] for search in searches]
+    assert labels == ["beam 2", "untrained beam 2", "A* 1", "untrained A* 1"]
     assert [(row.get("beam"), row.get("astar")) for row in tables["boards"]] == [
         (2, None),
         (None, 1),
@@ -88,7 +83,6 @@ def test_an_unknown_optimum_is_not_reported_as_a_miss(pegs, tmp_path):
     evaluate("pretrained", {"start": "20-20", "opposite_only": True}, starts=4).save("a.json")
     (summary,) = pegs("report", "a.json", "--json", "--out", "r.html").json["summary"]
     assert summary["scrambled_optimal"] is None
-    assert "their optima are not known" in summary["answer"]
     assert "optimum unknown" in (tmp_path / "r.html").read_text()
 
 

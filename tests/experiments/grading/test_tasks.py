@@ -6,12 +6,12 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from matplotlib.axes import Axes
 
 from jumping_pegs import Distances, PegsError, Puzzle, solve
 from jumping_pegs.exact.search.layers import LayeredSearch
 from jumping_pegs.puzzle.definition import RULE_KEYS
 from pegs_experiments import answer_reward, check
+from pegs_experiments.report.accuracy_plot import accuracy_table
 
 S = [[1, 2], [3, 1], [4, 3], [2, 4], [0, 2], [1, 0], [3, 1], [2, 3]]
 
@@ -176,9 +176,7 @@ def test_every_line_is_in_the_summary(pegs):
     assert "(no puzzle)" in pegs("check", "--batch", "-", typed=typed).out
 
 
-def test_the_samples_of_a_task_count_once(pegs, monkeypatch):
-    bars = []
-    monkeypatch.setattr(Axes, "errorbar", lambda _, x, y, errors, **__: bars.append((y, errors)))
+def test_the_samples_of_a_task_count_once(pegs):
     lines = []
     for number, board in enumerate(Puzzle("3-3").texts(Distances("3-3").sample(10)).tolist()):
         answer = solve(Puzzle("3-3").starting_from(board)).solution if number % 2 else "No idea."
@@ -186,8 +184,8 @@ def test_the_samples_of_a_task_count_once(pegs, monkeypatch):
 
     (summary,) = batch(pegs, lines, "--plot", "curve.svg")["summary"]
     assert (summary["tasks"], summary["answers"], summary["pass@16"]) == (10, 160, 0.5)
-    (share,), ((below,), (above,)) = bars[0]
-    assert (share - below, share + above) == pytest.approx((0.24, 0.76), abs=0.005)
+    solved = accuracy_table([summary]).iloc[0]
+    assert (solved["low"], solved["high"]) == pytest.approx((0.24, 0.76), abs=0.005)
 
 
 def test_pass_at_k_weighs_each_task_alike(pegs):

@@ -1,23 +1,25 @@
 """Reports of many methods, their figures, and LaTeX."""
 
+import itertools
 import json
 import re
 import shutil
 import subprocess
 from dataclasses import replace
 
+import altair as alt
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 from jumping_pegs import Distances, Puzzle, best_known
 from jumping_pegs.puzzle.rules import replay
 from pegs_agents.algorithms.value import whole_rows
 from pegs_experiments import Tracker, benchmark, evaluate, load_agent, state_map, train
-from pegs_experiments.report import charts, comparison
-from pegs_experiments.report.collect import collect
-from pegs_experiments.report.plotting import figure_of
-from support import browser_tab
+from pegs_experiments.report.line_chart import line_table
+from support import browser_tab, chart_data, chart_specs
 
 LONG_NAME = "λ-return, with a long name that tells all about it"
 TABLE = {"algo": "q-table", "puzzles": "2-2"}
@@ -50,46 +52,14 @@ def data_of(page, kind):
     return [json.loads(found) for found in re.findall(f"data-{kind}='(.*?)'", page)]
 
 
-@pytest.mark.parametrize("count", [1, 5, 8, 11, 20])
-def test_every_method_can_be_told_apart_and_each_failure_has_its_cross(count, many):
-    methods = comparison.methods(collect([str(many)], None))[:count]
-    (chart,) = [each for each in charts.shared_charts(methods) if "Excess" in each.title]
-    figure = figure_of([chart])
-    crosses = set()
-    for panel, axes in enumerate(figure.axes):
-        marked = [line for line in axes.lines if line.get_marker() == "x"]
-        assert len({line.get_color() for line in marked}) == len(marked)
-        crosses |= {(panel, *point) for line in marked for point in line.get_xydata().tolist()}
-    assert len(crosses) == count
-
-
-def test_the_answer_counts_the_seeds(many, pegs):
-    answer = pegs("report", many, "--json").json["summary"][0]["answer"]
-    assert "it is optimal on 2-2 with 9 of 12 seeds" in answer
-    assert "does not solve 2-2 (trained on), with 3 of 12 seeds" in answer
-    assert "no board" not in answer
-
-
-def test_a_training_puzzle_that_is_not_played_still_counts_in_the_state(pegs, monkeypatch):
-    monkeypatch.setattr("pegs_experiments.report.collect._MAX_TRAINING_PUZZLES", 1)
-    train(algo="q-table", puzzles=["1-1", "6-5"], steps=8192, out="run")
-    tables = pegs("report", "run", "--on", "1-1", "--json").json
-    assert [row["outcome"] for row in tables["boards"]] == ["optimal"]
-    assert tables["runs"][0]["state"] == "did not solve"
-
-
 def test_runs_are_called_what_they_are(pegs, tmp_path):
     (train(out="runs/lost", steps=64, **TABLE).run / "run.json").unlink()
     tables = pegs("report", "pretrained", "runs", "--on", "2-2", "--out", "r.html", "--json").json
     assert [row["experiment"] for row in tables["summary"]] == ["pretrained", "runs/lost"]
-    assert "Seed" not in tables["summary"][1]["answer"]
     assert tables["runs"][1]["seed"] is None
 
     evaluate("exact", "2-2", board="WB_WB").save("given.json")
-    assert (
-        "from the given start"
-        in pegs("report", "given.json", "--json").json["summary"][0]["answer"]
-    )
+    assert "WB_WB" in pegs("report", "given.json", "--json").json["summary"][0]["answer"]
 
 
 @pytest.mark.parametrize("source", ["pretrained", "few.json", "all.json"])
@@ -107,7 +77,7 @@ def test_the_smallest_wasteful_episode_from_a_scrambled_board_is_replayed(source
     played, best = (side["moves"] for side in shown["sides"])
     assert len(played) > len(best) == fewest == Distances("5-5").distance(board)
     assert all(replay(Puzzle("5-5"), moves, board).solved for moves in (played, best))
-    assert "first wasted move from a scrambled board" in page
+    assert "from a shuffled board" in shown["title"]
 
 
 def test_on_a_long_row_it_stands_beside_the_best_known(pegs, tmp_path):
@@ -136,34 +106,59 @@ def test_curves_fit_a_column_and_name_every_method(pattern, many, pegs, tmp_path
     folders = sorted(many.glob(pattern))
     for file in ("c.svg", "c.png"):
         assert pegs("report", *folders, "--plot", file, "--curves", "train/loss").status == 0
-    words = " ".join(re.findall(r"<text[^>]*>([^<]*)", (tmp_path / "c.svg").read_text()))
+    words = " ".join(re.findall(r">([^<>]+)</t", (tmp_path / "c.svg").read_text()))
     assert LONG_NAME in words
     assert len(set(re.findall(r"method \d+", words))) == len(folders) - 12
 
     picture = np.asarray(Image.open(tmp_path / "c.png").convert("L"))
-    height, width = np.array(picture.shape) / 200
-    assert (3 < width < 3.4, height < 9) == (True, True)
+    assert 3 < picture.shape[1] / 200 < 3.3
     edges = [picture[0], picture[-1], picture[:, 0], picture[:, -1]]
     assert all((edge == 255).all() for edge in edges)
 
 
-def test_a_curve_is_the_mean_of_its_seeds(many):
-    methods = comparison.methods(collect([str(many)], None))
-    series = charts.curve_chart(methods, "train/loss").series[0]
-    assert series.samples[0] == list(range(12))
-    assert series.samples[1000] == pytest.approx([1 / (1 + seed) for seed in range(12)], abs=1e-5)
+def test_a_curve_is_the_mean_of_its_seeds_and_two_points_make_no_line(many, pegs, tmp_path):
+    curves = ("--curves", "train/loss", "--plot", "c.svg")
+    pegs("report", *many.glob("00-*"), *curves, "--out", "r.html")
+    points = chart_data(tmp_path / "r.html", "Learning curves").query("kind == 'mean'")
+    assert list(points["y"]) == [points["high"].max(), points["high"].max() * 3 / 12]
+    assert "mark-symbol" in (tmp_path / "c.svg").read_text()
+    assert "line mark" not in (tmp_path / "c.svg").read_text()
 
 
-def test_a_curve_hides_no_peak_no_divergence_and_no_seed(tmp_path):
-    for seed in range(3):
-        with Tracker(tmp_path / str(seed), "1-1", name="mine", seed=seed) as tracker:
-            for step in range(400):
-                losses = [1000 if step == 201 else 1, float("nan") if step >= 100 else 5]
-                tracker.log(step, **({"loss": losses[seed]} if seed < 2 else {}))
-    (experiment,) = collect([str(tmp_path)], None)
-    (series,) = charts.curve_chart([comparison.Method.greedily(experiment)], "train/loss").series
-    assert series.caption == "mine (2 of 3 seeds logged it)"
-    assert (series.seeds[0][1].max(), series.failures, series.samples[399]) == (1000, {100}, [1])
+def test_a_curve_hides_no_peak_and_no_divergence_and_averages_no_crashed_seed():
+    losses = {
+        0: [1000 if step == 201 else 1 for step in range(400)],
+        1: [float("nan") if step >= 100 else 5 for step in range(400)],
+        2: [3] * 50,  # It stopped early.
+        3: [77] * 400,  # It crashed.
+    }
+    rows = [
+        {"method": "mine", "seed": seed, "finished": seed != 3, "x": step, "y": loss}
+        for seed in losses
+        for step, loss in enumerate(losses[seed])
+    ]
+    points = dict(list(line_table(pd.DataFrame(rows)).groupby("kind")))
+    assert points["seed"]["y"].max() == 1000
+    assert list(points["not finite"]["x"]) == [100]
+    assert set(points["unfinished"]["y"]) == {77}
+    assert list(points["mean"]["y"].iloc[[0, -1]]) == [3, 3]
+    assert points["mean"]["x"].max() == 99
+    assert set(line_table(pd.DataFrame(rows), 10, 12)["x"]) == {10, 11, 12}
+
+
+def test_a_figure_has_readable_names_one_legend_and_the_width_asked_for(many, pegs, tmp_path):
+    folders = sorted(many.glob("0[1-3]*"))
+    curves = ("--curves", "eval/excess_moves", "train/loss", "--step-range", 0, 500)
+    pegs("report", *folders, *curves, "--plot", "c.svg")
+    words = re.findall(r"<text[^>]*>([^<]*)", (tmp_path / "c.svg").read_text())
+    assert (words.count("excess moves"), words.count("method 2"), "1k" in words) == (1, 1, False)
+
+    for width, points in {"column": 234, "page": 486}.items():
+        pegs("report", many, "exact", "--plot", "c.svg", "--width", width)
+        drawn = re.search(r'width="([\d.]+)"', (tmp_path / "c.svg").read_text())[1]
+        assert 0.85 * points < float(drawn) < 1.02 * points
+    pegs("report", *folders, "--plot", "c.pdf")
+    assert b"FontFile" in (tmp_path / "c.pdf").read_bytes()
 
 
 def test_an_entry_that_never_found_the_goal_is_drawn_and_labelled(pegs, tmp_path):
@@ -171,33 +166,54 @@ def test_an_entry_that_never_found_the_goal_is_drawn_and_labelled(pegs, tmp_path
     benchmark("runs", "explore", quick=True, name="lost").save("entry.json")
     assert pegs("leaderboard", "entry.json", "--plot", "b.svg").status == 0
     assert "lost, not comparable" in (tmp_path / "b.svg").read_text()
-    assert pegs("leaderboard").status == 0
+    assert ">never<" in (tmp_path / "b.svg").read_text()
+    assert "first success" in pegs("leaderboard").out
 
 
 def test_curves_that_cannot_be_drawn_are_refused(many, pegs):
     assert pegs("report", many, "--curves", "train/loss").refused("give --plot")
     misspelt = ("--plot", "c.png", "--curves", "train/loss", "train/los")
     assert pegs("report", many, *misspelt).refused("did you mean train/loss")
+    assert pegs("report", "exact", "--weights", "last").refused("is for runs")
+    assert pegs("report", "exact", "--width", "page").refused("give --plot")
+    assert pegs("report", "exact", "--plot", "c.png", "--width", "3").refused("column")
+    assert pegs("report", "exact", "--step-range", 0, 9).refused("give --out or --plot")
+    assert pegs("report", "exact", "--out", "r.html", "--step-range", 9, 9).refused("later")
 
 
-def test_the_benchmark_has_its_curve_over_size(pegs, tmp_path):
+def test_the_benchmark_has_its_scores_by_size(pegs, tmp_path):
     assert pegs("leaderboard", "--track", "size", "--plot", "b.svg").status == 0
     assert "pretrained-rows" in (tmp_path / "b.svg").read_text()
 
 
 @pytest.mark.slow
-def test_twenty_methods_and_the_benchmark_fit_a_narrow_window(many, pegs, tmp_path):
+def test_one_method_and_twenty_fit_each_window(many, pegs, tmp_path):
     benchmark("pretrained", "standard", name=LONG_NAME).save("entry.json")
-    pegs("report", many, "entry.json", "--out", "r.html")
-    with browser_tab(tmp_path / "r.html") as page:
-        page.set_viewport_size({"width": 768, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") == 768
-        wider = "boxes => boxes.some(box => box.scrollWidth > box.clientWidth + 1)"
-        assert not page.locator("td, th, figure").evaluate_all(wider)
-        assert page.locator(".leaderboard + .charts svg").count() == 1
-        titles = page.locator(".chart.wide").first.locator("text").all_text_contents()
+    pegs("report", many, "entry.json", "--out", "twenty.html")
+    pegs("report", many / "01", "--out", "one.html")
+    too_wide = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth + 1).length"
+
+    with browser_tab(tmp_path / "one.html") as page:
+        for file, width in itertools.product(("one.html", "twenty.html"), (390, 768, 1280)):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.goto((tmp_path / file).as_uri())
+            expect(page.locator(".chart svg")).to_have_count(page.locator(".chart").count())
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+            assert page.locator("td, th, figure").evaluate_all(too_wide) == 0
+            heights = "texts => texts.map(text => text.getBoundingClientRect().height)"
+            assert min(filter(None, page.locator(".chart text").evaluate_all(heights))) > 10
+
+        last_row = page.locator(".methods .summary").last.bounding_box()
+        assert last_row["y"] + last_row["height"] < 1000
+        titles = page.locator(".chart").first.locator("text").all_text_contents()
         assert {f"method {number}" for number in range(1, 20)} <= set(titles)
-        assert page.get_by_text("There is no map of its boards").count() == 20
+        page.locator(".chart .mark-rect path").last.hover(force=True)
+        expect(page.locator("#vg-tooltip-element")).to_contain_text("solved")
+
+    for specs in chart_specs(tmp_path / "twenty.html").values():
+        alt.FacetChart.validate(specs[0] | {"datasets": {}})
+    framed = chart_data(tmp_path / "twenty.html", "standard").query("highlighted")
+    assert set(framed["method"]) == {LONG_NAME}
 
 
 @pytest.mark.parametrize("method", [{}, {"algo": "q-table"}])

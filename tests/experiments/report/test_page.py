@@ -5,16 +5,12 @@ import re
 import shutil
 
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from jumping_pegs import Distances, PegsError, Puzzle
 from pegs_experiments import Tracker, evaluate, load_agent, state_map, train
-from pegs_experiments.report.collect import collect
-from pegs_experiments.report.tables import all_tables
-from pegs_experiments.report.verdicts import named
-from pegs_experiments.report.worker_pool import WorkerPool
-from pegs_experiments.runs.folder import Run
-from support import DATA, KINDS, browser_tab, wait_until
+from support import DATA, KINDS, browser_tab, chart_data
 
 HOSTILE = "=1+1 </script><img src=x onerror=\"throw 'run'\"> $x^$ ' 白"
 
@@ -70,10 +66,10 @@ def test_every_run_has_a_true_state_and_runs_are_only_read(runs, pegs, tmp_path)
     states = ["optimal"] * 4 + ["did not solve", "failed", "damaged", "solved with waste"]
     assert [row["state"] for row in tables["r-runs"]] == states
     assert "outgrown max_rows" in tables["r-runs"][5]["status"]
-    assert "Seed 0: did not solve." in tables["r"][2]["answer"]
-    assert [row["outcome"] for row in tables["r-boards"]].count("cannot read it") > 10
+    assert tables["r"][2]["answer"] == "Optimal on 0 of 1 puzzle."
     assert b"<svg" in (tmp_path / "p.svg").read_bytes()[:400]
-    links = re.findall(r'(?:src|href)="([^"]*)"', (tmp_path / "r.html").read_text())
+    page = (tmp_path / "r.html").read_text()
+    links = re.findall(r'(?:src|href)="([^"]*)"', page.partition("<script")[0])
     assert links
     assert all(link.startswith(("data:", "#")) for link in links)
 
@@ -88,17 +84,19 @@ def test_the_answer_has_the_boards_and_numbers_of_evaluate(pegs):
         summary["scrambled_optimal"]
         == evaluate("pretrained", "5-5", starts=2000)[0].scrambled.optimal_rate
     )
-    assert "25 boards from 1-1 to 5-5 (trained on)" in summary["answer"]
-    assert "6-5 to 1000-1000 (held out" in summary["answer"]
+    assert set(boards) == {result.puzzle for result in evaluate("pretrained")}
+    assert summary["answer"] == f"Optimal on 14 of 14 puzzles: {', '.join(boards)}."
 
 
-def test_everything_is_compared_on_the_same_boards(pegs):
+def test_named_puzzles_are_played_by_every_run(pegs):
     train(out="table", algo="q-table", puzzles="4-4")
     arguments = ("report", "table", "pretrained", "exact", "random", "--on", "4-4", "5-5")
     tables = pegs(*arguments, "--json", "--out", "r.html").json
     summary = by_label(tables["summary"])
     assert list(summary)[2:] == ["exact", "random"]
-    assert {row["scrambled_on"] for row in summary.values()} == {"4-4"}
+    assert [row["scrambled_on"] for row in summary.values()] == ["4-4", "5-5", "5-5", "5-5"]
+    assert tables["warnings"][0] == "q-table: cannot read 5-5."
+    assert "not comparable" in tables["warnings"][1]
     assert summary["random"]["scrambled_optimal"] < 0.1 < summary["exact"]["scrambled_optimal"] == 1
     assert summary["exact"]["held_out_optimal"] is summary["exact"]["reached_optimum"] is None
     assert not re.search("learned|held out", summary["exact"]["answer"].lower())
@@ -113,8 +111,12 @@ def test_greedy_the_beam_and_its_control_stand_apart(pegs, tmp_path):
     train(out="run", algo="value", puzzles="3-3", steps=0, width=8)
     (row,) = pegs("report", "run", "--beam", 200, "--json", "--out", "r.html").json["summary"]
     assert (row["trained_optimal"], row["beam_optimal"], row["untrained_beam_optimal"]) == (0, 1, 1)
-    headings = re.findall('<th scope="col">(.*?)</th>', (tmp_path / "r.html").read_text())
-    assert [name.split(", ")[-1] for name in headings[2:4]] == ["beam 200", "untrained beam 200"]
+    cells = chart_data(tmp_path / "r.html", "Seeds that play")
+    assert dict(zip(cells["method"], cells["text"], strict=True)) == {
+        "value": "0%",
+        "value, beam 200": "100%",
+        "value, untrained beam 200": "100%",
+    }
 
 
 def test_no_beam_is_optimal_where_there_is_no_solution(pegs):
@@ -122,19 +124,6 @@ def test_no_beam_is_optimal_where_there_is_no_solution(pegs):
     unsolvable = ["--on", "BBW_WWB", "--goal", "BBB_WWW", "--forward-only"]
     (row,) = pegs("report", "run", *unsolvable, "--beam", 8, "--json").json["summary"]
     assert (row["beam_optimal"], row["untrained_beam_optimal"]) == (0, 0)
-
-
-def test_runs_of_a_sweep_are_named_in_full(pegs):
-    for rows in (100, 200):
-        train(
-            out=f"runs/{rows}",
-            algo="q-table",
-            puzzles="1-1",
-            max_rows=rows,
-            name=f"max_rows={rows}",
-        )
-    labels = list(by_label(pegs("report", "runs", "--json").json["summary"]))
-    assert labels == ["q-table on 1-1 max_rows=100", "q-table on 1-1 max_rows=200"]
 
 
 def test_a_function_stands_beside_the_runs(pegs, tmp_path):
@@ -150,7 +139,7 @@ def test_a_users_own_baseline_is_reported_as_one(pegs, tmp_path):
     code = "from pegs_agents.baselines import RandomAgent\nagent = RandomAgent()"
     (tmp_path / "mine.py").write_text(code)
     (row,) = pegs("report", "mine:agent", "--on", "1-1", "--json").json["summary"]
-    assert row["answer"].startswith("A reference, not a learner.")
+    assert row["states"] == "1 reference"
 
 
 def test_a_flag_for_a_function_is_refused_without_one(pegs):
@@ -165,7 +154,8 @@ def test_damage_and_odd_names_stop_no_report(pegs, tmp_path):
         ("runs/café", "optimal"),
         ("runs/cut", "damaged"),
     ]
-    assert pegs("report", ".", "--out", "r.html").refused("not a run")
+    (tmp_path / "empty").mkdir()
+    assert pegs("report", "empty", "--out", "r.html").refused("not a run")
 
 
 @pytest.fixture
@@ -188,13 +178,16 @@ def boards(replay):
 
 @pytest.mark.slow
 def test_the_page_works_in_a_browser(page):
-    assert page.locator(".name").first.text_content() == HOSTILE
+    assert HOSTILE in page.locator(".name").all_text_contents()
+    expect(page.locator(".chart svg").first).to_contain_text("onerror")
+    expect(page.locator(".replay").first).to_be_hidden()
+    for name in page.locator(".name").all():
+        name.click()
     for width in (390, 1280):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == width
         wider = "boxes => boxes.some(box => box.scrollWidth > box.clientWidth + 1)"
         assert not page.locator("td, figure").evaluate_all(wider)
-        assert page.locator(".chart svg").first.bounding_box()["width"] > 330
 
     grid = page.locator(".replay", has_text="square-3, seed 0")
     for _ in range(11):
@@ -204,8 +197,8 @@ def test_the_page_works_in_a_browser(page):
     expect(grid.locator("input")).to_have_value("2")
     grid.locator(".play").click()
 
-    page.get_by_text("See the first wasted move.").last.click()
-    replay = page.locator(":target")
+    replay = page.locator("tbody", has_text="dawdler").locator(".replay").first
+    replay.locator(".waste").click()
     assert boards(replay) == ["WW_WBBB"] * 2
     ((source, target),) = Distances(Puzzle("3-3")).optimal_moves("WW_WBBB")
     assert replay.locator("output").all_text_contents() == [
@@ -216,11 +209,10 @@ def test_the_page_works_in_a_browser(page):
     page.keyboard.press("ArrowRight")
     assert boards(replay) == ["WWW_BBB", "WWBW_BB"]
 
-    name = replay.get_attribute("id")
     page.goto("about:blank")
     page.go_back()
-    step = int(page.locator(f"#{name} input").input_value())
-    assert boards(page.locator(f"#{name}"))[1] == ["WWW_BBB", "WW_WBBB", "WWBW_BB"][step]
+    step = int(replay.locator("input").input_value())
+    assert boards(replay)[1] == ["WWW_BBB", "WW_WBBB", "WWBW_BB"][step]
 
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.emulate_media(color_scheme="dark")
@@ -284,54 +276,10 @@ def test_a_long_replay_is_whole(pegs, tmp_path):
     assert len(json.loads(replay)["sides"][0]["moves"]) == 6560
 
 
-def test_the_page_says_only_what_is_true(pegs, tmp_path):
-    for seed in range(3):
-        train(out=f"runs/{seed}", algo="q-table", up_to=2, seed=seed, steps=40_960)
-    (tmp_path / "runs/0/best.npz").write_text("damaged")
-
-    (summary,) = pegs("report", "runs", "--on", "2-2", "--out", "a.html", "--json").json["summary"]
-    assert summary["experiment"] == "q-table on rows up to 2-2"
-    assert "with each seed that played" in summary["answer"]
-    page = (tmp_path / "a.html").read_text()
-    assert "2 \u00d7 optimal on its training boards" in page
-    cells = re.findall(r'data-label="(BFS|Formula|q-table)[^"]*">\s*([^<]*?) <', page)
-    excess, *moves = cells[:4]
-    assert excess == ("q-table", "0")
-    assert moves == [("BFS", "8"), ("Formula", "8"), ("q-table", "8")]
-    assert cells[-1][1].endswith("% optimal")
-
-
-def test_a_run_that_took_no_step_spoils_no_chart(pegs, tmp_path):
-    failed = Run(train(out="runs/a", algo="q-table", puzzles="2-1", steps=0).run)
-    failed.reconfigure(failed.config, "it broke")
-    train(out="runs/b", algo="q-table", puzzles="2-2", ring=True)
-    assert pegs("report", "runs", "--out", "a.html").status == 0
-    page = (tmp_path / "a.html").read_text()
-    assert "true distance on 2-2 --ring" in page
-    assert not re.search(r">\u2212?[0-9]+m<", page)
-    assert "(95%:" not in page  # One seed has no interval.
-
-
-def test_a_list_with_gaps_is_not_called_a_range():
-    rows = [Puzzle(f"{m}-{n}") for m in range(1, 4) for n in range(1, 4)]
-    assert named(rows) == "9 boards from 1-1 to 3-3"
-    assert named(rows[:4] + rows[5:]) == "8 of the sizes from 1-1 to 3-3"
-
-
-@pytest.mark.slow
-def test_other_processes_score_as_this_one_does(monkeypatch):
-    sources = ["pretrained", "exact", "random"]
-    boards = [Puzzle("3-3"), Puzzle("260-260")]
-    alone = all_tables(collect(sources, None, boards))
-
-    helped = []
-    claim = WorkerPool.claim
-
-    def wait_for_the_helper(helpers, number):
-        wait_until(lambda: not helpers._waiting)
-        helped.append(claim(helpers, number))
-        return helped[-1]
-
-    monkeypatch.setattr(WorkerPool, "claim", wait_for_the_helper)
-    assert all_tables(collect(sources, None, boards, cores=2)) == alone
-    assert [scored is not None for scored in helped] == [False, True, True]
+def test_the_details_have_the_moves_beside_the_fewest(pegs, tmp_path):
+    pegs("report", "pretrained", "--on", "2-2", "--out", "r.html")
+    page = BeautifulSoup((tmp_path / "r.html").read_text(), "html.parser")
+    cells = [" ".join(cell.text.split()) for cell in page.select(".puzzles > tr > *")]
+    assert cells[:4] == ["2-2 trained on", "✓ 8", "8", "8"]
+    assert page.select_one("details").has_attr("open")
+    assert page.select_one(".answer").text == "Optimal on 1 of 1 puzzle: 2-2."

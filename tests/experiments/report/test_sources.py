@@ -4,7 +4,6 @@ import html
 import json
 import re
 import shutil
-from contextlib import nullcontext
 
 import gymnasium
 import numpy as np
@@ -13,7 +12,6 @@ from stable_baselines3 import A2C
 from stable_baselines3.common.callbacks import ConvertCallback
 
 from pegs_experiments import benchmark, evaluate, load_agent, resume, state_map, train
-from pegs_experiments.report import collect
 from pegs_experiments.sb3 import TrackerCallback
 from support import DATA, ENV_ID, ROOT
 
@@ -40,7 +38,7 @@ def test_the_scores_of_a_first_learn_do_not_stand_for_a_second_that_is_cut_short
         model.learn(100, [callback, ConvertCallback(crash)])
     tables = pegs("report", "run", "--json").json
     assert (tables["boards"], tables["runs"][0]["state"]) == ([], "interrupted")
-    assert "last scored at step 20 and trained on" in tables["summary"][0]["answer"]
+    assert "last scored at step 20 and kept training" in " ".join(tables["warnings"])
     callback.__exit__(KeyboardInterrupt, None, None)
 
 
@@ -56,7 +54,7 @@ def test_nor_do_those_of_a_plug_in_that_was_resumed_and_killed(pegs, monkeypatch
         resume("run", algo=CEM, steps=3 * steps, checkpoint_seconds=0)
     tables = pegs("report", "run", "--json").json
     assert tables["boards"] == []
-    assert f"last scored at step {steps:,}" in tables["summary"][0]["answer"]
+    assert f"last scored at step {steps:,}" in " ".join(tables["warnings"])
 
 
 def test_a_run_with_slips_says_that_it_played_without(pegs):
@@ -99,30 +97,21 @@ def track(out, env, seed, /, **options):
     A2C("MlpPolicy", env, seed=seed).learn(0, TrackerCallback(out, **QUICK, **options))
 
 
-def test_beside_a_tracked_run_the_last_weights_are_played(run_past_its_best, pegs):
+def test_a_tracked_run_changes_no_other_runs_weights(run_past_its_best, pegs, tmp_path):
     def played(*arguments):
-        tables = pegs("report", "run", *arguments, "--json").json
-        run = tables["runs"][0]
-        assert f"its {run['weights']} weights" in tables["summary"][0]["answer"]
+        run = pegs("report", "run", *arguments, "--json").json["runs"][0]
         return run["weights"], run["scored_at_step"]
 
     track("tracked", make(), 0)
-    assert played() == played("tracked", "--weights", "best") == ("best", 0)
-    assert played("tracked") == played("--weights", "last") == ("last", 4096)
+    assert played() == played("tracked", "--out", "r.html") == ("best", 0)
+    assert played("tracked", "--weights", "last") == ("last", 4096)
+    assert "last policy only" in (tmp_path / "r.html").read_text()
 
 
-def test_a_worker_scores_the_folder_and_not_the_baseline_of_its_name(pegs, monkeypatch):
-    class Eager:
-        def __init__(self, jobs, processes):
-            self.jobs = jobs
-
-        def claim(self, number):
-            return self.jobs[number]() if number in self.jobs else None
-
-    monkeypatch.setattr(collect, "worker_pool", lambda *given: nullcontext(Eager(*given)))
+def test_a_folder_is_not_the_baseline_of_its_name(pegs):
     train(out="exact", steps=0, algo="q-table", puzzles="3-3")
-    _, untrained = pegs("report", "pretrained", "./exact", "--on", "3-3", "--json").json["boards"]
-    assert untrained["failure"]
+    untrained, exact = pegs("report", "exact", "./exact", "--on", "3-3", "--json").json["boards"]
+    assert (untrained["failure"], exact["moves"]) == ("loop", 15)
 
 
 def test_older_saved_scores_get_the_same_excess(pegs, tmp_path):
@@ -138,7 +127,6 @@ def test_a_method_that_plays_few_boards_says_so(pegs):
     train(out="run", algo="q-table", puzzles=["1-1", "2-1"])
     few, every = pegs("report", "run", "pretrained", *boards, "--json").json["summary"]
     assert (few["greedy_optimal"], few["boards_played"], few["boards"]) == (1, 2, 6)
-    assert "It played only 2 of 6 boards: it cannot read 3-3, 4-4, 5-5 and 6-6." in few["answer"]
     assert every["boards_played"] == 6
-    assert "played only" not in every["answer"]
-    assert "2 of 6" in pegs("report", "run", *boards).out.splitlines()[-1]
+    *_, row, _, warning = pegs("report", "run", *boards).out.splitlines()
+    assert ("2 of 6" in row, warning) == (True, "q-table: cannot read 3-3, 4-4, 5-5, 6-6.")

@@ -41,8 +41,8 @@ def test_a_models_hyperparameters_tell_its_runs_apart(pegs):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        (None, {"steps=2048": 1, "steps=4096": 1, "steps=8192": 2}),
-        ("mine", {"steps=2048/4096": 2, "steps=8192": 1, "steps=8192 (2)": 1}),
+        (None, {"q-table steps=2048": 1, "q-table steps=4096": 1, "q-table steps=8192": 2}),
+        ("mine", {"mine steps=2048/4096": 2, "mine": 1, "mine (2)": 1}),
     ],
 )
 def test_budgets_divide_runs_and_a_name_keeps_those_that_were_begun_alike(name, expected, pegs):
@@ -50,8 +50,7 @@ def test_budgets_divide_runs_and_a_name_keeps_those_that_were_begun_alike(name, 
         train(out=f"runs/{seed}", seed=seed, steps=steps, name=name, **TABLE)
     resume("runs/1", steps=4096)
     resume("runs/3", steps=8192)
-    prefix = name or "q-table on 1-1"
-    assert seeds_by_experiment(pegs) == {f"{prefix} {key}": n for key, n in expected.items()}
+    assert seeds_by_experiment(pegs) == expected
 
 
 def test_a_released_run_that_was_never_resumed_keeps_its_budget(pegs, tmp_path):
@@ -198,6 +197,6 @@ def test_a_seed_counts_once_and_a_named_one_that_is_resumed_stays_with_its_exper
     resume("runs/1", steps=100_000)
     shutil.copytree(PRETRAINED, "runs/copy")
     shutil.copytree(PRETRAINED, "runs/original")
-    summary = pegs("report", "runs", "--on", "1-1", "--json").json["summary"]
-    assert [row["seeds"] for row in summary] == [2, 1]
-    assert "counted once" in summary[1]["answer"]
+    outcome = pegs("report", "runs", "--on", "1-1", "--json")
+    assert [row["seeds"] for row in outcome.json["summary"]] == [2, 1]
+    assert "Left out runs/original, which repeats seed 0 of runs/copy." in outcome.err

@@ -76,6 +76,7 @@ def test_a_failure_is_recorded_and_a_second_go_does_only_what_is_missing(pegs, t
     (tmp_path / "s.toml").write_text(text.replace("[0, 1]", "[1, 2]"))
     second = pegs("sweep", "s.toml", "--out", "out", "--workers", 1)
     assert (second.status, re.findall(r"\S+ done", second.err)) == (0, ["max_jump-2-seed0 done"])
+    assert re.search(r"max_jump=2 +1 optimal +[\d,]+ +100% +100%", second.out)
     assert re.search(r"done: solve rate 100%, optimal rate 100% after [\d,]+ steps", second.err)
     assert checkpoint.stat().st_mtime_ns == written
     (tmp_path / "s.toml").write_text("gamma = 0.5\n" + text)

@@ -91,7 +91,7 @@ def test_the_real_tensorboard_serves_the_curves_and_current_hparams(default_run,
             expected = {4096: (4096, 3), 40_960: (40_960, 5), 10**6: (rows[-1]["step"], 15)}
             wait_until(lambda: table() == expected, 20)
             groups = wait_until(lambda: len(found := session_groups()) == 6 and found, 20)
-            (wide,) = [group for group in groups if "logs/wide" in group["name"]]
+            (wide,) = [group for group in groups if group["name"].startswith("wide, seed 0 ")]
             assert wide["hparams"]["layers"] == "64, 512, 512, 64"
             for text in fetch("text/text?run=new/tensorboard&tag=settings/text_summary"):
                 assert "steps = 4096" in text["text"]
