@@ -8,6 +8,7 @@ from benchmarks.timing import Row, median_seconds, ratio_row, seconds
 
 _TWO_HOLES = str(Path(__file__).parents[1] / "experiments/solutions/value-two-holes")
 _WAITS = {
+    "pegs report of one run": (["report", "pretrained", "--out", "report.html"], 2),
     "pegs report of two agents and both baselines": (
         ["report", "pretrained", "pretrained-value", "random", "exact", "--out", "report.html"],
         5,

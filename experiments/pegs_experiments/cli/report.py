@@ -142,7 +142,7 @@ def report(
         files = {path: csv_text(rows[name]).encode() for name, path in csv_paths.items()}
 
         if out or plot:
-            from pegs_experiments.report import charts, figure, page  # Loads Altair.
+            from pegs_experiments.report import charts, figure, page, score_charts  # Loads Altair.
 
             ranks = {row["experiment"]: row["rank"] for row in summary}
             figures = []
@@ -155,7 +155,7 @@ def report(
                 tags = dict.fromkeys(curves)
                 figures = [charts.curve_figure(scored, tag, ranks, step_range) for tag in tags]
             else:
-                figures += charts.leaderboard_figures(ranked)
+                figures += score_charts.leaderboard_figures(ranked)
             if plot:
                 size = figure.PAPER_SIZES[width]
                 files[plot] = figure.figures_file(figures, plot_format, size, titled=not curves)

@@ -20,7 +20,7 @@ _COUNTS = {
 
 def accuracy_plot(summary: list[Row], form: str) -> bytes:
     """A line for each count of `check --batch`, and each set of rules."""
-    data = inline_data(accuracy_table(summary))
+    table = accuracy_table(summary)
 
     def draw(size: Size) -> Any:
         x_axis = alt.Axis(tickMinStep=1, format="d")
@@ -28,14 +28,16 @@ def accuracy_plot(summary: list[Row], form: str) -> bytes:
         y_title = "share of the answers, by task"
         y_scale = alt.Scale(domain=[0, 1])
         y = alt.Y("share:Q", title=y_title, axis=alt.Axis(format=".0%"), scale=y_scale)
-        line: dict[str, Any] = {"shorthand": "line:N", "title": None, "sort": None}
-        base = alt.Chart().encode(x=x, color=alt.Color(**line))
+        lines = alt.Scale(domain=list(table["line"].unique()))
+        base = alt.Chart().encode(x=x, color=alt.Color("line:N", title=None, scale=lines))
         layers = [
             base.mark_rule(strokeWidth=0.7).encode(y=alt.Y("low:Q", title=y_title), y2="high:Q"),
             base.mark_line(strokeWidth=1.3).encode(y=y),
-            base.mark_point(size=25).encode(y=y, shape=alt.Shape(**line)),
+            base.mark_point(size=25).encode(
+                y=y, shape=alt.Shape("line:N", title=None, scale=lines)
+            ),
         ]
-        return alt.layer(*layers, data=data, width=size.plot_width, height=130)
+        return alt.layer(*layers, data=inline_data(table), width=size.plot_width, height=130)
 
     unplaced = sum(row["answers"] for row in summary if row["cells"] is None)
     note = f"Not shown: {counted(unplaced, 'line')} with no readable puzzle" if unplaced else ""

@@ -10,12 +10,12 @@ import pandas as pd
 from jumping_pegs.utils import activity
 from pegs_experiments.benchmarking.leaderboard import Leaderboards, readable
 from pegs_experiments.formatting import csv_text
-from pegs_experiments.report.charts import track_figures
 from pegs_experiments.report.collect import Report
 from pegs_experiments.report.figure import Figure, Size, specification
 from pegs_experiments.report.maps import NoMapError, map_data
 from pegs_experiments.report.replays import lacks_scrambled_replay, replays
 from pegs_experiments.report.reported_run import ReportedMethod, state_of
+from pegs_experiments.report.score_charts import track_figures
 from pegs_experiments.report.tables import Row, as_rows
 from pegs_experiments.report.templates import template
 from pegs_experiments.report.vega_script import vega_script

@@ -37,12 +37,10 @@ def _order(method: ReportedMethod, row: Row) -> tuple[Any, ...]:
     on_own_puzzles = row["trained_optimal"]
     if on_own_puzzles is None:
         on_own_puzzles = row["greedy_optimal"]
-    rates = [
-        on_own_puzzles,
-        row["scrambled_optimal"],
-        row["held_out_optimal"],
-        row["reached_share"],
-    ]
+    on_scrambled = row["scrambled_optimal"]
+    if on_scrambled is None:
+        on_scrambled = row["scrambled_best_known"]
+    rates = [on_own_puzzles, on_scrambled, row["held_out_optimal"], row["reached_share"]]
     best_first = [1 if rate is None else -rate for rate in rates]
     return method.is_reference, *best_first, row["steps_median"] or 0
 

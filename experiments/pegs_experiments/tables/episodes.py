@@ -52,7 +52,7 @@ def load_episodes(source: Any) -> pd.DataFrame:
         >>> from pegs_experiments import evaluate
         >>> episodes = load_episodes(evaluate("exact", "2-2", starts="all"))
         >>> episodes.groupby("start").size().to_dict()
-        {'all': 29, 'standard': 1}
+        {'all': 30, 'standard': 1}
     """
     sources = list(_flattened(source))
     notes: list[str] = []

@@ -204,7 +204,7 @@ def test_one_method_and_twenty_fit_each_window(many, pegs, tmp_path):
             assert min(filter(None, page.locator(".chart text").evaluate_all(heights))) > 10
 
         last_row = page.locator(".methods .summary").last.bounding_box()
-        assert last_row["y"] + last_row["height"] < 1000
+        assert last_row["y"] + last_row["height"] < 900
         titles = page.locator(".chart").first.locator("text").all_text_contents()
         assert {f"method {number}" for number in range(1, 20)} <= set(titles)
         page.locator(".chart .mark-rect path").last.hover(force=True)

@@ -183,7 +183,7 @@ def test_the_page_works_in_a_browser(page):
     expect(page.locator(".replay").first).to_be_hidden()
     for name in page.locator(".name").all():
         name.click()
-    for width in (390, 1280):
+    for width in (390, 768, 1280):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == width
         wider = "boxes => boxes.some(box => box.scrollWidth > box.clientWidth + 1)"

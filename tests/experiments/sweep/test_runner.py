@@ -160,7 +160,8 @@ def test_a_cluster_run_outlasts_its_worker_and_its_caller(tmp_path):
 def test_seeds_are_a_sweep_of_the_command_with_the_weights_of_lone_runs(pegs, tmp_path):
     command = ["train", "2-2", "--steps", 4096, "--seed", 5]
     outcome = pegs(*command, "--seeds", 2, "--out", "seeds")
-    assert outcome.out.startswith("The method was picked for you: --algo ppo --up-to 2\n2 done")
+    assert outcome.out.startswith("The method was picked for you: --algo ppo --up-to 2\nmethod")
+    assert "\n2 done\n" in outcome.out
     assert "ppo-seed6 done: solve rate" in outcome.err
     pegs(*command, "--out", "alone")
     first, second = (weights_of(tmp_path / f"seeds/ppo-seed{seed}") for seed in (5, 6))

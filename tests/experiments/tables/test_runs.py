@@ -1,5 +1,6 @@
 """`load_runs` and `load_curves`."""
 
+import re
 import shutil
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from jumping_pegs import PegsError
 from pegs_experiments import Tracker, load_agent, load_curves, load_runs, train
 from pegs_experiments.runs.metrics import read_metrics
-from support import DATA, python
+from support import DATA, ROOT, python
 
 TABLE = {"algo": "q-table", "puzzles": "2-2", "steps": 8192, "eval_every": 4096}
 
@@ -61,6 +62,13 @@ def test_the_curves_have_the_settings_that_differ(runs):
     assert list(curves["step"]) == [0, 4096, 8192] * 3
     expected = [row["eval/excess_moves"] for row in read_metrics(runs / "gamma/metrics.csv")]
     assert list(curves.query("gamma == 0.5")["eval/excess_moves"]) == expected
+
+
+def test_the_manuals_figure_is_drawn(runs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(runs / "deep", "runs/table")
+    exec(re.search("```py\n(.*?)```", (ROOT / "docs/pandas.md").read_text(), re.S)[1], {})
+    assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_what_is_left_out_is_named_and_a_damaged_run_has_a_row(runs, tmp_path):
