@@ -5,6 +5,7 @@ import glob
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated
@@ -31,6 +32,7 @@ COMMANDS = {name: group for group, names in _GROUPS.items() for name in names}
 """Each command's heading in `--help`."""
 
 _STATUS_PIPE_CLOSED = 1
+_SECONDS_TO_LEAVE_CALLBACK = 0.01
 _STATUS_BAD_INPUT = 2
 _STATUS_INTERRUPTED = 130
 
@@ -122,7 +124,16 @@ def _describe(error: Exception) -> str:
     return str(error)
 
 
+def _repeat_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a callback from C, as one may while Numba compiles."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        threading.Timer(_SECONDS_TO_LEAVE_CALLBACK, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(unraisable)
+
+
 def main() -> None:
+    sys.unraisablehook = _repeat_lost_interrupt
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     _prepare_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # It acts as Ctrl-C does.

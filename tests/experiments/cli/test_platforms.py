@@ -89,6 +89,17 @@ def test_long_work_shows_progress_and_stops_on_ctrl_c(arguments, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_ctrl_c_inside_a_callback_from_c_is_not_lost(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import ctypes, signal, time\n"
+        "ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()\n"
+        "for _ in range(1000): time.sleep(0.01)\n"
+    )
+    command = [*PEGS, "evaluate", "mine:policy"]
+    ended = subprocess.run(command, stderr=-1, text=True, cwd=tmp_path, preexec_fn=HEED)
+    assert (ended.returncode, "Traceback" in ended.stderr) == (130, False)
+
+
 def test_few_pegs_among_many_holes_cost_what_the_pegs_do(monkeypatch):
     asked, obstacle = [], Game._obstacle
     monkeypatch.setattr(Game, "_obstacle", lambda *given: asked.append(1) or obstacle(*given))
