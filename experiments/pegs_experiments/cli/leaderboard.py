@@ -79,11 +79,11 @@ def leaderboard(
     for path in paths:
         outputs.write(path, _written(tables, path.suffix.lower()).encode())
     if plot:
-        from pegs_experiments.report.figure import PAPER_SIZES, figures_file  # Loads Altair.
+        from pegs_experiments.report.figure import PRINT_SIZES, figures_file  # Loads Altair.
         from pegs_experiments.report.score_charts import leaderboard_figures
 
         figures = leaderboard_figures(tables)
-        outputs.write(plot, figures_file(figures, plot_format, PAPER_SIZES[width]))
+        outputs.write(plot, figures_file(figures, plot_format, PRINT_SIZES[width]))
 
 
 def _read_entries(sources: list[str]) -> list[Entry]:

@@ -157,7 +157,7 @@ def report(
             else:
                 figures += score_charts.leaderboard_figures(ranked)
             if plot:
-                size = figure.PAPER_SIZES[width]
+                size = figure.PRINT_SIZES[width]
                 files[plot] = figure.figures_file(figures, plot_format, size, titled=not curves)
 
     for path, data in files.items():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from jumping_pegs.errors import counted
 from pegs_experiments.intervals import wilson_interval
-from pegs_experiments.report.figure import PAPER_SIZES, Figure, Size, figures_file, inline_data
+from pegs_experiments.report.figure import PRINT_SIZES, Figure, Size, figures_file, inline_data
 
 Row = dict[str, Any]
 
@@ -41,7 +41,7 @@ def accuracy_plot(summary: list[Row], form: str) -> bytes:
 
     unplaced = sum(row["answers"] for row in summary if row["cells"] is None)
     note = f"Not shown: {counted(unplaced, 'line')} with no readable puzzle" if unplaced else ""
-    return figures_file([Figure("", draw, note)], form, PAPER_SIZES["column"], titled=False)
+    return figures_file([Figure("", draw, note)], form, PRINT_SIZES["column"], titled=False)
 
 
 def accuracy_table(summary: list[Row]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from jumping_pegs.exact.conjectures import Conjecture
 from jumping_pegs.exact.tabulation import Table
-from pegs_experiments.report.figure import PAPER_SIZES, Figure, Size, figures_file, inline_data
+from pegs_experiments.report.figure import PRINT_SIZES, Figure, Size, figures_file, inline_data
 
 _SIZES_PREDICTED = 3
 """The conjecture's line goes on for this many sizes past the table."""
@@ -34,7 +34,7 @@ def family_plot(table: Table, found: Conjecture | None, form: str) -> bytes:
         return points + lines.properties(data=inline_data(pd.DataFrame(predicted)))
 
     note = f"Dashed, the conjecture: {found}" if found else ""
-    return figures_file([Figure(str(table.family), draw, note)], form, PAPER_SIZES["column"])
+    return figures_file([Figure(str(table.family), draw, note)], form, PRINT_SIZES["column"])
 
 
 def _point(sizes: tuple[int, ...], moves: Any) -> dict[str, Any]:

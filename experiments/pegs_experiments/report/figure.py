@@ -45,7 +45,7 @@ class Size:
         return textwrap.wrap(printable(text), letters, break_on_hyphens=False)
 
 
-PAPER_SIZES = {"column": Size(234, 8), "page": Size(486, 8)}
+PRINT_SIZES = {"column": Size(234, 8), "page": Size(486, 8)}
 """3.25 and 6.75 inches wide."""
 
 

@@ -23,7 +23,7 @@ def summary_rows(report: Report, tables: Tables) -> list[Row]:
     rows = []
     for method in report.methods:
         runs = [run for run in tables.runs if run["experiment"] == method.label]
-        scores = tables.scores[(tables.scores["experiment"] == method.label)]
+        scores = tables.scores[tables.scores["experiment"] == method.label]
         rows.append(_summary_row(method, runs, scores[scores["finished"]]))
 
     ranked = sorted(zip(report.methods, rows, strict=True), key=lambda pair: _order(*pair))

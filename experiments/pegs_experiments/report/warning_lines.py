@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from jumping_pegs.errors import counted
 from jumping_pegs.puzzle import Puzzle
 from pegs_experiments.report.collect import Report
-from pegs_experiments.report.reported_run import ReportedMethod, ReportedRun
+from pegs_experiments.report.reported_run import ReportedMethod, ReportedRun, state_of
 
 _MAX_NAMED = 6
 _NOT_COMPARABLE = (
@@ -69,6 +69,9 @@ def _of_run(run: ReportedRun, method: ReportedMethod, weights: str) -> Iterator[
             yield "saved no score on these puzzles"
         return
 
+    shown_state = state_of(result for result in run.results.values() if result.trained_on)
+    if run.state in ("did not solve", "solved with waste") and shown_state == "optimal":
+        yield "falls short on a training puzzle that is not shown; name it with --on or --up-to"
     if run.weights == "best" and weights == "last":
         yield "has saved scores only of its best weights; name its code to play the last"
     if run.config.has_slips:

@@ -52,8 +52,8 @@ class Tracker:
             policy is evaluated in a copy. Without it, a model plays in its own env. The
             episodes of either get curves too, unless they are played in worker processes.
         settings: your own hyperparameters, to be kept with the run.
-        held_out: the further puzzles to evaluate at the end; by default the rows up to 100-100,
-            or the family's larger members, that the policy can read.
+        held_out: the further puzzles to evaluate at the end; by default those of `evaluate`,
+            up to 100-100.
         eval_starts: other starts to play at each `log`: a number for each training puzzle, `"all"`,
             or a list of boards.
         exact_states: log the exact return and the errors of its values too, if the training

@@ -79,6 +79,7 @@ def test_a_training_puzzle_that_is_not_played_still_counts_in_the_state(pegs):
     tables = pegs("report", "run", "--on", "1-1", "--json").json
     assert [row["outcome"] for row in tables["boards"]] == ["optimal"]
     assert tables["runs"][0]["state"] == "did not solve"
+    assert "a training puzzle that is not shown" in tables["warnings"][0]
 
 
 def test_the_best_method_comes_first_and_a_baseline_last(pegs):
