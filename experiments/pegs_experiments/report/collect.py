@@ -5,7 +5,6 @@ Nothing that is played for one run depends on the other runs.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from jumping_pegs.errors import PegsError, one_of
@@ -23,7 +22,7 @@ from pegs_experiments.report.outcome_files import join_outcome_files
 from pegs_experiments.report.reported_run import ReportedMethod, ReportedRun
 from pegs_experiments.report.sources import read_source
 from pegs_experiments.runs.own_code import TO_PLAY
-from pegs_experiments.tables.methods import group, notes_on_copies
+from pegs_experiments.tables.methods import distinct, group, notes_on_copies
 
 _MAX_SCRAMBLED = 6
 """Of the puzzles that the user names, at most this many are played from scrambled boards."""
@@ -56,22 +55,21 @@ def collect(
     """Score the runs that `sources` name, each on its own puzzles or else on those of `on`."""
     code = code or {}
     one_of("weights", weights, ("best", "last"))
-    found: dict[tuple[Path, bool], ReportedRun] = {}
+    found = []
     left_out = []
     for source in sources:
         runs, notes = read_source(source, code, weights)
-        # A run that is given twice counts once, but the folder ./exact is not the baseline.
-        found |= {(Path(run.folder).resolve(), run.saved is None): run for run in runs}
+        found += runs
         left_out += notes
     for key in code.keys() & TO_PLAY:
-        if not any(key in run.code_named for run in found.values()):
+        if not any(key in run.code_named for run in found):
             raise PegsError(
                 f"none of these runs needs that {key}, or they had another {key} of its name"
             )
-    if weights == "last" and not any(run.saved for run in found.values()):
+    if weights == "last" and not any(run.saved for run in found):
         raise PegsError("--weights is for runs, and none is given")
 
-    methods = group(join_outcome_files(list(found.values())))
+    methods = group(join_outcome_files(distinct(found)))
     report = Report(methods, weights, left_out + notes_on_copies(methods))
     on = list(dict.fromkeys(on))
     for index, run in enumerate(report.runs):

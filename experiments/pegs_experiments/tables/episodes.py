@@ -18,7 +18,7 @@ from pegs_experiments.evaluation.lookup import SHIPPED
 from pegs_experiments.evaluation.outcomes import Outcomes
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.saved import ENDING_NAMES, holds_outcomes, load_file
-from pegs_experiments.tables.methods import group, notes_on_copies
+from pegs_experiments.tables.methods import distinct, group, notes_on_copies
 from pegs_experiments.tables.records import Contents, RunRecord, is_json, left_out
 
 _COUNTS = ("steps", "optimum", "excess", "best_known")
@@ -87,17 +87,17 @@ def _flattened(source: Any) -> Iterator[Result | Entry | Path]:
 
 def _of_paths(paths: list[Path], notes: list[str]) -> Iterator[pd.DataFrame]:
     """A run or a file that is given twice counts once."""
-    runs = {}
+    runs = []
     files = {}
     for path in paths:
         if not path.exists():
             raise PegsError(f"there is no file or folder {path}")
         contents = Contents.of(path)
-        runs.update({Path(run.folder).resolve(): run for run in contents.runs})
+        runs += contents.runs
         files.update({file.resolve(): file for file in contents.files})
         notes += contents.left_out
 
-    methods = group(runs.values())
+    methods = group(distinct(runs))
     notes += notes_on_copies(methods)
     for method in methods:
         for run in method.runs:

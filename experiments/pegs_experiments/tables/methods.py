@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from pegs_experiments.runs.folder import TRACKED
@@ -26,6 +27,12 @@ class Method(Generic[Record]):
     @property
     def is_reference(self) -> bool:
         return self.runs[0].is_reference
+
+
+def distinct(runs: Iterable[Record]) -> list[Record]:
+    """A run that is given twice counts once. The folder `./exact` is not the baseline `exact`."""
+    by_place = {(Path(run.folder).resolve(), run.saved is None): run for run in runs}
+    return list(by_place.values())
 
 
 def group(runs: Iterable[Record]) -> list[Method[Record]]:

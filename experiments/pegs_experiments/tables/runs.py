@@ -10,7 +10,7 @@ import pandas as pd
 from jumping_pegs.errors import PegsError
 from jumping_pegs.utils.files import user_path
 from pegs_experiments.evaluation.lookup import SHIPPED
-from pegs_experiments.tables.methods import Method, group, notes_on_copies
+from pegs_experiments.tables.methods import Method, distinct, group, notes_on_copies
 from pegs_experiments.tables.records import Contents, RunRecord, is_json, left_out, read_shipped
 from pegs_experiments.tables.settings import flat_settings
 
@@ -89,8 +89,7 @@ def read_methods(paths: Iterable[str | Path]) -> tuple[list[Method[RunRecord]], 
     if not runs:
         raise PegsError("give at least one run, sweep or folder of runs")
 
-    by_folder = {Path(run.folder).resolve(): run for run in runs}  # One given twice counts once.
-    methods = group(by_folder.values())
+    methods = group(distinct(runs))
     return methods, notes + notes_on_copies(methods)
 
 

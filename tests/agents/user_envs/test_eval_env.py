@@ -24,28 +24,17 @@ from stable_baselines3.common.vec_env import (
 from jumping_pegs import JumpingPegsEnv, PegsError, Puzzle, TextPlay
 from pegs_agents import as_agent
 from pegs_agents.sb3_env import PegsVecEnv
-from pegs_experiments import Tracker, diagnose, evaluate, load_agent
+from pegs_experiments import Tracker, diagnose, evaluate
 from pegs_experiments.evaluation.proofs import prove
 from pegs_experiments.sb3 import TrackerCallback
 from pegs_experiments.training.hyperparameters import Hyperparameters
 from support import ENV_ID, python
+from window_policy import SHIPPED, WINDOW, good, make
 from wrappers import AppendMask, Flip, Mirror
-
-SHIPPED = load_agent("pretrained")
-
-WINDOW = {"puzzle": "2-2", "observation": "window"}
-
-
-def good(observation, mask):
-    return SHIPPED.predict(observation, action_masks=mask)[0]
 
 
 def unflipping(observation, mask):
     return good(1 - observation, mask)
-
-
-def make(puzzle="2-2", **options):
-    return gymnasium.make(ENV_ID, puzzle=puzzle, observation="window", **options)
 
 
 def flipped(puzzle="2-2"):

@@ -17,22 +17,10 @@ from stable_baselines3.common.vec_env import (
 )
 
 from jumping_pegs import JumpingPegsEnv, PegsError
-from pegs_experiments import evaluate, load_agent
+from pegs_experiments import evaluate
 from pegs_experiments.sb3 import TrackerCallback
-from support import ENV_ID
+from window_policy import WINDOW, good, make
 from wrappers import Flip
-
-SHIPPED = load_agent("pretrained")
-
-WINDOW = {"puzzle": "2-2", "observation": "window"}
-
-
-def good(observation, mask):
-    return SHIPPED.predict(observation, action_masks=mask)[0]
-
-
-def make(puzzle="2-2", **options):
-    return gymnasium.make(ENV_ID, puzzle=puzzle, observation="window", **options)
 
 
 def test_wrappers_that_suit_any_puzzle_need_no_function_even_around_workers():
