@@ -11,13 +11,11 @@ from jumping_pegs.puzzle import Puzzle
 
 Observation = Annotated[
     Literal["board", "window", "planes"] | None,
-    Field(
-        description="What the agent sees: board, window or planes. auto: window on classic rows."
-    ),
+    Field(description="What the agent sees: board, window or planes."),
 ]
 Envs = Annotated[int, Field(ge=1, le=2**14, description="The number of parallel envs.")]
-Rate = Annotated[float, Field(gt=0, le=1, description="The optimiser's step size.")]
-Gamma = Annotated[float, Field(gt=0, le=1, description="The discount.")]
+Rate = Annotated[float, Field(gt=0, le=1, description="The learning rate.")]
+Gamma = Annotated[float, Field(gt=0, le=1, description="The discount factor.")]
 Width = Annotated[int, Field(ge=1, le=4096, description="Units in each hidden layer.")]
 Layers = Annotated[int, Field(ge=1, le=16, description="Hidden layers.")]
 BatchSize = Annotated[int, Field(ge=2, le=2**16, description="Samples in each gradient step.")]
@@ -25,15 +23,21 @@ Rollout = Annotated[int, Field(ge=1, le=1024, description="Steps of each env bet
 Epochs = Annotated[int, Field(ge=1, le=100, description="Gradient passes for each new sample.")]
 Scale = Annotated[float, Field(gt=0, le=100, description="Rewards are multiplied by this.")]
 Epsilon = Annotated[float, Field(ge=0, le=1, description="The final share of random actions.")]
-Trace = Annotated[float, Field(ge=0, le=1, description="Lambda: how far targets look ahead.")]
+Trace = Annotated[
+    float, Field(ge=0, le=1, description="The lambda of TD(lambda) targets or of GAE.")
+]
 GradNorm = Annotated[float, Field(gt=0, description="Gradients are clipped to this norm.")]
 Buffer = Annotated[int, Field(ge=1, le=10**7, description="Samples kept for replay.")]
 Scramble = Annotated[
     int,
-    Field(ge=0, le=MAX_SCRAMBLE, description="Start up to this many random moves from the goal."),
+    Field(
+        ge=0,
+        le=MAX_SCRAMBLE,
+        description="Start at the end of a random walk of up to this many moves from the goal.",
+    ),
 ]
 
-_SCRAMBLED_EVAL_STARTS = 256
+_EVAL_STARTS = 256
 
 
 class Settings(BaseModel):
@@ -112,7 +116,8 @@ class EnvSettings(Settings):
         observation: What the agent sees: "board", "window" or "planes". None leaves the choice to
             `automatic`.
         radius: How many cells the window reaches from a hole.
-        scramble: If above 0, episodes start up to this many random moves from the goal.
+        scramble: If above 0, episodes start at the end of a random walk from the goal, of up to
+            this many moves.
         starts: Where episodes begin: "standard", "shuffled" or a list of boards. `train` also
             takes a file of boards. Give either this or `scramble`.
         reward: "cost" gives -1 for each step, and "sparse" gives 1 at the goal.
@@ -133,7 +138,10 @@ class EnvSettings(Settings):
 
     observation: Observation = None
     radius: int = Field(
-        DEFAULT_RADIUS, ge=1, le=MAX_RADIUS, description="How far the window reaches."
+        DEFAULT_RADIUS,
+        ge=1,
+        le=MAX_RADIUS,
+        description="Cells in the window on each side of the hole.",
     )
     scramble: Scramble = 0
     starts: str | list[str] = Field(
@@ -142,7 +150,9 @@ class EnvSettings(Settings):
     reward: Literal["cost", "sparse"] = Field(
         "cost", description="cost: -1 for each step. sparse: 1 at the goal."
     )
-    max_steps: int | None = Field(None, ge=1, le=10**12, description="An episode's step limit.")
+    max_steps: int | None = Field(
+        None, ge=1, le=10**12, description="An episode's step limit. By default 0.75 x cells^2 + 4."
+    )
     slip: float = Field(
         0.0, ge=0, le=1, description="The chance that a legal action is replaced by a random one."
     )
@@ -176,7 +186,7 @@ class EnvSettings(Settings):
 
         values: dict[str, Any] = {
             "observation": self.observation or default_observation,
-            "eval_starts": _SCRAMBLED_EVAL_STARTS if starts_vary else 0,
+            "eval_starts": _EVAL_STARTS if starts_vary else 0,
         }
         if self.reward == "sparse" and "reward_scale" in type(self).model_fields:
             values["reward_scale"] = 1.0  # A sparse return is at most 1 already.

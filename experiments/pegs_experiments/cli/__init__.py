@@ -53,7 +53,7 @@ def make_app(arguments: list[str]) -> "typer.Typer":
         help="Reinforcement learning against a known optimum: the jumping-pegs puzzle.",
         add_completion=False,
         pretty_exceptions_enable=False,
-        rich_markup_mode="markdown",
+        rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
 

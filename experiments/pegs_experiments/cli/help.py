@@ -1,22 +1,39 @@
-"""In `--help`, a plain switch shows no type."""
+"""Plain `--help`, with the options and the commands under headings."""
 
+from collections import defaultdict
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
+Row = tuple[str, str]
+"""A name and its description."""
 
-def _without_types_on_switches(parameters: list[Any]) -> list[Any]:
-    for parameter in parameters:
-        if getattr(parameter, "is_flag", False):
-            parameter.metavar = " "
-    return parameters
+_NAME_COLUMN_WIDTH = 24
+
+
+def _write_sections(formatter: Any, sections: dict[str, list[Row]]) -> None:
+    for heading, rows in sections.items():
+        with formatter.section(heading):
+            formatter.write_dl(rows, col_max=_NAME_COLUMN_WIDTH)
 
 
 class PlainCommand(TyperCommand):
-    def get_params(self, ctx: Any) -> list[Any]:
-        return _without_types_on_switches(super().get_params(ctx))
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            row = parameter.get_help_record(ctx)
+            if row is not None:
+                kind = f"{parameter.param_type_name.capitalize()}s"
+                heading = getattr(parameter, "rich_help_panel", None) or kind
+                sections[heading].append(row)
+        _write_sections(formatter, sections)
 
 
 class PlainGroup(TyperGroup):
-    def get_params(self, ctx: Any) -> list[Any]:
-        return _without_types_on_switches(super().get_params(ctx))
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        sections = defaultdict(list)
+        for name in self.list_commands(ctx):
+            command: Any = self.get_command(ctx, name)
+            summary = command.help.partition("\n\n")[0]
+            sections[command.rich_help_panel].append((name, summary))
+        _write_sections(formatter, sections)

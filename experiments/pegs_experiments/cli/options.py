@@ -10,7 +10,7 @@ from typer import Argument, Option
 from jumping_pegs.errors import PegsError
 from jumping_pegs.puzzle.rule_table import RULES
 
-PUZZLE_HELP = "A size (4-3), a board (WW_BB), a name (see `pegs puzzles`) or a .toml file."
+PUZZLE_HELP = "A size (4-3), a board (WW_BB), a name (see pegs puzzles) or a .toml file."
 
 OnePuzzle = Annotated[str, Argument(metavar="PUZZLE", help=PUZZLE_HELP)]
 Puzzles = Annotated[list[str] | None, Argument(metavar="PUZZLE", help=PUZZLE_HELP)]
@@ -18,21 +18,23 @@ Player = Annotated[
     str,
     Argument(
         metavar="RUN",
-        help="A run folder, `pretrained`, `pretrained-value`, `pretrained-rows`, `random`, "
-        "`exact`, an SB3 model's .zip file, or MODULE:NAME.",
+        help="A run folder, pretrained, pretrained-value, pretrained-rows, random, "
+        "exact, an SB3 model's .zip file, or MODULE:NAME.",
     ),
 ]
-UpTo = Annotated[int | None, Option(metavar="K", help="Every m-n with 1 <= m, n <= K.")]
+UpTo = Annotated[int | None, Option(metavar="K", help="Add every row from 1-1 to K-K.")]
 FamilyOption = Annotated[
     str | None,
-    Option("--family", metavar="F", help="Let --up-to take this family: n-n, W{n}__B{n}, square."),
+    Option("--family", metavar="F", help="The family for --up-to: n-n, W{n}__B{n}, square."),
 ]
 Prove = Annotated[
     bool, Option("--prove", help="Prove the fewest moves on classic rows of up to 201 cells.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Force = Annotated[bool, Option("--force", help="Overwrite existing output files.")]
-Beam = Annotated[int | None, Option(metavar="W", help="Let a value agent search with this width.")]
+Beam = Annotated[
+    int | None, Option(metavar="W", help="Let a value agent use beam search of this width.")
+]
 AStar = Annotated[
     float | None,
     Option(metavar="W", help="Let a value agent search by A*: moves so far + W x its estimate."),
@@ -42,7 +44,7 @@ MaxNodes = Annotated[
     Option(metavar="N", help="Boards that A* may expand in an episode. By default 1,000,000."),
 ]
 Weights = Annotated[str, Option(help="Which of the run's weights: best or last.")]
-Seed = Annotated[int, Option(min=0, help="Seeds samples and the random player.")]
+Seed = Annotated[int, Option(min=0, help="Seeds the sample of boards, and a random agent.")]
 MaxMemory = Annotated[
     float | None,
     Option(metavar="GIB", help="Search until this much is full. By default, what is free."),

@@ -9,20 +9,21 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
-from typer import Option
+from typer import Context, Option
 
 from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import user_path
+from pegs_agents.algorithm import Algorithm
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_experiments.cli.options import Command, Json, Puzzles, Rules, UpTo, with_flags, with_rules
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.cli.sweep import announce, finish_sweep, rate_phrases
+from pegs_experiments.cli.train_help import LEARNER, heading_of, train_help
 from pegs_experiments.cli.trained import outcome_json, print_outcome
 from pegs_experiments.runs.config import (
     RETIRED_KEYS,
-    Config,
     as_flags,
     config_class,
     overlay,
@@ -38,22 +39,34 @@ _KEYS_WITHOUT_FLAGS = ("puzzles", "trained_before", "code_hashes")
 
 
 def for_arguments(arguments: Sequence[str]) -> Command:
-    """The command, with a flag for each setting of the built-in algorithms.
+    """The command, with a flag for each setting of the built-in algorithms and of the named one.
 
-    If `--algo` or the `--config` file names another algorithm, its settings get flags too.
+    `--help` lists the settings of the named algorithm, or else those that are common.
     """
-    algorithms = list(BUILT_IN.values())
-    name = _named_algorithm(arguments)
-    if name is not None:
-        named = find_algorithm(name)
-        if named not in algorithms:
-            algorithms.insert(0, named)
+    # Flags that do not apply are refused with a reason, which is more help than "no such option".
+    flags: dict[str, tuple[Any, str | None]] = {}
+    for key in (*RETIRED_KEYS, "total_timesteps", "policy_kwargs"):
+        flags[key] = (str, None)
 
-    configs = {algorithm.name: config_class(algorithm) for algorithm in algorithms}
-    # These are refused with the name to use, which is more help than "no such option".
-    hidden = dict.fromkeys((*RETIRED_KEYS, "total_timesteps", "policy_kwargs"), (str, None))
-    with_settings = with_flags("settings", {**hidden, **_setting_flags(configs)}, _help_panel)
+    name = _named_algorithm(arguments)
+    for algorithm in BUILT_IN.values():
+        for key, field in _fields_with_flags(algorithm).items():
+            is_listed = name is None and heading_of(key) != LEARNER
+            description = field.description if is_listed else None
+            flags.setdefault(key, (_flag_type(field.annotation), description))
+
+    if name is not None:
+        for key, field in _fields_with_flags(find_algorithm(name)).items():
+            flags.pop(key, None)  # They are listed in the algorithm's own order.
+            flags[key] = (_flag_type(field.annotation), field.description or "")
+
+    with_settings = with_flags("settings", flags, heading_of)
     return with_settings(with_rules(_train))
+
+
+def _fields_with_flags(algorithm: Algorithm) -> dict[str, FieldInfo]:
+    fields = config_class(algorithm).model_fields
+    return {key: field for key, field in fields.items() if key not in _KEYS_WITHOUT_FLAGS}
 
 
 def _named_algorithm(arguments: Sequence[str]) -> str | None:
@@ -70,48 +83,6 @@ def _value_of(flag: str, arguments: Sequence[str]) -> str | None:
     values = [value for word, value in pairwise(arguments) if word == flag]
     values += [word.removeprefix(prefix) for word in arguments if word.startswith(prefix)]
     return values[-1] if values else None
-
-
-def _help_panel(key: str) -> str:
-    return "Run" if key in Config.model_fields else "Learner"
-
-
-def _setting_flags(configs: dict[str, type[Config]]) -> dict[str, tuple[Any, str]]:
-    """Each config key's type, and its description followed by each algorithm's default."""
-    # For each key, its field in each algorithm that has it.
-    fields_by_key: dict[str, dict[str, FieldInfo]] = {}
-    for algorithm, config in configs.items():
-        for key, field in config.model_fields.items():
-            if key not in _KEYS_WITHOUT_FLAGS:
-                fields_by_key.setdefault(key, {})[algorithm] = field
-
-    flags = {}
-    for key, fields in fields_by_key.items():
-        first_field = next(iter(fields.values()))
-        descriptions = [field.description for field in fields.values() if field.description]
-        description = descriptions[0] if descriptions else ""
-        defaults = _defaults_text(fields, in_every_algorithm=len(fields) == len(configs))
-        if key == "algo":
-            defaults = ""
-        flags[key] = (_flag_type(first_field.annotation), description + defaults)
-    return flags
-
-
-def _defaults_text(fields: dict[str, FieldInfo], in_every_algorithm: bool) -> str:
-    """The end of a flag's help: the one default that all algorithms share, or else each one's."""
-    defaults = {}
-    for algorithm, field in fields.items():
-        defaults[algorithm] = "required" if field.is_required() else field.default
-
-    first, *others = defaults.values()
-    if in_every_algorithm and all(other == first for other in others):
-        return "" if first is None else f" Default: {first}."
-
-    parts = []
-    for algorithm, default in defaults.items():
-        shown = "auto" if default is None else default
-        parts.append(f"{algorithm} {shown}")
-    return f" Default: {', '.join(parts)}."
 
 
 def _flag_type(annotation: Any) -> type:
@@ -154,21 +125,30 @@ def _read_lists(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _train(
+    typer_context: Context,
     puzzles: Puzzles = None,
     up_to: UpTo = None,
-    config: Annotated[Path | None, Option(help="A TOML file of settings. Flags win.")] = None,
+    config: Annotated[
+        Path | None, Option(help="A TOML file of settings, which flags override.")
+    ] = None,
     out: Annotated[Path | None, Option(help="A new folder. By default one under runs/.")] = None,
-    resume: Annotated[Path | None, Option(metavar="DIR", help="Go on with this run.")] = None,
+    resume: Annotated[
+        Path | None, Option(metavar="DIR", help="Continue this run from its checkpoint.")
+    ] = None,
     seeds: Annotated[
-        int | None, Option(metavar="N", min=1, max=MAX_RUNS, help="Train N seeds, as a sweep.")
+        int | None, Option(metavar="N", min=1, max=MAX_RUNS, help="Train N seeds in parallel.")
     ] = None,
     json: Json = False,
+    help: Annotated[bool, Option("--help", "-h", help="Show this message and exit.")] = False,
     *,
     rules: Rules,
     settings: dict[str, Any],
 ) -> None:
     """Train an agent on a puzzle, by default on every row up to 5-5, and compare it with BFS."""
     settings = _read_lists(settings) | rules | {"puzzles": puzzles or None, "up_to": up_to}
+    if help:
+        print(train_help(typer_context, config, settings))
+        return
     if resume and (config or out):
         raise PegsError("--resume goes on in the run's own folder, without --config or --out")
     if resume and seeds:

@@ -46,10 +46,7 @@ Patience = Annotated[
 ]
 EvalStarts = Annotated[
     Annotated[int, Field(ge=0, le=10**5)] | Literal["all"] | list[str] | None,
-    Field(
-        description="Other starts that each evaluation plays: a number for each training puzzle, "
-        "all, or a file of boards."
-    ),
+    Field(description="Also evaluate from this many other boards, from all, or from a file's."),
 ]
 
 
@@ -61,23 +58,24 @@ class Config(Settings):
 
     algo: str = Field(
         "ppo",
-        description=f"{', '.join(NAMES)}, an installed algorithm, or MODULE:NAME, which may be "
-        "an SB3 class. Without it, a method is picked from the puzzles.",
+        description=f"The learner: {', '.join(NAMES)}, or an SB3 class or your own algorithm as "
+        "MODULE:NAME. Without it, one is picked to suit the puzzle.",
     )
     name: str | None = Field(None, description="What reports call this run.")
     puzzles: list[dict[str, Any]]
-    family: str | None = Field(
-        None, description="Let --up-to take this family: n-n, W{n}__B{n}, square."
-    )
+    family: str | None = Field(None, description="The family for --up-to: n-n, W{n}__B{n}, square.")
     init: str | None = Field(None, description="Begin from this run's best weights and settings.")
     trained_before: list[dict[str, Any]] = Field(default_factory=list)
     """The puzzles on which those weights were trained. They are never called held out."""
     code_hashes: dict[str, str] = Field(default_factory=dict)
     """The hashes of the user's bonus, network or SB3 class. Runs before format 4 have none."""
     steps: int | None = Field(
-        None, ge=0, le=10**15, description="The run's total steps. Turns early stopping off."
+        None,
+        ge=0,
+        le=10**15,
+        description="The budget in environment steps. Giving it turns early stopping off.",
     )
-    minutes: float | None = Field(None, gt=0, description="The run's total training time.")
+    minutes: float | None = Field(None, gt=0, description="The budget in minutes of training.")
     early_stop: bool = Field(True, description="Stop once the training puzzles are optimal.")
     patience: Patience = 3
     eval_every: EvalEvery = 8192
@@ -86,8 +84,7 @@ class Config(Settings):
         EXACT_STATES,
         ge=0,
         le=10**8,
-        description="Log exact values and regret, if the training puzzles have at most this many "
-        "boards in all.",
+        description="Log exact values and regret, on puzzles of up to this many boards in all.",
     )
     checkpoint_seconds: float = Field(5.0, ge=0, description="Seconds between checkpoints.")
     threads: int = Field(1, ge=1, le=256, description="Threads for torch.")

@@ -74,7 +74,7 @@ def test_it_learns_and_has_the_curves_and_tables_of_any_learner(pegs, tmp_path):
 
 
 def test_flags_come_from_the_signature_and_policy_kwargs_from_a_file(pegs, tmp_path):
-    shown = " ".join(pegs("train", "--algo", "trpo", "--help").out.replace("│", "").split())
+    shown = " ".join(pegs("train", "--algo", "trpo", "--help").out.split())
     assert "--cg-damping" in shown
     assert "damping in the Hessian" in shown
 

@@ -246,9 +246,3 @@ def test_the_version(pegs):
 def test_the_env_is_registered_in_either_order_of_import(order):
     code = f"import {order}; print(gymnasium.make('JumpingPegs-v0').unwrapped.board)"
     assert python(code).strip() == "WWW_BBB"
-
-
-def test_help_groups_the_commands_and_shows_switches_plainly(pegs):
-    shown = pegs("--help").out
-    assert shown.index("Train") < shown.index("Compare ─") < shown.index("Puzzle ─")
-    assert "<bool>" not in shown + pegs("train", "--help").out

@@ -29,12 +29,18 @@ class PPOSettings(NetworkSettings):
     gamma: Gamma = 0.98
     gae_lambda: Trace = 0.95
     clip_range: float = Field(0.2, gt=0, description="How far a probability ratio may leave 1.")
-    clip_range_vf: float | None = Field(None, gt=0, description="The same for the critic's values.")
-    normalize_advantage: bool = Field(True, description="In each minibatch.")
+    clip_range_vf: float | None = Field(
+        None, gt=0, description="The clip range of the value function."
+    )
+    normalize_advantage: bool = Field(
+        True, description="Normalise the advantages of each minibatch."
+    )
     ent_coef: float = Field(0.03, ge=0, le=10, description="The weight of the entropy bonus.")
     vf_coef: float = Field(0.5, ge=0, description="The weight of the critic's loss.")
     max_grad_norm: GradNorm = 0.5
-    target_kl: float | None = Field(None, gt=0, description="End an update past this divergence.")
+    target_kl: float | None = Field(
+        None, gt=0, description="End an update past this KL divergence."
+    )
     reward_scale: Scale = 0.05
     width: Width = 32
     layers: Layers = 2

@@ -9,7 +9,7 @@ from jumping_pegs.puzzle import Puzzle
 from pegs_agents.settings import EnvSettings, Settings
 
 NetworkName = Annotated[
-    str, Field(description="mlp, your own as MODULE:NAME or, for value, conv for any size.")
+    str, Field(description="mlp, your own as MODULE:NAME, or conv (value only).")
 ]
 _COUNT_SCALES = {"cost": 1.0, "sparse": 0.01}
 """The default `bonus_scale` of `count` under each reward."""
@@ -18,10 +18,8 @@ _COUNT_SCALES = {"cost": 1.0, "sparse": 0.01}
 class BonusSettings(EnvSettings):
     _built_in_code: ClassVar = {"bonus": ("none", "count")}
 
-    bonus: str = Field("none", description="Added to the reward: none, count or MODULE:NAME.")
-    bonus_scale: float = Field(
-        1.0, description="Multiplies the bonus. With count and the sparse reward, auto: 0.01."
-    )
+    bonus: str = Field("none", description="An intrinsic reward: none, count or MODULE:NAME.")
+    bonus_scale: float = Field(1.0, description="Multiplies the bonus.")
 
     @model_validator(mode="after")
     def _scale_needs_bonus(self) -> Self:

@@ -61,16 +61,19 @@ class ValueSettings(Settings):
 
     network: NetworkName = "mlp"
     observation: Observation = None
-    starts: str | list[str] = "standard"
-    """The boards from which it should end optimal. Its walkers start from all kinds, either way."""
+    starts: str | list[str] = Field(
+        "standard", description="The boards from which it should end optimal: standard or shuffled."
+    )
     value_steps: int | None = Field(
         None, ge=0, description="Steps of value iteration, before policy iteration begins."
     )
-    counts: bool = Field(True, description="Give conv the running counts of board minus goal.")
-    modes: int = Field(
-        0, ge=0, le=16, description="Pairs of further sums, whose soft minimum conv adds."
+    counts: bool = Field(
+        True, description="For conv: give it the running counts of board minus goal."
     )
-    mix: int | None = Field(None, ge=1, description="Puzzles walked in each round. auto: all.")
+    modes: int = Field(
+        0, ge=0, le=16, description="For conv: the pairs of sums in its soft-minimum output layer."
+    )
+    mix: int | None = Field(None, ge=1, description="Puzzles sampled for each rollout, if not all.")
     n_envs: Envs = 512
     n_steps: Rollout = 16
     batch_size: BatchSize = 1024
@@ -81,13 +84,20 @@ class ValueSettings(Settings):
     buffer_size: Buffer = 65_536
     width: Width = 192
     blocks: int = Field(3, ge=0, le=16, description="Residual blocks of two layers.")
-    muon_rate: float = Field(0.01, gt=0, le=1, description="The hidden matrices' step size.")
+    muon_rate: float = Field(
+        0.01, gt=0, le=1, description="Muon's learning rate, for the hidden layers."
+    )
     weight_decay: float = Field(0.01, ge=0, le=1, description="Decoupled weight decay.")
-    walk_length: int = Field(12, ge=1, description="A walker's mean steps before it restarts.")
-    shuffled: float = Field(0.6, ge=0, le=1, description="The share of restarts from a shuffle.")
-    from_start: float = Field(0.05, ge=0, le=1, description="The share from the standard start.")
+    walk_length: int = Field(12, ge=1, description="The mean steps between an env's resets.")
+    shuffled: float = Field(0.6, ge=0, le=1, description="The share of resets to a shuffled board.")
+    from_start: float = Field(
+        0.05, ge=0, le=1, description="The share of resets to the standard start."
+    )
     detour_cost: float | None = Field(
-        None, ge=0, le=1000, description="In training, the price of breaking an -only rule."
+        None,
+        ge=0,
+        le=1000,
+        description="The training cost of a move that breaks --forward-only or --opposite-only.",
     )
     symmetry: bool = Field(True, description="Treat mirror images of a board as one.")
     bfloat16: bool = Field(True, description="Train in bfloat16 where the hardware is fast at it.")

@@ -1,0 +1,59 @@
+"""`--help`, whose defaults for `pegs train` are those that the command would train with."""
+
+import json
+import re
+
+import pytest
+
+
+def defaults(outcome):
+    """Each listed flag, with its default or None."""
+    assert outcome.status == 0
+    found = {}
+    for entry in re.split(r"\n  (?=--)", outcome.out)[1:]:
+        default = re.search(r"\[default: (.*?)\]", " ".join(entry.split()))
+        found[entry.split()[0]] = default and default[1]
+    return found
+
+
+def test_the_commands_are_grouped(pegs):
+    shown = pegs("--help").out
+    assert shown.index("Train:") < shown.index("Compare:") < shown.index("Puzzle:")
+
+
+def test_train_lists_only_the_common_options_until_a_learner_is_named(pegs, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    common = pegs("train", "--help")
+    assert len(common.out.splitlines()) < 90
+    assert "--gamma" not in defaults(common)
+
+    of_dqn = defaults(pegs("train", "--algo", "dqn", "-h"))
+    assert (of_dqn["--gamma"], of_dqn["--steps"]) == ("0.98", "2000000")
+    assert "--gae-lambda" not in of_dqn
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "--algo value --network conv --up-to 2",
+        "3-3 --algo value",
+        "2-2 --algo q-table --reward sparse --slip 0.1",
+        "square-3",
+    ],
+)
+def test_the_defaults_shown_are_those_that_the_run_records(pegs, tmp_path, command):
+    arguments = ["train", *command.split(), "--steps", 0]
+    shown = defaults(pegs(*arguments, "--help"))
+    assert not list(tmp_path.iterdir())
+    pegs(*arguments, "--out", "run", "--json")
+
+    config = json.loads((tmp_path / "run/run.json").read_text())["config"]
+    with_default = {flag: value for flag, value in shown.items() if value}
+    assert len(with_default) > 10
+    assert with_default == {flag: str(config[flag[2:].replace("-", "_")]) for flag in with_default}
+
+
+def test_a_command_with_an_error_gets_help_without_defaults(pegs):
+    outcome = pegs("train", "--algo", "ppo", "--gamma", 7, "--help")
+    assert not any(defaults(outcome).values())
+    assert "gamma must be" in " ".join(outcome.out.split())
