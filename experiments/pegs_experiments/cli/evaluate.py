@@ -14,11 +14,12 @@ from jumping_pegs.utils.files import printable
 from jumping_pegs.utils.outputs import CSV, RECORD
 from pegs_agents.planners.choice import choose_search
 from pegs_experiments.cli import options
-from pegs_experiments.cli.output import Outputs, arrow, print_json, print_shorter, print_solution
+from pegs_experiments.cli.output import Outputs, arrow, print_json, print_solution
 from pegs_experiments.cli.progress import showing_progress
+from pegs_experiments.cli.results import print_by_distance, print_results
 from pegs_experiments.evaluation.harness import tabulate
 from pegs_experiments.evaluation.lookup import load_agent, names_run, open_run
-from pegs_experiments.evaluation.results import Rates, Result, Scrambled
+from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.saved import (
     checked_name,
     checked_seed,
@@ -26,7 +27,7 @@ from pegs_experiments.evaluation.saved import (
 )
 from pegs_experiments.evaluation.scoring import play_suite
 from pegs_experiments.evaluation.suite import Suite
-from pegs_experiments.formatting import csv_text, percent, text_table
+from pegs_experiments.formatting import csv_text
 
 
 @options.with_own_code
@@ -39,9 +40,7 @@ def evaluate(
     solutions: Annotated[bool, Option("--solutions", help="Show the moves too.")] = False,
     starts: Annotated[
         str | None,
-        Option(
-            metavar="N|all|FILE", help="Also play from N solvable boards, all, or those listed."
-        ),
+        Option(metavar="N|all|FILE", help="Also play from N shuffled boards, all, or a file's."),
     ] = None,
     board: options.From = None,
     beam: options.Beam = None,
@@ -64,6 +63,9 @@ def evaluate(
     *,
     force: options.Force = False,
     prove: options.Prove = False,
+    by_distance: Annotated[
+        bool, Option("--by-distance", help="With --starts: the rates by distance from the goal.")
+    ] = False,
     rules: options.Rules,
     code: dict[str, Any],
 ) -> None:
@@ -72,6 +74,8 @@ def evaluate(
     search = choose_search(beam, astar, max_nodes)
     inputs = [run, starts, *(puzzles or ()), *map(str, code.values())]
     outputs = Outputs([(csv, CSV), (save, RECORD)], inputs, force=force, stdout_taken=json)
+    if by_distance and (starts is None or outputs.printing):
+        raise PegsError("--by-distance needs --starts, and is not part of the CSV")
     if save:
         saved_name = checked_name(printable(run) if name is None else name)
         saved_seed = _training_seed(run, seed)
@@ -101,6 +105,8 @@ def evaluate(
             for puzzle, result in zip(suite.puzzles, results, strict=True):
                 _print_solutions(puzzle, board, result)
         print_results(results)
+        if by_distance:
+            print_by_distance(results)
         if any(result.training_slip for result in results):
             print("\nThese episodes had no slips. pegs diagnose scores the agent with its slips.")
 
@@ -132,86 +138,6 @@ def _solution_line(moves: Sequence[Move] | None) -> str:
     if not moves:
         return "solved"  # The board was the goal.
     return " ".join(map(arrow, moves))
-
-
-def print_results(results: Sequence[Result]) -> None:
-    """The table of results and its verdict, then the tables for scrambled boards, if any."""
-    first = results[0]
-    with_search = f", with {first.search.search.description}" if first.search else ""
-
-    print(text_table([result.summary() for result in results]))
-    _print_verdict(results, with_search)
-    _print_scrambled(results, with_search)
-    for result in results:
-        print_shorter(result.shorter_than_best_known)
-
-
-def _print_verdict(results: Sequence[Result], with_search: str) -> None:
-    optimal = sum(result.optimal_from_start for result in results)
-    start = "that board" if results[0].start else "the standard start"
-    some_unknown = any(result.solved and result.excess is None for result in results)
-    verdict = "Known to be optimal" if some_unknown else "Optimal"
-    print(f"\n{verdict} from {start} on {optimal:,} of {len(results):,}{with_search}.")
-
-    for result in results:
-        bound = result.lower_bound
-        if bound is not None:
-            print(f"{result.puzzle} has no exact answer here; it needs at least {bound}.")
-
-
-def _print_scrambled(results: Sequence[Result], with_search: str) -> None:
-    pairs = [(result, result.scrambled) for result in results if result.scrambled]
-    if not pairs:
-        return
-
-    print(f"\nFrom scrambled boards{with_search}:")
-    print(text_table([_scrambled_row(result, scrambled) for result, scrambled in pairs]))
-    if len(pairs) > 1:
-        print("Name one puzzle, or use --json, to see the rates by true distance.")
-        return
-
-    _, scrambled = pairs[0]
-    if scrambled.by_distance:
-        rows = [
-            {"distance": distance, **_rate_columns(rates)}
-            for distance, rates in scrambled.by_distance.items()
-        ]
-        print("\nBy true distance:")
-        print(text_table(rows))
-
-
-def _scrambled_row(result: Result, scrambled: Scrambled) -> dict[str, Any]:
-    row = {"puzzle": result.puzzle, "sampling": scrambled.sampling, **_rate_columns(scrambled)}
-    if scrambled.best_known_rate is not None:
-        row["in best known length"] = percent(scrambled.best_known_rate)
-        row["mean over it"] = scrambled.mean_over_best_known
-    row["mean moves"] = scrambled.mean_moves
-    if scrambled.mean_lower_bound is not None:
-        row["lower bound"] = scrambled.mean_lower_bound
-    if scrambled.unsolvable_starts:
-        row["unsolvable, left out"] = scrambled.unsolvable_starts
-
-    search = result.search
-    if search:
-        row["mean nodes"] = search.mean_nodes_expanded
-        controls = {"greedy": search.greedy, "untrained": search.untrained}
-        for name, control in controls.items():
-            if control and control.scrambled:
-                row[f"{name} solved"] = percent(control.scrambled.solved_rate)
-                row[f"{name} optimal"] = percent(control.scrambled.optimal_rate)
-                if control.scrambled.best_known_rate is not None:
-                    row[f"{name} best known"] = percent(control.scrambled.best_known_rate)
-    return row
-
-
-def _rate_columns(rates: Rates) -> dict[str, Any]:
-    return {
-        "starts": rates.starts,
-        "solved": percent(rates.solved_rate),
-        "optimal": percent(rates.optimal_rate),
-        "mean excess": rates.mean_excess,
-        "optimal actions": percent(rates.optimal_actions),
-    }
 
 
 def _training_seed(run: str, seed: int) -> int:

@@ -10,8 +10,8 @@ from typing import Any
 from jumping_pegs.puzzle import Puzzle
 from jumping_pegs.puzzle.counting import can_list_boards
 from jumping_pegs.utils.run_layout import SCORES
-from pegs_experiments.cli.evaluate import print_results
 from pegs_experiments.cli.progress import showing_progress
+from pegs_experiments.cli.results import print_results
 from pegs_experiments.evaluation.final_scores import EvaluationResults
 from pegs_experiments.evaluation.harness import evaluate
 from pegs_experiments.evaluation.results import Result

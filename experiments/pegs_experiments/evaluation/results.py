@@ -38,7 +38,7 @@ class Rates:
 
 @dataclass(frozen=True)
 class Scrambled(Rates):
-    """The `Rates` over all the solvable scrambled boards, and how those boards were chosen.
+    """The `Rates` over all the solvable shuffled boards, and how those boards were chosen.
 
     Attributes:
         mean_moves: the mean steps of the solved episodes, illegal actions included.
@@ -90,7 +90,7 @@ class Searched:
             training. None if the agent has no untrained version.
         nodes_expanded: the boards that the search expanded in the episode from the start.
         untrained_nodes_expanded: the same for the control.
-        mean_nodes_expanded: the mean over the episodes from scrambled boards, if there were any.
+        mean_nodes_expanded: the mean over the episodes from shuffled boards, if there were any.
         untrained_mean_nodes_expanded: the same for the control.
     """
 
@@ -103,7 +103,7 @@ class Searched:
     untrained_mean_nodes_expanded: float | None
 
     def to_dict(self, with_rates: bool) -> dict[str, Any]:
-        """The figures as the JSON has them. `with_rates` adds those from scrambled boards."""
+        """The figures as the JSON has them. `with_rates` adds those from shuffled boards."""
         flat = self.search.options | {
             "greedy_moves": self.greedy.moves,
             "nodes_expanded": self.nodes_expanded,
@@ -156,7 +156,7 @@ class Result:
         family: the template of the evaluated family, if the puzzle is one of its members.
         conjectured: for a member of `family`, the fewest moves by a formula that fits the members'
             known minima, if one does. It is never proved, and has no part in `excess`.
-        scrambled: with `starts`, how the episodes from scrambled boards went: their `solved_rate`,
+        scrambled: with `starts`, how the episodes from shuffled boards went: their `solved_rate`,
             `optimal_rate`, `mean_excess` and so on. Otherwise None.
         search: with a search, its `nodes_expanded`, and the results of `greedy` play and of the
             `untrained` agent's search. None if greedy play made these moves.
@@ -165,7 +165,7 @@ class Result:
             optimum is not known. Otherwise None.
         over_best_known: the steps beyond `best_known`; 0 if the episode reached or beat it. None if
             there is no such length, or the episode was not solved.
-        shorter_than_best_known: each episode, from scrambled boards too, that beat the best known
+        shorter_than_best_known: each episode, from shuffled boards too, that beat the best known
             solution, with its `board`, `best_known`, `moves` and `solution`.
         training_slip: the chance of a slip in the agent's training. These episodes have none.
         opening: the first 12,000 moves of the episode, solved or not.
@@ -216,7 +216,7 @@ class Result:
 
     @property
     def scrambled_outcomes(self) -> Outcomes | None:
-        """The record of each episode from a scrambled board. None if none was played."""
+        """The record of each episode from a shuffled board. None if none was played."""
         return self.scrambled.outcomes if self.scrambled else None
 
     @property
@@ -240,7 +240,7 @@ class Result:
 
     @property
     def optimal(self) -> bool:
-        """Whether every episode, from scrambled boards too, is known to have wasted no step."""
+        """Whether every episode, from shuffled boards too, is known to have wasted no step."""
         if self.scrambled and self.scrambled.optimal_rate != 1:
             return False
         return self.optimal_from_start
@@ -324,7 +324,7 @@ class Result:
         if self.best_known is not None:
             row["best known"] = self.best_known
             row["over it"] = self.over_best_known
-        row["board"] = EXPOSURE.get(self.trained_on, "unknown")
+        row["split"] = EXPOSURE.get(self.trained_on, "unknown")
         if self.training_slip:
             row["slips"] = f"none, but {self.training_slip:g} in training"
 

@@ -144,7 +144,7 @@ def test_the_kept_weights_play_a_square_that_they_never_trained_on(pegs):
     assert (result.trained_on, result.solved) == (False, True)
     assert result.moves < 240
     shown = pegs("evaluate", run, "square-3", "square-9").out
-    assert "Known to be optimal from the standard start on 1 of 2." in shown
+    assert "Known to be optimal from the standard start on 1 of 2 puzzles." in shown
 
 
 @pytest.mark.slow
