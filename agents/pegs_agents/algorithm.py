@@ -16,13 +16,15 @@ State = dict[str, Any]
 
 
 class Learner(ABC):
-    """Trains in short rounds, so that its caller can evaluate, save or stop between them.
+    """Trains in short iterations, so that its caller can evaluate, save or stop in between.
+
+    An iteration is typically one rollout and its update.
 
     A subclass defines `advance`, `weights`, `state` and `restore`. It may also define `agent`,
     `load_weights`, `has_converged` and `training_env`. `Algorithm` has an example.
 
     Attributes:
-        steps: The environment steps taken so far. Every round must add to it. On resuming, the
+        steps: The environment steps taken so far. Every iteration must add to it. On resuming, the
             training loop sets it, so it need not be part of `state`.
     """
 
@@ -30,14 +32,14 @@ class Learner(ABC):
 
     @abstractmethod
     def advance(self, progress: float) -> dict[str, float]:
-        """Train for one round, and add the round's environment steps to `steps`.
+        """Train for one iteration, and add the iteration's environment steps to `steps`.
 
         Args:
             progress: The share of the budget spent, from 0 to 1, for use in schedules. It never
                 falls, even when a resumed run is given a larger budget.
 
         Returns:
-            The round's metrics by name. Each evaluation logs the latest value of each. A `loss`
+            The iteration's metrics by name. Each evaluation logs the latest value of each. A `loss`
             that is not finite ends the run with an error.
         """
 
@@ -45,8 +47,8 @@ class Learner(ABC):
         """The current agent, as a shortcut that spares each evaluation a copy of the weights.
 
         Returns:
-            An agent that need stay valid only until the next round, so it may share the learner's
-            arrays. With None, the default, `Algorithm.agent` builds one from `weights()`.
+            An agent that need stay valid only until the next iteration, so it may share the
+            learner's arrays. With None, the default, `Algorithm.agent` builds one from `weights()`.
         """
         return None
 

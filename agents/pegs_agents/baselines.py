@@ -8,7 +8,7 @@ import numpy as np
 from jumping_pegs.errors import PegsError
 from jumping_pegs.exact.crossings.rows import (
     best_known,
-    is_scrambled_long_row,
+    is_shuffled_long_row,
     relies_on_best_known,
 )
 from jumping_pegs.exact.distances import Distances
@@ -89,7 +89,7 @@ class RandomAgent(Agent):
         action_masks: Any = None,
     ) -> tuple[np.ndarray, None]:
         if action_masks is None:
-            raise PegsError("the random player needs action_masks")
+            raise PegsError("the random agent needs action_masks")
         legal = np.asarray(action_masks, bool)
         return np.asarray(self._random_actions(legal)), None
 
@@ -100,7 +100,7 @@ class RandomAgent(Agent):
 
 
 class ExactAgent(Agent):
-    """Follows a shortest solution or, from a scrambled board of a long row, the best known one."""
+    """Follows a shortest solution or, from a shuffled board of a long row, the best known one."""
 
     learned = False
     score_name = "-distance"
@@ -141,7 +141,7 @@ class ExactAgent(Agent):
             return super().chooser(game)
 
         from_here = game.puzzle.starting_from(game.board)
-        method = "crossings" if is_scrambled_long_row(from_here) else "auto"
+        method = "crossings" if is_shuffled_long_row(from_here) else "auto"
         solution = solve(from_here, method=method).solution
         if solution is None:
             return min  # No action helps, so take the legal one with the lowest number.

@@ -20,8 +20,8 @@ STEP_SIZE = 0.3
 class CEMSettings(EnvSettings):
     """Each field becomes a flag and a config key."""
 
-    games: int = Field(512, ge=2, description="Games in each round.")
-    elite: float = Field(0.1, gt=0, le=1, description="The share of games that is imitated.")
+    games: int = Field(512, ge=2, description="Episodes in each iteration.")
+    elite: float = Field(0.1, gt=0, le=1, description="The share of episodes that is imitated.")
     rows: int = Field(4093, ge=1, description="Rows in the table, which observations hash to.")
 
 
@@ -123,7 +123,7 @@ class CEMLearner(Learner):
         return {"table": self.table.copy()}
 
     def state(self) -> dict[str, Any]:
-        """All that a resumed run needs. The envs are not here, as each round resets them."""
+        """All that a resumed run needs. The envs are not here, as each iteration resets them."""
         return {"table": self.table, "rng": self.rng.bit_generator.state}
 
     def restore(self, state: dict[str, Any]) -> None:

@@ -182,7 +182,7 @@ class Batch:
         return index, self.state.boards[env, :cells].tobytes()
 
     def _begin_episodes(self, rows: np.ndarray, sample: bool) -> None:
-        # Long scrambles take many short calls, so that Ctrl-C is heard.
+        # Long random walks take many short calls, so that Ctrl-C is heard.
         for first in range(0, len(rows), self._resets_per_call):
             chunk = rows[first : first + self._resets_per_call]
             kernels.reset(

@@ -82,7 +82,7 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             raise PegsError("goals lists no boards")
         self._listed_goals = [puzzle.encode(goal) for goal in goals]
         if task.scramble and set(self._listed_goals) != {puzzle.encode(puzzle.goal)}:
-            raise PegsError("a scramble walks back from the standard goal, and allows no other")
+            raise PegsError("the random walks of scramble need the standard goal")
         task.vary_goals([puzzle.decode(goal) for goal in self._listed_goals])
 
         board_encoder = Encoder(puzzle, "board")

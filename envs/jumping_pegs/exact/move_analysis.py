@@ -12,7 +12,7 @@ from jumping_pegs.exact.crossings.rows import (
     best_known,
     has_best_known,
     is_long_row,
-    is_scrambled_long_row,
+    is_shuffled_long_row,
 )
 from jumping_pegs.exact.distances import Distances
 from jumping_pegs.exact.formulas import formula
@@ -140,12 +140,12 @@ def first_wasted_move(
 ) -> int | None:
     """The first of these legal moves that is known to leave every shortest path, counted from 1.
 
-    From a scrambled start of a long row, it is the first that leaves every best known solution.
+    From a shuffled start of a long row, it is the first that leaves every best known solution.
     `table` may be that of the same puzzle from another start, which saves making one.
     """
     if not moves:
         return None
-    if is_scrambled_long_row(puzzle):
+    if is_shuffled_long_row(puzzle):
         return first_move_off_best_known(puzzle, moves)
     if solutions := _all_shortest_solutions(puzzle):
         good_moves = max(_common_prefix_length(solution, moves) for solution in solutions)

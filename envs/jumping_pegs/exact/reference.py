@@ -20,7 +20,7 @@ from jumping_pegs.errors import TooLargeError
 from jumping_pegs.exact.crossings.rows import (
     best_known,
     has_best_known,
-    is_scrambled_long_row,
+    is_shuffled_long_row,
     require_provable,
 )
 from jumping_pegs.exact.distances import Distances
@@ -158,9 +158,9 @@ class References:
 def reference(puzzle: Puzzle, prove: bool | None = None) -> Reference:
     """Search where that is quick, and fall back on the formula or else on bounds.
 
-    A scrambled board of a long classic row is solved by crossings. `prove` is as for `solve`.
+    A shuffled board of a long classic row is solved by crossings. `prove` is as for `solve`.
     """
-    if is_scrambled_long_row(puzzle):
+    if is_shuffled_long_row(puzzle):
         return _of_long_row(puzzle, prove)
 
     by_formula = formula(puzzle)

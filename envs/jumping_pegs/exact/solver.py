@@ -11,7 +11,7 @@ from jumping_pegs.exact.crossings.rows import (
     best_known,
     best_known_moves,
     has_best_known,
-    is_scrambled_long_row,
+    is_shuffled_long_row,
     require_best_known,
     require_provable,
 )
@@ -196,7 +196,7 @@ def solve(
         return _by_search(puzzle, count, all_states, max_memory, threads, progress, patient)
 
     # A classic row: search where that is quick or was asked for, and else turn to crossings.
-    wants_search = max_memory is not None or patient or not is_scrambled_long_row(puzzle)
+    wants_search = max_memory is not None or patient or not is_shuffled_long_row(puzzle)
     with suppress(TooLargeError):
         if wants_search:
             return _by_search(puzzle, False, False, max_memory, threads, progress, patient)

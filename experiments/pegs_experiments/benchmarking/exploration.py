@@ -31,7 +31,7 @@ from pegs_experiments.runs.methods import INCIDENTAL_KEYS, Provenance
 from pegs_experiments.runs.metrics import read_metrics
 
 _ROOM_FOR_LAST_ROUND = 1.05
-"""A learner takes its steps in rounds, so it may end at this multiple of the budget."""
+"""A learner takes its steps in iterations, so it may end at this multiple of the budget."""
 _SET_BY_TRACK = (*PUZZLE_KEYS, "seed", "grid", "variant", "init", "minutes")
 _NOT_OF_THE_METHOD = {*INCIDENTAL_KEYS, "puzzles", "name", "max_steps", "eval_every", "alone"}
 _NOT_AFRESH = "it does not train afresh"

@@ -21,7 +21,7 @@ def benchmark(
         str,
         Argument(
             metavar="AGENT",
-            help="A run, `random`, `exact`, MODULE:NAME, or a .jsonl file of id and answer. "
+            help="A run, random, exact, MODULE:NAME, or a .jsonl file of id and answer. "
             "For explore and dead-ends, a folder of runs.",
         ),
     ],

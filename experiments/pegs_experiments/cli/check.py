@@ -55,7 +55,7 @@ def check(
     *,
     force: Force = False,
     strict: Annotated[
-        bool, Option("--strict", help="Read only the form that the prompt of `tasks` asks for.")
+        bool, Option("--strict", help="Read only the form that the prompt of pegs tasks asks for.")
     ] = False,
     csv: Annotated[
         Path | None, Option(metavar="FILE", help="With --batch, write each grade; - prints them.")

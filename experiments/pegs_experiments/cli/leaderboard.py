@@ -30,7 +30,7 @@ _SHARES_OF_LINE = {"method": 0.24, _SPREAD: 0.16}
 def leaderboard(
     sources: Annotated[
         list[str] | None,
-        Argument(metavar="ENTRY", help="Files of `pegs benchmark --save`, or folders of them."),
+        Argument(metavar="ENTRY", help="Files of pegs benchmark --save, or folders of them."),
     ] = None,
     track: Annotated[
         str | None, Option(help="Only this track. By default the entries' tracks, or else all.")

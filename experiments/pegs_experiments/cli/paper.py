@@ -12,7 +12,7 @@ _TITLES = {1: "N-N boards, A(n) = n(n + 2)", 2: "M-N boards, B(n) = n^2 + 3n + 1
 
 
 def paper(json: Json = False) -> None:
-    """Recompute the essay that this project starts from: its tables and its observations."""
+    """Recompute the paper that this project starts from: its tables and its observations."""
     with showing_progress():
         found = recompute()
     if json:

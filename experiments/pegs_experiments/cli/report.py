@@ -57,8 +57,8 @@ def report(
         list[str],
         Argument(
             metavar="RUN_OR_SWEEP",
-            help="Runs, sweeps, saved outcomes or benchmark entries, folders of them, `random`, "
-            "`exact` or MODULE:NAME.",
+            help="Runs, sweeps, saved outcomes or benchmark entries, folders of them, random, "
+            "exact or MODULE:NAME.",
         ),
     ],
     out: Annotated[Path | None, Option(metavar="FILE.html", help="Write the page here.")] = None,

@@ -23,7 +23,7 @@ _STATUS_INTERRUPTED = 130
 @options.with_rules
 def table(
     family: Annotated[
-        str, Argument(metavar="FAMILY", help="n-n, or a template such as `W{n}__B{n}`, or square.")
+        str, Argument(metavar="FAMILY", help="n-n, or a template such as W{n}__B{n}, or square.")
     ],
     up_to: Annotated[int, Option(metavar="K", help="Solve the members of sizes 1 to K.")],
     minutes: Annotated[float, Option(help="Stop after this long, with the rows so far.")] = 10,

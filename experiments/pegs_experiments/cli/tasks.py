@@ -45,7 +45,7 @@ def tasks(
             metavar="N", help="Tasks for each puzzle. By default 100, or each given start once."
         ),
     ] = None,
-    seed: Annotated[int | None, Option(min=0, help="Seeds the shuffles. By default 0.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="Seeds the boards. By default 0.")] = None,
     starts: Annotated[
         str | None, Option(help="shuffled (the default), standard, or a file of boards.")
     ] = None,

@@ -18,7 +18,7 @@ from pegs_experiments.evaluation.scoring import play_suite
 from pegs_experiments.evaluation.suite import Suite, without_unreadable
 
 STARTS = 2000
-"""The scrambled boards that are sampled from a puzzle."""
+"""The shuffled boards that are sampled from a puzzle."""
 _LONG_ROW_STARTS = 20
 """The same for a row too large to search, whose episodes are long."""
 _LONG_ROW_CELLS = 101
@@ -68,7 +68,7 @@ def puzzles_to_keep(agent: Agent, trained_on: Sequence[Puzzle]) -> list[Puzzle]:
 
 
 def sample_sizes(puzzles: Sequence[Puzzle], starts: int) -> dict[Puzzle, int]:
-    """The scrambled boards to play, at most `starts`, for each puzzle that gets any."""
+    """The shuffled boards to play, at most `starts`, for each puzzle that gets any."""
     sizes = {}
     for puzzle in puzzles:
         if searchable(puzzle):

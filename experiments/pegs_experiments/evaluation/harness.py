@@ -52,7 +52,7 @@ def evaluate(
         observation: for a function or a model without an env, the kind of observation that it
             is shown; by default `"board"`. Any other agent accepts only the kind that it has.
         radius: the cells that a window `observation` shows on each side of the hole.
-        starts: also play from scrambled boards: a sample of this many solvable ones, `"all"` of
+        starts: also play from shuffled boards: a sample of this many solvable ones, `"all"` of
             them, or a list of boards. Each listed board is played in the puzzle that it fits.
         beam: let a value agent or an `Estimator` search with a beam of this width.
         astar: let it search by A*, on the moves so far plus this weight times its estimate.

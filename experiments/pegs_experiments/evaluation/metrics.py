@@ -94,7 +94,7 @@ def _is_solvable(puzzle: Puzzle, basis: Basis) -> bool | None:
 
 
 def scrambled_of(episodes: Outcomes, solutions: list[list[Move] | None] | None = None) -> Scrambled:
-    """Sum up the episodes from scrambled boards.
+    """Sum up the episodes from shuffled boards.
 
     Boards that cannot reach the goal are counted, and left out of every rate.
     """

@@ -167,7 +167,7 @@ class Outcomes:
 
 @dataclass(frozen=True)
 class PlannerOutcomes:
-    """One planner's episode from a puzzle's start, and its episodes from any scrambled boards.
+    """One planner's episode from a puzzle's start, and its episodes from any shuffled boards.
 
     `solution` and `solutions` are their moves, where those were kept.
     """

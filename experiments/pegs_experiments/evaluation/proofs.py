@@ -214,7 +214,7 @@ def _move_in_words(mover: str, offset: int) -> str:
     if mover == "#":
         return "an illegal action"
     if mover == "_":
-        return "the game ends"
+        return "the episode ends"
     verb = "slides" if abs(offset) == 1 else "jumps"
     direction = "right" if offset < 0 else "left"
     return f"{mover} {verb} {direction}"

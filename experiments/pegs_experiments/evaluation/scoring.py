@@ -137,7 +137,7 @@ def _planner_outcomes(
     trained_outcomes: PlannerOutcomes | None = None,
     keep_example: bool = False,
 ) -> PlannerOutcomes:
-    """Let one planner play from the start and from any scrambled boards.
+    """Let one planner play from the start and from any shuffled boards.
 
     If the planner is a control, `trained_outcomes` holds the trained search's episodes.
     """

@@ -48,7 +48,7 @@ class Suite:
     trained_on: Mapping[Puzzle, bool | None]
     """Whether the agent trained on each distinct puzzle. None where nobody has said."""
     starts: Mapping[Puzzle, StartSpec] = field(default_factory=dict)
-    """The scrambled boards that are wanted, for each puzzle that is also played from some."""
+    """The shuffled boards that are wanted, for each puzzle that is also played from some."""
     board: str | None = None
     """A board to play from, in place of each puzzle's start."""
     seed: int = 0

@@ -40,7 +40,7 @@ class Grade:
         excess: `moves - optimum`, so 0 for a shortest solution. None if the answer does not solve
             the puzzle, or the optimum is not known.
         first_wasted_move: the number of the first legal move that leaves every shortest path.
-            None if none does, or if that cannot be known. From a scrambled board of a classic row
+            None if none does, or if that cannot be known. From a shuffled board of a classic row
             too large for a table of distances, the best known lengths decide.
         final_board: the board at which the replay stopped.
         read_as: the form that the moves were read in: `"pairs"`, `"boards"`, `"sources"` or
@@ -48,7 +48,7 @@ class Grade:
         lines: the first and the last line of the answer that were used, counted from 1.
         hint: what would make a failed answer solve the puzzle, such as counting the cells from 1.
             None if nothing simple would. It changes no other field.
-        best_known: from a scrambled board of a classic row whose optimum is not known, the
+        best_known: from a shuffled board of a classic row whose optimum is not known, the
             length of the best known solution. Otherwise None.
         over_best_known: the moves beyond `best_known`; 0 if the answer reaches or beats it. None
             if there is no such length, or the answer does not solve the puzzle.

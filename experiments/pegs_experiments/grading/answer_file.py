@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from jumping_pegs.errors import PegsError, quoted
 from jumping_pegs.exact.crossings.rows import (
     MAX_PROVED_CELLS,
-    is_scrambled_long_row,
+    is_shuffled_long_row,
     relies_on_best_known,
 )
 from jumping_pegs.exact.move_analysis import analyse_moves
@@ -77,7 +77,7 @@ def _judge(tasks: list[Puzzle], prove: bool) -> Judge:
     """The proofs are made at once, on all cores. A task that can have none is its lines' error."""
     proved = {}
     if prove:
-        long_rows = [task for task in set(tasks) if is_scrambled_long_row(task)]
+        long_rows = [task for task in set(tasks) if is_shuffled_long_row(task)]
         untabled = [task for task in long_rows if relies_on_best_known(task)]
         provable = [task for task in untabled if task.cells <= MAX_PROVED_CELLS]
         proved = dict(zip(provable, proved_references(provable), strict=True))

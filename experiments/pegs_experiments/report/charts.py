@@ -96,7 +96,7 @@ def _in_order(ranks: dict[str, int]) -> list[str]:
 
 
 def _distance_figures(tables: Tables, ranks: dict[str, int]) -> list[Figure]:
-    """One for each puzzle whose scrambled boards stand for some run in the summary."""
+    """One for each puzzle whose shuffled boards stand for some run in the summary."""
     summarised = {run["scrambled_on"] for run in tables.runs}
     rows_by_puzzle: dict[str, list[Row]] = {}
     for row in tables.distances:

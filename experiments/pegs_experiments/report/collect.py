@@ -25,7 +25,7 @@ from pegs_experiments.runs.own_code import TO_PLAY
 from pegs_experiments.tables.methods import distinct, group, notes_on_copies
 
 _MAX_SCRAMBLED = 6
-"""Of the puzzles that the user names, at most this many are played from scrambled boards."""
+"""Of the puzzles that the user names, at most this many are played from shuffled boards."""
 _SCRAMBLED_BY_DEFAULT = "5-5"
 """For an agent that has no training puzzles, such as a baseline."""
 _SEARCH_CELLS = 32
@@ -121,7 +121,7 @@ def _play(run: ReportedRun, agent: Agent, on: list[Puzzle], searches: Sequence[S
 
 
 def _scrambled_puzzle(run: ReportedRun, prefer_training: bool) -> Puzzle | None:
-    """The largest that was played from scrambled boards. Saved scores may have many."""
+    """The largest that was played from shuffled boards. Saved scores may have many."""
     played = {puzzle: result for puzzle, result in run.results.items() if result.scrambled}
     trained_on = [puzzle for puzzle, result in played.items() if result.trained_on]
     candidates = _by_size(trained_on if prefer_training and trained_on else played)

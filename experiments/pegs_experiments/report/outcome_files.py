@@ -75,13 +75,13 @@ def _agree(first: Result, second: Result) -> bool:
     """Whether each board that both played took the same steps, and ended alike."""
     if first.steps != second.steps or first.failure != second.failure:
         return False
-    first_steps = _steps_by_scrambled_board(first)
-    second_steps = _steps_by_scrambled_board(second)
+    first_steps = _steps_by_shuffled_board(first)
+    second_steps = _steps_by_shuffled_board(second)
     common_boards = first_steps.keys() & second_steps.keys()
     return all(first_steps[board] == second_steps[board] for board in common_boards)
 
 
-def _steps_by_scrambled_board(result: Result) -> dict[bytes, int | None]:
+def _steps_by_shuffled_board(result: Result) -> dict[bytes, int | None]:
     """The steps from each board, or None where it was not solved."""
     outcomes = result.scrambled_outcomes
     if outcomes is None:
@@ -108,7 +108,7 @@ def _absorb(whole: ReportedRun, part: ReportedRun) -> None:
 
 
 def _replaces(result: Result, earlier: Result | None) -> bool:
-    """Of two results on one puzzle, that with more scrambled boards is kept."""
+    """Of two results on one puzzle, that with more shuffled boards is kept."""
     if earlier is None:
         return True
-    return len(_steps_by_scrambled_board(result)) > len(_steps_by_scrambled_board(earlier))
+    return len(_steps_by_shuffled_board(result)) > len(_steps_by_shuffled_board(earlier))

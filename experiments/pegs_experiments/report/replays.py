@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from jumping_pegs.errors import counted
 from jumping_pegs.exact.crossings.judging import best_known_choices
-from jumping_pegs.exact.crossings.rows import is_scrambled_long_row
+from jumping_pegs.exact.crossings.rows import is_shuffled_long_row
 from jumping_pegs.exact.move_analysis import first_wasted_move, optimal_choices, shortest_after
 from jumping_pegs.exact.reference import distances
 from jumping_pegs.exact.solver import solve
@@ -19,7 +19,7 @@ from pegs_experiments.report.reported_run import UNSOLVED, ReportedRun, outcome_
 
 
 class _Episode(NamedTuple):
-    """A run's greedy play on a puzzle, from its start or from a scrambled board."""
+    """A run's greedy play on a puzzle, from its start or from a shuffled board."""
 
     run: ReportedRun
     puzzle: Puzzle
@@ -29,7 +29,7 @@ class _Episode(NamedTuple):
 def replays(runs: list[ReportedRun], max_moves: int) -> list[dict[str, Any]]:
     """Up to three episodes, each cut to `max_moves` moves.
 
-    They are the smallest that went wrong from a start and from a scrambled board, and the first
+    They are the smallest that went wrong from a start and from a shuffled board, and the first
     run's on its largest training puzzle.
     """
     if not runs:
@@ -54,7 +54,7 @@ def replays(runs: list[ReportedRun], max_moves: int) -> list[dict[str, Any]]:
 
 
 def lacks_scrambled_replay(runs: list[ReportedRun]) -> bool:
-    """Whether episodes from scrambled boards went wrong, but the moves of none were kept."""
+    """Whether episodes from shuffled boards went wrong, but the moves of none were kept."""
     results = [result for run in runs for result in run.results.values()]
     played = [episodes for result in results if (episodes := result.scrambled_outcomes)]
     has_suboptimal = any(episodes.easiest_suboptimal() is not None for episodes in played)
@@ -82,7 +82,7 @@ def _replay(episode: _Episode, max_moves: int) -> dict[str, Any]:
     """
     run, whole_puzzle, result = episode
     puzzle = whole_puzzle.starting_from(result.start)
-    is_long = is_scrambled_long_row(puzzle)
+    is_long = is_shuffled_long_row(puzzle)
     table = distances(whole_puzzle) if result.start and not is_long else None
 
     kept_moves = result.opening

@@ -24,7 +24,7 @@ class ReportedRun(RunRecord):
         evaluation: all its greedy results, played now or saved.
         searches: its results with each search.
         puzzles: those that the report shows for it, whether or not it has a result on them.
-        scrambled_puzzle: the one whose scrambled boards stand for it in the summary.
+        scrambled_puzzle: the one whose shuffled boards stand for it in the summary.
         weights: which of them its results are of, `best` or `last`, if it has a folder.
         stale_scores: the step of saved scores that are not shown, because it trained on after it.
         code_named: which of `algo` and `network` it needed, and was given.

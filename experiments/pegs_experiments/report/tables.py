@@ -33,7 +33,7 @@ class Tables:
         runs: a row for each run.
         boards: for each run and puzzle, the fields of `pegs evaluate`. A puzzle that was played
             with searches has instead a row for each search.
-        distances: the rates from scrambled boards, for each run, puzzle and distance to the goal.
+        distances: the rates from shuffled boards, for each run, puzzle and distance to the goal.
         scores: a row for each run, puzzle and `play`: greedy, a search, or its control. Every row
             has the same columns, and NaN where a number is not known.
     """

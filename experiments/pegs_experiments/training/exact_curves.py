@@ -51,7 +51,7 @@ class ExactCurves:
         self._largest = config.largest_puzzle if self.exact_values else None
         self._map_puzzle = choose_puzzle(puzzles) if config.exact_states else None
 
-        # Each puzzle costs about as much as a round of training, so only slips warrant them all.
+        # Each puzzle costs about as much as a training iteration, so only slips warrant them all.
         self._examined = dict(self.exact_values) if config.has_slips else {}
         for puzzle in (self._largest, self._map_puzzle):
             if puzzle:

@@ -34,7 +34,7 @@ from pegs_experiments.training.warm_start import inherited
 RESUME_KEYS = ("steps", "minutes", "early_stop", "device", "threads", "checkpoint_seconds")
 
 ProgressCallback = Callable[[Progress, Row], None]
-"""Called after each round with the progress and the latest curves."""
+"""Called after each iteration with the progress and the latest curves."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def train(
 
     Every argument after `callback` is also a key of a config file, and overrides the file's value.
     None means the same as leaving an argument out: the file's value or the default applies.
-    Ctrl-C and SIGTERM finish the current round, save a checkpoint, and then raise
+    Ctrl-C and SIGTERM finish the current iteration, save a checkpoint, and then raise
     `KeyboardInterrupt` or `SystemExit`.
 
     Args:
@@ -113,7 +113,7 @@ def train(
             sets the budget.
         init: a run from whose best weights to begin. Its algorithm and its learner's settings
             become the defaults.
-        steps: the budget in environment steps, rounded up to a whole round. Without this and
+        steps: the budget in environment steps, rounded up to a whole iteration. Without this and
             `minutes`, the algorithm's own budget applies.
         minutes: the budget in training time.
         early_stop: whether to stop after `patience` optimal evaluations in a row. By default it
@@ -349,7 +349,7 @@ def _require_trained_code(run: Run, config: Config) -> None:
 
 
 def _require_budget_not_passed(run: Run, steps: int | None) -> None:
-    """Refuse a new budget below the steps taken. The run's last round may have passed its own."""
+    """Refuse a new budget below the steps taken. The last iteration may pass the old one."""
     taken = run.progress().steps
     if steps is None or steps == run.config.steps:
         return

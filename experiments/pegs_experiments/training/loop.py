@@ -60,7 +60,7 @@ class TrainingLoop:
         self._progress = Progress()
         self.latest_curves: Row = {}
         self._untold_row: Row | None = None
-        self._longest_round = 0
+        self._longest_iteration = 0
         self._snapshots = Snapshots()
         self._statistics = None
         env = self._learner.training_env()
@@ -117,7 +117,7 @@ class TrainingLoop:
 
     @property
     def has_begun(self) -> bool:
-        """Whether it has completed a round of training, or come to an end without one."""
+        """Whether it has completed an iteration of training, or come to an end without one."""
         return self._progress.steps > 0 or self._progress.stopped is not None
 
     def _open(self, run: Run) -> None:
@@ -151,7 +151,7 @@ class TrainingLoop:
             self._statistics.restore(saved.get("episodes"))
 
     def _train_until_stopped(self, on_progress: Callable[[Progress, Row], None] | None) -> str:
-        """Train round by round, with checkpoints between rounds. Returns the reason to stop."""
+        """Train, with checkpoints between iterations. Returns the reason to stop."""
         progress = self._progress
         saved_at = progress.seconds
         while True:
@@ -181,10 +181,12 @@ class TrainingLoop:
                 f"the loss diverged at step {learner.steps:,}; try a lower learning_rate"
             )
         if learner.steps <= progress.steps:
-            raise PegsError(f"a round of {self._config.algo} did not add to its learner's steps")
+            raise PegsError(
+                f"an iteration of {self._config.algo} did not add to its learner's steps"
+            )
 
         eval_every = self._config.eval_every
-        self._longest_round = max(self._longest_round, learner.steps - progress.steps)
+        self._longest_iteration = max(self._longest_iteration, learner.steps - progress.steps)
         passed_multiple = learner.steps // eval_every > progress.steps // eval_every
         progress.unscored = passed_multiple or self._awaits_confirmation()
         has_doubled = int(learner.steps).bit_length() > progress.steps.bit_length()
@@ -205,10 +207,10 @@ class TrainingLoop:
     def _note_long_rounds(self) -> None:
         eval_every = self._config.eval_every
         was_asked_for = eval_every != self._config.algorithm.eval_every
-        if was_asked_for and self._longest_round > eval_every:
+        if was_asked_for and self._longest_iteration > eval_every:
             _log.warning(
-                f"eval_every is {eval_every:,}, but a round took up to {self._longest_round:,} "
-                "steps, and an evaluation waits for the end of one."
+                f"eval_every is {eval_every:,}, but an iteration took up to "
+                f"{self._longest_iteration:,} steps, and an evaluation waits for the end of one."
             )
 
     def _add_early_snapshot(self) -> None:

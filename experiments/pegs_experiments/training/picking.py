@@ -19,7 +19,7 @@ _VALUE_FROM_THE_START = {
     "eval_every": 8192,
     "patience": 1,
 }
-"""Short rounds, evaluated often and only from the standard start."""
+"""Short iterations, evaluated often and only from the standard start."""
 
 
 def pick_method(keys: dict[str, Any]) -> dict[str, Any]:

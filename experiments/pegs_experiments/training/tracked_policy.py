@@ -21,7 +21,7 @@ from pegs_experiments.evaluation.scoring import play_once, play_suite
 from pegs_experiments.evaluation.suite import Suite, require_readable
 
 _SLOW_STARTS = 100
-"""The most scrambled boards of a default held-out puzzle, if episodes must be played one by one."""
+"""The most shuffled boards of a default held-out puzzle, if episodes must be played one by one."""
 
 
 class TrackedPolicy:
@@ -114,7 +114,7 @@ class TrackedPolicy:
         return play_once(agent, puzzle, seed=0) == play_once(agent, puzzle, seed=1)
 
     def _start_counts(self, agent: Agent, puzzles: list[Puzzle], starts: int) -> dict[Puzzle, int]:
-        """How many scrambled boards to play at the end, for each puzzle that gets any."""
+        """How many shuffled boards to play at the end, for each puzzle that gets any."""
         counts = sample_sizes(puzzles, starts)
         if self._held_out is None and agent.stateful:
             for puzzle in counts.keys() - set(self.puzzles):

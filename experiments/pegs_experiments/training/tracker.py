@@ -58,7 +58,7 @@ class Tracker:
             or a list of boards.
         exact_states: log the exact return and the errors of its values too, if the training
             puzzles have at most this many boards. That needs an `Agent` or a model.
-        final_starts: scrambled boards of each puzzle that can be searched, to play at the end.
+        final_starts: shuffled boards of each puzzle that can be searched, to play at the end.
             A longer classic row gets at most 20, and one past 50-50 gets none.
         batched: whether the policy is a function of a batch, as for `evaluate`.
         options: the environment's arguments, such as `up_to`, `observation` and `max_jump`.

@@ -129,7 +129,7 @@ def test_a_mix_deals_every_size_and_refuses_other_kinds():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_scrambled_starts_are_solvable_and_unsolved(kind):
+def test_shuffled_starts_are_solvable_and_unsolved(kind):
     env, exact = started(puzzle=KINDS[kind], scramble=30), Distances(KINDS[kind])
     distances = {exact.distance(env.reset() and env.board) for _ in range(100)}
     assert len(distances) > 2

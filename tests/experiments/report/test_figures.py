@@ -63,7 +63,7 @@ def test_runs_are_called_what_they_are(pegs, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["pretrained", "few.json", "all.json"])
-def test_the_smallest_wasteful_episode_from_a_scrambled_board_is_replayed(source, pegs, tmp_path):
+def test_the_smallest_wasteful_episode_from_a_shuffled_board_is_replayed(source, pegs, tmp_path):
     starts = {"few.json": 2000, "all.json": "all", "pretrained": 2000}[source]
     (result,) = results = evaluate("pretrained", "5-5", starts=starts)
     results.save(source if source.endswith("json") else "unused.json")

@@ -44,7 +44,7 @@ def is_long_row(puzzle: Puzzle) -> bool:
     return relies_on_best_known(puzzle)
 
 
-def is_scrambled_long_row(puzzle: Puzzle) -> bool:
+def is_shuffled_long_row(puzzle: Puzzle) -> bool:
     """Whether it is a long row whose start no formula covers."""
     return formula(puzzle) is None and is_long_row(puzzle)
 
