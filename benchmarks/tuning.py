@@ -3,6 +3,10 @@
 Each method gets the same budget: twelve settings, drawn from its table in
 `experiments/configs/tuning/`, with seed 0 on the validation boards. On an exploration track those
 are the two smallest validation rows. Run the command again to go on where it stopped.
+
+The best has the highest score, then the most solved, then the least excess over all its
+evaluations. No setting of `ppo` solved a validation row of `explore`, so that baseline is the first
+drawn. The settings for `size` were chosen on the validation boards of `size-v1`.
 """
 
 import random

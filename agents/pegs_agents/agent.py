@@ -289,6 +289,8 @@ class Agent(ABC):
         `DQN`, whose policy chooses among the legal actions. The model has the run's weights and
         hyperparameters, but not its optimiser's state or its replay buffer.
 
+        The zip file of a `dqn` run's model loads only where jumping-pegs is installed.
+
         Raises:
             PegsError: Unless the agent was trained by a Stable-Baselines3 algorithm.
         """

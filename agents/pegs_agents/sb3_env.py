@@ -30,6 +30,10 @@ class PegsVecEnv(VectorEnvBase, VecEnv):
     `terminal_action_mask` and `episode`, which has the return `r`, the length `l`, and `t`, the
     seconds since the env was made.
 
+    It counts as wrapped in a `Monitor`, so `evaluate_policy` sums its rewards before
+    `reward_scale`. `env_method("reset", options=..., indices=...)` restarts chosen sub-envs, and
+    `boards` has the colour codes of each.
+
     Args:
         num_envs: the number of sub-envs, from 1 to 2**20.
         reward_scale: multiplies the rewards, but not the return in `episode`.

@@ -1,4 +1,4 @@
-"""Draw the picture of docs/best-known.md: `python docs/images/crossings.py`."""
+"""Draw the picture of docs/research/long-rows.md: `python docs/images/crossings.py`."""
 
 from pathlib import Path
 

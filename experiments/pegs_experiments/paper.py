@@ -1,4 +1,4 @@
-"""The paper that this project starts from, recomputed. docs/paper.md introduces it."""
+"""The paper that this project starts from, recomputed. docs/research/paper.md introduces it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -45,6 +45,11 @@ class TrackerCallback(BaseCallback):
     SB3 tells no callback of an error or Ctrl-C: to have those recorded too, call `learn` inside
     `with TrackerCallback(...)`.
 
+    The run records the model's hyperparameters, the steps asked of `learn`, the step limit and the
+    options of `VecNormalize`. A schedule is sampled at six points. Some differences are not
+    recorded, so runs are pooled as seeds only under a `name` if the model has trained before, is
+    evaluated in another `env`, or has a lambda, an object or another wrapper among its settings.
+
     Args:
         out: a new or empty folder.
         every: environment steps between evaluations. Each waits for the next rollout to begin.

@@ -1,4 +1,13 @@
-"""Find the search that a user's options ask for."""
+"""Find the search that a user's options ask for.
+
+To add a search:
+
+1. Subclass `Search` in a new file; `beam.py` is the shortest example. Its `run` gets a
+   `SearchSpace`, which expands boards and caches the agent's estimates.
+2. Add it to `SEARCHES` and `choose_search`, and pass its option on from `evaluate` and the
+   commands, as `astar` is. `cli/report.py` takes several searches at once. The replay, the
+   untrained control and the report's columns need no change.
+"""
 
 import numbers
 

@@ -41,6 +41,10 @@ class GoalConditioned(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
 
     `evaluate(model, Puzzle(start, goal))` scores a model of this env towards any goal.
 
+    Wrappers that act on rewards or resets, such as `Monitor`, go outside this one.
+    `compute_truncated` reads `info["at_step_limit"]`, and sees a `TimeLimit` only if that is
+    inside. `scramble` needs the standard goal, and `diagnose` takes no model of this env.
+
     Args:
         env: a single env of one puzzle, with the `board` or the `window` observation.
         goals: `"shuffled"`, for any arrangement but the episode's start, or for a board on a

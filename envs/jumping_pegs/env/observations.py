@@ -1,4 +1,14 @@
-"""What an agent sees."""
+"""What an agent sees.
+
+To add a kind of observation:
+
+1. Subclass `Encoder`, with a `kind`, `_lay_out` for its shape, and `shown` or `encode`. List it in
+   `Encoder.__new__`.
+2. Add its case to the fast paths, `EpisodeState.observation` and `Batch.observe`. They branch on
+   `shows_goal` and `windowed`, so a kind without a case takes the board's path.
+3. Add its name to `Observation` in `pegs_agents/settings.py`, to the help in `cli/dataset.py`, and
+   to the test in `tests/envs/env/test_vector.py` that compares the vector env with the single one.
+"""
 
 import math
 from collections.abc import Sequence

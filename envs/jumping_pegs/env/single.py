@@ -51,6 +51,10 @@ class JumpingPegsEnv(TaskOptions, HasPortableSpec, gymnasium.Env[np.ndarray, int
     `starts`, `scramble` and `max_steps` are also attributes. A new value takes effect at the next
     reset. Setting any other option is refused.
 
+    The puzzles of a list must be all rows or all grids, with the same rules and the same numbers of
+    colours and holes. Two with the same pegs and different goals need `"planes"`. Setting `starts`
+    ends the random walks of `scramble`, and the other way round.
+
     Args:
         puzzle: a puzzle, or a list from which each episode draws one, in any form that
             `load_puzzle` takes. With neither this nor `up_to`, the puzzle is 3-3.
@@ -220,6 +224,9 @@ class JumpingPegsEnv(TaskOptions, HasPortableSpec, gymnasium.Env[np.ndarray, int
 
     def set_state(self, state: "EnvState") -> tuple[np.ndarray, dict[str, Any]]:
         """Go back to a state. The same actions then give the same steps, slips and later starts.
+
+        Wrappers keep their own state, so reset a wrapped env once before its first `set_state`. To
+        repeat only the starts and slips, put back `np_random.bit_generator.state` instead.
 
         Args:
             state: what `get_state` gave, in this env or in another that has its puzzle.

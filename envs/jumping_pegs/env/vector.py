@@ -27,6 +27,10 @@ class JumpingPegsVectorEnv(VectorEnvBase, VectorEnv):
     `SyncVectorEnv` of `JumpingPegsEnv` step for step, in each autoreset mode. That class describes
     the actions, observations, rewards and info.
 
+    Gymnasium allows no `wrappers=` with it. For those, pass `vectorization_mode="sync"`. `set_attr`
+    takes one value or a list with one for each sub-env, and `boards` has the colour codes of each
+    sub-env.
+
     Args:
         num_envs: the number of sub-envs, from 1 to 2**20.
         autoreset_mode: whether a finished sub-env is reset in the next step, in the same step, or

@@ -1,9 +1,27 @@
-"""A lower bound for a board of a classic row, which has met the best known length wherever tried.
+"""A lower bound for a board of a classic row, from a potential function.
 
-docs/best-known.md has the argument. A *potential* gives each board a number, as a sum with one
-*term* for each position. If no move changes it by more than D, a solution needs at least
-(the board's potential - the goal's) / D moves. A linear program finds good terms for one board.
-Its solver is not trusted: the terms are rounded, and D is worked out again in whole numbers.
+1. Number the pegs from 1 to N, and put a fixed black peg at 0 and at N + 1. Position i is the gap
+   between the pegs i and i + 1. A move takes the hole from p to q = p + 1 or p + 2, or back, and a
+   jump swaps the two pegs that it passes.
+2. At each position i from 0 to N, note four things: the number of white pegs before peg i, the
+   colours of the pegs i and i + 1, and whether the hole is left of i, on it or right of it. Take
+   any table of whole numbers that is indexed by i and those four. A board's *potential* is the sum
+   of its N + 1 entries, its *terms*.
+3. A move between the positions p and q changes only the terms from p to q. At any other position,
+   all four things stay as they were.
+4. So the change depends only on p, q, the three or four pegs from p to q + 1, and the count before
+   those. List all such cases. Let D be the largest change among them, up or down, and at least 1.
+5. No move changes the potential by more than D. So every solution has at least (the board's
+   potential - the goal's) / D moves, rounded up.
+
+That holds for any table. A linear program finds a good one for the board. Its answer is rounded to
+whole numbers before D is worked out, so the solver's accuracy plays no part in the proof.
+
+A solution wastes its moves near the board's own counts and the goal's. So the program leaves a term
+free only in a band around those, and elsewhere makes it linear in the count. Most constraints then
+repeat and are dropped. The band is widened, up to three times, until the bound meets the length.
+Each constraint joins neighbouring positions, so the interior-point solver in `banded_lp.py` factors
+a banded matrix.
 """
 
 from collections.abc import Sequence

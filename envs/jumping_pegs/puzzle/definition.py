@@ -39,6 +39,12 @@ class Puzzle:
     `/` between rows. Letter case is ignored. A *coded* board has one number for each cell: 0 for a
     hole, and from 1 for the `colours`.
 
+    A hole may also be written `.`, `*`, `-` or `·`. On a board with none of those, `空` is a hole,
+    and so is `0`, `□` or `⬜` if it is not at an end. Text with two readings is refused: `3x3` and
+    `WWB W_B WBB` could be rows or grids, only letter case tells the sides of `AA_aa` apart, and
+    `oo_**` has two kinds of hole. A board whose shape changes when it is read backwards needs a
+    `goal`.
+
     Args:
         start: a board (`"WW_BB"`), a size (`"4-3"`) or a name (`"fore-and-aft"`).
         goal: the board to reach, with the same shape and pegs; by default the start read backwards.

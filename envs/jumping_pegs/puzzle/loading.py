@@ -22,6 +22,8 @@ _Inventory = tuple[str, str]
 def load_puzzle(puzzle: PuzzleLike, **rules: Any) -> Puzzle:
     """Make a `Puzzle` from anything that stands for one.
 
+    A file may be UTF-8, UTF-16 or UTF-32 with a BOM, plain UTF-8, or Windows-1252.
+
     Args:
         puzzle: one of these:
 

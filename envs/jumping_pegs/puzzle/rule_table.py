@@ -1,7 +1,17 @@
 """The rules that a puzzle can change, each declared once.
 
-Puzzle files, flags, env arguments, `Puzzle.identity` and the searches all read this table.
-docs/development.md says how to add a rule.
+Puzzle files, flags, env arguments, `Puzzle.identity` and the searches all read this table. To add a
+rule:
+
+1. Declare it here, with `reversible=False` if a move can no longer be undone. Give `Puzzle` an
+   argument and a dataclass field of that name, and set the field in `__init__`, since equality
+   compares only fields.
+2. If it changes which cells a move joins, mark it `geometric` and build it into `geometry.py`. If
+   that changes the slots, add it to `difference_in_kind` in `env/observations.py`. If it changes
+   which pegs may move, build it into `Puzzle._move_table`, which compiled code reads, and into
+   `Game` in `rules.py`.
+3. In `tests/support.py`, add it to `plain_moves` and to the `puzzles` strategy. The property tests
+   then hold every search and env to it.
 """
 
 from dataclasses import dataclass

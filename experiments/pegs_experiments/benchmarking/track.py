@@ -1,4 +1,16 @@
-"""A track of the benchmark, as its data file gives it. docs/benchmark.md has the rules."""
+"""A track of the benchmark, as its JSON file in `tracks/` gives it.
+
+To add a track, write the keys down to `recipe`, and run `building.py` to fill in the rest:
+
+- `track` and `version`, as in the file's name. `--track grid` is the latest version, and `--track
+  grid-v1` an earlier one, which has no baselines.
+- Its rules: `train_on` and `max_nodes`, or for an exploration track `rules` and `training`, which
+  has the allowed values of each frozen setting.
+- `recipe`: the episodes of each size in `validation` and `test`, and what they are `shuffled_by`.
+  That is `philox`, which no seed of a command can repeat, `seed`, or null for the standard start.
+- `validation` and `test`: each size's `name`, `basis`, `boards` and `lengths`.
+- `checksum`, taken when the boards were first drawn. Entries keep it.
+"""
 
 import json
 from collections.abc import Sequence

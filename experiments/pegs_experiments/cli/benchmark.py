@@ -50,7 +50,29 @@ def benchmark(
     force: options.Force = False,
     code: dict[str, Any],
 ) -> None:
-    """Score an agent, a file of move lists or a folder of runs on a frozen track."""
+    """Score an agent, a file of move lists or a folder of runs on a frozen track.
+
+    A policy is ranked as greedy if its first episodes, of 2,000 steps or more in all, are the same
+    under another seed, and otherwise as sampled. A search's episode is a miss if it expands more
+    nodes than the track allows. If your agent searches by itself, give --play search: it is then
+    ranked with the searches whose nodes were not counted. --quick plays ten boards of each size up
+    to 20-20.
+
+    Of a .jsonl file, only id and answer are read. A board with no answer, several answers or an
+    unreadable one is a miss. Without --play, the file is ranked apart, as undeclared.
+
+    On explore and dead-ends, the runs must have the same settings on every row, and tracked runs
+    the same name. --quick is seed 0 on the two smallest rows. A missing, damaged or crashed run is
+    a miss. A run keeps its score but is not comparable if it had other starts or goals, a window,
+    slips, another step limit or earlier training, if it stopped early, or if it passed the million
+    steps by over 5%.
+
+    Those rules are checked in the training env: a tracked model's, a tracker's env object, or an
+    Algorithm's training_env. A call that only resets an episode is not a step. If some steps were
+    not seen, as in worker processes, the entry is marked unchecked. Each size also gets
+    first_success and first_optimal: the median steps until the first solved training episode, and
+    until the first optimal evaluation. They are null if the median run never got there.
+    """
     inputs = [agent, *map(str, code.values())]
     outputs = Outputs([(save, RECORD)], inputs, force=force, stdout_taken=json)
 

@@ -66,7 +66,28 @@ def check(
     prove: Prove = False,
     rules: Rules,
 ) -> None:
-    """Grade a solution, or many. Exits with 1 if any is illegal or does not reach the goal."""
+    """Grade a solution, or many. Exits with 1 if any is illegal or does not reach the goal.
+
+    The Python API describes how an answer is read, under check, and the fields of --json, under
+    Grade.
+
+    A line of --batch has puzzle and answer. It may have id, from (also called start, board,
+    start_board or initial_state), rule keys or a rules object, one_based, moves_as and strict.
+    Flags override those. If its prompt ends with a tag such as <think>, or it has opens_thinking,
+    the answer must end that thinking. Other keys are ignored, unless one looks like a misspelling
+    or holds another board of the puzzle. A classic row past 12-12 is scored against the best known
+    lengths, unless you give --prove.
+
+    With --batch, --json has a grade or an error for each line in results, and a row for each puzzle
+    in summary. The row (no puzzle) counts the lines whose puzzle cannot be read. A row has cells,
+    tasks and answers; the counts unreadable, solved, optimal, illegal and, on long rows,
+    in_best_known_length; solved_rate, optimal_rate and in_best_known_length_rate, which are means
+    over the tasks; and median_first_illegal_move.
+
+    Answers from one start are the samples of one task. With several, a row also has the unbiased
+    pass@1 and pass@k, where k is the commonest number of samples. A task with fewer counts with all
+    that it has.
+    """
     reader = Reader(moves_as, one_based, strict)
     exactly_one_given = (puzzle is None) != (batch is None)
     if not exactly_one_given or (batch and board):

@@ -34,7 +34,11 @@ def dataset(
     force: options.Force = False,
     rules: options.Rules,
 ) -> None:
-    """Save boards with their observations, masks, distances and best actions."""
+    """Save boards with their observations, masks, distances and best actions.
+
+    The arrays are those of Dataset in the Python API. A sample has no repeats and is in random
+    order, so any slice of it is a fair split.
+    """
     outputs = Outputs([(out, RECORD)], [starts, puzzle], force=force, stdout_taken=json)
     loaded = jumping_pegs.load_puzzle(puzzle, **rules)
     boards = None if starts is None else read_boards(starts)

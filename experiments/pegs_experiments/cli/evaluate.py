@@ -69,7 +69,14 @@ def evaluate(
     rules: options.Rules,
     code: dict[str, Any],
 ) -> None:
-    """Compare an agent's move counts with BFS and the formulas."""
+    """Compare an agent's move counts with BFS and the formulas.
+
+    Without PUZZLE, an agent plays its training puzzles and any larger ones that it can read. Those
+    keep the rules of training, while a puzzle that you name has the rules that you give. --json has
+    the fields of Result in the Python API.
+
+    A file for --starts has one board on each line, or a column named board.
+    """
     wanted_starts = None if starts is None else read_starts(starts, ["all"], takes_count=True)
     search = choose_search(beam, astar, max_nodes)
     inputs = [run, starts, *(puzzles or ()), *map(str, code.values())]

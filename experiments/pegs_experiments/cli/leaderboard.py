@@ -45,7 +45,18 @@ def leaderboard(
     force: options.Force = False,
     width: options.Width = None,
 ) -> None:
-    """Rank saved entries, over their seeds, beside the benchmark's baselines."""
+    """Rank saved entries, over their seeds, beside the benchmark's baselines.
+
+    Entries are the seeds of one method if their name, play, search and training config agree. Those
+    of a model or a function need a --name for that.
+
+    The interval of a single entry is Wilson's, at 95%. For k sizes with n_i boards, its n is k^2 /
+    sum(1 / n_i). It allows for the choice of boards but not of seeds, so a method with several
+    entries shows each seed instead. An exploration entry counts runs in place of boards.
+
+    The CSV also has the score of each size. The LaTeX table needs booktabs and the page's whole
+    width, as in table*.
+    """
     sources = sources or []
     paths = out or []
     for path in paths:

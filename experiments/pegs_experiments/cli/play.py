@@ -17,7 +17,10 @@ _MAX_CELL_DIGITS = 8
 
 @with_rules
 def play(puzzle: OnePuzzle, board: From = None, *, rules: Rules) -> None:
-    """Play a puzzle yourself, with undo and hints."""
+    """Play a puzzle yourself, with undo and hints.
+
+    Type a peg's cell, or two cells as in 1 2. Type u to undo, h for a hint and q to quit.
+    """
     from rich.console import Console
 
     from pegs_experiments.cli.boards import board_text  # Loads Pillow.

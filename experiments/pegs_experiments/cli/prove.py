@@ -24,7 +24,17 @@ def prove(
     *,
     code: dict[str, Any],
 ) -> None:
-    """Prove that a window policy is optimal on every m-n row, or find a row on which it is not."""
+    """Prove that a window policy is optimal on every m-n row, or find a row on which it is not.
+
+    It takes a run that uses the window, a model, or a function, which is shown the window by
+    default. An agent that sees whole boards or has memory is refused, and so is a function whose
+    answer changes when it is asked again. Behind wrappers, each row is also played in the env
+    itself, and must give the same episode.
+
+    --json has proved; counterexample, the smallest row on which the policy fails; rules, the move
+    for each window, with # for a cell off the board; reason, radius and cut_off. The exit status is
+    1 unless it is proved.
+    """
     with showing_progress():
         if names_code(run) and inspect.isroutine(load_reference(run)):
             code.setdefault("observation", "window")

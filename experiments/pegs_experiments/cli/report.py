@@ -95,7 +95,28 @@ def report(
     rules: options.Rules,
     code: dict[str, Any],
 ) -> None:
-    """Compare runs with each other and with the optimum, on one self-contained HTML page."""
+    """Compare runs with each other and with the optimum, on one self-contained HTML page.
+
+    The methods are sorted by their optimal rate on the training puzzles. Ties go by shuffled
+    boards, then by held-out puzzles, then by how many seeds reached the optimum and how soon.
+    Interrupted, failed and damaged runs are shown, but count in no mean.
+
+    With --on or --up-to, the six largest puzzles are also played from shuffled boards, and the
+    table shows the largest that a run can play. A classic row that is too large to search gets 20
+    such boards, up to 50-50, and is scored against the best known lengths. A baseline gets those of
+    5-5.
+
+    --beam and --astar add that search for each value run, and the same search without training as a
+    control. The table's shares stay greedy. A run whose own --algo or --network is not given is
+    reported from its saved scores.
+
+    In a chart, a seed that stopped early counts with its last value, an unfinished seed is grey,
+    and a cross marks a value that is not finite. Up to eight methods share a panel. A long curve is
+    thinned, but keeps its peaks. --plot uses your system's fonts.
+
+    A replay holds up to 12,000 moves. The map shows a method's first seed, on the training puzzle
+    nearest in size to 3-3.
+    """
     csv_paths = _csv_paths(csv, with_benchmark=any(map(entry_files, runs)))
     kinds = [(out, HTML), (plot, PICTURE), *((path, CSV) for path in csv_paths.values())]
     inputs = [*runs, *(on or []), *map(str, code.values())]

@@ -57,7 +57,20 @@ def solve(
     ] = None,
     rules: Rules,
 ) -> None:
-    """Find a shortest solution, or prove that there is none."""
+    """Find a shortest solution, or prove that there is none.
+
+    From about 13-12 up, the standard start of a classic row is solved by construction. Past about
+    11-11, its other boards are solved by crossings, and proved by a certificate on up to 61 cells,
+    or up to 201 with --prove or --certificate. --method crossings and --wide prove only if asked.
+    --max-memory tries a search first, and --method bfs, --count and --all-states always search.
+
+    A search that cannot fit in memory stops with exit status 2, and gives the lower bound proved so
+    far. It stops as soon as its growth shows this, unless you give --max-memory. It uses up to 8
+    cores by default.
+
+    --json has the fields of Solution in the Python API, and the lower_bound of a certificate if one
+    was sought.
+    """
     outputs = Outputs([(certificate, RECORD)], [puzzle], force=force, stdout_taken=json)
     if certificate:
         if method not in ("auto", "crossings"):

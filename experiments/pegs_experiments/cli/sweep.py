@@ -44,7 +44,15 @@ def sweep(
     quick: Quick = False,
     json: Json = False,
 ) -> None:
-    """Train a grid of runs. Run it again to do what is missing. Exits with 1 if any is."""
+    """Train a grid of runs. Run it again to do what is missing. Exits with 1 if any is.
+
+    Each run has its own process and folder. A failed run does not stop the others, and a killed one
+    restarts from its checkpoint, for three tries in all. A sweep may have 10,000 runs, and all are
+    checked before any starts.
+
+    A sweep that has begun refuses changed settings and changed code. It keeps the defaults that
+    value had then, also for runs that you add.
+    """
     if workers and scheduler:
         raise PegsError("--workers counts local processes; a scheduler brings its own workers")
     if track is None and (validation or quick):

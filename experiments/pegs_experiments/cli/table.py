@@ -35,7 +35,19 @@ def table(
     force: options.Force = False,
     rules: options.Rules,
 ) -> None:
-    """Tabulate a family's fewest moves by search, and look for a formula."""
+    """Tabulate a family's fewest moves by search, and look for a formula.
+
+    The formula is a polynomial of degree up to 4, from some size on, or one for each residue of a
+    period up to 4. Each polynomial is fitted to its smallest rows, and must predict all its others:
+    at least two, and at least one fewer than it has coefficients. At most the first half of the
+    sizes may be left out, and no more than it predicts. It may not fall below the lower bound on
+    larger sizes, and must hold for those of the next five that are quick to search. The formula
+    that predicts most rows is shown. It is a conjecture, not a proof.
+
+    --json has rows, each with its sizes, moves (null if unsolvable) and method; conjecture, with
+    its text, the size from which it holds, confirmed_on and the next three values; and stopped,
+    which says why the table ended early, if it did.
+    """
     outputs = Outputs([(csv, CSV), (plot, PICTURE)], force=force, stdout_taken=json)
     plot_format = picture_format(plot)
     if not minutes > 0:  # Refuses NaN too.

@@ -64,7 +64,16 @@ def tasks(
     force: options.Force = False,
     rules: options.Rules,
 ) -> None:
-    """Write problems with their prompts as JSON Lines, to be answered in any language."""
+    """Write problems with their prompts as JSON Lines, to be answered in any language.
+
+    Each line has id, puzzle, from (the start board), any rule keys, prompt and prompt_version.
+    Except on a track, it also has the true distance, or null. Boards repeat only if there are too
+    few.
+
+    --split puts one board in five in the test set, by a hash. A board and its mirror image, with
+    the colours swapped, are in the same set. --distance needs a puzzle of up to 10^8 boards, and so
+    do shuffled boards under --forward-only.
+    """
     outputs = Outputs([(out, RECORD)], [starts, *(puzzles or [])], force=force)
     if track is not None:
         others = (

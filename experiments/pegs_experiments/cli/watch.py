@@ -49,7 +49,11 @@ def watch(
     rules: options.Rules,
     code: dict[str, Any],
 ) -> None:
-    """Animate an agent, with its preferences beside the optimal moves."""
+    """Animate an agent, with its preferences beside the optimal moves.
+
+    The optimal moves are shown on boards of up to 128 cells. A .gif plays the episode, and a .png
+    shows all its boards.
+    """
     if not 0 <= delay <= _LONGEST_DELAY:
         raise PegsError(f"--delay must be from 0 to {_LONGEST_DELAY} seconds, not {delay}")
     paths = out or []

@@ -38,6 +38,13 @@ def diagnose(
     This is `pegs diagnose`. The agent is asked about every board of the puzzle, and no episode is
     sampled. The reward is the one that it was trained with.
 
+    Values are in the env's units, without any `reward_scale`, and at the agent's own discount. A
+    window agent is asked on the true boards, so boards that look alike to it count in its error. An
+    SB3 model's values need its training env, with no wrapper that changes the rewards. An `Agent`
+    that is not `deterministic` and has its own `act` is taken to sample from its probabilities. The
+    step limit is that of training, a `TimeLimit` included. In JSON, a return of `-inf` is null,
+    with a note.
+
     Args:
         agent: anything that `evaluate` takes, if its action depends on the board alone.
         puzzle: one puzzle, small enough for an `MDP`.

@@ -42,20 +42,41 @@ def evaluate(
     This is `pegs evaluate`. The agent plays one episode from each puzzle's start, greedily unless
     `beam` or `astar` asks for a search.
 
+    **Episodes** have no slips. Their step limit is the env's default, or twice the optimum if that
+    is more. `Agent` says when an episode counts as a loop.
+
+    **The optimum** comes from BFS on up to 10^8 arrangements, and fewer on boards of over 40 cells.
+    Where the formula holds, BFS stops at about 10-10. A row whose goal is its start reversed is
+    searched up to 5 * 10^8 arrangements. Any larger puzzle gets a search from both ends in 256 MiB.
+    If that does not finish, the result has a `lower_bound`: the depth that the search proved or, if
+    higher, the cost of moving the pegs to goal cells if they could always jump.
+
+    **Shuffled boards** are a uniform sample of the solvable boards. `"all"` includes the goal, and
+    takes up to 5 million. On a puzzle too large to search, that needs every arrangement to be
+    solvable, as on rows and full grids with jumps and no one-way rule. Other large puzzles, of up
+    to 128 cells, get long random walks from the goal instead.
+
+    **A search** is also run with the untrained agent, as a control, which may go twice as deep as
+    the trained one needed. On a large puzzle the untrained A* uses all of `max_nodes`, so lower
+    that. While the estimate stops falling, A* expands ever larger batches. Its solution is a
+    shortest one if the weighted estimate never exceeds the true distance, which a learned estimate
+    does not promise.
+
     Args:
         agent: anything that `load_agent` or `as_agent` takes: a run, an `Agent`, a
             Stable-Baselines3 model or a function `(observation, mask) -> action`.
         puzzles: a puzzle or a list of them. By default they are the training puzzles. An agent
             that can play rows of any length gets small rows up to 8-8 and three long ones instead,
-            unless `starts` or `board` is given. One that was trained on a `family` also gets up to
-            three larger members.
+            unless `starts` or `board` is given. One that was trained on a `family` up to size K
+            also gets the sizes K + 1, K + 2 and 2K, if it can read them.
         observation: for a function or a model without an env, the kind of observation that it
             is shown; by default `"board"`. Any other agent accepts only the kind that it has.
         radius: the cells that a window `observation` shows on each side of the hole.
         starts: also play from shuffled boards: a sample of this many solvable ones, `"all"` of
             them, or a list of boards. Each listed board is played in the puzzle that it fits.
-        beam: let a value agent or an `Estimator` search with a beam of this width.
-        astar: let it search by A*, on the moves so far plus this weight times its estimate.
+        beam: let a value agent or an `Estimator` search with a beam of this width, up to 65,536.
+        astar: let it search by A*, on the moves so far plus this weight times its estimate. The
+            weight is from 0 to 1,000. A greater one usually takes fewer nodes and more moves.
         max_nodes: the boards that A* may expand in one episode; by default a million.
         seed: seeds the sample of starts, the env's resets and a random policy. The global random
             generators are put back afterwards.

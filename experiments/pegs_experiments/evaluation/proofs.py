@@ -1,4 +1,64 @@
-"""Decide whether a window policy is optimal on every classic row, as docs/proofs.md argues."""
+"""Decide whether a window policy is optimal on every classic row, by playing only small rows.
+
+Let r be the window's radius, or 2 if that is larger, since the mask tells of the cells two away.
+Call the r cells on each side of the hole the *view*. The policy's move depends on the view alone.
+
+Every row with m, n <= 4(r + 1) is played, and one that fails is a counterexample. Suppose that none
+fails, and that each episode with m, n >= 2 is one of the two sweeping solutions, in which white or
+black begins. Then the policy is optimal on all rows, as follows. (A shortest episode of another
+kind would leave the question undecided.)
+
+**Rows with m, n >= 2.** The first move decides whether white or black begins. It depends on the
+first view, and so only on min(m, r) and min(n, r). Take white; black is its mirror image.
+
+The solution makes sweeps s = 1, ..., m + n - 1, rightwards if s is even and leftwards if it is odd.
+Let a = m - s and b = n - s. After the first move and before the goal, every board is
+
+    P(a) (BW)^x _ (WB)^y S(b)     in a rightward sweep, or
+    P(a) (WB)^y _ (BW)^x S(b)     in a leftward one.
+
+Here x pairs have been jumped in this sweep and y are still to jump. P(a) is a white pegs, or -a
+black ones if a is negative. S(b) is b black pegs, or -b white ones. The next move is a jump onwards
+if y > 0. Otherwise it is a slide: onwards if the number ahead (b going right, a going left) is
+positive, and back if it is not.
+
+Write pos(a) = max(a, 0) and neg(a) = max(-a, 0). Any x, y >= 0 with x + y >= 1, and any a and b,
+describe such a board, in the row and sweep
+
+    m = x + y + pos(a) + neg(b)
+    n = x + y + pos(b) + neg(a)
+    s = x + y + neg(a) + neg(b)
+
+Suppose that one of x, y, |a| and |b| is r + 2 or more, and move it 2 towards zero. Then:
+
+- its part of the board still has r cells or more, so the view is the same;
+- it keeps its sign, and s keeps its parity, so the next move is the same;
+- m and n either stay or remain at least r, so the first view is the same and white still begins.
+
+Repeating this makes all four at most r + 1, and so m and n at most 4(r + 1). That row was replayed,
+and there the policy made this move in this view. By induction on the moves, it follows the solution
+on the larger row too.
+
+**Rows with n = 1.** These have many shortest solutions, so they need their own argument; m = 1 is
+the mirror image. By the lower bound of mn + m + n, a shortest episode is a slide, and then m times
+a jump and a slide, where each jump takes the black peg past one white peg. So after the jump that
+leaves k white pegs on its left, the board is one of
+
+    L:  W^k _ B W^(m-k)          R:  W^k B W _ W^(m-k-1).
+
+Call the next slide and jump *stage k*. In it the hole stays within cells k - 1 to k + 2. So the
+left end is out of view if k >= r + 1, and the right end if k <= m - r - 1.
+
+Let m >= 2r + 2. The opening and the stages with k >= m - r see only the right end, so they are the
+same for all such m, and end in the same letter. Then come t = m - 2r - 1 stages that see neither
+end. Each applies one fixed map f to {L, R}. The last stages see only the left end, so they depend
+only on the letter with which they begin.
+
+The rows with t = 1, 2 and 3 were replayed, since 2r + 4 <= 4(r + 1). With t = 3, f succeeds on
+three letters in a row, and there are only two, so it succeeds on every letter that can follow. Any
+map on two letters has f(f(f(x))) = f(x). So after any t >= 1 stages the letter is that after one
+stage or two, and from both the replays reached the goal in time.
+"""
 
 from dataclasses import dataclass
 from itertools import product

@@ -30,6 +30,10 @@ class Results(list[Result]):
     ) -> None:
         """Write every episode's outcome to a file that `pegs report` reads without your code.
 
+        A report joins files of one name and seed, so each size or search may have its own. If two
+        cover the same puzzle, it uses the one with more episodes. If they disagree about an
+        episode, it shows them as two methods.
+
         Args:
             file: the JSON file to write.
             name: what reports call the method; by default the file's name without its suffix.

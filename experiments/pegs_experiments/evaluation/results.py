@@ -1,4 +1,4 @@
-"""What an evaluation finds. docs/evaluation.md describes the fields."""
+"""What an evaluation finds."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,4 +1,23 @@
-"""The file of outcomes, which a report reads without the agent. See docs/reports.md."""
+"""The file of outcomes, which a report reads without the agent.
+
+It has `kind`, `format`, `name`, `seed`, and in `boards` an entry for each puzzle. An entry has the
+puzzle's `keys`, its `result` as `--json` gives it, and the `outcomes` from which a report derives
+every number again. Those have a `start` and a `scrambled` table for each of `greedy`, `searched`
+and `untrained`, and a `flawed` one for the episode from a shuffled board that a report replays. A
+table has these columns, with an entry for each episode:
+
+- `boards`: where it began.
+- `steps`, `illegal_actions` and `nodes_expanded`: what it took.
+- `ending`: `solved`, or the failure.
+- `reference`: the fewest moves known, or -1. Its `basis` is `search`, `formula`, `certificate`,
+  `bound`, `unsolvable` or `unknown`.
+- `best_known`: the best known lengths, where there are any.
+- `began_well`: whether the first action was optimal. It is null without a table of distances.
+
+The `start` and `flawed` tables also have the episode's first 12,000 moves as `opening`. Any table
+has, by index, the `shorter_solutions` of episodes that beat the best known length. Those moves are
+replayed on reading, and the rest is trusted.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Mapping

@@ -92,8 +92,24 @@ def check(
 ) -> Grade:
     """Grade a written answer against the rules and the fewest moves, as `pegs check` does.
 
-    A text that is only moves is read whole. In any other, the answer is the last bracketed list of
-    moves after the model's thinking.
+    A text that is only moves is read whole. Blank lines, comments, a title and a header are
+    skipped, but a title that holds a move makes the text unreadable. The moves may be written as:
+
+    - `"pairs"`: `[[0, 1], [2, 0]]`, with or without the peg's colour first; JSON objects with
+      `from` and `to`; lines such as `0 1`, `0->1` or `1. Move W from 0 to 1`; a CSV or Markdown
+      table with the columns `from` and `to`; or the output of `pegs solve --json`.
+    - `"boards"`: one board on each line, in its letters or as digits with 0 for the hole; or the
+      output of `pegs solve`.
+    - `"sources"`: the cells moved from, such as `1 3 4 2`.
+    - `"pegs"`: the pegs moved, such as `W B B W`. Each must have only one legal move.
+
+    Bare numbers can fit several forms. Then the one that stays legal longest is taken.
+
+    In any other text, the model's thinking is dropped, which is all that stands before an end tag
+    such as `</think>`. The answer is then the last list that follows `moves =`, or that opens as a
+    list of pairs or objects. If that list is cut off or malformed, or the thinking never ends, the
+    text is unreadable. With `strict`, the last list must follow `moves =`, though it may then be
+    repeated, as in a box.
 
     Args:
         puzzle: the puzzle that was set, such as `"3-3"`, a board or a `Puzzle`.

@@ -34,6 +34,7 @@ def answer_reward(
     - Anything else earns 0.
 
     On a puzzle too large to search, a best known length or a lower bound stands in for a distance.
+    Against a bound, a shortest solution may earn less than 1.
 
     Args:
         completions: each is text, or chat messages, of which the model's last is the reply.

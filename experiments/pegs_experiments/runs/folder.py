@@ -1,4 +1,4 @@
-"""The run folder. docs/runs.md describes its format."""
+"""The run folder. docs/reference/file-formats.md describes its format."""
 
 import json
 import platform

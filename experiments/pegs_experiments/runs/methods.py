@@ -3,6 +3,10 @@
 Runs are pooled if their recorded settings agree. If something that could differ is not recorded,
 they must also have a name that the user gave. A list of start boards is a seed's data, and not a
 setting.
+
+If one seed occurs with two such lists, each list makes a method. A seed that is given twice counts
+once. Runs of one name may differ in `init`, and in how far they were resumed. If two tracked runs
+have the same name, settings and seed, every run with that name and those settings stands alone.
 """
 
 import json

@@ -1,4 +1,16 @@
-"""Read the records of earlier formats. docs/runs.md lists what each format added."""
+"""Read the runs of earlier formats. Each is read as it is, and becomes the latest if it is resumed.
+
+- Format 3 has no `confirmation` in its progress, no `code_hashes` and no outputs of a user's
+  network, so its code is checked only by name, even after a resume. It chooses its best weights by
+  the standard start, and has the old names of `RENAMED_SETTINGS`.
+- Format 2 also has no `first_budget` or `diagnostics`. Its `scores.json` has results without their
+  outcomes, and rates from shuffled boards for one size. Its conv runs keep `modes` 0, as do their
+  `--init` children and further seeds in their sweeps.
+- Format 1 also lacks `scores.json`, `algorithm`, `error` and the newer settings.
+
+A resumed run of format 1 or 2 gets no regret, visits or first success, and its map has no earlier
+frames. Their `ppo` runs, such as `pretrained`, kept no critic.
+"""
 
 from collections.abc import Callable
 from typing import Any

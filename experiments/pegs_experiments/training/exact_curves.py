@@ -1,4 +1,11 @@
-"""The curves that come from a training puzzle's MDP: exact returns, and the errors of values."""
+"""The curves that come from a training puzzle's MDP: exact returns, and the errors of values.
+
+With slips, the `eval/` curves are computed and not sampled. `solve_rate` is the chance to finish
+within the step limit, `optimal_moves` the best expected length, and `excess_moves` what the agent's
+choices are expected to lose within the limit. `learned_moves` is the sum of those two: the agent's
+expected length if it ends in time, and otherwise a lower bound. A dead end adds the step limit to a
+length.
+"""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence

@@ -41,6 +41,12 @@ ProgressCallback = Callable[[Progress, Row], None]
 class Trained:
     """What `train` and `resume` return: where the run is, and how far it came.
 
+    `pegs train --json` has these fields and three more. `unsolved` lists the training puzzles that
+    are not solved from the standard start. `converged` says whether the learner found no board to
+    improve, and BFS confirmed that. `starts` scores the best weights on the starts of training,
+    unless that was the standard start: it has `puzzles`, `kind`, `is_sample`, and the counts
+    `boards`, `solved`, `optimal` and `unsolvable`.
+
     Attributes:
         run: the run's folder, which `evaluate`, `load_agent` and `resume` take.
         steps: the environment steps of the whole run, those before a resume too.
@@ -93,6 +99,17 @@ def train(
     Ctrl-C and SIGTERM finish the current iteration, save a checkpoint, and then raise
     `KeyboardInterrupt` or `SystemExit`.
 
+    Runs in several threads take turns, and get the weights that they would get alone, unless
+    `minutes` sets the budget or the callback draws from a global generator. For speed, use
+    processes.
+
+    A run with your own `bonus`, `network` or SB3 class records a hash of its source, with the
+    functions and global values that it uses from your modules. Comments do not count, but the
+    version of Python does. Edited code cannot resume the run, and its runs count as another method.
+    A checkpoint also keeps the network's outputs on a few observations, and a network that gives
+    others is refused. If your code gives a wrong shape, NaN or infinity, the run ends before that
+    reaches any weight, and keeps its last checkpoint.
+
     Args:
         config: a TOML file of settings.
         out: a new or empty folder; by default a new one under `runs/`.
@@ -112,7 +129,8 @@ def train(
         seed: by default 0. On one machine the same seed gives the same weights, unless `minutes`
             sets the budget.
         init: a run from whose best weights to begin. Its algorithm and its learner's settings
-            become the defaults.
+            become the defaults, except for the starts, the step limit and the bonus. The
+            observation must be the same, and its training puzzles are never called held out.
         steps: the budget in environment steps, rounded up to a whole iteration. Without this and
             `minutes`, the algorithm's own budget applies.
         minutes: the budget in training time.
@@ -127,15 +145,19 @@ def train(
         slip: the chance that a legal action is replaced by a random legal one; by default 0.
         bonus: added to the reward that `ppo`, `dqn` and `q-table` learn from: `count`, or your
             `f(boards, actions, next_boards, terminated)`, a class of such, or its `MODULE:NAME`.
+            The `state()` of a class holds arrays, numbers, text, lists, and dicts with text or
+            integer keys. Tuples come back as lists, and tensors as arrays, except in an
+            optimiser's `state_dict()`.
         network: for `ppo`, `dqn` and `value`: your `f(shape, outputs)`, which makes a torch module,
-            or its `MODULE:NAME`. `value` also has `conv`.
+            or its `MODULE:NAME`. `value` also has `conv`. The sizes of the built-in networks, such
+            as `width`, are refused beside yours.
         eval_every: environment steps between evaluations; by default the algorithm's own.
         eval_starts: other starts to play at each evaluation: a number for each training puzzle,
             `all`, or a list or file of boards. Those of a list or a file are only logged, and
             choose nothing. By default there are some only if training begins from other boards.
         device: the torch device, such as `cpu` (the default), `cuda` or `auto`.
         settings: any other keys of a config file: rules such as `max_jump`, and the learner's
-            settings such as `learning_rate`. `pegs train --help` lists them all.
+            settings such as `learning_rate`. `pegs train --algo NAME --help` lists them.
 
     Returns:
         The run's folder, its steps and seconds, and why it stopped.
@@ -192,6 +214,9 @@ def resume(
 
     Whatever was logged after the checkpoint is dropped, and training goes on as if it had never
     stopped. An argument that is None or left out keeps the run's value.
+
+    The weights and every logged row equal those of an unbroken run, timings aside. With a larger
+    budget, a schedule that has already fallen does not rise again.
 
     Args:
         run: the run's folder.

@@ -42,6 +42,11 @@ class Tracker:
     Describe the training environment either by `env`, or by `puzzles` and `options`, which are
     those of `JumpingPegs-v0` and have its defaults. A model's own env must agree with them.
 
+    A policy that plays its episodes one at a time gets only 100 shuffled boards on the default
+    held-out rows. To get all `final_starts`, name the rows or use `batched=True`. A puzzle in
+    `held_out` that is too large for the observation of an env without wrappers is shown at its own
+    size.
+
     Args:
         out: a new or empty folder. It is made when the block begins.
         puzzles: a training puzzle, or a list of them; 3-3 if nothing else names any.

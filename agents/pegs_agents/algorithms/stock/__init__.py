@@ -11,7 +11,7 @@ from pegs_agents.algorithm import Algorithm, deferred
 
 
 class Named(NamedTuple):
-    """An SB3 class with a short `--algo` name. docs/results.md says how its defaults were tuned."""
+    """An SB3 class with a short `--algo` name. configs/tuning/stock.toml has the trials."""
 
     location: str
     defaults: dict[str, Any]

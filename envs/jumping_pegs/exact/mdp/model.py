@@ -53,6 +53,9 @@ class MDP:
     a `horizon` gives it one. The states are in order of distance, so the goal is state 0, and
     those that cannot reach it come last. A terminal state has the value 0.
 
+    It takes about 460 bytes for each board of a row. A horizon times the states and the actions may
+    be at most 10^11. Without a horizon, values come from policy iteration and linear equations.
+
     Args:
         puzzle: a `Puzzle`, or anything that `load_puzzle` accepts.
         slip: the chance that a legal action is replaced by a uniformly drawn legal one.

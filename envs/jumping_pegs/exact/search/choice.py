@@ -1,4 +1,17 @@
-"""Which of the six searches runs. That depends only on the puzzle, the question and the memory."""
+"""Which of the six searches runs. That depends only on the puzzle, the question and the memory.
+
+| Search | Used for | Memory |
+|---|---|---|
+| PLAIN | up to 15,000 arrangements, where it ends before Numba could load | |
+| ARRAY | two colours, one hole and up to 19 cells | 2 bytes a bit pattern |
+| ROW | classic rows with similar numbers of each colour | 4 bits an arrangement |
+| FRONTIER | most others that fit | 2 bits an arrangement, or 16 if forward-only |
+| SORTED, TWO_WAY | the rest | 8 bytes a board of the last layers |
+
+The frontier also takes 8 bytes for each board on it. The sorted lists are preferred from 10^8
+arrangements if the rules are forward-only or there are over three colours. Under forward-only rules
+they take 12 bytes for every board met.
+"""
 
 from dataclasses import dataclass
 from enum import Enum, auto

@@ -21,6 +21,10 @@ only a short part of each line. To skip the rest, a line is divided into up to 6
 has one *summary* word whose bits say which stretches are worth reading.
 
 The lines lie end to end in a flat array of words, called a *plane*.
+
+On 10-10 the lines are at most 8 words long, and a layer touches one or two of those, so the cost is
+in visiting lines. About 60% of the time goes on `_pull`, which checks 2 million lines and moves
+half a million, and 25% on `_cross`, which goes bit by bit.
 """
 
 from collections.abc import Iterator
