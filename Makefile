@@ -39,8 +39,7 @@ format: install
 	$(BIN)/ruff format .
 
 docs: install
-	$(BIN)/pdoc --docformat google --output-directory build/api \
-		jumping_pegs pegs_agents pegs_agents.sb3_env pegs_experiments pegs_experiments.sb3
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/site
 
 bench: install
 	$(BIN)/python -m benchmarks
