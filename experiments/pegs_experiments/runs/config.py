@@ -172,6 +172,11 @@ def make_config(**keys: Any) -> Config:
     starts = keys.get("starts")
     if _is_boards_file(starts):
         keys["starts"] = read_boards(Path(starts))
+    elif _is_count(starts, puzzles):
+        raise PegsError(
+            "to train, --starts is standard, shuffled or a file of boards; to evaluate on "
+            f"{starts} boards along the way, give --eval-starts {starts}"
+        )
     eval_starts = keys.get("eval_starts")
     if isinstance(eval_starts, str | Path):
         keys["eval_starts"] = read_starts(
@@ -323,6 +328,12 @@ def _is_boards_file(starts: Any) -> TypeGuard[str | Path]:
     if not isinstance(starts, str):
         return isinstance(starts, Path)
     return starts not in KINDS and names_file(starts)
+
+
+def _is_count(starts: Any, puzzles: list[Puzzle]) -> bool:
+    """Whether `starts` is a number, and not a board whose pegs are digits."""
+    digits = str(starts)
+    return digits.isdigit() and all(len(digits) != puzzle.cells for puzzle in puzzles)
 
 
 def _int_if_whole(value: Any) -> Any:
