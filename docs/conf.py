@@ -4,8 +4,6 @@ import io
 import re
 from contextlib import redirect_stdout
 from importlib import import_module, metadata
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pegs_experiments import cli
 from pegs_experiments.cli.train_help import LEARNER
@@ -59,7 +57,8 @@ def api(package):
         kind = "class" if heading[0].isupper() else "function"
         directive = f".. auto{kind}:: {package}.{name}"
         sections[heading] = f"## {heading}\n\n```{{eval-rst}}\n{directive}\n```\n"
-    return "\n".join(sections[heading] for heading in sorted(sections))
+    functions_first = sorted(sections, key=str.swapcase)
+    return "\n".join(sections[heading] for heading in functions_first)
 
 
 def commands():
@@ -74,19 +73,12 @@ def settings(*arguments):
     return f"<details>{summary}\n\n```text\n{options}\n```\n\n</details>"
 
 
-def leaderboard():
-    with TemporaryDirectory() as folder:
-        table = Path(folder, "table.md")
-        pegs("leaderboard", "--out", str(table))
-        return table.read_text(encoding="utf-8")
-
-
 def docstring(module):
     """All of it but the summary line."""
     return import_module(module).__doc__.partition("\n\n")[2]
 
 
-GENERATORS = {each.__name__: each for each in (api, commands, settings, leaderboard, docstring)}
+GENERATORS = {each.__name__: each for each in (api, commands, settings, docstring)}
 
 
 def generate(app, page, source):

@@ -205,7 +205,7 @@ def test_output_to_a_pipe_does_not_replace_it(pegs, tmp_path):
 
 
 def python_examples():
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
         for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S)):
             yield pytest.param(code, id=f"{page.stem}-{number}")
     for name in ("minari_dataset", "own_values", "shaping"):

@@ -67,7 +67,7 @@ def test_the_curves_have_the_settings_that_differ(runs):
 def test_the_manuals_figure_is_drawn(runs, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(runs / "deep", "runs/table")
-    exec(re.search("```py\n(.*?)```", (ROOT / "docs/pandas.md").read_text(), re.S)[1], {})
+    exec(re.search("```py\n(.*?)```", (ROOT / "docs/guide/pandas.md").read_text(), re.S)[1], {})
     assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
 
 
