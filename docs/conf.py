@@ -57,7 +57,7 @@ def api(package):
         kind = "class" if heading[0].isupper() else "function"
         directive = f".. auto{kind}:: {package}.{name}"
         sections[heading] = f"## {heading}\n\n```{{eval-rst}}\n{directive}\n```\n"
-    functions_first = sorted(sections, key=str.swapcase)
+    functions_first = sorted(sections, key=lambda name: (name[0].isupper(), name))
     return "\n".join(sections[heading] for heading in functions_first)
 
 
@@ -67,8 +67,8 @@ def commands():
 
 
 def settings(*arguments):
-    options = pegs("train", *arguments, "--help").partition(f"{LEARNER}:\n")[2]
-    options = options.partition("\n\n")[0]
+    help_text = pegs("train", *arguments, "--help")
+    options = re.search(rf"{LEARNER}:\n(.*?)\n\n", help_text, re.DOTALL)[1]
     summary = f"<summary>Settings of <code>{' '.join(arguments)}</code></summary>"
     return f"<details>{summary}\n\n```text\n{options}\n```\n\n</details>"
 
@@ -85,7 +85,8 @@ def generate(app, page, source):
     def text_for(comment):
         return GENERATORS[comment["name"]](*comment["arguments"].split())
 
-    pattern = r"^<!-- (?P<name>\w+):?(?P<arguments>.*) -->$"
+    names = "|".join(GENERATORS)
+    pattern = rf"^<!-- (?P<name>{names}):(?P<arguments>.*) -->$"
     source[0] = re.sub(pattern, text_for, source[0], flags=re.MULTILINE)
 
 

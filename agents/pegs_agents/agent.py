@@ -65,7 +65,7 @@ class Agent(ABC):
     With neither, it `is_deterministic_markov`: one board always gets the same action. An episode
     that returns to a board then fails as a loop, and the agent's actions may be cached. Any other
     agent is asked at every step, and may revisit boards until the step limit, or until it has
-    repeated one cycle for 1,000 steps.
+    repeated one cycle for 1,000 steps or for the last quarter of that limit.
 
     Attributes:
         deterministic: Whether it draws no random numbers. See above.
@@ -73,7 +73,7 @@ class Agent(ABC):
         score_name: What the numbers from `scores` are, such as "probability". `pegs watch` shows
             them under this heading. None means that they only mark the chosen action.
         trained_on: Its training puzzles, as `Puzzle` objects or by name. Results say for each
-            puzzle whether it was one of them.
+            puzzle whether it was one of them. It plays no others, unless `why_unreadable` allows.
         trained_before: The training puzzles of the run from whose weights its training began.
         family: The template of its training puzzles, such as "W{n}__B{n}", or None. The larger
             members of that family are its held-out puzzles.
@@ -135,7 +135,7 @@ class Agent(ABC):
 
     @property
     def is_deterministic_markov(self) -> bool:
-        """Whether its action depends on the board alone: `deterministic` and not `stateful`."""
+        """Whether it is `deterministic` and not `stateful`, so that the board decides."""
         return self.deterministic and not self.stateful
 
     def reset(self) -> None:  # noqa: B027

@@ -16,16 +16,13 @@ Observation = Annotated[
 Envs = Annotated[int, Field(ge=1, le=2**14, description="The number of parallel envs.")]
 Rate = Annotated[float, Field(gt=0, le=1, description="The learning rate.")]
 Gamma = Annotated[float, Field(gt=0, le=1, description="The discount factor.")]
-Width = Annotated[int, Field(ge=1, le=4096, description="Units in each hidden layer.")]
-Layers = Annotated[int, Field(ge=1, le=16, description="Hidden layers.")]
+Width = Annotated[int, Field(ge=1, le=4096, description="Units in each layer of our network.")]
+Layers = Annotated[int, Field(ge=1, le=16, description="Hidden layers of our network.")]
 BatchSize = Annotated[int, Field(ge=2, le=2**16, description="Samples in each gradient step.")]
 Rollout = Annotated[int, Field(ge=1, le=1024, description="Steps of each env between updates.")]
 Epochs = Annotated[int, Field(ge=1, le=100, description="Gradient passes for each new sample.")]
 Scale = Annotated[float, Field(gt=0, le=100, description="Rewards are multiplied by this.")]
-Epsilon = Annotated[float, Field(ge=0, le=1, description="The final share of random actions.")]
-Trace = Annotated[
-    float, Field(ge=0, le=1, description="The lambda of TD(lambda) targets or of GAE.")
-]
+Epsilon = Annotated[float, Field(ge=0, le=1, description="The share of random actions.")]
 GradNorm = Annotated[float, Field(gt=0, description="Gradients are clipped to this norm.")]
 Buffer = Annotated[int, Field(ge=1, le=10**7, description="Samples kept for replay.")]
 Scramble = Annotated[
@@ -151,7 +148,7 @@ class EnvSettings(Settings):
         "cost", description="cost: -1 for each step. sparse: 1 at the goal."
     )
     max_steps: int | None = Field(
-        None, ge=1, le=10**12, description="An episode's step limit. By default 0.75 x cells^2 + 4."
+        None, ge=1, le=10**12, description="An episode's step limit, in place of the env's own."
     )
     slip: float = Field(
         0.0, ge=0, le=1, description="The chance that a legal action is replaced by a random one."

@@ -316,7 +316,8 @@ class ModelAgent(CallableAgent):
         if wrappers <= BINARY_OBSERVATION_CLASSES and _saw_changed_observations(self.policy):
             return (
                 "it was trained under a wrapper such as VecNormalize; "
-                "give the env that it was trained in, with that wrapper and its statistics"
+                "give the env that it was trained in, with that wrapper and its statistics "
+                "(for a command, load both in a module, and name the model as MODULE:NAME)"
             )
         return None
 

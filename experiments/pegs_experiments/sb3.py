@@ -46,9 +46,10 @@ class TrackerCallback(BaseCallback):
     `with TrackerCallback(...)`.
 
     The run records the model's hyperparameters, the steps asked of `learn`, the step limit and the
-    options of `VecNormalize`. A schedule is sampled at six points. Some differences are not
-    recorded, so runs are pooled as seeds only under a `name` if the model has trained before, is
-    evaluated in another `env`, or has a lambda, an object or another wrapper among its settings.
+    options of `VecNormalize`. A schedule is sampled at six points. Give your seeds one `name` if
+    the model has trained before, is evaluated in another `env`, or has a lambda, an object or
+    another wrapper among its settings. The record cannot show that such runs are alike, so they are
+    not averaged otherwise.
 
     Args:
         out: a new or empty folder.
@@ -58,7 +59,7 @@ class TrackerCallback(BaseCallback):
         env: the env to evaluate in, or a function `puzzle -> env`; by default the model's own.
             A `VecNormalize` around it is given the statistics of training, as by `EvalCallback`.
         settings: further hyperparameters, to be kept with the run beside the model's own.
-        options: those four, and the other arguments of `Tracker`, such as `held_out`. `puzzles` or
+        options: any argument of `Tracker`, such as `held_out` or `final_starts`. `puzzles` or
             `up_to` replace the puzzles of the model's env.
 
     Attributes:

@@ -71,6 +71,7 @@ def test_an_algorithm_in_a_folder_trains_resumes_sweeps_and_reports(plug_in, peg
     assert "100-100" in {row["puzzle"] for row in tables["boards"]}
     for command in ("evaluate", "watch"):
         assert pegs(command, "run").refused("never imports")
+    assert pegs("train", "--resume", "run", "--help").status == 0
     assert not (tmp_path / "imported").exists()
 
 

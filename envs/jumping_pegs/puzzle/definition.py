@@ -211,7 +211,7 @@ class Puzzle:
 
     @property
     def actions(self) -> int:
-        """How many actions the environment has: one for each hole and slot.
+        """The number of actions, which is one for each hole and slot.
 
         A slot is a place, relative to a hole, from which a peg might move into it.
         """

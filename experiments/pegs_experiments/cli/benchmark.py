@@ -21,7 +21,7 @@ def benchmark(
         str,
         Argument(
             metavar="AGENT",
-            help="A run, random, exact, MODULE:NAME, or a .jsonl file of id and answer. "
+            help="A run, random, exact, a .zip, MODULE:NAME, or a .jsonl file of answers. "
             "For explore and dead-ends, a folder of runs.",
         ),
     ],
@@ -52,11 +52,11 @@ def benchmark(
 ) -> None:
     """Score an agent, a file of move lists or a folder of runs on a frozen track.
 
-    A policy is ranked as greedy if its first episodes, of 2,000 steps or more in all, are the same
-    under another seed, and otherwise as sampled. A search's episode is a miss if it expands more
-    nodes than the track allows. If your agent searches by itself, give --play search: it is then
-    ranked with the searches whose nodes were not counted. --quick plays ten boards of each size up
-    to 20-20.
+    A policy counts as greedy if another seed does not change its first 2,000 steps, and otherwise
+    as sampled. A search's episode is a miss if it expands more nodes than the track allows. If your
+    agent searches by itself, give --play search: it is then ranked with the searches whose nodes
+    were not counted. --quick plays ten boards of each size up to 20-20. An SB3 model counts as
+    trained on the puzzles of its current env; declare any others with --trained-on.
 
     Of a .jsonl file, only id and answer are read. A board with no answer, several answers or an
     unreadable one is a miss. Without --play, the file is ranked apart, as undeclared.

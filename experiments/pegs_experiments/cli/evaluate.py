@@ -40,7 +40,9 @@ def evaluate(
     solutions: Annotated[bool, Option("--solutions", help="Show the moves too.")] = False,
     starts: Annotated[
         str | None,
-        Option(metavar="N|all|FILE", help="Also play from N shuffled boards, all, or a file's."),
+        Option(
+            metavar="N|all|FILE", help="Also play from N shuffled boards, all, or a file of boards."
+        ),
     ] = None,
     board: options.From = None,
     beam: options.Beam = None,
@@ -71,18 +73,21 @@ def evaluate(
 ) -> None:
     """Compare an agent's move counts with BFS and the formulas.
 
-    Without PUZZLE, an agent plays its training puzzles and any larger ones that it can read. Those
-    keep the rules of training, while a puzzle that you name has the rules that you give. --json has
-    the fields of Result in the Python API.
+    Without PUZZLE, an agent for rows of any length plays 14 rows, from 1-1 to 1000-1000. Any other
+    agent plays its training puzzles, and so does every agent under --starts. These default puzzles
+    keep the rules of training, while a puzzle that you name has the rules that you give.
 
-    A file for --starts has one board on each line, or a column named board.
+    A file for --starts has one board on each line, or a column named board. --json has the fields
+    of Result.to_dict in the Python API.
     """
     wanted_starts = None if starts is None else read_starts(starts, ["all"], takes_count=True)
     search = choose_search(beam, astar, max_nodes)
     inputs = [run, starts, *(puzzles or ()), *map(str, code.values())]
     outputs = Outputs([(csv, CSV), (save, RECORD)], inputs, force=force, stdout_taken=json)
-    if by_distance and (starts is None or outputs.printing):
-        raise PegsError("--by-distance needs --starts, and is not part of the CSV")
+    if by_distance and starts is None:
+        raise PegsError("--by-distance needs --starts")
+    if by_distance and outputs.printing:
+        raise PegsError("--by-distance and - both want standard output; give a file")
     if save:
         saved_name = checked_name(printable(run) if name is None else name)
         saved_seed = _training_seed(run, seed)

@@ -23,8 +23,11 @@ class PlainCommand(TyperCommand):
         for parameter in self.get_params(ctx):
             row = parameter.get_help_record(ctx)
             if row is not None:
-                kind = f"{parameter.param_type_name.capitalize()}s"
-                heading = getattr(parameter, "rich_help_panel", None) or kind
+                is_argument = parameter.param_type_name == "argument"
+                usual_heading = "Arguments" if is_argument else "Options"
+                heading = getattr(parameter, "rich_help_panel", None) or usual_heading
+                if is_argument:
+                    row = (parameter.metavar or row[0], row[1])  # Without its Python type.
                 sections[heading].append(row)
         _write_sections(formatter, sections)
 

@@ -44,7 +44,7 @@ MaxNodes = Annotated[
     Option(metavar="N", help="Boards that A* may expand in an episode. By default 1,000,000."),
 ]
 Weights = Annotated[str, Option(help="Which of the run's weights: best or last.")]
-Seed = Annotated[int, Option(min=0, help="Seeds the sample of boards, and a random agent.")]
+Seed = Annotated[int, Option(min=0, help="Seeds anything that is random.")]
 MaxMemory = Annotated[
     float | None,
     Option(metavar="GIB", help="Search until this much is full. By default, what is free."),

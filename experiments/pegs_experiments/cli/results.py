@@ -8,29 +8,36 @@ from pegs_experiments.cli.output import print_shorter
 from pegs_experiments.evaluation.results import Rates, Result, Scrambled
 from pegs_experiments.formatting import percent, text_table
 
-_BOARD_NAMES = {"given": "given board", "random walks": "random walk"}
-"""What a start board is called, by how it was chosen, unless it is a shuffled board."""
+_BOARDS_BY_SAMPLING = {
+    "all": "solvable board",
+    "uniform": "shuffled board",
+    "random walks": "random walk",
+    "given": "given board",
+}
+
+Sampled = tuple[Result, Scrambled]
+"""A result, and its rates from other boards than the start."""
 
 
 def print_results(results: Sequence[Result]) -> None:
     search = results[0].search
     with_search = f", with {search.search.description}" if search else ""
-    pairs = [(result, result.scrambled) for result in results if result.scrambled]
-    samples = [sample for _, sample in pairs]
+    sampled = [(result, result.scrambled) for result in results if result.scrambled]
 
-    if samples:
-        print(f"{_answer_from_samples(samples)}{with_search}.")
+    if sampled:
+        print(_answer_from_other_boards(sampled, with_search))
     print(f"{_answer_from_start(results)}{with_search}.")
     for result in results:
         bound = result.lower_bound
         if bound is not None:
             print(f"{result.puzzle} has no exact answer here; it needs at least {bound}.")
+    if any(map(_uses_best_known, results)):
+        print("On rows up to 100-100, --prove finds the optimum in place of the best known length.")
 
-    if samples:
-        print(f"\nFrom {_board_name(samples)}s:")
-        print(text_table([_sample_row(result, sample) for result, sample in pairs]))
-        print(f"\nFrom {_start_name(results)}:", end="")
     print()
+    if sampled:
+        print(text_table([_sample_row(result, sample) for result, sample in sampled]))
+        print(f"\nFrom {_start_name(results)}:")
     print(text_table([result.summary() for result in results]))
 
     for result in results:
@@ -59,37 +66,45 @@ def _answer_from_start(results: Sequence[Result]) -> str:
     return f"{verdict} from {start} on {optimal:,} of {counted(len(results), 'puzzle')}"
 
 
-def _answer_from_samples(samples: Sequence[Scrambled]) -> str:
-    """The shares of all the episodes together. A share that some puzzle lacks is left out."""
-    played = [sample for sample in samples if sample.starts]
-    total = sum(sample.starts for sample in played)
-    if not total:
-        return "None of the boards can reach the goal"
+def _answer_from_other_boards(sampled: Sequence[Sampled], with_search: str) -> str:
+    """The rates on the worst puzzle. A mean over the puzzles would be raised by the tiny ones."""
+    played = [(result, sample) for result, sample in sampled if sample.starts]
+    if not played:
+        return "None of the boards can reach the goal."
+    result, sample = min(played, key=_strictest_rate)
 
-    phrases = []
-    for words, rates in (
-        ("solved", [sample.solved_rate for sample in played]),
-        ("optimal", [sample.optimal_rate for sample in played]),
-        ("in the best known length", [sample.best_known_rate for sample in played]),
-    ):
-        pairs = zip(rates, played, strict=True)
-        counts = [round(rate * sample.starts) for rate, sample in pairs if rate is not None]
-        if len(counts) == len(played):
-            phrases.append(f"{percent(sum(counts) / total)} {words}")
-
-    boards = counted(total, _board_name(played))
+    boards = f"{counted(sample.starts, _BOARDS_BY_SAMPLING[sample.sampling])} of {result.puzzle}"
+    if sample.sampling == "all":
+        boards = f"all {boards}"
     if len(played) > 1:
-        boards += f" of {len(played):,} puzzles"
-    return f"From {boards}: {', '.join(phrases)}"
+        boards += f", the worst of {len(played):,} puzzles"
+
+    rates = f"{percent(sample.solved_rate)} solved"
+    if sample.optimal_rate is not None:
+        rates += f", {percent(sample.optimal_rate)} optimal"
+    elif sample.best_known_rate is not None:
+        rates += f", {percent(sample.best_known_rate)} in the best known length"
+
+    answer = f"From {boards}{with_search}: {rates}."
+    if sample.unsolvable_starts:
+        answer += f" {sample.unsolvable_starts:,} more cannot reach the goal."
+    return answer
+
+
+def _strictest_rate(sampled: Sampled) -> float:
+    _, sample = sampled
+    rates = (sample.optimal_rate, sample.best_known_rate, sample.solved_rate)
+    return min(rate for rate in rates if rate is not None)
+
+
+def _uses_best_known(result: Result) -> bool:
+    sample = result.scrambled
+    has_best_known_rate = sample is not None and sample.best_known_rate is not None
+    return has_best_known_rate or result.best_known is not None
 
 
 def _start_name(results: Sequence[Result]) -> str:
-    return "the --from board" if results[0].start else "the standard start"
-
-
-def _board_name(samples: Sequence[Scrambled]) -> str:
-    names = {_BOARD_NAMES.get(sample.sampling, "shuffled board") for sample in samples}
-    return names.pop() if len(names) == 1 else "sampled board"
+    return "the given start" if results[0].start else "the standard start"
 
 
 def _sample_row(result: Result, sample: Scrambled) -> dict[str, Any]:
@@ -122,5 +137,5 @@ def _rate_columns(rates: Rates) -> dict[str, Any]:
         "solved": percent(rates.solved_rate),
         "optimal": percent(rates.optimal_rate),
         "mean excess": rates.mean_excess,
-        "optimal actions": percent(rates.optimal_actions),
+        "first move optimal": percent(rates.optimal_actions),
     }

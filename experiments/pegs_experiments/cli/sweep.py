@@ -44,14 +44,14 @@ def sweep(
     quick: Quick = False,
     json: Json = False,
 ) -> None:
-    """Train a grid of runs. Run it again to do what is missing. Exits with 1 if any is.
+    """Train a grid of runs. Repeat it to finish them. Exits with 1 if any is unfinished.
 
     Each run has its own process and folder. A failed run does not stop the others, and a killed one
     restarts from its checkpoint, for three tries in all. A sweep may have 10,000 runs, and all are
     checked before any starts.
 
-    A sweep that has begun refuses changed settings and changed code. It keeps the defaults that
-    value had then, also for runs that you add.
+    A sweep that has begun refuses changed settings and changed code. If the value learner's
+    defaults have changed since it began, it keeps the old ones, also for runs that you add.
     """
     if workers and scheduler:
         raise PegsError("--workers counts local processes; a scheduler brings its own workers")
@@ -125,7 +125,7 @@ def _closing_rows(out: Path) -> list[dict[str, Any]]:
         }
         seeds = ", ".join(f"{count} {state}" for state, count in states.items())
         steps = round(means["step"]) if "step" in means else None
-        rows.append({"method": method, "seeds": seeds, "mean steps": steps} | rates)
+        rows.append({"method": method, "seeds": seeds, "mean steps trained": steps} | rates)
     return rows
 
 

@@ -8,19 +8,17 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic.fields import FieldInfo
 from typer import Context, Option
 
 from jumping_pegs.errors import PegsError, counted
 from jumping_pegs.utils import activity
 from jumping_pegs.utils.files import user_path
-from pegs_agents.algorithm import Algorithm
 from pegs_agents.algorithms import BUILT_IN, find_algorithm
 from pegs_experiments.cli.options import Command, Json, Puzzles, Rules, UpTo, with_flags, with_rules
 from pegs_experiments.cli.output import print_json
 from pegs_experiments.cli.progress import showing_progress
 from pegs_experiments.cli.sweep import announce, finish_sweep, rate_phrases
-from pegs_experiments.cli.train_help import LEARNER, heading_of, train_help
+from pegs_experiments.cli.train_help import heading_of, print_help
 from pegs_experiments.cli.trained import outcome_json, print_outcome
 from pegs_experiments.runs.config import (
     RETIRED_KEYS,
@@ -41,32 +39,23 @@ _KEYS_WITHOUT_FLAGS = ("puzzles", "trained_before", "code_hashes")
 def for_arguments(arguments: Sequence[str]) -> Command:
     """The command, with a flag for each setting of the built-in algorithms and of the named one.
 
-    `--help` lists the settings of the named algorithm, or else those that are common.
+    A flag that does not apply is then refused with a reason, and not as "no such option".
     """
-    # Flags that do not apply are refused with a reason, which is more help than "no such option".
-    flags: dict[str, tuple[Any, str | None]] = {}
-    for key in (*RETIRED_KEYS, "total_timesteps", "policy_kwargs"):
-        flags[key] = (str, None)
-
+    algorithms = list(BUILT_IN.values())
     name = _named_algorithm(arguments)
-    for algorithm in BUILT_IN.values():
-        for key, field in _fields_with_flags(algorithm).items():
-            is_listed = name is None and heading_of(key) != LEARNER
-            description = field.description if is_listed else None
-            flags.setdefault(key, (_flag_type(field.annotation), description))
-
     if name is not None:
-        for key, field in _fields_with_flags(find_algorithm(name)).items():
-            flags.pop(key, None)  # They are listed in the algorithm's own order.
-            flags[key] = (_flag_type(field.annotation), field.description or "")
+        algorithms.insert(0, find_algorithm(name))
+
+    flags: dict[str, tuple[Any, str | None]] = {}
+    for algorithm in algorithms:
+        for key, field in config_class(algorithm).model_fields.items():
+            if key not in _KEYS_WITHOUT_FLAGS:
+                flags.setdefault(key, (_flag_type(field.annotation), field.description or ""))
+    for key in (*RETIRED_KEYS, "total_timesteps", "policy_kwargs"):
+        flags.setdefault(key, (str, None))
 
     with_settings = with_flags("settings", flags, heading_of)
     return with_settings(with_rules(_train))
-
-
-def _fields_with_flags(algorithm: Algorithm) -> dict[str, FieldInfo]:
-    fields = config_class(algorithm).model_fields
-    return {key: field for key, field in fields.items() if key not in _KEYS_WITHOUT_FLAGS}
 
 
 def _named_algorithm(arguments: Sequence[str]) -> str | None:
@@ -146,8 +135,9 @@ def _train(
 ) -> None:
     """Train an agent on a puzzle, by default on every row up to 5-5, and compare it with BFS."""
     settings = _read_lists(settings) | rules | {"puzzles": puzzles or None, "up_to": up_to}
+    given = overlay(read_config(config) if config else {}, settings)
     if help:
-        print(train_help(typer_context, config, settings))
+        print_help(typer_context, config, settings, resume, given)
         return
     if resume and (config or out):
         raise PegsError("--resume goes on in the run's own folder, without --config or --out")
@@ -163,7 +153,6 @@ def _train(
         else:
             trained = launch.begin(config, settings, out, _report_progress)
 
-    given = overlay(read_config(config) if config else {}, settings)
     if json:
         print_json(outcome_json(trained, given))
     else:
@@ -179,7 +168,7 @@ def _train_seeds(
         out = user_path(out) if out else fresh_folder(next(iter(plan.values())), seeds)
         runs = run_sweep(plan, out, workers=None, scheduler=None, announce=announce)
     if picked and not json:
-        print(f"The method was picked for you: {as_flags(picked)}")
+        print(f"The learner was picked for you: {as_flags(picked)}")
     finish_sweep(runs, out, json)
 
 

@@ -6,42 +6,73 @@ from typing import Any
 from typer import Context
 
 from jumping_pegs.errors import PegsError
+from jumping_pegs.utils.files import user_path
+from pegs_agents.algorithms import find_algorithm
 from pegs_agents.settings import EnvSettings
-from pegs_experiments.runs.config import Config, make_config
+from pegs_experiments.runs.config import Config, as_flags, config_class, make_config
+from pegs_experiments.runs.folder import Run
 from pegs_experiments.training.launch import resolve_keys
 
+RUN = "Run"
+ENVIRONMENT = "Environment"
 LEARNER = "Settings of the learner"
 _ENVIRONMENT_KEYS = (*EnvSettings.model_fields, "bonus")
 
 
 def heading_of(key: str) -> str:
     if key in Config.model_fields or key == "network":
-        return "Run"
-    return "Environment" if key in _ENVIRONMENT_KEYS else LEARNER
+        return RUN
+    return ENVIRONMENT if key in _ENVIRONMENT_KEYS else LEARNER
 
 
-def train_help(context: Context, file: Path | None, settings: dict[str, Any]) -> str:
-    """The help. A learner's own settings are listed only if the command names the learner."""
-    options: list[Any] = context.command.params
+def print_help(
+    context: Context,
+    file: Path | None,
+    settings: dict[str, Any],
+    resume: Path | None,
+    given: dict[str, Any],
+) -> None:
+    """Fit the command's options to its learner, and print them.
+
+    `given` has the settings of the command and of its config file. A learner's own settings are
+    listed only if those name the learner.
+    """
+    defaults = {}
     try:
-        keys, picked = resolve_keys(file, settings)
-        config = make_config(**keys)
+        config, picked = _config_of_command(file, settings, resume)
     except PegsError as error:
-        context.command.epilog = f"The defaults are left out, because of this error: {error}"
-        return context.get_help()
+        fields = config_class(find_algorithm(given.get("algo", "ppo"))).model_fields
+        epilog = f"The defaults are left out, because of this error: {error}"
+    else:
+        fields = type(config).model_fields
+        defaults = config.model_dump(exclude={"algo", *given}, exclude_none=True)
+        epilog = "Some defaults depend on the learner and the puzzle. These are for this command."
+        if "algo" not in given:
+            flags = as_flags(picked or {"algo": config.algo})
+            epilog += f" To list its learner's settings too, add: {flags}"
 
-    fields = type(config).model_fields
+    options: list[Any] = context.command.params
     for option in options:
-        if option.name in fields and option.name != "puzzles":
-            default = getattr(config, option.name)
-            is_given = settings.get(option.name) is not None
-            if default is not None and not is_given:
-                option.help = f"{option.help}  [default: {default}]"
-        elif option.rich_help_panel in ("Run", "Environment", LEARNER):
-            option.hidden = True  # The picked learner lacks it.
+        heading = option.rich_help_panel
+        if heading not in (RUN, ENVIRONMENT, LEARNER):
+            continue
+        if option.name not in fields or (heading == LEARNER and "algo" not in given):
+            option.hidden = True
+            continue
+        option.help = fields[option.name].description or ""
+        if option.name in defaults:
+            option.help += f"  [default: {defaults[option.name]}]"
 
-    epilog = "Some defaults depend on the learner and the puzzle. These are for this command"
-    if "algo" in picked:
-        epilog += f", which picks {config.algo}. Add --algo {config.algo} to list its settings too"
-    context.command.epilog = f"{epilog}."
-    return context.get_help()
+    context.command.epilog = epilog
+    print(context.get_help())
+
+
+def _config_of_command(
+    file: Path | None, settings: dict[str, Any], resume: Path | None
+) -> tuple[Config, dict[str, Any]]:
+    """The config that the command would train with, and the settings that were picked for it."""
+    if resume:
+        run = Run(user_path(resume))
+        return run.with_code({"algo": settings.get("algo")}, needed=["algo"]), {}
+    keys, picked = resolve_keys(file, settings)
+    return make_config(**keys), picked

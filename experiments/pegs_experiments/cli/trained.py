@@ -78,7 +78,7 @@ def print_outcome(trained: Trained, given: dict[str, Any]) -> None:
     ending = _ending(run, trained)
     print(f"{ending} after {trained.steps:,} steps and {trained.seconds:.1f} s.")
     if trained.picked:
-        print(f"The method was picked for you: {as_flags(trained.picked)}")
+        print(f"The learner was picked for you: {as_flags(trained.picked)}")
     if trained.stopped == "interrupted":
         print(f"Go on with:\n  {pegs} train --resume {_arguments(run, TO_TRAIN)}")
         return
@@ -209,9 +209,13 @@ def _listed(names: list[str]) -> str:
 
 def _advice(config: Config, trained: Trained) -> str:
     """The one thing to try, for a run that does not solve a puzzle from the standard start."""
+    scores = trained.scores
+    never_met_goal = "episodes/return" in scores and "episodes/first_success" not in scores
+    if never_met_goal and not trained.picked:
+        return "No training episode reached the goal. Try --up-to for smaller rows, or no --algo."
     if trained.picked or config.algo == "value" or trained.steps < _usual_steps(config):
         return _larger_budget(config, trained)
-    return "Try the method that is picked for it: train it with no --algo."
+    return "Try the learner that is picked for it: train it with no --algo."
 
 
 def _advice_on_starts(config: Config, trained: Trained) -> str:

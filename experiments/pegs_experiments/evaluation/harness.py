@@ -43,7 +43,8 @@ def evaluate(
     `beam` or `astar` asks for a search.
 
     **Episodes** have no slips. Their step limit is the env's default, or twice the optimum if that
-    is more. `Agent` says when an episode counts as a loop.
+    is more. `Agent` says when an episode counts as a loop. To change the rules, give a `Puzzle`.
+    For a run with its own code, or on another device, give `load_agent(run, ...)`.
 
     **The optimum** comes from BFS on up to 10^8 arrangements, and fewer on boards of over 40 cells.
     Where the formula holds, BFS stops at about 10-10. A row whose goal is its start reversed is
@@ -52,9 +53,9 @@ def evaluate(
     higher, the cost of moving the pegs to goal cells if they could always jump.
 
     **Shuffled boards** are a uniform sample of the solvable boards. `"all"` includes the goal, and
-    takes up to 5 million. On a puzzle too large to search, that needs every arrangement to be
-    solvable, as on rows and full grids with jumps and no one-way rule. Other large puzzles, of up
-    to 128 cells, get long random walks from the goal instead.
+    takes up to 5 million. A puzzle that is too large to search can be sampled uniformly only if
+    every board is solvable, as on rows and full grids with jumps and no one-way rule. Other large
+    puzzles, of up to 128 cells, get long random walks from the goal instead.
 
     **A search** is also run with the untrained agent, as a control, which may go twice as deep as
     the trained one needed. On a large puzzle the untrained A* uses all of `max_nodes`, so lower
@@ -66,7 +67,7 @@ def evaluate(
         agent: anything that `load_agent` or `as_agent` takes: a run, an `Agent`, a
             Stable-Baselines3 model or a function `(observation, mask) -> action`.
         puzzles: a puzzle or a list of them. By default they are the training puzzles. An agent
-            that can play rows of any length gets small rows up to 8-8 and three long ones instead,
+            that can play rows of any length gets 14 rows from 1-1 to 1000-1000 instead,
             unless `starts` or `board` is given. One that was trained on a `family` up to size K
             also gets the sizes K + 1, K + 2 and 2K, if it can read them.
         observation: for a function or a model without an env, the kind of observation that it

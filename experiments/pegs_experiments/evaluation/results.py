@@ -221,7 +221,7 @@ class Result:
 
     @property
     def untrained(self) -> "Result | None":
-        """A search's control: the same search, with the agent as it was before training.
+        """The result of the same search with the agent as it was before training.
 
         None without a search, or if the agent has no untrained version.
         """
@@ -229,7 +229,7 @@ class Result:
 
     @property
     def optimum(self) -> int | None:
-        """The fewest moves from the start: `bfs`, `formula` or `certified`, or else None."""
+        """The fewest moves from the start, by `bfs`, `formula` or `certified`, or else None."""
         proved = (self.bfs, self.formula, self.certified)
         return next((moves for moves in proved if moves is not None), None)
 
@@ -254,7 +254,8 @@ class Result:
         Returns:
             The plain fields, followed by those of `search` and `scrambled`. `start`, `family`,
             `conjectured`, `certified` and those on the best known solution are left out where they
-            do not apply.
+            do not apply. A search's controls are flattened into `greedy_moves`,
+            `greedy_solved_rate` and `greedy_optimal_rate`, and the same with `untrained_`.
         """
         flat = _fields_as_dict(self)
         for nested in ("scrambled", "search", "opening"):

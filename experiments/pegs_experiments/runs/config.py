@@ -37,7 +37,10 @@ EXACT_STATES = 20_000
 RETIRED_KEYS = ("warm_up", "target_every")
 """The old names that no built-in algorithm has any longer."""
 _N_STEPS = "train_freq counts the steps between updates, and lookahead is SB3's n_steps"
-_COMMAND_KEYS = ("config", "callback", "out", "resume", "json", "help", "rules", "settings", "run")
+_COMMAND_KEYS = (
+    *("config", "callback", "out", "resume", "run", "json", "help"),
+    *("rules", "settings", "typer_context"),
+)
 """Arguments of `pegs train`, `train` and `resume`, whose names a setting therefore cannot have."""
 
 EvalEvery = Annotated[int, Field(ge=1, description="Environment steps between evaluations.")]
@@ -46,7 +49,9 @@ Patience = Annotated[
 ]
 EvalStarts = Annotated[
     Annotated[int, Field(ge=0, le=10**5)] | Literal["all"] | list[str] | None,
-    Field(description="Also evaluate from this many other boards, from all, or from a file's."),
+    Field(
+        description="Also evaluate each puzzle from N shuffled boards, all, or a file of boards."
+    ),
 ]
 
 
@@ -332,8 +337,8 @@ def _is_boards_file(starts: Any) -> TypeGuard[str | Path]:
 
 def _is_count(starts: Any, puzzles: list[Puzzle]) -> bool:
     """Whether `starts` is a number, and not a board whose pegs are digits."""
-    digits = str(starts)
-    return digits.isdigit() and all(len(digits) != puzzle.cells for puzzle in puzzles)
+    has_digits_as_pegs = any(colour.isdigit() for puzzle in puzzles for colour in puzzle.colours)
+    return str(starts).isdigit() and not has_digits_as_pegs
 
 
 def _int_if_whole(value: Any) -> Any:

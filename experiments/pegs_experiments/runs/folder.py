@@ -26,6 +26,7 @@ from jumping_pegs.utils.run_layout import (
     METRICS,
     RUN_FILES,
     RUN_JSON,
+    SWEEP_JSON,
     require_not_a_run_file,
 )
 from jumping_pegs.utils.writing import PARTIAL
@@ -97,6 +98,8 @@ class Run:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        if (folder / SWEEP_JSON).is_file():
+            raise PegsError(f"{folder} is a sweep; name one of the runs in it, or use pegs report")
         if not (folder / RUN_JSON).is_file():
             why = f"it has no {RUN_JSON}" if folder.exists() else "there is no such folder"
             raise PegsError(f"{folder} is not a run: {why}")
@@ -180,7 +183,7 @@ class Run:
         if missing:
             raise PegsError(
                 f"{self.folder} needs code that is not installed, and a run never imports any; "
-                f"if you trust it, give {as_flags(missing)}"
+                f"if you trust it, give {as_flags(missing)} (in Python, to load_agent or resume)"
             )
         for key, code in given.items():
             if not self.was_made_with(key, code):

@@ -18,6 +18,11 @@ from pegs_experiments.tables.settings import flat_settings
 def load_runs(*paths: str | Path) -> pd.DataFrame:
     """A table with a row for each run. It loads no agent and plays no episode.
 
+    A finished run's `state` is the worst result of its best weights on a training puzzle, from the
+    standard start: `optimal`, `solved with waste`, `did not solve`, or `solved, optimum unknown`.
+    It can disagree with the last values of the curves. Any other run is `interrupted` (or still
+    running), `not started`, `failed` or `damaged`. Hidden folders are not searched.
+
     Args:
         paths: runs, sweeps, or folders that hold them at any depth.
 

@@ -143,14 +143,15 @@ def train(
             file of them. `value` takes the first two. With `shuffled`, its default on small
             puzzles, it aims to be optimal from every board.
         slip: the chance that a legal action is replaced by a random legal one; by default 0.
-        bonus: added to the reward that `ppo`, `dqn` and `q-table` learn from: `count`, or your
+        bonus: added to the reward that any learner but `value` learns from: `count`, or your
             `f(boards, actions, next_boards, terminated)`, a class of such, or its `MODULE:NAME`.
-            The `state()` of a class holds arrays, numbers, text, lists, and dicts with text or
-            integer keys. Tuples come back as lists, and tensors as arrays, except in an
-            optimiser's `state_dict()`.
+            A class is called without arguments, after the global generators are seeded. Its
+            `state()` holds arrays, numbers, text, lists, and dicts with text or integer keys.
+            Tuples come back as lists, and tensors as arrays, except in an optimiser's state.
         network: for `ppo`, `dqn` and `value`: your `f(shape, outputs)`, which makes a torch module,
             or its `MODULE:NAME`. `value` also has `conv`. The sizes of the built-in networks, such
-            as `width`, are refused beside yours.
+            as `width`, are refused beside yours. If only the module has `any_size`, and not
+            `f`, it is evaluated on other sizes, but no default changes.
         eval_every: environment steps between evaluations; by default the algorithm's own.
         eval_starts: other starts to play at each evaluation: a number for each training puzzle,
             `all`, or a list or file of boards. Those of a list or a file are only logged, and

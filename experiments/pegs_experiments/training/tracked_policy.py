@@ -21,7 +21,7 @@ from pegs_experiments.evaluation.scoring import play_once, play_suite
 from pegs_experiments.evaluation.suite import Suite, require_readable
 
 _SLOW_STARTS = 100
-"""The most shuffled boards of a default held-out puzzle, if episodes must be played one by one."""
+"""The most shuffled boards of a default held-out puzzle, if episodes cannot use the fast path."""
 
 
 class TrackedPolicy:
@@ -116,9 +116,10 @@ class TrackedPolicy:
     def _start_counts(self, agent: Agent, puzzles: list[Puzzle], starts: int) -> dict[Puzzle, int]:
         """How many shuffled boards to play at the end, for each puzzle that gets any."""
         counts = sample_sizes(puzzles, starts)
-        if self._held_out is None and agent.stateful:
+        if self._held_out is None:
             for puzzle in counts.keys() - set(self.puzzles):
-                counts[puzzle] = min(counts[puzzle], _SLOW_STARTS)
+                if agent.stateful or agent._has_wrappers(puzzle):
+                    counts[puzzle] = min(counts[puzzle], _SLOW_STARTS)
         return counts
 
     def _follow_model(self, models_env: Any, puzzles: list[Puzzle]) -> None:

@@ -42,17 +42,17 @@ class Tracker:
     Describe the training environment either by `env`, or by `puzzles` and `options`, which are
     those of `JumpingPegs-v0` and have its defaults. A model's own env must agree with them.
 
-    A policy that plays its episodes one at a time gets only 100 shuffled boards on the default
-    held-out rows. To get all `final_starts`, name the rows or use `batched=True`. A puzzle in
-    `held_out` that is too large for the observation of an env without wrappers is shown at its own
-    size.
+    A policy that plays behind wrappers, or one episode at a time, is slow to evaluate. So it gets
+    only 100 shuffled boards on each default held-out row. To get all `final_starts`, name the rows
+    in `held_out`. If a puzzle in `held_out` has more cells than the env's observation, and the env
+    has no wrappers, the policy is given a larger observation.
 
     Args:
         out: a new or empty folder. It is made when the block begins.
         puzzles: a training puzzle, or a list of them; 3-3 if nothing else names any.
         name: what reports call this run.
         seed: your loop's seed, for the record. Runs that differ only in it form one
-            experiment, if they have a `name`: nothing else says that the loop was the same.
+            method, if they have a `name`: nothing else says that the loop was the same.
         env: the training env; or a function `puzzle -> env`, beside `puzzles` or `up_to`. The
             policy is evaluated in a copy. Without it, a model plays in its own env. The
             episodes of either get curves too, unless they are played in worker processes.

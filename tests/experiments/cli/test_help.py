@@ -57,3 +57,25 @@ def test_a_command_with_an_error_gets_help_without_defaults(pegs):
     outcome = pegs("train", "--algo", "ppo", "--gamma", 7, "--help")
     assert not any(defaults(outcome).values())
     assert "gamma must be" in " ".join(outcome.out.split())
+
+
+def test_following_the_hint_lists_the_settings_of_the_same_run(pegs, tmp_path):
+    hint = " ".join(pegs("train", "square-3", "--help").out.split()).rpartition(", add: ")[2]
+    shown = defaults(pegs("train", "square-3", *hint.split(), "--help"))
+    pegs("train", "square-3", "--steps", 0, "--out", "run", "--json")
+    config = json.loads((tmp_path / "run/run.json").read_text())["config"]
+    assert (shown["--width"], shown["--epochs"]) == (str(config["width"]), str(config["epochs"]))
+
+
+@pytest.mark.parametrize("flag", ["--resume", "--init"])
+def test_the_defaults_follow_an_earlier_run(pegs, flag):
+    pegs("train", "1-1", "--algo", "q-table", "--steps", 0, "--out", "run", "--json")
+    outcome = pegs("train", flag, "run", "--help")
+    assert defaults(outcome)["--observation"] == "board"
+    assert " ".join(outcome.out.split()).endswith("add: --algo q-table")
+
+
+def test_a_description_from_sb3_is_a_whole_sentence(pegs):
+    shown = " ".join(pegs("train", "--algo", "a2c", "--help").out.split())
+    assert "each environment per update. [default: 16]" in shown
+    assert "``" not in shown

@@ -112,3 +112,9 @@ def test_listed_starts_that_cannot_be_solved_are_mentioned(pegs, tmp_path):
 def test_value_refuses_a_list_of_starts_and_names_learners_that_take_one(pegs, tmp_path):
     (tmp_path / "boards.txt").write_text("W_WBB")
     assert pegs("train", "2-2", "--algo", "value", "--starts", "boards.txt").refused("q-table")
+
+
+def test_a_run_that_never_met_the_goal_is_not_told_to_train_for_longer(pegs):
+    first = pegs("train", "8-8", "--algo", "q-table", "--steps", 8192).out.splitlines()[0]
+    assert "No training episode reached the goal" in first
+    assert "--steps" not in first

@@ -160,7 +160,7 @@ def test_a_cluster_run_outlasts_its_worker_and_its_caller(tmp_path):
 def test_seeds_are_a_sweep_of_the_command_with_the_weights_of_lone_runs(pegs, tmp_path):
     command = ["train", "2-2", "--steps", 4096, "--seed", 5]
     outcome = pegs(*command, "--seeds", 2, "--out", "seeds")
-    assert outcome.out.startswith("The method was picked for you: --algo ppo --up-to 2\nmethod")
+    assert outcome.out.startswith("The learner was picked for you: --algo ppo --up-to 2\nmethod")
     assert "\n2 done\n" in outcome.out
     assert "ppo-seed6 done: solve rate" in outcome.err
     pegs(*command, "--out", "alone")
@@ -262,3 +262,9 @@ def test_a_value_sweep_from_before_policy_iteration_goes_on_without_it(tmp_path)
     (tmp_path / "s.toml").write_text('algo = "value"\npuzzles = "2-1"\n[grid]\nepsilon = [0.3]')
     (added,) = read_plan(tmp_path / "s.toml", tmp_path).values()
     assert (added.value_steps, added.width) == (None, 128)
+
+
+def test_a_sweep_given_as_a_run_is_refused_with_what_to_give(pegs, tmp_path):
+    (tmp_path / "seeds").mkdir()
+    (tmp_path / "seeds/sweep.json").write_text("{}")
+    assert pegs("evaluate", "seeds").refused("name one of the runs in it")

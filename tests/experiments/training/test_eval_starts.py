@@ -141,5 +141,6 @@ def test_a_stored_value_run_goes_on_without_policy_iteration(tmp_path):
     assert (config.starts, config.value_steps) == ("standard", None)
 
 
-def test_a_number_of_starts_is_refused_with_the_flag_that_takes_one(pegs):
-    assert pegs("train", "3-3", "--starts", 1000).refused("--eval-starts 1000")
+@pytest.mark.parametrize("puzzle", ["3-3", "2-1"])
+def test_a_number_of_starts_is_refused_with_the_flag_that_takes_one(pegs, puzzle):
+    assert pegs("train", puzzle, "--starts", 1000).refused("--eval-starts 1000")

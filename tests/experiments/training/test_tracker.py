@@ -175,3 +175,17 @@ def test_every_sub_env_and_every_later_env_is_trained_on(pegs):
         128,
     ]
     assert len(Run(callback.tracker.folder).config.puzzles) == 3
+
+
+def test_behind_wrappers_the_default_held_out_rows_get_few_shuffled_boards(tmp_path):
+    env = gymnasium.make("jumping_pegs:JumpingPegs-v0", puzzle="3-3", observation="window")
+    stacked = gymnasium.wrappers.FrameStackObservation(env, 1)
+    agent = load_agent("pretrained")
+
+    def policy(frames, masks):
+        return agent.predict(frames[:, -1], action_masks=masks)[0]
+
+    with Tracker(tmp_path, env=stacked, batched=True, final_starts=120) as run:
+        run.log(0, policy)
+    starts = {result.puzzle: result.scrambled.starts for result in run.results if result.scrambled}
+    assert (starts["3-3"], starts["4-4"]) == (120, 100)

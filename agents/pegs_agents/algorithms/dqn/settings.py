@@ -32,7 +32,7 @@ class DQNSettings(NetworkSettings):
     exploration_initial_eps: float = Field(
         1.0, ge=0, le=1, description="The share of random actions when learning starts."
     )
-    exploration_final_eps: Epsilon = 0.05
+    exploration_final_eps: Epsilon = Field(0.05, description="The final share of random actions.")
     exploration_steps: int = Field(100_000, ge=1, description="Steps for exploration to fall.")
     exploration_fraction: float | None = Field(
         None,

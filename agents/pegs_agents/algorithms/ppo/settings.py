@@ -15,7 +15,6 @@ from pegs_agents.settings import (
     Rate,
     Rollout,
     Scale,
-    Trace,
     Width,
 )
 
@@ -27,7 +26,7 @@ class PPOSettings(NetworkSettings):
     n_epochs: Epochs = 4
     learning_rate: Rate = 3e-3
     gamma: Gamma = 0.98
-    gae_lambda: Trace = 0.95
+    gae_lambda: float = Field(0.95, ge=0, le=1, description="The lambda of GAE.")
     clip_range: float = Field(0.2, gt=0, description="How far a probability ratio may leave 1.")
     clip_range_vf: float | None = Field(
         None, gt=0, description="The clip range of the value function."

@@ -28,7 +28,7 @@ _POSITIVE = (
 )
 _PREFERRED_TYPES = (dict, list, float, int, bool, str)
 """A setting has the first of these that its argument allows."""
-_END_OF_SENTENCE = r"\.\s|, it can be|\n\s*:|\n\n|$"
+_END_OF_SENTENCE = r"\s*\(i\.e\.|\.\s|, it can be|\n\s*:|\n\n|$"
 _TORCH_CLASSES = {"activation_fn": torch.nn, "optimizer_class": torch.optim}
 """The `policy_kwargs` that name a class, and the one module in which it is looked up."""
 
@@ -131,7 +131,7 @@ def _description(model_class: Any, name: str) -> str:
     """The first sentence of the argument's entry in the docstrings, as SB3 writes them."""
     docstrings = "\n".join(cls.__doc__ or "" for cls in model_class.__mro__)
     entry = re.search(rf":param {name}:(.*?)({_END_OF_SENTENCE})", docstrings, re.S)
-    return " ".join(entry[1].split()) + "." if entry else ""
+    return " ".join(entry[1].replace("``", "").split()) + "." if entry else ""
 
 
 def _torch_class(key: str, name: Any) -> type:

@@ -24,7 +24,6 @@ from pegs_agents.settings import (
     Rate,
     Rollout,
     Settings,
-    Trace,
     Width,
 )
 
@@ -60,9 +59,10 @@ class ValueSettings(Settings):
     _built_in_code: ClassVar = {"network": ("mlp", "conv")}
 
     network: NetworkName = "mlp"
-    observation: Observation = None
+    observation: Observation = Field(None, description="For your own network: board or planes.")
     starts: str | list[str] = Field(
-        "standard", description="The boards from which it should end optimal: standard or shuffled."
+        "standard",
+        description="standard, or shuffled to end with policy iteration over every board.",
     )
     value_steps: int | None = Field(
         None, ge=0, description="Steps of value iteration, before policy iteration begins."
@@ -80,12 +80,15 @@ class ValueSettings(Settings):
     epochs: Epochs = 2
     learning_rate: Rate = 2e-3
     epsilon: Epsilon = 0.1
-    trace: Trace = 0.9
+    trace: float = Field(0.9, ge=0, le=1, description="The lambda of its TD(lambda) targets.")
     buffer_size: Buffer = 65_536
     width: Width = 192
     blocks: int = Field(3, ge=0, le=16, description="Residual blocks of two layers.")
     muon_rate: float = Field(
-        0.01, gt=0, le=1, description="Muon's learning rate, for the hidden layers."
+        0.01,
+        gt=0,
+        le=1,
+        description="The learning rate of the hidden layers, which use the Muon optimiser.",
     )
     weight_decay: float = Field(0.01, ge=0, le=1, description="Decoupled weight decay.")
     walk_length: int = Field(12, ge=1, description="The mean steps between an env's resets.")

@@ -56,6 +56,10 @@ class MDP:
     It takes about 460 bytes for each board of a row. A horizon times the states and the actions may
     be at most 10^11. Without a horizon, values come from policy iteration and linear equations.
 
+    **The env's index observation numbers the boards differently**, so that it reveals no distance.
+    `Encoder(mdp.puzzle, "index").encode(mdp.puzzle, mdp.boards)` gives the env's number of each
+    state.
+
     Args:
         puzzle: a `Puzzle`, or anything that `load_puzzle` accepts.
         slip: the chance that a legal action is replaced by a uniformly drawn legal one.
@@ -150,7 +154,7 @@ class MDP:
 
     @cached_property
     def rewards(self) -> np.ndarray:
-        """`[state, action]`: the expected reward of the step. It is 0 in a terminal state."""
+        """The expected reward of a step, as `[state, action]`. It is 0 in a terminal state."""
         return self.action_values(np.zeros(len(self)))
 
     def transitions(self) -> csr_array:
