@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -86,10 +87,14 @@ class VectorApi:
 
     def _vector_masks(self) -> list[Any]:
         """`[masks]` from the outermost vector env that has `action_masks`, or else `[]`."""
+        return [self._masking_env.action_masks()] if self._masking_env is not None else []
+
+    @cached_property
+    def _masking_env(self) -> Any:
         for each in nested_envs(self._env):
             if is_a(each, "VectorEnv", "VecEnv") and hasattr(type(each), "action_masks"):
-                return [each.action_masks()]
-        return []
+                return each
+        return None
 
 
 def spaces_of(env: Any) -> tuple[gymnasium.Space, gymnasium.Space]:
