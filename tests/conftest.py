@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from pegs_experiments import cli, train
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+gc.set_threshold(50_000)  # As in the command: the libraries hold millions of objects.
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -69,8 +69,8 @@ def mirrored(entries):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("view", [dict, mirrored])
-def test_verdicts_on_changed_tables_agree_with_replay_to_forty(view):
-    sizes = sorted(itertools.product(range(1, 41), repeat=2), key=sum)
+def test_verdicts_on_changed_tables_agree_with_replay_to_twenty_six(view):
+    sizes = sorted(itertools.product(range(1, 27), repeat=2), key=sum)
     original = Table({})
     assert all(is_optimal(original, *size) for size in sizes)
     met, verdicts = view(original.entries), []

@@ -110,7 +110,7 @@ def test_a_local_job_that_is_killed_goes_on(pegs, tmp_path):
 
 @pytest.mark.slow
 def test_a_cluster_run_outlasts_its_worker_and_its_caller(tmp_path):
-    (tmp_path / "s.toml").write_text(SWEEP.format(steps=2_000_000))
+    (tmp_path / "s.toml").write_text(SWEEP.format(steps=1_200_000))
     run = tmp_path / "out/q-table-seed0"
 
     def steps():

@@ -341,6 +341,6 @@ def test_runs_in_two_threads_have_the_weights_that_they_have_alone(algo, tmp_pat
     np.testing.assert_equal(together, alone)
 
 
-def test_an_eval_every_that_is_shorter_than_a_round_is_named(pegs, caplog):
+def test_an_eval_every_that_is_shorter_than_an_iteration_is_named(pegs, caplog):
     pegs("train", "1-1", "--algo", "q-table", "--eval-every", 64, "--steps", 8192)
-    assert caplog.text.count("eval_every is 64, but a round took up to 2,048") == 1
+    assert caplog.text.count("eval_every is 64, but an iteration took up to 2,048") == 1

@@ -114,4 +114,4 @@ def test_a_run_that_does_not_solve_its_puzzle_says_so_first(pegs):
 def test_after_its_whole_budget_the_advice_is_the_picked_method(pegs, monkeypatch):
     monkeypatch.setitem(vars(BUILT_IN["dqn"]), "steps", 2048)
     first, *_ = pegs("train", "6-6", "--algo", "dqn", "--steps", 2048).out.splitlines()
-    assert first.startswith("Did not solve 6-6. Try the method that is picked for it")
+    assert first.startswith("Did not solve 6-6. Try the learner that is picked for it")

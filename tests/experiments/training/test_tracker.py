@@ -178,7 +178,7 @@ def test_every_sub_env_and_every_later_env_is_trained_on(pegs):
 
 
 def test_behind_wrappers_the_default_held_out_rows_get_few_shuffled_boards(tmp_path):
-    env = gymnasium.make("jumping_pegs:JumpingPegs-v0", puzzle="3-3", observation="window")
+    env = gymnasium.make(ENV_ID, family="n-n", up_to=3, observation="window")
     stacked = gymnasium.wrappers.FrameStackObservation(env, 1)
     agent = load_agent("pretrained")
 
