@@ -25,8 +25,8 @@ def slip_sentences(config: Config, row: Row, episodes: str) -> list[str]:
     wasted = row["eval/excess_moves"]
     best = row["eval/optimal_moves"]
     sentences.append(
-        f"{episodes}, its best weights solve {solved} of the episodes within the step limit, "
-        f"and are expected to waste {wasted:.2f} moves in each."
+        f"{episodes}, its best weights solve {solved} of the episodes within the step limit. "
+        f"They are expected to waste {wasted:.2f} moves in an episode."
     )
     sentences.append(f"The best possible is {best:.2f} moves on average.")
     if not all(puzzle.reversible for puzzle in config.training_puzzles):
