@@ -34,27 +34,6 @@ def as_agent(
     A function plays one episode after another, because it may keep state. Its `reset()`, if it has
     one, is called before each. A model plays through `predict`, in batches unless it is recurrent.
 
-    **The env is copied**, with all its wrappers, and the actions that reach the unwrapped env are
-    scored. In the copy, evaluation sets the start boards and the step limit, normalisation
-    statistics are frozen, and monitors write nothing. The mask is the one that the wrappers give,
-    and episode i is reset with `seed + i`. Behind wrappers that change what is seen, the default
-    rows end at 100-100.
-
-    An env in worker processes is made again from its options, and wrappers around the vector env,
-    such as `VecNormalize`, are copied. If the workers have wrappers that change observations or
-    actions, give an evaluation env as `env`: the same env and wrappers in this process, with the
-    `obs_rms` of any normaliser.
-
-    Give a function as `env` to play other puzzles behind a wrapper of your own, or if a wrapper
-    cannot be pickled or shares a variable with the policy. It is called several times, so it must
-    not open a file that you mean to keep, such as a `Monitor`'s.
-
-    These are refused: a policy that reads the env that you gave, a wrapper that moves pegs by
-    itself, and a loaded model whose file shows that it lacks its `VecNormalize`.
-
-    A model forgets its earlier training puzzles at `set_env`, but a model or an `Agent` keeps those
-    of every `Tracker` that it was logged to in this process.
-
     Args:
         policy: a function `(observation, mask) -> action`, in which `mask[action]` says whether
             an action is legal; a Stable-Baselines3 model; an `Agent`, which is returned itself;
@@ -75,6 +54,28 @@ def as_agent(
     Raises:
         PegsError: if `policy` is none of these, if the env cannot be run, if `observation` or
             `radius` contradicts the env or the `Agent`, or if an `Agent` has any other argument.
+
+    Notes:
+        **The env is copied**, with all its wrappers, and the actions that reach the unwrapped env
+        are scored. In the copy, evaluation sets the start boards and the step limit, normalisation
+        statistics are frozen, and monitors write nothing. The mask is the one that the wrappers
+        give, and episode i is reset with `seed + i`. Behind wrappers that change what is seen, the
+        default rows end at 100-100.
+
+        An env in worker processes is made again from its options, and wrappers around the vector
+        env, such as `VecNormalize`, are copied. If the workers have wrappers that change
+        observations or actions, give an evaluation env as `env`: the same env and wrappers in this
+        process, with the `obs_rms` of any normaliser.
+
+        Give a function as `env` to play other puzzles behind a wrapper of your own, or if a wrapper
+        cannot be pickled or shares a variable with the policy. It is called several times, so it
+        must not open a file that you mean to keep, such as a `Monitor`'s.
+
+        These are refused: a policy that reads the env that you gave, a wrapper that moves pegs by
+        itself, and a loaded model whose file shows that it lacks its `VecNormalize`.
+
+        A model forgets its earlier training puzzles at `set_env`, but a model or an `Agent` keeps
+        those of every `Tracker` that it was logged to in this process.
 
     Example:
         >>> def first_legal(observation, mask):

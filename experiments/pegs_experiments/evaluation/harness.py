@@ -42,27 +42,6 @@ def evaluate(
     This is `pegs evaluate`. The agent plays one episode from each puzzle's start, greedily unless
     `beam` or `astar` asks for a search.
 
-    **Episodes** have no slips. Their step limit is the env's default, or twice the optimum if that
-    is more. `Agent` says when an episode counts as a loop. To change the rules, give a `Puzzle`.
-    For a run with its own code, or on another device, give `load_agent(run, ...)`.
-
-    **The optimum** comes from BFS on up to 10^8 arrangements, and fewer on boards of over 40 cells.
-    Where the formula holds, BFS stops at about 10-10. A row whose goal is its start reversed is
-    searched up to 5 * 10^8 arrangements. Any larger puzzle gets a search from both ends in 256 MiB.
-    If that does not finish, the result has a `lower_bound`: the depth that the search proved or, if
-    higher, the cost of moving the pegs to goal cells if they could always jump.
-
-    **Shuffled boards** are a uniform sample of the solvable boards. `"all"` includes the goal, and
-    takes up to 5 million. A puzzle that is too large to search can be sampled uniformly only if
-    every board is solvable, as on rows and full grids with jumps and no one-way rule. Other large
-    puzzles, of up to 128 cells, get long random walks from the goal instead.
-
-    **A search** is also run with the untrained agent, as a control, which may go twice as deep as
-    the trained one needed. On a large puzzle the untrained A* uses all of `max_nodes`, so lower
-    that. While the estimate stops falling, A* expands ever larger batches. Its solution is a
-    shortest one if the weighted estimate never exceeds the true distance, which a learned estimate
-    does not promise.
-
     Args:
         agent: anything that `load_agent` or `as_agent` takes: a run, an `Agent`, a
             Stable-Baselines3 model or a function `(observation, mask) -> action`.
@@ -104,6 +83,29 @@ def evaluate(
         PegsError: if an argument is not valid, the agent cannot read one of the puzzles, or a
             search is asked of an agent that does not estimate the moves to go.
         TooLargeError: if a puzzle is too large for the `starts` that are asked for.
+
+    Notes:
+        **Episodes** have no slips. Their step limit is the env's default, or twice the optimum if
+        that is more. `Agent` says when an episode counts as a loop. To change the rules, give a
+        `Puzzle`. For a run with its own code, or on another device, give `load_agent(run, ...)`.
+
+        **The optimum** comes from BFS on up to 10^8 arrangements, and fewer on boards of over 40
+        cells. Where the formula holds, BFS stops at about 10-10. A row whose goal is its start
+        reversed is searched up to 5 * 10^8 arrangements. Any larger puzzle gets a search from both
+        ends in 256 MiB. If that does not finish, the result has a `lower_bound`: the depth that the
+        search proved or, if higher, the cost of moving the pegs to goal cells if they could always
+        jump.
+
+        **Shuffled boards** are a uniform sample of the solvable boards. `"all"` includes the goal,
+        and takes up to 5 million. A puzzle that is too large to search can be sampled uniformly
+        only if every board is solvable, as on rows and full grids with jumps and no one-way rule.
+        Other large puzzles, of up to 128 cells, get long random walks from the goal instead.
+
+        **A search** is also run with the untrained agent, as a control, which may go twice as deep
+        as the trained one needed. On a large puzzle the untrained A* uses all of `max_nodes`, so
+        lower that. While the estimate stops falling, A* expands ever larger batches. Its solution
+        is a shortest one if the weighted estimate never exceeds the true distance, which a learned
+        estimate does not promise.
 
     Example:
         >>> from pegs_experiments import evaluate

@@ -99,17 +99,6 @@ def train(
     Ctrl-C and SIGTERM finish the current iteration, save a checkpoint, and then raise
     `KeyboardInterrupt` or `SystemExit`.
 
-    Runs in several threads take turns, and get the weights that they would get alone, unless
-    `minutes` sets the budget or the callback draws from a global generator. For speed, use
-    processes.
-
-    A run with your own `bonus`, `network` or SB3 class records a hash of its source, with the
-    functions and global values that it uses from your modules. Comments do not count, but the
-    version of Python does. Edited code cannot resume the run, and its runs count as another method.
-    A checkpoint also keeps the network's outputs on a few observations, and a network that gives
-    others is refused. If your code gives a wrong shape, NaN or infinity, the run ends before that
-    reaches any weight, and keeps its last checkpoint.
-
     Args:
         config: a TOML file of settings.
         out: a new or empty folder; by default a new one under `runs/`.
@@ -166,6 +155,18 @@ def train(
     Raises:
         PegsError: before any folder is made, if a setting is unknown or wrong, a training puzzle
             is unsolvable, or `out` is in use; and during training, if the loss diverges.
+
+    Notes:
+        Runs in several threads take turns, and get the weights that they would get alone, unless
+        `minutes` sets the budget or the callback draws from a global generator. For speed, use
+        processes.
+
+        A run with your own `bonus`, `network` or SB3 class records a hash of its source, with the
+        functions and global values that it uses from your modules. Comments do not count, but the
+        version of Python does. Edited code cannot resume the run, and its runs count as another
+        method. A checkpoint also keeps the network's outputs on a few observations, and a network
+        that gives others is refused. If your code gives a wrong shape, NaN or infinity, the run
+        ends before that reaches any weight, and keeps its last checkpoint.
 
     Example:
         >>> trained = train(algo="q-table", puzzles="1-1", eval_every=2048, out="runs/table")
