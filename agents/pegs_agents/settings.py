@@ -16,8 +16,10 @@ Observation = Annotated[
 Envs = Annotated[int, Field(ge=1, le=2**14, description="The number of parallel envs.")]
 Rate = Annotated[float, Field(gt=0, le=1, description="The learning rate.")]
 Gamma = Annotated[float, Field(gt=0, le=1, description="The discount factor.")]
-Width = Annotated[int, Field(ge=1, le=4096, description="Units in each layer of our network.")]
-Layers = Annotated[int, Field(ge=1, le=16, description="Hidden layers of our network.")]
+Width = Annotated[
+    int, Field(ge=1, le=4096, description="Units in each layer of the built-in network.")
+]
+Layers = Annotated[int, Field(ge=1, le=16, description="Hidden layers of the built-in network.")]
 BatchSize = Annotated[int, Field(ge=2, le=2**16, description="Samples in each gradient step.")]
 Rollout = Annotated[int, Field(ge=1, le=1024, description="Steps of each env between updates.")]
 Epochs = Annotated[int, Field(ge=1, le=100, description="Gradient passes for each new sample.")]

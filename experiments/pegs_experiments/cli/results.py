@@ -25,11 +25,13 @@ def print_results(results: Sequence[Result]) -> None:
     sampled = [(result, result.scrambled) for result in results if result.scrambled]
 
     if sampled:
-        print(_answer_from_other_boards(sampled, with_search))
+        print(_answer_from_samples(sampled, with_search))
     print(f"{_answer_from_start(results)}{with_search}.")
     for result in results:
         bound = result.lower_bound
-        if bound is not None:
+        if result.solvable is False:
+            print(f"{result.start or result.puzzle} has no solution.")
+        elif bound is not None:
             print(f"{result.puzzle} has no exact answer here; it needs at least {bound}.")
     if any(map(_uses_best_known, results)):
         print("On rows up to 100-100, --prove finds the optimum in place of the best known length.")
@@ -66,24 +68,28 @@ def _answer_from_start(results: Sequence[Result]) -> str:
     return f"{verdict} from {start} on {optimal:,} of {counted(len(results), 'puzzle')}"
 
 
-def _answer_from_other_boards(sampled: Sequence[Sampled], with_search: str) -> str:
-    """The rates on the worst puzzle. A mean over the puzzles would be raised by the tiny ones."""
+def _answer_from_samples(sampled: Sequence[Sampled], with_search: str) -> str:
+    """The rates on one puzzle. A mean over the puzzles would be raised by the tiny ones."""
     played = [(result, sample) for result, sample in sampled if sample.starts]
     if not played:
         return "None of the boards can reach the goal."
-    result, sample = min(played, key=_strictest_rate)
+    result, sample = min(played, key=_known_optimal_rate)
 
     boards = f"{counted(sample.starts, _BOARDS_BY_SAMPLING[sample.sampling])} of {result.puzzle}"
     if sample.sampling == "all":
         boards = f"all {boards}"
-    if len(played) > 1:
-        boards += f", the worst of {len(played):,} puzzles"
 
+    rank = "the least optimal"
     rates = f"{percent(sample.solved_rate)} solved"
     if sample.optimal_rate is not None:
         rates += f", {percent(sample.optimal_rate)} optimal"
     elif sample.best_known_rate is not None:
         rates += f", {percent(sample.best_known_rate)} in the best known length"
+    else:
+        rank = "one"
+        rates += ", and the optimum is not known"
+    if len(played) > 1:
+        boards += f", {rank} of {len(played):,} puzzles"
 
     answer = f"From {boards}{with_search}: {rates}."
     if sample.unsolvable_starts:
@@ -91,10 +97,10 @@ def _answer_from_other_boards(sampled: Sequence[Sampled], with_search: str) -> s
     return answer
 
 
-def _strictest_rate(sampled: Sampled) -> float:
+def _known_optimal_rate(sampled: Sampled) -> float:
+    """On a long row, the best known lengths stand in for the optimum."""
     _, sample = sampled
-    rates = (sample.optimal_rate, sample.best_known_rate, sample.solved_rate)
-    return min(rate for rate in rates if rate is not None)
+    return sample.optimal_rate or sample.best_known_rate or 0.0
 
 
 def _uses_best_known(result: Result) -> bool:
@@ -111,7 +117,7 @@ def _sample_row(result: Result, sample: Scrambled) -> dict[str, Any]:
     row = {"puzzle": result.puzzle, "sampling": sample.sampling, **_rate_columns(sample)}
     if sample.best_known_rate is not None:
         row["in best known length"] = percent(sample.best_known_rate)
-        row["mean over it"] = sample.mean_over_best_known
+        row["mean over best known"] = sample.mean_over_best_known
     row["mean moves"] = sample.mean_moves
     if sample.mean_lower_bound is not None:
         row["lower bound"] = sample.mean_lower_bound

@@ -114,7 +114,7 @@ def _read_lists(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _train(
-    typer_context: Context,
+    _context: Context,
     puzzles: Puzzles = None,
     up_to: UpTo = None,
     config: Annotated[
@@ -137,7 +137,7 @@ def _train(
     settings = _read_lists(settings) | rules | {"puzzles": puzzles or None, "up_to": up_to}
     given = overlay(read_config(config) if config else {}, settings)
     if help:
-        print_help(typer_context, config, settings, resume, given)
+        print_help(_context, config, settings, resume, given)
         return
     if resume and (config or out):
         raise PegsError("--resume goes on in the run's own folder, without --config or --out")

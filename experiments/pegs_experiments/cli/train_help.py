@@ -11,16 +11,17 @@ from pegs_agents.algorithms import find_algorithm
 from pegs_agents.settings import EnvSettings
 from pegs_experiments.runs.config import Config, as_flags, config_class, make_config
 from pegs_experiments.runs.folder import Run
-from pegs_experiments.training.launch import resolve_keys
+from pegs_experiments.training.launch import resolve_keys, resumed_config
 
 RUN = "Run"
 ENVIRONMENT = "Environment"
 LEARNER = "Settings of the learner"
+_RUN_KEYS = (*Config.model_fields, "network")
 _ENVIRONMENT_KEYS = (*EnvSettings.model_fields, "bonus")
 
 
 def heading_of(key: str) -> str:
-    if key in Config.model_fields or key == "network":
+    if key in _RUN_KEYS:
         return RUN
     return ENVIRONMENT if key in _ENVIRONMENT_KEYS else LEARNER
 
@@ -34,8 +35,8 @@ def print_help(
 ) -> None:
     """Fit the command's options to its learner, and print them.
 
-    `given` has the settings of the command and of its config file. A learner's own settings are
-    listed only if those name the learner.
+    `settings` are the command's flags, and `given` adds those of its config `file`. A setting that
+    is given shows no default. A learner's own settings are listed only if `algo` is given.
     """
     defaults = {}
     try:
@@ -72,7 +73,6 @@ def _config_of_command(
 ) -> tuple[Config, dict[str, Any]]:
     """The config that the command would train with, and the settings that were picked for it."""
     if resume:
-        run = Run(user_path(resume))
-        return run.with_code({"algo": settings.get("algo")}, needed=["algo"]), {}
+        return resumed_config(Run(user_path(resume)), settings), {}
     keys, picked = resolve_keys(file, settings)
     return make_config(**keys), picked

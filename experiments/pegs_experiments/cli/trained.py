@@ -17,7 +17,7 @@ from pegs_experiments.evaluation.harness import evaluate
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.start_boards import StartSpec
 from pegs_experiments.formatting import command_line, percent
-from pegs_experiments.runs.config import Config, as_flags, take_puzzles
+from pegs_experiments.runs.config import DEFAULT_UP_TO, Config, as_flags, take_puzzles
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.own_code import TO_PLAY, TO_TRAIN
 from pegs_experiments.runs.slips import slip_sentences
@@ -211,8 +211,10 @@ def _advice(config: Config, trained: Trained) -> str:
     """The one thing to try, for a run that does not solve a puzzle from the standard start."""
     scores = trained.scores
     never_met_goal = "episodes/return" in scores and "episodes/first_success" not in scores
-    if never_met_goal and not trained.picked:
-        return "No training episode reached the goal. Try --up-to for smaller rows, or no --algo."
+    first_puzzle, *others = config.training_puzzles
+    is_lone_row = first_puzzle.classic and not others
+    if never_met_goal and is_lone_row and config.algo != "q-table":  # A table cannot generalise.
+        return f"No training episode reached the goal. Add smaller rows: --up-to {DEFAULT_UP_TO}"
     if trained.picked or config.algo == "value" or trained.steps < _usual_steps(config):
         return _larger_budget(config, trained)
     return "Try the learner that is picked for it: train it with no --algo."

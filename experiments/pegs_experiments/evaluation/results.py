@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from jumping_pegs.errors import counted
 from jumping_pegs.puzzle.rules import Move
 from pegs_agents.planners.search import Search
 from pegs_experiments.evaluation.outcomes import Outcomes, Shorter
@@ -333,7 +334,7 @@ class Result:
         if self.failure:
             faults.append(self.failure)
         if self.illegal_actions:
-            faults.append(f"{self.illegal_actions:,} illegal actions")
+            faults.append(counted(self.illegal_actions, "illegal action"))
         row["failure"] = ", ".join(faults)
         return row
 

@@ -37,10 +37,7 @@ EXACT_STATES = 20_000
 RETIRED_KEYS = ("warm_up", "target_every")
 """The old names that no built-in algorithm has any longer."""
 _N_STEPS = "train_freq counts the steps between updates, and lookahead is SB3's n_steps"
-_COMMAND_KEYS = (
-    *("config", "callback", "out", "resume", "run", "json", "help"),
-    *("rules", "settings", "typer_context"),
-)
+_COMMAND_KEYS = ("config", "callback", "out", "resume", "json", "help", "rules", "settings", "run")
 """Arguments of `pegs train`, `train` and `resume`, whose names a setting therefore cannot have."""
 
 EvalEvery = Annotated[int, Field(ge=1, description="Environment steps between evaluations.")]

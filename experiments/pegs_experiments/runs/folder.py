@@ -99,7 +99,9 @@ class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         if (folder / SWEEP_JSON).is_file():
-            raise PegsError(f"{folder} is a sweep; name one of the runs in it, or use pegs report")
+            raise PegsError(
+                f"{folder} is a sweep; name one of the runs in it, or to finish it, rerun it"
+            )
         if not (folder / RUN_JSON).is_file():
             why = f"it has no {RUN_JSON}" if folder.exists() else "there is no such folder"
             raise PegsError(f"{folder} is not a run: {why}")
@@ -183,7 +185,8 @@ class Run:
         if missing:
             raise PegsError(
                 f"{self.folder} needs code that is not installed, and a run never imports any; "
-                f"if you trust it, give {as_flags(missing)} (in Python, to load_agent or resume)"
+                f"if you trust it, give {as_flags(missing)}. In Python, evaluate takes "
+                f"load_agent(run, {next(iter(missing))}=...)"
             )
         for key, code in given.items():
             if not self.was_made_with(key, code):

@@ -331,18 +331,11 @@ def resume_run(
     """Resume the run in `folder`, changing the settings that are not None."""
     _require_callable(callback)
     folder = user_path(folder)
-    changes = without_none(settings)
-    code = {key: changes.pop(key) for key in TO_TRAIN if key in changes}
-    _require_resumable(Run(folder), code, changes)  # Before locking, which leaves a lock file.
-
-    if "steps" in changes or "minutes" in changes:  # Either replaces the whole budget.
-        changes = {"steps": None, "minutes": None} | changes
-    if changes.get("steps") is not None:
-        changes.setdefault("early_stop", False)
+    resumed_config(Run(folder), settings)  # Refuse before locking, which leaves a lock file.
 
     with locked(folder):
         run = Run(folder)  # Read again: another process may have written it until now.
-        config = run.with_code(code, TO_TRAIN, **changes)
+        config = resumed_config(run, settings)
         _require_budget_not_passed(run, config.steps)
         _require_trained_code(run, config)
 
@@ -352,6 +345,19 @@ def resume_run(
         with stop_requests(raises_signals) as stop:
             progress = loop.run(run, stop, on_progress, callback)
             return _summary(folder, progress, loop.latest_curves)
+
+
+def resumed_config(run: Run, settings: dict[str, Any]) -> Config:
+    """The config with which the run would go on, given the settings that are not None."""
+    changes = without_none(settings)
+    code = {key: changes.pop(key) for key in TO_TRAIN if key in changes}
+    _require_resumable(run, code, changes)
+
+    if "steps" in changes or "minutes" in changes:  # Either replaces the whole budget.
+        changes = {"steps": None, "minutes": None} | changes
+    if changes.get("steps") is not None:
+        changes.setdefault("early_stop", False)
+    return run.with_code(code, TO_TRAIN, **changes)
 
 
 def _require_callable(callback: object) -> None:

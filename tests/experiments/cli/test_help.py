@@ -79,3 +79,10 @@ def test_a_description_from_sb3_is_a_whole_sentence(pegs):
     shown = " ".join(pegs("train", "--algo", "a2c", "--help").out.split())
     assert "each environment per update. [default: 16]" in shown
     assert "``" not in shown
+
+
+def test_the_defaults_of_a_resumed_run_follow_its_new_budget(pegs):
+    pegs("train", "1-1", "--algo", "q-table", "--out", "run", "--json")
+    longer = defaults(pegs("train", "--resume", "run", "--steps", 10**6, "--help"))
+    assert longer["--early-stop"] == "False"
+    assert defaults(pegs("train", "--resume", "run", "--minutes", 3, "--help"))["--steps"] is None

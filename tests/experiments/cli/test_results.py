@@ -21,7 +21,9 @@ def test_the_answer_is_for_the_worst_puzzle(pegs):
     arguments = ["evaluate", "pretrained", "4-4", "1-1", "--starts", "all"]
     worst = pegs(*arguments, "--json").json["results"][0]
     answer = pegs(*arguments).out.splitlines()[0]
-    assert answer.startswith("From all 630 solvable boards of 4-4, the worst of 2 puzzles: ")
+    assert answer.startswith(
+        "From all 630 solvable boards of 4-4, the least optimal of 2 puzzles: "
+    )
     assert answer.endswith(f"{worst['optimal_rate']:.2%} optimal.")
 
 
@@ -42,6 +44,11 @@ def test_listed_boards_are_not_called_shuffled(pegs, tmp_path):
     assert shown.startswith("From 1 given board of 2-2")
     assert "100% optimal. 1 more cannot reach the goal.\n" in shown
     assert "shuffled" not in shown
+
+
+def test_an_unsolvable_puzzle_is_named_beside_the_answer(pegs):
+    lines = pegs("evaluate", "exact", "2-2", "--max-jump", 0).out.splitlines()
+    assert lines[1].endswith("has no solution.")
 
 
 def test_the_rates_by_distance_are_shown_on_request(pegs):

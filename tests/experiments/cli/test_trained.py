@@ -115,6 +115,11 @@ def test_value_refuses_a_list_of_starts_and_names_learners_that_take_one(pegs, t
 
 
 def test_a_run_that_never_met_the_goal_is_not_told_to_train_for_longer(pegs):
-    first = pegs("train", "8-8", "--algo", "q-table", "--steps", 8192).out.splitlines()[0]
-    assert "No training episode reached the goal" in first
-    assert "--steps" not in first
+    first = pegs("train", "6-6", "--algo", "dqn", "--steps", 12_000).out.splitlines()[0]
+    assert first.endswith("No training episode reached the goal. Add smaller rows: --up-to 5")
+
+
+@pytest.mark.parametrize("command", ["fore-and-aft --algo dqn", "5-5 --algo q-table"])
+def test_smaller_rows_are_advised_only_where_they_could_help(pegs, command):
+    first = pegs("train", *command.split(), "--max-steps", 9, "--steps", 2048).out.splitlines()[0]
+    assert "larger budget" in first

@@ -129,6 +129,8 @@ def _setting_type(parameter: inspect.Parameter) -> Any:
 
 def _description(model_class: Any, name: str) -> str:
     """The first sentence of the argument's entry in the docstrings, as SB3 writes them."""
+    if name == "policy_kwargs":
+        return "The policy's arguments, as a TOML table such as '{net_arch = [64, 64]}'."
     docstrings = "\n".join(cls.__doc__ or "" for cls in model_class.__mro__)
     entry = re.search(rf":param {name}:(.*?)({_END_OF_SENTENCE})", docstrings, re.S)
     return " ".join(entry[1].replace("``", "").split()) + "." if entry else ""

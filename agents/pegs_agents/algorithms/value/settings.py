@@ -62,16 +62,19 @@ class ValueSettings(Settings):
     observation: Observation = Field(None, description="For your own network: board or planes.")
     starts: str | list[str] = Field(
         "standard",
-        description="standard, or shuffled to end with policy iteration over every board.",
+        description="From where it must become optimal: standard or shuffled.",
     )
     value_steps: int | None = Field(
-        None, ge=0, description="Steps of value iteration, before policy iteration begins."
+        None, ge=0, description="Steps of value iteration, before any policy iteration."
     )
     counts: bool = Field(
         True, description="For conv: give it the running counts of board minus goal."
     )
     modes: int = Field(
-        0, ge=0, le=16, description="For conv: the pairs of sums in its soft-minimum output layer."
+        0,
+        ge=0,
+        le=16,
+        description="For conv: the pairs of sums in its smooth-minimum output layer.",
     )
     mix: int | None = Field(None, ge=1, description="Puzzles sampled for each rollout, if not all.")
     n_envs: Envs = 512
