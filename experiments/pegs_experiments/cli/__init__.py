@@ -145,6 +145,11 @@ def main() -> None:
     except KeyboardInterrupt:
         status = _STATUS_INTERRUPTED
 
+    if status == _STATUS_INTERRUPTED:
+        # A Ctrl-C inside `exec`, which every dataclass calls, is marked as unhandled. Under
+        # `python -m`, the process would then die of SIGINT. Another `exec` clears that mark.
+        exec("pass")
+
     gc.freeze()  # Spares the collector a last walk over those objects at exit.
     sys.exit(status)
 

@@ -100,6 +100,11 @@ def test_a_ctrl_c_inside_a_callback_from_c_is_not_lost(tmp_path):
     assert (ended.returncode, "Traceback" in ended.stderr) == (130, False)
 
 
+def test_a_ctrl_c_inside_exec_keeps_its_exit_status(tmp_path):
+    (tmp_path / "mine.py").write_text("exec('raise KeyboardInterrupt')")
+    assert subprocess.run([*PEGS, "evaluate", "mine:policy"], cwd=tmp_path).returncode == 130
+
+
 def test_few_pegs_among_many_holes_cost_what_the_pegs_do(monkeypatch):
     asked, obstacle = [], Game._obstacle
     monkeypatch.setattr(Game, "_obstacle", lambda *given: asked.append(1) or obstacle(*given))
