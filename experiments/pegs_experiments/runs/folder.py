@@ -100,7 +100,7 @@ class Run:
         self.folder = folder
         if (folder / SWEEP_JSON).is_file():
             raise PegsError(
-                f"{folder} is a sweep; name one of the runs in it, or to finish it, rerun it"
+                f"{folder} is a sweep; name one of the runs in it, or repeat the sweep's command"
             )
         if not (folder / RUN_JSON).is_file():
             why = f"it has no {RUN_JSON}" if folder.exists() else "there is no such folder"
