@@ -14,6 +14,7 @@ import pytest
 
 from jumping_pegs import Puzzle, solve
 from jumping_pegs.puzzle.rules import Game
+from pegs_agents.algorithms.value.conv import ConvNetwork
 from pegs_agents.user_code import load_reference
 from pegs_experiments import cli
 from pegs_experiments.formatting import text_table
@@ -55,18 +56,13 @@ def test_huge_numbers_and_files_are_refused(pegs, tmp_path):
     assert pegs("solve", "p.toml").refused("too large")
     assert pegs("check", "1-1", typed="0 1\n" * 2**21).refused("limit of 1,100,000")
     assert pegs("check", "1-1", typed="0 1\n" * 2**23).refused("limit of 16 MiB")
-    assert pegs(
-        "train",
-        "--algo",
-        "value",
-        "4000-1",
-        "--width",
-        4096,
-        "--batch-size",
-        65536,
-        "--network",
-        "conv",
-    ).refused("memory")
+
+
+@pytest.mark.parametrize("width", [512, 4096])
+def test_a_network_too_large_to_train_is_refused_before_it_runs(pegs, monkeypatch, width):
+    monkeypatch.setattr(ConvNetwork, "forward", lambda *_: pytest.fail("the network ran"))
+    command = f"train 4000-1 --algo value --network conv --width {width} --batch-size 65536"
+    assert pegs(*command.split()).refused("memory")
 
 
 def test_the_entry_point_imports_nothing_slow_before_it_can_hear_ctrl_c():

@@ -26,6 +26,8 @@ MIN_COST = 1
 _BFLOAT16_BATCH_MULTIPLE = 128
 _WEIGHT_COPIES_IN_TRAINING = 10
 """With gradients, moments, the optimiser's work, an agent and a checkpoint."""
+_MIN_BYTES_PER_CONV_UNIT = 12
+"""A layer keeps three neighbours' activations and their gradients, each in two bytes or more."""
 
 _symmetries = lru_cache(maxsize=256)(Symmetries)
 
@@ -50,6 +52,10 @@ def _build_network(settings: ValueSettings, encoder: Encoder, is_learning: bool)
         weight_bytes = sum(tensor.nbytes for tensor in make(encoder.shape, 1).parameters())
     if is_learning:
         needed = _WEIGHT_COPIES_IN_TRAINING * weight_bytes
+        if settings.network == "conv":
+            # The learner measures the activations by running the network, which could take minutes.
+            units_per_board = encoder.cells * settings.width * 2 * settings.blocks
+            needed += _MIN_BYTES_PER_CONV_UNIT * settings.batch_size * units_per_board
         require_device_memory(find_device(settings.device), "training this network", needed)
     require_memory("the network", 2 * weight_bytes)
     return make(encoder.shape, 1)
