@@ -87,7 +87,7 @@ def evaluate(
     if by_distance and starts is None:
         raise PegsError("--by-distance needs --starts")
     if by_distance and outputs.printing:
-        raise PegsError("--by-distance and --csv - both print; give --csv a file")
+        raise PegsError("--by-distance cannot be used with '--csv -'; give --csv a file name")
     if save:
         saved_name = checked_name(printable(run) if name is None else name)
         saved_seed = _training_seed(run, seed)

@@ -73,13 +73,13 @@ def _answer_from_samples(sampled: Sequence[Sampled], with_search: str) -> str:
     played = [(result, sample) for result, sample in sampled if sample.starts]
     if not played:
         return "None of the boards can reach the goal."
-    result, sample = min(played, key=_known_optimal_rate)
+    result, sample = min(played, key=_optimal_then_solved_rate)
 
     boards = f"{counted(sample.starts, _BOARDS_BY_SAMPLING[sample.sampling])} of {result.puzzle}"
     if sample.sampling == "all":
         boards = f"all {boards}"
 
-    rank = "the least optimal"
+    rank = "with the lowest optimal rate"
     rates = f"{percent(sample.solved_rate)} solved"
     if sample.optimal_rate is not None:
         rates += f", {percent(sample.optimal_rate)} optimal"
@@ -97,10 +97,11 @@ def _answer_from_samples(sampled: Sequence[Sampled], with_search: str) -> str:
     return answer
 
 
-def _known_optimal_rate(sampled: Sampled) -> float:
-    """On a long row, the best known lengths stand in for the optimum."""
+def _optimal_then_solved_rate(sampled: Sampled) -> tuple[float, float]:
+    """On a long row, the best known lengths stand in for the optimum. An unknown rate is 0."""
     _, sample = sampled
-    return sample.optimal_rate or sample.best_known_rate or 0.0
+    optimal_rate = sample.optimal_rate or sample.best_known_rate or 0.0
+    return optimal_rate, sample.solved_rate or 0.0
 
 
 def _uses_best_known(result: Result) -> bool:

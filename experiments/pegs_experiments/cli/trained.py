@@ -213,8 +213,11 @@ def _advice(config: Config, trained: Trained) -> str:
     never_met_goal = "episodes/return" in scores and "episodes/first_success" not in scores
     first_puzzle, *others = config.training_puzzles
     is_lone_row = first_puzzle.classic and not others
-    if never_met_goal and is_lone_row and config.algo != "q-table":  # A table cannot generalise.
-        return f"No training episode reached the goal. Add smaller rows: --up-to {DEFAULT_UP_TO}"
+    longest_side = max(first_puzzle.size) if first_puzzle.size else 0
+    can_generalise = config.algo != "q-table"
+    if never_met_goal and is_lone_row and longest_side > 1 and can_generalise:
+        up_to = min(longest_side, DEFAULT_UP_TO)
+        return f"No training episode reached the goal. Train on small rows too: --up-to {up_to}"
     if trained.picked or config.algo == "value" or trained.steps < _usual_steps(config):
         return _larger_budget(config, trained)
     return "Try the learner that is picked for it: train it with no --algo."

@@ -37,7 +37,7 @@ from pegs_agents.user_code import is_users_error
 from pegs_experiments.runs.config import Config, as_flags, saved_config, validate, without_none
 from pegs_experiments.runs.metrics import read_metrics
 from pegs_experiments.runs.migrations import FORMAT, NewerFormatError, migrated
-from pegs_experiments.runs.own_code import TO_PLAY, is_same_code, loaded, users_code
+from pegs_experiments.runs.own_code import TO_PLAY, TO_TRAIN, is_same_code, loaded, users_code
 from pegs_experiments.runs.storage import load_tree, save_tree, write_json
 
 TRACKED = "tracked"
@@ -100,7 +100,8 @@ class Run:
         self.folder = folder
         if (folder / SWEEP_JSON).is_file():
             raise PegsError(
-                f"{folder} is a sweep; name one of the runs in it, or repeat the sweep's command"
+                f"{folder} is a sweep; name one of the runs in it. To compare them, use pegs "
+                "report. To continue the sweep, repeat its command"
             )
         if not (folder / RUN_JSON).is_file():
             why = f"it has no {RUN_JSON}" if folder.exists() else "there is no such folder"
@@ -183,10 +184,12 @@ class Run:
             if name.startswith("<"):
                 raise PegsError(f"{self.folder} needs its {key} {name}; give it again in Python")
         if missing:
+            keywords = ", ".join(f"{key}=..." for key in missing)
+            function = "resume" if needed == TO_TRAIN else "load_agent, or to train with init"
             raise PegsError(
                 f"{self.folder} needs code that is not installed, and a run never imports any; "
-                f"if you trust it, give {as_flags(missing)}. In Python, evaluate takes "
-                f"load_agent(run, {next(iter(missing))}=...)"
+                f"if you trust it, give {as_flags(missing)}. "
+                f"In Python, pass {keywords} to {function}"
             )
         for key, code in given.items():
             if not self.was_made_with(key, code):

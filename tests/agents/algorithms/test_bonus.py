@@ -158,6 +158,8 @@ def test_a_run_never_imports_its_bonus_and_needs_it_only_to_resume(pegs, tmp_pat
     assert pegs("evaluate", "run").status == pegs("report", "run", "--json").status == 0
     assert pegs("train", "2-2", "--init", "run", "--steps", 0, "--json").status == 0
     assert pegs("train", "--resume", "run").refused("give --bonus mine:flat")
+    with pytest.raises(PegsError, match=r"pass bonus=\.\.\. to resume"):
+        resume("run")
     assert "mine" not in sys.modules
     assert pegs("train", "--resume", "run", "--bonus", "mine:other").refused("keeps its bonus")
     assert pegs("train", "--resume", "run", "--bonus", "mine.py:flat", "--steps", 4096).status == 0

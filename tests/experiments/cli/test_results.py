@@ -22,7 +22,7 @@ def test_the_answer_is_for_the_worst_puzzle(pegs):
     worst = pegs(*arguments, "--json").json["results"][0]
     answer = pegs(*arguments).out.splitlines()[0]
     assert answer.startswith(
-        "From all 630 solvable boards of 4-4, the least optimal of 2 puzzles: "
+        "From all 630 solvable boards of 4-4, with the lowest optimal rate of 2 puzzles: "
     )
     assert answer.endswith(f"{worst['optimal_rate']:.2%} optimal.")
 
@@ -44,6 +44,12 @@ def test_listed_boards_are_not_called_shuffled(pegs, tmp_path):
     assert shown.startswith("From 1 given board of 2-2")
     assert "100% optimal. 1 more cannot reach the goal.\n" in shown
     assert "shuffled" not in shown
+
+
+def test_the_answer_does_not_hide_a_puzzle_that_is_never_solved(pegs):
+    answer = pegs("evaluate", "random", "2-2", "40-40", "--ring", "--starts", 3).out.splitlines()[0]
+    assert "40-40" in answer
+    assert ": 0% solved" in answer
 
 
 def test_an_unsolvable_puzzle_is_named_beside_the_answer(pegs):

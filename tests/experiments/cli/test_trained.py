@@ -114,12 +114,16 @@ def test_value_refuses_a_list_of_starts_and_names_learners_that_take_one(pegs, t
     assert pegs("train", "2-2", "--algo", "value", "--starts", "boards.txt").refused("q-table")
 
 
-def test_a_run_that_never_met_the_goal_is_not_told_to_train_for_longer(pegs):
-    first = pegs("train", "6-6", "--algo", "dqn", "--steps", 12_000).out.splitlines()[0]
-    assert first.endswith("No training episode reached the goal. Add smaller rows: --up-to 5")
+@pytest.mark.parametrize(("row", "up_to"), [("6-6", 5), ("4-4", 4)])
+def test_a_run_that_never_met_the_goal_is_not_told_to_train_for_longer(pegs, row, up_to):
+    first = pegs("train", row, "--algo", "dqn", "--max-steps", 9, "--steps", 2048).out
+    advice = f"No training episode reached the goal. Train on small rows too: --up-to {up_to}"
+    assert first.splitlines()[0].endswith(advice)
 
 
-@pytest.mark.parametrize("command", ["fore-and-aft --algo dqn", "5-5 --algo q-table"])
+@pytest.mark.parametrize(
+    "command", ["fore-and-aft --algo dqn", "5-5 --algo q-table", "1-1 --algo dqn"]
+)
 def test_smaller_rows_are_advised_only_where_they_could_help(pegs, command):
-    first = pegs("train", *command.split(), "--max-steps", 9, "--steps", 2048).out.splitlines()[0]
+    first = pegs("train", *command.split(), "--max-steps", 2, "--steps", 2048).out.splitlines()[0]
     assert "larger budget" in first

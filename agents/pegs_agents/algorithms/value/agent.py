@@ -51,12 +51,14 @@ def _build_network(settings: ValueSettings, encoder: Encoder, is_learning: bool)
     with torch.device("meta"):  # Gives the sizes without making the weights.
         weight_bytes = sum(tensor.nbytes for tensor in make(encoder.shape, 1).parameters())
     if is_learning:
+        device = find_device(settings.device)
         needed = _WEIGHT_COPIES_IN_TRAINING * weight_bytes
+        require_device_memory(device, "training this network", needed)
         if settings.network == "conv":
-            # The learner measures the activations by running the network, which could take minutes.
+            # A lower bound. The learner's full check runs the network, which can take minutes.
             units_per_board = encoder.cells * settings.width * 2 * settings.blocks
-            needed += _MIN_BYTES_PER_CONV_UNIT * settings.batch_size * units_per_board
-        require_device_memory(find_device(settings.device), "training this network", needed)
+            at_least = _MIN_BYTES_PER_CONV_UNIT * settings.batch_size * units_per_board
+            require_device_memory(device, "the convolutions alone", at_least)
     require_memory("the network", 2 * weight_bytes)
     return make(encoder.shape, 1)
 

@@ -204,7 +204,7 @@ def _require_boards_to_list(settings: ValueSettings, agent: ValueAgent) -> None:
         return
     if settings.starts != "shuffled" or not can_list_boards(agent.trained_on):
         raise PegsError(
-            "value_steps needs shuffled starts, a network of fixed input size, and puzzles "
+            "value_steps needs shuffled starts, and puzzles "
             f"with at most {MAX_LISTED_BOARDS:,} boards"
         )
 

@@ -62,7 +62,7 @@ class ValueSettings(Settings):
     observation: Observation = Field(None, description="For your own network: board or planes.")
     starts: str | list[str] = Field(
         "standard",
-        description="From where it must become optimal: standard or shuffled.",
+        description="The starts from which it must play optimally: standard or shuffled.",
     )
     value_steps: int | None = Field(
         None, ge=0, description="Steps of value iteration, before any policy iteration."
@@ -74,7 +74,7 @@ class ValueSettings(Settings):
         0,
         ge=0,
         le=16,
-        description="For conv: the pairs of sums in its smooth-minimum output layer.",
+        description="For conv: the number of pairs of sums in its soft-minimum output layer.",
     )
     mix: int | None = Field(None, ge=1, description="Puzzles sampled for each rollout, if not all.")
     n_envs: Envs = 512
