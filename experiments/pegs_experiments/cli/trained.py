@@ -17,7 +17,7 @@ from pegs_experiments.evaluation.harness import evaluate
 from pegs_experiments.evaluation.results import Result
 from pegs_experiments.evaluation.start_boards import StartSpec
 from pegs_experiments.formatting import command_line, percent
-from pegs_experiments.runs.config import DEFAULT_UP_TO, Config, as_flags, take_puzzles
+from pegs_experiments.runs.config import Config, as_flags, take_puzzles
 from pegs_experiments.runs.folder import Run
 from pegs_experiments.runs.own_code import TO_PLAY, TO_TRAIN
 from pegs_experiments.runs.slips import slip_sentences
@@ -25,6 +25,7 @@ from pegs_experiments.training.eval_starts import start_kind, training_starts
 from pegs_experiments.training.exact_curves import ExactCurves
 from pegs_experiments.training.final_evaluation import FinalEvaluation, final_evaluation
 from pegs_experiments.training.launch import Trained
+from pegs_experiments.training.picking import pick_method
 
 _ENDINGS = {
     "steps": "Reached the step budget",
@@ -211,13 +212,12 @@ def _advice(config: Config, trained: Trained) -> str:
     """The one thing to try, for a run that does not solve a puzzle from the standard start."""
     scores = trained.scores
     never_met_goal = "episodes/return" in scores and "episodes/first_success" not in scores
-    first_puzzle, *others = config.training_puzzles
-    is_lone_row = first_puzzle.classic and not others
-    longest_side = max(first_puzzle.size) if first_puzzle.size else 0
+    puzzles = config.training_puzzles
     can_generalise = config.algo != "q-table"
-    if never_met_goal and is_lone_row and longest_side > 1 and can_generalise:
-        up_to = min(longest_side, DEFAULT_UP_TO)
-        return f"No training episode reached the goal. Train on small rows too: --up-to {up_to}"
+    if never_met_goal and len(puzzles) == 1 and can_generalise:
+        up_to = pick_method({"puzzles": puzzles}).get("up_to", 0)  # Only a row gets one.
+        if up_to > 1:
+            return f"No training episode reached the goal. Train on small rows too: --up-to {up_to}"
     if trained.picked or config.algo == "value" or trained.steps < _usual_steps(config):
         return _larger_budget(config, trained)
     return "Try the learner that is picked for it: train it with no --algo."
